@@ -1,0 +1,25 @@
+/* FNV-1a. Stored ids are made with it, so it cannot change. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#define HASH_START UINT64_C(0xcbf29ce484222325)
+
+static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
+/* Includes the NUL, so that ("ab", "c") and ("a", "bc") differ. */
+static inline uint64_t hash_string(uint64_t hash, const char *string)
+{
+	return hash_bytes(hash, string, strlen(string) + 1);
+}
+
+static inline uint64_t hash_number(uint64_t hash, uint64_t number)
+{
+	return hash_bytes(hash, &number, sizeof(number));
+}

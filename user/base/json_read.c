@@ -1,0 +1,339 @@
+#include "base/json_read.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/number.h"
+#include "base/suggest.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static int blame_offset(const char *text, size_t offset, struct error *err)
+{
+	size_t line = 1, column = 1;
+
+	for (size_t i = 0; i < offset && text[i]; i++) {
+		line += text[i] == '\n';
+		column = text[i] == '\n' ? 1 : column + 1;
+	}
+	return error_wrap(err, "line %zu, column %zu", line, column);
+}
+
+static int check_number(const char *token, size_t length, struct error *err)
+{
+	errno = 0;
+	if (strspn(token, "-0123456789") < length)
+		return 0;
+	if (token[0] == '-')
+		(void)strtoll(token, NULL, 10);
+	else
+		(void)strtoull(token, NULL, 10);
+	if (errno)
+		return error_set(err, "%.*s is out of range (it must fit in 64 bits)", (int)length,
+				 token);
+	return 0;
+}
+
+static int check_key(struct map *keys, const char *token, size_t length, struct error *err)
+{
+	uint64_t hash = hash_bytes(HASH_START, token, length);
+
+	if (map_get(keys, hash)) {
+		error_fill(err, EINVAL, "the key %.*s appears twice", (int)length, token);
+		return error_hint(err, "keep one of them");
+	}
+	map_put(keys, hash, keys);
+	return 0;
+}
+
+/* Walks text that json-c has accepted, for what json-c lets pass. */
+static int check_tokens(const char *text, struct error *err)
+{
+	struct map keys[JSON_DEPTH_LIMIT + 1] = { 0 };
+	const char *at = text;
+	size_t depth = 0;
+	int result = 0;
+
+	for (size_t length = 0; result == 0 && at[length];) {
+		at += length;
+		length = 1;
+		if (*at == '"') {
+			while (at[length] != '"')
+				length += 1 + (at[length] == '\\');
+			length++;
+			if (at[length + strspn(at + length, " \t\r\n")] == ':')
+				result = check_key(&keys[depth], at, length, err);
+		} else if (*at == '-' || isdigit((unsigned char)*at)) {
+			length = strspn(at, "-+.eE0123456789");
+			result = check_number(at, length, err);
+		} else if (*at == '{') {
+			depth++;
+		} else if (*at == '}') {
+			map_free(&keys[depth--], NULL);
+		} else if (strchr("NI'", *at)) {
+			result = error_set(err, "NaN, Infinity and single quotes are not JSON");
+		}
+	}
+	for (size_t i = 0; i <= depth; i++)
+		map_free(&keys[i], NULL);
+	return result < 0 ? blame_offset(text, at - text, err) : 0;
+}
+
+int json_parse(const char *text, struct json_object **out, struct error *err)
+{
+	if (!text[strspn(text, " \t\r\n")])
+		return error_set(err, "it is empty");
+
+	struct json_tokener *tokener = must_have(json_tokener_new_ex(JSON_DEPTH_LIMIT));
+
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
+	AUTO_JSON struct json_object *value =
+		json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);
+	enum json_tokener_error problem = json_tokener_get_error(tokener);
+	size_t offset = json_tokener_get_parse_end(tokener);
+
+	json_tokener_free(tokener);
+	if (problem != json_tokener_success) {
+		error_fill(err, EINVAL, "not valid JSON: %s", json_tokener_error_desc(problem));
+		if (problem == json_tokener_error_parse_utf8_string)
+			error_advise(err, "save the file as UTF-8");
+		else if (problem == json_tokener_error_depth)
+			error_advise(err, "the limit is %d levels", JSON_DEPTH_LIMIT);
+		else
+			error_advise(err, "JSON has no comments, no comma before ] or }, "
+					  "and only straight double quotes");
+		return blame_offset(text, offset, err);
+	}
+	if (check_tokens(text, err) < 0)
+		return -1;
+	*out = TAKE(value);
+	return 0;
+}
+
+int json_read_file(const char *path, struct json_object **out, struct error *err)
+{
+	AUTO(text_free) struct text text = { 0 };
+
+	if (file_read_text(path, JSON_FILE_LIMIT, &text, err) < 0)
+		return -1;
+	if (json_parse(text_string(&text), out, err) < 0)
+		return error_wrap(err, "%s", path);
+	return 0;
+}
+
+struct json_place json_root(struct json_object *value)
+{
+	return (struct json_place){ .value = value };
+}
+
+struct json_place json_member(struct json_place object, const char *key)
+{
+	struct json_place member = { 0 };
+
+	snprintf(member.path, sizeof(member.path), "%.110s%s%.40s", object.path,
+		 object.path[0] ? "." : "", key);
+	if (!json_object_is_type(object.value, json_type_object))
+		return member;
+	json_object_object_foreach(object.value, name, value)
+		if (strcasecmp(name, key) == 0)
+			member.value = value;
+	return member;
+}
+
+struct json_place json_item(struct json_place array, size_t index)
+{
+	struct json_place item = { .value = json_at(array.value, index) };
+
+	snprintf(item.path, sizeof(item.path), "%.130s[%zu]", array.path, index);
+	return item;
+}
+
+size_t json_length(struct json_place array)
+{
+	return json_count(array.value);
+}
+
+int json_require(struct json_place place, struct error *err)
+{
+	if (place.value)
+		return 0;
+	error_fill(err, EINVAL, "a value is missing");
+	return json_blame(place, err);
+}
+
+static const char *type_name(enum json_type type)
+{
+	static const char *const names[] = {
+		[json_type_null] = "null",	   [json_type_boolean] = "true or false",
+		[json_type_double] = "a fraction", [json_type_int] = "a whole number",
+		[json_type_object] = "an object",  [json_type_array] = "a list",
+		[json_type_string] = "a string",
+	};
+
+	return names[type];
+}
+
+int json_expect(struct json_place place, enum json_type type, struct error *err)
+{
+	if (!place.value || json_object_is_type(place.value, type))
+		return 0;
+	error_fill(err, EINVAL, "expected %s, found %s", type_name(type),
+		   type_name(json_object_get_type(place.value)));
+	return json_blame(place, err);
+}
+
+static int refuse_key(const char *name, const char *const *keys, struct error *err)
+{
+	struct suggestion nearest = { .typed = name };
+	AUTO(text_free) struct text known = { 0 };
+
+	for (const char *const *key = keys; *key; key++) {
+		suggestion_offer(&nearest, *key);
+		text_format(&known, "%s%s", key == keys ? "the keys here are " : ", ", *key);
+	}
+	error_fill(err, EINVAL, "unknown key \"%s\"", name);
+	return suggestion_hint(&nearest, text_string(&known), err);
+}
+
+int json_expect_keys(struct json_place place, const char *const *keys, struct error *err)
+{
+	uint64_t seen = 0;
+
+	if (!place.value)
+		return 0;
+	if (json_expect(place, json_type_object, err) < 0)
+		return -1;
+	json_object_object_foreach(place.value, name, value) {
+		size_t i = 0;
+
+		(void)value;
+		while (keys[i] && strcasecmp(keys[i], name) != 0)
+			i++;
+		if (!keys[i])
+			refuse_key(name, keys, err);
+		else if (seen >> i & 1)
+			error_fill(err, EINVAL, "the key \"%s\" appears twice", keys[i]);
+		if (!keys[i] || seen >> i & 1)
+			return json_blame(place, err);
+		seen |= UINT64_C(1) << i;
+	}
+	return 0;
+}
+
+int json_get_string(struct json_place place, const char **out, struct error *err)
+{
+	if (!place.value)
+		return 0;
+	if (json_expect(place, json_type_string, err) < 0)
+		return -1;
+	*out = json_object_get_string(place.value);
+	if (strlen(*out) == (size_t)json_object_get_string_len(place.value))
+		return 0;
+	error_fill(err, EINVAL, "a NUL character cannot stand here");
+	return json_blame(place, err);
+}
+
+static int add_string(struct json_place place, struct strings *out, struct error *err)
+{
+	const char *string = "";
+
+	if (json_require(place, err) < 0 || json_get_string(place, &string, err) < 0)
+		return -1;
+	strings_add(out, string);
+	return 0;
+}
+
+int json_get_strings(struct json_place place, struct strings *out, struct error *err)
+{
+	if (json_object_is_type(place.value, json_type_string))
+		return add_string(place, out, err);
+	if (json_expect(place, json_type_array, err) < 0)
+		return -1;
+	for (size_t i = 0; i < json_length(place); i++)
+		if (add_string(json_item(place, i), out, err) < 0)
+			return -1;
+	return 0;
+}
+
+int json_get_u64(struct json_place place, uint64_t least, uint64_t most, uint64_t *out,
+		 struct error *err)
+{
+	if (!place.value)
+		return 0;
+	if (json_expect(place, json_type_int, err) < 0)
+		return -1;
+	/* By way of its text, since json-c reads a negative number as an unsigned 0. */
+	if (parse_decimal(json_object_get_string(place.value), least, most, out, err) < 0)
+		return json_blame(place, err);
+	return 0;
+}
+
+int json_get_bool(struct json_place place, bool *out, struct error *err)
+{
+	if (json_expect(place, json_type_boolean, err) < 0)
+		return -1;
+	if (place.value)
+		*out = json_object_get_boolean(place.value);
+	return 0;
+}
+
+int json_expect_format(struct json_place root, const char *format, uint64_t newest,
+		       struct error *err)
+{
+	const char *found = format;
+	uint64_t version = 0;
+
+	if (json_require(root, err) < 0 || json_expect(root, json_type_object, err) < 0 ||
+	    json_get_string(json_member(root, "format"), &found, err) < 0 ||
+	    json_get_u64(json_member(root, "version"), 1, UINT32_MAX, &version, err) < 0)
+		return -1;
+	if (strcasecmp(found, format) != 0)
+		return error_set(err, "its format is \"%s\", where \"%s\" is needed", found,
+				 format);
+	if (!version) {
+		error_fill(err, EINVAL, "it has no version");
+		return error_hint(err, "add \"format\": \"%s\", \"version\": %" PRIu64, format,
+				  newest);
+	}
+	if (version > newest) {
+		error_fill(err, EINVAL,
+			   "version %" PRIu64 " is newer than this sysfault reads (%" PRIu64 ")",
+			   version, newest);
+		return error_hint(err, "upgrade sysfault");
+	}
+	return 0;
+}
+
+struct json_object *json_child(struct json_object *object, const char *key)
+{
+	return json_object_object_get(object, key);
+}
+
+const char *json_text(struct json_object *object, const char *key)
+{
+	const char *text = json_object_get_string(json_child(object, key));
+
+	return text ? text : "";
+}
+
+uint64_t json_number(struct json_object *object, const char *key)
+{
+	return json_object_get_uint64(json_child(object, key));
+}
+
+bool json_flag(struct json_object *object, const char *key)
+{
+	return json_object_get_boolean(json_child(object, key));
+}
+
+size_t json_count(struct json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+struct json_object *json_at(struct json_object *array, size_t index)
+{
+	return index < json_count(array) ? json_object_array_get_idx(array, index) : NULL;
+}

@@ -1,0 +1,66 @@
+/*
+ * Reading JSON that people wrote. Each value travels with its place, such as "rules[3].paths", so
+ * that every complaint can name it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+#include <json-c/json.h>
+
+#define JSON_FILE_LIMIT ((size_t)64 << 20)
+#define JSON_DEPTH_LIMIT 32
+
+#define AUTO_JSON AUTO(json_object_put_at)
+DEFINE_AUTO(struct json_object *, json_object_put)
+
+struct json_place {
+	struct json_object *value; /* NULL when absent or null */
+	char path[160];
+};
+
+/*
+ * Strict JSON. Also refuses what json-c would change in silence: a repeated key, and an integer
+ * beyond 64 bits. Errors start with the line and column.
+ */
+int json_parse(const char *text, struct json_object **out, struct error *err);
+int json_read_file(const char *path, struct json_object **out, struct error *err);
+
+struct json_place json_root(struct json_object *value);
+/* Keys match in any letter case. */
+struct json_place json_member(struct json_place object, const char *key);
+struct json_place json_item(struct json_place array, size_t index);
+/* 0 for anything but an array. */
+size_t json_length(struct json_place array);
+
+/* Puts the place in front of the message. Yields -1. */
+#define json_blame(place, err)                                                                     \
+	error_wrap(err, "%s", (place).path[0] ? (place).path : "the top level")
+
+/* Fails if the value is absent. */
+int json_require(struct json_place place, struct error *err);
+
+/* These accept an absent value, and then leave `out` alone. */
+int json_expect(struct json_place place, enum json_type type, struct error *err);
+/* An object with no key beyond `keys`, which ends with NULL. */
+int json_expect_keys(struct json_place place, const char *const *keys, struct error *err);
+/* The string belongs to the document. */
+int json_get_string(struct json_place place, const char **out, struct error *err);
+/* A list of strings, or one string. */
+int json_get_strings(struct json_place place, struct strings *out, struct error *err);
+int json_get_u64(struct json_place place, uint64_t least, uint64_t most, uint64_t *out,
+		 struct error *err);
+int json_get_bool(struct json_place place, bool *out, struct error *err);
+
+/* Checks "format" and "version" of one of sysfault's own files. */
+int json_expect_format(struct json_place root, const char *format, uint64_t newest,
+		       struct error *err);
+
+/* For JSON that sysfault made itself. What is absent reads as NULL, "", 0 or false. */
+struct json_object *json_child(struct json_object *object, const char *key);
+const char *json_text(struct json_object *object, const char *key);
+uint64_t json_number(struct json_object *object, const char *key);
+bool json_flag(struct json_object *object, const char *key);
+size_t json_count(struct json_object *array);
+struct json_object *json_at(struct json_object *array, size_t index);

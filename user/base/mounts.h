@@ -1,0 +1,21 @@
+/* The mount table of this process. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct mount_entry {
+	char *root;    /* the folder of its file system that is mounted */
+	char *point;   /* where */
+	char *type;    /* "ext4", "cgroup2" */
+	char *options; /* of the file system */
+	bool read_only;
+};
+
+struct mounts {
+	VEC(struct mount_entry)
+	entries; /* in the kernel's order, so a later one covers an earlier */
+};
+
+int mounts_read(struct mounts *out, struct error *err);
+void mounts_free(struct mounts *mounts);

@@ -1,0 +1,21 @@
+/* Processes: making them in ways that fork cannot, and what /proc says of them. */
+#pragma once
+
+#include "base/text.h"
+
+#include <sys/types.h>
+
+/*
+ * As fork, with CLONE_ flags. With a descriptor of a cgroup, the child is born in it, which is
+ * milliseconds quicker than moving it there. Only for a caller that has one thread.
+ */
+pid_t process_clone(uint64_t flags, int exit_signal, int cgroup);
+/* Waits for that child to end. Returns its wait status, or -1. */
+int process_reap(pid_t pid);
+
+/* Appends /proc/TID/NAME. Returns -1 and sets errno if the thread is gone. */
+int process_read(pid_t tid, const char *name, struct text *out);
+/* Where the link /proc/TID/NAME leads, or NULL. */
+char *process_link(pid_t tid, const char *name);
+/* The last number on the line of a status file that starts with `key`, or -1. */
+long process_status_number(const struct text *status, const char *key);

@@ -1,0 +1,29 @@
+/* What differs between architectures. The Makefile picks one arch_*.c. */
+#pragma once
+
+#include "syscall/syscall.h"
+
+#include <sys/types.h>
+
+/* How seccomp and ptrace name a call: an AUDIT_ARCH_ value, and a number with these bits set. */
+struct abi_marks {
+	uint32_t audit_arch; /* 0 if the architecture lacks the ABI */
+	uint32_t number_bits;
+	const char *entry_prefix; /* of the kernel's functions */
+};
+
+struct abi_marks arch_marks(enum abi abi);
+
+/* A thread's registers, in the order of their DWARF numbers. */
+struct registers {
+	uint64_t dwarf[32];
+	unsigned count;
+	uint64_t pc, sp, link;
+};
+
+/* The thread is stopped under ptrace. These return -1 and set errno if it has died. */
+int arch_read_registers(pid_t tid, struct registers *out);
+/* -1 skips the call, and leaves the result as arch_set_result made it. */
+int arch_set_number(pid_t tid, long number);
+int arch_set_result(pid_t tid, int64_t result);
+int arch_set_arg(pid_t tid, enum abi abi, unsigned index, uint64_t value);

@@ -1,0 +1,58 @@
+#include "syscall/arch.h"
+
+#include <linux/audit.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+
+#define X32_BIT 0x40000000U
+#define AT(name) offsetof(struct user_regs_struct, name)
+
+struct abi_marks arch_marks(enum abi abi)
+{
+	static const struct abi_marks marks[ABI_COUNT] = {
+		[ABI_64] = { AUDIT_ARCH_X86_64, 0, "__x64_" },
+		[ABI_32] = { AUDIT_ARCH_I386, 0, "__ia32_" },
+		[ABI_X32] = { AUDIT_ARCH_X86_64, X32_BIT, "__x64_" },
+	};
+
+	return marks[abi];
+}
+
+int arch_read_registers(pid_t tid, struct registers *out)
+{
+	struct user_regs_struct r;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) < 0)
+		return -1;
+	*out = (struct registers){
+		.dwarf = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
+			   r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip },
+		.count = 17,
+		.pc = r.rip,
+		.sp = r.rsp,
+	};
+	return 0;
+}
+
+static int set_register(pid_t tid, size_t offset, uint64_t value)
+{
+	return (int)ptrace(PTRACE_POKEUSER, tid, offset, value);
+}
+
+int arch_set_number(pid_t tid, long number)
+{
+	return set_register(tid, AT(orig_rax), number);
+}
+
+int arch_set_result(pid_t tid, int64_t result)
+{
+	return set_register(tid, AT(rax), result);
+}
+
+int arch_set_arg(pid_t tid, enum abi abi, unsigned index, uint64_t value)
+{
+	static const size_t wide[] = { AT(rdi), AT(rsi), AT(rdx), AT(r10), AT(r8), AT(r9) };
+	static const size_t narrow[] = { AT(rbx), AT(rcx), AT(rdx), AT(rsi), AT(rdi), AT(rbp) };
+
+	return set_register(tid, abi == ABI_32 ? narrow[index] : wide[index], value);
+}
