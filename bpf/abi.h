@@ -1,0 +1,177 @@
+/* The types that the BPF programs and user space share. */
+#pragma once
+
+#include <linux/types.h>
+
+/* Powers of two, so that a mask proves an index to the verifier. */
+#define SF_MAX_RULES 1024
+#define SF_MAX_BINDINGS 4096
+#define SF_MAX_PATHS 64
+#define SF_PATH_DEPTH 64
+#define SF_MAX_LAYOUTS 64
+#define SF_MAX_FRAMES 128
+#define SF_MAX_MODULES 16
+#define SF_SITE_LAYOUTS 8
+#define SF_MAX_CALLS 2048
+
+#define SF_ARGS 6
+#define SF_ABI_64 0
+#define SF_ABI_32 1
+#define SF_ABI_X32 2
+#define SF_NUMBERS 576 /* in each ABI */
+#define SF_CALL_INDEX(abi, number) ((abi)*SF_NUMBERS + (number))
+
+enum sf_scope {
+	SF_SCOPE_THREAD,
+	SF_SCOPE_PROCESS,
+	SF_SCOPE_ALL
+};
+
+enum sf_fd_kind {
+	SF_FD_NONE = 0,
+	SF_FD_FILE = 1 << 0,
+	SF_FD_SOCKET = 1 << 1,
+	SF_FD_PIPE = 1 << 2,
+	SF_FD_OTHER = 1 << 3,
+};
+
+enum sf_rule_flag {
+	SF_RULE_RESULT = 1 << 0,  /* `result` replaces the call's own */
+	SF_RULE_COUNTED = 1 << 1, /* when= leaves some calls out */
+	SF_RULE_CHANCE = 1 << 2,
+	SF_RULE_ARGS = 1 << 3,
+	SF_RULE_COMM = 1 << 4,
+	SF_RULE_SITE = 1 << 5,
+};
+
+struct sf_rule {
+	__u64 first, last, step;
+	__u64 cap;	    /* 0: none */
+	__u64 chance, seed; /* fires when a 64-bit draw is below `chance` */
+	__u64 arg_value[SF_ARGS], arg_mask[SF_ARGS];
+	__u64 comm[2];
+	__u64 paths, except; /* a bit for each of the program's paths */
+	__u64 site;
+	__u64 short_length;
+	__s64 result;
+	__u8 flags, scope, fd_kinds, signal;
+	__u8 first_layout, layouts, unused[2];
+};
+
+struct sf_tally {
+	__u64 passed_over; /* calls that a condition left out */
+	__u64 matched;
+	__u64 overruled; /* its turn came, but a later rule took the call */
+	__u64 claimed;	 /* may overshoot the cap; see sf_fired */
+};
+
+/*
+ * A binding joins one rule to one call of one ABI, and has a when= counter of its own. A call's
+ * bindings lie side by side, the latest rule first.
+ */
+struct sf_call_info {
+	__u16 first_binding, bindings;
+	char args[SF_ARGS]; /* the letters of syscalls.tbl */
+	__u8 fd_arg;	    /* the argument that fd= looks at, or SF_ARGS */
+	__u8 unused[5];
+};
+
+struct sf_path {
+	__u64 hash; /* of all its components; see sf_mix */
+	__u32 depth, unused;
+};
+
+/* Where a site's return addresses lie on the stack, and what they must come to. See layout.h. */
+struct sf_layout {
+	__u32 digest, frames;
+	__u32 slots[SF_MAX_FRAMES];
+};
+
+enum sf_state {
+	SF_DISARMED,
+	SF_ARMED,
+	SF_ARMED_AT_EXEC, /* what comes before the exec is still sysfault's own code */
+};
+
+enum sf_record {
+	SF_RECORD_FAULTS = 1 << 0,
+	SF_RECORD_CALLS = 1 << 1,
+	SF_RECORD_PROCESSES = 1 << 2, /* starts, execs and ends */
+	SF_RECORD_STACKS = 1 << 3,
+};
+
+/* What the engine could not do or see. */
+struct sf_gaps {
+	__u64 lost;	  /* events that found the ring buffer full */
+	__u64 uncounted;  /* calls let through for want of kernel memory */
+	__u64 unreadable; /* file names that could not be read, and so were not matched */
+	__u64 io_urings;
+};
+
+struct sf_header {
+	__u64 root_mount, root_dentry; /* where paths start; 0 for the mount namespace's root */
+	__u32 pid_level;	       /* the depth of sysfault's PID namespace */
+	__u32 state, record, path_count;
+	struct sf_gaps gaps;
+};
+
+/* A set of rules in the form that match.h runs, with all its shared counters. */
+struct sf_program {
+	struct sf_header header;
+	struct sf_call_info calls[SF_MAX_CALLS];
+	struct sf_path paths[SF_MAX_PATHS];
+	__u16 binding_rule[SF_MAX_BINDINGS];
+	__u64 binding_count[SF_MAX_BINDINGS]; /* for scope=all */
+	struct sf_rule rules[SF_MAX_RULES];
+	struct sf_tally tallies[SF_MAX_RULES];
+	struct sf_layout layouts[SF_MAX_LAYOUTS];
+};
+
+enum sf_event_type {
+	SF_EVENT_FAULT,
+	SF_EVENT_CALL,
+	SF_EVENT_START,
+	SF_EVENT_EXEC,
+	SF_EVENT_EXIT,
+};
+
+#define SF_NAME_ROOM 256
+#define SF_TEXT_ROOM 1024
+
+/* A record in the ring buffer. It ends after `text_length` bytes of `text`. */
+struct sf_event {
+	__u64 time_ns, duration_ns;
+	__u64 args[SF_ARGS];
+	__s64 result; /* or the wait status, or the parent's pid */
+	__u32 pid, tid, inner_pid, inner_tid;
+	__u16 call, rule, text_length;
+	__u8 type, fd_kind;
+	__u8 returned, unused[7];
+	char comm[16];
+	char text[SF_TEXT_ROOM + SF_NAME_ROOM]; /* a path, its "." and ".." still in it */
+};
+
+_Static_assert(sizeof(struct sf_rule) == 208, "BPF and user space must agree");
+_Static_assert(sizeof(struct sf_event) == 120 + SF_TEXT_ROOM + SF_NAME_ROOM, "likewise");
+_Static_assert(SF_CALL_INDEX(SF_ABI_X32, SF_NUMBERS) <= SF_MAX_CALLS, "every call needs an index");
+
+/* The finaliser of SplitMix64. */
+static inline __attribute__((always_inline)) __u64 sf_mix(__u64 state, __u64 value)
+{
+	__u64 x = state + value + 0x9e3779b97f4a7c15ULL;
+
+	x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9ULL;
+	x = (x ^ (x >> 27)) * 0x94d049bb133111ebULL;
+	return x ^ (x >> 31);
+}
+
+/* A path's hash is sf_mix over its components' hashes, and those are this over their bytes. */
+static inline __attribute__((always_inline)) __u64 sf_hash_byte(__u64 hash, char byte)
+{
+	return (hash ^ (__u8)byte) * 0x100000001b3ULL + 1;
+}
+
+static inline __u64 sf_fired(const struct sf_rule *rule, const struct sf_tally *tally)
+{
+	return rule->cap && tally->claimed > rule->cap ? rule->cap : tally->claimed;
+}

@@ -1,0 +1,111 @@
+/* The answers that match.h asks for, from inside the kernel. */
+#pragma once
+
+#include "paths.h"
+#include "registers.h"
+
+#define FEW_BINDINGS 16
+
+/*
+ * Most runs have a few bindings, and then no thread pays for the large table. The counts of
+ * scope=process live with the first thread of the process.
+ */
+struct few_counts {
+	__u64 of[FEW_BINDINGS];
+};
+
+struct many_counts {
+	__u64 of[SF_MAX_BINDINGS];
+};
+
+TASK_STORAGE(few_counts, struct few_counts);
+TASK_STORAGE(many_counts, struct many_counts);
+
+static __always_inline __u64 sf_host_count(struct sf_call *call, __u32 binding, enum sf_scope scope)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 *count = NULL;
+
+	(void)call;
+	if (scope == SF_SCOPE_PROCESS)
+		task = task->group_leader;
+	if (binding < FEW_BINDINGS) {
+		struct few_counts *few = STORAGE_OF(few_counts, task);
+
+		if (!few)
+			return 0;
+		count = &few->of[SF_BELOW(binding, FEW_BINDINGS)];
+	} else {
+		struct many_counts *many = STORAGE_OF(many_counts, task);
+
+		if (!many)
+			return 0;
+		count = &many->of[SF_BELOW(binding, SF_MAX_BINDINGS)];
+	}
+	return scope == SF_SCOPE_THREAD ? ++*count : __sync_fetch_and_add(count, 1) + 1;
+}
+
+static __always_inline bool sf_host_paths(struct sf_program *program, struct sf_call *call)
+{
+	struct scratch *scratch = STORAGE_OF(scratches, bpf_get_current_task_btf());
+
+	if (!scratch)
+		return false;
+	scratch->unreadable = false;
+	for (__u32 arg = 0; arg < SF_ARGS; arg++)
+		mark_paths(program, call, scratch, arg);
+	return !scratch->unreadable;
+}
+
+static __always_inline enum sf_fd_kind sf_host_fd_kind(struct sf_call *call, int fd)
+{
+	struct file *file = file_of(fd);
+
+	(void)call;
+	if (!file)
+		return SF_FD_NONE;
+	switch (BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) {
+	case S_IFREG:
+		return SF_FD_FILE;
+	case S_IFSOCK:
+		return SF_FD_SOCKET;
+	case S_IFIFO:
+		return SF_FD_PIPE;
+	default:
+		return SF_FD_OTHER;
+	}
+}
+
+static __always_inline void sf_host_comm(struct sf_call *call, __u64 comm[2])
+{
+	(void)call;
+	bpf_probe_read_kernel_str(comm, 2 * sizeof(comm[0]), bpf_get_current_task_btf()->comm);
+}
+
+static __always_inline __u64 sf_host_word(struct sf_call *call, __u32 place)
+{
+	struct pt_regs *regs = user_registers(bpf_get_current_task_btf());
+	__u64 word = 0;
+
+	(void)call;
+	if (place == SF_PLACE_PC)
+		return USER_PC(regs);
+	if (place == SF_PLACE_LINK)
+		return USER_LINK(regs);
+	bpf_probe_read_user(&word, sizeof(word),
+			    (void *)(regs->sp + (place - SF_PLACE_STACK) * sizeof(word)));
+	return word;
+}
+
+/* Rules that need these two are never given to this engine. */
+static __always_inline __u64 sf_host_site(struct sf_call *call)
+{
+	(void)call;
+	return 0;
+}
+
+static __always_inline __u64 sf_host_length(struct sf_call *call)
+{
+	(void)call;
+	return 0;
+}

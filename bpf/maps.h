@@ -1,0 +1,77 @@
+/* The settings and maps that all programs share. */
+#pragma once
+
+#include "kernel.h"
+#include "match.h"
+
+/* Set before loading. */
+const volatile __u32 lanes = 1; /* targets served side by side, each with its own rules */
+const volatile __u32 most_bindings = 0;
+
+/* Mapped into user space: a bpf() call would make kprobe programs skip calls in silence. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__uint(value_size, sizeof(struct sf_program));
+} programs SEC(".maps");
+
+/* Each lane's cgroup. Asking the kernel whether a task is under one needs no path and no level. */
+struct {
+	__uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} cgroups SEC(".maps");
+
+struct ring {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__array(values, struct ring);
+} rings SEC(".maps");
+
+#define TASK_STORAGE(name, value_type)                                                             \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_TASK_STORAGE);                                           \
+		__uint(map_flags, BPF_F_NO_PREALLOC);                                              \
+		__type(key, int);                                                                  \
+		__type(value, value_type);                                                         \
+	} name SEC(".maps")
+
+#define STORAGE_OF(name, task)                                                                     \
+	bpf_task_storage_get(&(name), task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE)
+
+/* Too large for the BPF stack. For each thread, since some hooks can be preempted. */
+struct scratch {
+	__u64 names[SF_PATH_DEPTH];  /* a path's components in the kernel, last one first; a ring */
+	__u64 hashes[SF_PATH_DEPTH]; /* [i]: of the first i + 1 components */
+	__u64 mount, dentry;	     /* how far the walk to the root has come */
+	__u64 user_name;	     /* what is left of the name */
+	__u32 depth, length;
+	char name[SF_NAME_ROOM];
+	struct sf_event event;
+	__u32 in_call;	  /* `event` holds a call that has not returned yet */
+	__u32 unreadable; /* a name lies in a page that is not in memory, and a hook cannot wait for
+			     it */
+};
+
+TASK_STORAGE(scratches, struct scratch);
+
+/* The program that the current task is subject to, if any. Sets `lane`. */
+SF_INLINE struct sf_program *current_program(__u32 *lane)
+{
+	for (__u32 i = 0; i < lanes; i++) {
+		if (bpf_current_task_under_cgroup(&cgroups, i) == 1) {
+			*lane = i;
+			return bpf_map_lookup_elem(&programs, lane);
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,227 @@
+/*
+ * Does this call get a fault? Compiled into the BPF programs, the ptrace engine and the unit tests
+ * alike. Whoever includes it defines the sf_host_ functions, which are asked only when a rule needs
+ * their answer.
+ */
+#pragma once
+
+#include "abi.h"
+#include "layout.h"
+
+#include <stdbool.h>
+
+#define SF_INLINE static inline __attribute__((always_inline))
+
+#ifdef __bpf__
+/* The verifier checks a global function once, not once for each turn of the loop that calls it. */
+#define SF_STEP __attribute__((noinline))
+#define SF_OPAQUE(value) asm volatile("" : "+r"(value))
+#else
+#define SF_STEP static inline
+#define SF_OPAQUE(value) (void)(value)
+#endif
+
+/* An index that the verifier knows to be below `limit`. The compiler must not see through it. */
+#define SF_BELOW(index, limit)                                                                     \
+	({                                                                                         \
+		__u64 bounded = (index);                                                           \
+		SF_OPAQUE(bounded);                                                                \
+		bounded &((limit)-1);                                                              \
+	})
+
+#define SF_NO_RULE (-1)
+
+struct sf_call {
+	__u64 args[SF_ARGS];
+	__u64 paths; /* valid once paths_known */
+	__u32 index; /* SF_CALL_INDEX */
+	__s32 winner;
+	__u8 paths_known, unreadable, fd_kind_known, fd_kind, unused[4];
+};
+
+/* Adds one to the binding's counter in this thread or process, and returns it. 0 on failure. */
+static __u64 sf_host_count(struct sf_call *call, __u32 binding, enum sf_scope scope);
+/*
+ * Sets a bit in call->paths for each of the program's paths that the call names, or names something
+ * under. Returns false if a name could not be read.
+ */
+static bool sf_host_paths(struct sf_program *program, struct sf_call *call);
+static enum sf_fd_kind sf_host_fd_kind(struct sf_call *call, int fd);
+/* The thread's name, padded with NULs. */
+static void sf_host_comm(struct sf_call *call, __u64 comm[2]);
+/* The word at a place of layout.h; 0 if it cannot be read. */
+static __u64 sf_host_word(struct sf_call *call, __u32 place);
+/* The id of the call's site, by unwinding. */
+static __u64 sf_host_site(struct sf_call *call);
+/* How many bytes the call asks to move. */
+static __u64 sf_host_length(struct sf_call *call);
+
+SF_INLINE struct sf_call_info *sf_info(struct sf_program *program, const struct sf_call *call)
+{
+	return &program->calls[SF_BELOW(call->index, SF_MAX_CALLS)];
+}
+
+SF_STEP int sf_digest_slot(struct sf_call *call, struct sf_digest *digest, __u32 slot)
+{
+	if (call && digest)
+		sf_digest_add(digest, slot, sf_host_word(call, SF_SLOT_PLACE(slot)));
+	return 0;
+}
+
+SF_STEP int sf_layout_fits(struct sf_layout *layout, struct sf_call *call)
+{
+	struct sf_digest digest = { 0 };
+
+	if (!layout || !call)
+		return false;
+	for (__u32 i = 0; i < SF_MAX_FRAMES && i < layout->frames; i++)
+		sf_digest_slot(call, &digest, layout->slots[i]);
+	return (__u32)digest.value == layout->digest;
+}
+
+SF_INLINE bool sf_site_fits(struct sf_program *program, const struct sf_rule *rule,
+			    struct sf_call *call)
+{
+	if (!rule->layouts)
+		return sf_host_site(call) == rule->site;
+	for (__u32 i = 0; i < SF_SITE_LAYOUTS && i < rule->layouts; i++)
+		if (sf_layout_fits(
+			    &program->layouts[SF_BELOW(rule->first_layout + i, SF_MAX_LAYOUTS)],
+			    call))
+			return true;
+	return false;
+}
+
+SF_STEP int sf_args_fit(struct sf_rule *rule, struct sf_call_info *info, struct sf_call *call)
+{
+	if (!rule || !info || !call)
+		return false;
+	for (int i = 0; i < SF_ARGS; i++) {
+		__u64 difference = (call->args[i] ^ rule->arg_value[i]) & rule->arg_mask[i];
+		char kind = info->args[i];
+
+		/* The kernel ignores the upper half of an int, and callers leave anything there. */
+		if (kind == 'i' || kind == 'f' || kind == 'd' ||
+		    call->index / SF_NUMBERS == SF_ABI_32)
+			difference = (__u32)difference;
+		if (difference)
+			return false;
+	}
+	return true;
+}
+
+SF_INLINE bool sf_comm_fits(const struct sf_rule *rule, struct sf_call *call)
+{
+	__u64 comm[2] = { 0 };
+
+	sf_host_comm(call, comm);
+	return comm[0] == rule->comm[0] && comm[1] == rule->comm[1];
+}
+
+SF_INLINE __u8 sf_fd_kind(const struct sf_call_info *info, struct sf_call *call)
+{
+	__u64 arg = info->fd_arg;
+
+	SF_OPAQUE(arg);
+	if (!call->fd_kind_known && arg < SF_ARGS)
+		call->fd_kind = sf_host_fd_kind(call, (int)call->args[arg]);
+	call->fd_kind_known = true;
+	return call->fd_kind;
+}
+
+SF_INLINE bool sf_paths_fit(struct sf_program *program, const struct sf_rule *rule,
+			    struct sf_call *call)
+{
+	if (!call->paths_known && !sf_host_paths(program, call)) {
+		call->unreadable = true;
+		__sync_fetch_and_add(&program->header.gaps.unreadable, 1);
+	}
+	call->paths_known = true;
+	/* It could be the very file that must be spared. */
+	if (call->unreadable)
+		return false;
+	return !(call->paths & rule->except) && (!rule->paths || call->paths & rule->paths);
+}
+
+/* The cheapest questions come first. */
+SF_STEP int sf_conditions_fit(struct sf_program *program, struct sf_rule *rule,
+			      struct sf_call *call)
+{
+	if (!program || !rule || !call)
+		return false;
+	if (rule->flags & SF_RULE_ARGS && !sf_args_fit(rule, sf_info(program, call), call))
+		return false;
+	if (rule->flags & SF_RULE_COMM && !sf_comm_fits(rule, call))
+		return false;
+	if (rule->fd_kinds && !(rule->fd_kinds & sf_fd_kind(sf_info(program, call), call)))
+		return false;
+	if (rule->flags & SF_RULE_SITE && !sf_site_fits(program, rule, call))
+		return false;
+	return !(rule->paths | rule->except) || sf_paths_fit(program, rule, call);
+}
+
+SF_INLINE bool sf_has_conditions(const struct sf_rule *rule)
+{
+	return (rule->flags & (SF_RULE_ARGS | SF_RULE_COMM | SF_RULE_SITE)) | rule->fd_kinds |
+	       rule->paths | rule->except;
+}
+
+SF_INLINE bool sf_is_turn(struct sf_program *program, const struct sf_rule *rule,
+			  struct sf_call *call, __u64 binding)
+{
+	__u64 count = rule->scope == SF_SCOPE_ALL
+			      ? __sync_fetch_and_add(&program->binding_count[binding], 1) + 1
+			      : sf_host_count(call, binding, rule->scope);
+
+	if (!count)
+		__sync_fetch_and_add(&program->header.gaps.uncounted, 1);
+	return count >= rule->first && count <= rule->last &&
+	       (count - rule->first) % rule->step == 0;
+}
+
+/* Counts the call for one rule, and makes that rule the winner if it is due and none has won. */
+SF_STEP int sf_try_binding(struct sf_program *program, struct sf_call *call, __u32 index)
+{
+	if (!program || !call)
+		return 0;
+	__u64 binding = SF_BELOW(index, SF_MAX_BINDINGS);
+	__u64 number = SF_BELOW(program->binding_rule[binding], SF_MAX_RULES);
+	struct sf_rule *rule = &program->rules[number];
+	struct sf_tally *tally = &program->tallies[number];
+
+	if (sf_has_conditions(rule) && !sf_conditions_fit(program, rule, call)) {
+		__sync_fetch_and_add(&tally->passed_over, 1);
+		return 0;
+	}
+	__u64 earlier = __sync_fetch_and_add(&tally->matched, 1);
+
+	if (rule->flags & SF_RULE_COUNTED && !sf_is_turn(program, rule, call, binding))
+		return 0;
+	/* Drawn by the rule's own count: by the thread's, all children of a server would draw
+	 * alike. */
+	if (rule->flags & SF_RULE_CHANCE && sf_mix(rule->seed, earlier) >= rule->chance)
+		return 0;
+	if (rule->cap && tally->claimed >= rule->cap)
+		return 0;
+	if (rule->short_length && sf_host_length(call) <= rule->short_length)
+		return 0;
+	if (call->winner != SF_NO_RULE)
+		__sync_fetch_and_add(&tally->overruled, 1);
+	else if (__sync_fetch_and_add(&tally->claimed, 1) < rule->cap || !rule->cap)
+		call->winner = (__s32)number;
+	return 0;
+}
+
+/*
+ * Returns the rule that fires, or SF_NO_RULE. `call` has its index and arguments and is otherwise
+ * zero. No call has more than `most` bindings.
+ */
+SF_INLINE int sf_match(struct sf_program *program, struct sf_call *call, __u32 most)
+{
+	const struct sf_call_info *info = sf_info(program, call);
+
+	call->winner = SF_NO_RULE;
+	for (__u32 i = 0; i < most && i < info->bindings; i++)
+		sf_try_binding(program, call, info->first_binding + i);
+	return call->winner;
+}

@@ -1,0 +1,193 @@
+#include "errorload/errorload.h"
+
+#include "base/number.h"
+#include "syscall/names.h"
+
+struct reader {
+	const char *path;
+	struct errorload *load;
+};
+
+static int read_rule(const struct reader *reader, struct json_place place, struct error *err)
+{
+	struct ruleset *rules = &reader->load->rules;
+	const char *text = "";
+
+	if (json_require(place, err) < 0 || json_get_string(place, &text, err) < 0)
+		return -1;
+	struct rule *rule = ruleset_add(rules, text, SPELLING_LOOSE, place.path, err);
+
+	if (!rule)
+		return -1;
+	free(rule->origin);
+	rule->origin = xformat("%s: %s", reader->path, place.path);
+	return 0;
+}
+
+/* One rule, or a list of them, as one experiment. */
+static int read_experiment(const struct reader *reader, struct json_place rules,
+			   struct json_place name, struct error *err)
+{
+	struct errorload *load = reader->load;
+	size_t first = load->rules.rules.count;
+	const char *id = NULL;
+
+	if (json_get_string(name, &id, err) < 0)
+		return -1;
+	if (!json_object_is_type(rules.value, json_type_array) && read_rule(reader, rules, err) < 0)
+		return -1;
+	for (size_t i = 0; i < json_length(rules); i++)
+		if (read_rule(reader, json_item(rules, i), err) < 0)
+			return -1;
+	if (load->rules.rules.count > first)
+		*VEC_ADD(&load->experiments) =
+			(struct experiment){ id ? xstrdup(id) : NULL, first,
+					     load->rules.rules.count - first };
+	return 0;
+}
+
+/* "paths" and "except" of `object` apply to the rules from `first` on. */
+static int read_limits(const struct reader *reader, struct json_place object, size_t first,
+		       struct error *err)
+{
+	AUTO(strings_free) struct strings paths = { 0 };
+	AUTO(strings_free) struct strings except = { 0 };
+
+	if (json_get_strings(json_member(object, "paths"), &paths, err) < 0 ||
+	    json_get_strings(json_member(object, "except"), &except, err) < 0)
+		return -1;
+	if (strings_find(&paths, "") >= 0 || strings_find(&except, "") >= 0) {
+		error_fill(err, EINVAL, "a path is empty");
+		return json_blame(object, err);
+	}
+	ruleset_limit(&reader->load->rules, first, &paths, &except);
+	return 0;
+}
+
+static int read_entry(const struct reader *reader, struct json_place entry, struct error *err)
+{
+	static const char *const keys[] = { "id", "rule", "paths", "except", "note", NULL };
+	size_t first = reader->load->rules.rules.count;
+
+	if (!json_object_is_type(entry.value, json_type_object))
+		return read_experiment(reader, entry, json_root(NULL), err);
+	if (json_expect_keys(entry, keys, err) < 0 ||
+	    read_experiment(reader, json_member(entry, "rule"), json_member(entry, "id"), err) < 0)
+		return -1;
+	return read_limits(reader, entry, first, err);
+}
+
+/* A name or a number, in a string or not. */
+static int read_value(struct json_place place, struct fault_value *value, struct error *err)
+{
+	uint64_t word = 0;
+	int number = 0;
+
+	if (json_require(place, err) < 0)
+		return -1;
+	const char *text = json_object_get_string(place.value);
+
+	if ((value->kind == RESULT_ERROR ? errno_parse(text, &number, err)
+					 : parse_word(text, &word, err)) < 0)
+		return json_blame(place, err);
+	value->result = value->kind == RESULT_ERROR ? -number : (int64_t)word;
+	return 0;
+}
+
+static int read_value_list(const struct reader *reader, struct json_place list,
+			   struct fault_value value, struct error *err)
+{
+	if (json_expect(list, json_type_array, err) < 0)
+		return -1;
+	for (size_t i = 0; i < json_length(list); i++) {
+		if (read_value(json_item(list, i), &value, err) < 0)
+			return -1;
+		*VEC_ADD(&reader->load->values) = value;
+	}
+	return 0;
+}
+
+static int read_values(const struct reader *reader, struct json_place entry, struct error *err)
+{
+	static const char *const keys[] = { "syscall", "errors", "retvals", "note", NULL };
+	struct json_place name = json_member(entry, "syscall");
+	const char *text = "";
+
+	if (json_expect_keys(entry, keys, err) < 0 || json_require(name, err) < 0 ||
+	    json_get_string(name, &text, err) < 0)
+		return -1;
+	const struct syscall *call = syscall_named_loosely(text);
+
+	if (!call) {
+		syscall_refuse(text, err);
+		return json_blame(name, err);
+	}
+	if (read_value_list(reader, json_member(entry, "errors"),
+			    (struct fault_value){ call, RESULT_ERROR, 0 }, err) < 0)
+		return -1;
+	return read_value_list(reader, json_member(entry, "retvals"),
+			       (struct fault_value){ call, RESULT_VALUE, 0 }, err);
+}
+
+static int read_each(const struct reader *reader, struct json_place list,
+		     int (*read_one)(const struct reader *, struct json_place, struct error *),
+		     struct error *err)
+{
+	if (json_expect(list, json_type_array, err) < 0)
+		return -1;
+	for (size_t i = 0; i < json_length(list); i++)
+		if (read_one(reader, json_item(list, i), err) < 0)
+			return -1;
+	return 0;
+}
+
+static int read_own(const struct reader *reader, struct json_place root, struct error *err)
+{
+	static const char *const keys[] = { "$schema", "format", "version", "note",   "seed",
+					    "paths",   "except", "rules",   "values", NULL };
+	struct json_place seed = json_member(root, "seed");
+	struct errorload *load = reader->load;
+	size_t first = load->rules.rules.count;
+
+	if (json_expect_format(root, ERRORLOAD_FORMAT, ERRORLOAD_VERSION, err) < 0 ||
+	    json_expect_keys(root, keys, err) < 0 ||
+	    json_get_u64(seed, 0, UINT64_MAX, &load->rules.seed, err) < 0 ||
+	    read_each(reader, json_member(root, "rules"), read_entry, err) < 0 ||
+	    read_each(reader, json_member(root, "values"), read_values, err) < 0)
+		return -1;
+	load->has_seed |= seed.value != NULL;
+	return read_limits(reader, root, first, err);
+}
+
+/* Its other keys name files in SyscaLLM's container, and are left alone. */
+static int read_syscallm(const struct reader *reader, struct json_place config, struct error *err)
+{
+	if (json_expect(config, json_type_object, err) < 0)
+		return -1;
+	return read_experiment(reader, json_member(config, "faults"), json_member(config, "id"),
+			       err);
+}
+
+int errorload_read(const char *path, struct errorload *load, struct error *err)
+{
+	AUTO_JSON struct json_object *document = NULL;
+	const struct reader reader = { path, load };
+
+	if (json_read_file(path, &document, err) < 0)
+		return -1;
+	struct json_place root = json_root(document);
+	struct json_place config = json_member(root, "syslog_monitor_config");
+
+	if ((config.value ? read_syscallm(&reader, config, err) : read_own(&reader, root, err)) < 0)
+		return error_wrap(err, "%s", path);
+	return 0;
+}
+
+void errorload_free(struct errorload *load)
+{
+	ruleset_free(&load->rules);
+	VEC_EACH(experiment, &load->experiments)
+		free(experiment->name);
+	VEC_FREE(&load->experiments);
+	VEC_FREE(&load->values);
+}

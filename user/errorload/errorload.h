@@ -1,0 +1,32 @@
+/* Errorloads: JSON files of rules, or of values to make rules from. */
+#pragma once
+
+#include "base/json_read.h"
+#include "model/ruleset.h"
+
+#define ERRORLOAD_FORMAT "sysfault-errorload"
+#define ERRORLOAD_VERSION 1
+
+/* A result to give a call, with no word on when. */
+struct fault_value {
+	const struct syscall *call;
+	enum rule_result kind;
+	int64_t result; /* as in struct rule */
+};
+
+/* Rules that are live together in one trial of a campaign. */
+struct experiment {
+	char *name;	     /* or NULL */
+	size_t first, count; /* among the errorload's rules */
+};
+
+struct errorload {
+	struct ruleset rules;
+	bool has_seed;
+	VEC(struct experiment) experiments;
+	VEC(struct fault_value) values;
+};
+
+/* Adds the file to `load`. It is sysfault's own format, or a SyscaLLM configuration. */
+int errorload_read(const char *path, struct errorload *load, struct error *err);
+void errorload_free(struct errorload *load);

@@ -1,0 +1,55 @@
+/* What an engine saw a target do. */
+#pragma once
+
+#include "base/json_write.h"
+#include "model/rule.h"
+
+#include <sys/types.h>
+
+enum event_type {
+	EVENT_FAULT,
+	EVENT_CALL,   /* when it returns, or its thread ends */
+	EVENT_START,  /* a new process */
+	EVENT_EXEC,   /* `path` is the program */
+	EVENT_SIGNAL, /* a signal that kills by default is about to be delivered; ptrace only */
+	EVENT_EXIT,   /* a process has ended */
+};
+
+/* Whatever it points to is valid only while the sink has it. */
+struct event {
+	enum event_type type;
+	uint64_t time_ns;	    /* as clock_now(); of a call, its entry */
+	pid_t pid, tid;		    /* in sysfault's PID namespace */
+	pid_t inner_pid, inner_tid; /* in the target's own */
+	const char *comm;
+	const struct stack *stack; /* if stacks are recorded */
+
+	/* Faults and calls. */
+	const struct syscall *call;
+	enum abi abi;
+	uint64_t args[SF_ARGS];
+	const char *path; /* of the first file that it names, or NULL */
+	enum sf_fd_kind fd_kind;
+	const struct rule *rule; /* of a fault */
+	bool returned;
+	int64_t result;
+	uint64_t duration_ns;
+
+	pid_t other_pid; /* the parent of a new process; the sender of a signal, or 0 */
+	int signal;
+	int wait_status;
+};
+
+struct event_sink {
+	void (*take)(void *context, const struct event *event);
+	void (*flush)(void *context); /* no more events are waiting; may be NULL */
+	void *context;
+};
+
+/* `start_ns` is what the event's time counts from. */
+struct json_object *event_to_json(const struct event *event, uint64_t start_ns);
+
+/* The status that a shell would give. */
+int wait_status_code(int wait_status);
+/* "exit status 1", "killed by SIGSEGV" */
+char *wait_status_text(int wait_status);

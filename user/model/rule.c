@@ -1,0 +1,61 @@
+#include "model/rule.h"
+
+static const char *const fd_kind_names[] = {
+	[SF_FD_FILE] = "file",
+	[SF_FD_SOCKET] = "socket",
+	[SF_FD_PIPE] = "pipe",
+	[SF_FD_OTHER] = "other",
+};
+
+void rule_free(struct rule *rule)
+{
+	free(rule->text);
+	free(rule->origin);
+	site_key_free(&rule->site);
+	strings_free(&rule->paths);
+	strings_free(&rule->except);
+	VEC_EACH(poke, &rule->pokes)
+		text_free(&poke->bytes);
+	VEC_FREE(&rule->pokes);
+}
+
+const char *rule_needs_ptrace(const struct rule *rule)
+{
+	if (rule->delayed)
+		return "a delay";
+	if (rule->pokes.count)
+		return "a poke";
+	if (rule->short_length)
+		return "short=";
+	if (rule->after)
+		return "after";
+	if (rule->stand_in)
+		return "syscall=";
+	if (rule->has_site && !rule->site.layouts.count)
+		return "a site= without its layouts";
+	return NULL;
+}
+
+char *rule_brief(const char *text)
+{
+	const char *site = strstr(text, ":site=");
+
+	if (!site)
+		return xstrdup(text);
+	const char *layouts = site + 1 + strcspn(site + 1, "/:");
+
+	return xformat("%.*s%s", (int)(layouts - text), text, strchrnul(layouts, ':'));
+}
+
+const char *fd_kind_name(enum sf_fd_kind kind)
+{
+	return fd_kind_names[kind];
+}
+
+enum sf_fd_kind fd_kind_named(const char *name)
+{
+	for (size_t kind = 0; kind < COUNT_OF(fd_kind_names); kind++)
+		if (fd_kind_names[kind] && strcasecmp(name, fd_kind_names[kind]) == 0)
+			return kind;
+	return SF_FD_NONE;
+}

@@ -1,0 +1,74 @@
+/* A rule is one instruction to inject: which calls, when, and what happens. */
+#pragma once
+
+#include "model/call_set.h"
+#include "model/site.h"
+
+#define POKE_MAX_BYTES 1024
+
+enum phase {
+	AT_ENTRY,
+	AT_EXIT,
+	PHASE_COUNT
+};
+
+enum rule_result {
+	RESULT_REAL,
+	RESULT_ERROR,
+	RESULT_VALUE,
+};
+
+struct poke {
+	enum phase phase;
+	unsigned arg; /* from 0 */
+	struct text bytes;
+};
+
+struct rule {
+	char *text;   /* as it was written, from "inject=" on */
+	char *origin; /* where it was written, for messages */
+	struct call_set calls;
+
+	/* Conditions. A call that fails one is not counted. */
+	uint64_t arg_value[SF_ARGS], arg_mask[SF_ARGS];
+	char comm[16];
+	unsigned fd_kinds; /* enum sf_fd_kind; 0 for any */
+	bool has_site;
+	struct site_key site;
+	struct strings paths, except;
+
+	/* Which of the counted calls. */
+	uint64_t first, last, step;
+	enum sf_scope scope;
+	double probability;
+	uint64_t cap; /* 0 for none */
+
+	/* What happens. */
+	enum rule_result result_kind;
+	int64_t result; /* for an error, minus its errno */
+	int signal;
+	const struct syscall *stand_in; /* runs in place of a skipped call */
+	bool delayed;
+	uint64_t delay_ns[PHASE_COUNT];
+	VEC(struct poke) pokes;
+	uint64_t short_length;
+	bool after;
+};
+
+enum rule_spelling {
+	SPELLING_EXACT, /* as strace wants it */
+	SPELLING_LOOSE, /* from a file: any letter case, and blanks around the parts */
+};
+
+/* "inject=..." or "fault=...". `out` starts zeroed, and needs rule_free even after a failure. */
+int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, struct error *err);
+void rule_free(struct rule *rule);
+
+/* The first option that needs the thread stopped, such as "short="; or NULL. */
+const char *rule_needs_ptrace(const struct rule *rule);
+/* The text without its site's layouts, which say nothing to a reader. */
+char *rule_brief(const char *text);
+
+/* "file", "socket", "pipe" or "other"; NULL for SF_FD_NONE. */
+const char *fd_kind_name(enum sf_fd_kind kind);
+enum sf_fd_kind fd_kind_named(const char *name);

@@ -1,0 +1,383 @@
+/* The grammar of rules: strace's, and sysfault's additions. */
+#include "model/rule.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/suggest.h"
+#include "syscall/names.h"
+
+#include <ctype.h>
+
+#define POKE_ARGS 7 /* strace allows a seventh, which only MIPS has */
+#define LONGEST_RULE 65536
+
+struct option {
+	const char *name;
+	int (*parse)(struct rule *rule, const struct option *option, char *value,
+		     struct error *err);
+	int which; /* the phase or argument, for options that come in a family */
+	enum {
+		ACTION = 1 << 0,  /* a rule needs one of these, and fault= allows none but error= */
+		REPEATS = 1 << 1, /* the last one counts */
+		BARE = 1 << 2,	  /* takes no value */
+		VERBATIM = 1 << 3, /* the value's letter case matters */
+	} traits;
+};
+
+static int set_result(struct rule *rule, enum rule_result kind, int64_t result, struct error *err)
+{
+	if (rule->result_kind != RESULT_REAL)
+		return error_set(err, "error= and retval= exclude each other");
+	rule->result_kind = kind;
+	rule->result = result;
+	return 0;
+}
+
+#define PARSER(name)                                                                               \
+	static int name(struct rule *rule, UNUSED const struct option *option, UNUSED char *value, \
+			UNUSED struct error *err)
+
+PARSER(parse_error)
+{
+	int number = 0;
+
+	return errno_parse(value, &number, err) < 0 ? -1
+						    : set_result(rule, RESULT_ERROR, -number, err);
+}
+
+PARSER(parse_retval)
+{
+	uint64_t word = 0;
+
+	if (parse_word(value, &word, err) < 0)
+		return -1;
+	return set_result(rule, RESULT_VALUE, (int64_t)word, err);
+}
+
+PARSER(parse_signal)
+{
+	return signal_parse(value, &rule->signal, err);
+}
+
+PARSER(parse_stand_in)
+{
+	rule->stand_in = syscall_named(value);
+	if (rule->stand_in && rule->stand_in->classes & CLASS_PURE)
+		return 0;
+	error_fill(err, EINVAL, "\"%s\" is not a system call without effects", value);
+	return error_hint(
+		err, "use getpid, getppid, gettid, getpgrp, getuid, geteuid, getgid or getegid");
+}
+
+PARSER(parse_delay)
+{
+	rule->delayed = true;
+	return parse_duration(value, MICROSECOND, &rule->delay_ns[option->which], err);
+}
+
+static int parse_poke(struct rule *rule, enum phase phase, const char *item, struct error *err)
+{
+	const char *number = after_prefix(item, "@arg");
+
+	if (!number || number[0] < '1' || number[0] > '0' + POKE_ARGS || number[1] != '=')
+		return error_set(err, "\"%s\" is not @argN=HEX, with N from 1 to %d", item,
+				 POKE_ARGS);
+
+	const char *hex = number + 2;
+	size_t digits = strlen(hex);
+	unsigned arg = number[0] - '1';
+
+	if (!digits || digits % 2 || hex[strspn(hex, "0123456789abcdefABCDEF")])
+		return error_set(err, "the data must be an even number of hexadecimal digits");
+	if (digits / 2 > POKE_MAX_BYTES)
+		return error_set(err, "the data is longer than %d bytes", POKE_MAX_BYTES);
+	VEC_EACH(earlier, &rule->pokes)
+		if (earlier->phase == phase && earlier->arg == arg)
+			return error_set(err, "@arg%u appears twice", arg + 1);
+
+	struct poke *poke = VEC_ADD(&rule->pokes);
+
+	*poke = (struct poke){ .phase = phase, .arg = arg };
+	for (; *hex; hex += 2) {
+		unsigned char byte = strtoul((char[]){ hex[0], hex[1], '\0' }, NULL, 16);
+
+		text_append(&poke->bytes, &byte, 1);
+	}
+	return 0;
+}
+
+PARSER(parse_pokes)
+{
+	AUTO(strings_free) struct strings items = { 0 };
+
+	strings_split(&items, value, ",");
+	if (!items.count)
+		return error_set(err, "expected @argN=HEX");
+	VEC_EACH(item, &items)
+		if (parse_poke(rule, option->which, *item, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* FIRST[..LAST][+[STEP]] */
+PARSER(parse_when)
+{
+	char *step = *value ? strchr(value + 1, '+') : NULL;
+
+	if (step)
+		*step++ = '\0';
+	char *last = strstr(value, "..");
+
+	if (last) {
+		*last = '\0';
+		last += 2;
+	}
+	rule->step = 1;
+	if (parse_decimal(value, 1, UINT64_MAX, &rule->first, err) < 0 ||
+	    (last && parse_decimal(last, rule->first, UINT64_MAX, &rule->last, err) < 0) ||
+	    (step && *step && parse_decimal(step, 1, UINT64_MAX, &rule->step, err) < 0))
+		return error_hint(err,
+				  "the form is FIRST[..LAST][+[STEP]], and the first call is 1");
+	if (!last)
+		rule->last = step ? UINT64_MAX : rule->first;
+	return 0;
+}
+
+PARSER(parse_scope)
+{
+	static const char *const names[] = {
+		[SF_SCOPE_THREAD] = "thread", [SF_SCOPE_PROCESS] = "process", [SF_SCOPE_ALL] = "all"
+	};
+
+	for (rule->scope = 0; rule->scope < COUNT_OF(names); rule->scope++)
+		if (strcasecmp(value, names[rule->scope]) == 0)
+			return 0;
+	return error_set(err, "\"%s\" is none of thread, process and all", value);
+}
+
+PARSER(parse_probability)
+{
+	return parse_real(value, 0, 1, &rule->probability, err);
+}
+
+PARSER(parse_cap)
+{
+	return parse_decimal(value, 1, UINT64_MAX, &rule->cap, err);
+}
+
+PARSER(parse_comm)
+{
+	if (!*value)
+		return error_set(err, "the name is empty");
+	/* The kernel cuts thread names the same way. */
+	memcpy(rule->comm, value, strnlen(value, sizeof(rule->comm) - 1));
+	return 0;
+}
+
+PARSER(parse_arg)
+{
+	uint64_t *wanted = &rule->arg_value[option->which], *mask = &rule->arg_mask[option->which];
+	char *slash = strchr(value, '/');
+
+	*mask = UINT64_MAX;
+	if (slash)
+		*slash = '\0';
+	if (parse_word(value, wanted, err) < 0 || (slash && parse_word(slash + 1, mask, err) < 0))
+		return -1;
+	if (*wanted & ~*mask)
+		return error_set(err, "the value has bits outside the mask, so it can never match");
+	return 0;
+}
+
+PARSER(parse_fd)
+{
+	AUTO(strings_free) struct strings names = { 0 };
+
+	strings_split(&names, value, ",|");
+	VEC_EACH(name, &names) {
+		if (fd_kind_named(*name) == SF_FD_NONE) {
+			error_fill(err, EINVAL, "\"%s\" is none of file, socket, pipe and other",
+				   *name);
+			return error_hint(err, "to pick a descriptor by its number, use arg1=");
+		}
+		rule->fd_kinds |= fd_kind_named(*name);
+	}
+	return names.count ? 0 : error_set(err, "expected file, socket, pipe or other");
+}
+
+PARSER(parse_site)
+{
+	rule->has_site = true;
+	return site_key_parse(value, &rule->site, err);
+}
+
+PARSER(parse_short)
+{
+	return parse_decimal(value, 1, INT32_MAX, &rule->short_length, err);
+}
+
+PARSER(parse_after)
+{
+	rule->after = true;
+	return 0;
+}
+
+static const struct option options[] = {
+	{ "error", parse_error, 0, ACTION },
+	{ "retval", parse_retval, 0, ACTION },
+	{ "signal", parse_signal, 0, ACTION },
+	{ "delay_enter", parse_delay, AT_ENTRY, ACTION },
+	{ "delay_exit", parse_delay, AT_EXIT, ACTION },
+	{ "poke_enter", parse_pokes, AT_ENTRY, ACTION },
+	{ "poke_exit", parse_pokes, AT_EXIT, ACTION },
+	{ "short", parse_short, 0, ACTION },
+	{ "syscall", parse_stand_in, 0, 0 },
+	{ "after", parse_after, 0, BARE },
+	{ "when", parse_when, 0, REPEATS },
+	{ "scope", parse_scope, 0, 0 },
+	{ "prob", parse_probability, 0, 0 },
+	{ "count", parse_cap, 0, 0 },
+	{ "comm", parse_comm, 0, VERBATIM },
+	{ "fd", parse_fd, 0, 0 },
+	{ "site", parse_site, 0, VERBATIM },
+	{ "arg1", parse_arg, 0, 0 },
+	{ "arg2", parse_arg, 1, 0 },
+	{ "arg3", parse_arg, 2, 0 },
+	{ "arg4", parse_arg, 3, 0 },
+	{ "arg5", parse_arg, 4, 0 },
+	{ "arg6", parse_arg, 5, 0 },
+};
+
+struct parser {
+	enum rule_spelling spelling;
+	bool is_fault;
+	uint32_t seen; /* a bit for each option */
+	bool has_action;
+};
+
+/* In a loose spelling, trims `part` in place and puts it in lower case. */
+static char *tidy(const struct parser *parser, char *part, bool keep_case)
+{
+	if (parser->spelling == SPELLING_EXACT)
+		return part;
+	while (isspace((unsigned char)*part))
+		part++;
+	for (size_t end = strlen(part); end && isspace((unsigned char)part[end - 1]); end--)
+		part[end - 1] = '\0';
+	for (char *c = part; *c && !keep_case; c++)
+		*c = (char)tolower((unsigned char)*c);
+	return part;
+}
+
+static const struct option *find_option(const char *name, struct error *err)
+{
+	struct suggestion nearest = { .typed = name };
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (strcmp(name, options[i].name) == 0)
+			return &options[i];
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		suggestion_offer(&nearest, options[i].name);
+	error_fill(err, EINVAL, "unknown option \"%s\"", name);
+	if (after_prefix(name, "arg"))
+		error_advise(err, "the arguments are arg1 to arg6");
+	else
+		suggestion_hint(&nearest, "`sysfault run --help` lists the options", err);
+	return NULL;
+}
+
+static int parse_option(struct parser *parser, struct rule *rule, char *field, struct error *err)
+{
+	const char *name = tidy(parser, strsep(&field, "="), false);
+
+	if (!*name && !field)
+		return 0;
+	const struct option *option = find_option(name, err);
+
+	if (!option)
+		return -1;
+	uint32_t bit = 1U << (option - options);
+
+	if (parser->seen & bit && !(option->traits & REPEATS))
+		return error_set(err, "%s appears twice", name);
+	if (option->traits & BARE ? field != NULL : field == NULL)
+		return error_set(err, "%s %s", name, field ? "takes no value" : "needs a value");
+	if (parser->is_fault && option->traits & ACTION && option->parse != parse_error) {
+		error_fill(err, EINVAL, "fault= does not allow %s=", name);
+		return error_hint(err, "write inject= in place of fault=");
+	}
+	parser->seen |= bit;
+	parser->has_action |= option->traits & ACTION;
+	if (field)
+		field = tidy(parser, field,
+			     option->traits & VERBATIM || option->parse == parse_error);
+	return option->parse(rule, option, field, err) < 0 ? error_wrap(err, "%s", name) : 0;
+}
+
+/* Whether some call of the rule has an argument of one of the `kinds`. */
+static bool any_takes(const struct rule *rule, const char *kinds)
+{
+	CALL_SET_EACH(call, &rule->calls)
+		if (syscall_find_arg(call, kinds) >= 0)
+			return true;
+	return false;
+}
+
+static int check_whole(const struct parser *parser, struct rule *rule, struct error *err)
+{
+	if (parser->is_fault && rule->result_kind == RESULT_REAL) {
+		rule->result_kind = RESULT_ERROR;
+		rule->result = -ENOSYS;
+	} else if (!parser->has_action) {
+		error_fill(err, EINVAL, "the rule does not say what happens");
+		return error_hint(err, "add an action, such as :error=EIO");
+	}
+	if (rule->after && rule->result_kind == RESULT_REAL)
+		return error_set(err, "after needs error= or retval=");
+	if (rule->after && rule->stand_in)
+		return error_set(err, "after runs the call, so syscall= cannot replace it");
+	if (rule->short_length && rule->result_kind != RESULT_REAL && !rule->after)
+		return error_set(err, "short= runs the call, but error= and retval= skip it");
+	if (rule->short_length && !any_takes(rule, "nvm"))
+		return error_set(err, "short= needs a call that reads or writes a length of bytes");
+	if (rule->fd_kinds && !any_takes(rule, "fd"))
+		return error_set(err, "fd= needs a call that takes a descriptor");
+	return 0;
+}
+
+static int parse_calls(const struct parser *parser, char *text, struct rule *rule,
+		       struct error *err)
+{
+	AUTO(text_free) struct text set = { 0 };
+
+	for (char *item = NULL; (item = strsep(&text, ","));)
+		text_format(&set, "%s%s", tidy(parser, item, strchr(item, '/')), text ? "," : "");
+	return call_set_parse(text_string(&set), &rule->calls, err);
+}
+
+int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, struct error *err)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	struct parser parser = { .spelling = spelling };
+	char *rest = copy;
+
+	if (strlen(text) > LONGEST_RULE)
+		return error_set(err, "the rule is longer than the limit of %d bytes",
+				 LONGEST_RULE);
+	*out = (struct rule){ .first = 1, .last = UINT64_MAX, .step = 1, .probability = 1 };
+	out->text = xstrdup(tidy(&parser, copy, true));
+
+	const char *kind = tidy(&parser, strsep(&rest, "="), false);
+
+	parser.is_fault = strcmp(kind, "fault") == 0;
+	if (!rest || (!parser.is_fault && strcmp(kind, "inject") != 0)) {
+		error_fill(err, EINVAL, "a rule starts with inject= or fault=");
+		return error_hint(err, "for example inject=write:error=ENOSPC:when=3");
+	}
+	if (parse_calls(&parser, strsep(&rest, ":"), out, err) < 0)
+		return -1;
+	while (rest)
+		if (parse_option(&parser, out, strsep(&rest, ":"), err) < 0)
+			return -1;
+	return check_whole(&parser, out, err);
+}

@@ -1,0 +1,24 @@
+/* The rules that are live together. */
+#pragma once
+
+#include "model/rule.h"
+
+struct ruleset {
+	VEC(struct rule) rules; /* where two fire on one call, the later one wins */
+	uint64_t seed;		/* of prob= */
+};
+
+/* Parses and appends a rule. `origin` says where it was written, and starts any error. */
+struct rule *ruleset_add(struct ruleset *set, const char *text, enum rule_spelling spelling,
+			 const char *origin, struct error *err);
+/* Adds -P and --except to every rule from `first` on. */
+void ruleset_limit(struct ruleset *set, size_t first, const struct strings *paths,
+		   const struct strings *except);
+/*
+ * Makes the paths absolute, as this process sees them. A path that leads through a link is kept in
+ * both forms: names are compared as they are written, descriptors by where they really are.
+ */
+void ruleset_anchor_paths(struct ruleset *set);
+/* Every call that some rule names. */
+struct call_set ruleset_calls(const struct ruleset *set);
+void ruleset_free(struct ruleset *set);

@@ -1,0 +1,41 @@
+/* A site is a system call together with the user call stack that made it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "layout.h"
+
+#include <inttypes.h>
+
+struct frame {
+	const char *module; /* the file's path; it lasts as long as whatever made the stack */
+	uint64_t offset;    /* of the return address from the module's start */
+};
+
+struct stack {
+	uint64_t id; /* of the modules' file names and the offsets: the same in every run */
+	size_t depth;
+	struct frame *frames; /* innermost first; at most SF_MAX_FRAMES */
+	struct sf_layout layout;
+};
+
+/* What site= holds. Without layouts, only unwinding can tell whether a call is at the site. */
+struct site_key {
+	uint64_t id;
+	VEC(struct sf_layout) layouts;
+};
+
+#define SITE_ID_FORMAT "%012" PRIx64
+
+uint64_t stack_id(const struct frame *frames, size_t depth);
+/* Replaces `copy`. It gets frames of its own, and shares the module names. */
+void stack_copy(struct stack *copy, const struct stack *stack);
+void stack_free(struct stack *stack);
+
+/* ID[/LAYOUT]... */
+int site_key_parse(const char *text, struct site_key *out, struct error *err);
+void site_key_print(const struct site_key *key, struct text *out);
+/* Adds the layout, unless it is there or there is no room. */
+void site_key_learn(struct site_key *key, const struct sf_layout *layout);
+void site_key_free(struct site_key *key);
