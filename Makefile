@@ -1,0 +1,79 @@
+# make          build build/sysfault
+# make demo     find a real defect in a program of this machine
+# make test     all tests, on this machine and in a guest kernel
+# make test-full, make lint, make format, make bench, make clean
+#
+# V=1 shows the commands. SANITIZE=1 builds with ASan and UBSan, into build/sanitize.
+# The rest of the rules are in mk/.
+
+VERSION := 0.1.0
+BUILD := $(if $(SANITIZE),build/sanitize,build)
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
+PATH := $(PATH):/usr/sbin:/sbin
+
+CLANG ?= clang
+# Ubuntu's own bpftool command works only with the tools of the running kernel installed.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool) bpftool)
+PKG_CONFIG ?= pkg-config
+LIBRARIES := libbpf json-c libdw sqlite3 libpcre2-8
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+INCLUDES = -std=gnu11 -D_GNU_SOURCE -DSYSFAULT_VERSION='"$(VERSION)"' -DPCRE2_CODE_UNIT_WIDTH=8 \
+	-Iuser -Ibpf -isystem $(BUILD)/generated $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
+COMPILE = $(CC) $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZERS) -MD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
+
+ifeq ($(MACHINE),x86_64)
+BPF_ARCH := x86
+else
+BPF_ARCH := arm64
+endif
+BPF_FLAGS = -target bpf -mcpu=v3 -D__TARGET_ARCH_$(BPF_ARCH) -Ibpf \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(shell $(PKG_CONFIG) --cflags libbpf)
+
+# With V=1 the command is shown; otherwise one word and the target.
+step = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;) mkdir -p $(@D);
+
+SOURCES := $(filter-out user/syscall/arch_%.c,$(wildcard user/*/*.c)) user/syscall/arch_$(MACHINE).c
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+CLI_OBJECTS := $(filter $(BUILD)/user/cli/%,$(OBJECTS))
+LIBRARY := $(BUILD)/libsysfault.a
+GENERATED := $(addprefix $(BUILD)/generated/,syscalls.inc commands.inc sysfault.skel.h)
+
+.DELETE_ON_ERROR:
+.PHONY: all clean
+MAKEFLAGS += --no-print-directory
+
+all: $(BUILD)/sysfault
+
+include $(wildcard mk/*.mk)
+
+$(BUILD)/sysfault: $(CLI_OBJECTS) $(LIBRARY)
+	$(call step,LINK) $(LINK) -o $@ $^ $(LDLIBS)
+
+$(LIBRARY): $(filter-out $(CLI_OBJECTS),$(OBJECTS))
+	$(call step,AR) rm -f $@; $(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c | $(GENERATED)
+	$(call step,CC) $(COMPILE) -c -o $@ $<
+
+$(BUILD)/generated/syscalls.inc: user/syscall/syscalls.tbl tools/expand-syscalls
+	$(call step,GEN) tools/expand-syscalls $< >$@
+
+$(BUILD)/generated/commands.inc: user/cli
+	$(call step,GEN) printf 'COMMAND(%s)\n' $(sort $(patsubst user/cli/cmd_%.c,%,$(wildcard user/cli/cmd_*.c))) >$@
+
+$(BUILD)/bpf/sysfault.bpf.o: bpf/sysfault.bpf.c $(wildcard bpf/*.h)
+	$(call step,BPF) $(CLANG) $(BPF_FLAGS) -O2 -g -Wall -Wextra -Werror -c -o $@.debug $< && \
+		$(BPFTOOL) gen object $@ $@.debug
+
+$(BUILD)/generated/sysfault.skel.h: $(BUILD)/bpf/sysfault.bpf.o
+	$(call step,GEN) $(BPFTOOL) gen skeleton $< >$@
+
+clean:
+	rm -rf build
+
+-include $(OBJECTS:.o=.d)

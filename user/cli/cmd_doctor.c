@@ -1,0 +1,109 @@
+#include "base/json_write.h"
+#include "cli/command.h"
+#include "engine/probe.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+
+struct check {
+	const char *name, *what;
+	int (*try)(struct error *why_not); /* or NULL, to try injecting with `engine` */
+	enum engine_choice engine;
+};
+
+/* The engines stand in the order in which "auto" tries them. */
+static const struct check checks[] = {
+	{ "cgroup", "a cgroup v2 of the target's own", probe_cgroup, 0 },
+	{ "tracepoints", "eBPF records calls", probe_recording, 0 },
+	{ "override", "eBPF injects with bpf_override_return", NULL, ENGINE_OVERRIDE },
+	{ "fmodret", "eBPF injects with fmod_ret", NULL, ENGINE_FMODRET },
+	{ "lsm", "eBPF injects with LSM hooks", NULL, ENGINE_LSM },
+	{ "ptrace", "ptrace injects behind a seccomp filter", NULL, ENGINE_PTRACE },
+};
+
+extern const struct command doctor_command;
+
+static void print_check(const struct check *check, const struct error *why_not)
+{
+	printf("%-12s %-4s %s\n", check->name, why_not ? "no" : "yes", check->what);
+	if (why_not)
+		printf("%18swhy: %s\n", "", why_not->message);
+	if (why_not && why_not->hint[0])
+		printf("%18sfix: %s\n", "", why_not->hint);
+}
+
+static struct json_object *check_to_json(const struct check *check, const struct error *why_not)
+{
+	struct json_object *object = json_new_object();
+
+	json_put_string(object, "name", check->name);
+	json_put_string(object, "what", check->what);
+	json_put_bool(object, "works", !why_not);
+	json_put_string(object, "why", why_not ? why_not->message : NULL);
+	json_put_string(object, "fix", why_not && why_not->hint[0] ? why_not->hint : NULL);
+	return object;
+}
+
+static int examine(bool as_json, struct error *err)
+{
+	AUTO_JSON struct json_object *report = json_new_document("sysfault-doctor", 1);
+	struct json_object *list = json_new_array();
+	const char *best = NULL;
+	struct utsname system;
+
+	uname(&system);
+	if (!as_json)
+		printf("Linux %s on %s\n\n", system.release, system.machine);
+	for (const struct check *check = checks; check < checks + COUNT_OF(checks); check++) {
+		struct error problem;
+		int result = check->try ? check->try(&problem)
+					: probe_injection(check->engine, &problem);
+		const struct error *why_not = result < 0 ? &problem : NULL;
+
+		if (!why_not && !check->try && !best)
+			best = check->engine == ENGINE_PTRACE ? "ptrace" : "ebpf";
+		json_append(list, check_to_json(check, why_not));
+		if (!as_json)
+			print_check(check, why_not);
+	}
+	json_put_string(report, "kernel", system.release);
+	json_put_string(report, "architecture", system.machine);
+	json_put_string(report, "engine", best);
+	json_put(report, "checks", list);
+	if (as_json)
+		puts(json_pretty(report));
+	else if (best)
+		printf("\nFaults will be injected with %s.\n", best);
+	return best ? 0 : error_set(err, "no engine can inject faults here");
+}
+
+static int run(char **args, struct error *err)
+{
+	AUTO(strings_free) struct strings operands = { 0 };
+	bool as_json = false;
+
+	if (command_parse(&doctor_command, args, &as_json, &operands, err) < 0)
+		return -1;
+	if (operands.count)
+		return command_misuse(&doctor_command, "it takes no operands", err);
+	return examine(as_json, err);
+}
+
+static const struct option_row options[] = {
+	{ 0, "json", NULL, option_flag, 0, "Print one JSON object." },
+	{ 0 },
+};
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.summary = "say which mechanisms work here, and why the others do not",
+	.synopsis = "[--json]",
+	.description =
+		"Tries each mechanism on a child process of its own, and checks that the fault "
+		"arrived. For each that fails it says why, and what would fix it. With "
+		"SYSFAULT_DEBUG=1 in the environment, libbpf's log is shown too.",
+	.groups = { { options, 0 } },
+	.sections = { { "EXIT STATUS",
+			"0 if some engine can inject faults, and 125 if none can." } },
+	.run = run,
+};

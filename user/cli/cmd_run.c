@@ -1,0 +1,122 @@
+#include "cli/event_log.h"
+#include "cli/message.h"
+#include "cli/outcome.h"
+#include "cli/rule_options.h"
+#include "engine/session.h"
+
+struct settings {
+	struct rule_options rules;
+	enum engine_choice engine;
+	const char *events;
+	bool calls, quiet, list;
+	struct strings argv;
+};
+
+extern const struct command run_command;
+
+static void settings_free(struct settings *settings)
+{
+	rule_options_free(&settings->rules);
+	strings_free(&settings->argv);
+}
+
+static unsigned wanted_records(const struct settings *settings)
+{
+	if (settings->calls)
+		return SF_RECORD_FAULTS | SF_RECORD_CALLS | SF_RECORD_PROCESSES;
+	return settings->events ? SF_RECORD_FAULTS : 0;
+}
+
+static int run_with(const struct settings *settings, const struct ruleset *rules, struct error *err)
+{
+	struct event_log log = { 0 };
+	const struct engine_job job = { rules, wanted_records(settings), event_log_sink(&log), 0 };
+	AUTO(session_close) struct session session = { 0 };
+
+	if (session_open(&session, settings->engine, &job, err) < 0 ||
+	    (settings->events && event_log_open(&log, settings->events, err) < 0))
+		return -1;
+	if (settings->engine == ENGINE_AUTO && !settings->quiet)
+		outcome_announce(session.engine, &session.passed_over);
+	if (session_run(&session, settings->argv.items, err) < 0)
+		message_error(err);
+	else if (!settings->quiet)
+		outcome_warn(session.engine, rules);
+
+	struct json_object *summary = outcome_summary(session.engine, rules);
+	int status = wait_status_code(session.wait_status);
+
+	json_put_int(summary, "status", status);
+	return event_log_finish(&log, summary, err) < 0 ? -1 : status;
+}
+
+static int list_calls(const struct ruleset *rules)
+{
+	const struct call_set calls = ruleset_calls(rules);
+
+	CALL_SET_EACH(call, &calls)
+		puts(call->name);
+	return 0;
+}
+
+static int run(char **args, struct error *err)
+{
+	AUTO(settings_free) struct settings settings = { 0 };
+
+	if (command_parse(&run_command, args, &settings, &settings.argv, err) < 0)
+		return -1;
+	if (settings.list)
+		return list_calls(&settings.rules.load.rules);
+	if (!settings.argv.count)
+		return command_misuse(&run_command, "no command to run", err);
+	if (settings.calls && !settings.events)
+		return command_misuse(&run_command, "--calls needs --events FILE", err);
+
+	struct ruleset *rules = rule_options_finish(&settings.rules);
+
+	ruleset_anchor_paths(rules);
+	return run_with(&settings, rules, err);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_row options[] = {
+	{ 0, "engine", "E", option_engine, AT(engine),
+	  "auto (the default) takes the fastest engine that can carry out all the rules, and says "
+	  "which. ebpf and ptrace name an engine; override, fmodret and lsm name one eBPF hook. A "
+	  "named one never falls back." },
+	{ 0, "events", "FILE", option_text, AT(events),
+	  "Write each fault to FILE as a line of JSON, and a summary as the last line." },
+	{ 0, "calls", NULL, option_flag, AT(calls),
+	  "Also write every system call, and each process's start, exec and end." },
+	{ 0, "list", NULL, option_flag, AT(list),
+	  "Only check the rules, and print the system calls that they name." },
+	{ 'q', "quiet", NULL, option_flag, AT(quiet),
+	  "Do not say which engine was chosen, or which rules never fired." },
+	{ 0 },
+};
+
+const struct command run_command = {
+	.name = "run",
+	.summary = "run a command and fail its system calls",
+	.synopsis = "[RULES] [--engine E] [--events FILE] -- COMMAND...",
+	.description = "Starts COMMAND with the faults live before its first instruction, and "
+		       "follows every "
+		       "thread and child until the last has ended. Nothing else on the machine is "
+		       "affected. "
+		       "There is no sandbox: what the command writes is really written.\n\n"
+		       "Signals sent to sysfault are passed on to the command. If sysfault ends, "
+		       "however it "
+		       "does, so does everything that it started.",
+	.groups = { { rule_option_rows, AT(rules) }, { options, 0 } },
+	.sections = { { "RULES", rule_help },
+		      { "EXIT STATUS",
+			"The command's, or 128 plus the signal that killed it. 127 if it was not "
+			"found, "
+			"126 if it could not be run, and 125 if sysfault itself failed." },
+		      { "EXAMPLES",
+			" sysfault run -e inject=read:error=EIO:when=2 -P in -- cksum in\n"
+			" sysfault run -e inject=write:short=1 -- dd if=in of=out" } },
+	.takes_command = true,
+	.run = run,
+};

@@ -1,0 +1,56 @@
+/*
+ * Commands and their options are tables, which both parsing and --help read. The file cmd_NAME.c
+ * defines NAME_command; the Makefile lists those files for main.c.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct option_row {
+	char letter;	   /* or 0 */
+	const char *name;  /* or NULL */
+	const char *value; /* what --help calls it; NULL for an option that takes none */
+	/* Gets the address `offset` bytes into its group's settings. */
+	int (*set)(void *field, const char *value, struct error *err);
+	size_t offset;
+	const char *help; /* NULL ends the table */
+};
+
+/* Options that fill one struct, which lies `offset` bytes into the command's settings. */
+struct option_group {
+	const struct option_row *rows;
+	size_t offset;
+};
+
+/* Lines that start with a blank are shown as they are; the others are filled. */
+struct help_section {
+	const char *title, *text;
+};
+
+struct command {
+	const char *name, *summary;
+	const char *synopsis; /* what follows the name */
+	const char *description;
+	struct option_group groups[5];
+	struct help_section sections[4];
+	bool takes_command; /* its options end at the first word that is none */
+	/* Returns the exit status, or -1 with an error for main to print. */
+	int (*run)(char **args, struct error *err);
+};
+
+/* Adds the words that are no options to `operands`. --help prints the page and exits. */
+int command_parse(const struct command *command, char **args, void *settings,
+		  struct strings *operands, struct error *err);
+/* Fills in an error about how the command was called. Returns -1. */
+int command_misuse(const struct command *command, const char *what, struct error *err);
+void command_print_help(const struct command *command);
+
+/* Setters, by the type of their field. */
+int option_flag(void *field, const char *value, struct error *err);	/* bool */
+int option_text(void *field, const char *value, struct error *err);	/* const char * */
+int option_list(void *field, const char *value, struct error *err);	/* struct strings */
+int option_number(void *field, const char *value, struct error *err);	/* uint64_t */
+int option_count(void *field, const char *value, struct error *err);	/* uint64_t, from 1 */
+int option_duration(void *field, const char *value, struct error *err); /* uint64_t, in ns */
+int option_size(void *field, const char *value, struct error *err);	/* uint64_t, in bytes */

@@ -1,0 +1,69 @@
+/* A command's --help, laid out as a manual page. */
+#include "base/text.h"
+#include "cli/command.h"
+
+#include <stdio.h>
+
+#define WIDTH 80
+#define MARGIN 4
+
+static void print_filled(const char *line, int indent)
+{
+	AUTO(strings_free) struct strings words = { 0 };
+	int column = 0;
+
+	strings_split(&words, line, " ");
+	VEC_EACH(word, &words) {
+		if (column && column + 1 + (int)strlen(*word) > WIDTH) {
+			putchar('\n');
+			column = 0;
+		}
+		column += printf("%*s%s", column ? 1 : indent, "", *word);
+	}
+	putchar('\n');
+}
+
+static void print_text(const char *text, int indent)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+
+	for (char *rest = copy, *line = NULL; (line = strsep(&rest, "\n"));) {
+		if (line[0] == ' ')
+			printf("%*s%s\n", indent, "", line + 1);
+		else
+			print_filled(line, indent);
+	}
+}
+
+static void print_option(const struct option_row *row)
+{
+	printf("%*s", MARGIN, "");
+	if (row->letter)
+		printf("-%c%s", row->letter, row->name ? ", " : "");
+	if (row->name)
+		printf("--%s", row->name);
+	printf("%s%s\n", row->value ? " " : "", row->value ? row->value : "");
+	print_text(row->help, 2 * MARGIN);
+}
+
+void command_print_help(const struct command *command)
+{
+	AUTO_FREE char *name = xformat("sysfault %s - %s", command->name, command->summary);
+	AUTO_FREE char *synopsis = xformat("sysfault %s %s", command->name, command->synopsis);
+
+	puts("NAME");
+	print_text(name, MARGIN);
+	puts("\nSYNOPSIS");
+	print_text(synopsis, MARGIN);
+	puts("\nDESCRIPTION");
+	print_text(command->description, MARGIN);
+	if (command->groups[0].rows)
+		puts("\nOPTIONS");
+	for (const struct option_group *group = command->groups; group->rows; group++)
+		for (const struct option_row *row = group->rows; row->help; row++)
+			print_option(row);
+	for (size_t i = 0; i < COUNT_OF(command->sections) && command->sections[i].title; i++) {
+		printf("\n%s\n", command->sections[i].title);
+		print_text(command->sections[i].text, MARGIN);
+	}
+}

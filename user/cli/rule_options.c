@@ -1,0 +1,124 @@
+#include "cli/rule_options.h"
+
+#include "cli/message.h"
+#include "engine/engine.h"
+#include "syscall/names.h"
+
+static int add_rule(struct rule_options *options, const char *option, const char *kind,
+		    const char *value, struct error *err)
+{
+	AUTO_FREE char *text = xformat("%s%s", kind, value);
+	AUTO_FREE char *brief = rule_brief(value);
+	AUTO_FREE char *origin = xformat("%s %s", option, brief);
+	const struct rule *rule =
+		ruleset_add(&options->load.rules, text, SPELLING_EXACT, origin, err);
+
+	return rule ? 0 : -1;
+}
+
+static int set_expression(void *options, const char *value, struct error *err)
+{
+	return add_rule(options, "-e", "", value, err);
+}
+
+static int set_inject(void *options, const char *value, struct error *err)
+{
+	return add_rule(options, "--inject", "inject=", value, err);
+}
+
+static int set_fault(void *options, const char *value, struct error *err)
+{
+	return add_rule(options, "--fault", "fault=", value, err);
+}
+
+static int set_errorload(void *field, const char *path, struct error *err)
+{
+	struct errorload *load = field;
+	size_t before = load->rules.rules.count;
+
+	if (errorload_read(path, load, err) < 0)
+		return -1;
+	if (load->rules.rules.count > before)
+		return 0;
+	error_fill(err, EINVAL, "%s: it holds no rules", path);
+	if (load->values.count)
+		error_advise(
+			err,
+			"its values say nothing of when; `sysfault campaign --faults` tries them");
+	return -1;
+}
+
+static int set_seed(void *field, const char *value, struct error *err)
+{
+	struct rule_options *options = field;
+
+	options->has_seed = true;
+	return option_number(&options->seed, value, err);
+}
+
+#define AT(member) offsetof(struct rule_options, member)
+
+const struct option_row rule_option_rows[] = {
+	{ 'e', NULL, "RULE", set_expression, 0,
+	  "Add a rule, inject=... or fault=...; see RULES. May be repeated." },
+	{ 0, "inject", "SET:OPTIONS", set_inject, 0, "The same as -e inject=SET:OPTIONS." },
+	{ 0, "fault", "SET[:OPTIONS]", set_fault, 0, "The same as -e fault=SET:OPTIONS." },
+	{ 0, "errorload", "FILE", set_errorload, AT(load),
+	  "Add the rules of a JSON file: sysfault's own format, or a SyscaLLM configuration." },
+	{ 'P', "path", "PATH", option_list, AT(paths),
+	  "Only calls on this file, or on anything under this folder, whether they name it "
+	  "absolutely, relatively or by descriptor. May be repeated." },
+	{ 0, "except", "PATH", option_list, AT(except),
+	  "Never calls on this file or folder. May be repeated." },
+	{ 0, "seed", "S", set_seed, 0, "The seed of prob= (default: the errorload's, or 0)." },
+	{ 0 },
+};
+
+const char rule_help[] =
+	"A rule is inject=SET:OPTION:OPTION..., as in strace -f. fault=SET is short for "
+	"inject=SET:error=ENOSYS. SET lists names, numbers, /regexes and %classes with commas "
+	"between, and a leading ! inverts it. If two rules fire on one call, the later one "
+	"wins.\n\n"
+	" What happens (* needs the ptrace engine):\n"
+	"   error=ERRNO, retval=N     skip the call, and give this result\n"
+	"   signal=SIG                raise a signal as the call starts\n"
+	" * after                     run the call, then give the result\n"
+	" * short=N                   run a read or write with at most N bytes\n"
+	" * delay_enter=T, delay_exit=T\n"
+	" * poke_enter=@argN=HEX, poke_exit=@argN=HEX\n"
+	" * syscall=NAME              run this harmless call in its place\n"
+	" To which calls:\n"
+	"   comm=NAME                 of threads with this name\n"
+	"   argN=VALUE[/MASK]         with this argument, from arg1 to arg6\n"
+	"   fd=file|socket|pipe       on this kind of descriptor\n"
+	"   site=SITE                 from this call stack\n"
+	" How often:\n"
+	"   when=FIRST[..LAST][+[STEP]]\n"
+	"   scope=thread|process|all  what when= counts over (default: thread)\n"
+	"   prob=P, count=N           a seeded chance; a cap on faults";
+
+struct ruleset *rule_options_finish(struct rule_options *options)
+{
+	struct ruleset *rules = &options->load.rules;
+
+	ruleset_limit(rules, 0, &options->paths, &options->except);
+	if (options->has_seed)
+		rules->seed = options->seed;
+	VEC_EACH(rule, &rules->rules)
+		if (rule->result_kind == RESULT_VALUE && errno_of_result(rule->result))
+			message("warning: %s: the C library takes this value for the error %s",
+				rule->origin, errno_label(errno_of_result(rule->result)).text);
+	return rules;
+}
+
+void rule_options_free(struct rule_options *options)
+{
+	errorload_free(&options->load);
+	strings_free(&options->paths);
+	strings_free(&options->except);
+}
+
+int option_engine(void *field, const char *value, struct error *err)
+{
+	return engine_choice_parse(value, field, err);
+}

@@ -1,0 +1,21 @@
+/* The options that make up RULES, and --engine, for every command that takes them. */
+#pragma once
+
+#include "cli/command.h"
+#include "errorload/errorload.h"
+
+struct rule_options {
+	struct errorload load; /* the rules, in the order of the command line */
+	struct strings paths, except;
+	bool has_seed;
+	uint64_t seed;
+};
+
+extern const struct option_row rule_option_rows[];
+extern const char rule_help[];
+
+/* Applies -P, --except and --seed. The paths are still as they were typed. */
+struct ruleset *rule_options_finish(struct rule_options *options);
+void rule_options_free(struct rule_options *options);
+
+int option_engine(void *field, const char *value, struct error *err); /* enum engine_choice */

@@ -1,0 +1,10 @@
+/* The eBPF engine. Nothing is pinned: its programs go when the last process that holds it does. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* A process forked after this can arm a lane of its own. */
+int ebpf_open(enum engine_choice hook, const struct engine_needs *needs, struct engine **out,
+	      struct error *err);
+/* Fails for a rule that no eBPF hook can carry out, on any kernel. */
+int ebpf_check_rule(const struct rule *rule, struct error *err);

@@ -1,0 +1,12 @@
+/* Reads a ring buffer of struct sf_event, and hands the events to a job's sink. */
+#pragma once
+
+#include "engine/engine.h"
+
+struct ebpf_ring;
+
+/* Throws away what an earlier job left in the ring. */
+int ebpf_ring_open(int fd, const struct engine_job *job, struct ebpf_ring **out, struct error *err);
+/* Returns whether the ring is empty. In a flood it stops early, so that signals get their turn. */
+bool ebpf_ring_drain(struct ebpf_ring *ring);
+void ebpf_ring_close(struct ebpf_ring *ring);

@@ -1,0 +1,92 @@
+/*
+ * An engine fails the calls of a target and records what it does. Either half works alone: with no
+ * rules it only records, and with nothing to record it only injects.
+ */
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "model/event.h"
+#include "model/ruleset.h"
+
+/* What an engine must be ready for. Opening one is slow, and arming it is not. */
+struct engine_needs {
+	struct call_set calls; /* that rules will name */
+	size_t most_rules;     /* on one call */
+	unsigned record;       /* enum sf_record */
+	/* One cgroup for each target that runs at the same time; NULL if none could be made. */
+	const struct cgroup *lanes;
+	size_t lane_count;
+};
+
+/* One run of one target. What it points to must last until the next job, or the engine's end. */
+struct engine_job {
+	const struct ruleset *rules;
+	unsigned record;
+	struct event_sink sink;
+	size_t lane;
+};
+
+struct engine {
+	const struct engine_ops *ops;
+	const char *name;	    /* "ebpf" or "ptrace" */
+	const char *hook;	    /* of eBPF; or NULL */
+	struct sf_program *program; /* the job's rules and counts, once armed */
+	int fd;			    /* readable when work() is overdue; or -1 */
+};
+
+/* The functions after `arm` may be NULL, except `close`. */
+struct engine_ops {
+	/* Fails, saying why, if the engine cannot carry out the rule. */
+	int (*accepts)(const struct engine *engine, const struct rule *rule, struct error *err);
+	/* The faults go live when the job's first process execs. */
+	int (*arm)(struct engine *engine, const struct engine_job *job, struct error *err);
+	/* A new child of ours belongs to the job. It waits until this returns. */
+	int (*adopt)(struct engine *engine, pid_t pid, struct error *err);
+	/* In that child, as the last thing before its exec. Returns -1 and sets errno. */
+	int (*enter)(struct engine *engine);
+	/* Sees each result of waitpid. Returns whether the caller should see it too. */
+	bool (*notice)(struct engine *engine, pid_t pid, int wait_status);
+	/* Does what is due, and returns when to call it again. */
+	uint64_t (*work)(struct engine *engine);
+	/* Stops a thread of the job for good, and returns its stack; or NULL. */
+	const struct stack *(*halt)(struct engine *engine, pid_t tid);
+	void (*close)(struct engine *engine);
+};
+
+enum engine_choice {
+	ENGINE_AUTO,
+	ENGINE_PTRACE,
+	ENGINE_EBPF,
+	ENGINE_OVERRIDE,
+	ENGINE_FMODRET,
+	ENGINE_LSM,
+};
+
+int engine_choice_parse(const char *text, enum engine_choice *out, struct error *err);
+const char *engine_choice_name(enum engine_choice choice);
+
+/* `choice` is not ENGINE_AUTO. */
+int engine_open(enum engine_choice choice, const struct engine_needs *needs, struct engine **out,
+		struct error *err);
+/*
+ * Opens an engine that can carry out all the rules, for one target in `cgroup`. That is NULL if
+ * none could be made, for the reason `no_cgroup`. Only ENGINE_AUTO falls back to ptrace, and then
+ * says in `passed_over` why; otherwise that message is empty.
+ */
+struct engine_request {
+	enum engine_choice choice;
+	const struct engine_job *job;
+	const struct cgroup *cgroup;
+	const struct error *no_cgroup;
+};
+int engine_choose(const struct engine_request *request, struct engine **out,
+		  struct error *passed_over, struct error *err);
+
+/* No fault starts after this returns. Recording goes on. */
+void engine_disarm(struct engine *engine);
+/* Delivers the events that are waiting. */
+void engine_flush(struct engine *engine);
+uint64_t engine_fired(const struct engine *engine, size_t rule);
+uint64_t engine_fired_total(const struct engine *engine, const struct ruleset *rules);
+void engine_close(struct engine *engine);
+DEFINE_AUTO(struct engine *, engine_close)

@@ -1,0 +1,15 @@
+/* Compiles rules into the form that bpf/match.h runs. */
+#pragma once
+
+#include "model/ruleset.h"
+
+/* Fails if the rules are beyond the limits of one program. */
+int program_check(const struct ruleset *rules, struct error *err);
+/*
+ * Overwrites `program`, and leaves it disarmed. `paths` gets the path behind each bit of the rules'
+ * path masks.
+ */
+int program_compile(const struct ruleset *rules, struct sf_program *program, struct strings *paths,
+		    struct error *err);
+/* The call of an SF_CALL_INDEX, or NULL. */
+const struct syscall *program_call(unsigned index);

@@ -1,0 +1,21 @@
+/* Real short reads and writes: the call runs with a smaller length, which is put back after it. */
+#pragma once
+
+#include "model/event.h"
+
+/* A register or a word of memory, and what it held. */
+struct saved_word {
+	int arg; /* -1 for memory */
+	uint64_t address, value;
+};
+
+struct shortening {
+	struct saved_word saved[2];
+	size_t count;
+};
+
+/* How many bytes the stopped call asks to move; 0 if it moves none. */
+uint64_t shorten_length(const struct event *call);
+void shorten_apply(const struct event *call, uint64_t length, struct shortening *out);
+/* Programs rely on the kernel leaving their registers and their iovecs as they were. */
+void shorten_undo(const struct event *call, struct shortening *shortening);

@@ -1,0 +1,7 @@
+/* Why a rule never fired. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* The likely reason, as a phrase; NULL if the rule did fire. */
+char *silence_explain(const struct engine *engine, const struct ruleset *rules, size_t index);

@@ -1,0 +1,35 @@
+/* One thread under the ptrace engine, and what can be learnt of it or done to it while it stops. */
+#pragma once
+
+#include "engine/shorten.h"
+#include "model/event.h"
+
+struct tracee {
+	pid_t tid, pid;
+	pid_t inner_tid, inner_pid;
+	pid_t parent;
+	char comm[16]; /* as last read */
+	bool started;  /* it has run the target's code, not only ours */
+	bool in_call;  /* it is to stop again when its call returns */
+
+	VEC(uint64_t)
+	counts[SF_SCOPE_ALL]; /* by scope and binding; a process's are its first thread's */
+
+	/* The call that it is in. */
+	struct event call;
+	char *path;
+	struct stack stack;
+	const struct rule *rule; /* that fired on it; or NULL */
+	struct shortening shortening;
+
+	uint64_t held_until; /* while a delay keeps it stopped; else 0 */
+};
+
+struct tracee *tracee_new(pid_t tid);
+void tracee_free(void *tracee);
+void tracee_read_comm(struct tracee *tracee);
+/* An event of this thread, now. */
+struct event tracee_event(const struct tracee *tracee, enum event_type type);
+enum sf_fd_kind tracee_fd_kind(const struct tracee *tracee, int fd);
+/* Writes even to read-only memory. Returns whether all of it was written. */
+bool tracee_write(pid_t tid, uint64_t address, const void *bytes, size_t length);

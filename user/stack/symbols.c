@@ -1,0 +1,184 @@
+#include "stack/symbols.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "model/frames.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+
+struct module {
+	Dwfl *dwfl;
+	Dwfl_Module *handle; /* NULL if the file cannot be read */
+	Dwarf_Addr start;
+	struct map described; /* arrays of frames, by offset */
+};
+
+struct symbols {
+	char *root;
+	struct map modules;
+};
+
+struct source_line {
+	const char *file;
+	int line;
+};
+
+struct symbols *symbols_new(const char *root)
+{
+	struct symbols *symbols = NEW(struct symbols);
+
+	symbols->root = xstrdup(root ? root : "");
+	return symbols;
+}
+
+static void release_json(void *value)
+{
+	json_object_put(value);
+}
+
+static void free_module(void *value)
+{
+	struct module *module = value;
+
+	map_free(&module->described, release_json);
+	dwfl_end(module->dwfl);
+	free(module);
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	map_free(&symbols->modules, free_module);
+	free(symbols->root);
+	free(symbols);
+}
+
+static struct module *open_module(struct symbols *symbols, const char *name)
+{
+	/* By build id only: libdw's standard search also asks debuginfod servers. */
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_build_id_find_debuginfo,
+						  .section_address = dwfl_offline_section_address };
+	uint64_t key = hash_string(HASH_START, name);
+	struct module *module = map_get(&symbols->modules, key);
+
+	if (module)
+		return module;
+	AUTO_FREE char *path = xformat("%s%s", symbols->root, name);
+
+	module = NEW(struct module);
+	module->dwfl = must_have(dwfl_begin(&callbacks));
+	module->handle = dwfl_report_elf(module->dwfl, name, path, -1, 0, false);
+	dwfl_report_end(module->dwfl, NULL, NULL);
+	dwfl_module_info(module->handle, NULL, &module->start, NULL, NULL, NULL, NULL, NULL);
+	map_put(&symbols->modules, key, module);
+	return module;
+}
+
+/* In a stripped file the nearest symbol is some other function's, so it must cover the address. */
+static const char *symbol_at(const struct module *module, Dwarf_Addr address)
+{
+	GElf_Off offset = 0;
+	GElf_Sym symbol;
+	const char *name =
+		dwfl_module_addrinfo(module->handle, address, &offset, &symbol, NULL, NULL, NULL);
+
+	return name && offset < symbol.st_size ? name : NULL;
+}
+
+/* Not dwfl_module_addrdie: that needs .debug_aranges, which clang and Go do not write. */
+static Dwarf_Die *unit_at(const struct module *module, Dwarf_Addr address, Dwarf_Addr *bias)
+{
+	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module->handle, unit, bias));)
+		if (dwarf_haspc(unit, address - *bias) > 0)
+			return unit;
+	return NULL;
+}
+
+static Dwarf_Word attribute_number(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number = 0;
+
+	dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
+	return number;
+}
+
+static struct source_line inlined_at(Dwarf_Die *unit, Dwarf_Die *scope)
+{
+	Dwarf_Files *files = NULL;
+
+	dwarf_getsrcfiles(unit, &files, NULL);
+	return (struct source_line){
+		dwarf_filesrc(files, attribute_number(scope, DW_AT_call_file), NULL, NULL),
+		(int)attribute_number(scope, DW_AT_call_line),
+	};
+}
+
+static void add_frame(struct json_object *array, const struct frame *frame, const char *function,
+		      struct source_line source)
+{
+	struct json_object *object = json_append(array, frame_to_json(frame));
+
+	/* A symbol may carry its version, as in read@@GLIBC_2.2.5. */
+	if (function)
+		json_put(object, "function", json_new_bytes(function, strcspn(function, "@")));
+	if (source.file && source.line > 0) {
+		json_put_string(object, "file", source.file);
+		json_put_int(object, "line", source.line);
+	}
+}
+
+/* Adds the functions inlined at `pc`. Returns the line in the function that they all lie in. */
+static struct source_line add_inlined(struct json_object *array, const struct frame *frame,
+				      Dwarf_Die *unit, Dwarf_Addr pc)
+{
+	Dwarf_Line *line = dwarf_getsrc_die(unit, pc);
+	struct source_line source = { dwarf_linesrc(line, NULL, NULL), 0 };
+	AUTO_FREE Dwarf_Die *innermost = NULL;
+	AUTO_FREE Dwarf_Die *scopes = NULL;
+	int count = dwarf_getscopes(unit, pc, &innermost) > 0
+			    ? dwarf_getscopes_die(innermost, &scopes)
+			    : 0;
+
+	dwarf_lineno(line, &source.line);
+	for (int i = 0; i < count; i++) {
+		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
+			continue;
+		add_frame(array, frame, dwarf_diename(&scopes[i]), source);
+		source = inlined_at(unit, &scopes[i]);
+	}
+	return source;
+}
+
+static struct json_object *describe(const struct module *module, const struct frame *frame)
+{
+	struct json_object *array = json_new_array();
+	/* The address is the one after the call, which may belong to the next line. */
+	Dwarf_Addr address = module->start + frame->offset - 1, bias = 0;
+	Dwarf_Die *unit = module->handle ? unit_at(module, address, &bias) : NULL;
+	struct source_line source = { 0 };
+
+	if (unit)
+		source = add_inlined(array, frame, unit, address - bias);
+	add_frame(array, frame, module->handle ? symbol_at(module, address) : NULL, source);
+	return array;
+}
+
+struct json_object *symbols_describe(struct symbols *symbols, const struct frame *frames,
+				     size_t depth)
+{
+	struct json_object *array = json_new_array();
+
+	for (const struct frame *frame = frames; frame < frames + depth; frame++) {
+		struct module *module = open_module(symbols, frame->module);
+
+		if (!map_get(&module->described, frame->offset))
+			map_put(&module->described, frame->offset, describe(module, frame));
+
+		struct json_object *described = map_get(&module->described, frame->offset);
+
+		for (size_t i = 0; i < json_count(described); i++)
+			json_append(array, json_object_get(json_at(described, i)));
+	}
+	return array;
+}

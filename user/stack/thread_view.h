@@ -1,0 +1,22 @@
+/* A thread's registers, and its stack memory, read as far as it is needed. */
+#pragma once
+
+#include "base/text.h"
+#include "syscall/arch.h"
+
+struct thread_view {
+	pid_t tid; /* 0 if `stack` is a copy and all there is */
+	struct registers registers;
+	struct text stack; /* from the stack pointer up */
+	bool at_end;
+};
+
+/* Views a thread that is stopped under ptrace. A view can be used again and again. */
+int thread_view_load(struct thread_view *view, pid_t tid);
+bool thread_view_read(struct thread_view *view, uint64_t address, uint64_t *word);
+/* The word at a place of layout.h; 0 if it cannot be read. */
+uint64_t thread_view_word(struct thread_view *view, uint32_t place);
+void thread_view_free(struct thread_view *view);
+
+/* Reads up to `length` bytes of a process's memory, and returns how many it got. */
+size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t length);

@@ -1,0 +1,271 @@
+#include "stack/unwinder.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+
+#include <elfutils/libdwfl.h>
+
+#define MOST_REMEMBERED 4096 /* stacks of one process; deep recursion makes ever new ones */
+
+/* A stack that was unwound. While its addresses lie at its places, it is the current stack. */
+struct known_stack {
+	struct stack stack;
+	uint64_t *addresses;
+	struct known_stack *next; /* with the same pc */
+};
+
+struct process {
+	pid_t pid;
+	Dwfl *dwfl;
+	struct map by_pc; /* struct known_stack */
+	size_t remembered;
+	struct walk *walk; /* the one under way */
+};
+
+struct unwinder {
+	struct map processes;
+	struct map module_names;
+};
+
+struct walk {
+	struct unwinder *unwinder;
+	struct process *process;
+	struct thread_view *view;
+	VEC(uint64_t) reads; /* the addresses read for the frame at hand */
+	struct frame frames[SF_MAX_FRAMES];
+	uint64_t addresses[SF_MAX_FRAMES];
+	const char *modules[SF_OTHER_MODULES];
+	size_t depth;
+	struct sf_layout layout;
+	struct sf_digest digest;
+	bool left_the_modules;
+};
+
+static pid_t next_thread(UNUSED Dwfl *dwfl, UNUSED void *process, UNUSED void **thread)
+{
+	return 0;
+}
+
+static bool get_thread(UNUSED Dwfl *dwfl, UNUSED pid_t tid, void *process, void **thread)
+{
+	*thread = process;
+	return true;
+}
+
+static bool read_word(UNUSED Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *process)
+{
+	struct walk *walk = ((struct process *)process)->walk;
+
+	*VEC_ADD(&walk->reads) = address;
+	return thread_view_read(walk->view, address, word);
+}
+
+static bool set_registers(Dwfl_Thread *thread, void *process)
+{
+	const struct registers *registers = &((struct process *)process)->walk->view->registers;
+
+	dwfl_thread_state_register_pc(thread, registers->pc);
+	return dwfl_thread_state_registers(thread, 0, registers->count, registers->dwarf);
+}
+
+static int find_no_debuginfo(UNUSED Dwfl_Module *module, UNUSED void **data,
+			     UNUSED const char *name, UNUSED Dwarf_Addr base,
+			     UNUSED const char *file, UNUSED const char *link, UNUSED GElf_Word crc,
+			     UNUSED char **found)
+{
+	return -1;
+}
+
+static void read_modules(struct process *process)
+{
+	static const Dwfl_Callbacks files = { .find_elf = dwfl_linux_proc_find_elf,
+					      .find_debuginfo = find_no_debuginfo };
+	static const Dwfl_Thread_Callbacks threads = { .next_thread = next_thread,
+						       .get_thread = get_thread,
+						       .memory_read = read_word,
+						       .set_initial_registers = set_registers };
+
+	if (!process->dwfl)
+		process->dwfl = must_have(dwfl_begin(&files));
+	dwfl_report_begin(process->dwfl);
+	dwfl_linux_proc_report(process->dwfl, process->pid);
+	dwfl_report_end(process->dwfl, NULL, NULL);
+	if (dwfl_pid(process->dwfl) < 0)
+		dwfl_attach_state(process->dwfl, NULL, process->pid, &threads, process);
+}
+
+static const char *keep_name(struct unwinder *unwinder, const char *name)
+{
+	if (after_prefix(name, "[vdso"))
+		name = "[vdso]"; /* libdw puts the pid in it */
+	uint64_t key = hash_string(HASH_START, name);
+
+	if (!map_get(&unwinder->module_names, key))
+		map_put(&unwinder->module_names, key, xstrdup(name));
+	return map_get(&unwinder->module_names, key);
+}
+
+/* Where libdw found this frame's address, if that is beyond the frame before. */
+static bool find_place(struct walk *walk, uint64_t pc, uint32_t *place)
+{
+	const struct registers *registers = &walk->view->registers;
+
+	*place = SF_PLACE_PC;
+	if (walk->depth == 0)
+		return true;
+	VEC_EACH(address, &walk->reads) {
+		uint64_t at = SF_PLACE_STACK + (*address - registers->sp) / sizeof(pc);
+
+		*place = (uint32_t)at;
+		if (at < SF_PLACE_LIMIT &&
+		    at > SF_SLOT_PLACE(walk->layout.slots[walk->depth - 1]) &&
+		    thread_view_word(walk->view, *place) == pc)
+			return true;
+	}
+	*place = SF_PLACE_LINK;
+	return walk->depth == 1 && registers->link == pc;
+}
+
+static void extend_layout(struct walk *walk, uint64_t pc, const char *module)
+{
+	uint32_t number = 0, place = 0;
+
+	if (walk->layout.frames != walk->depth || !find_place(walk, pc, &place))
+		return;
+	while (number < SF_OTHER_MODULES && walk->modules[number] &&
+	       walk->modules[number] != module)
+		number++;
+	if (number < SF_OTHER_MODULES)
+		walk->modules[number] = module;
+	walk->layout.slots[walk->layout.frames++] = SF_SLOT(place, number);
+	sf_digest_add(&walk->digest, SF_SLOT(place, number), pc);
+	walk->layout.digest = (uint32_t)walk->digest.value;
+}
+
+static int take_frame(Dwfl_Frame *frame, void *context)
+{
+	struct walk *walk = context;
+	Dwarf_Addr pc = 0, start = 0, end = 0;
+
+	if (!dwfl_frame_pc(frame, &pc, NULL))
+		return DWARF_CB_ABORT;
+	const char *name = dwfl_module_info(dwfl_addrmodule(walk->process->dwfl, pc), NULL, &start,
+					    &end, NULL, NULL, NULL, NULL);
+
+	if (!name || pc < start || pc > end) {
+		walk->left_the_modules = true;
+		return DWARF_CB_ABORT;
+	}
+	name = keep_name(walk->unwinder, name);
+	extend_layout(walk, pc, name);
+	walk->reads.count = 0;
+	walk->frames[walk->depth] = (struct frame){ name, pc - start };
+	walk->addresses[walk->depth++] = pc;
+	return walk->depth < SF_MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+static void walk_stack(struct unwinder *unwinder, struct process *process, struct thread_view *view,
+		       struct walk *walk)
+{
+	*walk = (struct walk){ .unwinder = unwinder, .process = process, .view = view };
+	process->walk = walk;
+	dwfl_getthread_frames(process->dwfl, process->pid, take_frame, walk);
+	process->walk = NULL;
+	VEC_FREE(&walk->reads);
+}
+
+static struct known_stack *unwind(struct unwinder *unwinder, struct process *process,
+				  struct thread_view *view)
+{
+	struct known_stack *known = NEW(struct known_stack);
+	struct walk walk = { 0 };
+
+	if (process->dwfl)
+		walk_stack(unwinder, process, view, &walk);
+	if (!walk.depth || walk.left_the_modules) {
+		read_modules(process);
+		walk_stack(unwinder, process, view, &walk);
+	}
+	known->addresses = xmemdup(walk.addresses, walk.depth * sizeof(walk.addresses[0]));
+	known->stack = (struct stack){
+		.id = stack_id(walk.frames, walk.depth),
+		.depth = walk.depth,
+		.frames = xmemdup(walk.frames, walk.depth * sizeof(walk.frames[0])),
+		.layout = walk.layout,
+	};
+	return known;
+}
+
+static bool is_current(const struct known_stack *known, struct thread_view *view)
+{
+	const struct stack *stack = &known->stack;
+
+	if (stack->layout.frames != stack->depth)
+		return false;
+	for (size_t i = 1; i < stack->depth; i++)
+		if (thread_view_word(view, SF_SLOT_PLACE(stack->layout.slots[i])) !=
+		    known->addresses[i])
+			return false;
+	return true;
+}
+
+static void free_known(void *list)
+{
+	for (struct known_stack *known = list, *next = NULL; known; known = next) {
+		next = known->next;
+		stack_free(&known->stack);
+		free(known->addresses);
+		free(known);
+	}
+}
+
+static void free_process(void *value)
+{
+	struct process *process = value;
+
+	if (!process)
+		return;
+	map_free(&process->by_pc, free_known);
+	dwfl_end(process->dwfl);
+	free(process);
+}
+
+const struct stack *unwinder_unwind(struct unwinder *unwinder, pid_t pid, struct thread_view *view)
+{
+	struct process *process = map_get(&unwinder->processes, pid);
+	uint64_t pc = view->registers.pc;
+
+	if (!process) {
+		process = NEW(struct process);
+		process->pid = pid;
+		map_put(&unwinder->processes, pid, process);
+	}
+	for (struct known_stack *known = map_get(&process->by_pc, pc); known; known = known->next)
+		if (is_current(known, view))
+			return &known->stack;
+	if (++process->remembered % MOST_REMEMBERED == 0)
+		map_free(&process->by_pc, free_known);
+
+	struct known_stack *known = unwind(unwinder, process, view);
+
+	known->next = map_get(&process->by_pc, pc);
+	map_put(&process->by_pc, pc, known);
+	return &known->stack;
+}
+
+void unwinder_forget(struct unwinder *unwinder, pid_t pid)
+{
+	free_process(map_remove(&unwinder->processes, pid));
+}
+
+struct unwinder *unwinder_new(void)
+{
+	return NEW(struct unwinder);
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	map_free(&unwinder->processes, free_process);
+	map_free(&unwinder->module_names, free);
+	free(unwinder);
+}
