@@ -1,0 +1,39 @@
+"""What a call costs under sysfault and under strace: ptrace on the host, eBPF in the guest."""
+
+import subprocess
+from functools import partial
+
+from measure import BUILD, IN_GUEST, SYSFAULT, figure, goal, heading, medians, peak_megabytes
+
+ENGINE = "ebpf" if IN_GUEST else "ptrace"
+LOOP = str(BUILD / "tests/programs/loop")
+RUN = [SYSFAULT, "run", "-q", "--engine", ENGINE]
+# Both count each write and fail none: the run is over long before either limit.
+STRACE = ["strace", "-f", "--seccomp-bpf", "-qq", "-o", "/dev/null", "-e", "trace=write"]
+STRACE += ["-e", "status=none", "-e", "inject=write:error=EIO:when=65535"]
+WATCHED = [*RUN, "-e", "inject=write:error=EIO:when=1000000000000"]
+UNWATCHED = [*RUN, "-e", "inject=fsync:error=EIO"]
+
+
+def microseconds(prefix: list[str]) -> float:
+    return float(subprocess.check_output([*prefix, LOOP, "400"])) / 1000
+
+
+def main() -> None:
+    heading(f"One write to /dev/null, {ENGINE}")
+    prefixes = {"bare": [], "strace": STRACE, "watched": WATCHED, "unwatched": UNWATCHED}
+    cost = medians({name: partial(microseconds, argv) for name, argv in prefixes.items()}, 9)
+    figure("bare", cost["bare"], "us")
+    figure("watched, strace -f --seccomp-bpf", cost["strace"], "us")
+    figure("watched, sysfault", cost["watched"], "us")
+    figure("unwatched, sysfault", cost["unwatched"], "us")
+    cheaper = cost["strace"] / cost["watched"]
+    goal("watched: cheaper than strace", cheaper, "times", least=200 if IN_GUEST else 2)
+    goal("unwatched: against bare", cost["unwatched"] / cost["bare"], "times", most=1.15)
+    for length in (2, 10):
+        argv = [*WATCHED, "--calls", "--events", "/dev/null", LOOP, str(length * 1000)]
+        goal(f"resident, recording every call for {length} s", peak_megabytes(argv), "MB", most=30)
+
+
+if __name__ == "__main__":
+    main()

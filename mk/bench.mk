@@ -1,0 +1,13 @@
+# Benchmarks, one after the other. Other mk files add to BENCHMARKS.
+
+BENCHMARKS += bench-calls
+.PHONY: bench bench-calls
+
+bench:
+	@tools/install-deps build test guest
+	@$(MAKE) -j$$(nproc) test-programs
+	@$(MAKE) -j1 $(BENCHMARKS)
+
+bench-calls: test-programs
+	@$(PYTHON) -B bench/calls.py
+	@vmtest/run -- $(PYTHON) -B bench/calls.py

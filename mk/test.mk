@@ -1,0 +1,50 @@
+# Tests. Each suite leaves a JUnit file in $(RESULTS), and tools/tally.py adds them up.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_PROGRAMS := $(addprefix build/,$(basename $(wildcard tests/programs/*.c tests/programs/*.go)))
+RESULTS := build/results
+PYTHON = "$$(tools/venv)/python"
+PYTEST = $(PYTHON) -B -m pytest --junitxml=$(RESULTS)/$@.xml $(TESTS)
+SELECT := not full
+
+.PHONY: test test-full test-programs test-host test-sanitized test-guest
+
+# A suite that fails does not keep the others from running. Other mk files add to these lists.
+SUITES += test-host test-sanitized test-guest
+test-full: SELECT := full or not full
+test-full: SUITES += $(FULL_SUITES)
+test-full: PACKAGE_SETS := full
+
+test test-full:
+	@tools/install-deps build test guest $(PACKAGE_SETS)
+	@rm -rf $(RESULTS)
+	@$(MAKE) -j$$(nproc) test-programs
+	@$(MAKE) -j$$(nproc) SANITIZE=1 test-programs
+	@status=0; $(MAKE) -j1 -k SELECT='$(SELECT)' $(SUITES) || status=1; \
+		$(PYTHON) tools/tally.py $(RESULTS) && exit $$status
+
+test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
+
+test-host: test-programs
+	$(PYTEST) -m '$(SELECT)'
+
+test-sanitized:
+	@$(MAKE) SANITIZE=1 test-programs
+	SYSFAULT_BUILD=build/sanitize $(PYTEST) -m 'not full and not unsanitized'
+
+test-guest: test-programs
+	vmtest/run -- $(PYTEST) -m '$(SELECT)'
+
+$(UNIT_TESTS): %: %.o $(LIBRARY)
+	$(call step,LINK) $(LINK) -o $@ $^ $(LDLIBS)
+
+# The workload is static so that no dynamic loader's calls are counted.
+build/tests/programs/workload: PROGRAM_FLAGS := -static
+
+build/tests/programs/%: tests/programs/%.c
+	$(call step,CC) $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O2 -g -pthread $(PROGRAM_FLAGS) -o $@ $<
+
+build/tests/programs/%: tests/programs/%.go
+	$(call step,GO) CGO_ENABLED=0 go build -o $@ $<
+
+-include $(UNIT_TESTS:=.d)

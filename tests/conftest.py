@@ -1,0 +1,58 @@
+"""Fixtures for all suites. A test that uses `engine` runs on ptrace here, on eBPF in the guest."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import IN_GUEST, NOBODY, SYSFAULT, Runner
+
+
+def pytest_collection_modifyitems(config, items):
+    """The guest runs what needs its kernel, and this machine runs the rest."""
+
+    def belongs(item):
+        if item.get_closest_marker("guest"):
+            return IN_GUEST
+        return not IN_GUEST or (
+            "engine" in item.fixturenames and not item.get_closest_marker("host")
+        )
+
+    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+    items[:] = filter(belongs, items)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if IN_GUEST and report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped in the guest: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def engine():
+    return os.environ.get("SYSFAULT_ENGINE", "ebpf" if IN_GUEST else "ptrace")
+
+
+@pytest.fixture
+def run(engine, tmp_path_factory):
+    return Runner(engine, tmp_path_factory.mktemp("events") / "events.jsonl")
+
+
+@pytest.fixture
+def unprivileged():
+    """Options for harness.sysfault that run a copy of it without root, in a folder of its own."""
+    with tempfile.TemporaryDirectory() as name:
+        options = {"cwd": Path(name), "binary": shutil.copy(SYSFAULT, name)}
+        if os.geteuid() == 0:
+            os.chown(name, NOBODY, NOBODY)
+            options |= {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+        yield options

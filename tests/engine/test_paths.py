@@ -1,0 +1,86 @@
+"""-P and --except."""
+
+import errno
+import os
+from pathlib import Path
+
+import pytest
+from harness import AT_FDCWD, call
+
+EIO = -errno.EIO
+
+
+@pytest.fixture(autouse=True)
+def tree(in_scratch_folder):
+    for name in ("data/deep/file", "data/log", "database", "other"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("content")
+    Path("link").symlink_to("data")
+
+
+def access(name, folder=AT_FDCWD):
+    return call("faccessat", folder, name, 0)
+
+
+def keep_open(name):
+    return [call("openat", AT_FDCWD, f"s={name}", os.O_RDONLY), "keep"]
+
+
+def test_a_folder_covers_every_way_of_naming_what_is_under_it(run):
+    hit = ["data", "data/deep/file", os.path.abspath("data/log"), "./data//deep/../new/"]
+    missed = ["database", "other", "data/../other", ".", "/"]
+    steps = [access(f"s={name}") for name in hit + missed]
+    steps += [*keep_open("data/deep"), access("s=file", "$"), access("s=../../other", "$")]
+    steps += [call("chdir", "s=data"), access("s=log")]
+    results = run.steps("inject=faccessat:error=EIO", *steps, options=["-P", "data/"]).results
+    assert results[:9] == [EIO] * 4 + [0] * 5
+    assert results[10:] == [EIO, 0, 0, EIO]
+
+
+def test_a_descriptor_matches_by_where_it_really_is(run):
+    read = call("read", "$", "buffer", 1)
+    steps = [*keep_open("link/log"), read, *keep_open("other"), read, "pipe", call("fsync", "$")]
+    steps += [*keep_open("data/log"), call("unlinkat", AT_FDCWD, "s=data/log", 0), read]
+    done = run.steps("inject=read,fsync:error=EIO", *steps, options=["-P", "link/log"])
+    assert [done.results[i] for i in (1, 3, 4, 7)] == [EIO, 1, -errno.EINVAL, EIO]
+    assert [fault["path"] for fault in done.faults] == [os.path.abspath("data/log")] * 2
+
+
+def test_either_name_of_a_rename_matches(run):
+    steps = [
+        call("renameat2", AT_FDCWD, "s=other", AT_FDCWD, f"s={to}", 0) for to in ("data/x", "y")
+    ]
+    assert run.steps("fault=renameat2:error=EIO", *steps, options=["-P", "data"]).results == [
+        EIO,
+        0,
+    ]
+
+
+def test_except_spares_a_file_and_only_the_rest_count(run):
+    steps = [access("s=data/log"), access("s=data/deep")] * 2
+    options = ["-P", "data", "--except", "data/log"]
+    done = run.steps("inject=faccessat:error=EIO:when=2", *steps, options=options)
+    assert done.results == [0, 0, 0, EIO]
+
+
+def test_a_path_crosses_mounts(run):
+    steps = [*keep_open("/dev/null"), call("read", "$", "buffer", 1)]
+    assert run.steps("inject=read:error=EIO", *steps, options=["-P", "/dev"]).results[1] == EIO
+
+
+def test_a_name_in_an_untouched_page_matches_or_is_counted(run):
+    done = run.steps("inject=faccessat:error=EIO", access("cold=data"), options=["-P", "data"])
+    if run.engine == "ptrace":
+        assert (done.results, done.summary["unreadable"]) == ([EIO], 0)
+    else:
+        assert (done.results, done.summary["unreadable"]) == ([0], 1)
+        assert "1 file name unreadable" in done.stderr
+
+
+@pytest.mark.host
+def test_ptrace_follows_links_as_the_call_would(run):
+    Path("dangling").symlink_to("data/new")
+    steps = [access(f"s={name}") for name in ("link/log", "link/new", "dangling", "link/../other")]
+    steps.append(call("unlinkat", AT_FDCWD, "s=link", 0))
+    done = run.steps("inject=faccessat,unlinkat:error=EIO", *steps, options=["-P", "data"])
+    assert done.results == [EIO, EIO, EIO, 0, 0]

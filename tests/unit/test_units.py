@@ -1,0 +1,20 @@
+"""Runs each test of each C unit-test program."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BUILD
+
+
+def unit_tests():
+    for source in sorted(Path(__file__).parent.glob("test_*.c")):
+        program = BUILD / "tests/unit" / source.stem
+        for name in subprocess.check_output([program, "--list"], text=True).split():
+            yield pytest.param(program, name, id=f"{source.stem}-{name}")
+
+
+@pytest.mark.parametrize(("program", "name"), list(unit_tests()))
+def test_unit(program, name):
+    result = subprocess.run([program, name], capture_output=True, text=True, timeout=120)
+    assert result.returncode == 0, result.stderr
