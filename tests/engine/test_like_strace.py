@@ -22,9 +22,10 @@ ON_EVERY_ENGINE = [
     "inject=chdir,,sched_yield:when=9:error=enospc::when=2..9+3",
     "inject=/^f?chdir$:retval=0x10:when=13+",
     f"fault={NUMBERS['chdir']}@64,?nothing:when=2+4",
-    "inject=sched_yield:signal=sigusr1:error=ERESTARTSYS:when=2",
+    "inject=sched_yield:signal=sigusr1:error=EINTR:when=2",
 ]
 ON_PTRACE = [
+    "inject=sched_yield:signal=USR1:error=ERESTARTSYS:when=2",
     *(
         f"inject=chdir:error=EIO:when={when}"
         for when in ["3", "3..3", "3..5", "3..5+", "10+", "+1", "01", "1++2"]

@@ -1,5 +1,7 @@
 #include "model/rule.h"
 
+#include "syscall/names.h"
+
 static const char *const fd_kind_names[] = {
 	[SF_FD_FILE] = "file",
 	[SF_FD_SOCKET] = "socket",
@@ -31,6 +33,10 @@ const char *rule_needs_ptrace(const struct rule *rule)
 		return "after";
 	if (rule->stand_in)
 		return "syscall=";
+	/* With a signal pending, the kernel would restart the call; ptrace can keep it from that.
+	 */
+	if (rule->signal && errno_asks_restart(errno_of_result(rule->result)))
+		return "signal= with one of the kernel's restart codes";
 	if (rule->has_site && !rule->site.layouts.count)
 		return "a site= without its layouts";
 	return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/suggest.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -109,6 +110,12 @@ int errno_parse(const char *text, int *out, struct error *err)
 int errno_of_result(int64_t result)
 {
 	return result < 0 && result >= -ERRNO_LIMIT ? (int)-result : 0;
+}
+
+bool errno_asks_restart(int number)
+{
+	return errno_name(number) && number != ERESTART &&
+	       after_prefix(errno_name(number), "ERESTART");
 }
 
 struct label signal_label(int number)

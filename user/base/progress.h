@@ -1,0 +1,18 @@
+/* A progress bar with the time left, on standard error. It shows only on a terminal. */
+#pragma once
+
+#include "base/memory.h"
+
+struct progress {
+	const char *label;
+	uint64_t total, done;
+	uint64_t done_before; /* when it started; they say nothing of the pace */
+	uint64_t start_ns, drawn_ns;
+	bool on_terminal, visible;
+};
+
+void progress_start(struct progress *progress, const char *label, uint64_t done, uint64_t total);
+/* One more is done. `note`, which may be NULL, is shown behind the bar. */
+void progress_step(struct progress *progress, const char *note);
+/* Wipes the bar, before other output or at the end. The next step draws it again. */
+void progress_clear(struct progress *progress);
