@@ -1,5 +1,6 @@
 #include "errorload/errorload.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 #include "syscall/names.h"
 
@@ -41,8 +42,9 @@ static int read_experiment(const struct reader *reader, struct json_place rules,
 			return -1;
 	if (load->rules.rules.count > first)
 		*VEC_ADD(&load->experiments) =
-			(struct experiment){ id ? xstrdup(id) : NULL, first,
-					     load->rules.rules.count - first };
+			(struct experiment){ .name = id ? xstrdup(id) : NULL,
+					     .first = first,
+					     .count = load->rules.rules.count - first };
 	return 0;
 }
 
@@ -66,14 +68,21 @@ static int read_limits(const struct reader *reader, struct json_place object, si
 
 static int read_entry(const struct reader *reader, struct json_place entry, struct error *err)
 {
-	static const char *const keys[] = { "id", "rule", "paths", "except", "note", NULL };
-	size_t first = reader->load->rules.rules.count;
+	static const char *const keys[] = { "id",   "rule",	  "paths", "except",
+					    "note", "documented", NULL };
+	struct json_place mark = json_member(entry, "documented");
+	struct errorload *load = reader->load;
+	size_t first = load->rules.rules.count;
+	bool documented = false;
 
 	if (!json_object_is_type(entry.value, json_type_object))
 		return read_experiment(reader, entry, json_root(NULL), err);
-	if (json_expect_keys(entry, keys, err) < 0 ||
+	if (json_expect_keys(entry, keys, err) < 0 || json_get_bool(mark, &documented, err) < 0 ||
 	    read_experiment(reader, json_member(entry, "rule"), json_member(entry, "id"), err) < 0)
 		return -1;
+	if (mark.value && load->rules.rules.count > first)
+		load->experiments.items[load->experiments.count - 1].documented =
+			documented ? DOCUMENTED_YES : DOCUMENTED_NO;
 	return read_limits(reader, entry, first, err);
 }
 
@@ -168,19 +177,25 @@ static int read_syscallm(const struct reader *reader, struct json_place config, 
 			       err);
 }
 
-int errorload_read(const char *path, struct errorload *load, struct error *err)
+int errorload_from_json(struct json_object *document, const char *path, struct errorload *load,
+			struct error *err)
 {
-	AUTO_JSON struct json_object *document = NULL;
 	const struct reader reader = { path, load };
-
-	if (json_read_file(path, &document, err) < 0)
-		return -1;
 	struct json_place root = json_root(document);
 	struct json_place config = json_member(root, "syslog_monitor_config");
 
 	if ((config.value ? read_syscallm(&reader, config, err) : read_own(&reader, root, err)) < 0)
 		return error_wrap(err, "%s", path);
 	return 0;
+}
+
+int errorload_read(const char *path, struct errorload *load, struct error *err)
+{
+	AUTO_JSON struct json_object *document = NULL;
+
+	if (json_read_file(path, &document, err) < 0)
+		return -1;
+	return errorload_from_json(document, path, load, err);
 }
 
 void errorload_free(struct errorload *load)
@@ -190,4 +205,11 @@ void errorload_free(struct errorload *load)
 		free(experiment->name);
 	VEC_FREE(&load->experiments);
 	VEC_FREE(&load->values);
+}
+
+uint64_t fault_value_hash(const struct fault_value *value)
+{
+	uint64_t hash = hash_string(HASH_START, value->call->name);
+
+	return hash_number(hash_number(hash, value->kind), (uint64_t)value->result);
 }

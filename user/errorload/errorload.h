@@ -14,10 +14,18 @@ struct fault_value {
 	int64_t result; /* as in struct rule */
 };
 
+/* Whether the call's manual page allows a result. */
+enum documented {
+	DOCUMENTED_UNKNOWN,
+	DOCUMENTED_NO,
+	DOCUMENTED_YES,
+};
+
 /* Rules that are live together in one trial of a campaign. */
 struct experiment {
 	char *name;	     /* or NULL */
 	size_t first, count; /* among the errorload's rules */
+	enum documented documented;
 };
 
 struct errorload {
@@ -29,4 +37,10 @@ struct errorload {
 
 /* Adds the file to `load`. It is sysfault's own format, or a SyscaLLM configuration. */
 int errorload_read(const char *path, struct errorload *load, struct error *err);
+/* The same for a document that was read from `path`. */
+int errorload_from_json(struct json_object *document, const char *path, struct errorload *load,
+			struct error *err);
 void errorload_free(struct errorload *load);
+
+/* The same for equal values. */
+uint64_t fault_value_hash(const struct fault_value *value);
