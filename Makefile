@@ -41,7 +41,7 @@ SOURCES := $(filter-out user/syscall/arch_%.c,$(wildcard user/*/*.c)) user/sysca
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 CLI_OBJECTS := $(filter $(BUILD)/user/cli/%,$(OBJECTS))
 LIBRARY := $(BUILD)/libsysfault.a
-GENERATED := $(addprefix $(BUILD)/generated/,syscalls.inc commands.inc sysfault.skel.h)
+GENERATED := $(addprefix $(BUILD)/generated/,syscalls.inc commands.inc targets.inc sysfault.skel.h)
 
 .DELETE_ON_ERROR:
 .PHONY: all clean
@@ -65,6 +65,9 @@ $(BUILD)/generated/syscalls.inc: user/syscall/syscalls.tbl tools/expand-syscalls
 
 $(BUILD)/generated/commands.inc: user/cli
 	$(call step,GEN) printf 'COMMAND(%s)\n' $(sort $(patsubst user/cli/cmd_%.c,%,$(wildcard user/cli/cmd_*.c))) >$@
+
+$(BUILD)/generated/targets.inc: $(wildcard targets/*.json) tools/embed-targets
+	$(call step,GEN) tools/embed-targets $(sort $(wildcard targets/*.json)) >$@
 
 $(BUILD)/bpf/sysfault.bpf.o: bpf/sysfault.bpf.c $(wildcard bpf/*.h)
 	$(call step,BPF) $(CLANG) $(BPF_FLAGS) -O2 -g -Wall -Wextra -Werror -c -o $@.debug $< && \

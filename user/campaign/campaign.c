@@ -1,0 +1,164 @@
+#include "campaign/campaign.h"
+
+#include "base/progress.h"
+#include "campaign/identity.h"
+#include "campaign/ledger.h"
+#include "campaign/planning.h"
+
+struct campaign {
+	const struct campaign_settings *settings;
+	struct rig rig;
+	struct ledger ledger;
+	struct progress progress;
+	uint64_t last_job; /* that was handed out */
+};
+
+static void campaign_close(struct campaign *campaign)
+{
+	progress_clear(&campaign->progress);
+	rig_close(&campaign->rig);
+	symbols_free_at(&campaign->ledger.symbols);
+	store_close_at(&campaign->ledger.store);
+}
+
+static int next_job(void *context, struct json_object **task, struct error *err)
+{
+	struct campaign *campaign = context;
+	AUTO_FREE char *after = xformat("%" PRIu64, campaign->last_job);
+
+	if (store_one(campaign->ledger.store, QUERY_NEXT_JOB, after, task, err) < 0)
+		return -1;
+	if (*task) {
+		campaign->last_job = json_number(*task, "id");
+		json_put_string(*task, "task", "job");
+	}
+	return 0;
+}
+
+static int job_done(void *context, struct json_object *task, struct json_object *result,
+		    struct error *err)
+{
+	struct campaign *campaign = context;
+
+	if (ledger_take_job(&campaign->ledger, task, result, err) < 0)
+		return -1;
+	AUTO_FREE char *note = xformat("%" PRIu64 " suspect", campaign->ledger.suspects);
+
+	progress_step(&campaign->progress, note);
+	return 0;
+}
+
+static int run_jobs(struct campaign *campaign, struct error *err)
+{
+	AUTO_JSON struct json_object *counts = NULL;
+
+	if (store_one(campaign->ledger.store, QUERY_PROGRESS, NULL, &counts, err) < 0)
+		return -1;
+	uint64_t jobs = json_number(counts, "jobs"), finished = json_number(counts, "finished");
+
+	if (finished)
+		campaign->settings->say("resuming: %" PRIu64 " of %" PRIu64
+					" faults were tried already",
+					finished, jobs);
+	else
+		campaign->settings->say("trying %" PRIu64 " fault%s, %" PRIu64 " at a time", jobs,
+					plural(jobs), campaign->settings->jobs);
+	progress_start(&campaign->progress, "trials", finished, jobs);
+	return pool_run(&campaign->rig.pool, (struct task_source){ next_job, job_done, campaign },
+			err);
+}
+
+static int confirmation_done(void *context, struct json_object *task, struct json_object *result,
+			     struct error *err)
+{
+	struct campaign *campaign = context;
+
+	progress_step(&campaign->progress, NULL);
+	return ledger_take_confirmation(&campaign->ledger, task, result, err);
+}
+
+/* A trial that does not repeat loses its verdict, and the defect's next best one gets its turn. */
+static int confirm_findings(struct campaign *campaign, struct error *err)
+{
+	const struct task_source source = { .done = confirmation_done, .context = campaign };
+
+	for (;;) {
+		AUTO_JSON struct json_object *tasks = NULL;
+
+		if (store_all(campaign->ledger.store, QUERY_UNCONFIRMED, NULL, &tasks, err) < 0)
+			return -1;
+		if (!json_count(tasks))
+			return 0;
+		for (size_t i = 0; i < json_count(tasks); i++)
+			json_put_string(json_at(tasks, i), "task", "confirm");
+		progress_start(&campaign->progress, "confirming", 0, json_count(tasks));
+		if (pool_run_all(&campaign->rig.pool, tasks, source, err) < 0)
+			return -1;
+	}
+}
+
+static void announce_engine(const struct campaign *campaign)
+{
+	const struct rig *rig = &campaign->rig;
+
+	if (campaign->settings->engine != ENGINE_AUTO)
+		return;
+	if (rig->setup.ebpf)
+		campaign->settings->say(
+			"engine ebpf, and ptrace for the trials that eBPF cannot carry out");
+	else
+		campaign->settings->say("engine ptrace: %s", rig->passed_over.message);
+}
+
+/* Makes the plan, or checks that the stored one is of this campaign. */
+static int prepare(struct campaign *campaign, struct error *err)
+{
+	struct store *store = campaign->ledger.store;
+	bool resumes = store_has_plan(store);
+	AUTO_JSON struct json_object *stored = NULL;
+	struct plan_needs needs;
+
+	if (resumes && (store_one(store, QUERY_SETTING, "campaign", &stored, err) < 0 ||
+			identity_check(json_child(stored, "value"), campaign->settings, err) < 0))
+		return -1;
+	rig_open(&campaign->rig, campaign->settings);
+	if ((!resumes && planning_store(campaign->settings, &campaign->rig, store, err) < 0) ||
+	    planning_needs(store, &needs, err) < 0 ||
+	    (resumes && rig_load_engine(&campaign->rig, &needs.calls, needs.most_rules, err) < 0))
+		return -1;
+	campaign->rig.setup.profile_ns = needs.profile_ns;
+	announce_engine(campaign);
+	return rig_start_workers(&campaign->rig, err);
+}
+
+int campaign_run(const struct campaign_settings *settings, struct error *err)
+{
+	AUTO(campaign_close) struct campaign campaign = { .settings = settings };
+
+	campaign.ledger.symbols = symbols_new(settings->target->root);
+	if (store_claim(settings->folder, &campaign.ledger.store, err) < 0 ||
+	    prepare(&campaign, err) < 0 || run_jobs(&campaign, err) < 0)
+		return -1;
+	return confirm_findings(&campaign, err);
+}
+
+int campaign_profile(const struct campaign_settings *settings, struct json_object **out,
+		     struct error *err)
+{
+	AUTO(symbols_free_at) struct symbols *symbols = symbols_new(settings->target->root);
+	AUTO(profile_free) struct profile profile = { 0 };
+	AUTO(rig_close) struct rig rig = { 0 };
+
+	rig_open(&rig, settings);
+	if (rig_profile(&rig, &profile, err) < 0)
+		return -1;
+	*out = profile_to_json(&profile);
+	for (size_t i = 0; i < profile.sites.count; i++) {
+		struct json_object *site = json_at(json_child(*out, "sites"), i);
+
+		json_put_string(site, "omitted",
+				site_plan_omits(&profile.sites.items[i], &settings->plan));
+		ledger_name_frames(symbols, site, "stack");
+	}
+	return 0;
+}

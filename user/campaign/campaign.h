@@ -1,0 +1,34 @@
+/* Campaigns, and the two commands that use a part of one. */
+#pragma once
+
+#include "campaign/play.h"
+#include "plan/site_plan.h"
+
+#define CAMPAIGN_MOST_JOBS 256
+
+struct campaign_settings {
+	const char *folder;
+	const struct target *target;
+	struct plan_settings plan;
+	struct caps caps;
+	enum engine_choice engine;
+	bool with_clients;
+	uint64_t jobs;
+	void (*say)(const char *format, ...) PRINTF(1); /* tells the user how it goes */
+};
+
+/* Each of these fails with minus the signal as its code, if one ends the work. */
+
+/* Runs the campaign to its end, or what is left of it. */
+int campaign_run(const struct campaign_settings *settings, struct error *err);
+/* The target's profile as JSON, with names in its stacks. Needs no folder and no plan. */
+int campaign_profile(const struct campaign_settings *settings, struct json_object **out,
+		     struct error *err);
+
+/*
+ * Runs a stored trial again. `id` is a trial's or a finding's. `engine` may be NULL for the
+ * campaign's own. The result is as trial_result gives it, with the stored record as "stored" and
+ * the target's "name".
+ */
+int campaign_replay(const char *folder, const char *id, const enum engine_choice *engine,
+		    struct json_object **out, struct error *err);

@@ -1,0 +1,21 @@
+/* Puts the workers' results into the store, and tells which defect each finding shows. */
+#pragma once
+
+#include "stack/symbols.h"
+#include "store/store.h"
+
+struct ledger {
+	struct store *store;
+	struct symbols *symbols;
+	uint64_t suspects; /* trials with a finding's verdict, so far in this run */
+};
+
+/* See worker.h for the tasks and their results. */
+int ledger_take_job(struct ledger *ledger, struct json_object *task, struct json_object *result,
+		    struct error *err);
+int ledger_take_confirmation(struct ledger *ledger, struct json_object *task,
+			     struct json_object *result, struct error *err);
+/* Replaces the stack under `key`, if there is one, by the same with names. */
+void ledger_name_frames(struct symbols *symbols, struct json_object *object, const char *key);
+/* The same for every stack of a record. */
+void ledger_name_trial(struct symbols *symbols, struct json_object *record);

@@ -1,0 +1,93 @@
+#include "campaign/planning.h"
+
+#include "campaign/identity.h"
+#include "engine/program.h"
+
+#include <sys/param.h>
+
+static int store_job(void *store, struct json_object *job, struct error *err)
+{
+	return store_add_job(store, job, err);
+}
+
+/* One experiment beyond the engine's limits would otherwise end the campaign halfway. */
+static int check_experiments(const struct errorload *load, size_t *most_rules, struct error *err)
+{
+	VEC_EACH(experiment, &load->experiments) {
+		const struct ruleset rules = { .rules = {
+						       &load->rules.rules.items[experiment->first],
+						       experiment->count, 0 } };
+
+		if (program_check(&rules, err) < 0)
+			return error_wrap(err, "%s", rules.rules.items[0].origin);
+		*most_rules = MAX(*most_rules, experiment->count);
+	}
+	return 0;
+}
+
+static int store_needs(struct store *store, const struct plan_needs *needs, struct error *err)
+{
+	AUTO_JSON struct json_object *object = json_new_object();
+	AUTO(text_free) struct text calls = { 0 };
+
+	CALL_SET_EACH(call, &needs->calls)
+		text_format(&calls, "%s,", call->name);
+	json_put_string(object, "calls", calls.length ? calls.bytes : "none");
+	json_put_u64(object, "most_rules", needs->most_rules);
+	json_put_u64(object, "profile_ns", needs->profile_ns);
+	return store_set(store, "needs", object, err);
+}
+
+int planning_needs(struct store *store, struct plan_needs *out, struct error *err)
+{
+	AUTO_JSON struct json_object *row = NULL;
+
+	if (store_one(store, QUERY_SETTING, "needs", &row, err) < 0)
+		return -1;
+	struct json_object *needs = json_child(row, "value");
+
+	out->most_rules = json_number(needs, "most_rules");
+	out->profile_ns = json_number(needs, "profile_ns");
+	return call_set_parse(json_text(needs, "calls"), &out->calls, err);
+}
+
+static int store_sites(struct store *store, const struct profile *profile,
+		       const struct plan_settings *plan, struct error *err)
+{
+	VEC_EACH(site, &profile->sites) {
+		AUTO_JSON struct json_object *object = site_to_json(site);
+
+		if (store_add_site(store, site - profile->sites.items, object,
+				   site_plan_omits(site, plan), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int planning_store(const struct campaign_settings *settings, struct rig *rig, struct store *store,
+		   struct error *err)
+{
+	const struct plan_settings *plan = &settings->plan;
+	AUTO_JSON struct json_object *identity = identity_of(settings);
+	AUTO(profile_free) struct profile profile = { 0 };
+	struct plan_needs needs = { .most_rules = 1 };
+
+	if ((plan->faults && check_experiments(plan->faults, &needs.most_rules, err) < 0) ||
+	    rig_profile(rig, &profile, err) < 0)
+		return -1;
+	if (plan->faults)
+		needs.calls = ruleset_calls(&plan->faults->rules);
+	VEC_EACH(site, &profile.sites)
+		if (!site_plan_omits(site, plan))
+			call_set_add(&needs.calls, site->call);
+	needs.profile_ns = profile.duration_ns;
+	/* Before anything is stored, so that a named engine which cannot be had spoils no folder.
+	 */
+	if (rig_load_engine(rig, &needs.calls, needs.most_rules, err) < 0)
+		return -1;
+	if (store_begin_plan(store, err) < 0 || store_set(store, "campaign", identity, err) < 0 ||
+	    store_needs(store, &needs, err) < 0 || store_sites(store, &profile, plan, err) < 0 ||
+	    site_plan_make(&profile, plan, (struct job_sink){ store_job, store }, err) < 0)
+		return -1;
+	return store_end_plan(store, err);
+}

@@ -1,0 +1,94 @@
+#include "campaign/identity.h"
+#include "campaign/ledger.h"
+#include "campaign/planning.h"
+
+/* What the store knows of the trial, and of how its campaign was run. */
+struct stored {
+	struct json_object *campaign, *trial;
+	struct plan_needs needs;
+};
+
+static void stored_free(struct stored *stored)
+{
+	json_object_put(stored->campaign);
+	json_object_put(stored->trial);
+}
+
+static int look_up(const char *folder, const char *id, struct stored *out, struct error *err)
+{
+	AUTO(store_close_at) struct store *store = NULL;
+
+	if (store_open(folder, &store, err) < 0 ||
+	    store_one(store, QUERY_SETTING, "campaign", &out->campaign, err) < 0 ||
+	    store_one(store, QUERY_TRIAL, id, &out->trial, err) < 0 ||
+	    planning_needs(store, &out->needs, err) < 0)
+		return -1;
+	if (out->trial)
+		return 0;
+	error_fill(err, ENOENT, "%s has no trial or finding \"%s\"", folder, id);
+	return error_hint(err, "`sysfault report --format jsonl` lists the trials");
+}
+
+/* Only this trial's calls, since each costs time to attach to. */
+static int calls_of(struct json_object *spec, struct call_set *out, struct error *err)
+{
+	AUTO(ruleset_free) struct ruleset rules = { 0 };
+	struct json_object *entries = json_child(spec, "rules");
+
+	for (size_t i = 0; i < json_count(entries); i++)
+		if (!ruleset_add(&rules, json_text(json_at(entries, i), "rule"), SPELLING_LOOSE,
+				 "the stored rule", err))
+			return -1;
+	*out = ruleset_calls(&rules);
+	return rules.rules.count ? 0 : error_set(err, "the stored trial has no rule");
+}
+
+static int keep_result(void *out, UNUSED struct json_object *task, struct json_object *result,
+		       UNUSED struct error *err)
+{
+	*(struct json_object **)out = json_object_get(json_at(json_child(result, "results"), 0));
+	return 0;
+}
+
+static int run_stored(const struct campaign_settings *settings, const struct stored *stored,
+		      struct json_object **out, struct error *err)
+{
+	AUTO_JSON struct json_object *tasks = json_new_array();
+	AUTO(rig_close) struct rig rig = { 0 };
+	struct call_set calls;
+
+	json_put_string(json_append(tasks, json_object_get(stored->trial)), "task", "replay");
+	rig_open(&rig, settings);
+	rig.setup.profile_ns = stored->needs.profile_ns;
+	if (calls_of(json_child(stored->trial, "spec"), &calls, err) < 0 ||
+	    rig_load_engine(&rig, &calls, stored->needs.most_rules, err) < 0 ||
+	    rig_start_workers(&rig, err) < 0)
+		return -1;
+	return pool_run_all(&rig.pool, tasks,
+			    (struct task_source){ .done = keep_result, .context = out }, err);
+}
+
+int campaign_replay(const char *folder, const char *id, const enum engine_choice *engine,
+		    struct json_object **out, struct error *err)
+{
+	struct campaign_settings settings = { .folder = folder, .jobs = 1 };
+	AUTO(stored_free) struct stored stored = { 0 };
+	AUTO(target_free) struct target target = { 0 };
+
+	if (look_up(folder, id, &stored, err) < 0 ||
+	    identity_restore(json_child(stored.campaign, "value"), &target, &settings, err) < 0)
+		return -1;
+	if (engine)
+		settings.engine = *engine;
+	if (run_stored(&settings, &stored, out, err) < 0)
+		return -1;
+
+	AUTO(symbols_free_at) struct symbols *symbols = symbols_new(target.root);
+	struct json_object *record = json_child(*out, "record");
+
+	json_put_u64(record, "id", json_number(stored.trial, "id"));
+	ledger_name_trial(symbols, record);
+	json_put_string(*out, "name", target.name);
+	json_put(*out, "stored", json_object_get(json_child(stored.trial, "record")));
+	return 0;
+}

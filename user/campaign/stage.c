@@ -1,0 +1,264 @@
+#include "campaign/stage.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "sandbox/sandbox.h"
+
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LOOK_INTERVAL (50 * MILLISECOND)
+#define MEGABYTE (1 << 20)
+
+struct streams {
+	const struct play *play;
+	int in, out, err;
+};
+
+/* Files, not pipes: as after "> out", a write can meet a full disk. Any user may open them anew. */
+static int make_stream(int scratch, const char *name)
+{
+	int fd = openat(scratch, name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+
+	fchmod(fd, 0666);
+	return fd;
+}
+
+static int open_engine(struct stage *stage, struct error *err)
+{
+	const struct play *play = stage->play;
+	const struct engine_job job = { play->rules, witness_wants(play),
+					witness_sink(&stage->witness), play->lane };
+
+	stage->engine = play->setup->ebpf;
+	if (!play->use_ebpf && engine_open(ENGINE_PTRACE, NULL, &stage->engine, err) < 0)
+		return -1;
+	ruleset_anchor_paths(play->rules);
+	if (stage->engine->ops->arm(stage->engine, &job, err) < 0)
+		return -1;
+	supervisor_add(&stage->supervisor, stage->engine);
+	return 0;
+}
+
+int stage_open(struct stage *stage, const struct play *play, int scratch, struct error *err)
+{
+	*stage = (struct stage){
+		.play = play,
+		.target = play->setup->target,
+		.account = play->account,
+		.scratch = scratch,
+		.out = make_stream(scratch, PLAY_OUT),
+		.err = make_stream(scratch, PLAY_ERR),
+		.start = clock_now(),
+		.next_look = clock_now() + LOOK_INTERVAL,
+		.memory_kills = lanes_memory_kills(play->setup->lanes, play->lane),
+		.armed = true,
+	};
+	witness_start(&stage->witness, play);
+	if (stage->out < 0 || stage->err < 0)
+		return error_sys(err, "cannot make the files for the target's output");
+	if (supervisor_open(&stage->supervisor, (const int[]){ 0 }, err) < 0)
+		return -1;
+	return play->watch == WATCH_NOTHING ? 0 : open_engine(stage, err);
+}
+
+static int prepare(void *context)
+{
+	const struct streams *streams = context;
+
+	lanes_join(streams->play->setup->lanes, streams->play->lane);
+	setpgid(0, 0);
+	if (dup2(streams->in, STDIN_FILENO) < 0 || dup2(streams->out, STDOUT_FILENO) < 0 ||
+	    dup2(streams->err, STDERR_FILENO) < 0)
+		return -1;
+	/* A descriptor that sysfault inherited would lead out of the sandbox. */
+	return close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+}
+
+static int start(struct stage *stage, struct actor *actor, char *const *argv,
+		 struct streams streams, bool with_faults, struct error *err)
+{
+	const struct play *play = stage->play;
+	const struct launch launch = {
+		.argv = argv,
+		.engine = with_faults ? stage->engine : NULL,
+		.cgroup = with_faults ? lanes_cgroup(play->setup->lanes, play->lane) : NULL,
+		.prepare = prepare,
+		.context = &streams,
+	};
+
+	*actor = (struct actor){ .running = true };
+	return launch_start(&stage->supervisor, &launch, &actor->child, err);
+}
+
+int stage_start_target(struct stage *stage, bool with_faults, struct error *err)
+{
+	const char *input = stage->target->input ? stage->target->input : "/dev/null";
+	AUTO_FD int in = open(input, O_RDONLY | O_CLOEXEC);
+	AUTO(strings_free) struct strings argv = { 0 };
+
+	if (in < 0)
+		return error_sys(err, "cannot open %s for standard input", input);
+	if (with_faults && stage->play->prefix)
+		strings_add_all(&argv, stage->play->prefix);
+	strings_add_all(&argv, &stage->target->argv);
+	if (start(stage, &stage->main, argv.items,
+		  (struct streams){ stage->play, in, stage->out, stage->err }, with_faults,
+		  err) < 0)
+		return -1;
+	stage->witness.main = stage->main.child.pid;
+	return 0;
+}
+
+int stage_start_helper(struct stage *stage, char *const *argv, int output, bool with_faults,
+		       struct error *err)
+{
+	AUTO_FD int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	return start(stage, &stage->helper, argv,
+		     (struct streams){ stage->play, in, output, output }, with_faults, err);
+}
+
+static uint64_t size_at(int folder, const char *name)
+{
+	struct stat info;
+
+	return fstatat(folder, name, &info, 0) == 0 ? info.st_size : 0;
+}
+
+uint64_t stage_output_size(const struct stage *stage)
+{
+	uint64_t size = size_at(stage->scratch, PLAY_OUT) + size_at(stage->scratch, PLAY_ERR);
+
+	VEC_EACH(log, &stage->target->logs)
+		size += size_at(AT_FDCWD, *log);
+	return size;
+}
+
+static void check_memory_kills(struct stage *stage)
+{
+	const struct setup *setup = stage->play->setup;
+
+	if (lanes_memory_kills(setup->lanes, stage->play->lane) > stage->memory_kills)
+		note_make(&stage->account->capped, "it took more than %" PRIu64 " MB of memory",
+			  setup->caps.memory / MEGABYTE);
+}
+
+static void check_caps(struct stage *stage)
+{
+	const struct caps *caps = &stage->play->setup->caps;
+	struct note *capped = &stage->account->capped;
+
+	census_take(&stage->census);
+	check_memory_kills(stage);
+	if (stage->census.resident > caps->memory)
+		note_make(capped, "it took more than %" PRIu64 " MB of memory",
+			  caps->memory / MEGABYTE);
+	if (stage->census.threads.count > caps->processes)
+		note_make(capped, "it made more than %" PRIu64 " processes and threads",
+			  caps->processes);
+	if (stage_output_size(stage) > caps->output)
+		note_make(capped, "it printed more than %" PRIu64 " bytes", caps->output);
+	if (target_is_server(stage->target) &&
+	    clock_now() - stage->start > stage->play->timing.total)
+		note_make(capped, "the trial took more than %.1f s",
+			  clock_seconds(stage->play->timing.total));
+	stage->over = capped->text[0];
+	stage->next_look = clock_now() + LOOK_INTERVAL;
+}
+
+/* A server that puts itself in the background lives on as its oldest process. */
+static bool follow_daemon(struct stage *stage)
+{
+	census_take(&stage->census);
+	VEC_EACH(thread, &stage->census.threads) {
+		if (stage->account->became_ready || getpgid(thread->pid) == stage->helper.child.pid)
+			continue;
+		stage->witness.main = stage->main.child.pid = thread->pid;
+		return true;
+	}
+	return false;
+}
+
+static void child_ended(struct stage *stage, const struct wake *wake)
+{
+	struct actor *actor = wake->pid == stage->main.child.pid     ? &stage->main
+			      : wake->pid == stage->helper.child.pid ? &stage->helper
+								     : NULL;
+
+	if (WTERMSIG(wake->wait_status) == SIGKILL)
+		check_memory_kills(stage);
+	if (!actor || (actor == &stage->main && !wake->wait_status &&
+		       target_is_server(stage->target) && follow_daemon(stage)))
+		return;
+	actor->running = false;
+	actor->wait_status = wake->wait_status;
+	if (actor == &stage->main && !stage->engine && !stage->witness.deaf)
+		witness_death(&stage->witness, wake->pid, stage->target->name, wake->wait_status);
+}
+
+bool stage_wait(struct stage *stage, struct pollfd *watch, uint64_t deadline)
+{
+	if (stage->over)
+		return false;
+	struct wake wake =
+		supervisor_wait(&stage->supervisor, watch, MIN(deadline, stage->next_look));
+
+	if (wake.kind == WAKE_CHILD && !WIFSTOPPED(wake.wait_status))
+		child_ended(stage, &wake);
+	if (clock_now() >= stage->next_look)
+		check_caps(stage);
+	return wake.kind == WAKE_READY;
+}
+
+void stage_sleep(struct stage *stage, uint64_t duration)
+{
+	for (uint64_t deadline = clock_now() + duration; !stage->over && clock_now() < deadline;)
+		stage_wait(stage, NULL, deadline);
+}
+
+bool stage_await(struct stage *stage, const struct actor *actor, uint64_t deadline)
+{
+	while (actor->running && !stage->over && clock_now() < deadline)
+		stage_wait(stage, NULL, deadline);
+	return !actor->running;
+}
+
+void stage_await_rest(struct stage *stage, uint64_t deadline)
+{
+	struct supervisor *supervisor = &stage->supervisor;
+
+	supervisor->wants_alone = true;
+	do
+		stage_wait(stage, NULL, deadline);
+	while (!stage->over && clock_now() < deadline &&
+	       (!supervisor->alone || supervisor->handled < supervisor->waiting.count));
+	supervisor->wants_alone = false;
+}
+
+uint64_t stage_fired(const struct stage *stage)
+{
+	/* What strace does cannot be counted from here. */
+	return stage->engine ? engine_fired_total(stage->engine, stage->play->rules) : 1;
+}
+
+void stage_disarm(struct stage *stage)
+{
+	if (stage->engine)
+		engine_disarm(stage->engine);
+	stage->armed = false;
+	stage->witness.faults_ended = true;
+}
+
+void stage_clear(struct stage *stage)
+{
+	stage_disarm(stage);
+	if (stage->engine)
+		engine_flush(stage->engine);
+	stage->witness.deaf = true;
+	sandbox_kill_others();
+	stage->main.running = stage->helper.running = false;
+}

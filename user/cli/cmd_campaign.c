@@ -1,0 +1,112 @@
+#include "cli/message.h"
+#include "cli/rule_options.h"
+#include "cli/target_options.h"
+#include "errorload/faults.h"
+#include "report/report.h"
+
+struct settings {
+	struct target_options common;
+	struct strings fault_paths;
+	struct errorload faults;
+};
+
+extern const struct command campaign_command;
+
+static void settings_free(struct settings *settings)
+{
+	target_options_free(&settings->common);
+	strings_free(&settings->fault_paths);
+	errorload_free(&settings->faults);
+}
+
+static int read_faults(struct settings *settings, struct error *err)
+{
+	VEC_EACH(path, &settings->fault_paths) {
+		AUTO(strings_free) struct strings warnings = { 0 };
+		int result = errorload_read_faults(*path, &settings->faults, &warnings, err);
+
+		VEC_EACH(warning, &warnings)
+			message("warning: %s", *warning);
+		if (result < 0)
+			return -1;
+		settings->common.campaign.plan.faults = &settings->faults;
+	}
+	return 0;
+}
+
+static int run(char **args, struct error *err)
+{
+	AUTO(settings_free) struct settings settings = { .common = target_options_default() };
+	const struct campaign_settings *campaign = &settings.common.campaign;
+	size_t findings = 0;
+
+	if (command_parse(&campaign_command, args, &settings, &settings.common.source.argv, err) <
+	    0)
+		return -1;
+	if (!campaign->folder)
+		return command_misuse(&campaign_command, "give the campaign's folder with -o", err);
+	if (target_options_finish(&campaign_command, &settings.common, err) < 0 ||
+	    read_faults(&settings, err) < 0)
+		return -1;
+	if (campaign_run(campaign, err) < 0)
+		return status_of_failure(err, "; the same command goes on from here");
+	if (report_write(campaign->folder, report_format_named("text", err), stdout, &findings,
+			 err) < 0)
+		return -1;
+	return findings > 0;
+}
+
+static int set_plan(void *every_call, const char *value, struct error *err)
+{
+	*(bool *)every_call = strcasecmp(value, "calls") == 0;
+	if (*(bool *)every_call || strcasecmp(value, "sites") == 0)
+		return 0;
+	return error_set(err, "\"%s\" is neither sites nor calls", value);
+}
+
+#define AT(member) offsetof(struct settings, common.campaign.member)
+
+static const struct option_row options[] = {
+	{ 'o', "output", "DIR", option_text, AT(folder), "The campaign's folder." },
+	{ 0, "plan", "sites|calls", set_plan, AT(plan.every_call),
+	  "sites (the default) faults the first and a later call at each site: once, three times "
+	  "in a "
+	  "row, and from then on. calls faults every call, once." },
+	{ 0, "faults", "PATH", option_list, offsetof(struct settings, fault_paths),
+	  "In place of the built-in errorload: an errorload, or a folder of them or of SyscaLLM's "
+	  "files. Each rule is one trial, and each value is tried at its call's sites. May be "
+	  "repeated." },
+	{ 0, "sample", "N", option_count, AT(plan.sample),
+	  "Run only N of the plan's trials, drawn at random." },
+	{ 0, "seed", "S", option_number, AT(plan.seed),
+	  "The seed of --sample and of prob= (default: 0)." },
+	{ 0, "engine", "E", option_engine, AT(engine),
+	  "auto (the default) chooses for each trial. A named engine lists the trials that it had "
+	  "to "
+	  "leave out." },
+	{ 0 },
+};
+
+const struct command campaign_command = {
+	.name = "campaign",
+	.summary = "find a program's error-handling defects",
+	.synopsis = "-o DIR [OPTION]... (--target NAME|FILE | -- COMMAND...)",
+	.description = "Runs the program a few times with no fault, to learn what it does and from "
+		       "where it makes "
+		       "its system calls. Then it fails each of those sites with each error that "
+		       "is realistic "
+		       "there, and reports every crash, hang and silent wrong result, with its "
+		       "call stack and a "
+		       "command that repeats it.\n\n"
+		       "Each run is in a sandbox whose writes are thrown away. A campaign that was "
+		       "stopped or "
+		       "killed goes on when the same command is given again.",
+	.groups = { { options, 0 }, { target_option_rows, offsetof(struct settings, common) } },
+	.sections = { { "EXIT STATUS",
+			"0 if there are no findings, 1 if there are, and 125 if sysfault "
+			"itself or a golden run failed." },
+		      { "EXAMPLES", " sysfault campaign -o out -- cksum in\n"
+				    " sysfault campaign -o out --target nginx" } },
+	.takes_command = true,
+	.run = run,
+};

@@ -1,0 +1,64 @@
+#include "cli/target_options.h"
+#include "model/verdict.h"
+#include "report/plain.h"
+
+struct settings {
+	const char *engine;
+	bool as_json;
+};
+
+extern const struct command replay_command;
+
+static int run(char **args, struct error *err)
+{
+	AUTO(strings_free) struct strings operands = { 0 };
+	AUTO_JSON struct json_object *result = NULL;
+	enum engine_choice engine = ENGINE_AUTO;
+	struct settings settings = { 0 };
+
+	if (command_parse(&replay_command, args, &settings, &operands, err) < 0 ||
+	    (settings.engine && engine_choice_parse(settings.engine, &engine, err) < 0))
+		return -1;
+	if (operands.count != 2)
+		return command_misuse(&replay_command, "give a campaign's folder and a trial's id",
+				      err);
+	target_extend_path();
+	if (campaign_replay(operands.items[0], operands.items[1], settings.engine ? &engine : NULL,
+			    &result, err) < 0)
+		return status_of_failure(err, "");
+
+	struct json_object *record = json_child(result, "record");
+
+	if (settings.as_json) {
+		json_put_string(record, "stdout", json_text(result, "stdout"));
+		json_put_string(record, "stderr", json_text(result, "stderr"));
+		puts(json_line(record));
+	} else {
+		plain_replay(stdout, result);
+	}
+	return verdict_harm(verdict_named(json_text(record, "verdict"))) > 0;
+}
+
+static const struct option_row options[] = {
+	{ 0, "engine", "E", option_text, offsetof(struct settings, engine),
+	  "In place of the campaign's." },
+	{ 0, "json", NULL, option_flag, offsetof(struct settings, as_json),
+	  "Print the trial as `sysfault report --format jsonl` does." },
+	{ 0 },
+};
+
+const struct command replay_command = {
+	.name = "replay",
+	.summary = "repeat one trial of a campaign",
+	.synopsis = "[OPTION]... DIR ID",
+	.description = "Runs the trial again in the sandbox, judges it against fresh golden runs, "
+		       "and prints "
+		       "the verdict and the target's output. ID is a trial's id, a finding's id, "
+		       "or the id "
+		       "that the rule had in its errorload. The campaign's folder does not change.",
+	.groups = { { options, 0 } },
+	.sections = { { "EXIT STATUS",
+			"1 if the verdict is a finding, 0 if it is not, and 125 if sysfault "
+			"itself or a golden run failed." } },
+	.run = run,
+};

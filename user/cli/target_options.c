@@ -1,0 +1,108 @@
+#include "cli/target_options.h"
+
+#include "base/number.h"
+#include "cli/message.h"
+
+#include <sched.h>
+#include <sys/param.h>
+
+static int set_include(void *field, const char *value, struct error *err)
+{
+	struct campaign_settings *settings = field;
+	AUTO(strings_free) struct strings parts = { 0 };
+
+	strings_split(&parts, value, ",");
+	VEC_EACH(part, &parts) {
+		if (strcasecmp(*part, "loader") == 0)
+			settings->plan.with_loader = true;
+		else if (strcasecmp(*part, "clients") == 0)
+			settings->with_clients = true;
+		else
+			return error_set(err, "\"%s\" is neither loader nor clients", *part);
+	}
+	return 0;
+}
+
+static int set_status(void *field, const char *value, struct error *err)
+{
+	return parse_decimal(value, 0, UINT8_MAX, field, err);
+}
+
+static int set_jobs(void *field, const char *value, struct error *err)
+{
+	return parse_decimal(value, 1, CAMPAIGN_MOST_JOBS, field, err);
+}
+
+#define AT(member) offsetof(struct target_options, member)
+
+const struct option_row target_option_rows[] = {
+	{ 0, "target", "NAME|FILE", option_text, AT(source.name),
+	  "In place of COMMAND: a target file, or one of the built-in targets memcached, nginx, "
+	  "python "
+	  "and redis." },
+	{ 'j', "jobs", "N", set_jobs, AT(campaign.jobs),
+	  "How many runs at a time (default: one for each core)." },
+	{ 0, "stdin", "FILE", option_text, AT(source.input),
+	  "Give FILE as standard input (default: nothing)." },
+	{ 0, "status", "N", set_status, AT(source.status),
+	  "The exit status that means success (default: 0)." },
+	{ 0, "ignore", "PATH", option_list, AT(source.ignore),
+	  "A file or folder that it writes, and that is no part of its result. May be repeated." },
+	{ 0, "writable", "DIR", option_list, AT(source.writable),
+	  "Without root, only the current folder, /tmp and these can be written to. The writes are "
+	  "thrown away all the same. May be repeated." },
+	{ 0, "include", "loader,clients", set_include, AT(campaign),
+	  "Also fault the dynamic loader and the loading of locales, or the programs that a "
+	  "target's "
+	  "workload runs." },
+	{ 0, "timeout", "TIME", option_duration, AT(campaign.caps.time_ns),
+	  "The most that one run may take (default: 60s for a golden run; a trial's limit follows "
+	  "from the golden runs' time)." },
+	{ 0, "max-memory", "SIZE", option_size, AT(campaign.caps.memory),
+	  "For one run (default: 2G)." },
+	{ 0, "max-processes", "N", option_count, AT(campaign.caps.processes),
+	  "For one run, threads included (default: 1000)." },
+	{ 0, "max-output", "SIZE", option_size, AT(campaign.caps.output),
+	  "For one run's output and logs (default: 64M)." },
+	{ 0, "max-disk", "SIZE", option_size, AT(campaign.caps.disk),
+	  "For all that one run writes, which is held in memory (default: 1G)." },
+	{ 0 },
+};
+
+struct target_options target_options_default(void)
+{
+	cpu_set_t cores;
+	int count = sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+
+	return (struct target_options){
+		.campaign = {
+			.caps = { .memory = UINT64_C(2) << 30, .output = 64 << 20, .disk = 1 << 30, .processes = 1000 },
+			.jobs = MIN(count, CAMPAIGN_MOST_JOBS),
+			.say = message,
+		},
+	};
+}
+
+int target_options_finish(const struct command *command, struct target_options *options,
+			  struct error *err)
+{
+	if (!options->source.name == !options->source.argv.count)
+		return command_misuse(command, "give either --target or a command", err);
+	target_extend_path();
+	options->campaign.target = &options->target;
+	return target_load(&options->source, &options->target, err);
+}
+
+void target_options_free(struct target_options *options)
+{
+	target_source_free(&options->source);
+	target_free(&options->target);
+}
+
+int status_of_failure(const struct error *err, const char *advice)
+{
+	if (err->code >= 0)
+		return -1;
+	message("interrupted%s", advice);
+	return 128 - err->code;
+}

@@ -1,0 +1,26 @@
+/* From what a trial showed to its verdict. docs/campaigns.md has the table. */
+#pragma once
+
+#include "judge/baseline.h"
+#include "model/ruleset.h"
+#include "model/verdict.h"
+
+#define LEAK_THRESHOLD 3 /* descriptors more than any golden run has */
+
+struct judgement {
+	enum verdict verdict;
+	char *effect;	/* what the target did, as in "gives a wrong result and exits 0" */
+	char *evidence; /* how we know; may be NULL */
+	char *said;	/* the first line of output that the golden runs lack; may be NULL */
+	const struct death *death; /* behind a crash or an abort; it points into the observation */
+};
+
+struct trial_facts {
+	const struct target *target;
+	const struct baseline *baseline;
+	const struct ruleset *rules;
+	const struct observation *run;
+};
+
+struct judgement judge_trial(const struct trial_facts *facts);
+void judgement_free(struct judgement *judgement);

@@ -1,0 +1,35 @@
+/* How a trial ended. */
+#pragma once
+
+#include <stdbool.h>
+
+/* In the order in which they are considered: the first that applies is the verdict. */
+enum verdict {
+	VERDICT_NOT_TRIGGERED,
+	VERDICT_SILENT_CORRUPTION,
+	VERDICT_ABORTED,
+	VERDICT_CRASH,
+	VERDICT_NO_RECOVERY,
+	VERDICT_HANG,
+	VERDICT_DEGRADED,
+	VERDICT_ERROR_EXIT,
+	VERDICT_HANDLED,
+	VERDICT_NO_CHANGE,
+	VERDICT_COUNT
+};
+
+const char *verdict_name(enum verdict verdict);
+enum verdict verdict_named(const char *name); /* VERDICT_NO_CHANGE if there is none */
+/* From 1 to 9 for a verdict that makes a finding; 0 for the others. */
+int verdict_harm(enum verdict verdict);
+
+/* How likely a real system is to give a fault. */
+enum realism {
+	REALISM_LIE,	 /* no kernel behaves so */
+	REALISM_UNUSUAL, /* not known to happen at this call */
+	REALISM_RARE,
+	REALISM_COMMON,
+};
+
+const char *realism_name(enum realism realism);
+enum realism realism_named(const char *name); /* REALISM_COMMON if there is none */

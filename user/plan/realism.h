@@ -1,0 +1,22 @@
+/* The built-in errorload: how each call really fails, given what it works on. */
+#pragma once
+
+#include "model/verdict.h"
+#include "profile/profile.h"
+
+struct realistic_fault {
+	int error; /* 0 for a short read or write */
+	enum realism realism;
+	bool after;	/* the call takes effect all the same */
+	bool transient; /* it cannot go on for ever */
+};
+
+#define MOST_REALISTIC 8
+
+/* Returns how many it put in `out`. */
+size_t realism_faults(const struct site *site, const struct sample *sample,
+		      struct realistic_fault out[MOST_REALISTIC]);
+
+/* For a rule that a user asked for. `why` gets the reason for a lie, or NULL. */
+enum realism realism_of_rule(const struct rule *rule, const struct syscall *call,
+			     enum sf_fd_kind fd_kind, const char **why);

@@ -1,0 +1,61 @@
+/* A profile: the sites at which a target makes system calls when nothing fails. */
+#pragma once
+
+#include "base/json_write.h"
+#include "base/map.h"
+#include "model/rule.h"
+
+#define PROFILE_FORMAT "sysfault-profile"
+#define PROFILE_VERSION 1
+
+/* What a call worked on, as far as that decides how it can fail. */
+enum trait {
+	TRAIT_KERNEL_FILE = 1 << 0, /* under /proc, /sys or /dev */
+	TRAIT_WRITTEN = 1 << 1,	    /* a file that the target has written to */
+	TRAIT_CREATES = 1 << 2,
+	TRAIT_TCP = 1 << 3,
+	TRAIT_BLOCKING = 1 << 4,
+	TRAIT_INTERRUPTIBLE = 1 << 5,  /* a signal handler was installed without SA_RESTART */
+	TRAIT_EDGE_TRIGGERED = 1 << 6, /* the target uses EPOLLET */
+	TRAIT_COUNT = 7
+};
+
+/* One call at a site, which succeeded. */
+struct sample {
+	uint64_t number; /* among the site's calls, from 1; 0 if there is no such call */
+	uint64_t args[SF_ARGS];
+	uint64_t result;
+	unsigned traits;
+	char *path; /* may be NULL */
+};
+
+struct site {
+	const struct syscall *call;
+	enum sf_fd_kind fd_kind; /* one stack is several sites if it works on several kinds */
+	struct site_key key;
+	struct json_object *frames; /* see model/frames.h */
+	size_t workload;	    /* the first that reaches it */
+	uint64_t calls, largest_result;
+	struct sample first, later;
+};
+
+struct profile {
+	VEC(struct site) sites;	    /* in the order in which they were first reached */
+	struct map by_identity;	    /* their indexes, plus one */
+	struct json_object *counts; /* of calls by name; the most of any run */
+	uint64_t duration_ns;	    /* of the slowest run */
+};
+
+/* NULL if there is none. Adding a site moves the others. */
+struct site *profile_find(const struct profile *profile, const struct syscall *call, uint64_t id,
+			  enum sf_fd_kind fd_kind);
+struct site *profile_add(struct profile *profile, const struct syscall *call, uint64_t id,
+			 enum sf_fd_kind fd_kind);
+/* Whether the same stack also makes the call on another kind of descriptor. */
+bool profile_has_twin(const struct profile *profile, const struct site *site);
+
+struct json_object *site_to_json(const struct site *site);
+struct json_object *profile_to_json(const struct profile *profile);
+/* Adds one run, as profile_to_json gave it: its new sites, and new layouts of known ones. */
+void profile_merge(struct profile *profile, struct json_object *run, size_t workload);
+void profile_free(struct profile *profile);

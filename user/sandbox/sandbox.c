@@ -1,0 +1,183 @@
+#include "sandbox/sandbox.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "sandbox/view.h"
+
+#include <linux/capability.h>
+#include <net/if.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define NO_NAMESPACES                                                                              \
+	"run it with sudo, or allow user namespaces: sysctl "                                      \
+	"kernel.apparmor_restrict_unprivileged_userns=0 "                                          \
+	"on Ubuntu, kernel.unprivileged_userns_clone=1 and user.max_user_namespaces elsewhere; a " \
+	"container needs --privileged"
+
+/* The body's last word. It fits in one write to a pipe. */
+struct report {
+	int result;
+	struct error err;
+};
+
+/* The user keeps their own id: servers that think they are root try to become someone else. */
+static int enter_user_namespace(void)
+{
+	AUTO_FREE char *user = xformat("%d %d 1", geteuid(), geteuid());
+	AUTO_FREE char *group = xformat("%d %d 1", getegid(), getegid());
+
+	if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET) < 0 ||
+	    file_write_at(AT_FDCWD, "/proc/self/setgroups", "deny") < 0 ||
+	    file_write_at(AT_FDCWD, "/proc/self/gid_map", group) < 0)
+		return -1;
+	return file_write_at(AT_FDCWD, "/proc/self/uid_map", user);
+}
+
+static int raise_loopback(void)
+{
+	AUTO_FD int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_RUNNING };
+
+	/* So that the next trial can bind the same port at once. */
+	file_write_at(AT_FDCWD, "/proc/sys/net/ipv4/tcp_max_tw_buckets", "0");
+	return fd < 0 ? -1 : ioctl(fd, SIOCSIFFLAGS, &request);
+}
+
+/* For the programs that a run starts: what would reach past the namespaces. */
+static void give_up_powers(void)
+{
+	static const int powers[] = { CAP_SYS_TIME, CAP_SYS_MODULE, CAP_SYS_RAWIO, CAP_SYS_BOOT,
+				      CAP_MKNOD };
+
+	for (size_t i = 0; i < COUNT_OF(powers); i++)
+		prctl(PR_CAPBSET_DROP, powers[i]);
+	/* Unlike 0, a limit of 1 also keeps the machine's crash collector from being called. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 1, 1 });
+}
+
+int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *settings,
+		 struct error *err)
+{
+	*sandbox = (struct sandbox){ .settings = *settings };
+	sandbox->rootless = unshare(CLONE_NEWNS | CLONE_NEWNET) < 0;
+	if ((sandbox->rootless && enter_user_namespace() < 0) || raise_loopback() < 0) {
+		error_fill_errno(err, "cannot make the namespaces of the sandbox");
+		return error_hint(err, NO_NAMESPACES);
+	}
+	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0) {
+		error_fill_errno(err, "cannot make the sandbox's mounts private");
+		return error_hint(err, "%s",
+				  err->code == EINVAL ? "in a chroot, / must be a mount point"
+						      : NO_NAMESPACES);
+	}
+	give_up_powers();
+	return view_plan(sandbox, err);
+}
+
+void sandbox_signal_others(int signal)
+{
+	/* Anywhere else this would reach every process of the user. */
+	if (getpid() != 1)
+		abort();
+	kill(-1, signal);
+}
+
+void sandbox_kill_others(void)
+{
+	do
+		sandbox_signal_others(SIGKILL);
+	while (waitpid(-1, NULL, __WALL) > 0 || errno == EINTR);
+}
+
+static _Noreturn void be_init(const struct sandbox *sandbox, const struct sandbox_run *run,
+			      int scratch, int pipe)
+{
+	struct pollfd reader = { .fd = pipe };
+	struct report report = { 0 };
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (poll(&reader, 1, 0) > 0)
+		_exit(EXIT_SYSFAULT); /* the parent was gone already */
+	setsid();
+	report.result = view_enter(sandbox, scratch, &report.err);
+	if (report.result == 0)
+		report.result = run->body(run->context, scratch, &report.err);
+	sandbox_kill_others();
+	_exit(fd_write_all(pipe, &report, sizeof(report)) < 0);
+}
+
+static void reap_dying(struct sandbox *sandbox)
+{
+	if (sandbox->dying > 0)
+		process_reap(sandbox->dying);
+	sandbox->dying = 0;
+}
+
+static int await_report(struct sandbox *sandbox, int pipe, uint64_t deadline, struct error *err)
+{
+	struct pollfd writer = { .fd = pipe, .events = POLLIN };
+	uint64_t now = clock_now();
+	struct timespec patience = clock_timespec(deadline > now ? deadline - now : 0);
+	struct report report;
+
+	if (TEMP_FAILURE_RETRY(ppoll(&writer, 1, &patience, NULL)) > 0 &&
+	    read(pipe, &report, sizeof(report)) == sizeof(report)) {
+		if (report.result < 0)
+			*err = report.err;
+		return report.result;
+	}
+	kill(sandbox->dying, SIGKILL);
+	reap_dying(sandbox);
+	return error_code(err, ECHILD, "the sandbox's init %s",
+			  writer.revents ? "died" : "stopped answering");
+}
+
+int sandbox_run(struct sandbox *sandbox, const struct sandbox_run *run, int *scratch,
+		struct error *err)
+{
+	int ends[2];
+
+	*scratch = view_make_scratch(sandbox->settings.disk);
+	if (*scratch < 0) {
+		error_fill_errno(err, "cannot make a tmpfs for the sandbox");
+		return error_hint(err, NO_NAMESPACES);
+	}
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_sys(err, "cannot make a pipe");
+	AUTO_FD int reader = ends[0];
+	AUTO_FD int writer = ends[1];
+	pid_t init = process_clone(CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS,
+				   SIGCHLD, -1);
+
+	if (init == 0) {
+		fd_close(&reader);
+		be_init(sandbox, run, *scratch, writer);
+	}
+	if (init < 0)
+		return error_sys(err, "cannot start the sandbox");
+	fd_close(&writer);
+	/* Taking mounts down waits for the kernel's RCU, which the next run can overlap. */
+	reap_dying(sandbox);
+	sandbox->dying = init;
+	return await_report(sandbox, reader, run->deadline, err);
+}
+
+void sandbox_close(struct sandbox *sandbox)
+{
+	reap_dying(sandbox);
+	VEC_EACH(layer, &sandbox->layers) {
+		free(layer->source);
+		free(layer->point);
+	}
+	VEC_FREE(&sandbox->layers);
+}

@@ -1,0 +1,243 @@
+/* Opening, locking and closing the database, and running statements on it. */
+#include "store/database.h"
+
+#include "base/file.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 0x53464c54 /* "SFLT" */
+#define LOCK_FILE "campaign.lock"
+#define BUSY_MS 10000
+
+static const char schema[] =
+	"CREATE TABLE settings(key TEXT PRIMARY KEY, value JSON NOT NULL);"
+	"CREATE TABLE sites(id INTEGER PRIMARY KEY, omitted TEXT, site JSON NOT NULL);"
+	"CREATE TABLE jobs(id INTEGER PRIMARY KEY, size INTEGER NOT NULL,"
+	" finished INTEGER NOT NULL DEFAULT 0, left_out TEXT, trials JSON NOT NULL);"
+	"CREATE TABLE trials(id INTEGER PRIMARY KEY, name TEXT, site INTEGER, verdict TEXT NOT "
+	"NULL,"
+	" defect TEXT, rank INTEGER NOT NULL, confirmed INTEGER NOT NULL, spec JSON NOT NULL,"
+	" record JSON NOT NULL, stdout TEXT NOT NULL, stderr TEXT NOT NULL);"
+	"CREATE INDEX trials_by_defect ON trials(defect) WHERE defect IS NOT NULL;";
+
+int database_fail(const struct store *store, struct error *err)
+{
+	int code = sqlite3_errcode(store->db);
+
+	error_fill(err, EIO, "%s: %s", store->path, sqlite3_errmsg(store->db));
+	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+		return error_hint(err, "it is damaged, and was left as it is; use another folder");
+	if (code == SQLITE_FULL || code == SQLITE_IOERR)
+		return error_hint(err,
+				  "once there is room, the same command goes on where it stopped");
+	return -1;
+}
+
+int database_exec(struct store *store, const char *sql, struct error *err)
+{
+	return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK
+		       ? 0
+		       : database_fail(store, err);
+}
+
+static struct json_object *column_value(sqlite3_stmt *statement, int column)
+{
+	const char *declared = sqlite3_column_decltype(statement, column);
+	int type = sqlite3_column_type(statement, column);
+
+	if (type == SQLITE_NULL)
+		return NULL;
+	const char *text = (const char *)sqlite3_column_text(statement, column);
+
+	if (declared && strcmp(declared, "JSON") == 0)
+		return json_tokener_parse(text);
+	return type == SQLITE_INTEGER
+		       ? json_object_new_int64(sqlite3_column_int64(statement, column))
+		       : json_object_new_string(text);
+}
+
+static int deliver_row(sqlite3_stmt *statement, const struct row_sink *sink, struct error *err)
+{
+	AUTO_JSON struct json_object *row = json_new_object();
+
+	for (int column = 0; column < sqlite3_column_count(statement); column++) {
+		struct json_object *value = column_value(statement, column);
+
+		if (value)
+			json_put(row, sqlite3_column_name(statement, column), value);
+	}
+	return sink->take(sink->context, row, err);
+}
+
+int database_run(struct store *store, const char *sql, const char *const *values, size_t count,
+		 const struct row_sink *sink, struct error *err)
+{
+	sqlite3_stmt *statement = map_get(&store->statements, (uintptr_t)sql);
+	int code = SQLITE_DONE, result = 0;
+
+	if (!statement && sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) != SQLITE_OK)
+		return database_fail(store, err);
+	map_put(&store->statements, (uintptr_t)sql, statement);
+	for (size_t i = 0; i < count; i++)
+		sqlite3_bind_text(statement, (int)i + 1, values[i], -1, SQLITE_STATIC);
+	while (result == 0 && (code = sqlite3_step(statement)) == SQLITE_ROW)
+		result = sink ? deliver_row(statement, sink, err) : 0;
+	if (result == 0 && code != SQLITE_DONE)
+		result = database_fail(store, err);
+	sqlite3_reset(statement);
+	sqlite3_clear_bindings(statement);
+	return result;
+}
+
+static int check_header(void *context, struct json_object *row, struct error *err)
+{
+	struct store *store = context;
+	uint64_t version = json_number(row, "user_version");
+
+	/* A campaign that was killed while it planned leaves an empty database. */
+	store->has_plan = json_number(row, "tables") > 0;
+	if (store->has_plan && json_number(row, "application_id") != APPLICATION_ID)
+		return error_set(err, "%s is not a sysfault campaign", store->path);
+	if (version <= STORE_VERSION)
+		return 0;
+	error_fill(err, EINVAL, "%s has format version %d, and this sysfault reads up to %d",
+		   store->path, (int)version, STORE_VERSION);
+	return error_hint(err, "upgrade sysfault");
+}
+
+static int connect_database(struct store *store, int flags, struct error *err)
+{
+	const struct row_sink sink = { check_header, store };
+
+	if (sqlite3_open_v2(store->path, &store->db, flags, NULL) != SQLITE_OK)
+		return database_fail(store, err);
+	sqlite3_busy_timeout(store->db, BUSY_MS);
+	return database_run(store,
+			    "SELECT application_id, user_version, (SELECT count(*) FROM "
+			    "sqlite_master) AS tables"
+			    " FROM pragma_application_id, pragma_user_version",
+			    NULL, 0, &sink, err);
+}
+
+/* With a write-ahead log a commit needs no fsync, and is still safe from a kill. */
+static int start_writing(struct store *store, struct error *err)
+{
+	store->writing = true;
+	return database_exec(store, "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL", err);
+}
+
+static struct store *new_store(const char *folder)
+{
+	struct store *store = NEW(struct store);
+
+	/* With "./", SQLite cannot take a name that starts with "file:" for a URI. */
+	store->path =
+		xformat("%s%s/" STORE_FILE, after_prefix(folder, "file:") ? "./" : "", folder);
+	store->folder = xstrdup(folder);
+	store->lock = -1;
+	store->next_trial = 1;
+	return store;
+}
+
+int store_open(const char *folder, struct store **out, struct error *err)
+{
+	AUTO(store_close_at) struct store *store = new_store(folder);
+
+	if (access(store->path, R_OK) < 0) {
+		error_fill_errno(err, "%s is not a campaign folder: " STORE_FILE, folder);
+		return error_hint(err, "give the folder that `sysfault campaign -o` wrote");
+	}
+	/* One transaction, so that all queries see a running campaign at the same moment. */
+	if (connect_database(store, SQLITE_OPEN_READONLY, err) < 0 ||
+	    database_exec(store, "BEGIN", err) < 0)
+		return -1;
+	if (!store->has_plan)
+		return error_set(err, "the campaign in %s has not planned its trials yet", folder);
+	*out = TAKE(store);
+	return 0;
+}
+
+/* Not flock: the workers would inherit that, and hold it after a kill. */
+static int lock_folder(struct store *store, struct error *err)
+{
+	AUTO_FREE char *path = xformat("%s/" LOCK_FILE, store->folder);
+	AUTO_FD int lock = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+
+	if (lock < 0)
+		return error_sys(err, "cannot write to %s", store->folder);
+	if (lockf(lock, F_TLOCK, 0) < 0 && (errno == EACCES || errno == EAGAIN))
+		return error_code(err, EBUSY, "another campaign is running in %s", store->folder);
+	store->lock = TAKE_FD(lock);
+	return 0;
+}
+
+int store_claim(const char *folder, struct store **out, struct error *err)
+{
+	AUTO(store_close_at) struct store *store = new_store(folder);
+
+	store->made_folder = access(folder, F_OK) < 0;
+	if (folder_make(folder, err) < 0 || lock_folder(store, err) < 0)
+		return -1;
+	if (access(store->path, F_OK) == 0 &&
+	    connect_database(store, SQLITE_OPEN_READWRITE, err) < 0)
+		return -1;
+	*out = TAKE(store);
+	return 0;
+}
+
+bool store_has_plan(const struct store *store)
+{
+	return store->has_plan;
+}
+
+int database_begin(struct store *store, struct error *err)
+{
+	if (!store->writing && start_writing(store, err) < 0)
+		return -1;
+	return database_exec(store, "BEGIN IMMEDIATE", err);
+}
+
+int store_begin_plan(struct store *store, struct error *err)
+{
+	AUTO_FREE char *header = xformat("PRAGMA application_id = %d; PRAGMA user_version = %d",
+					 APPLICATION_ID, STORE_VERSION);
+
+	if ((!store->db &&
+	     connect_database(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, err) < 0) ||
+	    database_begin(store, err) < 0 || database_exec(store, schema, err) < 0)
+		return -1;
+	return database_exec(store, header, err);
+}
+
+int store_end_plan(struct store *store, struct error *err)
+{
+	store->has_plan = database_exec(store, "COMMIT", err) == 0;
+	return store->has_plan ? 0 : -1;
+}
+
+static void finalize(void *statement)
+{
+	sqlite3_finalize(statement);
+}
+
+void store_close(struct store *store)
+{
+	AUTO_FREE char *lock = xformat("%s/" LOCK_FILE, store->folder);
+
+	map_free(&store->statements, finalize);
+	/* Back to one file, which can be copied, and read from a folder that cannot be written. */
+	if (store->writing) {
+		sqlite3_busy_timeout(store->db, 0);
+		sqlite3_exec(store->db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
+	}
+	sqlite3_close(store->db);
+	if (store->lock >= 0 && !store->has_plan)
+		unlink(lock);
+	if (store->made_folder)
+		rmdir(store->folder);
+	fd_close(&store->lock);
+	free(store->folder);
+	free(store->path);
+	free(store);
+}

@@ -1,0 +1,28 @@
+/* What the files of the store share. */
+#pragma once
+
+#include "base/map.h"
+#include "store/store.h"
+
+#include <sqlite3.h>
+
+struct store {
+	char *folder, *path;
+	sqlite3 *db; /* NULL while a claimed folder has no database */
+	int lock;    /* -1 when only reading */
+	bool made_folder, has_plan, writing;
+	uint64_t next_trial;
+	struct map statements; /* by the address of their SQL */
+};
+
+/* Fills in SQLite's last error. Returns -1. */
+int database_fail(const struct store *store, struct error *err);
+int database_exec(struct store *store, const char *sql, struct error *err);
+/* Starts a transaction that writes. */
+int database_begin(struct store *store, struct error *err);
+/*
+ * Runs one statement, whose SQL must be a constant. All `count` values are bound as text, which
+ * SQLite turns into numbers where a column holds those. Rows go to `sink`, if there is one.
+ */
+int database_run(struct store *store, const char *sql, const char *const *values, size_t count,
+		 const struct row_sink *sink, struct error *err);

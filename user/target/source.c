@@ -1,0 +1,176 @@
+#include "target/source.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/suggest.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct {
+	const char *name, *json;
+} built_in[] = {
+#include "targets.inc"
+};
+
+static int refuse_name(const char *name, struct error *err)
+{
+	struct suggestion nearest = { .typed = name };
+	AUTO(text_free) struct text known = { 0 };
+
+	text_add(&known, "give a JSON file, or one of");
+	for (size_t i = 0; i < COUNT_OF(built_in); i++) {
+		suggestion_offer(&nearest, built_in[i].name);
+		text_format(&known, " %s", built_in[i].name);
+	}
+	error_fill(err, ENOENT, "%s is neither a file nor a built-in target", name);
+	return suggestion_hint(&nearest, known.bytes, err);
+}
+
+static int read_named(const char *name, struct json_object **out, struct error *err)
+{
+	for (size_t i = 0; i < COUNT_OF(built_in); i++)
+		if (strcasecmp(name, built_in[i].name) == 0)
+			return json_parse(built_in[i].json, out, err);
+	if (access(name, F_OK) < 0 && errno == ENOENT)
+		return refuse_name(name, err);
+	return json_read_file(name, out, err);
+}
+
+/* Not json_new_string: names and arguments must keep their bytes, UTF-8 or not. */
+static struct json_object *verbatim(const char *text)
+{
+	return must_have(json_object_new_string(text));
+}
+
+static struct json_object *describe_command(const struct strings *argv)
+{
+	struct json_object *document = json_new_document(TARGET_FORMAT, TARGET_VERSION);
+	struct json_object *start = json_put(document, "start", json_new_array());
+
+	VEC_EACH(word, argv)
+		json_append(start, verbatim(*word));
+	return document;
+}
+
+/* json_member takes the last of keys that differ only in case, but the format allows just one. */
+static void replace(struct json_object *document, const char *key, struct json_object *value)
+{
+	json_object_object_foreach(document, name, old) {
+		(void)old;
+		if (strcasecmp(name, key) == 0)
+			key = name;
+	}
+	json_put(document, key, value);
+}
+
+static void put_path(struct json_object *document, const char *key, const char *base,
+		     const char *name)
+{
+	AUTO_FREE char *path = path_join(base, name);
+
+	replace(document, key, verbatim(path));
+}
+
+static void add_paths(struct json_object *array, const char *base, const struct strings *names)
+{
+	VEC_EACH(name, names) {
+		AUTO_FREE char *path = path_join(base, *name);
+
+		json_append(array, verbatim(path));
+	}
+}
+
+/* The document of a target that was read, with the options added and no relative folder left. */
+static struct json_object *anchor(const struct target *read, const struct target_source *source)
+{
+	AUTO_FREE char *here = path_absolute(".");
+	AUTO_FREE char *file = path_absolute(source->name ? source->name : "none");
+	AUTO_FREE char *beside = path_join(file, "..");
+	AUTO_FREE char *folder = read->root	? path_join("/", read->folder ? read->folder : "/")
+				 : read->folder ? path_join(beside, read->folder)
+						: xstrdup(here);
+	struct json_object *document = NULL, *writable = json_new_array(),
+			   *ignore = json_new_array();
+
+	must_have(json_object_deep_copy(read->document, &document, NULL) == 0 ? document : NULL);
+	put_path(document, "folder", "/", folder);
+	if (read->root)
+		put_path(document, "root", beside, read->root);
+	if (source->input)
+		put_path(document, "stdin", here, source->input);
+	if (source->status)
+		replace(document, "status", json_object_new_uint64(source->status));
+	add_paths(writable, folder, &read->writable);
+	add_paths(writable, here, &source->writable);
+	replace(document, "writable", writable);
+	add_paths(ignore, folder, &read->ignore);
+	add_paths(ignore, folder, &read->logs);
+	add_paths(ignore, here, &source->ignore);
+	replace(document, "ignore", ignore);
+	return document;
+}
+
+void target_extend_path(void)
+{
+	const char *path = getenv("PATH");
+	AUTO_FREE char *longer = xformat("%s:/usr/sbin:/sbin", path ? path : "/usr/bin:/bin");
+
+	setenv("PATH", longer, true);
+}
+
+static int check_needs(const struct target *target, struct error *err)
+{
+	struct json_object *needs = json_member(json_root(target->document), "needs").value;
+
+	if (!needs || target->root)
+		return 0;
+	json_object_object_foreach(needs, program, package) {
+		AUTO_FREE char *found = path_find_program(program);
+
+		if (found)
+			continue;
+		error_fill(err, ENOENT, "it needs %s, which is not installed", program);
+		return error_hint(err, "apt-get install %s", json_object_get_string(package));
+	}
+	return 0;
+}
+
+static int check_files(const struct target *target, const char *input, struct error *err)
+{
+	struct stat info;
+
+	if (target->root && (stat(target->root, &info) < 0 || !S_ISDIR(info.st_mode))) {
+		error_fill(err, ENOENT, "root: %s is not a folder", target->root);
+		return error_hint(err,
+				  "unpack the image: podman export CONTAINER | tar -xC FOLDER");
+	}
+	if (input && !target->root && stat(input, &info) < 0)
+		return error_sys(err, "--stdin %s", input);
+	if (input && !target->root && !S_ISREG(info.st_mode))
+		return error_set(
+			err, "--stdin %s: every trial reads it anew, so it must be a plain file",
+			input);
+	return 0;
+}
+
+int target_load(const struct target_source *source, struct target *out, struct error *err)
+{
+	AUTO(target_free) struct target read = { 0 };
+	struct json_object *document = source->name ? NULL : describe_command(&source->argv);
+
+	if (source->name && read_named(source->name, &document, err) < 0)
+		return -1;
+	if (target_from_json(document, &read, err) < 0 ||
+	    target_from_json(anchor(&read, source), out, err) < 0 || check_needs(out, err) < 0 ||
+	    check_files(out, source->input, err) < 0)
+		return source->name ? error_wrap(err, "target %s", source->name) : -1;
+	return 0;
+}
+
+void target_source_free(struct target_source *source)
+{
+	strings_free(&source->argv);
+	strings_free(&source->writable);
+	strings_free(&source->ignore);
+}

@@ -1,0 +1,162 @@
+#include "target/step.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/pattern.h"
+#include "base/quote.h"
+#include "syscall/names.h"
+
+#include <inttypes.h>
+
+#define MOST_REPEATS 1000000
+#define LONGEST_LABEL 60
+
+int command_read(struct json_place place, struct strings *argv, struct error *err)
+{
+	if (json_object_is_type(place.value, json_type_string))
+		strings_add_argv(argv, (char *[]){ "sh", "-c", NULL });
+	if (json_require(place, err) < 0 || json_get_strings(place, argv, err) < 0)
+		return -1;
+	if (argv->count)
+		return 0;
+	error_fill(err, EINVAL, "the command is empty");
+	return json_blame(place, err);
+}
+
+char *step_expand(const char *text, uint64_t number)
+{
+	struct text expanded = { 0 };
+
+	for (const char *mark = NULL; (mark = strstr(text, "{i}")); text = mark + strlen("{i}"))
+		text_format(&expanded, "%.*s%" PRIu64, (int)(mark - text), text, number);
+	text_add(&expanded, text);
+	return text_take(&expanded);
+}
+
+char *step_label(const struct step *step, uint64_t number)
+{
+	if (step->kind == STEP_SIGNAL || step->kind == STEP_SLEEP)
+		return xstrdup(step->kind == STEP_SLEEP ? "sleep"
+							: signal_label(step->signal).text);
+	AUTO_FREE char *text =
+		step->send ? step_expand(step->send, number) : quote_command(&step->argv);
+	size_t length = strcspn(text, "\r\n");
+
+	return quote_printable(text, length < LONGEST_LABEL ? length : LONGEST_LABEL);
+}
+
+static int read_pattern(struct json_place place, const char **out, struct error *err)
+{
+	if (json_get_string(place, out, err) < 0)
+		return -1;
+	AUTO_FREE char *sample = *out ? step_expand(*out, 1) : NULL;
+
+	return sample && pattern_check(sample, err) < 0 ? json_blame(place, err) : 0;
+}
+
+static int read_send(struct json_place place, struct step *step, struct error *err)
+{
+	static const char *const keys[] = { "send",	  "expect", "error",  "body",
+					    "connection", "until",  "repeat", "of",
+					    "name",	  "note",   NULL };
+	struct json_place connection = json_member(place, "connection");
+	const char *kind = "held";
+
+	if (json_expect_keys(place, keys, err) < 0 ||
+	    json_get_string(json_member(place, "send"), &step->send, err) < 0 ||
+	    json_require(json_member(place, "expect"), err) < 0 ||
+	    json_get_string(json_member(place, "body"), &step->body, err) < 0 ||
+	    json_get_string(connection, &kind, err) < 0)
+		return -1;
+	step->fresh = strcasecmp(kind, "fresh") == 0;
+	if (step->fresh || strcasecmp(kind, "held") == 0)
+		return 0;
+	error_fill(err, EINVAL, "\"%s\" is neither held nor fresh", kind);
+	return json_blame(connection, err);
+}
+
+static int read_run(struct json_place place, struct step *step, struct error *err)
+{
+	static const char *const keys[] = { "run", "expect", "error", "until", "repeat",
+					    "of",  "name",   "note",  NULL };
+
+	if (json_expect_keys(place, keys, err) < 0)
+		return -1;
+	return command_read(json_member(place, "run"), &step->argv, err);
+}
+
+static int read_signal(struct json_place place, struct step *step, struct error *err)
+{
+	static const char *const keys[] = { "signal", "name", "note", NULL };
+	struct json_place signal = json_member(place, "signal");
+
+	if (json_expect_keys(place, keys, err) < 0)
+		return -1;
+	if (signal_parse(json_object_get_string(signal.value), &step->signal, err) < 0)
+		return json_blame(signal, err);
+	return 0;
+}
+
+static int read_sleep(struct json_place place, struct step *step, struct error *err)
+{
+	static const char *const keys[] = { "sleep", "name", "note", NULL };
+	struct json_place time = json_member(place, "sleep");
+
+	if (json_expect_keys(place, keys, err) < 0)
+		return -1;
+	if (parse_duration(json_object_get_string(time.value), SECOND, &step->sleep_ns, err) < 0)
+		return json_blame(time, err);
+	return 0;
+}
+
+static int read_step(struct json_place place, struct step *step, struct error *err)
+{
+	static const struct {
+		const char *key;
+		int (*read)(struct json_place, struct step *, struct error *);
+	} kinds[] = {
+		[STEP_SEND] = { "send", read_send },
+		[STEP_RUN] = { "run", read_run },
+		[STEP_SIGNAL] = { "signal", read_signal },
+		[STEP_SLEEP] = { "sleep", read_sleep },
+	};
+
+	step->repeat = 1;
+	if (json_object_is_type(place.value, json_type_string)) {
+		step->kind = STEP_RUN;
+		return command_read(place, &step->argv, err);
+	}
+	while (step->kind < COUNT_OF(kinds) && !json_member(place, kinds[step->kind].key).value)
+		step->kind++;
+	if (step->kind == COUNT_OF(kinds)) {
+		error_fill(err, EINVAL,
+			   "a step is a shell command, or an object with one of send, "
+			   "run, signal and sleep");
+		return json_blame(place, err);
+	}
+	if (kinds[step->kind].read(place, step, err) < 0 ||
+	    read_pattern(json_member(place, "expect"), &step->expect, err) < 0 ||
+	    read_pattern(json_member(place, "error"), &step->error, err) < 0 ||
+	    json_get_bool(json_member(place, "until"), &step->until, err) < 0 ||
+	    json_get_u64(json_member(place, "repeat"), 1, MOST_REPEATS, &step->repeat, err) < 0 ||
+	    json_get_string(json_member(place, "of"), &step->of, err) < 0)
+		return -1;
+	return json_get_string(json_member(place, "name"), &step->name, err);
+}
+
+int steps_read(struct json_place place, struct steps *out, struct error *err)
+{
+	if (place.value && !json_object_is_type(place.value, json_type_array))
+		return read_step(place, VEC_ADD(&out->list), err);
+	for (size_t i = 0; i < json_length(place); i++)
+		if (read_step(json_item(place, i), VEC_ADD(&out->list), err) < 0)
+			return -1;
+	return 0;
+}
+
+void steps_free(struct steps *steps)
+{
+	VEC_EACH(step, &steps->list)
+		strings_free(&step->argv);
+	VEC_FREE(&steps->list);
+}

@@ -1,0 +1,193 @@
+#include "target/target.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "target/step.h"
+
+#define DEFAULT_GRACE (2 * SECOND)
+
+/* Calls `read_one` for each member of an object whose keys are the user's own. */
+static int read_members(struct json_place object, struct target *target,
+			int (*read_one)(const char *, struct json_place, struct target *,
+					struct error *),
+			struct error *err)
+{
+	if (!object.value)
+		return 0;
+	if (json_expect(object, json_type_object, err) < 0)
+		return -1;
+	json_object_object_foreach(object.value, key, value) {
+		struct json_place member = json_member(object, key);
+
+		member.value = value;
+		if (json_require(member, err) < 0 || read_one(key, member, target, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int read_variable(const char *name, struct json_place place, struct target *target,
+			 struct error *err)
+{
+	const char *value = "";
+
+	if (json_get_string(place, &value, err) < 0)
+		return -1;
+	strings_take(&target->environment, xformat("%s=%s", name, value));
+	return 0;
+}
+
+/* A string as it is, or a list of lines. */
+static int read_file(const char *name, struct json_place place, struct target *target,
+		     struct error *err)
+{
+	AUTO(strings_free) struct strings lines = { 0 };
+	struct target_file *file = VEC_ADD(&target->files);
+
+	file->name = name;
+	if (json_get_strings(place, &lines, err) < 0)
+		return -1;
+	VEC_EACH(line, &lines)
+		text_format(&file->content, "%s%s", *line, json_length(place) ? "\n" : "");
+	return 0;
+}
+
+static int read_workload(const char *name, struct json_place place, struct target *target,
+			 struct error *err)
+{
+	struct workload *workload = VEC_ADD(&target->workloads);
+
+	workload->name = name;
+	return steps_read(place, &workload->steps, err);
+}
+
+static int read_need(UNUSED const char *program, struct json_place package,
+		     UNUSED struct target *target, struct error *err)
+{
+	return json_expect(package, json_type_string, err);
+}
+
+static int read_place(struct json_place root, struct target *out, struct error *err)
+{
+	if (json_get_string(json_member(root, "root"), &out->root, err) < 0 ||
+	    json_get_string(json_member(root, "folder"), &out->folder, err) < 0 ||
+	    json_get_string(json_member(root, "stdin"), &out->input, err) < 0 ||
+	    json_get_strings(json_member(root, "writable"), &out->writable, err) < 0 ||
+	    json_get_strings(json_member(root, "ignore"), &out->ignore, err) < 0 ||
+	    json_get_strings(json_member(root, "logs"), &out->logs, err) < 0 ||
+	    read_members(json_member(root, "needs"), out, read_need, err) < 0 ||
+	    read_members(json_member(root, "env"), out, read_variable, err) < 0)
+		return -1;
+	return read_members(json_member(root, "files"), out, read_file, err);
+}
+
+static int read_script(struct json_place root, struct target *out, struct error *err)
+{
+	struct json_place grace = json_member(root, "grace"),
+			  single = json_member(root, "workload");
+
+	out->grace_ns = DEFAULT_GRACE;
+	if (grace.value &&
+	    parse_duration(json_object_get_string(grace.value), SECOND, &out->grace_ns, err) < 0)
+		return json_blame(grace, err);
+	if (command_read(json_member(root, "start"), &out->argv, err) < 0 ||
+	    json_get_u64(json_member(root, "status"), 0, UINT8_MAX, &out->status, err) < 0 ||
+	    json_get_u64(json_member(root, "port"), 1, UINT16_MAX, &out->port, err) < 0 ||
+	    steps_read(json_member(root, "setup"), &out->setup, err) < 0 ||
+	    steps_read(json_member(root, "ready"), &out->ready, err) < 0 ||
+	    steps_read(json_member(root, "checks"), &out->checks, err) < 0 ||
+	    steps_read(json_member(root, "stop"), &out->stop, err) < 0 ||
+	    steps_read(json_member(root, "after_restart"), &out->after_restart, err) < 0 ||
+	    read_members(json_member(root, "workloads"), out, read_workload, err) < 0)
+		return -1;
+	if (single.value && out->workloads.count)
+		return error_set(err, "workload and workloads exclude each other");
+	return out->workloads.count ? 0 : read_workload("", single, out, err);
+}
+
+static bool has_step_named(const struct target *target, const char *name)
+{
+	VEC_EACH(workload, &target->workloads)
+		VEC_EACH(step, &workload->steps.list)
+			if (step->name && strcmp(step->name, name) == 0)
+				return true;
+	return false;
+}
+
+static int check_steps(const struct target *target, const struct steps *steps, const char *key,
+		       struct error *err)
+{
+	VEC_EACH(step, &steps->list) {
+		size_t index = step - steps->list.items;
+
+		if (steps != &target->setup && !target_is_server(target)) {
+			error_fill(err, EINVAL, "%s: only a server has this", key);
+			return error_hint(err, "add \"ready\": a step that passes once it is up");
+		}
+		if (step->kind == STEP_SEND && !target->port)
+			return error_set(err, "%s[%zu]: send needs the target's \"port\"", key,
+					 index);
+		if (step->of && !has_step_named(target, step->of))
+			return error_set(err,
+					 "%s[%zu].of: no step of a workload has the name \"%s\"",
+					 key, index, step->of);
+	}
+	return 0;
+}
+
+static int check_whole(const struct target *target, struct error *err)
+{
+	VEC_EACH(workload, &target->workloads)
+		if (check_steps(target, &workload->steps,
+				*workload->name ? workload->name : "workload", err) < 0)
+			return -1;
+	if (check_steps(target, &target->setup, "setup", err) < 0 ||
+	    check_steps(target, &target->ready, "ready", err) < 0 ||
+	    check_steps(target, &target->checks, "checks", err) < 0 ||
+	    check_steps(target, &target->stop, "stop", err) < 0)
+		return -1;
+	return check_steps(target, &target->after_restart, "after_restart", err);
+}
+
+int target_from_json(struct json_object *document, struct target *out, struct error *err)
+{
+	static const char *const keys[] = {
+		"$schema", "format", "version",	      "name",	"note",	    "needs",	 "root",
+		"folder",  "stdin",  "writable",      "ignore", "logs",	    "env",	 "files",
+		"setup",   "start",  "port",	      "ready",	"workload", "workloads", "checks",
+		"grace",   "stop",   "after_restart", "status", NULL,
+	};
+	struct json_place root = json_root(document);
+
+	out->document = document;
+	if (json_expect_format(root, TARGET_FORMAT, TARGET_VERSION, err) < 0 ||
+	    json_expect_keys(root, keys, err) < 0 ||
+	    json_get_string(json_member(root, "name"), &out->name, err) < 0 ||
+	    read_place(root, out, err) < 0 || read_script(root, out, err) < 0)
+		return -1;
+	if (!out->name)
+		out->name = path_last(out->argv.items[0]);
+	return check_whole(out, err);
+}
+
+void target_free(struct target *target)
+{
+	struct strings *lists[] = { &target->writable, &target->ignore, &target->logs,
+				    &target->environment, &target->argv };
+	struct steps *scripts[] = { &target->setup, &target->ready, &target->checks, &target->stop,
+				    &target->after_restart };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		strings_free(lists[i]);
+	for (size_t i = 0; i < COUNT_OF(scripts); i++)
+		steps_free(scripts[i]);
+	VEC_EACH(workload, &target->workloads)
+		steps_free(&workload->steps);
+	VEC_FREE(&target->workloads);
+	VEC_EACH(file, &target->files)
+		text_free(&file->content);
+	VEC_FREE(&target->files);
+	json_object_put(target->document);
+	*target = (struct target){ 0 };
+}
