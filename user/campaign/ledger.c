@@ -40,9 +40,9 @@ static int add_site_stack(struct ledger *ledger, const struct trial_row *row, st
 	return 0;
 }
 
-/* `defect` gets the key of a finding, which the row then points to. */
+/* The row of a finding points into `keys`. */
 static int make_row(struct ledger *ledger, struct trial_row *row, struct json_object *result,
-		    char **defect, struct error *err)
+		    struct defect_keys *keys, struct error *err)
 {
 	row->record = json_child(result, "record");
 	row->out = json_text(result, "stdout");
@@ -52,7 +52,9 @@ static int make_row(struct ledger *ledger, struct trial_row *row, struct json_ob
 		return 0;
 	if (add_site_stack(ledger, row, err) < 0)
 		return -1;
-	row->defect = *defect = defect_key(row->record, json_child(row->record, "stack"));
+	*keys = defect_keys(row->record);
+	row->defect = row->place = keys->place;
+	row->object = keys->object[0] ? keys->object : NULL;
 	row->rank = defect_rank(row->record);
 	return 0;
 }
@@ -62,15 +64,14 @@ int ledger_take_job(struct ledger *ledger, struct json_object *task, struct json
 {
 	struct json_object *results = json_child(result, "results");
 	struct trial_row rows[JOB_MOST_TRIALS] = { 0 };
-	AUTO(strings_free) struct strings defects = { 0 };
+	struct defect_keys keys[JOB_MOST_TRIALS];
 	uint64_t job = json_number(task, "id");
 	size_t count = 0;
 
 	for (; count < json_count(results) && count < JOB_MOST_TRIALS; count++) {
 		rows[count].id = job + count;
 		rows[count].spec = json_at(json_child(task, "trials"), count);
-		if (make_row(ledger, &rows[count], json_at(results, count), VEC_ADD(&defects),
-			     err) < 0)
+		if (make_row(ledger, &rows[count], json_at(results, count), &keys[count], err) < 0)
 			return -1;
 		ledger->suspects += rows[count].defect != NULL;
 	}
@@ -85,9 +86,9 @@ int ledger_take_confirmation(struct ledger *ledger, struct json_object *task,
 				 .spec = json_child(task, "spec"),
 				 .confirmed = true };
 	const char *before = json_text(json_child(task, "record"), "verdict");
-	AUTO_FREE char *defect = NULL;
+	struct defect_keys keys;
 
-	if (make_row(ledger, &row, json_at(json_child(result, "results"), 0), &defect, err) < 0)
+	if (make_row(ledger, &row, json_at(json_child(result, "results"), 0), &keys, err) < 0)
 		return -1;
 	/* The other trials of the defect were grouped without the stacks that this run has added.
 	 */

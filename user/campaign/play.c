@@ -104,6 +104,7 @@ static int serve(struct script *script, struct error *err)
 			return -1;
 		unanswered = script->problem;
 		client_end_faults(&script->client);
+		stage_await(stage, &stage->main, clock_now() + stage->play->timing.settle);
 		if (stage->main.running &&
 		    script_run(script, target->checks.list.count ? &target->checks : &target->ready,
 			       FOR_CHECKS, err) < 0)

@@ -10,7 +10,7 @@
 #define GOLDEN_TIME (60 * SECOND)
 #define GOLDEN_ANSWER (30 * SECOND)
 #define SLOWDOWN 10 /* what a busy machine may cost a trial, against its golden runs */
-#define THOROUGH 4
+#define THOROUGH 3
 #define INIT_SLACK (120 * SECOND) /* beyond all that an init may wait for */
 #define KEPT_OUTPUT ((size_t)16 << 20)
 
@@ -81,7 +81,7 @@ int runner_golden(struct runner *runner, size_t workload, bool for_profile, stru
 		.rules = &none,
 		/* With every call watched it is far slower, which is no fault of the target's. */
 		.timing = { for_profile ? SLOWDOWN * total : total, GOLDEN_ANSWER, GOLDEN_ANSWER,
-			    setup->target->grace_ns, false },
+			    setup->target->grace_ns, 0, false },
 		.spare_pids = for_profile ? 0 : runner->goldens++ % BASELINE_FIRST_RUNS * 5,
 	};
 
@@ -119,7 +119,10 @@ struct timing runner_timing(const struct runner *runner, size_t workload, bool t
 		.total = target_is_server(setup->target) ? total + GOLDEN_TIME : total,
 		.patience = SECOND / 4 + 3 * usual.longest_wait_ns,
 		.answer = factor * (SECOND + SLOWDOWN * usual.longest_wait_ns),
-		.grace = factor * setup->target->grace_ns,
+		.grace = setup->target->grace_ns,
+		/* A server that passes its checks sooner need not be waited for, unless it is
+		   suspect. */
+		.settle = thorough ? setup->target->grace_ns : 0,
 		.outwait_sleep = thorough && !setup->caps.time_ns,
 	};
 

@@ -2,8 +2,6 @@
 
 #include "campaign/evidence.h"
 
-#define CONFIRM_ATTEMPTS 2
-
 static int do_profile(struct runner *runner, struct json_object *task, struct json_object *result,
 		      struct error *err)
 {
@@ -43,6 +41,14 @@ static int do_job(struct runner *runner, struct json_object *task, struct json_o
 	return 0;
 }
 
+/* A crash or a wrong result may hinge on a race. The others may only have needed more time. */
+static int attempts_for(struct json_object *record)
+{
+	enum verdict verdict = verdict_named(json_text(record, "verdict"));
+
+	return verdict == VERDICT_CRASH || verdict == VERDICT_SILENT_CORRUPTION ? 3 : 1;
+}
+
 static int run_again(struct runner *runner, struct json_object *task, bool confirming,
 		     struct json_object *result, struct error *err)
 {
@@ -51,7 +57,7 @@ static int run_again(struct runner *runner, struct json_object *task, bool confi
 
 	if (trial_prepare(&trial, err) < 0)
 		return -1;
-	for (int left = confirming ? CONFIRM_ATTEMPTS : 1;
+	for (int left = confirming ? attempts_for(json_child(task, "record")) : 1;
 	     left > 0 && !verdict_harm(trial.judgement.verdict); left--)
 		if (trial_run(&trial, true, err) < 0)
 			return -1;

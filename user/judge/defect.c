@@ -4,11 +4,11 @@
 #include "base/path.h"
 #include "model/frames.h"
 #include "model/verdict.h"
-#include "syscall/syscall.h"
 
-#define OWN_FRAMES 2 /* that name a place: programs wrap their calls once */
+#include <stdio.h>
+
+#define CALL_FRAMES 2 /* that name a place: programs wrap their calls once */
 #define CRASH_FRAMES 3
-#define STDIO_DEPTH 2 /* a read or write this deep in the C library is stdio's */
 
 static size_t libc_depth(struct json_object *stack)
 {
@@ -33,32 +33,34 @@ static uint64_t hash_own_frames(uint64_t hash, struct json_object *stack, size_t
 	return hash;
 }
 
-/*
- * Which printf or getc happens to reach the kernel is chance. The error sticks to the stream, and
- * the one defect is that nobody asks the stream.
- */
-static bool is_buffered(const struct syscall *call, struct json_object *stack)
+static void spell(char key[12], uint64_t hash)
 {
-	return call && syscall_is_among(call, "read write") && libc_depth(stack) >= STDIO_DEPTH;
+	snprintf(key, 12, "f%09" PRIx64, (uint64_t)sf_mix(hash, 0) >> 28);
 }
 
-char *defect_key(struct json_object *record, struct json_object *stack)
+/*
+ * Errors on one file are one defect, whichever printf happened to reach the kernel; and so are
+ * errors at one site, whichever file it was at. Without a file, the nearest frames must do.
+ */
+struct defect_keys defect_keys(struct json_object *record)
 {
-	struct json_object *crash = json_child(record, "crash_stack");
-	const char *name = json_text(record, "syscall");
-	uint64_t hash = hash_string(HASH_START, json_text(record, "verdict"));
+	struct json_object *crash = json_child(record, "crash_stack"),
+			   *stack = json_child(record, "stack");
+	uint64_t verdict = hash_string(HASH_START, json_text(record, "verdict"));
+	uint64_t call = hash_string(verdict, json_text(record, "syscall"));
+	const char *path = json_text(record, "path");
+	struct defect_keys keys = { 0 };
 
 	if (libc_depth(crash) < json_count(crash)) {
-		hash = hash_own_frames(hash, crash, CRASH_FRAMES);
+		spell(keys.place, hash_own_frames(verdict, crash, CRASH_FRAMES));
+	} else if (!*path) {
+		spell(keys.place, hash_own_frames(call, stack, CALL_FRAMES));
 	} else {
-		hash = hash_string(hash, name);
-		hash = hash_number(hash, strcmp(json_text(record, "step"), "start") == 0);
-		if (!json_count(stack) || is_buffered(syscall_named(name), stack))
-			hash = hash_string(hash, json_text(record, "path"));
-		else
-			hash = hash_own_frames(hash, stack, OWN_FRAMES);
+		spell(keys.object, hash_string(call, path));
+		spell(keys.place, json_count(stack) ? hash_own_frames(call, stack, SF_MAX_FRAMES)
+						    : hash_string(call, path));
 	}
-	return xformat("f%07" PRIx64, (uint64_t)sf_mix(hash, 0) >> 36);
+	return keys;
 }
 
 int defect_rank(struct json_object *record)
@@ -66,10 +68,12 @@ int defect_rank(struct json_object *record)
 	enum realism realism = realism_named(json_text(record, "realism"));
 	int harm = verdict_harm(verdict_named(json_text(record, "verdict")));
 	uint64_t fired = json_number(record, "fired");
+	/* A server that fails as it starts is noticed at once. */
+	bool in_service = strcmp(json_text(record, "step"), "start") != 0;
 
 	/* With a warning, whoever reads it knows; a script still does not. */
-	if (harm == verdict_harm(VERDICT_SILENT_CORRUPTION) && json_flag(record, "warned"))
+	if (json_flag(record, "warned"))
 		harm = verdict_harm(VERDICT_HANG) - 1;
-	return (realism != REALISM_LIE) * 1000 + harm * 100 + (int)realism * 10 + (fired == 1) +
-	       (fired <= 3);
+	return (realism != REALISM_LIE) * 1000 + harm * 100 + (int)realism * 10 + (fired == 1) * 2 +
+	       (fired <= 3) * 2 + in_service;
 }

@@ -150,11 +150,11 @@ static struct source_line add_inlined(struct json_object *array, const struct fr
 	return source;
 }
 
-static struct json_object *describe(const struct module *module, const struct frame *frame)
+static struct json_object *describe(const struct module *module, const struct frame *frame,
+				    uint64_t offset)
 {
 	struct json_object *array = json_new_array();
-	/* The address is the one after the call, which may belong to the next line. */
-	Dwarf_Addr address = module->start + frame->offset - 1, bias = 0;
+	Dwarf_Addr address = module->start + offset, bias = 0;
 	Dwarf_Die *unit = module->handle ? unit_at(module, address, &bias) : NULL;
 	struct source_line source = { 0 };
 
@@ -172,10 +172,14 @@ struct json_object *symbols_describe(struct symbols *symbols, const struct frame
 	for (const struct frame *frame = frames; frame < frames + depth; frame++) {
 		struct module *module = open_module(symbols, frame->module);
 
-		if (!map_get(&module->described, frame->offset))
-			map_put(&module->described, frame->offset, describe(module, frame));
+		/* A caller's address is the one after its call, which may belong to the next line.
+		 */
+		uint64_t offset = frame->offset - (frame > frames);
 
-		struct json_object *described = map_get(&module->described, frame->offset);
+		if (!map_get(&module->described, offset))
+			map_put(&module->described, offset, describe(module, frame, offset));
+
+		struct json_object *described = map_get(&module->described, offset);
 
 		for (size_t i = 0; i < json_count(described); i++)
 			json_append(array, json_object_get(json_at(described, i)));

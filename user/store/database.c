@@ -15,11 +15,13 @@ static const char schema[] =
 	"CREATE TABLE sites(id INTEGER PRIMARY KEY, omitted TEXT, site JSON NOT NULL);"
 	"CREATE TABLE jobs(id INTEGER PRIMARY KEY, size INTEGER NOT NULL,"
 	" finished INTEGER NOT NULL DEFAULT 0, left_out TEXT, trials JSON NOT NULL);"
-	"CREATE TABLE trials(id INTEGER PRIMARY KEY, name TEXT, site INTEGER, verdict TEXT NOT "
-	"NULL,"
-	" defect TEXT, rank INTEGER NOT NULL, confirmed INTEGER NOT NULL, spec JSON NOT NULL,"
-	" record JSON NOT NULL, stdout TEXT NOT NULL, stderr TEXT NOT NULL);"
-	"CREATE INDEX trials_by_defect ON trials(defect) WHERE defect IS NOT NULL;";
+	"CREATE TABLE trials(id INTEGER PRIMARY KEY, name TEXT, site INTEGER,"
+	" verdict TEXT NOT NULL, defect TEXT, place TEXT, object TEXT, rank INTEGER NOT NULL,"
+	" confirmed INTEGER NOT NULL, spec JSON NOT NULL, record JSON NOT NULL,"
+	" stdout TEXT NOT NULL, stderr TEXT NOT NULL);"
+	"CREATE INDEX trials_by_defect ON trials(defect) WHERE defect IS NOT NULL;"
+	"CREATE INDEX trials_by_place ON trials(place) WHERE place IS NOT NULL;"
+	"CREATE INDEX trials_by_object ON trials(object) WHERE object IS NOT NULL;";
 
 int database_fail(const struct store *store, struct error *err)
 {

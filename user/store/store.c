@@ -7,7 +7,7 @@
 /* For each defect, its trials from the one that shows it best. */
 #define RANKED                                                                                     \
 	"(SELECT *, row_number() OVER (PARTITION BY defect ORDER BY confirmed DESC, rank DESC, "   \
-	"id) AS place"                                                                             \
+	"id) AS standing"                                                                          \
 	" FROM trials WHERE defect IS NOT NULL)"
 
 static const char *const queries[] = {
@@ -31,12 +31,12 @@ static const char *const queries[] = {
 		" ORDER BY CAST(id AS TEXT) = ?1 DESC, confirmed DESC, rank DESC, id LIMIT 1",
 	[QUERY_UNCONFIRMED] =
 		"SELECT id, spec, record, defect FROM trials WHERE id IN"
-		" (SELECT id FROM " RANKED " WHERE place = 1 AND NOT confirmed) ORDER BY id",
+		" (SELECT id FROM " RANKED " WHERE standing = 1 AND NOT confirmed) ORDER BY id",
 	[QUERY_FINDINGS] =
 		"SELECT defect, confirmed, record, stdout, stderr,"
 		" (SELECT count(*) FROM trials WHERE defect = best.defect) AS trials,"
 		" (SELECT count(DISTINCT site) FROM trials WHERE defect = best.defect) AS sites"
-		" FROM trials AS best WHERE id IN (SELECT id FROM " RANKED " WHERE place = 1)"
+		" FROM trials AS best WHERE id IN (SELECT id FROM " RANKED " WHERE standing = 1)"
 		" ORDER BY rank DESC, id",
 };
 
@@ -82,14 +82,28 @@ static const char *text_or_null(struct json_object *object, const char *key)
 	return json_object_get_string(json_child(object, key));
 }
 
+/* Gives the least id to all defects that the trial links, so the order of trials does not matter.
+ */
+static const char join_defects[] =
+	"WITH linked(defect) AS MATERIALIZED (VALUES (?2),"
+	" ((SELECT defect FROM trials WHERE place = ?3 AND id != ?1 LIMIT 1)),"
+	" ((SELECT defect FROM trials WHERE object = ?4 AND id != ?1 LIMIT 1)))"
+	" UPDATE trials SET defect = (SELECT min(defect) FROM linked) WHERE defect IN"
+	" (SELECT defect FROM linked WHERE defect > (SELECT min(defect) FROM linked))";
+
 static int put_trial(struct store *store, const struct trial_row *trial, struct error *err)
 {
-	return RUN(store, err,
-		   "INSERT OR REPLACE INTO trials VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		   digits(trial->id).text, text_or_null(trial->spec, "name"),
-		   text_or_null(trial->spec, "site"), json_text(trial->record, "verdict"),
-		   trial->defect, digits(trial->rank).text, digits(trial->confirmed).text,
-		   json_line(trial->spec), json_line(trial->record), trial->out, trial->err);
+	const struct digits id = digits(trial->id);
+
+	if (RUN(store, err, "INSERT OR REPLACE INTO trials VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?)",
+		id.text, text_or_null(trial->spec, "name"), text_or_null(trial->spec, "site"),
+		json_text(trial->record, "verdict"), trial->defect, trial->place, trial->object,
+		digits(trial->rank).text, digits(trial->confirmed).text, json_line(trial->spec),
+		json_line(trial->record), trial->out, trial->err) < 0)
+		return -1;
+	return trial->defect ? RUN(store, err, join_defects, id.text, trial->defect, trial->place,
+				   trial->object)
+			     : 0;
 }
 
 int store_finish_job(struct store *store, uint64_t job, const struct trial_row *trials,

@@ -33,7 +33,9 @@ struct trial_row {
 	uint64_t id;
 	struct json_object *spec, *record;
 	const char *out, *err;
-	const char *defect; /* NULL unless it is a finding */
+	/* NULL unless it is a finding. Trials that share `place` or `object` get the same `defect`.
+	 */
+	const char *defect, *place, *object;
 	int rank;
 	bool confirmed;
 };

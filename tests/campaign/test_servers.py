@@ -1,0 +1,133 @@
+"""Target files, and the verdicts for a server whose flaws are known."""
+
+import json
+from pathlib import Path
+
+import pytest
+from campaigning import campaign, only, write_errorload
+from harness import PROGRAMS, ROOT, refused, validate
+
+PUT = {"send": "put item{i}\n", "expect": "ok\n", "error": "error\n"}
+
+
+def toy(flaw="", **changes):
+    target = {
+        "format": "sysfault-target",
+        "version": 1,
+        "start": [str(PROGRAMS / "toy_server"), flaw],
+        "port": 7000,
+        "grace": "200ms",
+        "ready": {"send": "has nothing\n", "expect": "no\n", "connection": "fresh"},
+        "workload": [{**PUT, "name": "puts", "repeat": 6}],
+        "checks": [{**PUT, "send": "put probe\n", "connection": "fresh"}],
+        "after_restart": [{"of": "puts", "send": "has item{i}\n", "expect": "yes\n"}],
+        **changes,
+    }
+    Path("toy.json").write_text(json.dumps(target))
+    return ["--target", "toy.json"]
+
+
+def one_trial(flaw, rule, *options, **changes):
+    done = campaign(*options, *toy(flaw, **changes), *write_errorload(rules=[rule]))
+    (trial,) = done.trials
+    return trial
+
+
+@pytest.mark.parametrize(
+    ("flaw", "verdict", "evidence"),
+    [
+        ("", "handled", '"put item2" failed: error'),
+        ("daemon", "handled", '"put item2" failed: error'),
+        ("garble", "silent_corruption", '"put item2" got a wrong reply: what?'),
+        ("stuck", "no_recovery", '"put probe" failed'),
+        ("quit", "no_recovery", ""),
+        ("exit", "error_exit", ""),
+        ("leak", "degraded", "descriptors"),
+        pytest.param("mute", "hang", '"put item2" got no answer', marks=pytest.mark.unsanitized),
+    ],
+)
+def test_each_flaw_has_its_verdict(flaw, verdict, evidence):
+    trial = one_trial(flaw, "inject=write:error=ENOSPC:when=2..4")
+    assert trial["verdict"] == verdict
+    assert evidence in trial.get("evidence", "")
+    assert trial["step"] == "puts"
+
+
+def test_acknowledged_data_must_survive_a_restart(engine):
+    trial = one_trial("lose", "inject=write:error=ENOSPC:when=4", "--engine", engine)
+    assert trial["verdict"] == "silent_corruption"
+    assert trial["evidence"].startswith('after a restart, "has item4" got a wrong reply')
+
+
+def test_each_request_is_recorded():
+    requests = one_trial("", "inject=recvfrom:error=ECONNRESET:when=4")["requests"]
+    assert (requests["ok"], requests["reset"], sum(requests.values())) == (6, 1, 7)
+
+
+def test_a_server_that_waits_out_a_fault_is_fine_and_one_that_spins_is_not():
+    assert one_trial("", "inject=accept4:error=EMFILE:when=2+")["verdict"] == "no_change"
+    done = campaign(*toy("spin"), *only("accept4", "EMFILE"), folder="spin")
+    (finding,) = done.findings
+    assert (finding["verdict"], finding["effect"]) == ("degraded", "spins and floods its log")
+
+
+def test_the_workloads_programs_get_faults_only_when_asked():
+    workload = [{"run": ["mkdir", "folder{i}"], "repeat": 2}]
+    rule = "inject=mkdir,mkdirat:error=EIO"
+    options = [*toy(workload=workload, after_restart=[]), *write_errorload(rules=[rule])]
+    assert campaign(*options).verdicts == {"not_triggered"}
+    assert campaign(*options, "--include", "clients", folder="clients").verdicts == {"handled"}
+
+
+def test_a_target_without_readiness_is_a_command_with_its_files():
+    target = {
+        "version": 1,
+        "files": {"dir/a": ["one", "two"]},
+        "setup": "cp dir/a b",
+        "env": {"NAME": "b"},
+        "start": "cat $NAME",
+    }
+    Path("cat.json").write_bytes(
+        b"\xef\xbb\xbf" + json.dumps(target, indent=1).replace("\n", "\r\n").encode()
+    )
+    done = campaign("--target", "cat.json", *write_errorload(rules=["fault=swapoff"]))
+    assert done.trials[0]["stdout"] == "one\ntwo\n"
+    assert sorted(path.name for path in Path().iterdir()) == ["cat.json", "load.json", "out"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "complaint"),
+    [
+        ({"needs": {"no-such-server": "its-package"}}, "apt-get install its-package"),
+        ({"version": 2}, "version 2 is newer"),
+        ({"check": []}, "did you mean checks?"),
+        ({"port": 70000}, "port: 70000 is out of range"),
+        ({"port": None}, 'send needs the target\'s "port"'),
+        ({"ready": None}, "only a server has this"),
+        ({"start": []}, "start: the command is empty"),
+        ({"grace": "soon"}, 'grace: "soon" is not a length of time'),
+        ({"checks": [{**PUT, "expect": "+OK"}]}, "checks[0].expect: bad pattern"),
+        ({"checks": [{"send": "x"}]}, "checks[0].expect: a value is missing"),
+        ({"checks": [{"sned": "x"}]}, "checks[0]: a step is"),
+        ({"checks": [{**PUT, "of": "gets"}]}, 'has the name "gets"'),
+        ({"stop": {"signal": "TREM"}}, "did you mean TERM?"),
+        ({"root": "missing"}, "is not a folder"),
+        ({"setup": "echo broken; exit 3"}, "broken"),
+        ({"start": "echo no licence >&2; exit 4"}, "no licence"),
+        ({"workload": [{**PUT, "expect": "fine\n"}], "after_restart": []}, "got a wrong reply: ok"),
+    ],
+)
+def test_a_bad_target_is_refused_with_its_place(changes, complaint):
+    assert complaint in refused("campaign", "-o", "out", *toy(**changes))
+    assert not Path("out").exists()
+
+
+def test_an_unknown_target_gets_the_nearest_name():
+    assert "did you mean redis?" in refused("campaign", "-o", "out", "--target", "reddis")
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "targets").glob("*.json")), ids=lambda path: path.stem
+)
+def test_the_shipped_targets_fit_the_schema(path):
+    validate(json.loads(path.read_text()), "target")
