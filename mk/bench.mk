@@ -1,7 +1,7 @@
 # Benchmarks, one after the other. Other mk files add to BENCHMARKS.
 
-BENCHMARKS += bench-calls
-.PHONY: bench bench-calls
+BENCHMARKS += bench-calls bench-campaigns
+.PHONY: bench bench-calls bench-campaigns
 
 bench:
 	@tools/install-deps build test guest
@@ -11,3 +11,6 @@ bench:
 bench-calls: test-programs
 	@$(PYTHON) -B bench/calls.py
 	@vmtest/run -- $(PYTHON) -B bench/calls.py
+
+bench-campaigns: all
+	@$(PYTHON) -B bench/campaigns.py

@@ -48,8 +48,9 @@ def test_sqlite_dumps_to_a_full_disk_in_silence():
     assert ("silent_corruption", "write") in campaign("--", "/usr/bin/sqlite3", "db", ".dump").kinds
 
 
-def test_sha256sum_has_no_finding():
-    assert campaign("--", "sha256sum", "in").findings == []
+@pytest.mark.parametrize("command", ["sha256sum in", "ls -l", "gzip in", "tar cf in.tar in"])
+def test_a_sound_program_has_no_finding(command):
+    assert campaign("--", *command.split()).findings == []
 
 
 @pytest.mark.unsanitized

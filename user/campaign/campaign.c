@@ -82,7 +82,7 @@ static int confirm_findings(struct campaign *campaign, struct error *err)
 {
 	const struct task_source source = { .done = confirmation_done, .context = campaign };
 
-	for (;;) {
+	for (bool first = true;; first = false) {
 		AUTO_JSON struct json_object *tasks = NULL;
 
 		if (store_all(campaign->ledger.store, QUERY_UNCONFIRMED, NULL, &tasks, err) < 0)
@@ -91,6 +91,10 @@ static int confirm_findings(struct campaign *campaign, struct error *err)
 			return 0;
 		for (size_t i = 0; i < json_count(tasks); i++)
 			json_put_string(json_at(tasks, i), "task", "confirm");
+		progress_clear(&campaign->progress);
+		if (first)
+			campaign->settings->say("confirming %zu finding%s", json_count(tasks),
+						plural(json_count(tasks)));
 		progress_start(&campaign->progress, "confirming", 0, json_count(tasks));
 		if (pool_run_all(&campaign->rig.pool, tasks, source, err) < 0)
 			return -1;

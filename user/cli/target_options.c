@@ -52,7 +52,8 @@ const struct option_row target_option_rows[] = {
 	  "Without root, only the current folder, /tmp and these can be written to. The writes are "
 	  "thrown away all the same. May be repeated." },
 	{ 0, "include", "loader,clients", set_include, AT(campaign),
-	  "Also fault the dynamic loader and the loading of locales, or the programs that a "
+	  "Also fault the dynamic loader and the C library's reading of locales, time zones and "
+	  "users, or the programs that a "
 	  "target's "
 	  "workload runs." },
 	{ 0, "timeout", "TIME", option_duration, AT(campaign.caps.time_ns),

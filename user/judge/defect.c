@@ -10,19 +10,9 @@
 #define CALL_FRAMES 2 /* that name a place: programs wrap their calls once */
 #define CRASH_FRAMES 3
 
-static size_t libc_depth(struct json_object *stack)
-{
-	size_t depth = 0;
-
-	while (depth < json_count(stack) &&
-	       module_is_libc(json_text(json_at(stack, depth), "module")))
-		depth++;
-	return depth;
-}
-
 static uint64_t hash_own_frames(uint64_t hash, struct json_object *stack, size_t count)
 {
-	size_t first = libc_depth(stack);
+	size_t first = frames_in_libc(stack);
 
 	for (size_t i = first; i < first + count && i < json_count(stack); i++) {
 		struct json_object *frame = json_at(stack, i);
@@ -51,7 +41,7 @@ struct defect_keys defect_keys(struct json_object *record)
 	const char *path = json_text(record, "path");
 	struct defect_keys keys = { 0 };
 
-	if (libc_depth(crash) < json_count(crash)) {
+	if (frames_in_libc(crash) < json_count(crash)) {
 		spell(keys.place, hash_own_frames(verdict, crash, CRASH_FRAMES));
 	} else if (!*path) {
 		spell(keys.place, hash_own_frames(call, stack, CALL_FRAMES));

@@ -62,3 +62,12 @@ bool module_is_libc(const char *module)
 	       after_prefix(name, "libpthread") || after_prefix(name, "ld-musl") ||
 	       module_is_loader(module);
 }
+
+size_t frames_in_libc(struct json_object *stack)
+{
+	size_t depth = 0;
+
+	while (module_is_libc(json_text(json_at(stack, depth), "module")))
+		depth++;
+	return depth;
+}

@@ -18,3 +18,5 @@ char *frame_text(struct json_object *frame);
 /* Whether the module is the C library, or its loader. */
 bool module_is_libc(const char *module);
 bool module_is_loader(const char *module);
+/* How many of the innermost frames are in the C library. */
+size_t frames_in_libc(struct json_object *stack);

@@ -6,6 +6,7 @@
 #include "syscall/names.h"
 
 #define BURST 3
+#define STDIO_DEPTH 5 /* frames of the C library under a call to fopen or fgets */
 
 struct planner {
 	const struct profile *profile;
@@ -21,18 +22,30 @@ struct action {
 	const char *path; /* that the call will work on; may be NULL */
 };
 
-/* The C library loads these before the program's own work, and does without them by design. */
-static bool loads_locale(const char *path)
+/*
+ * The C library reads these for itself and does without them by design, so failing them would find
+ * the same thing in every program.
+ */
+static bool is_libc_business(const struct site *site)
 {
-	return path && (path_is_under(path, "/usr/lib/locale") ||
-			path_is_under(path, "/usr/share/locale") || strstr(path, "/gconv/") ||
-			has_suffix(path, "/locale.alias"));
+	static const char *const its_own[] = { "/usr/lib/locale",     "/usr/share/locale",
+					       "/usr/share/zoneinfo", "/etc/locale.alias",
+					       "/etc/localtime",      "/etc/nsswitch.conf" };
+	const char *path = site->first.path ? site->first.path : "";
+
+	for (size_t i = 0; i < COUNT_OF(its_own); i++)
+		if (path_is_under(path, its_own[i]))
+			return true;
+	/* A program may also read these itself, but not from so deep in the library. */
+	if (strcmp(path, "/etc/passwd") == 0 || strcmp(path, "/etc/group") == 0)
+		return frames_in_libc(site->frames) > STDIO_DEPTH;
+	return strstr(path, "/gconv/");
 }
 
 static bool is_loader(const struct site *site)
 {
 	return module_is_loader(json_text(json_at(site->frames, 0), "module")) ||
-	       loads_locale(site->first.path);
+	       is_libc_business(site);
 }
 
 static bool has_values(const struct site *site, const struct errorload *faults)

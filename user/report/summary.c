@@ -54,9 +54,13 @@ char *summary_sentence(const char *name, struct json_object *record)
 {
 	AUTO(rule_free) struct rule rule = { 0 };
 	struct text sentence = { 0 };
+	const char *process = json_text(record, "process");
 	struct error ignored;
 
 	text_format(&sentence, "%s %s when ", name, json_text(record, "effect"));
+	/* A thread's name is cut short, and one script runs many programs. */
+	if (*process && !after_prefix(name, process) && !json_child(record, "requests"))
+		text_format(&sentence, "%s's ", process);
 	describe_call(&sentence, record);
 	if (rule_parse(json_text(record, "rule"), SPELLING_LOOSE, &rule, &ignored) == 0) {
 		describe_action(&sentence, &rule);
