@@ -15,15 +15,17 @@ WATCHED = [*RUN, "-e", "inject=write:error=EIO:when=1000000000000"]
 UNWATCHED = [*RUN, "-e", "inject=fsync:error=EIO"]
 
 
-def microseconds(prefix: list[str]) -> float:
-    return float(subprocess.check_output([*prefix, LOOP, "400"])) / 1000
+def microseconds(prefix: list[str], *mode: str) -> float:
+    return float(subprocess.check_output([*prefix, LOOP, "400", *mode])) / 1000
 
 
 def main() -> None:
     heading(f"One write to /dev/null, {ENGINE}")
     prefixes = {"bare": [], "strace": STRACE, "watched": WATCHED, "unwatched": UNWATCHED}
-    cost = medians({name: partial(microseconds, argv) for name, argv in prefixes.items()}, 9)
+    trials = {name: partial(microseconds, argv) for name, argv in prefixes.items()}
+    cost = medians({**trials, "filtered": partial(microseconds, [], "filtered")}, 9)
     figure("bare", cost["bare"], "us")
+    figure("bare, under a seccomp filter that allows all", cost["filtered"], "us")
     figure("watched, strace -f --seccomp-bpf", cost["strace"], "us")
     figure("watched, sysfault", cost["watched"], "us")
     figure("unwatched, sysfault", cost["unwatched"], "us")

@@ -51,6 +51,7 @@ def test_each_flaw_has_its_verdict(flaw, verdict, evidence):
     assert trial["verdict"] == verdict
     assert evidence in trial.get("evidence", "")
     assert trial["step"] == "puts"
+    assert ("hang_stack" in trial) == (verdict == "hang")
 
 
 def test_acknowledged_data_must_survive_a_restart(engine):

@@ -8,13 +8,14 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
 from campaigning import FLAWED, campaign, only, read_trials, write_input
-from harness import PATIENCE, SYSFAULT, cgroups_of, refused, sysfault, validate, wait_until
+from harness import BUILD, PATIENCE, SYSFAULT, cgroups_of, refused, sysfault, validate, wait_until
 
-SLOW = ["--plan", "calls", "--", "sh", "-c", f"sleep 0.01; exec {FLAWED} read"]
+SLOW = ["--plan", "calls", "--", "sh", "-c", f"sleep 0.02; exec {FLAWED} read"]
 
 
 @pytest.fixture(autouse=True)
@@ -118,6 +119,12 @@ def test_a_newer_foreign_or_damaged_store_is_refused_and_left_alone(pragma, comp
     assert complaint in refused("report", "out")
     assert complaint in refused("campaign", "-o", "out", "true")
     assert store.read_bytes() == before
+
+
+@pytest.mark.guest
+def test_a_store_works_on_a_network_file_system():
+    with tempfile.TemporaryDirectory(dir=BUILD) as shared:  # 9p, which has no shared mappings
+        assert campaign(*only("read", "EIO"), "--", FLAWED, "read", folder=shared).findings
 
 
 def test_a_terminal_gets_a_progress_bar_with_the_time_left():

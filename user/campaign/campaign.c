@@ -82,6 +82,8 @@ static int confirm_findings(struct campaign *campaign, struct error *err)
 {
 	const struct task_source source = { .done = confirmation_done, .context = campaign };
 
+	if (store_flush(campaign->ledger.store, err) < 0)
+		return -1;
 	for (bool first = true;; first = false) {
 		AUTO_JSON struct json_object *tasks = NULL;
 
@@ -141,9 +143,12 @@ int campaign_run(const struct campaign_settings *settings, struct error *err)
 
 	campaign.ledger.symbols = symbols_new(settings->target->root);
 	if (store_claim(settings->folder, &campaign.ledger.store, err) < 0 ||
-	    prepare(&campaign, err) < 0 || run_jobs(&campaign, err) < 0)
+	    prepare(&campaign, err) < 0)
 		return -1;
-	return confirm_findings(&campaign, err);
+	if (run_jobs(&campaign, err) == 0 && confirm_findings(&campaign, err) == 0)
+		return store_flush(campaign.ledger.store, err);
+	store_flush(campaign.ledger.store, &(struct error){ 0 });
+	return -1;
 }
 
 int campaign_profile(const struct campaign_settings *settings, struct json_object **out,

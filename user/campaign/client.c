@@ -242,7 +242,7 @@ static int attempt_run(struct exchange *exchange, uint64_t number, struct error 
 		;
 	if (stage->helper.running)
 		kill(-stage->helper.child.pid, SIGKILL);
-	if (launch_finish(&stage->helper.child, argv.items[0], err) < 0)
+	if (launch_finish(&stage->helper.child, exchange->step->argv.items[0], err) < 0)
 		return -1;
 	lseek(output, 0, SEEK_SET);
 	fd_read_all(output, LONGEST_REPLY, &printed);

@@ -86,30 +86,51 @@ static int play_command(struct stage *stage, struct error *err)
 	return launch_finish(&stage->main.child, stage->target->argv.items[0], err);
 }
 
+/* The workload under the faults; then the checks without them. */
+static int exercise(struct script *script, struct note *unanswered, struct error *err)
+{
+	struct stage *stage = script->client.stage;
+	const struct target *target = stage->target;
+
+	if (script_run(script, &target->workloads.items[stage->play->workload].steps, FOR_WORKLOAD,
+		       err) < 0)
+		return -1;
+	*unanswered = script->problem;
+	client_end_faults(&script->client);
+	if (stage_await(stage, &stage->main, clock_now() + stage->play->timing.settle))
+		return 0;
+	return script_run(script, target->checks.list.count ? &target->checks : &target->ready,
+			  FOR_CHECKS, err);
+}
+
+static void note_unanswered(struct stage *stage, const struct note *request)
+{
+	AUTO_FREE char *what = xformat("%s, though new requests get one", request->text);
+
+	/* Taking the stack ends the run, and only the run for the report can do without the rest.
+	 */
+	if (stage->play->watch == WATCH_STORY) {
+		vitals_describe_hang(stage, &stage->account->unanswered, what);
+		stage->over = true;
+	} else {
+		note_make(&stage->account->unanswered, "%s: it is %s", what,
+			  vitals_find_spinner(stage) ? "spinning" : "blocked");
+	}
+}
+
 /* From its start to the end of the checks. */
 static int serve(struct script *script, struct error *err)
 {
 	struct stage *stage = script->client.stage;
-	const struct target *target = stage->target;
 	struct account *account = stage->account;
 	struct note unanswered = { 0 };
 
 	if (stage_start_target(stage, true, err) < 0 ||
-	    script_run(script, &target->ready, FOR_READY, err) < 0)
+	    script_run(script, &stage->target->ready, FOR_READY, err) < 0)
 		return -1;
 	account->became_ready = !script->problem.text[0];
-	if (account->became_ready) {
-		if (script_run(script, &target->workloads.items[stage->play->workload].steps,
-			       FOR_WORKLOAD, err) < 0)
-			return -1;
-		unanswered = script->problem;
-		client_end_faults(&script->client);
-		stage_await(stage, &stage->main, clock_now() + stage->play->timing.settle);
-		if (stage->main.running &&
-		    script_run(script, target->checks.list.count ? &target->checks : &target->ready,
-			       FOR_CHECKS, err) < 0)
-			return -1;
-	}
+	if (account->became_ready && exercise(script, &unanswered, err) < 0)
+		return -1;
 	stage_disarm(stage);
 	/* A request often fails just before the exit that explains it. */
 	if (script->problem.text[0])
@@ -118,14 +139,11 @@ static int serve(struct script *script, struct error *err)
 		return 0;
 	if (script->problem.text[0])
 		note_make(&account->unrecovered, "%s, %s",
-			  account->became_ready
-				  ? "after the faults had ended and the grace time had passed"
-				  : "it never became ready",
+			  account->became_ready ? "after the faults and the grace time"
+						: "it never became ready",
 			  script->problem.text);
 	else if (unanswered.text[0])
-		note_make(&account->unanswered,
-			  "%s, though the server is %s and answers new requests", unanswered.text,
-			  vitals_find_spinner(stage) ? "spinning" : "idle");
+		note_unanswered(stage, &unanswered);
 	vitals_count(stage);
 	return 0;
 }

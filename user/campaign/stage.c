@@ -196,8 +196,6 @@ static void child_ended(struct stage *stage, const struct wake *wake)
 		return;
 	actor->running = false;
 	actor->wait_status = wake->wait_status;
-	if (actor == &stage->main && !stage->engine && !stage->witness.deaf)
-		witness_death(&stage->witness, wake->pid, stage->target->name, wake->wait_status);
 }
 
 bool stage_wait(struct stage *stage, struct pollfd *watch, uint64_t deadline)
@@ -258,6 +256,10 @@ void stage_clear(struct stage *stage)
 	stage_disarm(stage);
 	if (stage->engine)
 		engine_flush(stage->engine);
+	/* In a flood, eBPF may have lost the event. */
+	if (!stage->witness.deaf && !stage->main.running && !witness_saw_main_die(&stage->witness))
+		witness_death(&stage->witness, stage->main.child.pid, stage->target->name,
+			      stage->main.wait_status);
 	stage->witness.deaf = true;
 	sandbox_kill_others();
 	stage->main.running = stage->helper.running = false;

@@ -121,6 +121,16 @@ void witness_death(struct witness *witness, pid_t pid, const char *comm, int wai
 	account->death_count += at == account->death_count;
 }
 
+bool witness_saw_main_die(const struct witness *witness)
+{
+	const struct account *account = witness->play->account;
+
+	for (size_t i = 0; i < account->death_count; i++)
+		if (account->deaths[i].is_main)
+			return true;
+	return false;
+}
+
 static void take(void *context, const struct event *event)
 {
 	struct witness *witness = context;

@@ -22,5 +22,6 @@ unsigned witness_wants(const struct play *play);
 struct event_sink witness_sink(struct witness *witness);
 /* For a death that no engine reports. */
 void witness_death(struct witness *witness, pid_t pid, const char *comm, int wait_status);
+bool witness_saw_main_die(const struct witness *witness);
 /* Completes `details`. */
 void witness_finish(struct witness *witness);

@@ -63,6 +63,8 @@ int baseline_check(const struct target *target, const struct observation *run, s
 			"raise --timeout or the --max- option; a server needs a --target file");
 	if (strstr(text_string(&run->err.content), "Read-only file system"))
 		return error_hint(err, "name the folder that it writes to with --writable");
+	if (strstr(text_string(&run->err.content), "No space left on device"))
+		return error_hint(err, "raise --max-disk");
 	if (target_is_server(target))
 		return error_hint(err, "the sandbox has no network but its own loopback");
 	return error_hint(err,

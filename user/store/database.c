@@ -1,6 +1,7 @@
 /* Opening, locking and closing the database, and running statements on it. */
 #include "store/database.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <sys/stat.h>
@@ -8,7 +9,9 @@
 
 #define APPLICATION_ID 0x53464c54 /* "SFLT" */
 #define LOCK_FILE "campaign.lock"
-#define BUSY_MS 10000
+#define BUSY_MS 60000
+/* A commit waits for the disk. A write-ahead log would not, but fails on NFS and 9p. */
+#define FLUSH_INTERVAL (200 * MILLISECOND)
 
 static const char schema[] =
 	"CREATE TABLE settings(key TEXT PRIMARY KEY, value JSON NOT NULL);"
@@ -122,11 +125,15 @@ static int connect_database(struct store *store, int flags, struct error *err)
 			    NULL, 0, &sink, err);
 }
 
-/* With a write-ahead log a commit needs no fsync, and is still safe from a kill. */
-static int start_writing(struct store *store, struct error *err)
+static void finalize(void *statement)
 {
-	store->writing = true;
-	return database_exec(store, "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL", err);
+	sqlite3_finalize(statement);
+}
+
+static void disconnect(struct store *store)
+{
+	map_free(&store->statements, finalize);
+	sqlite3_close(TAKE(store->db));
 }
 
 static struct store *new_store(const char *folder)
@@ -142,6 +149,24 @@ static struct store *new_store(const char *folder)
 	return store;
 }
 
+/* A reader works on a temporary copy, so that however slow it is, it never holds up a campaign. */
+static int switch_to_copy(struct store *store, struct error *err)
+{
+	sqlite3 *copy = NULL;
+
+	sqlite3_open("", &copy);
+
+	sqlite3_backup *backup = sqlite3_backup_init(must_have(copy), "main", store->db, "main");
+	int code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+
+	sqlite3_backup_finish(backup);
+	disconnect(store);
+	store->db = copy;
+	return code == SQLITE_DONE
+		       ? 0
+		       : error_code(err, EIO, "%s: %s", store->path, sqlite3_errstr(code));
+}
+
 int store_open(const char *folder, struct store **out, struct error *err)
 {
 	AUTO(store_close_at) struct store *store = new_store(folder);
@@ -150,9 +175,9 @@ int store_open(const char *folder, struct store **out, struct error *err)
 		error_fill_errno(err, "%s is not a campaign folder: " STORE_FILE, folder);
 		return error_hint(err, "give the folder that `sysfault campaign -o` wrote");
 	}
-	/* One transaction, so that all queries see a running campaign at the same moment. */
-	if (connect_database(store, SQLITE_OPEN_READONLY, err) < 0 ||
-	    database_exec(store, "BEGIN", err) < 0)
+	/* Writable where that is allowed, for SQLite to undo a commit that a kill cut short. */
+	if (connect_database(store, SQLITE_OPEN_READWRITE, err) < 0 ||
+	    switch_to_copy(store, err) < 0)
 		return -1;
 	if (!store->has_plan)
 		return error_set(err, "the campaign in %s has not planned its trials yet", folder);
@@ -195,9 +220,22 @@ bool store_has_plan(const struct store *store)
 
 int database_begin(struct store *store, struct error *err)
 {
-	if (!store->writing && start_writing(store, err) < 0)
+	return sqlite3_get_autocommit(store->db) ? database_exec(store, "BEGIN IMMEDIATE", err) : 0;
+}
+
+int store_flush(struct store *store, struct error *err)
+{
+	store->flushed_ns = clock_now();
+	return sqlite3_get_autocommit(store->db) ? 0 : database_exec(store, "COMMIT", err);
+}
+
+int database_end(struct store *store, int result, struct error *err)
+{
+	if (result < 0) {
+		sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
 		return -1;
-	return database_exec(store, "BEGIN IMMEDIATE", err);
+	}
+	return clock_now() - store->flushed_ns < FLUSH_INTERVAL ? 0 : store_flush(store, err);
 }
 
 int store_begin_plan(struct store *store, struct error *err)
@@ -214,26 +252,15 @@ int store_begin_plan(struct store *store, struct error *err)
 
 int store_end_plan(struct store *store, struct error *err)
 {
-	store->has_plan = database_exec(store, "COMMIT", err) == 0;
+	store->has_plan = store_flush(store, err) == 0;
 	return store->has_plan ? 0 : -1;
-}
-
-static void finalize(void *statement)
-{
-	sqlite3_finalize(statement);
 }
 
 void store_close(struct store *store)
 {
 	AUTO_FREE char *lock = xformat("%s/" LOCK_FILE, store->folder);
 
-	map_free(&store->statements, finalize);
-	/* Back to one file, which can be copied, and read from a folder that cannot be written. */
-	if (store->writing) {
-		sqlite3_busy_timeout(store->db, 0);
-		sqlite3_exec(store->db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL);
-	}
-	sqlite3_close(store->db);
+	disconnect(store);
 	if (store->lock >= 0 && !store->has_plan)
 		unlink(lock);
 	if (store->made_folder)

@@ -10,7 +10,8 @@ struct store {
 	char *folder, *path;
 	sqlite3 *db; /* NULL while a claimed folder has no database */
 	int lock;    /* -1 when only reading */
-	bool made_folder, has_plan, writing;
+	bool made_folder, has_plan;
+	uint64_t flushed_ns;
 	uint64_t next_trial;
 	struct map statements; /* by the address of their SQL */
 };
@@ -18,8 +19,9 @@ struct store {
 /* Fills in SQLite's last error. Returns -1. */
 int database_fail(const struct store *store, struct error *err);
 int database_exec(struct store *store, const char *sql, struct error *err);
-/* Starts a transaction that writes. */
+/* Around each change. Changes share a transaction, which a `result` of -1 undoes. */
 int database_begin(struct store *store, struct error *err);
+int database_end(struct store *store, int result, struct error *err);
 /*
  * Runs one statement, whose SQL must be a constant. All `count` values are bound as text, which
  * SQLite turns into numbers where a column holds those. Rows go to `sink`, if there is one.

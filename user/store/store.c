@@ -109,22 +109,21 @@ static int put_trial(struct store *store, const struct trial_row *trial, struct 
 int store_finish_job(struct store *store, uint64_t job, const struct trial_row *trials,
 		     size_t count, const char *left_out, struct error *err)
 {
-	if (database_begin(store, err) < 0)
-		return -1;
-	for (size_t i = 0; i < count; i++)
-		if (put_trial(store, &trials[i], err) < 0)
-			return -1;
-	if (RUN(store, err, "UPDATE jobs SET finished = 1, left_out = ? WHERE id = ?", left_out,
-		digits(job).text) < 0)
-		return -1;
-	return database_exec(store, "COMMIT", err);
+	int result = database_begin(store, err);
+
+	for (size_t i = 0; result == 0 && i < count; i++)
+		result = put_trial(store, &trials[i], err);
+	if (result == 0)
+		result = RUN(store, err, "UPDATE jobs SET finished = 1, left_out = ? WHERE id = ?",
+			     left_out, digits(job).text);
+	return database_end(store, result, err);
 }
 
 int store_replace_trial(struct store *store, const struct trial_row *trial, struct error *err)
 {
-	if (database_begin(store, err) < 0 || put_trial(store, trial, err) < 0)
-		return -1;
-	return database_exec(store, "COMMIT", err);
+	return database_begin(store, err) < 0
+		       ? -1
+		       : database_end(store, put_trial(store, trial, err), err);
 }
 
 int store_each(struct store *store, enum query query, const char *argument, struct row_sink sink,

@@ -1,4 +1,4 @@
-/* A campaign's SQLite database. Each change is a transaction, so it can be killed at any moment. */
+/* A campaign's SQLite database. It holds whole jobs only, whenever its writer is killed. */
 #pragma once
 
 #include "base/json_write.h"
@@ -8,7 +8,7 @@
 
 struct store;
 
-/* For reading, also while a campaign runs. Nothing in the folder changes. */
+/* For reading, also while a campaign runs. It shows the campaign as it is now. */
 int store_open(const char *folder, struct store **out, struct error *err);
 /* For running: makes the folder if need be, and locks it. The database is made by store_begin_plan.
  */
@@ -44,6 +44,8 @@ struct trial_row {
 int store_finish_job(struct store *store, uint64_t job, const struct trial_row *trials,
 		     size_t count, const char *left_out, struct error *err);
 int store_replace_trial(struct store *store, const struct trial_row *trial, struct error *err);
+/* Those two commit a few times a second at most. This commits what they have left. */
+int store_flush(struct store *store, struct error *err);
 
 /* What can be asked. Each row comes as an object with the keys that are named here. */
 enum query {
