@@ -1,0 +1,7 @@
+/* Carries out a job: finds what is still missing, gets it, and prints the report. */
+#pragma once
+
+#include "errorload/gen_job.h"
+
+/* Returns 0, 1 if some requests failed, or -1. */
+int generate(const struct gen_job *job, struct error *err);

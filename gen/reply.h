@@ -1,0 +1,9 @@
+/* Judging what the endpoint sent back. */
+#pragma once
+
+#include "endpoint.h"
+#include "task.h"
+
+/* `body` is that of a 2xx reply to a chat completion request. */
+void reply_judge(const char *body, const struct task *task, const struct endpoint *endpoint,
+		 struct outcome *out);

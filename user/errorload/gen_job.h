@@ -1,0 +1,28 @@
+/* What `sysfault gen` asks of the program sysfault-gen. It travels as JSON, in one argument. */
+#pragma once
+
+#include "base/json_read.h"
+
+#define GEN_PROGRAM "sysfault-gen"
+#define GEN_JOB_ARGUMENT "--job"
+#define GEN_DEFAULT_MODEL "gpt-5.2"
+
+struct gen_job {
+	const char *output, *model;
+	const char *man_dir, *sections; /* or NULL */
+	struct strings calls;
+	bool success, error_code; /* the modes */
+	uint64_t runs, parallel, retries, timeout_ns;
+	uint64_t max_values;		/* in one reply; or 0 */
+	struct json_object *parameters; /* added to each request */
+	double price_in, price_out;	/* in USD for a million tokens; negative if unknown */
+	bool offline, dry_run, json;
+	struct json_object *document; /* that the strings belong to, once it was decoded */
+};
+
+char *gen_job_encode(const struct gen_job *job);
+int gen_job_decode(const char *text, struct gen_job *out, struct error *err);
+void gen_job_free(struct gen_job *job);
+
+/* The file of that name beside the running program. */
+char *gen_sibling(const char *name);

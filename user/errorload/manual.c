@@ -1,0 +1,130 @@
+#include "errorload/manual.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "errorload/roff.h"
+
+#include <ctype.h>
+#include <zlib.h>
+
+#define PAGE_LIMIT ((size_t)1 << 20)
+#define USUAL_FOLDERS "/usr/local/share/man:/usr/share/man"
+
+DEFINE_AUTO(gzFile, gzclose)
+
+int manual_open(struct manual *manual, const char *folder, struct error *err)
+{
+	const char *search = getenv("MANPATH");
+
+	if (!folder) {
+		strings_split(&manual->folders, search ? search : "", ":");
+		strings_split(&manual->folders, USUAL_FOLDERS, ":");
+		return 0;
+	}
+	AUTO_FD int fd = open(folder, O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return error_sys(err, "the folder of manual pages %s", folder);
+	strings_add(&manual->folders, folder);
+	return 0;
+}
+
+void manual_close(struct manual *manual)
+{
+	strings_free(&manual->folders);
+	map_free(&manual->pages, free);
+}
+
+/* FOLDER/NAME or FOLDER/NAME.gz. NULL if neither can be read whole. */
+static char *read_source(const char *folder, const char *name)
+{
+	AUTO_FREE char *plain = xformat("%s/%s", folder, name);
+	AUTO_FREE char *packed = xformat("%s.gz", plain);
+	AUTO(gzclose_at) gzFile file = gzopen(access(plain, F_OK) == 0 ? plain : packed, "re");
+	AUTO(text_free) struct text source = { 0 };
+	char buffer[16384];
+	int got = 0;
+
+	if (!file)
+		return NULL;
+	while (source.length <= PAGE_LIMIT && (got = gzread(file, buffer, sizeof(buffer))) > 0)
+		text_append(&source, buffer, got);
+	gzerror(file, &got);
+	return got == Z_OK && source.length <= PAGE_LIMIT ? text_take(&source) : NULL;
+}
+
+/* A page that is shared is a link, or else says ".so man2/OTHER.2". */
+static char *read_roff(const char *folder, const char *name)
+{
+	AUTO_FREE char *source = read_source(folder, name);
+	const char *include = source ? strstr(source, ".so ") : NULL;
+
+	if (include && (include == source || include[-1] == '\n')) {
+		AUTO_FREE char *other = xstrndup(include + 4, strcspn(include + 4, " \r\n"));
+
+		free(source);
+		source = read_source(folder, path_last(other));
+	}
+	return source ? roff_to_text(source) : NULL;
+}
+
+static char *find_page(const struct manual *manual, const char *call)
+{
+	AUTO_FREE char *roff = xformat("%s.2", call);
+	AUTO_FREE char *printed = xformat("%s.txt", call);
+
+	VEC_EACH(folder, &manual->folders) {
+		AUTO_FREE char *section = xformat("%s/man2", *folder);
+		char *page = NULL;
+
+		if ((page = read_roff(section, roff)) || (page = read_roff(*folder, roff)) ||
+		    (page = read_source(*folder, printed)))
+			return page;
+	}
+	return xstrdup("");
+}
+
+/* The calls that Linux never had share one page, which says only that. */
+static bool is_placeholder(const char *page)
+{
+	return strstr(page, "- unimplemented system calls");
+}
+
+const char *manual_page(struct manual *manual, const struct syscall *call)
+{
+	char *page = map_get(&manual->pages, (uintptr_t)call);
+
+	if (!page) {
+		page = find_page(manual, call->name);
+		if (is_placeholder(page))
+			page[0] = '\0';
+		map_put(&manual->pages, (uintptr_t)call, page);
+	}
+	return *page ? page : NULL;
+}
+
+static bool is_titled(const char *heading, const char *titles)
+{
+	size_t length = strcspn(heading, "\r\n");
+
+	for (const char *at = titles; *(at += strspn(at, ", ")); at += strcspn(at, ","))
+		if (strcspn(at, ",") == length && strncasecmp(at, heading, length) == 0)
+			return true;
+	return false;
+}
+
+char *page_sections(const char *page, const char *titles, bool others)
+{
+	struct text out = { 0 };
+	bool wanted = others;
+
+	for (size_t length = 0; *page; page += length) {
+		length = strcspn(page, "\n");
+		length += page[length] == '\n';
+		if (isupper((unsigned char)*page))
+			wanted = is_titled(page, titles) != others;
+		if (wanted)
+			text_append(&out, page, length);
+	}
+	return text_take(&out);
+}

@@ -1,0 +1,25 @@
+/* The section 2 pages of the manual, as text. */
+#pragma once
+
+#include "base/map.h"
+#include "base/vec.h"
+#include "syscall/syscall.h"
+
+#define MANUAL_HINT "install manpages-dev, or name a folder of pages with --man-dir"
+
+struct manual {
+	struct strings folders;
+	struct map pages; /* by call; "" where it has none */
+};
+
+/*
+ * `folder` holds man2/CALL.2, CALL.2 or CALL.txt (as man prints it), compressed with gzip or not.
+ * NULL stands for MANPATH and the usual places.
+ */
+int manual_open(struct manual *manual, const char *folder, struct error *err);
+void manual_close(struct manual *manual);
+/* The call's page, which it may share with others; NULL if it has none. */
+const char *manual_page(struct manual *manual, const struct syscall *call);
+
+/* The sections with these comma-separated titles, or with `others` all the rest. */
+char *page_sections(const char *page, const char *titles, bool others);
