@@ -121,7 +121,7 @@ static bool are_opposites(const struct syscall *a, const struct syscall *b)
 static void add_prose(const char *at, const struct syscall *call, bool *errnos,
 		      struct call_set *refer)
 {
-	bool may_refer = has_any_word(at, "error errors fail") && !has_any_word(at, "see");
+	bool may_refer = has_any_word(at, "error errors fail as");
 
 	for (size_t length = 0; *(at += strspn(at, BETWEEN_WORDS)); at += length) {
 		length = strcspn(at, BETWEEN_WORDS);
@@ -130,6 +130,7 @@ static void add_prose(const char *at, const struct syscall *call, bool *errnos,
 		int number = errno_at(word);
 
 		errnos[number] = number;
+		may_refer &= strcasecmp(word, "see") != 0;
 		if (may_refer && other && after_prefix(at + length, "(2)") &&
 		    !are_opposites(call, other))
 			call_set_add(refer, other);
@@ -177,7 +178,7 @@ static bool returns_only_zero(const char *page, const struct syscall *call)
 	}
 	return has_any_word(chosen, "zero 0") &&
 	       !has_any_word(chosen, "number descriptor nonnegative positive pointer address ID "
-				     "identifier size length count");
+				     "PID identifier size length count");
 }
 
 static uint64_t limit_of_type(const char *page, const struct syscall *call)
