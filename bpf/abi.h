@@ -137,6 +137,7 @@ enum sf_event_type {
 
 #define SF_NAME_ROOM 256
 #define SF_TEXT_ROOM 1024
+#define SF_DATA_ROOM 256 /* for what a call writes, or for its socket address */
 
 /* A record in the ring buffer. It ends after `text_length` bytes of `text`. */
 struct sf_event {

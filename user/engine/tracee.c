@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "stack/thread_view.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,6 +41,7 @@ void tracee_free(void *value)
 	VEC_FREE(&tracee->counts[SF_SCOPE_THREAD]);
 	VEC_FREE(&tracee->counts[SF_SCOPE_PROCESS]);
 	free(tracee->path);
+	free(tracee->address);
 	stack_free(&tracee->stack);
 	free(tracee);
 }
@@ -79,6 +82,40 @@ enum sf_fd_kind tracee_fd_kind(const struct tracee *tracee, int fd)
 	       : S_ISSOCK(info.st_mode) ? SF_FD_SOCKET
 	       : S_ISFIFO(info.st_mode) ? SF_FD_PIPE
 					: SF_FD_OTHER;
+}
+
+static void read_text(struct tracee *tracee, uint64_t address, uint64_t length)
+{
+	size_t have = tracee->call.text_length;
+
+	tracee->call.text = tracee->text;
+	tracee->call.text_length += memory_read(tracee->tid, address, tracee->text + have,
+						MIN(length, sizeof(tracee->text) - have));
+}
+
+void tracee_read_data(struct tracee *tracee)
+{
+	struct event *call = &tracee->call;
+	int bytes = syscall_find_arg(call->call, "b"), address = syscall_find_arg(call->call, "a");
+
+	if (bytes >= 0 && call->call->args[bytes + 1] == 'n') {
+		read_text(tracee, call->args[bytes], call->args[bytes + 1]);
+	} else if (call->abi == ABI_64 && syscall_is_among(call->call, "writev pwritev pwritev2")) {
+		struct iovec pieces[4];
+		size_t got = memory_read(tracee->tid, call->args[1], pieces,
+					 MIN(call->args[2], COUNT_OF(pieces)) * sizeof(pieces[0]));
+
+		for (size_t i = 0; i < got / sizeof(pieces[0]); i++)
+			read_text(tracee, (uint64_t)pieces[i].iov_base, pieces[i].iov_len);
+	}
+	if (address >= 0 && address + 1 < SF_ARGS && call->args[address]) {
+		char raw[SF_DATA_ROOM];
+		size_t got = memory_read(tracee->tid, call->args[address], raw,
+					 MIN((uint32_t)call->args[address + 1], sizeof(raw)));
+
+		free(tracee->address);
+		call->address = tracee->address = socket_address_text(raw, got);
+	}
 }
 
 bool tracee_write(pid_t tid, uint64_t address, const void *bytes, size_t length)

@@ -17,7 +17,8 @@ struct tracee {
 
 	/* The call that it is in. */
 	struct event call;
-	char *path;
+	char *path, *address;
+	char text[SF_DATA_ROOM];
 	struct stack stack;
 	const struct rule *rule; /* that fired on it; or NULL */
 	struct shortening shortening;
@@ -31,5 +32,7 @@ void tracee_read_comm(struct tracee *tracee);
 /* An event of this thread, now. */
 struct event tracee_event(const struct tracee *tracee, enum event_type type);
 enum sf_fd_kind tracee_fd_kind(const struct tracee *tracee, int fd);
+/* Fills in the text and the socket address of its call. */
+void tracee_read_data(struct tracee *tracee);
 /* Writes even to read-only memory. Returns whether all of it was written. */
 bool tracee_write(pid_t tid, uint64_t address, const void *bytes, size_t length);

@@ -48,6 +48,7 @@ static void describe(struct tracer *tracer, struct tracee *tracee)
 
 	free(tracee->path);
 	call->path = tracee->path = tracee_first_path(tracee);
+	tracee_read_data(tracee);
 	if (fd_arg >= 0)
 		call->fd_kind = tracee_fd_kind(tracee, (int)call->args[fd_arg]);
 	if (tracer->job.record & SF_RECORD_STACKS) {

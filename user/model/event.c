@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "syscall/names.h"
 
+#include <netdb.h>
+#include <sys/param.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 
 static void put_call(struct json_object *object, const struct event *event)
@@ -95,9 +98,25 @@ struct json_object *event_to_json(const struct event *event, uint64_t start_ns)
 	if (event->call)
 		put_call(object, event);
 	json_put_string(object, "path", event->path);
+	json_put_string(object, "address", event->address);
 	if (event->rule)
 		json_put_string(object, "rule", event->rule->text);
 	return object;
+}
+
+char *socket_address_text(const void *bytes, size_t length)
+{
+	struct sockaddr_storage address = { 0 };
+	const char *name = ((const struct sockaddr_un *)&address)->sun_path;
+	char host[NI_MAXHOST], port[NI_MAXSERV];
+
+	memcpy(&address, bytes, MIN(length, sizeof(address) - 1));
+	if (address.ss_family == AF_UNIX)
+		return name[0] ? xstrdup(name) : xformat("@%s", name + 1);
+	if (getnameinfo((const struct sockaddr *)&address, sizeof(address), host, sizeof(host),
+			port, sizeof(port), NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+		return NULL;
+	return xformat(address.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
 }
 
 int wait_status_code(int wait_status)

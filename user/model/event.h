@@ -28,7 +28,10 @@ struct event {
 	const struct syscall *call;
 	enum abi abi;
 	uint64_t args[SF_ARGS];
-	const char *path; /* of the first file that it names, or NULL */
+	const char *path;    /* of the first file that it names, or NULL */
+	const char *address; /* the socket address that it names, or NULL */
+	const char *text;    /* the first bytes that it writes; no NUL ends them */
+	size_t text_length;
 	enum sf_fd_kind fd_kind;
 	const struct rule *rule; /* of a fault */
 	bool returned;
@@ -48,6 +51,9 @@ struct event_sink {
 
 /* `start_ns` is what the event's time counts from. */
 struct json_object *event_to_json(const struct event *event, uint64_t start_ns);
+
+/* "127.0.0.1:80", "[::1]:80", "/run/x.sock" or "@abstract"; NULL for other families. */
+char *socket_address_text(const void *bytes, size_t length);
 
 /* The status that a shell would give. */
 int wait_status_code(int wait_status);
