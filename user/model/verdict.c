@@ -16,6 +16,11 @@ static const struct {
 	[VERDICT_ERROR_EXIT] = { "error_exit", 0 },
 	[VERDICT_HANDLED] = { "handled", 0 },
 	[VERDICT_NO_CHANGE] = { "no_change", 0 },
+	[VERDICT_NOT_APPLIED] = { "not_applied", 0 },
+	[VERDICT_DIAGNOSED] = { "diagnosed", 0 },
+	[VERDICT_UNDIAGNOSED] = { "undiagnosed", 4 },
+	[VERDICT_SILENTLY_OVERRIDDEN] = { "silently_overridden", 2 },
+	[VERDICT_SILENTLY_ACCEPTED] = { "silently_accepted", 0 },
 };
 
 const char *verdict_name(enum verdict verdict)
@@ -25,11 +30,10 @@ const char *verdict_name(enum verdict verdict)
 
 enum verdict verdict_named(const char *name)
 {
-	enum verdict verdict = 0;
-
-	while (verdict < VERDICT_NO_CHANGE && strcmp(name, verdict_name(verdict)) != 0)
-		verdict++;
-	return verdict;
+	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+		if (strcmp(name, verdict_name(verdict)) == 0)
+			return verdict;
+	return VERDICT_NO_CHANGE;
 }
 
 int verdict_harm(enum verdict verdict)
