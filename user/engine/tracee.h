@@ -27,7 +27,7 @@ struct tracee {
 };
 
 struct tracee *tracee_new(pid_t tid);
-void tracee_free(void *tracee);
+void tracee_free(void *value);
 void tracee_read_comm(struct tracee *tracee);
 /* An event of this thread, now. */
 struct event tracee_event(const struct tracee *tracee, enum event_type type);

@@ -23,7 +23,7 @@ struct story {
 
 /* Takes over `description`. */
 struct story *story_new(const struct event *fault, struct json_object *description);
-void story_free(void *story);
+void story_free(void *value);
 /* Whether the call or fault is the faulted call once more. */
 bool story_is_retry(const struct story *story, const struct event *event);
 void story_add_retry(struct story *story, const struct event *event);
