@@ -4,6 +4,7 @@
 #include "campaign/identity.h"
 #include "campaign/ledger.h"
 #include "campaign/planning.h"
+#include "store/agenda.h"
 
 struct campaign {
 	const struct campaign_settings *settings;
@@ -24,9 +25,8 @@ static void campaign_close(struct campaign *campaign)
 static int next_job(void *context, struct json_object **task, struct error *err)
 {
 	struct campaign *campaign = context;
-	AUTO_FREE char *after = xformat("%" PRIu64, campaign->last_job);
 
-	if (store_one(campaign->ledger.store, QUERY_NEXT_JOB, after, task, err) < 0)
+	if (agenda_next(campaign->ledger.store, campaign->last_job, task, err) < 0)
 		return -1;
 	if (*task) {
 		campaign->last_job = json_number(*task, "id");
@@ -52,7 +52,7 @@ static int run_jobs(struct campaign *campaign, struct error *err)
 {
 	AUTO_JSON struct json_object *counts = NULL;
 
-	if (store_one(campaign->ledger.store, QUERY_PROGRESS, NULL, &counts, err) < 0)
+	if (agenda_draw_up(campaign->ledger.store, (struct shard){ 1, 1 }, &counts, err) < 0)
 		return -1;
 	uint64_t jobs = json_number(counts, "jobs"), finished = json_number(counts, "finished");
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stack/symbols.h"
-#include "store/store.h"
+#include "store/queries.h"
 
 struct ledger {
 	struct store *store;

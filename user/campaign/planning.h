@@ -2,7 +2,7 @@
 #pragma once
 
 #include "campaign/rig.h"
-#include "store/store.h"
+#include "store/queries.h"
 
 int planning_store(const struct campaign_settings *settings, struct rig *rig, struct store *store,
 		   struct error *err);

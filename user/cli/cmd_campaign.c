@@ -1,11 +1,12 @@
+#include "cli/conclusion.h"
 #include "cli/message.h"
 #include "cli/rule_options.h"
 #include "cli/target_options.h"
 #include "errorload/faults.h"
-#include "report/report.h"
 
 struct settings {
 	struct target_options common;
+	struct conclusion conclusion;
 	struct strings fault_paths;
 	struct errorload faults;
 };
@@ -38,7 +39,6 @@ static int run(char **args, struct error *err)
 {
 	AUTO(settings_free) struct settings settings = { .common = target_options_default() };
 	const struct campaign_settings *campaign = &settings.common.campaign;
-	size_t findings = 0;
 
 	if (command_parse(&campaign_command, args, &settings, &settings.common.source.argv, err) <
 	    0)
@@ -46,14 +46,11 @@ static int run(char **args, struct error *err)
 	if (!campaign->folder)
 		return command_misuse(&campaign_command, "give the campaign's folder with -o", err);
 	if (target_options_finish(&campaign_command, &settings.common, err) < 0 ||
-	    read_faults(&settings, err) < 0)
+	    read_faults(&settings, err) < 0 || conclusion_check(&settings.conclusion, err) < 0)
 		return -1;
 	if (campaign_run(campaign, err) < 0)
 		return status_of_failure(err, "; the same command goes on from here");
-	if (report_write(campaign->folder, report_format_named("text", err), stdout, &findings,
-			 err) < 0)
-		return -1;
-	return findings > 0;
+	return conclusion_reach(&settings.conclusion, campaign->folder, err);
 }
 
 static int set_plan(void *every_call, const char *value, struct error *err)
@@ -101,7 +98,9 @@ const struct command campaign_command = {
 		       "Each run is in a sandbox whose writes are thrown away. A campaign that was "
 		       "stopped or "
 		       "killed goes on when the same command is given again.",
-	.groups = { { options, 0 }, { target_option_rows, offsetof(struct settings, common) } },
+	.groups = { { options, 0 },
+		    { target_option_rows, offsetof(struct settings, common) },
+		    { conclusion_option_rows, offsetof(struct settings, conclusion) } },
 	.sections = { { "EXIT STATUS",
 			"0 if there are no findings, 1 if there are, and 125 if sysfault "
 			"itself or a golden run failed." },

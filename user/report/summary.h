@@ -1,7 +1,7 @@
 /* A campaign's results as one JSON document, from which every format is made. */
 #pragma once
 
-#include "store/store.h"
+#include "store/queries.h"
 
 #define REPORT_FORMAT "sysfault-report"
 #define REPORT_VERSION 1

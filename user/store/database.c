@@ -95,6 +95,22 @@ int database_run(struct store *store, const char *sql, const char *const *values
 	return result;
 }
 
+static int keep_first(void *out, struct json_object *row, UNUSED struct error *err)
+{
+	struct json_object **first = out;
+
+	if (!*first)
+		*first = json_object_get(row);
+	return 0;
+}
+
+int database_one(struct store *store, const char *sql, const char *const *values, size_t count,
+		 struct json_object **out, struct error *err)
+{
+	*out = NULL;
+	return database_run(store, sql, values, count, &(struct row_sink){ keep_first, out }, err);
+}
+
 static int check_header(void *context, struct json_object *row, struct error *err)
 {
 	struct store *store = context;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "base/map.h"
-#include "store/store.h"
+#include "store/queries.h"
 
+#include <inttypes.h>
 #include <sqlite3.h>
+#include <stdio.h>
 
 struct store {
 	char *folder, *path;
@@ -12,7 +14,7 @@ struct store {
 	int lock;    /* -1 when only reading */
 	bool made_folder, has_plan;
 	uint64_t flushed_ns;
-	uint64_t next_trial;
+	uint64_t next_trial, plan_hash;
 	struct map statements; /* by the address of their SQL */
 };
 
@@ -28,3 +30,22 @@ int database_end(struct store *store, int result, struct error *err);
  */
 int database_run(struct store *store, const char *sql, const char *const *values, size_t count,
 		 const struct row_sink *sink, struct error *err);
+/* The first row of such a statement, or NULL if there is none. */
+int database_one(struct store *store, const char *sql, const char *const *values, size_t count,
+		 struct json_object **out, struct error *err);
+
+struct digits {
+	char text[24];
+};
+
+static inline struct digits digits(uint64_t number)
+{
+	struct digits out;
+
+	snprintf(out.text, sizeof(out.text), "%" PRIu64, number);
+	return out;
+}
+
+#define RUN(store, err, sql, ...)                                                                  \
+	database_run(store, sql, (const char *[]){ __VA_ARGS__ },                                  \
+		     COUNT_OF(((const char *[]){ __VA_ARGS__ })), NULL, err)

@@ -1,64 +1,10 @@
-/* What is written to the database, and what is asked of it. */
+/* What is written to the database. */
 #include "store/database.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-
-/* For each defect, its trials from the one that shows it best. */
-#define RANKED                                                                                     \
-	"(SELECT *, row_number() OVER (PARTITION BY defect ORDER BY confirmed DESC, rank DESC, "   \
-	"id) AS standing"                                                                          \
-	" FROM trials WHERE defect IS NOT NULL)"
-
-static const char *const queries[] = {
-	[QUERY_SETTING] = "SELECT value FROM settings WHERE key = ?",
-	[QUERY_SITE] = "SELECT site FROM sites WHERE id = ?",
-	[QUERY_NEXT_JOB] =
-		"SELECT id, trials FROM jobs WHERE id > ? AND NOT finished ORDER BY id LIMIT 1",
-	[QUERY_PROGRESS] = "SELECT count(*) AS jobs, sum(finished) AS finished,"
-			   " sum(size * (finished AND left_out IS NULL)) AS planned FROM jobs",
-	[QUERY_COVERAGE] =
-		"SELECT coalesce(omitted, iif(id IN (SELECT site FROM trials WHERE site IS NOT NULL"
-		" AND verdict != 'not_triggered'), 'faulted', 'not_reached')) AS state,"
-		" count(*) AS count FROM sites GROUP BY state",
-	[QUERY_LEFT_OUT] = "SELECT id, trials, left_out AS why FROM jobs WHERE left_out IS NOT "
-			   "NULL ORDER BY id",
-	[QUERY_VERDICTS] = "SELECT verdict, count(*) AS count FROM trials GROUP BY verdict",
-	[QUERY_TRIALS] = "SELECT record, defect, stdout, stderr FROM trials ORDER BY id",
-	[QUERY_TRIAL] =
-		"SELECT id, spec, record FROM trials WHERE CAST(id AS TEXT) = ?1 OR name = ?1 OR "
-		"defect = ?1"
-		" ORDER BY CAST(id AS TEXT) = ?1 DESC, confirmed DESC, rank DESC, id LIMIT 1",
-	[QUERY_UNCONFIRMED] =
-		"SELECT id, spec, record, defect FROM trials WHERE id IN"
-		" (SELECT id FROM " RANKED " WHERE standing = 1 AND NOT confirmed) ORDER BY id",
-	[QUERY_FINDINGS] =
-		"SELECT defect, confirmed, record, stdout, stderr,"
-		" (SELECT count(*) FROM trials WHERE defect = best.defect) AS trials,"
-		" (SELECT count(DISTINCT site) FROM trials WHERE defect = best.defect) AS sites"
-		" FROM trials AS best WHERE id IN (SELECT id FROM " RANKED " WHERE standing = 1)"
-		" ORDER BY rank DESC, id",
-};
-
-struct digits {
-	char text[24];
-};
-
-static struct digits digits(uint64_t number)
-{
-	struct digits out;
-
-	snprintf(out.text, sizeof(out.text), "%" PRIu64, number);
-	return out;
-}
-
-#define RUN(store, err, sql, ...)                                                                  \
-	database_run(store, sql, (const char *[]){ __VA_ARGS__ },                                  \
-		     COUNT_OF(((const char *[]){ __VA_ARGS__ })), NULL, err)
 
 int store_set(struct store *store, const char *key, struct json_object *value, struct error *err)
 {
-	return RUN(store, err, "INSERT INTO settings VALUES(?, ?)", key, json_line(value));
+	return RUN(store, err, "INSERT OR REPLACE INTO settings VALUES(?, ?)", key,
+		   json_line(value));
 }
 
 int store_add_site(struct store *store, uint64_t id, struct json_object *site, const char *omitted,
@@ -124,34 +70,4 @@ int store_replace_trial(struct store *store, const struct trial_row *trial, stru
 	return database_begin(store, err) < 0
 		       ? -1
 		       : database_end(store, put_trial(store, trial, err), err);
-}
-
-int store_each(struct store *store, enum query query, const char *argument, struct row_sink sink,
-	       struct error *err)
-{
-	return database_run(store, queries[query], &argument, argument != NULL, &sink, err);
-}
-
-static int append_row(void *array, struct json_object *row, UNUSED struct error *err)
-{
-	json_append(array, json_object_get(row));
-	return 0;
-}
-
-int store_all(struct store *store, enum query query, const char *argument, struct json_object **out,
-	      struct error *err)
-{
-	*out = json_new_array();
-	return store_each(store, query, argument, (struct row_sink){ append_row, *out }, err);
-}
-
-int store_one(struct store *store, enum query query, const char *argument, struct json_object **out,
-	      struct error *err)
-{
-	AUTO_JSON struct json_object *rows = NULL;
-
-	if (store_all(store, query, argument, &rows, err) < 0)
-		return -1;
-	*out = json_object_get(json_at(rows, 0));
-	return 0;
 }

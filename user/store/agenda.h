@@ -1,0 +1,17 @@
+/* The jobs that one run of a campaign is to work through: all, or those of one shard. */
+#pragma once
+
+#include "store/store.h"
+
+/* Jobs are dealt out in the plan's order, as cards are. `index` counts from 1. */
+struct shard {
+	uint64_t index, count;
+};
+
+/* `counts` gets "jobs" and "finished". */
+int agenda_draw_up(struct store *store, struct shard shard, struct json_object **counts,
+		   struct error *err);
+/* The first unfinished job after that id, as "id" and "trials"; or NULL. */
+int agenda_next(struct store *store, uint64_t after, struct json_object **job, struct error *err);
+/* For each defect that is not confirmed yet, the time that one of its trials took; added up. */
+int agenda_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err);
