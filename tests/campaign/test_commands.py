@@ -107,6 +107,27 @@ def test_a_hang_says_whether_it_is_blocked_or_spinning_and_where(flaw, state):
     assert f"{flaw}_here" in functions(finding["hang_stack"])
 
 
+@pytest.mark.parametrize("flaw", ["alarm", "poll", "receive"])
+def test_a_wait_that_a_timer_will_end_is_no_hang(engine, flaw):
+    options = ["--engine", engine, "--timeout", "30", *only("openat", "EIO")]
+    done = campaign(*options, "--", FLAWED, flaw)
+    assert done.verdicts == {"error_exit"}
+    assert not any("first_verdict" in trial for trial in done.trials)
+
+
+def test_a_wait_that_nothing_can_end_is_not_sat_out():
+    # With the golden run's limit of an hour, only seeing that it is stuck ends this in time.
+    message = refused(
+        "campaign", "-o", "out", "--timeout", "1h", "sh", "-c", f"rm in; {FLAWED} block"
+    )
+    assert "blocked in pause" in message
+
+
+def test_a_finding_tells_what_the_thread_did_next():
+    (finding,) = campaign(*only("read", "EIO"), "--", FLAWED, "read").findings
+    assert "went on" in finding["aftermath"]["summary"]
+
+
 @pytest.mark.unsanitized
 def test_a_program_that_is_only_slow_is_cleared_when_it_runs_again():
     done = campaign(*only("openat", "EIO"), "--", FLAWED, "back_off")

@@ -1,11 +1,14 @@
 /* Copies the file "in" to "copy" and prints its size, with the flaw that its argument names. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -46,6 +49,22 @@ static NOINLINE void block_here(void)
 		pause();
 }
 
+static void wake_up(int signal)
+{
+	(void)signal;
+}
+
+static void receive_in_vain(void)
+{
+	struct timeval limit = { .tv_usec = 600000 };
+	int pair[2];
+	char byte;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) == 0 &&
+	    setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)) == 0)
+		recv(pair[0], &byte, 1, 0);
+}
+
 static NOINLINE void run_away(const struct job *job)
 {
 	for (;;) {
@@ -71,6 +90,12 @@ static NOINLINE void open_failed(const struct job *job)
 		block_here();
 	if (has(job, "eat") || has(job, "flood") || has(job, "breed"))
 		run_away(job);
+	if (has(job, "alarm") && signal(SIGALRM, wake_up) != SIG_ERR && !alarm(1))
+		pause();
+	if (has(job, "poll"))
+		poll(NULL, 0, 600);
+	if (has(job, "receive"))
+		receive_in_vain();
 	if (has(job, "back_off"))
 		sleep(2);
 	if (has(job, "abort"))

@@ -1,10 +1,16 @@
 #include "campaign/campaign.h"
 
+#include "base/clock.h"
 #include "base/progress.h"
 #include "campaign/identity.h"
 #include "campaign/ledger.h"
 #include "campaign/planning.h"
-#include "store/agenda.h"
+#include "campaign/shard.h"
+
+#include <sys/param.h>
+
+/* What confirming a finding takes, in runs of its trial: with longer limits, and under strace. */
+#define CONFIRMATION_RUNS 5
 
 struct campaign {
 	const struct campaign_settings *settings;
@@ -12,6 +18,9 @@ struct campaign {
 	struct ledger ledger;
 	struct progress progress;
 	uint64_t last_job; /* that was handed out */
+	uint64_t start_ns;
+	uint64_t reserve_ns; /* of the budget, for confirming what was found so far */
+	bool out_of_time;
 };
 
 static void campaign_close(struct campaign *campaign)
@@ -22,13 +31,38 @@ static void campaign_close(struct campaign *campaign)
 	store_close_at(&campaign->ledger.store);
 }
 
+static int update_reserve(struct campaign *campaign, struct error *err)
+{
+	const struct campaign_settings *settings = campaign->settings;
+	uint64_t once = 0;
+
+	if (settings->schedule.budget_ns &&
+	    agenda_unconfirmed_ns(campaign->ledger.store, &once, err) < 0)
+		return -1;
+	campaign->reserve_ns =
+		MIN(once * CONFIRMATION_RUNS / settings->jobs, settings->schedule.budget_ns / 2);
+	return 0;
+}
+
+/* Each run does one job at least, so that the same command always gets further. */
+static bool has_time(const struct campaign *campaign)
+{
+	uint64_t budget = campaign->settings->schedule.budget_ns;
+
+	return !budget || !campaign->last_job ||
+	       clock_now() - campaign->start_ns + campaign->reserve_ns < budget;
+}
+
 static int next_job(void *context, struct json_object **task, struct error *err)
 {
 	struct campaign *campaign = context;
 
 	if (agenda_next(campaign->ledger.store, campaign->last_job, task, err) < 0)
 		return -1;
-	if (*task) {
+	if (*task && !has_time(campaign)) {
+		campaign->out_of_time = true;
+		json_object_put(TAKE(*task));
+	} else if (*task) {
 		campaign->last_job = json_number(*task, "id");
 		json_put_string(*task, "task", "job");
 	}
@@ -39,8 +73,10 @@ static int job_done(void *context, struct json_object *task, struct json_object 
 		    struct error *err)
 {
 	struct campaign *campaign = context;
+	uint64_t suspects = campaign->ledger.suspects;
 
-	if (ledger_take_job(&campaign->ledger, task, result, err) < 0)
+	if (ledger_take_job(&campaign->ledger, task, result, err) < 0 ||
+	    (campaign->ledger.suspects > suspects && update_reserve(campaign, err) < 0))
 		return -1;
 	AUTO_FREE char *note = xformat("%" PRIu64 " suspect", campaign->ledger.suspects);
 
@@ -52,7 +88,9 @@ static int run_jobs(struct campaign *campaign, struct error *err)
 {
 	AUTO_JSON struct json_object *counts = NULL;
 
-	if (agenda_draw_up(campaign->ledger.store, (struct shard){ 1, 1 }, &counts, err) < 0)
+	if (agenda_draw_up(campaign->ledger.store, campaign->settings->schedule.shard, &counts,
+			   err) < 0 ||
+	    update_reserve(campaign, err) < 0)
 		return -1;
 	uint64_t jobs = json_number(counts, "jobs"), finished = json_number(counts, "finished");
 
@@ -116,36 +154,80 @@ static void announce_engine(const struct campaign *campaign)
 		campaign->settings->say("engine ptrace: %s", rig->passed_over.message);
 }
 
-/* Makes the plan, or checks that the stored one is of this campaign. */
-static int prepare(struct campaign *campaign, struct error *err)
+static int check_stored(struct store *store, const struct campaign_settings *settings,
+			struct error *err)
 {
-	struct store *store = campaign->ledger.store;
-	bool resumes = store_has_plan(store);
 	AUTO_JSON struct json_object *stored = NULL;
+
+	if (store_get(store, "campaign", &stored, err) < 0 ||
+	    identity_check(stored, settings, err) < 0)
+		return -1;
+	return shard_check(store, settings, err);
+}
+
+/* Makes the plan, or takes another shard's, or checks that the stored one is of this campaign. */
+static int plan(struct campaign *campaign, struct error *err)
+{
+	const struct campaign_settings *settings = campaign->settings;
+	struct store *store = campaign->ledger.store;
+	AUTO(shard_release) int turn = -1;
 	struct plan_needs needs;
 
-	if (resumes && (store_one(store, QUERY_SETTING, "campaign", &stored, err) < 0 ||
-			identity_check(json_child(stored, "value"), campaign->settings, err) < 0))
+	if ((store_has_plan(store) ? check_stored(store, settings, err)
+				   : shard_borrow_plan(store, settings, &turn, err)) < 0)
 		return -1;
-	rig_open(&campaign->rig, campaign->settings);
-	if ((!resumes && planning_store(campaign->settings, &campaign->rig, store, err) < 0) ||
-	    planning_needs(store, &needs, err) < 0 ||
-	    (resumes && rig_load_engine(&campaign->rig, &needs.calls, needs.most_rules, err) < 0))
+	bool was_planned = store_has_plan(store);
+
+	rig_open(&campaign->rig, settings);
+	if (!was_planned && planning_store(settings, &campaign->rig, store, err) < 0)
+		return -1;
+	shard_release(&turn);
+	if (planning_needs(store, &needs, err) < 0)
 		return -1;
 	campaign->rig.setup.profile_ns = needs.profile_ns;
-	announce_engine(campaign);
-	return rig_start_workers(&campaign->rig, err);
+	return was_planned ? rig_load_engine(&campaign->rig, &needs.calls, needs.most_rules, err)
+			   : 0;
+}
+
+static int announce_plan(const struct campaign *campaign, struct error *err)
+{
+	AUTO_JSON struct json_object *counts = NULL;
+
+	if (store_one(campaign->ledger.store, QUERY_PROGRESS, NULL, &counts, err) < 0)
+		return -1;
+	campaign->settings->say("%s has a plan of %" PRIu64 " fault%s", campaign->settings->folder,
+				json_number(counts, "jobs"), plural(json_number(counts, "jobs")));
+	return 0;
+}
+
+static int note_budget(struct campaign *campaign, struct error *err)
+{
+	double seconds = clock_seconds(campaign->settings->schedule.budget_ns);
+	AUTO_JSON struct json_object *value = json_object_new_double(seconds);
+
+	if (!campaign->out_of_time)
+		return 0;
+	progress_clear(&campaign->progress);
+	campaign->settings->say("the budget is spent; the same command goes on from here");
+	return store_set(campaign->ledger.store, "budget", value, err);
 }
 
 int campaign_run(const struct campaign_settings *settings, struct error *err)
 {
-	AUTO(campaign_close) struct campaign campaign = { .settings = settings };
+	AUTO(campaign_close)
+	struct campaign campaign = { .settings = settings, .start_ns = clock_now() };
 
 	campaign.ledger.symbols = symbols_new(settings->target->root);
 	if (store_claim(settings->folder, &campaign.ledger.store, err) < 0 ||
-	    prepare(&campaign, err) < 0)
+	    plan(&campaign, err) < 0)
 		return -1;
-	if (run_jobs(&campaign, err) == 0 && confirm_findings(&campaign, err) == 0)
+	if (settings->schedule.plan_only)
+		return announce_plan(&campaign, err);
+	announce_engine(&campaign);
+	if (rig_start_workers(&campaign.rig, err) < 0)
+		return -1;
+	if (run_jobs(&campaign, err) == 0 && confirm_findings(&campaign, err) == 0 &&
+	    note_budget(&campaign, err) == 0)
 		return store_flush(campaign.ledger.store, err);
 	store_flush(campaign.ledger.store, &(struct error){ 0 });
 	return -1;

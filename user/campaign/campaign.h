@@ -3,13 +3,24 @@
 
 #include "campaign/play.h"
 #include "plan/site_plan.h"
+#include "store/agenda.h"
 
 #define CAMPAIGN_MOST_JOBS 256
+
+/* Which of the plan's trials this run carries out. No verdict depends on it. */
+struct schedule {
+	struct shard shard;
+	const char *plan_from; /* another campaign's folder, or NULL */
+	bool plan_only;
+	uint64_t slurm;	    /* how many shards to submit */
+	uint64_t budget_ns; /* 0 for none */
+};
 
 struct campaign_settings {
 	const char *folder;
 	const struct target *target;
 	struct plan_settings plan;
+	struct schedule schedule;
 	struct caps caps;
 	enum engine_choice engine;
 	bool with_clients;

@@ -24,6 +24,7 @@ struct exchange {
 	struct wait wait;
 	char *expect, *error;
 	struct answer *answer;
+	uint64_t waiting_since; /* with nothing sent or received */
 };
 
 void client_end_faults(struct client *client)
@@ -45,12 +46,13 @@ static bool wait_some(struct exchange *exchange, struct pollfd *watch)
 	struct stage *stage = exchange->client->stage;
 	struct wait *wait = &exchange->wait;
 	uint64_t now = clock_now();
+	bool is_stuck = stage_is_stuck(stage, exchange->waiting_since);
 
-	if (stage->armed && now >= wait->patience && stage_fired(stage)) {
+	if (stage->armed && (now >= wait->patience || is_stuck) && stage_fired(stage)) {
 		client_end_faults(exchange->client);
 		wait->limit = MAX(wait->limit, clock_now() + stage->play->timing.answer);
 	}
-	if (now >= wait->limit || stage->over)
+	if (now >= wait->limit || stage->over || is_stuck)
 		return false;
 	stage_wait(stage, watch,
 		   now < wait->patience ? MIN(wait->patience, wait->limit) : wait->limit);
@@ -61,6 +63,7 @@ static bool await_socket(struct exchange *exchange, int fd, short events)
 {
 	struct pollfd watch = { .fd = fd, .events = events };
 
+	exchange->waiting_since = clock_now();
 	while (!watch.revents)
 		if (!wait_some(exchange, &watch))
 			return poll(&watch, 1, 0) > 0;
@@ -257,7 +260,7 @@ int client_attempt(struct client *client, const struct step *step, uint64_t numb
 {
 	AUTO_FREE char *expect = step->expect ? step_expand(step->expect, number) : NULL;
 	AUTO_FREE char *error = step->error ? step_expand(step->error, number) : NULL;
-	struct exchange exchange = { client, step, wait, expect, error, out };
+	struct exchange exchange = { client, step, wait, expect, error, out, clock_now() };
 	struct stage *stage = client->stage;
 
 	out->reply = REPLY_OK;

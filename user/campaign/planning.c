@@ -1,6 +1,7 @@
 #include "campaign/planning.h"
 
 #include "campaign/identity.h"
+#include "campaign/shard.h"
 #include "engine/program.h"
 
 #include <sys/param.h>
@@ -40,12 +41,10 @@ static int store_needs(struct store *store, const struct plan_needs *needs, stru
 
 int planning_needs(struct store *store, struct plan_needs *out, struct error *err)
 {
-	AUTO_JSON struct json_object *row = NULL;
+	AUTO_JSON struct json_object *needs = NULL;
 
-	if (store_one(store, QUERY_SETTING, "needs", &row, err) < 0)
+	if (store_get(store, "needs", &needs, err) < 0)
 		return -1;
-	struct json_object *needs = json_child(row, "value");
-
 	out->most_rules = json_number(needs, "most_rules");
 	out->profile_ns = json_number(needs, "profile_ns");
 	return call_set_parse(json_text(needs, "calls"), &out->calls, err);
@@ -86,7 +85,8 @@ int planning_store(const struct campaign_settings *settings, struct rig *rig, st
 	if (rig_load_engine(rig, &needs.calls, needs.most_rules, err) < 0)
 		return -1;
 	if (store_begin_plan(store, err) < 0 || store_set(store, "campaign", identity, err) < 0 ||
-	    store_needs(store, &needs, err) < 0 || store_sites(store, &profile, plan, err) < 0 ||
+	    shard_mark(store, settings, err) < 0 || store_needs(store, &needs, err) < 0 ||
+	    store_sites(store, &profile, plan, err) < 0 ||
 	    site_plan_make(&profile, plan, (struct job_sink){ store_job, store }, err) < 0)
 		return -1;
 	return store_end_plan(store, err);

@@ -198,7 +198,7 @@ static int play_server(struct script *script, struct error *err)
 {
 	struct stage *stage = script->client.stage;
 	const struct account *account = stage->account;
-	bool is_trial = stage->play->rules->rules.count;
+	bool is_trial = stage->rule_count;
 
 	if (serve(script, err) < 0)
 		return -1;
@@ -232,7 +232,7 @@ static int conclude(struct stage *stage, struct error *err)
 	account->duration_ns = clock_now() - stage->start;
 	stage_clear(stage);
 	account->fired = stage_fired(stage);
-	for (size_t i = 0; stage->engine && i < stage->play->rules->rules.count; i++) {
+	for (size_t i = 0; stage->engine && i < stage->rule_count; i++) {
 		account->matched += stage->engine->program->tallies[i].matched;
 		account->passed_over += stage->engine->program->tallies[i].passed_over;
 	}

@@ -23,8 +23,9 @@ struct timing {
 	uint64_t patience; /* with a request, before the faults are ended for its sake */
 	uint64_t answer;   /* before a request counts as never answered */
 	uint64_t grace;
-	uint64_t settle;    /* between the end of the faults and the first check */
-	bool outwait_sleep; /* give more time to a command that only sleeps */
+	uint64_t settle;     /* between the end of the faults and the first check */
+	bool trust_dormancy; /* stop waiting once nothing can happen by itself */
+	bool outwait_sleep;  /* give more time to a command that only sleeps */
 };
 
 struct play {

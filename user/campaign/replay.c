@@ -19,7 +19,7 @@ static int look_up(const char *folder, const char *id, struct stored *out, struc
 	AUTO(store_close_at) struct store *store = NULL;
 
 	if (store_open(folder, &store, err) < 0 ||
-	    store_one(store, QUERY_SETTING, "campaign", &out->campaign, err) < 0 ||
+	    store_get(store, "campaign", &out->campaign, err) < 0 ||
 	    store_one(store, QUERY_TRIAL, id, &out->trial, err) < 0 ||
 	    planning_needs(store, &out->needs, err) < 0)
 		return -1;
@@ -76,7 +76,7 @@ int campaign_replay(const char *folder, const char *id, const enum engine_choice
 	AUTO(target_free) struct target target = { 0 };
 
 	if (look_up(folder, id, &stored, err) < 0 ||
-	    identity_restore(json_child(stored.campaign, "value"), &target, &settings, err) < 0)
+	    identity_restore(stored.campaign, &target, &settings, err) < 0)
 		return -1;
 	if (engine)
 		settings.engine = *engine;

@@ -81,7 +81,7 @@ int runner_golden(struct runner *runner, size_t workload, bool for_profile, stru
 		.rules = &none,
 		/* With every call watched it is far slower, which is no fault of the target's. */
 		.timing = { for_profile ? SLOWDOWN * total : total, GOLDEN_ANSWER, GOLDEN_ANSWER,
-			    setup->target->grace_ns, 0, false },
+			    setup->target->grace_ns, 0, !target_is_server(setup->target), false },
 		.spare_pids = for_profile ? 0 : runner->goldens++ % BASELINE_FIRST_RUNS * 5,
 	};
 
@@ -123,6 +123,8 @@ struct timing runner_timing(const struct runner *runner, size_t workload, bool t
 		/* A server that passes its checks sooner need not be waited for, unless it is
 		   suspect. */
 		.settle = thorough ? setup->target->grace_ns : 0,
+		/* The timers that a server starts after the faults have ended go unseen. */
+		.trust_dormancy = !thorough || !target_is_server(setup->target),
 		.outwait_sleep = thorough && !setup->caps.time_ns,
 	};
 

@@ -40,6 +40,9 @@ static bool tries_again(const struct turn *turn, const struct step *step, struct
 	if (reply == REPLY_OK || stage->over || now >= wait.limit ||
 	    (turn->purpose != FOR_SETUP && !stage->main.running))
 		return false;
+	/* Either its time is up, or the server was seen to be stuck. */
+	if (reply == REPLY_NONE)
+		return false;
 	/* Data that is wrong stays wrong; only a step that waits for some state expects to see
 	 * others. */
 	if (turn->purpose == FOR_CHECKS)

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "engine/program.h"
+#include "sandbox/dormancy.h"
 #include "sandbox/sandbox.h"
 
 #include <sys/param.h>
@@ -27,6 +29,21 @@ static int make_stream(int scratch, const char *name)
 	return fd;
 }
 
+/* Adds a rule that never fires, and whose count tells whether the target has started a timer. */
+static void watch_timers(struct stage *stage)
+{
+	static const char text[] =
+		"inject=" DORMANCY_TIMER_CALLS ":error=EINTR:scope=all:when=9223372036854775807";
+	struct ruleset *rules = stage->play->rules;
+	const struct engine *engine = stage->engine;
+	struct error ignored;
+	struct rule *rule = ruleset_add(rules, text, SPELLING_EXACT, "timers", &ignored);
+
+	if (!rule || (engine->ops->accepts && engine->ops->accepts(engine, rule, &ignored) < 0) ||
+	    (stage->rule_count > 1 && program_check(rules, &ignored) < 0))
+		rules->rules.count = stage->rule_count;
+}
+
 static int open_engine(struct stage *stage, struct error *err)
 {
 	const struct play *play = stage->play;
@@ -36,6 +53,8 @@ static int open_engine(struct stage *stage, struct error *err)
 	stage->engine = play->setup->ebpf;
 	if (!play->use_ebpf && engine_open(ENGINE_PTRACE, NULL, &stage->engine, err) < 0)
 		return -1;
+	if (play->timing.trust_dormancy)
+		watch_timers(stage);
 	ruleset_anchor_paths(play->rules);
 	if (stage->engine->ops->arm(stage->engine, &job, err) < 0)
 		return -1;
@@ -55,6 +74,7 @@ int stage_open(struct stage *stage, const struct play *play, int scratch, struct
 		.start = clock_now(),
 		.next_look = clock_now() + LOOK_INTERVAL,
 		.memory_kills = lanes_memory_kills(play->setup->lanes, play->lane),
+		.rule_count = play->rules->rules.count,
 		.armed = true,
 	};
 	witness_start(&stage->witness, play);
@@ -110,6 +130,7 @@ int stage_start_target(struct stage *stage, bool with_faults, struct error *err)
 		  err) < 0)
 		return -1;
 	stage->witness.main = stage->main.child.pid;
+	stage->sees_timers = with_faults && stage->play->rules->rules.count > stage->rule_count;
 	return 0;
 }
 
@@ -170,12 +191,34 @@ static void check_caps(struct stage *stage)
 	stage->next_look = clock_now() + LOOK_INTERVAL;
 }
 
+static void check_dormancy(struct stage *stage)
+{
+	bool may_be = stage->sees_timers && !stage->helper.running &&
+		      !stage->engine->program->tallies[stage->rule_count].matched;
+	uint64_t mark = may_be ? dormancy_mark(&stage->census) : 0;
+
+	stage->dormant_until = clock_now();
+	if (!mark || mark != stage->dormancy)
+		stage->dormant_from = stage->dormant_until;
+	stage->dormancy = mark;
+}
+
+bool stage_is_stuck(const struct stage *stage, uint64_t since)
+{
+	return stage->dormant_from < stage->dormant_until &&
+	       since < stage->dormant_until - LOOK_INTERVAL;
+}
+
 /* A server that puts itself in the background lives on as its oldest process. */
 static bool follow_daemon(struct stage *stage)
 {
 	census_take(&stage->census);
 	VEC_EACH(thread, &stage->census.threads) {
-		if (stage->account->became_ready || getpgid(thread->pid) == stage->helper.child.pid)
+		/* The daemon, which has left our session, may answer before its parent is gone. */
+		bool may_be =
+			!stage->account->became_ready || (stage->armed && getsid(thread->pid) != 1);
+
+		if (!may_be || getpgid(thread->pid) == stage->helper.child.pid)
 			continue;
 		stage->witness.main = stage->main.child.pid = thread->pid;
 		return true;
@@ -207,8 +250,10 @@ bool stage_wait(struct stage *stage, struct pollfd *watch, uint64_t deadline)
 
 	if (wake.kind == WAKE_CHILD && !WIFSTOPPED(wake.wait_status))
 		child_ended(stage, &wake);
-	if (clock_now() >= stage->next_look)
+	if (clock_now() >= stage->next_look) {
 		check_caps(stage);
+		check_dormancy(stage);
+	}
 	return wake.kind == WAKE_READY;
 }
 
@@ -220,7 +265,10 @@ void stage_sleep(struct stage *stage, uint64_t duration)
 
 bool stage_await(struct stage *stage, const struct actor *actor, uint64_t deadline)
 {
-	while (actor->running && !stage->over && clock_now() < deadline)
+	uint64_t start = clock_now();
+
+	while (actor->running && !stage->over && clock_now() < deadline &&
+	       !stage_is_stuck(stage, start))
 		stage_wait(stage, NULL, deadline);
 	return !actor->running;
 }

@@ -25,6 +25,9 @@ struct stage {
 	struct actor main, helper; /* the target; the program of a step */
 	struct census census;
 	uint64_t start, next_look, memory_kills;
+	size_t rule_count; /* of the play's own; one more may follow, which counts timers */
+	bool sees_timers;
+	uint64_t dormancy, dormant_from, dormant_until; /* a mark, and the looks that gave it */
 	bool armed;
 	bool over; /* it ran into a cap, and nothing more is waited for */
 };
@@ -39,7 +42,9 @@ int stage_start_helper(struct stage *stage, char *const *argv, int output, bool 
 /* Waits until `watch`, which may be NULL, is ready, or any child changes. Returns whether it is. */
 bool stage_wait(struct stage *stage, struct pollfd *watch, uint64_t deadline);
 void stage_sleep(struct stage *stage, uint64_t duration);
-/* Returns whether the actor has ended. */
+/* Whether the target was seen, after that moment, to wait for what can never come. */
+bool stage_is_stuck(const struct stage *stage, uint64_t since);
+/* Returns whether the actor has ended. It gives up early on a target that is stuck. */
 bool stage_await(struct stage *stage, const struct actor *actor, uint64_t deadline);
 /* Waits for what the main process left behind. */
 void stage_await_rest(struct stage *stage, uint64_t deadline);

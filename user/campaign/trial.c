@@ -168,6 +168,7 @@ void trial_put_stacks(const struct trial *trial, struct json_object *record)
 	const struct death *death = trial->judgement.death;
 
 	copy_key(record, "stack", json_child(details, "fault"), "stack");
+	copy_key(record, "aftermath", details, "aftermath");
 	if (trial->judgement.verdict == VERDICT_HANG) {
 		copy_key(record, "hang", details, "hang");
 		copy_key(record, "hang_stack", details, "hang_stack");

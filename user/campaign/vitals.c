@@ -1,7 +1,6 @@
 #include "campaign/vitals.h"
 
 #include "base/clock.h"
-#include "base/process.h"
 #include "judge/judge.h"
 #include "model/frames.h"
 
@@ -54,24 +53,11 @@ void vitals_check_spin(struct stage *stage, const char *when)
 		note_make(&stage->account->spinning, "a thread ran without ever sleeping %s", when);
 }
 
-static const struct syscall *call_of(pid_t tid)
-{
-	AUTO(text_free) struct text line = { 0 };
-	char *end = NULL;
-
-	process_read(tid, "syscall", &line);
-
-	unsigned long number = strtoul(text_string(&line), &end, 10);
-
-	return *end == ' ' && number < SYSCALL_NUMBER_LIMIT ? syscall_numbered(ABI_64, number)
-							    : NULL;
-}
-
 bool vitals_is_sleeping(struct stage *stage)
 {
 	census_take(&stage->census);
 	VEC_EACH(thread, &stage->census.threads) {
-		const struct syscall *call = call_of(thread->tid);
+		const struct syscall *call = census_call(thread->tid, NULL);
 
 		if (call && syscall_is_among(call, "nanosleep clock_nanosleep restart_syscall"))
 			return true;
@@ -92,7 +78,7 @@ static pid_t pick_blocked(const struct stage *stage)
 void vitals_describe_hang(struct stage *stage, struct note *note, const char *what)
 {
 	pid_t spinner = vitals_find_spinner(stage), tid = spinner ? spinner : pick_blocked(stage);
-	const struct syscall *call = spinner ? NULL : call_of(tid);
+	const struct syscall *call = spinner ? NULL : census_call(tid, NULL);
 	struct engine *engine = stage->engine;
 
 	note_make(note, "%s: it is %s%s", what,

@@ -1,5 +1,6 @@
 #include "campaign/witness.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "model/frames.h"
 
@@ -8,10 +9,29 @@
 
 #define MOST_SIGNALS 32
 
+static void keep_story(void *context, struct json_object *fault, struct json_object *story)
+{
+	struct witness *witness = context;
+
+	if ((pid_t)json_number(fault, "tid") == witness->faulted &&
+	    !json_child(witness->details, "aftermath"))
+		json_put(witness->details, "aftermath", json_object_get(story));
+}
+
+static bool was_spinning(void *context, UNUSED pid_t tid)
+{
+	const struct witness *witness = context;
+
+	return strcmp(json_text(witness->details, "hang"), "spinning") == 0;
+}
+
 void witness_start(struct witness *witness, const struct play *play)
 {
 	*witness = (struct witness){ .play = play, .details = json_new_object() };
 	json_put(witness->details, "signals", json_new_array());
+	if (play->watch == WATCH_STORY)
+		witness->aftermath = aftermath_new(
+			(struct aftermath_sink){ keep_story, NULL, was_spinning, witness }, NEVER);
 }
 
 unsigned witness_wants(const struct play *play)
@@ -152,6 +172,9 @@ static void take(void *context, const struct event *event)
 	} else if (event->type == EVENT_EXIT) {
 		witness_death(witness, event->pid, event->comm, event->wait_status);
 	}
+	/* What a server does after that, it does for the checks. */
+	if (witness->aftermath && !witness->faults_ended)
+		aftermath_take(witness->aftermath, event);
 }
 
 struct event_sink witness_sink(struct witness *witness)
@@ -161,6 +184,8 @@ struct event_sink witness_sink(struct witness *witness)
 
 void witness_finish(struct witness *witness)
 {
+	if (witness->aftermath)
+		aftermath_settle(witness->aftermath, NEVER);
 	witness->profiler.profile.duration_ns = witness->play->account->duration_ns;
 	if (witness->play->watch == WATCH_PROFILE)
 		json_put(witness->details, "profile", profile_to_json(&witness->profiler.profile));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "campaign/play.h"
+#include "judge/aftermath.h"
 #include "profile/profiler.h"
 
 struct witness {
@@ -12,7 +13,8 @@ struct witness {
 	struct map parents;	     /* by pid */
 	struct map call_counts;	     /* by thread and call, and by those and the path */
 	pid_t faulted;		     /* the thread of the first fault */
-	struct json_object *details; /* "fault", "signals", "hang_stack", "profile" */
+	struct json_object *details; /* "fault", "aftermath", "signals", "hang_stack", "profile" */
+	struct aftermath *aftermath; /* only with WATCH_STORY */
 	struct profiler profiler;
 };
 

@@ -15,6 +15,7 @@ static int do_profile(struct runner *runner, struct json_object *task, struct js
 	    runner_golden(runner, workload, true, &run, err) < 0)
 		return -1;
 	json_put(result, "profile", json_object_get(json_child(run.details, "profile")));
+	json_put_u64(result, "ns", run.account.duration_ns);
 	return 0;
 }
 

@@ -2,7 +2,7 @@
  * The tasks that a worker process carries out. Each is a JSON object with a "task", and so is its
  * result:
  *
- *   profile  workload  ->  profile
+ *   profile  workload  ->  profile, ns (that it took)
  *   job      trials    ->  results (one for each trial that was run), or left_out
  *   confirm  spec      ->  results (one, with evidence if it is a finding)
  *   replay   spec      ->  results (one)

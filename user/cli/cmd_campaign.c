@@ -1,7 +1,6 @@
-#include "cli/conclusion.h"
 #include "cli/message.h"
 #include "cli/rule_options.h"
-#include "cli/target_options.h"
+#include "cli/schedule_options.h"
 #include "errorload/faults.h"
 
 struct settings {
@@ -46,11 +45,10 @@ static int run(char **args, struct error *err)
 	if (!campaign->folder)
 		return command_misuse(&campaign_command, "give the campaign's folder with -o", err);
 	if (target_options_finish(&campaign_command, &settings.common, err) < 0 ||
-	    read_faults(&settings, err) < 0 || conclusion_check(&settings.conclusion, err) < 0)
+	    read_faults(&settings, err) < 0)
 		return -1;
-	if (campaign_run(campaign, err) < 0)
-		return status_of_failure(err, "; the same command goes on from here");
-	return conclusion_reach(&settings.conclusion, campaign->folder, err);
+	return schedule_carry_out(&campaign_command, args, &settings.common, &settings.conclusion,
+				  err);
 }
 
 static int set_plan(void *every_call, const char *value, struct error *err)
@@ -100,6 +98,7 @@ const struct command campaign_command = {
 		       "killed goes on when the same command is given again.",
 	.groups = { { options, 0 },
 		    { target_option_rows, offsetof(struct settings, common) },
+		    { schedule_option_rows, offsetof(struct settings, common) },
 		    { conclusion_option_rows, offsetof(struct settings, conclusion) } },
 	.sections = { { "EXIT STATUS",
 			"0 if there are no findings, 1 if there are, and 125 if sysfault "

@@ -32,7 +32,7 @@ struct command {
 	const char *name, *summary;
 	const char *synopsis; /* what follows the name */
 	const char *description;
-	struct option_group groups[5];
+	struct option_group groups[6];
 	struct help_section sections[4];
 	bool takes_command; /* its options end at the first word that is none */
 	/* Returns the exit status, or -1 with an error for main to print. */

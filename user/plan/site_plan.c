@@ -6,12 +6,14 @@
 #include "syscall/names.h"
 
 #define BURST 3
+#define ROUNDS 6
 #define STDIO_DEPTH 5 /* frames of the C library under a call to fopen or fgets */
 
 struct planner {
 	const struct profile *profile;
 	const struct plan_settings *settings;
 	struct job_sink sink;
+	unsigned round;
 };
 
 /* What to do to a site. */
@@ -156,6 +158,17 @@ static struct action value_action(const struct fault_value *value)
 	return (struct action){ text, xstrdup(text), NULL, NULL };
 }
 
+/*
+ * Findings come early when each site gets one fault before any gets a second, and when calls on the
+ * program's own files and connections go before the rest. `nth` counts the faults of one call.
+ */
+static unsigned round_of(const struct site *site, const struct sample *sample, size_t nth)
+{
+	bool moves_data = (site->fd_kind || sample->path) && !(sample->traits & TRAIT_KERNEL_FILE);
+
+	return (nth < ROUNDS / 2 - 1 ? nth : ROUNDS / 2 - 1) * 2 + !moves_data;
+}
+
 /* `sample` stands for call `number`, which need not be the same. */
 static int plan_call(const struct planner *planner, const struct site *site,
 		     const struct sample *sample, uint64_t number, struct error *err)
@@ -164,8 +177,11 @@ static int plan_call(const struct planner *planner, const struct site *site,
 	struct realistic_fault faults[MOST_REALISTIC];
 	size_t count = load ? load->values.count : realism_faults(site, sample, faults);
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0, nth = 0; i < count; i++) {
 		if (load && load->values.items[i].call != site->call)
+			continue;
+		/* A short read or write finds what no error does. */
+		if (round_of(site, sample, !load && !faults[i].error ? 0 : nth++) != planner->round)
 			continue;
 		AUTO(action_free)
 		struct action action = load ? value_action(&load->values.items[i])
@@ -217,16 +233,18 @@ static int plan_experiment(const struct planner *planner, const struct experimen
 	return planner->sink.take(planner->sink.context, job, err);
 }
 
-static int plan_all(const struct planner *planner, struct error *err)
+static int plan_all(struct planner *planner, struct error *err)
 {
 	const struct errorload *load = planner->settings->faults;
 
 	for (size_t i = 0; load && i < load->experiments.count; i++)
 		if (plan_experiment(planner, &load->experiments.items[i], err) < 0)
 			return -1;
-	VEC_EACH(site, &planner->profile->sites)
-		if (!site_plan_omits(site, planner->settings) && plan_site(planner, site, err) < 0)
-			return -1;
+	for (; planner->round < ROUNDS; planner->round++)
+		VEC_EACH(site, &planner->profile->sites)
+			if (!site_plan_omits(site, planner->settings) &&
+			    plan_site(planner, site, err) < 0)
+				return -1;
 	return 0;
 }
 
@@ -267,8 +285,8 @@ int site_plan_make(const struct profile *profile, const struct plan_settings *se
 			     .sink = sink };
 
 	if (!settings->sample)
-		return plan_all(&(struct planner){ profile, settings, sink }, err);
-	if (plan_all(&(struct planner){ profile, settings, { count_trials, &draw } }, err) < 0)
+		return plan_all(&(struct planner){ profile, settings, sink, 0 }, err);
+	if (plan_all(&(struct planner){ profile, settings, { count_trials, &draw }, 0 }, err) < 0)
 		return -1;
-	return plan_all(&(struct planner){ profile, settings, { draw_trials, &draw } }, err);
+	return plan_all(&(struct planner){ profile, settings, { draw_trials, &draw }, 0 }, err);
 }

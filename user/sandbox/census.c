@@ -15,7 +15,7 @@ enum {
 
 static uint64_t field(const struct strings *fields, size_t index)
 {
-	return index < fields->count ? strtoull(fields->items[index], NULL, 10) : 0;
+	return index < fields->count ? strtoull(fields->items[index], NULL, 0) : 0;
 }
 
 static bool count_thread(struct census *census, pid_t pid, const char *tid)
@@ -90,6 +90,22 @@ uint32_t census_descriptors(const struct census *census)
 			count += names.count;
 	}
 	return count;
+}
+
+const struct syscall *census_call(pid_t tid, uint64_t args[CENSUS_ARGS])
+{
+	AUTO(text_free) struct text line = { 0 };
+	AUTO(strings_free) struct strings fields = { 0 };
+
+	/* The number, the arguments, the stack pointer, and the instruction pointer. */
+	process_read(tid, "syscall", &line);
+	strings_split(&fields, text_string(&line), " ");
+	for (size_t i = 0; args && i < CENSUS_ARGS; i++)
+		args[i] = field(&fields, 1 + i);
+	if (field(&fields, 1 + CENSUS_ARGS) <= UINT32_MAX ||
+	    field(&fields, 0) >= SYSCALL_NUMBER_LIMIT)
+		return NULL;
+	return syscall_numbered(ABI_64, field(&fields, 0));
 }
 
 void census_free(struct census *census)

@@ -1,9 +1,9 @@
 /* The jobs that one run of a campaign is to work through: all, or those of one shard. */
 #pragma once
 
-#include "store/store.h"
+#include "store/queries.h"
 
-/* Jobs are dealt out in the plan's order, as cards are. `index` counts from 1. */
+/* Jobs are dealt out in the plan's order, as cards are. `index` counts from 1; 0/0 is all. */
 struct shard {
 	uint64_t index, count;
 };
@@ -13,5 +13,8 @@ int agenda_draw_up(struct store *store, struct shard shard, struct json_object *
 		   struct error *err);
 /* The first unfinished job after that id, as "id" and "trials"; or NULL. */
 int agenda_next(struct store *store, uint64_t after, struct json_object **job, struct error *err);
+/* Each of the `count` shards whose jobs are all finished, as "shard". */
+int agenda_finished_shards(struct store *store, uint64_t count, struct row_sink sink,
+			   struct error *err);
 /* For each defect that is not confirmed yet, the time that one of its trials took; added up. */
 int agenda_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err);

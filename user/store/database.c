@@ -183,7 +183,7 @@ static int switch_to_copy(struct store *store, struct error *err)
 		       : error_code(err, EIO, "%s: %s", store->path, sqlite3_errstr(code));
 }
 
-int store_open(const char *folder, struct store **out, struct error *err)
+int store_peek(const char *folder, struct store **out, struct error *err)
 {
 	AUTO(store_close_at) struct store *store = new_store(folder);
 
@@ -192,11 +192,20 @@ int store_open(const char *folder, struct store **out, struct error *err)
 		return error_hint(err, "give the folder that `sysfault campaign -o` wrote");
 	}
 	/* Writable where that is allowed, for SQLite to undo a commit that a kill cut short. */
-	if (connect_database(store, SQLITE_OPEN_READWRITE, err) < 0 ||
-	    switch_to_copy(store, err) < 0)
+	if (connect_database(store, SQLITE_OPEN_READWRITE, err) < 0)
 		return -1;
 	if (!store->has_plan)
 		return error_set(err, "the campaign in %s has not planned its trials yet", folder);
+	*out = TAKE(store);
+	return 0;
+}
+
+int store_open(const char *folder, struct store **out, struct error *err)
+{
+	AUTO(store_close_at) struct store *store = NULL;
+
+	if (store_peek(folder, &store, err) < 0 || switch_to_copy(store, err) < 0)
+		return -1;
 	*out = TAKE(store);
 	return 0;
 }
@@ -264,12 +273,6 @@ int store_begin_plan(struct store *store, struct error *err)
 	    database_begin(store, err) < 0 || database_exec(store, schema, err) < 0)
 		return -1;
 	return database_exec(store, header, err);
-}
-
-int store_end_plan(struct store *store, struct error *err)
-{
-	store->has_plan = store_flush(store, err) == 0;
-	return store->has_plan ? 0 : -1;
 }
 
 void store_close(struct store *store)

@@ -34,6 +34,9 @@ int database_run(struct store *store, const char *sql, const char *const *values
 int database_one(struct store *store, const char *sql, const char *const *values, size_t count,
 		 struct json_object **out, struct error *err);
 
+/* Makes one defect of all those that share a place or an object with the trial. */
+int database_join_defects(struct store *store, uint64_t trial, struct error *err);
+
 struct digits {
 	char text[24];
 };

@@ -10,8 +10,9 @@ struct store;
 
 /* For reading, also while a campaign runs. It shows the campaign as it is now. */
 int store_open(const char *folder, struct store **out, struct error *err);
-/* For running: makes the folder if need be, and locks it. The database is made by store_begin_plan.
- */
+/* The same for a quick look, during which a running campaign has to wait. */
+int store_peek(const char *folder, struct store **out, struct error *err);
+/* For running: makes the folder if need be, and locks it. store_begin_plan makes the database. */
 int store_claim(const char *folder, struct store **out, struct error *err);
 bool store_has_plan(const struct store *store);
 /* A claimed folder that was made for nothing is removed again. */
@@ -21,6 +22,8 @@ DEFINE_AUTO(struct store *, store_close)
 /* The plan is stored whole or not at all. */
 int store_begin_plan(struct store *store, struct error *err);
 int store_set(struct store *store, const char *key, struct json_object *value, struct error *err);
+/* NULL if there is no such setting. */
+int store_get(struct store *store, const char *key, struct json_object **out, struct error *err);
 /* `omitted` says why the site gets no trial, or is NULL. */
 int store_add_site(struct store *store, uint64_t id, struct json_object *site, const char *omitted,
 		   struct error *err);

@@ -1,0 +1,114 @@
+#include "campaign/slurm.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/quote.h"
+
+#include <inttypes.h>
+#include <spawn.h>
+#include <unistd.h>
+
+int slurm_check(struct error *err)
+{
+	AUTO_FREE char *sbatch = path_find_program("sbatch");
+
+	if (sbatch)
+		return 0;
+	error_fill(err, ENOENT, "--slurm: sbatch: command not found");
+	return error_hint(err,
+			  "run it where jobs are submitted, or use --shard with any scheduler");
+}
+
+/* Slurm's own requeueing covers a lost node and preemption; the loop covers a killed process. */
+static void write_shard_script(const struct slurm_order *order, struct text *script)
+{
+	AUTO_FREE char *head = quote_command(order->head);
+	AUTO_FREE char *tail = quote_command(order->tail);
+
+	text_format(script,
+		    "shard=$folder/shard.$SLURM_ARRAY_TASK_ID\n"
+		    "exec >>\"$shard.log\" 2>&1\n"
+		    "for attempt in 1 2 3; do\n"
+		    "\t%s --slurm 0 --plan-from \"$folder\" -o \"$shard\" \\\n"
+		    "\t\t--shard \"$SLURM_ARRAY_TASK_ID/%" PRIu64 "\" -- %s\n"
+		    "\tstatus=$?\n"
+		    "\t[ $status -gt 128 ] || break\n"
+		    "done\n"
+		    "[ $status -le 1 ]\n",
+		    head, order->count, tail);
+}
+
+static void write_merge_script(const struct slurm_order *order, struct text *script)
+{
+	AUTO_FREE char *merge = quote_command(order->merge);
+
+	text_format(script,
+		    "exec >\"$folder/report.txt\" 2>&1\n"
+		    "for store in \"$folder\"/shard.*/campaign.db; do\n"
+		    "\tset -- \"$@\" \"${store%%/*}\"\n"
+		    "done\n"
+		    "exec %s -o \"$folder\" \"$@\"\n",
+		    merge);
+}
+
+static int run_sbatch(char *const *argv, uint64_t *job, struct error *err)
+{
+	AUTO(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
+	AUTO(text_free) struct text printed = { 0 };
+	int ends[2];
+	pid_t pid;
+
+	posix_spawn_file_actions_init(&actions);
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_sys(err, "cannot make a pipe");
+	AUTO_FD int reader = ends[0];
+	AUTO_FD int writer = ends[1];
+
+	posix_spawn_file_actions_adddup2(&actions, writer, STDOUT_FILENO);
+	errno = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
+	if (errno)
+		return error_sys(err, "cannot run sbatch");
+	fd_close(&writer);
+	fd_read_all(reader, 4096, &printed);
+	process_reap(pid);
+	/* Not its status: with SBATCH_WAIT that is the job's. */
+	*job = strtoull(text_string(&printed), NULL, 10);
+	if (*job)
+		return 0;
+	error_fill(err, EIO, "sbatch did not take the job");
+	return error_hint(err, "SBATCH_PARTITION, SBATCH_ACCOUNT, SBATCH_TIMELIMIT and the like "
+			       "pass options to it");
+}
+
+static int submit(const struct slurm_order *order, const char *name,
+		  void (*write_script)(const struct slurm_order *, struct text *), char *option,
+		  uint64_t *job, struct error *err)
+{
+	AUTO_FREE char *folder = path_absolute(order->folder);
+	AUTO_FREE char *path = xformat("%s/slurm.%s.sh", folder, name);
+	AUTO_FREE char *job_name = xformat("--job-name=sysfault-%s", name);
+	AUTO(text_free) struct text script = { 0 };
+
+	text_add(&script, "#!/bin/sh\nfolder=");
+	quote_shell(&script, folder);
+	text_add(&script, "\n");
+	write_script(order, &script);
+	if (file_replace(path, script.bytes, script.length, err) < 0)
+		return -1;
+	return run_sbatch((char *[]){ "sbatch", "--parsable", "--requeue", "--output=/dev/null",
+				      job_name, option, path, NULL },
+			  job, err);
+}
+
+int slurm_submit(const struct slurm_order *order, struct slurm_jobs *out, struct error *err)
+{
+	AUTO_FREE char *array = xformat("--array=1-%" PRIu64, order->count);
+
+	if (submit(order, "shard", write_shard_script, array, &out->array, err) < 0)
+		return -1;
+	/* Whatever became of them, so that the merge can name the shards that are missing. */
+	AUTO_FREE char *after = xformat("--dependency=afterany:%" PRIu64, out->array);
+
+	return submit(order, "merge", write_merge_script, after, &out->merge, err);
+}

@@ -1,0 +1,55 @@
+#include "campaign/reunion.h"
+#include "cli/conclusion.h"
+
+struct settings {
+	const char *folder;
+	struct conclusion conclusion;
+};
+
+extern const struct command merge_command;
+
+static int run(char **args, struct error *err)
+{
+	AUTO(strings_free) struct strings shards = { 0 };
+	AUTO(strings_free) struct strings gaps = { 0 };
+	struct settings settings = { 0 };
+
+	if (command_parse(&merge_command, args, &settings, &shards, err) < 0)
+		return -1;
+	if (!settings.folder || !shards.count)
+		return command_misuse(&merge_command,
+				      "give a folder with -o, and then the shards' folders", err);
+	if (conclusion_check(&settings.conclusion, err) < 0 ||
+	    reunion_hold(settings.folder, &shards, &gaps, err) < 0)
+		return -1;
+	int status = conclusion_reach(&settings.conclusion, settings.folder, err);
+
+	if (status < 0 || !gaps.count)
+		return status;
+	AUTO_FREE char *list = strings_join(&gaps, "; ");
+
+	error_fill(err, ENOENT, "%s holds only a part of the campaign: %s", settings.folder, list);
+	return error_hint(err, "run those to their end and merge again, into the same folder");
+}
+
+static const struct option_row options[] = {
+	{ 'o', "output", "DIR", option_text, offsetof(struct settings, folder),
+	  "The whole campaign's folder: a new one, or one that holds the same plan." },
+	{ 0 },
+};
+
+const struct command merge_command = {
+	.name = "merge",
+	.summary = "join the shards of a campaign",
+	.synopsis = "-o DIR [OPTION]... SHARD...",
+	.description = "Joins the folders that `campaign --shard` or `misconf --shard` "
+		       "wrote, and reports the findings as a single run would. Folders "
+		       "of different plans are refused. The shards stay as they are.",
+	.groups = { { options, 0 },
+		    { conclusion_option_rows, offsetof(struct settings, conclusion) } },
+	.sections = { { "EXIT STATUS",
+			"0 if there are no findings, and 1 if there are. 125 on a failure, "
+			"and if a shard is missing or unfinished; DIR then holds the rest." },
+		      { "EXAMPLES", " sysfault merge -o out shard1 shard2" } },
+	.run = run,
+};

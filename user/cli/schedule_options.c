@@ -1,0 +1,99 @@
+#include "cli/schedule_options.h"
+
+#include "base/number.h"
+#include "base/path.h"
+#include "campaign/shard.h"
+#include "campaign/slurm.h"
+#include "cli/message.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static int set_shard(void *field, const char *value, struct error *err)
+{
+	return shard_parse(value, field, err);
+}
+
+static int set_slurm(void *field, const char *value, struct error *err)
+{
+	return parse_decimal(value, 0, SHARD_MOST, field, err);
+}
+
+#define AT(member) offsetof(struct target_options, campaign.schedule.member)
+
+const struct option_row schedule_option_rows[] = {
+	{ 0, "budget", "TIME", option_duration, AT(budget_ns),
+	  "Aim to end after TIME, with the most promising trials run and their findings "
+	  "confirmed. The same command goes on from there." },
+	{ 0, "shard", "I/N", set_shard, AT(shard),
+	  "Run only the Ith of N equal parts of the plan; `sysfault merge` joins them. Shards "
+	  "whose folders lie side by side share one plan." },
+	{ 0, "plan-only", NULL, option_flag, AT(plan_only),
+	  "Make the golden runs and the plan, and run no trial." },
+	{ 0, "plan-from", "DIR", option_text, AT(plan_from),
+	  "Take the plan that the same command made in DIR." },
+	{ 0, "slurm", "N", set_slurm, AT(slurm),
+	  "Make the plan here, and submit N shards to Slurm as a job array, with a merge that "
+	  "follows them (default: 0, which runs the trials here)." },
+	{ 0 },
+};
+
+/* The words of `args` that are options: those before the operands, and before any "--". */
+static size_t count_options(char **args, const struct strings *operands)
+{
+	size_t count = 0;
+
+	while (args[count])
+		count++;
+	count -= operands->count;
+	return count - (count && strcmp(args[count - 1], "--") == 0);
+}
+
+static int submit(const struct command *command, char **args, const struct target_options *options,
+		  const struct conclusion *conclusion, struct error *err)
+{
+	const struct campaign_settings *settings = &options->campaign;
+	AUTO_FREE char *program = path_read_link(AT_FDCWD, "/proc/self/exe");
+	AUTO(strings_free) struct strings head = { 0 };
+	AUTO(strings_free) struct strings merge = { 0 };
+	const struct slurm_order order = { settings->folder, settings->schedule.slurm, &head,
+					   &options->source.argv, &merge };
+	struct slurm_jobs jobs;
+
+	if (!program)
+		return error_sys(err, "cannot find sysfault's own file");
+	strings_add(&head, program);
+	strings_add(&head, command->name);
+	for (size_t i = 0; i < count_options(args, order.tail); i++)
+		strings_add(&head, args[i]);
+	strings_add_argv(&merge, (char *[]){ program, "merge", NULL });
+	if (conclusion->known)
+		strings_take(&merge, xformat("--known=%s", conclusion->known));
+	if (slurm_submit(&order, &jobs, err) < 0)
+		return -1;
+	message("submitted job array %" PRIu64 " of %" PRIu64 " shard%s; job %" PRIu64
+		" merges them, and writes %s/report.txt",
+		jobs.array, order.count, plural(order.count), jobs.merge, settings->folder);
+	printf("%" PRIu64 "\n", jobs.merge);
+	return 0;
+}
+
+int schedule_carry_out(const struct command *command, char **args, struct target_options *options,
+		       const struct conclusion *conclusion, struct error *err)
+{
+	struct schedule *schedule = &options->campaign.schedule;
+
+	if (schedule->slurm && (schedule->shard.count || schedule->plan_only))
+		return command_misuse(command, "--slurm goes with neither --shard nor --plan-only",
+				      err);
+	if ((schedule->slurm && slurm_check(err) < 0) || conclusion_check(conclusion, err) < 0)
+		return -1;
+	schedule->plan_only |= schedule->slurm > 0;
+	if (campaign_run(&options->campaign, err) < 0)
+		return status_of_failure(err, "; the same command goes on from here");
+	if (schedule->slurm)
+		return submit(command, args, options, conclusion, err);
+	return schedule->plan_only ? 0
+				   : conclusion_reach(conclusion, options->campaign.folder, err);
+}

@@ -1,0 +1,15 @@
+/* The options that say where and for how long a campaign's trials run; and the running itself. */
+#pragma once
+
+#include "cli/conclusion.h"
+#include "cli/target_options.h"
+
+/* Their group's struct is a struct target_options. */
+extern const struct option_row schedule_option_rows[];
+
+/*
+ * Runs the campaign to its conclusion, or only plans it, or submits it to Slurm. `args` are those
+ * that the command got. Returns the exit status, or -1.
+ */
+int schedule_carry_out(const struct command *command, char **args, struct target_options *options,
+		       const struct conclusion *conclusion, struct error *err);
