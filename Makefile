@@ -1,7 +1,8 @@
 # make          build build/sysfault
 # make demo     find a real defect in a program of this machine
 # make test     all tests, on this machine and in a guest kernel
-# make test-full, make lint, make format, make bench, make clean
+# make install  under PREFIX (/usr/local) and DESTDIR; make uninstall; make deb
+# make test-full, make lint, make format, make bench, make fuzz, make clean
 #
 # V=1 shows the commands. SANITIZE=1 builds with ASan and UBSan, into build/sanitize.
 # The rest of the rules are in mk/.
@@ -23,7 +24,8 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sani
 INCLUDES = -std=gnu11 -D_GNU_SOURCE -DSYSFAULT_VERSION='"$(VERSION)"' -DPCRE2_CODE_UNIT_WIDTH=8 \
 	-Iuser -Ibpf -isystem $(BUILD)/generated $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))
 COMPILE = $(CC) $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZERS) -MD -MP
-LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed
+# Symbols are bound at the start, or each trial's init would look up the same ones again.
+LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -Wl,--as-needed,-z,now
 LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 
 ifeq ($(MACHINE),x86_64)
@@ -32,7 +34,7 @@ else
 BPF_ARCH := arm64
 endif
 BPF_FLAGS = -target bpf -mcpu=v3 -D__TARGET_ARCH_$(BPF_ARCH) -Ibpf \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch) $(shell $(PKG_CONFIG) --cflags libbpf)
+	-idirafter $(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch) $(shell $(PKG_CONFIG) --cflags libbpf)
 
 # With V=1 the command is shown; otherwise one word and the target.
 step = $(if $(V),,@printf '  %-6s %s\n' $(1) $@;) mkdir -p $(@D);

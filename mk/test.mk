@@ -1,7 +1,9 @@
 # Tests. Each suite leaves a JUnit file in $(RESULTS), and tools/tally.py adds them up.
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-TEST_PROGRAMS := $(addprefix build/,$(basename $(wildcard tests/programs/*.c tests/programs/*.go)))
+# The programs under test are never sanitized: LeakSanitizer fails under ptrace.
+PLAIN := $(if $(SANITIZE),build,$(BUILD))
+TEST_PROGRAMS := $(addprefix $(PLAIN)/,$(basename $(wildcard tests/programs/*.c tests/programs/*.go)))
 RESULTS := build/results
 PYTHON = "$$(tools/venv)/python"
 PYTEST = $(PYTHON) -B -m pytest --junitxml=$(RESULTS)/$@.xml $(TESTS)
@@ -39,12 +41,12 @@ $(UNIT_TESTS): %: %.o $(LIBRARY)
 	$(call step,LINK) $(LINK) -o $@ $^ $(LDLIBS)
 
 # The workload is static so that no dynamic loader's calls are counted.
-build/tests/programs/workload: PROGRAM_FLAGS := -static
+$(PLAIN)/tests/programs/workload: PROGRAM_FLAGS := -static
 
-build/tests/programs/%: tests/programs/%.c
+$(PLAIN)/tests/programs/%: tests/programs/%.c
 	$(call step,CC) $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O2 -g -pthread $(PROGRAM_FLAGS) -o $@ $<
 
-build/tests/programs/%: tests/programs/%.go
+$(PLAIN)/tests/programs/%: tests/programs/%.go
 	$(call step,GO) CGO_ENABLED=0 go build -o $@ $<
 
 -include $(UNIT_TESTS:=.d)

@@ -39,12 +39,18 @@ struct command {
 	int (*run)(char **args, struct error *err);
 };
 
+#define OPTIONS_EACH(row, command)                                                                 \
+	for (const struct option_group *group_ = (command)->groups; group_->rows; group_++)        \
+		for (const struct option_row *row = group_->rows; row->help; row++)
+
 /* Adds the words that are no options to `operands`. --help prints the page and exits. */
 int command_parse(const struct command *command, char **args, void *settings,
 		  struct strings *operands, struct error *err);
 /* Fills in an error about how the command was called. Returns -1. */
 int command_misuse(const struct command *command, const char *what, struct error *err);
 void command_print_help(const struct command *command);
+/* Such as "-o, --output DIR". */
+char *option_spelling(const struct option_row *row);
 
 /* Setters, by the type of their field. */
 int option_flag(void *field, const char *value, struct error *err);	/* bool */

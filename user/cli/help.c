@@ -35,15 +35,17 @@ static void print_text(const char *text, int indent)
 	}
 }
 
-static void print_option(const struct option_row *row)
+char *option_spelling(const struct option_row *row)
 {
-	printf("%*s", MARGIN, "");
+	struct text text = { 0 };
+
 	if (row->letter)
-		printf("-%c%s", row->letter, row->name ? ", " : "");
+		text_format(&text, "-%c%s", row->letter, row->name ? ", " : "");
 	if (row->name)
-		printf("--%s", row->name);
-	printf("%s%s\n", row->value ? " " : "", row->value ? row->value : "");
-	print_text(row->help, 2 * MARGIN);
+		text_format(&text, "--%s", row->name);
+	if (row->value)
+		text_format(&text, " %s", row->value);
+	return text_take(&text);
 }
 
 void command_print_help(const struct command *command)
@@ -59,9 +61,12 @@ void command_print_help(const struct command *command)
 	print_text(command->description, MARGIN);
 	if (command->groups[0].rows)
 		puts("\nOPTIONS");
-	for (const struct option_group *group = command->groups; group->rows; group++)
-		for (const struct option_row *row = group->rows; row->help; row++)
-			print_option(row);
+	OPTIONS_EACH(row, command) {
+		AUTO_FREE char *spelling = option_spelling(row);
+
+		printf("%*s%s\n", MARGIN, "", spelling);
+		print_text(row->help, 2 * MARGIN);
+	}
 	for (size_t i = 0; i < COUNT_OF(command->sections) && command->sections[i].title; i++) {
 		printf("\n%s\n", command->sections[i].title);
 		print_text(command->sections[i].text, MARGIN);

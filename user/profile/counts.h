@@ -18,5 +18,5 @@ void counts_free(struct counts *counts);
 
 static inline uint64_t counts_of(const struct counts *counts, const struct syscall *call)
 {
-	return counts->calls[call - syscall_at(0)];
+	return counts->calls ? counts->calls[call - syscall_at(0)] : 0;
 }
