@@ -1,18 +1,15 @@
-"""How fast campaigns are: trials a second against a loop of strace, and sites against calls."""
+"""How fast campaigns are: trials a second, two cores against one, and hangs."""
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from measure import SYSFAULT, figure, goal, heading, medians, seconds
 
-TRIALS = 400
-CALL_SAMPLE = 200
+TRIALS = 1000
 
 
 def campaign(*args: str) -> float:
@@ -21,7 +18,7 @@ def campaign(*args: str) -> float:
 
 
 def trial_rate() -> None:
-    heading(f"{TRIALS} trials of sha256sum on 128 KB, one at a time")
+    heading(f"{TRIALS} trials of sha256sum on 128 KB")
     Path("in").write_bytes(bytes(128 << 10))
     rules = [f"inject=read:error=EIO:when={2 + i % 6}" for i in range(TRIALS)]
     Path("load.json").write_text(json.dumps({"version": 1, "rules": rules}))
@@ -35,60 +32,50 @@ def trial_rate() -> None:
             "bare": lambda: loop("sha256sum in"),
             "strace": lambda: loop('strace -o /dev/null -e "$rule" sha256sum in'),
             "sysfault": lambda: campaign("-j1", "--faults", "load.json", "sha256sum", "in"),
+            "two": lambda: campaign("-j2", "--faults", "load.json", "sha256sum", "in"),
         },
         rounds=5,
     )
     figure("shell loop, bare", TRIALS / took["bare"], "runs/s")
     figure("shell loop of strace -e inject", TRIALS / took["strace"], "runs/s")
-    figure("sysfault campaign, with sandbox and golden runs", TRIALS / took["sysfault"], "trials/s")
-    goal("against the loop of strace", took["strace"] / took["sysfault"], "times", least=1)
+    figure("campaign -j1, with sandbox and golden runs", TRIALS / took["sysfault"], "trials/s")
+    figure("campaign -j2", TRIALS / took["two"], "trials/s")
+    goal("-j1 against the loop of strace", took["strace"] / took["sysfault"], "times", least=2)
+    goal("-j1 against bare", took["sysfault"] / took["bare"], "times slower", most=4)
+    goal("-j2 against -j1", took["sysfault"] / took["two"], "times", least=1.8)
 
 
-def trials_for_every_call() -> int:
-    """Starts that campaign, only to hear how long its plan is."""
-    argv = [SYSFAULT, "campaign", "-o", "every", "--plan", "calls", "--target", "redis"]
-    with subprocess.Popen(argv, stderr=subprocess.PIPE, text=True) as process:
-        for line in process.stderr or []:
-            if found := re.search(r"trying (\d+) faults", line):
-                process.terminate()
-                return int(found[1])
-    raise SystemExit("the campaign did not start")
+def seconds_to_judge(deed: str) -> float:
+    """Of two trials that show one hang, the second is not run again with longer limits."""
+    rules = ["inject=read:error=EIO", "inject=read:error=ENOMEM"]
+    Path("load.json").write_text(json.dumps({"version": 1, "rules": rules, "paths": "in"}))
+    campaign("--faults", "load.json", "sh", "-c", f"cat in >/dev/null || {{ {deed}; }}")
+    lines = subprocess.check_output([SYSFAULT, "report", "out", "--format", "jsonl"]).splitlines()
+    trials = [json.loads(line) for line in lines]
+    if {trial["verdict"] for trial in trials} != {"hang"}:
+        raise SystemExit(f"`{deed}` was not judged a hang")
+    return float(min(trial["duration"] for trial in trials))
 
 
-def seconds_of_trials(*args: str) -> float:
-    """From the end of the planning to the last trial, before the findings are confirmed."""
-    shutil.rmtree("out", ignore_errors=True)
-    argv = [SYSFAULT, "campaign", "-o", "out", "--target", "redis", *args]
-    start = 0.0
-    with subprocess.Popen(
-        argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-    ) as process:
-        for line in process.stderr or []:
-            if "trying" in line:
-                start = time.perf_counter()
-            if "confirming" in line:
-                process.terminate()
-                break
-        return time.perf_counter() - start
-
-
-def sites_against_calls() -> None:
-    heading("The redis target, with 1,000 writes and reads")
-    sites = seconds_of_trials()
-    planned = trials_for_every_call()
-    calls = (
-        seconds_of_trials("--plan", "calls", "--sample", str(CALL_SAMPLE)) * planned / CALL_SAMPLE
+def hangs() -> None:
+    heading("A trial that hangs")
+    took = medians(
+        {
+            "limit": lambda: seconds_to_judge("mkfifo p; bash -c 'read -t 999' <>p"),
+            "blocked": lambda: seconds_to_judge("mkfifo p; read line <>p"),
+        },
+        rounds=3,
     )
-    figure("every site", sites, "s")
-    figure(f"every call: {planned} trials, from a sample of {CALL_SAMPLE}", calls, "s")
-    goal("every site is covered sooner", calls / sites, "times", least=20)
+    figure("with a timer pending, which takes the time limit", took["limit"], "s")
+    figure("with every task blocked for good", took["blocked"], "s")
+    goal("share of the time limit", took["blocked"] / took["limit"], "", most=0.2)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         trial_rate()
-        sites_against_calls()
+        hangs()
 
 
 if __name__ == "__main__":

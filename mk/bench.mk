@@ -1,7 +1,7 @@
 # Benchmarks, one after the other. Other mk files add to BENCHMARKS.
 
-BENCHMARKS += bench-calls bench-campaigns
-.PHONY: bench bench-calls bench-campaigns
+BENCHMARKS += bench-calls bench-campaigns bench-long
+.PHONY: bench bench-calls bench-campaigns bench-long
 
 bench:
 	@tools/install-deps build test guest
@@ -14,3 +14,7 @@ bench-calls: test-programs
 
 bench-campaigns: all
 	@$(PYTHON) -B bench/campaigns.py
+	@$(PYTHON) -B bench/sites.py
+
+bench-long: all
+	@$(PYTHON) -B bench/long.py

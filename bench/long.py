@@ -1,0 +1,81 @@
+"""Whether a campaign of 100,000 trials keeps its rate, its memory and its descriptors."""
+
+import contextlib
+import json
+import os
+import sqlite3
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import SYSFAULT, figure, goal, heading
+
+TRIALS = 100_000
+
+
+@dataclass
+class Look:
+    time: float
+    trials: int
+    megabytes: float
+    descriptors: int
+    mounts: int
+
+
+def look_at(pid: int) -> Look:
+    """At the campaign and its workers together."""
+    family = [str(pid), *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    folders = [Path("/proc", member) for member in family]
+    with contextlib.closing(sqlite3.connect("file:out/campaign.db?mode=ro", uri=True)) as store:
+        (trials,) = store.execute("SELECT coalesce(max(id), 0) FROM trials").fetchone()
+    pages = sum(int((folder / "statm").read_text().split()[1]) for folder in folders)
+    return Look(
+        time.monotonic(),
+        trials,
+        pages * os.sysconf("SC_PAGE_SIZE") / 2**20,
+        sum(len(os.listdir(folder / "fd")) for folder in folders),
+        sum(len((folder / "mounts").read_text().splitlines()) for folder in folders),
+    )
+
+
+def watch() -> list[Look]:
+    rules = [f"inject=read:error={1 + i % 133}:when={2 + i % 5}" for i in range(TRIALS)]
+    Path("load.json").write_text(json.dumps({"version": 1, "rules": rules}))
+    Path("in").write_bytes(bytes(128 << 10))
+    argv = [SYSFAULT, "campaign", "-o", "out", "--faults", "load.json", "sha256sum", "in"]
+    looks: list[Look] = []
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            time.sleep(2)
+            with contextlib.suppress(OSError, sqlite3.Error):
+                looks.append(look_at(process.pid))
+    if process.returncode > 1:
+        raise SystemExit("the campaign failed")
+    return [look for look in looks if 0 < look.trials < TRIALS]
+
+
+def rate(looks: list[Look]) -> float:
+    return (looks[-1].trials - looks[0].trials) / (looks[-1].time - looks[0].time)
+
+
+def main() -> None:
+    heading(f"A campaign of {TRIALS:,} trials of sha256sum")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        looks = watch()
+    fifth = len(looks) // 5
+    parts = {"first": looks[:fifth], "last": looks[-fifth:]}
+    memory = {name: max(look.megabytes for look in part) for name, part in parts.items()}
+    for name, part in parts.items():
+        figure(f"{name} fifth: rate", rate(part), "trials/s")
+        figure(f"{name} fifth: resident, with the workers", memory[name], "MB")
+        figure(f"{name} fifth: most descriptors", max(look.descriptors for look in part), "")
+        figure(f"{name} fifth: most mounts", max(look.mounts for look in part), "")
+    goal("last rate against first", rate(parts["last"]) / rate(parts["first"]), "times", least=0.9)
+    goal("last memory against first", memory["last"] / memory["first"], "times", most=1.1)
+
+
+if __name__ == "__main__":
+    main()
