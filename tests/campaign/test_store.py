@@ -140,4 +140,4 @@ def test_a_terminal_gets_a_progress_bar_with_the_time_left():
     os.close(leader)
     assert b"\rtrials [#" in shown
     assert b" left" in shown
-    assert shown.endswith(b"\r\033[K")
+    assert shown.endswith(b"\r\033[Ksysfault: the full report is in out/report.html\r\n")

@@ -5,7 +5,10 @@
 
 #include <stdio.h>
 
-/* Of summary_make's document. */
-void plain_report(FILE *out, struct json_object *summary);
+struct inputs;
+
+int plain_write(struct inputs *inputs, FILE *out, struct error *err);
+/* The lines that stand under a finding's sentence, as a new string. */
+char *plain_details(struct json_object *finding);
 /* Of campaign_replay's result. */
 void plain_replay(FILE *out, struct json_object *result);

@@ -1,60 +1,98 @@
 #include "report/report.h"
 
-#include "base/path.h"
-#include "base/quote.h"
+#include "base/draft.h"
 #include "base/suggest.h"
+#include "report/junit.h"
+#include "report/known.h"
+#include "report/markup.h"
+#include "report/page.h"
 #include "report/plain.h"
-#include "report/summary.h"
+#include "report/sarif.h"
+#include "report/tables.h"
 
-struct rendering {
-	struct store *store;
-	struct json_object *summary;
-	FILE *out;
-};
+#define COMPARISON_FORMAT "sysfault-comparison"
+#define COMPARISON_VERSION 1
 
 struct report_format {
-	const char *name;
-	int (*write)(const struct rendering *rendering, struct error *err);
+	const char *name, *ending;
+	int (*write)(struct inputs *inputs, FILE *out, struct error *err);
+	bool shows_errorloads, marks_partial;
 };
 
-static int write_text(const struct rendering *rendering, UNUSED struct error *err)
+static void print_json(FILE *out, const char *json)
 {
-	plain_report(rendering->out, rendering->summary);
+	markup_json(out, json);
+	fputc('\n', out);
+}
+
+static int write_json(struct inputs *inputs, FILE *out, UNUSED struct error *err)
+{
+	if (inputs->campaigns.count == 1 && !json_count(inputs->generations)) {
+		print_json(out, json_pretty(inputs->campaigns.items[0].summary));
+		return 0;
+	}
+	AUTO_JSON struct json_object *document =
+		json_new_document(COMPARISON_FORMAT, COMPARISON_VERSION);
+	struct json_object *campaigns = json_put(document, "campaigns", json_new_array());
+
+	VEC_EACH(input, &inputs->campaigns)
+		json_put_string(json_append(campaigns, json_object_get(input->summary)), "campaign",
+				input->label);
+	json_put(document, "errorloads", json_object_get(inputs->generations));
+	print_json(out, json_pretty(document));
 	return 0;
 }
 
-static int write_json(const struct rendering *rendering, UNUSED struct error *err)
+struct lines {
+	FILE *out;
+	const char *campaign; /* NULL if there is only one */
+};
+
+static void write_line(void *context, struct json_object *record)
 {
-	fprintf(rendering->out, "%s\n", json_pretty(rendering->summary));
+	const struct lines *lines = context;
+
+	json_put_string(record, "campaign", lines->campaign);
+	print_json(lines->out, json_line(record));
+}
+
+static int write_jsonl(struct inputs *inputs, FILE *out, struct error *err)
+{
+	VEC_EACH(input, &inputs->campaigns) {
+		struct lines lines = { out, inputs->campaigns.count > 1 ? input->label : NULL };
+
+		if (input_each_trial(input, (struct trial_sink){ write_line, &lines }, err) < 0)
+			return -1;
+	}
 	return 0;
 }
 
-static int write_trial(void *out, struct json_object *row, struct error *err)
+static int write_known(struct inputs *inputs, FILE *out, UNUSED struct error *err)
 {
-	struct json_object *record = json_child(row, "record");
+	AUTO_JSON struct json_object *document = json_new_document(KNOWN_FORMAT, KNOWN_VERSION);
+	struct json_object *entries = json_put(document, "findings", json_new_array());
 
-	if (!json_object_is_type(record, json_type_object))
-		return error_set(err, "the store is damaged: a trial's record is not JSON");
-	json_put_string(record, "finding", json_object_get_string(json_child(row, "defect")));
-	json_put_string(record, "stdout", json_text(row, "stdout"));
-	json_put_string(record, "stderr", json_text(row, "stderr"));
-	fprintf(out, "%s\n", json_line(record));
+	VEC_EACH(input, &inputs->campaigns)
+		known_collect(input->summary, entries);
+	print_json(out, json_pretty(document));
 	return 0;
 }
 
-static int write_jsonl(const struct rendering *rendering, struct error *err)
-{
-	return store_each(rendering->store, QUERY_TRIALS, NULL,
-			  (struct row_sink){ write_trial, rendering->out }, err);
-}
+static const struct report_format formats[] = {
+	{ "text", ".txt", plain_write, .shows_errorloads = true, .marks_partial = true },
+	{ "html", ".html", page_write, .shows_errorloads = true, .marks_partial = true },
+	{ "json", ".json", write_json, .shows_errorloads = true, .marks_partial = true },
+	{ "junit", ".xml", junit_write, .marks_partial = true },
+	{ "sarif", ".sarif", sarif_write, .marks_partial = true },
+	{ "jsonl", ".jsonl", .write = write_jsonl },
+	{ "csv", ".csv", .write = table_csv },
+	{ "syscallm", .write = table_syscallm },
+	{ "ceit", .write = table_ceit },
+	{ "known", .write = write_known },
+};
 
 const struct report_format *report_format_named(const char *name, struct error *err)
 {
-	static const struct report_format formats[] = {
-		{ "text", write_text },
-		{ "json", write_json },
-		{ "jsonl", write_jsonl },
-	};
 	struct suggestion nearest = { .typed = name };
 
 	for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -63,35 +101,39 @@ const struct report_format *report_format_named(const char *name, struct error *
 		suggestion_offer(&nearest, formats[i].name);
 	}
 	error_fill(err, EINVAL, "unknown format \"%s\"", name);
-	suggestion_hint(&nearest, "there are text, json and jsonl", err);
+	suggestion_hint(&nearest,
+			"there are text, html, json, jsonl, csv, junit, sarif, syscallm, ceit "
+			"and known",
+			err);
 	return NULL;
 }
 
-/* A command that works from any folder, whether or not sysfault is installed. */
-static char *replay_command(const char *folder)
+const struct report_format *report_format_of_file(const char *path)
 {
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	AUTO_FREE char *found = path_find_program("sysfault");
-	AUTO_FREE char *installed = found ? realpath(found, NULL) : NULL;
-	AUTO(strings_free) struct strings argv = { 0 };
+	const char *ending = strrchr(path, '.');
 
-	strings_add(&argv,
-		    !self || (installed && strcmp(self, installed) == 0) ? "sysfault" : self);
-	strings_add(&argv, "replay");
-	strings_take(&argv, path_absolute(folder));
-	return quote_command(&argv);
+	for (size_t i = 0; ending && i < COUNT_OF(formats); i++)
+		if (formats[i].ending && strcasecmp(ending, formats[i].ending) == 0)
+			return &formats[i];
+	return &formats[0];
 }
 
-int report_write(const char *folder, const struct report_format *format, FILE *out,
-		 size_t *findings, struct error *err)
+int report_write(struct inputs *inputs, const struct report_format *format, const char *path,
+		 struct error *err)
 {
-	AUTO_FREE char *replay = replay_command(folder);
-	AUTO(store_close_at) struct store *store = NULL;
-	AUTO_JSON struct json_object *summary = NULL;
+	AUTO(draft_discard) struct draft draft = { 0 };
 
-	if (store_open(folder, &store, err) < 0 || summary_make(store, replay, &summary, err) < 0)
+	if (json_count(inputs->generations) && !format->shows_errorloads) {
+		error_fill(err, EINVAL, "%s holds generated errorloads, which %s cannot show",
+			   json_text(json_at(inputs->generations, 0), "folder"), format->name);
+		return error_hint(err, "use --format text, json or html");
+	}
+	VEC_EACH(input, &inputs->campaigns)
+		if (!format->marks_partial && !json_flag(input->summary, "complete"))
+			strings_take(&inputs->warnings,
+				     xformat("%s is partial: %s", input->path,
+					     json_text(input->summary, "partial")));
+	if (draft_open(&draft, path, err) < 0 || format->write(inputs, draft.stream, err) < 0)
 		return -1;
-	if (findings)
-		*findings = json_count(json_child(summary, "findings"));
-	return format->write(&(struct rendering){ store, summary, out }, err);
+	return draft_commit(&draft, err);
 }

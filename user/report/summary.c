@@ -1,118 +1,143 @@
 #include "report/summary.h"
 
-#include "model/rule.h"
-#include "model/verdict.h"
-#include "syscall/names.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "report/sentence.h"
+#include "report/signature.h"
+#include "report/terms.h"
+#include "store/queries.h"
 
-static void describe_call(struct text *out, struct json_object *record)
+#include <inttypes.h>
+
+struct json_object *summary_new(const char *kind, const char *target, const char *command)
 {
-	const char *path = json_text(record, "path"), *kind = json_text(record, "fd");
+	struct json_object *summary = json_new_document(REPORT_FORMAT, REPORT_VERSION);
 
-	text_add(out, json_text(record, "syscall"));
-	if (*path)
-		text_format(out, after_prefix(path, "standard ") ? " on %s" : " on \"%s\"", path);
-	else if (strcmp(kind, "socket") == 0 || strcmp(kind, "pipe") == 0)
-		text_format(out, " on a %s", kind);
+	json_put_string(summary, "kind", kind);
+	json_put_string(summary, "target", target);
+	json_put_string(summary, "command", command);
+	json_put_bool(summary, "complete", true);
+	json_put_u64(summary, "trials", 0);
+	json_put(summary, "verdicts", json_new_object());
+	json_put(summary, "sites", json_new_object());
+	json_put(summary, "findings", json_new_array());
+	json_put(summary, "coverage", json_new_object());
+	return summary;
 }
 
-static void describe_action(struct text *out, const struct rule *rule)
+bool summary_is_misconf(struct json_object *summary)
 {
-	if (rule->result_kind == RESULT_ERROR)
-		text_format(out, " fails with %s", errno_label((int)-rule->result).text);
-	else if (rule->result_kind == RESULT_VALUE)
-		text_format(out, " returns %" PRIu64, (uint64_t)rule->result);
-	else if (rule->short_length)
-		text_format(out, " moves only %" PRIu64 " byte%s", rule->short_length,
-			    plural(rule->short_length));
-	else if (rule->signal)
-		text_format(out, " meets %s", signal_label(rule->signal).text);
-	else
-		text_add(out, rule->delayed ? " is delayed" : " has its data changed");
+	return strcmp(json_text(summary, "kind"), "misconf") == 0;
 }
 
-static void describe_timing(struct text *out, const struct rule *rule, struct json_object *record)
+uint64_t summary_trials(struct json_object *tally, enum verdict verdict)
 {
-	uint64_t fired = json_number(record, "fired");
-	const char *step = json_text(record, "step");
-
-	if (fired == 1)
-		text_add(out, " once");
-	else if (fired && rule->last == UINT64_MAX && !rule->cap)
-		text_add(out, " again and again");
-	else if (fired)
-		text_format(out, " %" PRIu64 " times", fired);
-	if (strcmp(step, "start") == 0)
-		text_add(out, " at start-up");
-	else if (*step)
-		text_format(out, " during \"%s\"", step);
-	if (rule->first > 1)
-		text_format(out, " (%scall %" PRIu64 "%s)", fired > 1 ? "from " : "", rule->first,
-			    rule->has_site ? " at this site" : "");
+	return json_number(json_child(tally, "verdicts"), verdict_name(verdict));
 }
 
-char *summary_sentence(const char *name, struct json_object *record)
+uint64_t summary_tested(struct json_object *tally)
 {
-	AUTO(rule_free) struct rule rule = { 0 };
-	struct text sentence = { 0 };
-	const char *process = json_text(record, "process");
-	struct error ignored;
+	uint64_t tested = 0;
 
-	text_format(&sentence, "%s %s when ", name, json_text(record, "effect"));
-	/* A thread's name is cut short, and one script runs many programs. */
-	if (*process && !after_prefix(name, process) && !json_child(record, "requests"))
-		text_format(&sentence, "%s's ", process);
-	describe_call(&sentence, record);
-	if (rule_parse(json_text(record, "rule"), SPELLING_LOOSE, &rule, &ignored) == 0) {
-		describe_action(&sentence, &rule);
-		describe_timing(&sentence, &rule, record);
-	}
-	return text_take(&sentence);
+	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+		tested += verdict_is_a_test(verdict) ? summary_trials(tally, verdict) : 0;
+	return tested;
 }
 
-static struct json_object *make_finding(struct json_object *row, const char *name,
-					const char *replay)
+double summary_percent(struct json_object *summary, enum verdict verdict)
 {
-	struct json_object *record = json_child(row, "record"), *finding = json_new_object();
-	AUTO_FREE char *sentence = summary_sentence(name, record);
-	AUTO_FREE char *command = xformat("%s %" PRIu64, replay, json_number(record, "id"));
+	uint64_t trials = json_number(summary, "trials");
 
-	json_put_string(finding, "id", json_text(row, "defect"));
+	return trials ? 100 * (double)summary_trials(summary, verdict) / (double)trials : 0;
+}
+
+static struct json_object *object_at(struct json_object *parent, const char *key)
+{
+	struct json_object *child = json_child(parent, key);
+
+	return child ? child : json_put(parent, key, json_new_object());
+}
+
+static void add_to(struct json_object *counts, const char *key, uint64_t more)
+{
+	json_put_u64(counts, key, json_number(counts, key) + more);
+}
+
+/* Counts in the summary's `group`, and in the same group of the call or option. */
+static void count_in(struct json_object *summary, const char *subject, const char *group,
+		     const char *key, uint64_t more)
+{
+	add_to(json_child(summary, group), key, more);
+	add_to(object_at(object_at(json_child(summary, "coverage"), subject), group), key, more);
+}
+
+void summary_count(struct json_object *summary, const char *subject, enum verdict verdict,
+		   uint64_t trials)
+{
+	add_to(summary, "trials", trials);
+	count_in(summary, subject, "verdicts", verdict_name(verdict), trials);
+}
+
+struct json_object *summary_add_finding(struct json_object *summary, const char *id,
+					struct json_object *record)
+{
+	struct json_object *finding =
+		json_append(json_child(summary, "findings"), json_new_object());
+	AUTO_FREE char *sentence = sentence_of_trial(json_text(summary, "target"), record);
+
+	json_put_string(finding, "id", id);
 	json_put_string(finding, "summary", sentence);
+	json_object_object_foreach(record, key, value)
+		if (value)
+			json_put(finding, strcmp(key, "id") == 0 ? "trial" : key,
+				 json_object_get(value));
+	if (!json_child(finding, "stack"))
+		json_put(finding, "stack", json_new_array());
+	json_put(finding, "signature", signature_of(finding));
+	return finding;
+}
+
+/* The first reason stays. */
+static void mark_partial(struct json_object *summary, const char *reason)
+{
+	if (json_flag(summary, "complete"))
+		json_put_string(summary, "partial", reason);
+	json_put_bool(summary, "complete", false);
+}
+
+static int put_finding(void *summary, struct json_object *row, UNUSED struct error *err)
+{
+	struct json_object *finding =
+		summary_add_finding(summary, json_text(row, "defect"), json_child(row, "record"));
+	AUTO_FREE char *command =
+		xformat("%s %" PRIu64, json_text(summary, "replay"), json_number(finding, "trial"));
+
 	json_put_string(finding, "replay", command);
 	json_put_bool(finding, "confirmed", json_flag(row, "confirmed"));
 	json_put_u64(finding, "trials", json_number(row, "trials"));
 	json_put_u64(finding, "sites", json_number(row, "sites"));
-	if (json_object_is_type(record, json_type_object)) {
-		json_object_object_foreach(record, key, value)
-			json_put(finding, strcmp(key, "id") == 0 ? "trial" : key,
-				 json_object_get(value));
-	}
-	if (!json_child(finding, "stack"))
-		json_put(finding, "stack", json_new_array());
 	json_put_string(finding, "stdout", json_text(row, "stdout"));
 	json_put_string(finding, "stderr", json_text(row, "stderr"));
-	return finding;
+	if (!json_flag(row, "confirmed"))
+		mark_partial(summary, "it has not confirmed its findings");
+	return 0;
 }
 
-static uint64_t put_verdicts(struct json_object *summary, struct json_object *rows)
+static int put_tally(void *summary, struct json_object *row, struct error *err)
 {
-	struct json_object *verdicts = json_put(summary, "verdicts", json_new_object());
-	uint64_t counts[VERDICT_COUNT] = { 0 }, total = 0;
+	AUTO_FREE char *subject = quote_string(json_text(row, "subject"));
+	const char *verdict = json_text(row, "verdict");
 
-	for (size_t i = 0; i < json_count(rows); i++)
-		counts[verdict_named(json_text(json_at(rows, i), "verdict"))] =
-			json_number(json_at(rows, i), "count");
-	for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-		total += counts[verdict];
-		if (counts[verdict])
-			json_put_u64(verdicts, verdict_name(verdict), counts[verdict]);
+	if (json_child(row, "state")) {
+		count_in(summary, subject, "sites", json_text(row, "state"),
+			 json_number(row, "count"));
+		return 0;
 	}
-	return total;
-}
-
-static int put_coverage(void *sites, struct json_object *row, UNUSED struct error *err)
-{
-	json_put_u64(sites, json_text(row, "state"), json_number(row, "count"));
+	if (!verdict_is_known(verdict)) {
+		error_fill(err, EINVAL, "a trial has the unknown verdict \"%s\"", verdict);
+		return error_hint(err, "the store is damaged, or a newer sysfault wrote it");
+	}
+	summary_count(summary, subject, verdict_named(verdict), json_number(row, "count"));
 	return 0;
 }
 
@@ -132,57 +157,90 @@ static int put_left_out(void *list, struct json_object *row, UNUSED struct error
 	return 0;
 }
 
-static int put_counts(struct store *store, struct json_object *summary, struct error *err)
+static int put_progress(struct store *store, struct json_object *summary, struct error *err)
 {
-	AUTO_JSON struct json_object *verdicts = NULL;
 	AUTO_JSON struct json_object *progress = NULL;
+	AUTO_JSON struct json_object *budget = NULL;
+	AUTO_JSON struct json_object *shard_row = NULL;
 
-	if (store_all(store, QUERY_VERDICTS, NULL, &verdicts, err) < 0 ||
-	    store_one(store, QUERY_PROGRESS, NULL, &progress, err) < 0)
+	if (store_one(store, QUERY_PROGRESS, NULL, &progress, err) < 0 ||
+	    store_one(store, QUERY_SETTING, "budget", &budget, err) < 0 ||
+	    store_one(store, QUERY_SETTING, "shard", &shard_row, err) < 0)
 		return -1;
-	json_put_bool(summary, "complete",
-		      json_number(progress, "finished") == json_number(progress, "jobs"));
+	struct json_object *shard = json_child(shard_row, "value");
+	uint64_t jobs = json_number(progress, "jobs"), finished = json_number(progress, "finished");
+	uint64_t planned = json_number(progress, "planned"), run = json_number(summary, "trials");
 
-	uint64_t trials = put_verdicts(summary, verdicts);
+	json_put_u64(summary, "redundant", planned > run ? planned - run : 0);
+	json_put_u64(summary, "faults_planned", jobs);
+	json_put_u64(summary, "faults_tried", finished);
+	if (json_number(shard, "count") > 1) {
+		AUTO_FREE char *reason =
+			xformat("it is shard %" PRIu64 " of %" PRIu64, json_number(shard, "index"),
+				json_number(shard, "count"));
 
-	json_put_u64(summary, "trials", trials);
-	json_put_u64(summary, "redundant", json_number(progress, "planned") - trials);
-	if (store_each(store, QUERY_COVERAGE, NULL,
-		       (struct row_sink){ put_coverage,
-					  json_put(summary, "sites", json_new_object()) },
-		       err) < 0)
-		return -1;
-	return store_each(
-		store, QUERY_LEFT_OUT, NULL,
-		(struct row_sink){ put_left_out, json_put(summary, "left_out", json_new_array()) },
-		err);
+		mark_partial(summary, reason);
+	}
+	if (finished < jobs)
+		mark_partial(summary, budget ? "its budget ran out" : "it has not finished");
+	return 0;
 }
 
-int summary_make(struct store *store, const char *replay, struct json_object **out,
+/* A command that works from any folder, whether or not sysfault is installed. */
+static char *replay_command(const char *folder)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *found = path_find_program("sysfault");
+	AUTO_FREE char *installed = found ? realpath(found, NULL) : NULL;
+	AUTO(strings_free) struct strings argv = { 0 };
+
+	strings_add(&argv,
+		    !self || (installed && strcmp(self, installed) == 0) ? "sysfault" : self);
+	strings_add(&argv, "replay");
+	strings_take(&argv, path_absolute(folder));
+	return quote_command(&argv);
+}
+
+/* Before anything is printed, so that no half report goes out. */
+static int check_store(struct store *store, const char *folder, struct error *err)
+{
+	AUTO_JSON struct json_object *damage = NULL;
+
+	if (store_one(store, QUERY_DAMAGE, NULL, &damage, err) < 0)
+		return -1;
+	if (!damage)
+		return 0;
+	error_fill(err, EIO, "%s/" STORE_FILE " is damaged: %s", folder, json_text(damage, "what"));
+	return error_hint(err, "it was left as it is; run the campaign again in another folder");
+}
+
+int summary_make(struct store *store, const char *folder, struct json_object **out,
 		 struct error *err)
 {
-	AUTO_JSON struct json_object *summary = json_new_document(REPORT_FORMAT, REPORT_VERSION);
 	AUTO_JSON struct json_object *setting = NULL;
-	AUTO_JSON struct json_object *rows = NULL;
 
-	if (store_one(store, QUERY_SETTING, "campaign", &setting, err) < 0 ||
-	    store_all(store, QUERY_FINDINGS, NULL, &rows, err) < 0)
+	if (check_store(store, folder, err) < 0 ||
+	    store_one(store, QUERY_SETTING, "campaign", &setting, err) < 0)
 		return -1;
 	struct json_object *campaign = json_child(setting, "value");
+	AUTO_JSON struct json_object *summary =
+		summary_new(summary_is_misconf(campaign) ? "misconf" : "syscalls",
+			    json_text(campaign, "name"), json_text(campaign, "command"));
+	struct json_object *left_out = json_put(summary, "left_out", json_new_array());
+	AUTO_FREE char *replay = replay_command(folder);
 
-	json_put_string(summary, "target", json_text(campaign, "name"));
-	json_put_string(summary, "command", json_text(campaign, "command"));
-	if (put_counts(store, summary, err) < 0)
+	json_put_string(summary, "replay", replay);
+	if (json_number(campaign, "--sample"))
+		json_put_u64(summary, "sample", json_number(campaign, "--sample"));
+	if (store_each(store, QUERY_TALLIES, NULL, (struct row_sink){ put_tally, summary }, err) <
+	    0)
+		return error_wrap(err, "%s", folder);
+	if (put_progress(store, summary, err) < 0 ||
+	    store_each(store, QUERY_LEFT_OUT, NULL, (struct row_sink){ put_left_out, left_out },
+		       err) < 0 ||
+	    store_each(store, QUERY_FINDINGS, NULL, (struct row_sink){ put_finding, summary },
+		       err) < 0)
 		return -1;
-
-	struct json_object *findings = json_put(summary, "findings", json_new_array());
-
-	for (size_t i = 0; i < json_count(rows); i++) {
-		json_append(findings,
-			    make_finding(json_at(rows, i), json_text(campaign, "name"), replay));
-		if (!json_flag(json_at(rows, i), "confirmed"))
-			json_put_bool(summary, "complete", false);
-	}
 	*out = TAKE(summary);
 	return 0;
 }

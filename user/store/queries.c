@@ -8,19 +8,36 @@
 	"id) AS standing"                                                                          \
 	" FROM trials WHERE defect IS NOT NULL)"
 
+#define SUBJECT(column)                                                                            \
+	"coalesce(json_extract(" column ", '$.option'), json_extract(" column ", '$.syscall'))"    \
+	" AS subject"
+
 static const char *const queries[] = {
 	[QUERY_SETTING] = "SELECT value FROM settings WHERE key = ?",
 	[QUERY_SITE] = "SELECT site FROM sites WHERE id = ?",
 
 	[QUERY_PROGRESS] = "SELECT count(*) AS jobs, sum(finished) AS finished,"
 			   " sum(size * (finished AND left_out IS NULL)) AS planned FROM jobs",
-	[QUERY_COVERAGE] =
-		"SELECT coalesce(omitted, iif(id IN (SELECT site FROM trials WHERE site IS NOT NULL"
-		" AND verdict != 'not_triggered'), 'faulted', 'not_reached')) AS state,"
-		" count(*) AS count FROM sites GROUP BY state",
+	[QUERY_DAMAGE] =
+		"SELECT quick_check AS what FROM pragma_quick_check WHERE quick_check != 'ok'"
+		" UNION ALL SELECT 'the record of trial ' || id || ' is no JSON object' FROM trials"
+		" WHERE iif(json_valid(record), json_type(record) != 'object', 1)"
+		" UNION ALL SELECT 'site ' || id || ' is not JSON' FROM sites"
+		" WHERE NOT json_valid(site) LIMIT 1",
+	[QUERY_TALLIES] = "SELECT " SUBJECT(
+		"record") ", verdict, NULL AS state, count(*) AS count"
+			  " FROM trials GROUP BY 1, 2 UNION ALL"
+			  " SELECT " SUBJECT(
+				  "site") ", NULL, coalesce(omitted, CASE tested"
+					  " WHEN 1 THEN 'faulted' WHEN 0 THEN 'not_triggered' ELSE "
+					  "'not_reached' END),"
+					  " count(*) FROM sites LEFT JOIN (SELECT site AS id,"
+					  " max(verdict NOT IN ('not_triggered', 'not_applied')) "
+					  "AS tested"
+					  " FROM trials GROUP BY site) USING (id) GROUP BY 1, 3 "
+					  "ORDER BY 1",
 	[QUERY_LEFT_OUT] = "SELECT id, trials, left_out AS why FROM jobs WHERE left_out IS NOT "
 			   "NULL ORDER BY id",
-	[QUERY_VERDICTS] = "SELECT verdict, count(*) AS count FROM trials GROUP BY verdict",
 	[QUERY_TRIALS] = "SELECT record, defect, stdout, stderr FROM trials ORDER BY id",
 	[QUERY_TRIAL] =
 		"SELECT id, spec, record FROM trials WHERE CAST(id AS TEXT) = ?1 OR name = ?1 OR "

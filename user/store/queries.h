@@ -5,12 +5,16 @@
 
 /* Each row comes as an object with the keys that are named here. */
 enum query {
-	QUERY_SETTING,	   /* of a key: value */
-	QUERY_SITE,	   /* of an id: site */
-	QUERY_PROGRESS,	   /* jobs, finished, planned (trials of the jobs that were run) */
-	QUERY_COVERAGE,	   /* state ("faulted", "not_reached" or why omitted), count */
+	QUERY_SETTING,	/* of a key: value */
+	QUERY_SITE,	/* of an id: site */
+	QUERY_PROGRESS, /* jobs, finished, planned (trials of the jobs that were run) */
+	QUERY_DAMAGE,	/* no row if the store is sound: what */
+	/*
+	 * By subject, which is a call or an option: count, with the verdict of those trials or the
+	 * state of those sites ("faulted", "not_triggered", "not_reached" or why omitted).
+	 */
+	QUERY_TALLIES,
 	QUERY_LEFT_OUT,	   /* id, trials, why */
-	QUERY_VERDICTS,	   /* verdict, count */
 	QUERY_TRIALS,	   /* record, defect, stdout, stderr */
 	QUERY_TRIAL,	   /* of an id, a name or a finding's id: id, spec, record */
 	QUERY_UNCONFIRMED, /* the best trial of each defect that has no confirmed one: id, spec,

@@ -1,0 +1,26 @@
+# Reports: the HTML page's style and script, which are built into the program; and libcsv.
+
+# libcsv has no pkg-config file.
+LDLIBS += -lcsv
+
+PAGE_STYLES := $(patsubst %,user/report/page/%.css,palette layout findings plots trials)
+PAGE_SCRIPTS := $(patsubst %,user/report/page/%.js,dom data canvas heat_map bars points lines \
+	figure campaign_plots overall_plots gallery table main)
+GENERATED += $(BUILD)/generated/page.inc
+
+$(BUILD)/generated/page.inc: $(PAGE_STYLES) $(PAGE_SCRIPTS) tools/embed-page
+	$(call step,GEN) tools/embed-page "$(PAGE_STYLES)" "$(PAGE_SCRIPTS)" >$@
+
+BENCHMARKS += bench-report
+.PHONY: bench-report lint-page
+
+bench-report: all
+	@PYTHONPATH=tools $(PYTHON) -B bench/report.py
+
+lint: lint-page
+
+lint-page:
+	@tools/install-deps lint
+	clang-format --dry-run --Werror $(PAGE_SCRIPTS)
+	tsc --allowJs --checkJs --noEmit --noUnusedLocals --noUnusedParameters --alwaysStrict \
+		--target es2021 --types "" $(PAGE_SCRIPTS)

@@ -1,0 +1,17 @@
+/*
+ * The HTML report: one file that asks for nothing else. Findings and coverage are plain HTML, since
+ * viewers of CI artifacts often block scripts. The script in page/ draws the plots and the table.
+ */
+#pragma once
+
+#include "report/inputs.h"
+
+#include <stdio.h>
+
+int page_write(struct inputs *inputs, FILE *out, struct error *err);
+
+/* Its parts. */
+void page_findings(FILE *out, const struct inputs *inputs);
+void page_coverage(FILE *out, const struct inputs *inputs);
+/* What the script reads; see page/data.js. */
+int page_data(FILE *out, const struct inputs *inputs, struct error *err);
