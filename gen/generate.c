@@ -45,6 +45,10 @@ static int find_pages(struct generation *generation, struct call_set *found, str
 		const char *page = manual_page(&generation->manual, call);
 		AUTO_FREE char *excerpt = prompt_excerpt(job, page ? page : "");
 
+		/* That reads the pages which this one refers to, so their trouble shows at once. */
+		documented_results_of(&generation->manual, call);
+		if (manual_check(&generation->manual, err) < 0)
+			return -1;
 		has_text |= *excerpt;
 		if (page)
 			call_set_add(found, call);

@@ -63,3 +63,10 @@ def test_the_installed_pages():
 )
 def test_bad_options(pages, args, words):
     assert words in refused("gen", "-o", "out", "--man-dir", "man", "--dry-run", *args)
+
+
+def test_a_page_that_cannot_be_read_is_an_error_and_not_a_missing_page():
+    Path("pages").mkdir()
+    Path("pages/read.2.gz").write_bytes(b"\x1f\x8b\x08 cut short")
+    message = refused("gen", "--offline", "--man-dir", "pages", "-o", "values")
+    assert "cannot read pages/read.2.gz" in message

@@ -35,40 +35,53 @@ void manual_close(struct manual *manual)
 	map_free(&manual->pages, free);
 }
 
-/* FOLDER/NAME or FOLDER/NAME.gz. NULL if neither can be read whole. */
-static char *read_source(const char *folder, const char *name)
+/* FOLDER/NAME or FOLDER/NAME.gz. NULL if there is neither, or if it is the manual's trouble. */
+static char *read_source(struct manual *manual, const char *folder, const char *name)
 {
-	AUTO_FREE char *plain = xformat("%s/%s", folder, name);
-	AUTO_FREE char *packed = xformat("%s.gz", plain);
-	AUTO(gzclose_at) gzFile file = gzopen(access(plain, F_OK) == 0 ? plain : packed, "re");
+	AUTO_FREE char *path = xformat("%s/%s", folder, name);
+	AUTO(gzclose_at) gzFile file = gzopen(path, "re");
 	AUTO(text_free) struct text source = { 0 };
 	char buffer[16384];
 	int got = 0;
 
-	if (!file)
+	if (!file && (errno == ENOENT || errno == ENOTDIR)) {
+		AUTO_FREE char *packed = xformat("%s.gz", name);
+
+		return has_suffix(name, ".gz") ? NULL : read_source(manual, folder, packed);
+	}
+	if (!file) {
+		error_fill_errno(&manual->trouble, "cannot read %s", path);
 		return NULL;
+	}
 	while (source.length <= PAGE_LIMIT && (got = gzread(file, buffer, sizeof(buffer))) > 0)
 		text_append(&source, buffer, got);
-	gzerror(file, &got);
-	return got == Z_OK && source.length <= PAGE_LIMIT ? text_take(&source) : NULL;
+	const char *problem = gzerror(file, &got);
+
+	if (got != Z_OK)
+		error_fill(&manual->trouble, EIO, "cannot read %s", problem);
+	else if (source.length > PAGE_LIMIT)
+		error_fill(&manual->trouble, EFBIG, "%s is larger than the limit of 1 MB", path);
+	else
+		return text_take(&source);
+	return NULL;
 }
 
 /* A page that is shared is a link, or else says ".so man2/OTHER.2". */
-static char *read_roff(const char *folder, const char *name)
+static char *read_roff(struct manual *manual, const char *folder, const char *name)
 {
-	AUTO_FREE char *source = read_source(folder, name);
+	AUTO_FREE char *source = read_source(manual, folder, name);
 	const char *include = source ? strstr(source, ".so ") : NULL;
 
 	if (include && (include == source || include[-1] == '\n')) {
 		AUTO_FREE char *other = xstrndup(include + 4, strcspn(include + 4, " \r\n"));
 
 		free(source);
-		source = read_source(folder, path_last(other));
+		source = read_source(manual, folder, path_last(other));
 	}
 	return source ? roff_to_text(source) : NULL;
 }
 
-static char *find_page(const struct manual *manual, const char *call)
+static char *find_page(struct manual *manual, const char *call)
 {
 	AUTO_FREE char *roff = xformat("%s.2", call);
 	AUTO_FREE char *printed = xformat("%s.txt", call);
@@ -77,8 +90,9 @@ static char *find_page(const struct manual *manual, const char *call)
 		AUTO_FREE char *section = xformat("%s/man2", *folder);
 		char *page = NULL;
 
-		if ((page = read_roff(section, roff)) || (page = read_roff(*folder, roff)) ||
-		    (page = read_source(*folder, printed)))
+		if ((page = read_roff(manual, section, roff)) ||
+		    (page = read_roff(manual, *folder, roff)) ||
+		    (page = read_source(manual, *folder, printed)))
 			return page;
 	}
 	return xstrdup("");
@@ -101,6 +115,14 @@ const char *manual_page(struct manual *manual, const struct syscall *call)
 		map_put(&manual->pages, (uintptr_t)call, page);
 	}
 	return *page ? page : NULL;
+}
+
+int manual_check(const struct manual *manual, struct error *err)
+{
+	if (!manual->trouble.code)
+		return 0;
+	*err = manual->trouble;
+	return -1;
 }
 
 static bool is_titled(const char *heading, const char *titles)

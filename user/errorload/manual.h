@@ -10,6 +10,7 @@
 struct manual {
 	struct strings folders;
 	struct map pages; /* by call; "" where it has none */
+	struct error trouble;
 };
 
 /*
@@ -20,6 +21,8 @@ int manual_open(struct manual *manual, const char *folder, struct error *err);
 void manual_close(struct manual *manual);
 /* The call's page, which it may share with others; NULL if it has none. */
 const char *manual_page(struct manual *manual, const struct syscall *call);
+/* Fails if a page that was asked for is there, and could not be read. */
+int manual_check(const struct manual *manual, struct error *err);
 
 /* The sections with these comma-separated titles, or with `others` all the rest. */
 char *page_sections(const char *page, const char *titles, bool others);

@@ -175,5 +175,5 @@ int pipeline_run(const struct space *space, const struct pipeline_options *optio
 		start += stratum.size;
 	}
 	progress_clear(&pipeline.progress);
-	return result < 0 ? -1 : plan_output_finish(output, err);
+	return result < 0 || manual_check(manual, err) < 0 ? -1 : plan_output_finish(output, err);
 }

@@ -10,6 +10,7 @@
 #define APPLICATION_ID 0x53464c54 /* "SFLT" */
 #define LOCK_FILE "campaign.lock"
 #define BUSY_MS 60000
+#define BUSY_STEP_MS 10
 /* A commit waits for the disk. A write-ahead log would not, but fails on NFS and 9p. */
 #define FLUSH_INTERVAL (200 * MILLISECOND)
 
@@ -33,6 +34,8 @@ int database_fail(const struct store *store, struct error *err)
 	error_fill(err, EIO, "%s: %s", store->path, sqlite3_errmsg(store->db));
 	if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
 		return error_hint(err, "it is damaged, and was left as it is; use another folder");
+	if (code == SQLITE_BUSY)
+		return error_hint(err, "another program holds it, or its file system has no locks");
 	if (code == SQLITE_FULL || code == SQLITE_IOERR)
 		return error_hint(err,
 				  "once there is room, the same command goes on where it stopped");
@@ -127,13 +130,19 @@ static int check_header(void *context, struct json_object *row, struct error *er
 	return error_hint(err, "upgrade sysfault");
 }
 
+/* SQLite takes a file system that has no locks for a busy one, which it would be for ever. */
+static int wait_for_lock(UNUSED void *context, int waits)
+{
+	return errno != ENOLCK && waits < BUSY_MS / BUSY_STEP_MS && sqlite3_sleep(BUSY_STEP_MS);
+}
+
 static int connect_database(struct store *store, int flags, struct error *err)
 {
 	const struct row_sink sink = { check_header, store };
 
 	if (sqlite3_open_v2(store->path, &store->db, flags, NULL) != SQLITE_OK)
 		return database_fail(store, err);
-	sqlite3_busy_timeout(store->db, BUSY_MS);
+	sqlite3_busy_handler(store->db, wait_for_lock, NULL);
 	return database_run(store,
 			    "SELECT application_id, user_version, (SELECT count(*) FROM "
 			    "sqlite_master) AS tables"
