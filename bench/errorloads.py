@@ -57,7 +57,9 @@ def cell(store: Path, target: str, options: list[str], trials: int) -> str:
     sysfault("campaign", "-o", store, *options, "--target", target)
     report = json.loads(sysfault("report", store, "--format", "json"))
     fewer = "" if report["trials"] == trials else f" in {report['trials']} trials"
-    return f"{len(report['findings'])}{fewer} ({report['verdicts'].get('not_triggered', 0)})"
+    lies = sum(finding["realism"] == "lie" for finding in report["findings"])
+    missed = report["verdicts"].get("not_triggered", 0)
+    return f"{len(report['findings']) - lies} + {lies}{fewer} ({missed})"
 
 
 def main() -> None:
@@ -81,7 +83,7 @@ def main() -> None:
         for row, (name, options) in enumerate(errorloads(folder, target, values, sample).items()):
             table.setdefault(name, []).append(cell(folder / str(row), target, options, args.trials))
             print(f"{target}, {name}: {table[name][-1]}", flush=True)
-    print(f"\nDistinct findings in {args.trials} trials (and trials whose fault never fired)\n")
+    print(f"\nFindings + findings of lies in {args.trials} trials (trials that never fired)\n")
     print("| errorload |", " | ".join(TARGETS), "|\n|---" + "|---" * len(TARGETS) + "|")
     for name, cells in table.items():
         print(f"| {name} |", " | ".join(cells), "|")

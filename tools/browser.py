@@ -92,8 +92,10 @@ class Browser:
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
 
     def type(self, selector: str, text: str) -> None:
-        self.evaluate(f"{{ const box = document.querySelector({json.dumps(selector)});"
-                      " box.focus(); box.select() }")
+        self.evaluate(
+            f"{{ const box = document.querySelector({json.dumps(selector)});"
+            " box.focus(); box.select() }"
+        )
         self.call("Input.insertText", text=text)
 
     def screenshot(self, path: Path, top: int = 0, height: int = 0) -> None:

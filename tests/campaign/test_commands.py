@@ -244,3 +244,10 @@ def test_a_profile_has_counts_and_sites_that_rules_can_name(engine):
         assert (
             sysfault("run", "--engine", chosen, "-e", rule, FLAWED, "read").stdout == "200 bytes\n"
         )
+
+
+def test_values_are_given_in_a_way_that_adds_no_lie():
+    values = [{"syscall": "close", "errors": ["EIO"]}, {"syscall": "read", "errors": ["EINTR"]}]
+    rules = [t["rule"] for t in campaign(*write_errorload(values=values), "cat", "in").trials]
+    assert {":after" in rule for rule in rules if "close" in rule} == {True}
+    assert {"+" in rule for rule in rules if "EINTR" in rule} == {False}

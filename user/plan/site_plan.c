@@ -149,13 +149,18 @@ static struct action realistic_action(const struct site *site, const struct samp
 	return action;
 }
 
+/* A value says nothing of how it is given, so it is given in a way that adds no lie. */
 static struct action value_action(const struct fault_value *value)
 {
-	char *text = value->kind == RESULT_ERROR
-			     ? xformat("error=%s", errno_label((int)-value->result).text)
-			     : xformat("retval=%" PRIu64, (uint64_t)value->result);
+	bool is_error = value->kind == RESULT_ERROR;
+	char *text = is_error ? xformat("error=%s%s", errno_label((int)-value->result).text,
+					syscall_is_among(value->call, "close") ? ":after" : "")
+			      : xformat("retval=%" PRIu64, (uint64_t)value->result);
 
-	return (struct action){ text, xstrdup(text), NULL, NULL };
+	return (struct action){ .text = text,
+				.lasting_text = is_error && value->result == -EINTR
+							? NULL
+							: xstrdup(text) };
 }
 
 /*
