@@ -83,35 +83,50 @@ void markup_lines(FILE *out, const char *text)
 	}
 }
 
-/* json-c escapes the controls below the blank, but neither DEL nor those from U+0080. */
-static size_t write_json(FILE *out, const char *json, const char *unfit)
+/* json-c passes these as they are: DEL, the controls from U+0080, and invalid UTF-8. */
+static size_t write_beyond_ascii(FILE *out, const char *bytes, size_t length)
+{
+	AUTO(text_free) struct text valid = { 0 };
+	size_t written = 0;
+
+	quote_utf8(&valid, bytes, length);
+	for (const unsigned char *c = (const unsigned char *)valid.bytes; *c; c++) {
+		bool is_control = c[0] == 0xc2 && c[1] < 0xa0;
+
+		c += is_control;
+		written +=
+			fprintf(out, is_control || *c == 0x7f || *c == '\\' ? "\\u%04x" : "%c", *c);
+	}
+	return written;
+}
+
+static size_t write_json(FILE *out, const char *json, bool in_script)
 {
 	size_t written = 0;
 
-	while (*json) {
-		size_t plain = strcspn(json, unfit);
-		const unsigned char *next = (const unsigned char *)json + plain;
+	for (size_t length = 0; *json; json += length) {
+		bool is_ascii = (unsigned char)*json < 0x7f;
 
-		written += fwrite(json, 1, plain, out);
-		json += plain;
-		if (next[0] == 0xc2 && next[1] >= 0x80 && next[1] < 0xa0) {
-			written += fprintf(out, "\\u%04x", next[1]);
-			json += 2;
-		} else if (next[0] == 0xc2) {
-			written += fwrite(json++, 1, 1, out);
-		} else if (next[0]) {
-			written += fprintf(out, "\\u%04x", (unsigned char)*json++);
-		}
+		length = 0;
+		while (json[length] && ((unsigned char)json[length] < 0x7f) == is_ascii &&
+		       !(in_script && json[length] == '<'))
+			length++;
+		if (!length)
+			written += fprintf(out, "\\u%04x", json[length++]);
+		else if (is_ascii)
+			written += fwrite(json, 1, length, out);
+		else
+			written += write_beyond_ascii(out, json, length);
 	}
 	return written;
 }
 
 void markup_json(FILE *out, const char *json)
 {
-	write_json(out, json, "\x7f\xc2");
+	write_json(out, json, false);
 }
 
 size_t markup_script_json(FILE *out, const char *json)
 {
-	return write_json(out, json, "\x7f\xc2<");
+	return write_json(out, json, true);
 }

@@ -1,5 +1,6 @@
 /* All trials as JSON for the page's script: rows of numbers, and each distinct text once. */
 #include "base/hash.h"
+#include "base/quote.h"
 #include "report/markup.h"
 #include "report/page.h"
 #include "report/sentence.h"
@@ -35,7 +36,8 @@ static size_t pack_text(struct pack *pack, const char *text)
 	size_t number = number_of(pack, text), added = 0;
 
 	if (*text && !number) {
-		AUTO_JSON struct json_object *string = json_new_string(text);
+		AUTO_FREE char *printable = quote_string(text);
+		AUTO_JSON struct json_object *string = json_new_string(printable);
 
 		number = pack->numbers.count + 1;
 		map_put(&pack->numbers, hash_string(HASH_START, text), (void *)number);

@@ -4,6 +4,7 @@
 #include "report/page.h"
 #include "report/page_card.h"
 #include "report/signature.h"
+#include "report/stacks.h"
 #include "report/summary.h"
 #include "report/terms.h"
 
@@ -55,12 +56,16 @@ static void write_sharing(FILE *out, const struct inputs *inputs, const struct p
 static void write_headline(FILE *out, struct json_object *finding, size_t place)
 {
 	struct term term = verdict_term(verdict_named(json_text(finding, "verdict")));
+	const char *function = json_text(stack_own_frame(json_child(finding, "stack")), "function");
 
 	markup_print(out,
 		     "<summary><span class=\"place\">%zu</span>"
 		     "<span class=\"verdict %s\" title=\"%s\">%s</span>"
-		     "<span class=\"sentence\">%s</span><span class=\"tags\">",
+		     "<span class=\"sentence\">%s",
 		     place, term.name, term.meaning, term.title, json_text(finding, "summary"));
+	if (*function)
+		markup_print(out, " <code>%s</code>", function);
+	fputs("</span><span class=\"tags\">", out);
 	if (json_child(finding, "standing"))
 		markup_print(out, "<span class=\"tag%s\">%s</span>",
 			     finding_is_known(finding) ? "" : " strong",

@@ -1,0 +1,74 @@
+"""How a report grows from 10,000 to 100,000 trials, and whether the larger page stays quick."""
+
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from browser import Browser, chromium
+from measure import SYSFAULT, figure, goal, heading, medians, seconds
+from synthetic_store import make_store, random_faults
+
+SMALL, LARGE = 10_000, 100_000
+ACTIONS = {
+    "search": "const box = document.querySelector('#trials input'); box.value = 'failed 7a';"
+    "box.dispatchEvent(new Event('input'))",
+    "click on a cell": "document.querySelector('[data-plot=call-by-verdict] .hit')"
+    ".dispatchEvent(new Event('click'))",
+    "sort by call": "[...document.querySelectorAll('#trials th button')]"
+    ".find(button => button.textContent == 'call').click()",
+}
+
+
+def command(folder: Path, trials: int, form: str) -> list[str]:
+    output = str(folder / f"{trials}.{form}")
+    return [SYSFAULT, "report", str(folder / str(trials)), "--format", form, "-o", output]
+
+
+def megabytes(argv: list[str], folder: Path) -> float:
+    seconds(["time", "--format", "%M", "--output", str(folder / "peak"), *argv])
+    return int((folder / "peak").read_text()) / 1024
+
+
+def milliseconds(browser: Browser, action: str) -> float:
+    """Until the page is laid out again."""
+    timed = f"const start = performance.now(); {action}; document.body.offsetHeight;"
+    return float(browser.evaluate(f"{{ {timed} performance.now() - start }}"))
+
+
+def measure_writing(folder: Path, form: str) -> None:
+    small, large = command(folder, SMALL, form), command(folder, LARGE, form)
+    took = medians({"small": partial(seconds, small), "large": partial(seconds, large)}, 3)
+    memory = megabytes(small, folder), megabytes(large, folder)
+    figure(f"{form}: {SMALL:,} trials", took["small"], f"s, {memory[0]:.0f} MB")
+    figure(f"{form}: {LARGE:,} trials", took["large"], f"s, {memory[1]:.0f} MB")
+    goal(f"{form}: time, for ten times the trials", took["large"] / took["small"], "x", most=12)
+    goal(f"{form}: memory, for ten times the trials", memory[1] / memory[0], "x", most=10)
+
+
+def measure_page(page: Path) -> None:
+    goal(f"page of {LARGE:,} trials", page.stat().st_size / 1e6, "MB", most=20)
+    with chromium() as browser:
+        start = time.perf_counter()
+        browser.open(page)
+        goal("opening it in Chromium", time.perf_counter() - start, "s", most=3)
+        actions = {name: partial(milliseconds, browser, text) for name, text in ACTIONS.items()}
+        for name, took in medians(actions, 5).items():
+            goal(name, took, "ms", most=200)
+        if browser.complaints():
+            raise SystemExit(f"the page logged errors: {browser.complaints()}")
+
+
+def main() -> None:
+    heading("Reports of made-up campaigns, with a log line of its own in each trial")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for trials in (SMALL, LARGE):
+            make_store(SYSFAULT, folder / str(trials), random_faults(trials))
+        for form in ("html", "csv", "text"):
+            measure_writing(folder, form)
+        measure_page(folder / f"{LARGE}.html")
+
+
+if __name__ == "__main__":
+    main()
