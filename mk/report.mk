@@ -23,4 +23,4 @@ lint-page:
 	@tools/install-deps lint
 	clang-format --dry-run --Werror $(PAGE_SCRIPTS)
 	tsc --allowJs --checkJs --noEmit --noUnusedLocals --noUnusedParameters --alwaysStrict \
-		--target es2021 --types "" $(PAGE_SCRIPTS)
+		--target es2021 --typeRoots user/report/page $(PAGE_SCRIPTS)

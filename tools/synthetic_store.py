@@ -60,7 +60,7 @@ def mutant(verdict: str, option: str = "port", generator: str = "ConfErr", **mor
 
 
 def random_faults(count: int, seed: int = 0) -> Iterator[Record]:
-    """Hard on a page's size: values and log lines differ in every trial, and 1 in 20 fails badly."""
+    """Hard on a page: values and log lines differ in every trial, and 1 in 25 is a finding."""
     draw = random.Random(seed)
     verdicts = WEIGHTS | dict.fromkeys(["silent_corruption", "crash", "hang", "degraded"], 1)
     for index in range(count):

@@ -109,7 +109,7 @@ def test_one_file_serves_both_kinds_and_keeps_its_notes():
     store("options", MUTANTS)
     known = json.loads(report("calls", "options", "--format", "known"))
     known["findings"][0]["note"] = "by design"
-    known["findings"][0]["signature"]["verdict"] = "Silent_Corruption"
+    known["findings"][0]["signature"]["verdict"] = " Silent_Corruption "
     del known["findings"][-1]
     Path("known.json").write_text("\ufeff" + json.dumps(known, indent=1), newline="\r\n")
     assert summary("calls", "--known", "known.json")["fixed"] == []

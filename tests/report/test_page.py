@@ -9,6 +9,7 @@ from harness import wait_until
 from reporting import (
     FAULTS,
     MUTANTS,
+    fault,
     nasty_store,
     random_faults,
     report,
@@ -181,6 +182,15 @@ def test_a_targets_bytes_stay_text(show, folder):
     assert "</script><!--<img" in page.texts(".sentence")[0]
     assert r"\x1b[2J\xc2\x9b\x7f\u202e" in page.texts(".sentence")[0]
     assert "</script><!--<img" in page.texts(".detail")[0]
+
+
+def test_a_flood_of_findings_is_folded_and_a_trial_leads_to_its_own(show):
+    store("out", (fault("crash", path=f"file{i}") for i in range(40)))
+    page = show("out")
+    assert page.texts("#findings .more > summary") == ["10 more"]
+    page.click("tr.trial", "file39")
+    page.click(".detail a")
+    assert "file39" in page.texts(".more[open] .finding[open] .sentence")[0]
 
 
 def test_a_campaign_with_no_trial_claims_nothing(show):

@@ -1,5 +1,6 @@
 #include "report/known.h"
 
+#include "base/text.h"
 #include "report/signature.h"
 #include "report/summary.h"
 #include "report/terms.h"
@@ -28,18 +29,24 @@ void known_collect(struct json_object *summary, struct json_object *entries)
 			json_append(entries, known_entry(json_at(lists[list], i)));
 }
 
-static int read_text(struct json_place from, const char *key, bool fold_case,
-		     struct json_object *to, struct error *err)
+/* One of sysfault's own words may be typed in any case, and with blanks around it. */
+static int read_text(struct json_place from, const char *key, bool is_word, struct json_object *to,
+		     struct error *err)
 {
 	const char *text = NULL;
 
 	if (json_get_string(json_member(from, key), &text, err) < 0)
 		return -1;
-	AUTO_FREE char *copy = text ? xstrdup(text) : NULL;
+	if (!text || !is_word) {
+		json_put_string(to, key, text);
+		return 0;
+	}
+	AUTO(text_free) struct text word = { 0 };
 
-	for (char *c = copy; fold_case && c && *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	json_put_string(to, key, copy);
+	for (; *text; text++)
+		if (*text != ' ')
+			text_format(&word, "%c", tolower((unsigned char)*text));
+	json_put_string(to, key, text_string(&word));
 	return 0;
 }
 

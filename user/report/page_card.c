@@ -66,7 +66,7 @@ static void write_stacks(FILE *out, struct json_object *finding)
 static void write_prose(FILE *out, const char *title, const char *text)
 {
 	if (*text)
-		markup_print(out, "<dt>%s</dt><dd class=\"prose\">%s</dd>\n", title, text);
+		markup_print(out, "<dt>%s</dt><dd>%s</dd>\n", title, text);
 }
 
 static void write_code(FILE *out, const char *title, const char *text)
@@ -100,8 +100,7 @@ static void write_new_output(FILE *out, struct json_object *finding)
 
 	if (!count && !*json_text(finding, "said")) {
 		if (json_child(finding, "replay"))
-			write_prose(out, "New output",
-				    "It printed no message that the golden run lacks.");
+			write_prose(out, "New output", "no message that the golden run lacks");
 		return;
 	}
 	fputs("<dt>New output</dt><dd><pre class=\"added\">", out);
@@ -134,10 +133,11 @@ static void write_fault(FILE *out, struct json_object *finding)
 	const char *realism = json_text(finding, "realism"), *lie = json_text(finding, "lie");
 
 	if (*realism)
-		markup_print(out,
-			     "<dt>How realistic</dt><dd class=\"prose\"><b>%s.</b> %s%s%s.</dd>\n",
-			     realism_named(realism) == REALISM_LIE ? "a lie" : realism,
-			     realism_meaning(realism_named(realism)), *lie ? ": " : "", lie);
+		markup_print(
+			out,
+			"<dt>How realistic</dt><dd class=\"realism\"><b>%s.</b> %s%s%s.</dd>\n",
+			realism_named(realism) == REALISM_LIE ? "a lie" : realism,
+			realism_meaning(realism_named(realism)), *lie ? ": " : "", lie);
 	write_code(out, "The fault", rule);
 }
 
@@ -197,6 +197,10 @@ void page_card(FILE *out, struct json_object *finding)
 		json_text(finding, "id"), seen);
 	write_command(out, "Repeat it", json_text(finding, "replay"));
 	write_command(out, "With strace", json_text(finding, "strace"));
+	if (json_child(finding, "strace") && json_child(finding, "requests"))
+		fputs("<small>strace only starts the server; send it the requests "
+		      "yourself.</small>\n",
+		      out);
 	write_output(out, "standard output", json_text(finding, "stdout"));
 	write_output(out, "standard error", json_text(finding, "stderr"));
 	fputs("</div>\n", out);

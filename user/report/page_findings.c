@@ -11,6 +11,7 @@
 /* For the whole page, which would otherwise grow with a flood of findings. */
 #define MOST_CARDS 300
 #define MOST_LINES 3000
+#define UNFOLDED 30 /* of each campaign */
 
 /* For each other campaign, where each of a campaign's findings stands in it. */
 struct partners {
@@ -50,13 +51,13 @@ static void write_sharing(FILE *out, const struct inputs *inputs, const struct p
 		markup_print(out, "<span class=\"tag\" title=\"%s\">in %zu of %zu</span>", names,
 			     labels.count + 1, inputs->campaigns.count);
 	else if (inputs->campaigns.count > 1)
-		fputs("<span class=\"tag strong\">only here</span>", out);
+		fputs("<span class=\"tag alone\">only here</span>", out);
 }
 
 static void write_headline(FILE *out, struct json_object *finding, size_t place)
 {
 	struct term term = verdict_term(verdict_named(json_text(finding, "verdict")));
-	const char *function = json_text(stack_own_frame(json_child(finding, "stack")), "function");
+	const char *function = stack_own_function(json_child(finding, "stack"));
 
 	markup_print(out,
 		     "<summary><span class=\"place\">%zu</span>"
@@ -64,7 +65,7 @@ static void write_headline(FILE *out, struct json_object *finding, size_t place)
 		     "<span class=\"sentence\">%s",
 		     place, term.name, term.meaning, term.title, json_text(finding, "summary"));
 	if (*function)
-		markup_print(out, " <code>%s</code>", function);
+		markup_print(out, " <code>via&nbsp;%s</code>", function);
 	fputs("</span><span class=\"tags\">", out);
 	if (json_child(finding, "standing"))
 		markup_print(out, "<span class=\"tag%s\">%s</span>",
@@ -91,6 +92,9 @@ static void write_list(FILE *out, const struct inputs *inputs, const struct inpu
 
 		if (finding_is_known(finding) != (turn >= count))
 			continue;
+		if (shown == UNFOLDED)
+			markup_print(out, "<details class=\"more\"><summary>%zu more</summary>\n",
+				     count - shown);
 		markup_print(out, "<details class=\"finding\" id=\"finding-%zu-%s\"%s>\n",
 			     (size_t)(input - inputs->campaigns.items), json_text(finding, "id"),
 			     !shown && campaigns == 1 && turn < count ? " open" : "");
@@ -109,6 +113,8 @@ static void write_list(FILE *out, const struct inputs *inputs, const struct inpu
 	if (shown < count)
 		markup_print(out, "<p>%zu more are listed by <code>sysfault report</code>.</p>\n",
 			     count - shown);
+	if (shown > UNFOLDED)
+		fputs("</details>\n", out);
 }
 
 static void write_absent(FILE *out, const char *title, struct json_object *list)

@@ -24,3 +24,13 @@ struct json_object *stack_own_frame(struct json_object *stack)
 			return json_at(stack, i);
 	return NULL;
 }
+
+const char *stack_own_function(struct json_object *stack)
+{
+	size_t depth = stack_depth_shown(stack);
+
+	for (size_t i = 0; i < depth; i++)
+		if (frame_is_own(json_at(stack, i)) && *json_text(json_at(stack, i), "function"))
+			return json_text(json_at(stack, i), "function");
+	return "";
+}

@@ -1,8 +1,8 @@
 // Level bars, side by side or stacked.
 
 /**
- * Each of `rows` has a label and bars. A bar has a text and parts, and each part a value, a tint, a
- * tip and a filter. `scale` is one of the functions that make scales.
+ * Each of `rows` has a label and bars. A bar has a text and parts; a part has a value, a tint, a
+ * tip and a filter, and may be thin. `scale` is one of the functions that make scales.
  */
 function drawBars(canvas, plot) {
   const {rows, legend} = plot;
@@ -21,7 +21,9 @@ function drawBars(canvas, plot) {
     for (const part of bar.parts.filter(({value}) => value)) {
       const x = canvas.x(scale, start);
       const width = Math.max(canvas.x(scale, start += part.value) - x - 0.75, 1.5);
-      const box = {x, y, width, height: thickness - 1, class: `solid ${part.tint}`};
+      const inset = part.thin ? 3 : 0;
+      const box =
+        {x, y: y + inset, width, height: thickness - 1 - 2 * inset, class: `solid ${part.tint}`};
       canvas.add('rect', box, canvas.target(part));
     }
     canvas.text(canvas.x(scale, start) + 4, y + thickness / 2 - 1, bar.text, {class: 'quiet'});

@@ -1,10 +1,14 @@
 // The plots of one campaign. `among` are the trials of all campaigns that are shown side by side,
 // and give them the same rows. Each function returns nothing if the campaign has nothing to show.
 
-const SHARE_RAMPS = [
-  {tint: 'warm', label: '% of the row, for a finding'},
-  {tint: 'cool', label: '% of the row, for no finding'},
-];
+function kindOf({isFinding, isTest}) {
+  if (!isTest) return {tint: 'neutral', label: 'not tested'};
+  return isFinding ? {tint: 'warm', label: 'a finding'} : {tint: 'cool', label: 'no finding'};
+}
+
+function kindsAmong(verdicts) {
+  return [...new Map(verdicts.map(kindOf).map(kind => [kind.tint, kind])).values()];
+}
 
 function verdictMap(report, campaign, {field, rows, ...words}) {
   const table = crossBy(campaign.trials, field, 'verdict');
@@ -14,14 +18,14 @@ function verdictMap(report, campaign, {field, rows, ...words}) {
     return count && {
       text: compact(count),
       shade,
-      tint: verdict.isFinding ? 'warm' :
-        verdict.isTest        ? 'cool' :
-                                'neutral',
+      tint: kindOf(verdict).tint,
       tip: `${row}, ${verdict.title}: ${counted(count, 'trial')} (${percent(shade)})`,
       filter: {campaign: campaign.index, [field]: row, verdict: verdict.name},
     };
   };
-  const grid = {columns: report.verdicts, columnTitle: 'verdict', ramps: SHARE_RAMPS};
+  const ramps =
+    kindsAmong(report.verdicts).map(({tint, label}) => ({tint, label: `% of the row: ${label}`}));
+  const grid = {columns: report.verdicts, columnTitle: 'verdict', ramps};
   return table.size && {...words, ...grid, draw: drawHeatMap, rows, cell};
 }
 
@@ -171,6 +175,7 @@ function failuresByCall(report, campaign, among) {
       return {
         value: count && count / tested,
         tint: verdict.name,
+        thin: !verdict.isFinding,
         tip: `${subject}, ${verdict.title}: ${count} of ${counted(tested, 'trial')}`,
         filter: {campaign: campaign.index, subject, verdict: verdict.name},
       };
@@ -181,7 +186,7 @@ function failuresByCall(report, campaign, among) {
   return !campaign.isMisconf && report.failures.length && campaign.trials.length && {
     name: 'failures-by-call',
     title: 'Failures of each call',
-    caption: 'A failure is any difference from the golden run.',
+    caption: 'Any difference from the golden run. Thick bars are findings.',
     draw: drawBars,
     rows: subjects.map(label => ({label, bars: [barOf(label)]})),
     scale: shareScale,
@@ -209,7 +214,10 @@ function failuresOverTime(report, campaign) {
   };
 }
 
-// In pairs of a like height.
+/**
+ * In pairs of a like height.
+ * @type {Function[]}
+ */
 const CAMPAIGN_PLOTS = [
   subjectMap,
   optionByGenerator,

@@ -29,6 +29,11 @@ function picker(label, choices, change) {
   return select;
 }
 
+/** Opens a <details> element, and those around it. */
+function unfold(details) {
+  for (; details; details = details.parentElement.closest('details')) details.open = true;
+}
+
 /** Where the browser keeps its clipboard from the page, the text is left selected. */
 function copyButton(code) {
   const button = html('button', {click: copy}, 'Copy');
@@ -45,8 +50,10 @@ function copyButton(code) {
   return button;
 }
 
+const GROUPED = new Intl.NumberFormat('en');
+
 function counted(count, noun) {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${GROUPED.format(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 const COMPACT = new Intl.NumberFormat('en', {notation: 'compact'});

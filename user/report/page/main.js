@@ -31,7 +31,7 @@ function main() {
   addOpenAllButton();
   linkToTrials(table);
   new Gallery(document.getElementById('plots'), report, filter => table.reveal(filter));
-  document.querySelector('.finding:target')?.setAttribute('open', '');
+  unfold(document.getElementById(location.hash.slice(1))?.closest('details'));
 }
 
 main();

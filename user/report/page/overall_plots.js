@@ -21,10 +21,9 @@ function verdictShares(report) {
     const value = count && count / trials.length;
     const tip = `${label}, ${verdict.title}: ${counted(count, 'trial')}`;
     const filter = {campaign: index, verdict: verdict.name};
-    if (campaigns.length === 1) tint = verdict.isFinding ? 'warm' : 'cool';
+    if (campaigns.length === 1) tint = kindOf(verdict).tint;
     return {text: percent(value), parts: [{value, tint, tip, filter}]};
   };
-  const kinds = [{label: 'a finding', tint: 'warm'}, {label: 'no finding', tint: 'cool'}];
   return report.trials.length && {
     name: 'verdict-shares',
     title: 'Verdict shares',
@@ -35,7 +34,7 @@ function verdictShares(report) {
     scale: shareScale,
     rowTitle: 'verdict',
     axisTitle: 'share of all trials',
-    legend: campaigns.length === 1 ? kinds : areaKeys(campaigns),
+    legend: campaigns.length === 1 ? kindsAmong(report.verdicts) : areaKeys(campaigns),
   };
 }
 
@@ -151,7 +150,8 @@ function differenceMap(report, pair) {
   return report.failures.length && {
     name: 'difference',
     title: `${pair[0].label} against ${pair[1].label}`,
-    caption: `Each cell has the percentage of the row's trials in the first, then in the second.`,
+    caption:
+      `The percentage of the row's trials in the first, then in the second; a dash for no trials.`,
     draw: drawHeatMap,
     rows: worstFirst(report, pair.flatMap(({trials}) => trials), 'subject'),
     columns: report.failures,
@@ -171,7 +171,7 @@ function generationBars({generations}, keys, {divisor, text, ...words}) {
     const parts = keys.map(key => ({
                              value: tally[key.name] / divisor(tally),
                              tint: key.tint,
-                             tip: `${label}, ${key.label}: ${tally[key.name].toLocaleString('en')}`,
+                             tip: `${label}, ${key.label}: ${GROUPED.format(tally[key.name])}`,
                            }));
     return {label, bars: [{parts, text: text(tally)}]};
   });

@@ -31,7 +31,8 @@ class TrialTable {
     this.status = html('span', {role: 'status'});
     this.back = html('button', {click: () => this.turnTo(this.start - PAGE_ROWS)}, 'Previous');
     this.next = html('button', {click: () => this.turnTo(this.start + PAGE_ROWS)}, 'Next');
-    const head = html('thead', {}, html('tr', {}, ...this.columns.map(c => this.heading(c))));
+    const headings = this.columns.map(([field, title]) => this.heading(field, title));
+    const head = html('thead', {}, html('tr', {}, ...headings));
     section.append(
       html(
         'div', {class: 'filters'}, this.search, ...this.pickers.values(), this.chips, this.clear),
@@ -56,23 +57,23 @@ class TrialTable {
   makePickers() {
     const {campaigns, verdicts, trials, subject} = this.report;
     const subjects = [...groupBy(trials, 'subject').keys()].sort();
-    const make =
-      (field, noun,
-       choices) => [field, picker(noun, [['', `any ${noun}`], ...choices], ({target: {value}}) => {
-                      this.filter[field] = field === 'campaign' ? Number(value) : value;
-                      if (!value) delete this.filter[field];
-                      this.refilter();
-                    })];
-    const all = [
-      make('campaign', 'campaign', campaigns.map(({index, label}) => [index, label])),
-      make('verdict', 'verdict', verdicts.map(({name, title}) => [name, title])),
-      make('subject', subject, subjects.map(name => [name, name])),
-    ];
-    all[0][1].hidden = campaigns.length === 1;
-    return new Map(all.map(([field, select]) => [field, select]));
+    const pickers = new Map();
+    const add = (field, noun, choices) => {
+      const change = ({target: {value}}) => {
+        this.filter[field] = field === 'campaign' ? Number(value) : value;
+        if (!value) delete this.filter[field];
+        this.refilter();
+      };
+      pickers.set(field, picker(noun, [['', `any ${noun}`], ...choices], change));
+    };
+    add('campaign', 'campaign', campaigns.map(({index, label}) => [index, label]));
+    add('verdict', 'verdict', verdicts.map(({name, title}) => [name, title]));
+    add('subject', subject, subjects.map(name => [name, name]));
+    pickers.get('campaign').hidden = campaigns.length === 1;
+    return pickers;
   }
 
-  heading([field, title]) {
+  heading(field, title) {
     const cell = html('th', {}, html('button', {click: () => this.sortBy(field, cell)}, title));
     return cell;
   }
@@ -144,7 +145,11 @@ class TrialTable {
   row(trial) {
     const toggle = () => {
       const open = row.nextElementSibling?.matches('.detail');
-      open ? row.nextElementSibling.remove() : row.after(this.detail(trial));
+      if (open) {
+        row.nextElementSibling.remove();
+      } else {
+        row.after(this.detail(trial));
+      }
     };
     const keydown = ({key}) => key === 'Enter' && toggle();
     const cells = this.columns.map(([field]) => html('td', {}, this.cell(trial, field)));
@@ -155,22 +160,20 @@ class TrialTable {
   detail(trial) {
     const {replay, isMisconf} = this.report.campaigns[trial.campaign];
     const list = html('dl');
-    const add = (title, text, ...content) => {
-      if (text)
-        list.append(html('dt', {}, title), html('dd', {}, ...content.length ? content : [text]));
-    };
+    const add = (title, ...content) =>
+      list.append(html('dt', {}, title), html('dd', {}, ...content));
     const command = html('code', {}, `${replay} ${trial.id}`);
     const finding = document.getElementById(`finding-${trial.campaign}-${trial.finding}`);
-    add('the program', trial.effect);
-    add('evidence', trial.evidence);
-    add('it said', trial.said, html('code', {}, trial.said));
-    add(isMisconf ? 'text' : 'on', trial.object);
-    add('realism', trial.realism);
+    if (trial.effect) add('the program', trial.effect);
+    if (trial.evidence) add('evidence', trial.evidence);
+    if (trial.said) add('it said', html('code', {}, trial.said));
+    if (trial.object) add(isMisconf ? 'text' : 'on', trial.object);
+    if (trial.realism) add('realism', trial.realism);
     if (finding) {
-      const link = {href: `#${finding.id}`, click: () => finding.setAttribute('open', '')};
-      add('finding', finding.id, html('a', link, finding.querySelector('.sentence').textContent));
+      const link = {href: `#${finding.id}`, click: () => unfold(finding)};
+      add('finding', html('a', link, finding.querySelector('.sentence').textContent));
     }
-    add('repeat it', replay, command, ' ', copyButton(command));
+    if (replay) add('repeat it', command, ' ', copyButton(command));
     return html('tr', {class: 'detail'}, html('td', {colspan: this.columns.length}, list));
   }
 }
