@@ -11,6 +11,8 @@ GENERATED += $(BUILD)/generated/page.inc
 $(BUILD)/generated/page.inc: $(PAGE_STYLES) $(PAGE_SCRIPTS) tools/embed-page
 	$(call step,GEN) tools/embed-page "$(PAGE_STYLES)" "$(PAGE_SCRIPTS)" >$@
 
+$(BUILD)/tidy/user/report/page.c.ok: $(BUILD)/generated/page.inc
+
 BENCHMARKS += bench-report
 .PHONY: bench-report lint-page
 
