@@ -62,7 +62,21 @@ struct sf_tally {
 	__u64 passed_over; /* calls that a condition left out */
 	__u64 matched;
 	__u64 overruled; /* its turn came, but a later rule took the call */
-	__u64 claimed;	 /* may overshoot the cap; see sf_fired */
+	__u64 claimed;	 /* may overshoot the cap for a moment; see sf_fired */
+	__u64 missed;	 /* due, but the call ended before it reached an LSM hook */
+};
+
+/* What is worth copying from the caller's memory. */
+enum sf_data {
+	SF_DATA_NONE,
+	SF_DATA_BYTES,	 /* argument 2, as long as argument 3 says */
+	SF_DATA_VECTOR,	 /* the same for iovecs */
+	SF_DATA_ADDRESS, /* a socket address, likewise */
+};
+
+enum sf_trait {
+	SF_TRAIT_TIMES_OUT = 1 << 0, /* ETIMEDOUT is how it ends a wait */
+	SF_TRAIT_MAPS = 1 << 1,
 };
 
 /*
@@ -73,7 +87,7 @@ struct sf_call_info {
 	__u16 first_binding, bindings;
 	char args[SF_ARGS]; /* the letters of syscalls.tbl */
 	__u8 fd_arg;	    /* the argument that fd= looks at, or SF_ARGS */
-	__u8 unused[5];
+	__u8 data, traits, unused[3];
 };
 
 struct sf_path {
@@ -97,7 +111,9 @@ enum sf_record {
 	SF_RECORD_FAULTS = 1 << 0,
 	SF_RECORD_CALLS = 1 << 1,
 	SF_RECORD_PROCESSES = 1 << 2, /* starts, execs and ends */
-	SF_RECORD_STACKS = 1 << 3,
+	SF_RECORD_STACKS = 1 << 3,    /* of every call and signal; ptrace only */
+	/* Fills a struct sf_watch, and records faults' stacks, the calls after them, and errors. */
+	SF_RECORD_WATCH = 1 << 4,
 };
 
 /* What the engine could not do or see. */
@@ -106,6 +122,7 @@ struct sf_gaps {
 	__u64 uncounted;  /* calls let through for want of kernel memory */
 	__u64 unreadable; /* file names that could not be read, and so were not matched */
 	__u64 io_urings;
+	__u64 unseized; /* threads that joined a running target, and that ptrace could not take */
 };
 
 struct sf_header {
@@ -133,13 +150,15 @@ enum sf_event_type {
 	SF_EVENT_START,
 	SF_EVENT_EXEC,
 	SF_EVENT_EXIT,
+	SF_EVENT_ERROR,
+	SF_EVENT_MAPPING, /* of a file that may hold code */
 };
 
 #define SF_NAME_ROOM 256
 #define SF_TEXT_ROOM 1024
 #define SF_DATA_ROOM 256 /* for what a call writes, or for its socket address */
 
-/* A record in the ring buffer. It ends after `text_length` bytes of `text`. */
+/* A record in the ring buffer. In `text` lie a path and then the data, and there it ends. */
 struct sf_event {
 	__u64 time_ns, duration_ns;
 	__u64 args[SF_ARGS];
@@ -147,13 +166,43 @@ struct sf_event {
 	__u32 pid, tid, inner_pid, inner_tid;
 	__u16 call, rule, text_length;
 	__u8 type, fd_kind;
-	__u8 returned, unused[7];
+	__u8 returned, unused[5];
+	__u16 data_length;
 	char comm[16];
-	char text[SF_TEXT_ROOM + SF_NAME_ROOM]; /* a path, its "." and ".." still in it */
+	/* The path still has its "." and "..". The data of an exec is the auxiliary vector. */
+	char text[SF_TEXT_ROOM + SF_NAME_ROOM + 2 * SF_DATA_ROOM];
 };
 
+#define SF_STACK_STEP 4096
+#define SF_STACK_STEPS 9
+
+/* A fault, with all that it takes to unwind its stack later. */
+struct sf_stacked_event {
+	struct sf_event event;
+	__u64 registers[34];			    /* as struct user_regs_struct starts */
+	char stack[SF_STACK_STEPS * SF_STACK_STEP]; /* from the stack pointer, rounded down */
+};
+
+/* Which tasks are subject to a program. */
+enum sf_aim {
+	SF_AIM_LAUNCHED, /* those in a cgroup that sysfault made */
+	SF_AIM_CGROUP,	 /* those in one that it found */
+	SF_AIM_FAMILY,	 /* some processes, and all that they start */
+};
+
+#define SF_PID_LIMIT (1 << 22)
+
+/* sysfault's own process, as the kernel knows it. */
+struct sf_self {
+	__u64 pid_namespace;
+	__u32 pid_level, kernel_pid;
+};
+
+/* runc sets up `docker exec` from inside the cgroup, in threads whose names start with this. */
+#define SF_RUNTIME_NAME "runc:["
+
 _Static_assert(sizeof(struct sf_rule) == 208, "BPF and user space must agree");
-_Static_assert(sizeof(struct sf_event) == 120 + SF_TEXT_ROOM + SF_NAME_ROOM, "likewise");
+_Static_assert(sizeof(struct sf_event) == 1912, "likewise");
 _Static_assert(SF_CALL_INDEX(SF_ABI_X32, SF_NUMBERS) <= SF_MAX_CALLS, "every call needs an index");
 
 /* The finaliser of SplitMix64. */

@@ -1,22 +1,11 @@
 /* Putting events into a lane's ring buffer. */
 #pragma once
 
+#include "aim.h"
 #include "host.h"
 
 /* User space also looks at the ring unasked, so most events need wake nobody. */
 #define WAKE_AT_BYTES (64 << 10)
-
-/* The task's number in the PID namespace at `level`, or in its own if that is further out. */
-SF_INLINE __u32 pid_at(struct task_struct *task, __u32 level)
-{
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	__u32 deepest = BPF_CORE_READ(pid, level);
-	struct upid *upid = (void *)((__u64)pid + bpf_core_field_offset(struct pid, numbers) +
-				     (__u64)(level < deepest ? level : deepest) *
-					     bpf_core_type_size(struct upid));
-
-	return BPF_CORE_READ(upid, nr);
-}
 
 SF_INLINE void name_task(struct sf_event *event, const struct sf_header *header,
 			 struct task_struct *task)
@@ -38,6 +27,39 @@ SF_INLINE struct scratch *event_scratch(struct sf_header *header)
 	return scratch;
 }
 
+SF_STEP int append_data(struct sf_event *event, __u64 address, __u64 length)
+{
+	if (!event)
+		return 0;
+	__u64 have = event->data_length, at = event->text_length + have;
+
+	if (length > SF_DATA_ROOM - have)
+		length = SF_DATA_ROOM - have;
+	SF_OPAQUE(at);
+	SF_OPAQUE(length);
+	if (at <= sizeof(event->text) - SF_DATA_ROOM && length <= SF_DATA_ROOM &&
+	    bpf_probe_read_user(&event->text[at], length, (void *)address) == 0)
+		event->data_length += length;
+	return 0;
+}
+
+SF_INLINE void copy_data(const struct sf_call_info *info, const struct sf_call *call,
+			 struct sf_event *event)
+{
+	event->data_length = 0;
+	if (info->data == SF_DATA_BYTES)
+		append_data(event, call->args[1], call->args[2]);
+	if (info->data == SF_DATA_ADDRESS)
+		append_data(event, call->args[1], (__u32)call->args[2]);
+	for (__u32 i = 0; info->data == SF_DATA_VECTOR && i < 4 && i < call->args[2]; i++) {
+		__u64 piece[2];
+
+		if (bpf_probe_read_user(piece, sizeof(piece),
+					(void *)(call->args[1] + i * sizeof(piece))) == 0)
+			append_data(event, piece[0], piece[1]);
+	}
+}
+
 /* Fills the scratch's event with the current call. */
 SF_STEP int describe_call(struct sf_program *program, struct sf_call *call, struct scratch *scratch)
 {
@@ -51,7 +73,9 @@ SF_STEP int describe_call(struct sf_program *program, struct sf_call *call, stru
 	event->fd_kind = sf_fd_kind(sf_info(program, call), call);
 	__builtin_memcpy(event->args, call->args, sizeof(event->args));
 	name_task(event, &program->header, bpf_get_current_task_btf());
-	return spell_path(program, call, scratch);
+	spell_path(program, call, scratch);
+	copy_data(sf_info(program, call), call, event);
+	return 0;
 }
 
 SF_INLINE void submit(struct sf_header *header, __u32 lane, void *event, __u64 size)
@@ -68,9 +92,46 @@ SF_INLINE void submit(struct sf_header *header, __u32 lane, void *event, __u64 s
 
 SF_INLINE void submit_event(struct sf_header *header, __u32 lane, struct sf_event *event)
 {
-	__u64 size = __builtin_offsetof(struct sf_event, text) + event->text_length;
+	__u64 size =
+		__builtin_offsetof(struct sf_event, text) + event->text_length + event->data_length;
 
 	SF_OPAQUE(size);
 	if (size <= sizeof(*event))
 		submit(header, lane, event, size);
+}
+
+/* Returns whether there was room. It wakes the reader, while the process's maps are still there. */
+SF_STEP int submit_with_stack(struct sf_event *event, __u32 lane)
+{
+	void *ring = bpf_map_lookup_elem(&rings, &lane);
+
+	if (!event || !ring)
+		return false;
+	struct sf_stacked_event *out = bpf_ringbuf_reserve(ring, sizeof(*out), 0);
+	struct pt_regs *regs = user_registers(bpf_get_current_task_btf());
+	__u64 bottom = regs->sp & -(__u64)SF_STACK_STEP;
+
+	if (!out)
+		return false;
+	bpf_probe_read_kernel(&out->event, sizeof(*event), event);
+	bpf_probe_read_kernel(out->registers, USER_REGISTERS * sizeof(__u64), regs);
+	/* A page that was never touched cannot be read, and comes out as zeros. */
+#pragma unroll
+	for (__u32 at = 0; at < sizeof(out->stack); at += SF_STACK_STEP)
+		bpf_probe_read_user(&out->stack[at], SF_STACK_STEP, (void *)(bottom + at));
+	bpf_ringbuf_submit(out, BPF_RB_FORCE_WAKEUP);
+	return true;
+}
+
+/* Fills in the current call. Returns false if it has no index. */
+SF_INLINE bool read_call(struct sf_call *call)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct pt_regs *regs = user_registers(task);
+
+	call->index = call_index(task, regs);
+	if (call->index == NO_CALL)
+		return false;
+	call_arguments(regs, call);
+	return true;
 }

@@ -16,8 +16,27 @@ SF_STEP int record_fault(struct sf_program *program, struct sf_call *call, __u32
 	describe_call(program, call, scratch);
 	scratch->event.type = SF_EVENT_FAULT;
 	scratch->event.rule = call->winner;
+
+	struct sf_watch *watch = the_watch();
+
+	if (watch) {
+		sf_note_fault(watch, current_tid(), call->index, call->winner);
+		if (watch->stacks < SF_STACKS_AT_ONCE) {
+			watch->stacks++;
+			if (submit_with_stack(&scratch->event, lane))
+				return 0;
+		}
+	}
 	submit_event(&program->header, lane, &scratch->event);
 	return 0;
+}
+
+/* Fills in the current call, and returns whether a rule fires on it. */
+SF_INLINE bool is_due(struct sf_program *program, struct sf_call *call)
+{
+	return program->header.state == SF_ARMED && read_call(call) &&
+	       sf_info(program, call)->bindings && !is_container_runtime() &&
+	       sf_match(program, call, most_bindings) != SF_NO_RULE;
 }
 
 /* Matches the current call. Returns the rule that fires, having recorded it and sent its signal. */
@@ -25,17 +44,9 @@ SF_INLINE const struct sf_rule *decide(void)
 {
 	__u32 lane = 0;
 	struct sf_program *program = current_program(&lane);
+	struct sf_call call = { 0 };
 
-	if (!program || program->header.state != SF_ARMED)
-		return NULL;
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct pt_regs *regs = user_registers(task);
-	struct sf_call call = { .index = call_index(task, regs) };
-
-	if (call.index == NO_CALL)
-		return NULL;
-	call_arguments(regs, &call);
-	if (sf_match(program, &call, most_bindings) == SF_NO_RULE)
+	if (!program || !is_due(program, &call))
 		return NULL;
 	const struct sf_rule *rule = &program->rules[SF_BELOW(call.winner, SF_MAX_RULES)];
 
@@ -54,8 +65,8 @@ SF_INLINE int override_call(struct pt_regs *context)
 		return 0;
 	if (rule->flags & SF_RULE_RESULT)
 		bpf_override_return(context, rule->result);
-	else if (rule->signal ==
-		 SIGKILL) /* The signal is only queued, and the call must not run. */
+	/* The signal is only queued, and the call must not run. */
+	else if (rule->signal == SIGKILL)
 		bpf_override_return(context, -EINTR);
 	return 0;
 }
@@ -73,3 +84,28 @@ int override_many(struct pt_regs *context)
 {
 	return override_call(context);
 }
+
+/* What the call is to return without running; 0 lets it run. */
+static __attribute__((noinline)) long modified_result(void)
+{
+	const struct sf_rule *rule = decide();
+
+	if (!rule)
+		return 0;
+	if (rule->flags & SF_RULE_RESULT)
+		return rule->result;
+	return rule->signal == SIGKILL ? -EINTR : 0;
+}
+
+/* A fmod_ret program is loaded for one function, so the loader gets many to hand out. */
+#define SLOT(name)                                                                                 \
+	SEC("fmod_ret") long name(void)                                                            \
+	{                                                                                          \
+		return modified_result();                                                          \
+	}
+#define SLOTS_4(name) SLOT(name##0) SLOT(name##1) SLOT(name##2) SLOT(name##3)
+#define SLOTS_16(name) SLOTS_4(name##0) SLOTS_4(name##1) SLOTS_4(name##2) SLOTS_4(name##3)
+#define SLOTS_64(name) SLOTS_16(name##0) SLOTS_16(name##1) SLOTS_16(name##2) SLOTS_16(name##3)
+
+SLOTS_64(fmodret_0)
+SLOTS_64(fmodret_1)

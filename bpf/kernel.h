@@ -86,8 +86,11 @@ struct fs_struct {
 	struct path root, pwd;
 };
 
+struct pid_namespace;
+
 struct upid {
 	int nr;
+	struct pid_namespace *ns;
 };
 
 struct pid {
@@ -106,7 +109,11 @@ struct signal_struct {
 };
 
 struct linux_binprm {
-	const char *filename;
+	const char *interp;
+};
+
+struct mm_struct {
+	unsigned long end_data, saved_auxv[1];
 };
 
 struct task_struct {
@@ -115,6 +122,7 @@ struct task_struct {
 	char comm[16];
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
+	struct mm_struct *mm;
 	struct fs_struct *fs;
 	struct files_struct *files;
 	struct signal_struct *signal;

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "kernel.h"
-#include "match.h"
+#include "watch.h"
 
 /* Set before loading. */
 const volatile __u32 lanes = 1; /* targets served side by side, each with its own rules */
 const volatile __u32 most_bindings = 0;
+const volatile __u32 aim = SF_AIM_LAUNCHED;
+const volatile __u32 records = 0; /* all that any job may ask for */
+const volatile bool uses_lsm = false;
 
 /* Mapped into user space: a bpf() call would make kprobe programs skip calls in silence. */
 struct {
@@ -24,6 +27,23 @@ struct {
 	__type(key, __u32);
 	__type(value, __u32);
 } cgroups SEC(".maps");
+
+/* These two are made tiny when they are not needed. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__uint(value_size, sizeof(struct sf_watch));
+} watches SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, SF_PID_LIMIT / 64);
+	__type(key, __u32);
+	__type(value, __u64); /* a bit for each pid of sysfault's namespace */
+} family SEC(".maps");
 
 struct ring {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -58,20 +78,14 @@ struct scratch {
 	char name[SF_NAME_ROOM];
 	struct sf_event event;
 	__u32 in_call;	  /* `event` holds a call that has not returned yet */
-	__u32 unreadable; /* a name lies in a page that is not in memory, and a hook cannot wait for
-			     it */
+	__u32 unreadable; /* a name lies in a page that is not in memory; a hook cannot wait */
 };
 
 TASK_STORAGE(scratches, struct scratch);
 
-/* The program that the current task is subject to, if any. Sets `lane`. */
-SF_INLINE struct sf_program *current_program(__u32 *lane)
+SF_INLINE struct sf_watch *the_watch(void)
 {
-	for (__u32 i = 0; i < lanes; i++) {
-		if (bpf_current_task_under_cgroup(&cgroups, i) == 1) {
-			*lane = i;
-			return bpf_map_lookup_elem(&programs, lane);
-		}
-	}
-	return NULL;
+	__u32 only = 0;
+
+	return records & SF_RECORD_WATCH ? bpf_map_lookup_elem(&watches, &only) : NULL;
 }

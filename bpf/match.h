@@ -209,6 +209,8 @@ SF_STEP int sf_try_binding(struct sf_program *program, struct sf_call *call, __u
 		__sync_fetch_and_add(&tally->overruled, 1);
 	else if (__sync_fetch_and_add(&tally->claimed, 1) < rule->cap || !rule->cap)
 		call->winner = (__s32)number;
+	else
+		__sync_fetch_and_sub(&tally->claimed, 1);
 	return 0;
 }
 

@@ -1,7 +1,10 @@
 /* The tracepoints: they arm a target at its exec, and record what it does. */
 #pragma once
 
-#include "events.h"
+#include "lsm.h"
+
+#define MAP_PRIVATE 0x02
+#define MAP_ANONYMOUS 0x20
 
 /* The program of the current task, if that is armed or was, and records any of `what`. */
 SF_INLINE struct sf_program *recording(__u32 what, __u32 *lane)
@@ -14,26 +17,40 @@ SF_INLINE struct sf_program *recording(__u32 what, __u32 *lane)
 	return program;
 }
 
+SF_INLINE void begin_call(struct sf_program *program)
+{
+	struct sf_watch *watch = the_watch();
+	struct sf_call call = { 0 };
+
+	if (!(program->header.record & SF_RECORD_CALLS)) {
+		__u16 *thread = watch ? sf_watched_thread(watch, current_tid()) : NULL;
+
+		if (!thread || !(*thread & SF_FOLLOW_MASK) || *thread & SF_THREAD_FAULTED)
+			return;
+		--*thread;
+		*thread |= SF_THREAD_IN_CALL;
+	}
+	struct scratch *scratch = read_call(&call) ? event_scratch(&program->header) : NULL;
+
+	if (!scratch)
+		return;
+	describe_call(program, &call, scratch);
+	scratch->in_call = true;
+}
+
 SEC("tp_btf/sys_enter")
 int call_entered(__u64 *context)
 {
 	__u32 lane = 0;
-	struct sf_program *program = recording(SF_RECORD_CALLS, &lane);
+	struct sf_program *program = current_program(&lane);
 
-	if (!program)
+	(void)context;
+	if (!program || program->header.state == SF_ARMED_AT_EXEC)
 		return 0;
-	struct pt_regs *regs = (void *)context[0];
-	struct sf_call call = { .index = call_index(bpf_get_current_task_btf(), regs) };
-
-	if (call.index == NO_CALL)
-		return 0;
-	struct scratch *scratch = event_scratch(&program->header);
-
-	if (!scratch)
-		return 0;
-	call_arguments(regs, &call);
-	describe_call(program, &call, scratch);
-	scratch->in_call = true;
+	if (records & (SF_RECORD_CALLS | SF_RECORD_WATCH))
+		begin_call(program);
+	if (uses_lsm)
+		lsm_decide(program);
 	return 0;
 }
 
@@ -54,14 +71,87 @@ SF_INLINE void finish_call(struct sf_program *program, __u32 lane, bool returned
 	submit_event(&program->header, lane, event);
 }
 
+/* Records the call that is returning, as its registers still tell it. */
+SF_STEP int record_returning(struct sf_program *program, __u32 lane, __u32 type, __s64 result)
+{
+	struct sf_call call = { 0 };
+
+	if (!program || !read_call(&call))
+		return 0;
+	struct scratch *scratch = event_scratch(&program->header);
+
+	if (!scratch)
+		return 0;
+	describe_call(program, &call, scratch);
+	scratch->event.type = type;
+	scratch->event.returned = true;
+	scratch->event.result = result;
+	submit_event(&program->header, lane, &scratch->event);
+	return 0;
+}
+
+/* How a dynamic loader starts on a library: a private mapping of a file, from its first byte. */
+SF_INLINE bool maps_file_start(void)
+{
+	struct sf_call call = { 0 };
+
+	return read_call(&call) && (call.args[3] & (MAP_PRIVATE | MAP_ANONYMOUS)) == MAP_PRIVATE &&
+	       !call.args[5];
+}
+
+SF_INLINE void watch_return(struct sf_program *program, struct sf_watch *watch, __u32 lane,
+			    struct pt_regs *regs, __s64 result)
+{
+	struct sf_call call = { .index = call_index(bpf_get_current_task_btf(), regs) };
+
+	if (call.index / SF_NUMBERS == SF_ABI_32)
+		result = (__s32)result;
+	if (most_bindings) {
+		__u16 *thread = sf_watched_thread(watch, current_tid()), state = *thread;
+
+		if (state & ~SF_FOLLOW_MASK)
+			*thread = state & SF_FOLLOW_MASK;
+		if (state & SF_THREAD_IN_CALL)
+			finish_call(program, lane, true, result);
+		if (state & SF_THREAD_FAULTED)
+			return;
+	}
+	if (call.index == NO_CALL)
+		return;
+	const struct sf_call_info *info = sf_info(program, &call);
+	enum sf_ending ending = sf_ending_of(info, result);
+
+	sf_count_call(watch, bpf_get_smp_processor_id(), call.index, ending);
+	if (ending == SF_ENDED_FAILED && sf_may_sample(watch, call.index, result))
+		record_returning(program, lane, SF_EVENT_ERROR, result);
+	if (!most_bindings)
+		return;
+	if (info->bindings && ending <= SF_ENDED_FAILED) {
+		call_arguments(regs, &call);
+		sf_note_health(program, watch, &call, ending, most_bindings);
+	}
+	if (info->traits & SF_TRAIT_MAPS && ending == SF_ENDED_WELL && maps_file_start())
+		record_returning(program, lane, SF_EVENT_MAPPING, result);
+}
+
 SEC("tp_btf/sys_exit")
 int call_returned(__u64 *context)
 {
+	struct pt_regs *regs = (void *)context[0];
+	__s64 result = (__s64)context[1];
 	__u32 lane = 0;
-	struct sf_program *program = recording(SF_RECORD_CALLS, &lane);
 
-	if (program)
-		finish_call(program, lane, true, (__s64)context[1]);
+	if (uses_lsm)
+		lsm_confirm(result);
+	if (!(records & (SF_RECORD_CALLS | SF_RECORD_WATCH)))
+		return 0;
+	struct sf_program *program = recording(SF_RECORD_CALLS | SF_RECORD_WATCH, &lane);
+	struct sf_watch *watch = the_watch();
+
+	if (program && watch)
+		watch_return(program, watch, lane, regs, result);
+	else if (program)
+		finish_call(program, lane, true, result);
 	return 0;
 }
 
@@ -79,11 +169,20 @@ SF_INLINE void record_process(struct sf_program *program, __u32 lane, struct tas
 		return;
 	}
 	long length = bpf_probe_read_kernel_str(event->text, SF_TEXT_ROOM, path);
+	__u64 end = SF_BELOW(length > 0 ? length - 1 : 0, SF_TEXT_ROOM);
 
 	event->type = type;
 	event->time_ns = bpf_ktime_get_ns();
 	event->result = result;
-	event->text_length = length > 0 ? length - 1 : 0;
+	event->text_length = end;
+	event->data_length = 0;
+	if (type == SF_EVENT_EXEC && records & SF_RECORD_WATCH) {
+		struct mm_struct *memory = task->mm;
+
+		event->result = (__s64)memory->end_data;
+		event->data_length = SF_DATA_ROOM;
+		bpf_probe_read_kernel(&event->text[end], SF_DATA_ROOM, memory->saved_auxv);
+	}
 	name_task(event, &program->header, task);
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
@@ -106,7 +205,7 @@ int process_execed(__u64 *context)
 		program->header.pid_level = task->thread_pid->level;
 		program->header.state = SF_ARMED;
 	}
-	record_process(program, lane, task, SF_EVENT_EXEC, 0, binary->filename);
+	record_process(program, lane, task, SF_EVENT_EXEC, 0, binary->interp);
 	return 0;
 }
 
@@ -117,7 +216,11 @@ int process_forked(__u64 *context)
 	__u32 lane = 0;
 	struct sf_program *program = recording(SF_RECORD_PROCESSES, &lane);
 
-	if (program && child->pid == child->tgid)
+	if (child->pid != child->tgid)
+		return 0;
+	if (aim == SF_AIM_FAMILY)
+		set_in_family(child, current_program(&lane) != NULL);
+	if (program)
 		record_process(program, lane, child, SF_EVENT_START,
 			       pid_at(parent->group_leader, program->header.pid_level), NULL);
 	return 0;

@@ -48,6 +48,7 @@ SF_INLINE void call_arguments(struct pt_regs *regs, struct sf_call *call)
 
 #define USER_PC(regs) ((regs)->ip)
 #define USER_LINK(regs) 0
+#define USER_REGISTERS 21 /* words */
 
 #else
 
@@ -71,5 +72,6 @@ SF_INLINE void call_arguments(struct pt_regs *regs, struct sf_call *call)
 
 #define USER_PC(regs) ((regs)->pc)
 #define USER_LINK(regs) ((regs)->regs[30])
+#define USER_REGISTERS 34
 
 #endif

@@ -20,13 +20,12 @@ static bool list_has(const char *list, const char *item)
 	return strings_find(&items, item) >= 0;
 }
 
-/* The process's place in the hierarchy, from lines of the form ID:CONTROLLERS:PATH. */
-static char *membership(pid_t pid, const char *controller)
+/* The lines have the form ID:CONTROLLERS:PATH. */
+char *cgroup_membership(const char *table, const char *controller)
 {
-	AUTO(text_free) struct text table = { 0 };
+	AUTO_FREE char *copy = xstrdup(table);
 
-	process_read(pid, "cgroup", &table);
-	for (char *rest = table.bytes, *line = NULL; (line = strsep(&rest, "\n"));) {
+	for (char *rest = copy, *line = NULL; (line = strsep(&rest, "\n"));) {
 		strsep(&line, ":");
 		const char *controllers = strsep(&line, ":");
 
@@ -43,14 +42,11 @@ static bool is_hierarchy(const struct mount_entry *mount, const char *controller
 	return strcmp(mount->type, "cgroup") == 0 && list_has(mount->options, controller);
 }
 
-int cgroup_locate(pid_t pid, const char *controller, char **out, struct error *err)
+int cgroup_folder(const char *member, const char *controller, char **out, struct error *err)
 {
 	AUTO(mounts_free) struct mounts mounts = { 0 };
-	AUTO_FREE char *member = membership(pid, controller);
 	const char *kind = controller ? controller : "v2";
 
-	if (!member)
-		return error_code(err, ENOENT, "process %d is in no %s cgroup", pid, kind);
 	if (mounts_read(&mounts, err) < 0)
 		return -1;
 	VEC_EACH(mount, &mounts.entries) {
@@ -67,6 +63,19 @@ int cgroup_locate(pid_t pid, const char *controller, char **out, struct error *e
 	}
 	error_fill(err, ENOENT, "no mount of the %s cgroup hierarchy shows %s", kind, member);
 	return error_hint(err, "mount one: mount -t cgroup2 none /sys/fs/cgroup");
+}
+
+int cgroup_locate(pid_t pid, const char *controller, char **out, struct error *err)
+{
+	AUTO(text_free) struct text table = { 0 };
+
+	process_read(pid, "cgroup", &table);
+	AUTO_FREE char *member = cgroup_membership(text_string(&table), controller);
+
+	if (member)
+		return cgroup_folder(member, controller, out, err);
+	return error_code(err, ENOENT, "process %d is in no %s cgroup", pid,
+			  controller ? controller : "v2");
 }
 
 int cgroup_open(const char *path, struct cgroup *out, struct error *err)

@@ -1,6 +1,7 @@
 #include "base/json_write.h"
 #include "cli/command.h"
 #include "engine/probe.h"
+#include "engine/probe_sandbox.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>
@@ -19,6 +20,7 @@ static const struct check checks[] = {
 	{ "fmodret", "eBPF injects with fmod_ret", NULL, ENGINE_FMODRET },
 	{ "lsm", "eBPF injects with LSM hooks", NULL, ENGINE_LSM },
 	{ "ptrace", "ptrace injects behind a seccomp filter", NULL, ENGINE_PTRACE },
+	{ "sandbox", "campaigns run in namespaces, on a copy of the files", probe_sandbox, 0 },
 };
 
 extern const struct command doctor_command;

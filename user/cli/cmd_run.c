@@ -81,10 +81,6 @@ static int run(char **args, struct error *err)
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_row options[] = {
-	{ 0, "engine", "E", option_engine, AT(engine),
-	  "auto (the default) takes the fastest engine that can carry out all the rules, and says "
-	  "which. ebpf and ptrace name an engine; override, fmodret and lsm name one eBPF hook. A "
-	  "named one never falls back." },
 	{ 0, "events", "FILE", option_text, AT(events),
 	  "Write each fault to FILE as a line of JSON, and a summary as the last line." },
 	{ 0, "calls", NULL, option_flag, AT(calls),
@@ -108,7 +104,9 @@ const struct command run_command = {
 		       "Signals sent to sysfault are passed on to the command. If sysfault ends, "
 		       "however it "
 		       "does, so does everything that it started.",
-	.groups = { { rule_option_rows, AT(rules) }, { options, 0 } },
+	.groups = { { rule_option_rows, AT(rules) },
+		    { engine_option_rows, AT(engine) },
+		    { options, 0 } },
 	.sections = { { "RULES", rule_help },
 		      { "EXIT STATUS",
 			"The command's, or 128 plus the signal that killed it. 127 if it was not "

@@ -11,7 +11,7 @@ void outcome_announce(const struct engine *engine, const struct error *passed_ov
 	if (engine->hook)
 		message("engine %s (%s hook): the fastest that can carry out all the rules",
 			engine->name, engine->hook);
-	else
+	else if (passed_over->message[0])
 		message("engine %s: %s", engine->name, passed_over->message);
 }
 
@@ -25,11 +25,13 @@ void outcome_warn(const struct engine *engine, const struct ruleset *rules)
 {
 	const struct sf_gaps *gaps = &engine->program->header.gaps;
 	size_t silent = 0;
+	uint64_t missed = 0;
 
 	for (size_t i = 0; i < rules->rules.count; i++) {
 		AUTO_FREE char *why = silence_explain(engine, rules, i);
 		AUTO_FREE char *rule = rule_brief(rules->rules.items[i].text);
 
+		missed += engine->program->tallies[i].missed;
 		if (why && ++silent <= MOST_WARNINGS)
 			message("warning: %s never fired: %s", rule, why);
 	}
@@ -37,6 +39,9 @@ void outcome_warn(const struct engine *engine, const struct ruleset *rules)
 		    "never fired");
 	warn_of_gap(gaps->lost, "event", "lost in a flood; the counts of faults are still exact");
 	warn_of_gap(gaps->uncounted, "call", "let through uncounted, for want of kernel memory");
+	warn_of_gap(missed, "call",
+		    "due for a fault ended before reaching an LSM hook, and got none");
+	warn_of_gap(gaps->unseized, "new thread", "could not be traced, and got no faults");
 	warn_of_gap(gaps->unreadable, "file name",
 		    "unreadable to eBPF, and so not matched; --engine ptrace can read them all");
 }
@@ -50,6 +55,8 @@ static struct json_object *summarise_rule(const struct engine *engine, const str
 	json_put_string(rule, "rule", rules->rules.items[index].text);
 	json_put_u64(rule, "matched", engine->program->tallies[index].matched);
 	json_put_u64(rule, "fired", engine_fired(engine, index));
+	if (engine->program->tallies[index].missed)
+		json_put_u64(rule, "missed", engine->program->tallies[index].missed);
 	json_put_string(rule, "reason", why);
 	return rule;
 }

@@ -118,6 +118,14 @@ void rule_options_free(struct rule_options *options)
 	strings_free(&options->except);
 }
 
+const struct option_row engine_option_rows[] = {
+	{ 0, "engine", "E", option_engine, 0,
+	  "auto (the default) takes the fastest engine that can carry out all the rules, and says "
+	  "which. ebpf and ptrace name an engine; override, fmodret and lsm name one eBPF hook. A "
+	  "named one never falls back." },
+	{ 0 },
+};
+
 int option_engine(void *field, const char *value, struct error *err)
 {
 	return engine_choice_parse(value, field, err);

@@ -12,6 +12,7 @@ struct rule_options {
 };
 
 extern const struct option_row rule_option_rows[];
+extern const struct option_row engine_option_rows[]; /* fills an enum engine_choice */
 extern const char rule_help[];
 
 /* Applies -P, --except and --seed. The paths are still as they were typed. */

@@ -3,8 +3,11 @@
 
 #include "engine/engine.h"
 
-/* A process forked after this can arm a lane of its own. */
+/*
+ * `hook` names one hook, unless no call is to be hooked. A process forked after this can arm a lane
+ * of its own.
+ */
 int ebpf_open(enum engine_choice hook, const struct engine_needs *needs, struct engine **out,
 	      struct error *err);
-/* Fails for a rule that no eBPF hook can carry out, on any kernel. */
-int ebpf_check_rule(const struct rule *rule, struct error *err);
+/* Fails for a rule that the hook, or with ENGINE_EBPF any hook, cannot carry out on any kernel. */
+int ebpf_check_rule(enum engine_choice hook, const struct rule *rule, struct error *err);

@@ -1,6 +1,7 @@
 #include "engine/ebpf_ring.h"
 
 #include "base/path.h"
+#include "engine/ebpf_stacks.h"
 #include "engine/program.h"
 
 #include <bpf/libbpf.h>
@@ -11,6 +12,7 @@
 struct ebpf_ring {
 	struct ring_buffer *buffer;
 	struct engine_job job;
+	struct unwinder *unwinder; /* if stacks are wanted */
 	bool live;
 	unsigned taken;
 	pid_t ended[8]; /* the latest processes whose end was passed on */
@@ -40,6 +42,10 @@ static void decode_call(const struct ebpf_ring *ring, const struct sf_event *raw
 	event->abi = raw->call / SF_NUMBERS;
 	event->fd_kind = raw->fd_kind;
 	memcpy(event->args, raw->args, sizeof(event->args));
+	if (raw->data_length && event->call && !after_prefix(event->call->args, "fa")) {
+		event->text = raw->text + raw->text_length;
+		event->text_length = raw->data_length;
+	}
 	if (raw->type == SF_EVENT_FAULT) {
 		event->rule = &ring->job.rules->rules.items[raw->rule];
 		return;
@@ -49,15 +55,16 @@ static void decode_call(const struct ebpf_ring *ring, const struct sf_event *raw
 	event->duration_ns = raw->duration_ns;
 }
 
-static void deliver(const struct ebpf_ring *ring, const struct sf_event *raw)
+static void deliver(const struct ebpf_ring *ring, const struct sf_event *raw, size_t size)
 {
 	static const enum event_type types[] = {
 		[SF_EVENT_FAULT] = EVENT_FAULT, [SF_EVENT_CALL] = EVENT_CALL,
 		[SF_EVENT_START] = EVENT_START, [SF_EVENT_EXEC] = EVENT_EXEC,
-		[SF_EVENT_EXIT] = EVENT_EXIT,
+		[SF_EVENT_EXIT] = EVENT_EXIT,	[SF_EVENT_ERROR] = EVENT_ERROR,
 	};
 	AUTO_FREE char *text = xstrndup(raw->text, raw->text_length);
 	AUTO_FREE char *path = text[0] == '/' ? path_join("/", text) : NULL;
+	AUTO_FREE char *address = NULL;
 	struct event event = {
 		.type = types[raw->type],
 		.time_ns = raw->time_ns,
@@ -79,18 +86,26 @@ static void deliver(const struct ebpf_ring *ring, const struct sf_event *raw)
 		decode_call(ring, raw, &event);
 		if (!event.call)
 			return;
+		if (raw->data_length && !event.text)
+			event.address = address =
+				socket_address_text(raw->text + raw->text_length, raw->data_length);
 	}
+	if (size == sizeof(struct sf_stacked_event) && ring->unwinder)
+		event.stack = ebpf_stacks_unwind(ring->unwinder, (const void *)raw);
 	ring->job.sink.take(ring->job.sink.context, &event);
 }
 
-static int take_record(void *context, void *data, UNUSED size_t size)
+static int take_record(void *context, void *data, size_t size)
 {
 	struct ebpf_ring *ring = context;
+	const struct sf_event *raw = data;
 
 	if (!ring->live)
 		return 0;
-	if (!is_repeat(ring, data))
-		deliver(ring, data);
+	if (ring->unwinder)
+		ebpf_stacks_learn(ring->unwinder, raw);
+	if (raw->type != SF_EVENT_MAPPING && !is_repeat(ring, raw))
+		deliver(ring, raw, size);
 	return ++ring->taken < MOST_AT_ONCE ? 0 : -EAGAIN;
 }
 
@@ -106,9 +121,21 @@ int ebpf_ring_open(int fd, const struct engine_job *job, struct ebpf_ring **out,
 		return -1;
 	}
 	ring_buffer__consume(ring->buffer);
+	if (job->record & SF_RECORD_WATCH && job->record & SF_RECORD_FAULTS &&
+	    job->rules->rules.count)
+		ring->unwinder = unwinder_new();
 	ring->live = true;
 	*out = ring;
 	return 0;
+}
+
+void ebpf_ring_meet(struct ebpf_ring *ring, const char *root, const struct pids *pids)
+{
+	if (!ring->unwinder)
+		return;
+	unwinder_set_root(ring->unwinder, root);
+	VEC_EACH(pid, &pids->list)
+		unwinder_remember(ring->unwinder, *pid);
 }
 
 bool ebpf_ring_drain(struct ebpf_ring *ring)
@@ -122,7 +149,10 @@ bool ebpf_ring_drain(struct ebpf_ring *ring)
 
 void ebpf_ring_close(struct ebpf_ring *ring)
 {
-	if (ring)
-		ring_buffer__free(ring->buffer);
+	if (!ring)
+		return;
+	ring_buffer__free(ring->buffer);
+	if (ring->unwinder)
+		unwinder_free(ring->unwinder);
 	free(ring);
 }

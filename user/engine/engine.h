@@ -4,9 +4,10 @@
  */
 #pragma once
 
-#include "cgroup/cgroup.h"
+#include "cgroup/subject.h"
 #include "model/event.h"
 #include "model/ruleset.h"
+#include "watch_abi.h"
 
 /* What an engine must be ready for. Opening one is slow, and arming it is not. */
 struct engine_needs {
@@ -16,6 +17,7 @@ struct engine_needs {
 	/* One cgroup for each target that runs at the same time; NULL if none could be made. */
 	const struct cgroup *lanes;
 	size_t lane_count;
+	const struct subject *subject; /* a target that is running already; or NULL */
 };
 
 /* One run of one target. What it points to must last until the next job, or the engine's end. */
@@ -31,6 +33,7 @@ struct engine {
 	const char *name;	    /* "ebpf" or "ptrace" */
 	const char *hook;	    /* of eBPF; or NULL */
 	struct sf_program *program; /* the job's rules and counts, once armed */
+	struct sf_watch *watch;	    /* if it keeps one; see SF_RECORD_WATCH */
 	int fd;			    /* readable when work() is overdue; or -1 */
 };
 
@@ -40,6 +43,12 @@ struct engine_ops {
 	int (*accepts)(const struct engine *engine, const struct rule *rule, struct error *err);
 	/* The faults go live when the job's first process execs. */
 	int (*arm)(struct engine *engine, const struct engine_job *job, struct error *err);
+	/* Takes on a running target in place of a child. The faults then wait for engine_fire. */
+	int (*attach)(struct engine *engine, const struct subject *subject, struct error *err);
+	/* Starts to let go of a running target. */
+	void (*detach)(struct engine *engine);
+	/* Whether no thread is being attached, detached or delayed. */
+	bool (*is_settled)(const struct engine *engine);
 	/* A new child of ours belongs to the job. It waits until this returns. */
 	int (*adopt)(struct engine *engine, pid_t pid, struct error *err);
 	/* In that child, as the last thing before its exec. Returns -1 and sets errno. */
@@ -69,19 +78,29 @@ const char *engine_choice_name(enum engine_choice choice);
 int engine_open(enum engine_choice choice, const struct engine_needs *needs, struct engine **out,
 		struct error *err);
 /*
- * Opens an engine that can carry out all the rules, for one target in `cgroup`. That is NULL if
- * none could be made, for the reason `no_cgroup`. Only ENGINE_AUTO falls back to ptrace, and then
- * says in `passed_over` why; otherwise that message is empty.
+ * Opens an engine that can carry out all the rules, for one target: `subject`, or else a child in
+ * `cgroup`. If eBPF has nothing to aim at, `cgroup` is NULL for the reason `no_cgroup`. Only
+ * ENGINE_AUTO falls back to ptrace, and then says in `passed_over` why; otherwise that is empty.
  */
 struct engine_request {
 	enum engine_choice choice;
 	const struct engine_job *job;
 	const struct cgroup *cgroup;
 	const struct error *no_cgroup;
+	const struct subject *subject;
 };
 int engine_choose(const struct engine_request *request, struct engine **out,
 		  struct error *passed_over, struct error *err);
 
+/* Opens eBPF only to record the job, whose rules another engine carries out. */
+int engine_open_recorder(const struct engine_request *request, struct engine **out,
+			 struct error *err);
+
+/* Makes the faults on an attached target live. */
+void engine_fire(struct engine *engine);
+bool engine_is_settled(const struct engine *engine);
+/* Whether every rule has a count=, and has reached it. */
+bool engine_is_spent(const struct engine *engine, const struct ruleset *rules);
 /* No fault starts after this returns. Recording goes on. */
 void engine_disarm(struct engine *engine);
 /* Delivers the events that are waiting. */

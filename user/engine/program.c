@@ -121,6 +121,26 @@ static struct sf_rule compile_rule(const struct rule *rule, struct strings *path
 	return out;
 }
 
+static enum sf_data data_of(const struct syscall *call, enum abi abi)
+{
+	const char *after_first = call->args + (call->args[0] != '\0');
+
+	if (after_prefix(after_first, "bn"))
+		return SF_DATA_BYTES;
+	if (after_prefix(after_first, "ai"))
+		return SF_DATA_ADDRESS;
+	if (after_first[0] == 'v' && abi == ABI_64 && strstr(call->name, "write"))
+		return SF_DATA_VECTOR;
+	return SF_DATA_NONE;
+}
+
+static uint8_t traits_of(const struct syscall *call, enum abi abi)
+{
+	if (after_prefix(call->name, "futex"))
+		return SF_TRAIT_TIMES_OUT;
+	return abi == ABI_64 && strcmp(call->name, "mmap") == 0 ? SF_TRAIT_MAPS : 0;
+}
+
 /* Describes the call, and gives it its bindings from `*next` on. */
 static void bind_call(const struct ruleset *rules, const struct syscall *call, enum abi abi,
 		      struct sf_program *program, unsigned *next)
@@ -129,7 +149,9 @@ static void bind_call(const struct ruleset *rules, const struct syscall *call, e
 	int fd_arg = syscall_find_arg(call, "fd");
 
 	*info = (struct sf_call_info){ .first_binding = *next,
-				       .fd_arg = fd_arg < 0 ? SF_ARGS : fd_arg };
+				       .fd_arg = fd_arg < 0 ? SF_ARGS : fd_arg,
+				       .data = data_of(call, abi),
+				       .traits = traits_of(call, abi) };
 	memcpy(info->args, call->args, strlen(call->args));
 	for (size_t rule = rules->rules.count; rule-- > 0;) {
 		if (!call_set_has(&rules->rules.items[rule].calls, abi, call->number[abi]))
@@ -166,6 +188,11 @@ int program_compile(const struct ruleset *rules, struct sf_program *program, str
 			if (syscall_at(i)->number[abi] >= 0)
 				bind_call(rules, syscall_at(i), abi, program, &bindings);
 	return 0;
+}
+
+unsigned program_index(const struct event *call)
+{
+	return SF_CALL_INDEX(call->abi, call->call->number[call->abi]);
 }
 
 const struct syscall *program_call(unsigned index)

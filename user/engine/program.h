@@ -1,6 +1,7 @@
 /* Compiles rules into the form that bpf/match.h runs. */
 #pragma once
 
+#include "model/event.h"
 #include "model/ruleset.h"
 
 /* Fails if the rules are beyond the limits of one program. */
@@ -11,5 +12,6 @@ int program_check(const struct ruleset *rules, struct error *err);
  */
 int program_compile(const struct ruleset *rules, struct sf_program *program, struct strings *paths,
 		    struct error *err);
+unsigned program_index(const struct event *call);
 /* The call of an SF_CALL_INDEX, or NULL. */
 const struct syscall *program_call(unsigned index);

@@ -1,4 +1,4 @@
-/* One command under one engine, from the choice of that engine to the last clean-up. */
+/* One target under one engine, from the choice of that engine to the last clean-up. */
 #pragma once
 
 #include "cgroup/owned.h"
@@ -8,7 +8,9 @@
 struct session {
 	struct supervisor supervisor;
 	struct owned_cgroup cgroup; /* the command's, where there is the right to make one */
+	struct subject *subject;    /* in place of a command; see attachment.h */
 	struct engine *engine;
+	struct engine *recorder;  /* eBPF, where ptrace injects and a watch is wanted; or NULL */
 	struct error passed_over; /* why "auto" did not take eBPF; or an empty message */
 	int wait_status;	  /* the command's, once it has run */
 };
@@ -21,4 +23,6 @@ int session_open(struct session *session, enum engine_choice choice, const struc
  * `wait_status` is still what to exit with.
  */
 int session_run(struct session *session, char *const *argv, struct error *err);
+/* Delivers the events that are waiting. */
+void session_flush(struct session *session);
 void session_close(struct session *session);

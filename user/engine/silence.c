@@ -35,7 +35,9 @@ static void explain_unmet(const struct rule *rule, const struct sf_tally *tally,
 	uint64_t matched = tally->matched;
 
 	text_format(why, "%" PRIu64 " call%s matched, but ", matched, plural(matched));
-	if (tally->overruled)
+	if (tally->missed)
+		text_add(why, "each one that was due ended before it reached an LSM hook");
+	else if (tally->overruled)
 		text_add(why, "a later rule took each one that was due");
 	else if (matched < rule->first)
 		text_format(why, "when= starts at call %" PRIu64, rule->first);

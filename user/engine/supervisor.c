@@ -134,6 +134,11 @@ static bool doze(struct supervisor *supervisor, struct pollfd *watch, uint64_t u
 		until = MIN(until, due);
 		fds[2 + i] = (struct pollfd){ .fd = engine->fd, .events = POLLIN };
 	}
+	if (supervisor->ticker.tick) {
+		uint64_t due = supervisor->ticker.tick(supervisor->ticker.context);
+
+		until = MIN(until, due);
+	}
 	uint64_t now = clock_now();
 	struct timespec patience = clock_timespec(until > now ? until - now : 0);
 

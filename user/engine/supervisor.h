@@ -12,9 +12,16 @@ struct wait_result {
 	int wait_status;
 };
 
+/* Work of the caller's that goes on during every wait. */
+struct ticker {
+	uint64_t (*tick)(void *context); /* after the engines' work; returns when it is next due */
+	void *context;
+};
+
 struct supervisor {
 	struct engine *engines[2]; /* the one that injects, and perhaps another that records */
 	size_t engine_count;
+	struct ticker ticker; /* may be zeroed */
 	int signals;
 	bool may_spin; /* there is a core to spare */
 	bool wants_alone;

@@ -8,9 +8,12 @@ struct tracee {
 	pid_t tid, pid;
 	pid_t inner_tid, inner_pid;
 	pid_t parent;
-	char comm[16]; /* as last read */
-	bool started;  /* it has run the target's code, not only ours */
-	bool in_call;  /* it is to stop again when its call returns */
+	char comm[16];	  /* as last read */
+	bool started;	  /* it has run the target's code, not only ours */
+	bool in_call;	  /* there is something to do when its call returns */
+	bool interrupted; /* it was seized, and has not stopped yet */
+	bool moved_out;	  /* of the target's cgroup */
+	bool unfiltered;  /* its own seccomp filter is suspended, for the call that it is in */
 
 	VEC(uint64_t)
 	counts[SF_SCOPE_ALL]; /* by scope and binding; a process's are its first thread's */

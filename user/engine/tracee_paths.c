@@ -129,6 +129,14 @@ static char *as_resolved(const struct tracee *tracee, const struct operand *oper
 	return resolve(root, path, follows_last_link(&tracee->call), 0);
 }
 
+char *tracee_resolve(pid_t pid, const char *path)
+{
+	AUTO_FREE char *root_link = xformat("/proc/%d/root", pid);
+	AUTO_FD int root = open(root_link, O_PATH | O_CLOEXEC);
+
+	return root < 0 ? NULL : resolve(root, path, true, 0);
+}
+
 char *tracee_first_path(const struct tracee *tracee)
 {
 	for (size_t arg = 0; tracee->call.call->args[arg]; arg++) {

@@ -2,6 +2,7 @@
 #include "engine/tracer.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "engine/filter.h"
 #include "engine/program.h"
@@ -12,9 +13,7 @@
 #include <unistd.h>
 
 #define CALL_STOP (SIGTRAP | 0x80)
-#define OPTIONS                                                                                    \
-	(PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC |                      \
-	 PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_EXITKILL)
+#define CHILD_OPTIONS (TRACER_OPTIONS | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL)
 
 void tracer_emit(struct tracer *tracer, const struct event *event)
 {
@@ -41,15 +40,20 @@ static bool records_processes(const struct tracer *tracer)
 }
 
 /* A tracee that was killed meanwhile fails this, and its end arrives as usual. */
-static void resume(const struct tracee *tracee, int signal)
+static void resume(const struct tracer *tracer, const struct tracee *tracee, int signal)
 {
-	ptrace(tracee->in_call ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, NULL, (long)signal);
+	bool at_calls = tracee->in_call || (tracer->subject && !tracer->leaving);
+
+	/* It is let go between calls only, and each stop cancels the interruption before it. */
+	if (tracer->leaving)
+		ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
+	ptrace(at_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, NULL, (long)signal);
 }
 
 static void resume_after(struct tracer *tracer, struct tracee *tracee, uint64_t delay)
 {
 	if (!delay) {
-		resume(tracee, 0);
+		resume(tracer, tracee, 0);
 		return;
 	}
 	tracee->held_until = clock_now() + delay;
@@ -61,6 +65,7 @@ static void forget(struct tracer *tracer, pid_t tid)
 	struct tracee *tracee = map_remove(&tracer->tracees, tid);
 
 	tracer->held -= tracee && tracee->held_until;
+	tracer->interrupted -= tracee && tracee->interrupted;
 	tracee_free(tracee);
 }
 
@@ -70,7 +75,7 @@ static struct tracee *meet(struct tracer *tracer, pid_t tid)
 	struct tracee *tracee = tracee_new(tid);
 
 	map_put(&tracer->tracees, tid, tracee);
-	if (tracer->job.record)
+	if (tracer->job.record || tracer->subject)
 		tracee_read_comm(tracee);
 	if (tracee->pid == tid && records_processes(tracer)) {
 		struct event event = tracee_event(tracee, EVENT_START);
@@ -90,6 +95,8 @@ static struct tracee *replace_leader(struct tracer *tracer, struct tracee *leade
 		return leader;
 	thread->counts[SF_SCOPE_PROCESS] = leader->counts[SF_SCOPE_PROCESS];
 	leader->counts[SF_SCOPE_PROCESS].items = NULL;
+	tracer->interrupted -= thread->interrupted;
+	thread->interrupted = false;
 	thread->tid = leader->tid;
 	thread->inner_tid = leader->inner_tid;
 	tracer_call_abandoned(tracer, leader);
@@ -107,7 +114,7 @@ static void execed(struct tracer *tracer, struct tracee *tracee)
 		tracee = replace_leader(tracer, tracee, (pid_t)former);
 	unwinder_forget(tracer->unwinder, tracee->pid);
 	tracee->started = true;
-	if (tracer->job.record)
+	if (tracer->job.record || tracer->subject)
 		tracee_read_comm(tracee);
 	if (records_processes(tracer)) {
 		AUTO_FREE char *program = process_link(tracee->tid, "exe");
@@ -116,7 +123,7 @@ static void execed(struct tracer *tracer, struct tracee *tracee)
 		event.path = program;
 		tracer_emit(tracer, &event);
 	}
-	resume(tracee, 0);
+	resume(tracer, tracee, 0);
 }
 
 static bool is_stop_signal(int signal)
@@ -141,7 +148,7 @@ static void signalled(struct tracer *tracer, struct tracee *tracee, int signal)
 			event.stack = tracer_stack(tracer, tracee);
 		tracer_emit(tracer, &event);
 	}
-	resume(tracee, signal);
+	resume(tracer, tracee, signal);
 }
 
 static void ended(struct tracer *tracer, struct tracee *tracee, int wait_status)
@@ -158,6 +165,23 @@ static void ended(struct tracer *tracer, struct tracee *tracee, int wait_status)
 	forget(tracer, tracee->tid);
 }
 
+/* Returns whether the tracee has been let go. */
+static bool stopped_while_attached(struct tracer *tracer, struct tracee *tracee, int wait_status)
+{
+	bool between_calls = wait_status >> 16 == PTRACE_EVENT_STOP;
+
+	if (between_calls && WSTOPSIG(wait_status) == SIGTRAP &&
+	    (tracee->interrupted || tracer->leaving))
+		tracer_hide_interruption(tracee);
+	tracer->interrupted -= tracee->interrupted;
+	tracee->interrupted = false;
+	if (!between_calls || !tracer->leaving)
+		return false;
+	ptrace(PTRACE_DETACH, tracee->tid, NULL, NULL);
+	forget(tracer, tracee->tid);
+	return true;
+}
+
 static bool notice(struct engine *engine, pid_t tid, int wait_status)
 {
 	struct tracer *tracer = (struct tracer *)engine;
@@ -169,10 +193,12 @@ static bool notice(struct engine *engine, pid_t tid, int wait_status)
 			ended(tracer, tracee, wait_status);
 		return true;
 	}
-	if (!tracee && event != PTRACE_EVENT_STOP)
+	if (!tracee && event != PTRACE_EVENT_STOP && !tracer->subject)
 		return true; /* a child of ours that is not traced */
 	if (!tracee)
 		tracee = meet(tracer, tid);
+	if (tracer->subject && stopped_while_attached(tracer, tracee, wait_status))
+		return false;
 	tracer->view_is_current = false;
 	if (event == PTRACE_EVENT_STOP && is_stop_signal(signal)) {
 		/* Job control: it stays stopped, and SIGCONT will bring another stop. */
@@ -184,9 +210,9 @@ static bool notice(struct engine *engine, pid_t tid, int wait_status)
 	else if (event == PTRACE_EVENT_EXEC)
 		execed(tracer, tracee);
 	else if (event)
-		resume(tracee, 0);
+		resume(tracer, tracee, 0);
 	else if (signal == CALL_STOP)
-		resume_after(tracer, tracee, tracer_call_returned(tracer, tracee));
+		resume_after(tracer, tracee, tracer_call_stopped(tracer, tracee));
 	else
 		signalled(tracer, tracee, signal);
 	return false;
@@ -203,7 +229,7 @@ static uint64_t release_held(struct tracer *tracer)
 		if (tracee->held_until && (over || tracee->held_until <= now)) {
 			tracee->held_until = 0;
 			tracer->held--;
-			resume(tracee, 0);
+			resume(tracer, tracee, 0);
 		} else if (tracee->held_until && tracee->held_until < next) {
 			next = tracee->held_until;
 		}
@@ -218,7 +244,11 @@ static uint64_t work(struct engine *engine)
 	if (tracer->unflushed && tracer->job.sink.flush)
 		tracer->job.sink.flush(tracer->job.sink.context);
 	tracer->unflushed = false;
-	return tracer->held ? release_held(tracer) : NEVER;
+
+	uint64_t release = tracer->held ? release_held(tracer) : NEVER;
+	uint64_t look = tracer->subject && !tracer->leaving ? tracer_look(tracer) : NEVER;
+
+	return release < look ? release : look;
 }
 
 static const struct stack *halt(struct engine *engine, pid_t tid)
@@ -257,6 +287,8 @@ static int arm(struct engine *engine, const struct engine_job *job, struct error
 	call_set_add(&tracer->watched, syscall_named("io_uring_setup"));
 	for (size_t i = 0; job->record & SF_RECORD_CALLS && i < syscall_count(); i++)
 		call_set_add(&tracer->watched, syscall_at(i));
+	if (job->record & SF_RECORD_WATCH && !engine->watch)
+		engine->watch = NEW(struct sf_watch);
 	engine->program->header.state = SF_ARMED;
 	return 0;
 }
@@ -265,7 +297,7 @@ static int adopt(struct engine *engine, pid_t pid, struct error *err)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
-	if (ptrace(PTRACE_SEIZE, pid, NULL, (long)OPTIONS) < 0) {
+	if (ptrace(PTRACE_SEIZE, pid, NULL, (long)CHILD_OPTIONS) < 0) {
 		error_fill_errno(err, "cannot trace the command");
 		return error_hint(
 			err, "ptrace does not nest, so leave out strace or gdb; in a container, "
@@ -283,13 +315,18 @@ static int enter(struct engine *engine)
 	return filter_install(&((struct tracer *)engine)->watched);
 }
 
-/* With the tracer gone, the filter would fail every watched call, so no tracee may live on. */
+/* With the tracer gone, the filter would fail every watched call, so no child may live on. */
 static void close_tracer(struct engine *engine)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
 	MAP_EACH(entry, &tracer->tracees)
-		kill((pid_t)entry->key, SIGKILL);
+		if (!tracer->subject)
+			kill((pid_t)entry->key, SIGKILL);
+	map_free(&tracer->refused, NULL);
+	fd_close(&engine->fd);
+	if (!tracer->recorder)
+		free(engine->watch);
 	map_free(&tracer->tracees, tracee_free);
 	unwinder_free(tracer->unwinder);
 	thread_view_free(&tracer->view);
@@ -298,11 +335,20 @@ static void close_tracer(struct engine *engine)
 	free(tracer);
 }
 
+void tracer_pair(struct engine *engine, struct engine *recorder)
+{
+	((struct tracer *)engine)->recorder = recorder;
+	engine->watch = recorder->watch;
+}
+
 struct engine *tracer_open(void)
 {
 	static const struct engine_ops ops = {
 		.accepts = accepts,
 		.arm = arm,
+		.attach = tracer_attach,
+		.detach = tracer_detach,
+		.is_settled = tracer_is_settled,
 		.adopt = adopt,
 		.enter = enter,
 		.notice = notice,

@@ -1,6 +1,9 @@
-/* The ptrace engine. It needs no root, and what it starts dies with it. */
+/* The ptrace engine. It needs no root, and what it starts dies with it. What it attaches to lives
+ * on. */
 #pragma once
 
 #include "engine/engine.h"
 
 struct engine *tracer_open(void) __attribute__((returns_nonnull));
+/* Before it is armed: `recorder` keeps the job's watch, and is told of each fault. */
+void tracer_pair(struct engine *engine, struct engine *recorder);

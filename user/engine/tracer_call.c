@@ -1,5 +1,6 @@
 /* What the ptrace engine does as a watched call enters the kernel, and as it returns. */
 #include "base/clock.h"
+#include "base/process.h"
 #include "engine/filter.h"
 #include "engine/program.h"
 #include "engine/tracee_paths.h"
@@ -64,6 +65,10 @@ static void record_fault(struct tracer *tracer, struct tracee *tracee)
 	tracee_read_comm(tracee);
 	fault.type = EVENT_FAULT;
 	fault.rule = tracee->rule;
+	if (tracer->engine.watch) {
+		tracer_watch_fault(tracer, tracee);
+		fault.stack = tracer_stack(tracer, tracee);
+	}
 	tracer_emit(tracer, &fault);
 }
 
@@ -82,6 +87,32 @@ static void skip(const struct tracee *tracee, int64_t result)
 	arch_set_number(tracee->tid, -1);
 }
 
+static bool set_options(const struct tracee *tracee, long more)
+{
+	return ptrace(PTRACE_SETOPTIONS, tracee->tid, NULL, TRACER_OPTIONS | more) == 0;
+}
+
+/*
+ * A target that we attached to stops before its own seccomp filter, which would take a skipped
+ * call for a forbidden one: Podman's then gives ENOSYS, and systemd's kills.
+ */
+static void skip_before_filter(struct tracee *tracee, int64_t result)
+{
+	AUTO(text_free) struct text status = { 0 };
+	enum abi abi = tracee->call.abi;
+
+	process_read(tracee->tid, "status", &status);
+	bool filtered = process_status_number(&status, "Seccomp") > 0;
+
+	tracee->in_call |= filtered;
+	tracee->unfiltered = filtered && set_options(tracee, PTRACE_O_SUSPEND_SECCOMP);
+	if (!filtered || tracee->unfiltered)
+		skip(tracee, result);
+	else
+		arch_set_number(tracee->tid,
+				syscall_named("getpid")->number[abi] | arch_marks(abi).number_bits);
+}
+
 static bool acts_at_exit(const struct rule *rule)
 {
 	VEC_EACH(poke, &rule->pokes)
@@ -90,7 +121,7 @@ static bool acts_at_exit(const struct rule *rule)
 	return rule->after || rule->stand_in || rule->short_length || rule->delay_ns[AT_EXIT];
 }
 
-static void inject(struct tracee *tracee)
+static void inject(const struct tracer *tracer, struct tracee *tracee)
 {
 	const struct rule *rule = tracee->rule;
 	enum abi abi = tracee->call.abi;
@@ -102,6 +133,8 @@ static void inject(struct tracee *tracee)
 		if (rule->stand_in && rule->stand_in->number[abi] >= 0)
 			arch_set_number(tracee->tid,
 					rule->stand_in->number[abi] | arch_marks(abi).number_bits);
+		else if (tracer->subject)
+			skip_before_filter(tracee, rule->result);
 		else
 			skip(tracee, rule->result);
 	}
@@ -110,20 +143,13 @@ static void inject(struct tracee *tracee)
 	tracee->in_call |= acts_at_exit(rule);
 }
 
-uint64_t tracer_call_entered(struct tracer *tracer, struct tracee *tracee)
+/* A seccomp stop starts with the same fields as an entry stop. */
+static uint64_t entered(struct tracer *tracer, struct tracee *tracee,
+			const struct __ptrace_syscall_info *info)
 {
 	unsigned record = tracer->job.record;
-	struct __ptrace_syscall_info info;
 
-	if (!tracee->started || !read_stop(tracee, &info))
-		return 0;
-	/* The target's own filter asks for a tracer. Without us it would have none, and get this.
-	 */
-	if (info.seccomp.ret_data != FILTER_MARK) {
-		skip(tracee, -ENOSYS);
-		return 0;
-	}
-	if (!identify(tracer, tracee, &info))
+	if (!identify(tracer, tracee, info))
 		return 0;
 	tracee->rule = tracer_match(tracer, tracee);
 	tracee->in_call = record & SF_RECORD_CALLS;
@@ -132,12 +158,28 @@ uint64_t tracer_call_entered(struct tracer *tracer, struct tracee *tracee)
 	if (!tracee->rule) {
 		if (tracee->call.call->number[ABI_64] == SYS_io_uring_setup)
 			tracer->engine.program->header.gaps.io_urings++;
+		/* It may rename the thread. */
+		tracee->in_call |=
+			tracer->subject && tracee->call.call->number[ABI_64] == SYS_prctl;
 		return 0;
 	}
 	if (record & SF_RECORD_FAULTS)
 		record_fault(tracer, tracee);
-	inject(tracee);
+	inject(tracer, tracee);
 	return tracee->rule->delay_ns[AT_ENTRY];
+}
+
+uint64_t tracer_call_entered(struct tracer *tracer, struct tracee *tracee)
+{
+	struct __ptrace_syscall_info info;
+
+	if (!tracee->started || !read_stop(tracee, &info))
+		return 0;
+	if (info.seccomp.ret_data == FILTER_MARK)
+		return entered(tracer, tracee, &info);
+	/* The target's own filter asks for a tracer. Without us it would get this. */
+	skip(tracee, -ENOSYS);
+	return 0;
 }
 
 static void record_call(struct tracer *tracer, struct tracee *tracee)
@@ -148,16 +190,15 @@ static void record_call(struct tracer *tracer, struct tracee *tracee)
 		tracer_emit(tracer, &tracee->call);
 }
 
-uint64_t tracer_call_returned(struct tracer *tracer, struct tracee *tracee)
+static uint64_t returned(struct tracer *tracer, struct tracee *tracee, int64_t result)
 {
 	const struct rule *rule = tracee->rule;
 	struct event *call = &tracee->call;
-	struct __ptrace_syscall_info info;
 
-	if (!tracee->in_call || !read_stop(tracee, &info))
-		return 0;
+	if (tracee->unfiltered)
+		tracee->unfiltered = !set_options(tracee, 0);
 	call->returned = true;
-	call->result = call->abi == ABI_32 ? (int32_t)info.exit.rval : info.exit.rval;
+	call->result = call->abi == ABI_32 ? (int32_t)result : result;
 	if (rule) {
 		shorten_undo(call, &tracee->shortening);
 		poke(tracee, AT_EXIT);
@@ -167,7 +208,20 @@ uint64_t tracer_call_returned(struct tracer *tracer, struct tracee *tracee)
 	if (syscall_is_among(call->call, "prctl"))
 		tracee_read_comm(tracee);
 	record_call(tracer, tracee);
+	if (!rule && tracer->engine.watch && !tracer->recorder)
+		tracer_watch_return(tracer, tracee);
 	return rule ? rule->delay_ns[AT_EXIT] : 0;
+}
+
+uint64_t tracer_call_stopped(struct tracer *tracer, struct tracee *tracee)
+{
+	struct __ptrace_syscall_info info;
+
+	if (!read_stop(tracee, &info))
+		return 0;
+	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
+		return tracer->subject ? entered(tracer, tracee, &info) : 0;
+	return tracee->in_call ? returned(tracer, tracee, info.exit.rval) : 0;
 }
 
 void tracer_call_abandoned(struct tracer *tracer, struct tracee *tracee)

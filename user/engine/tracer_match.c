@@ -1,8 +1,9 @@
 /* The answers that match.h asks for, from a stopped tracee. */
+#include "engine/program.h"
 #include "engine/tracee_paths.h"
 #include "engine/tracer_state.h"
 
-#include "match.h"
+#include "watch.h"
 
 struct stopped_call {
 	struct sf_call call; /* first, so that the two can be cast */
@@ -62,18 +63,50 @@ static __u64 sf_host_length(struct sf_call *call)
 	return shorten_length(&stopped(call)->tracee->call);
 }
 
-const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee)
+static struct stopped_call call_of(struct tracer *tracer, struct tracee *tracee)
 {
-	const struct event *event = &tracee->call;
 	struct stopped_call here = {
-		.call.index = SF_CALL_INDEX(event->abi, event->call->number[event->abi]),
+		.call.index = program_index(&tracee->call),
 		.tracer = tracer,
 		.tracee = tracee,
 	};
 
-	if (tracer->engine.program->header.state != SF_ARMED)
+	memcpy(here.call.args, tracee->call.args, sizeof(here.call.args));
+	return here;
+}
+
+void tracer_watch_fault(struct tracer *tracer, struct tracee *tracee)
+{
+	/* The thread is stopped, so all that it did before is there to be told first. */
+	if (tracer->recorder)
+		engine_flush(tracer->recorder);
+	sf_note_fault(tracer->engine.watch, tracee->tid, program_index(&tracee->call),
+		      tracee->rule - tracer->job.rules->rules.items);
+}
+
+void tracer_watch_return(struct tracer *tracer, struct tracee *tracee)
+{
+	struct sf_program *program = tracer->engine.program;
+	struct sf_watch *watch = tracer->engine.watch;
+	struct stopped_call here = call_of(tracer, tracee);
+	struct event error = tracee->call;
+	enum sf_ending ending = sf_ending_of(sf_info(program, &here.call), error.result);
+
+	sf_count_call(watch, 0, here.call.index, ending);
+	if (ending != SF_ENDED_WAITING)
+		sf_note_health(program, watch, &here.call, ending, SF_MAX_RULES);
+	error.type = EVENT_ERROR;
+	if (ending == SF_ENDED_FAILED && sf_may_sample(watch, here.call.index, error.result))
+		tracer_emit(tracer, &error);
+}
+
+const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee)
+{
+	struct stopped_call here = call_of(tracer, tracee);
+
+	if (tracer->engine.program->header.state != SF_ARMED || tracee->moved_out ||
+	    (tracer->subject && after_prefix(tracee->comm, SF_RUNTIME_NAME)))
 		return NULL;
-	memcpy(here.call.args, event->args, sizeof(here.call.args));
 	int winner = sf_match(tracer->engine.program, &here.call, SF_MAX_RULES);
 
 	return winner == SF_NO_RULE ? NULL : &tracer->job.rules->rules.items[winner];

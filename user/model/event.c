@@ -46,7 +46,8 @@ static void put_outcome(struct json_object *object, const struct event *event)
 		json_put_string(object, "errno", errno_label(errno_of_result(event->result)).text);
 	else
 		json_put_u64(object, "retval", (uint64_t)event->result);
-	json_put_real(object, "duration", clock_seconds(event->duration_ns), 6);
+	if (event->type == EVENT_CALL)
+		json_put_real(object, "duration", clock_seconds(event->duration_ns), 6);
 }
 
 static void put_particulars(struct json_object *object, const struct event *event)
@@ -56,6 +57,7 @@ static void put_particulars(struct json_object *object, const struct event *even
 		put_action(object, event->rule);
 		break;
 	case EVENT_CALL:
+	case EVENT_ERROR:
 		put_outcome(object, event);
 		break;
 	case EVENT_START:
@@ -80,6 +82,7 @@ struct json_object *event_to_json(const struct event *event, uint64_t start_ns)
 	static const char *const types[] = {
 		[EVENT_FAULT] = "fault", [EVENT_CALL] = "call",	    [EVENT_START] = "start",
 		[EVENT_EXEC] = "exec",	 [EVENT_SIGNAL] = "signal", [EVENT_EXIT] = "exit",
+		[EVENT_ERROR] = "error",
 	};
 	struct json_object *object = json_new_object();
 

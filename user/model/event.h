@@ -13,6 +13,7 @@ enum event_type {
 	EVENT_EXEC,   /* `path` is the program */
 	EVENT_SIGNAL, /* a signal that kills by default is about to be delivered; ptrace only */
 	EVENT_EXIT,   /* a process has ended */
+	EVENT_ERROR,  /* a sample of the calls that failed by themselves */
 };
 
 /* Whatever it points to is valid only while the sink has it. */

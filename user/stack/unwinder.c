@@ -2,10 +2,12 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/process.h"
 
 #include <elfutils/libdwfl.h>
 
 #define MOST_REMEMBERED 4096 /* stacks of one process; deep recursion makes ever new ones */
+#define LONGEST_MAPS (256 << 10)
 
 /* A stack that was unwound. While its addresses lie at its places, it is the current stack. */
 struct known_stack {
@@ -16,6 +18,8 @@ struct known_stack {
 
 struct process {
 	pid_t pid;
+	const char *root;
+	struct text maps; /* as in /proc, for when it is gone */
 	Dwfl *dwfl;
 	struct map by_pc; /* struct known_stack */
 	size_t remembered;
@@ -23,6 +27,7 @@ struct process {
 };
 
 struct unwinder {
+	const char *root;
 	struct map processes;
 	struct map module_names;
 };
@@ -76,9 +81,43 @@ static int find_no_debuginfo(UNUSED Dwfl_Module *module, UNUSED void **data,
 	return -1;
 }
 
-static void read_modules(struct process *process)
+static int find_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+		     char **found, Elf **elf)
 {
-	static const Dwfl_Callbacks files = { .find_elf = dwfl_linux_proc_find_elf,
+	const struct process *process = *data;
+
+	if (!process->root || name[0] != '/' || has_suffix(name, " (deleted)"))
+		return dwfl_linux_proc_find_elf(module, data, name, base, found, elf);
+	AUTO_FREE char *path = xformat("%s%s", process->root, name);
+
+	return dwfl_linux_proc_find_elf(module, data, path, base, found, elf);
+}
+
+static int mark_module(UNUSED Dwfl_Module *module, void **data, UNUSED const char *name,
+		       UNUSED Dwarf_Addr start, void *process)
+{
+	*data = process;
+	return DWARF_CB_OK;
+}
+
+static void report_modules(struct process *process, bool remembered)
+{
+	FILE *maps = remembered ? fmemopen(process->maps.bytes, process->maps.length, "r") : NULL;
+
+	dwfl_report_begin(process->dwfl);
+	if (maps) {
+		dwfl_linux_proc_maps_report(process->dwfl, maps);
+		fclose(maps);
+	} else {
+		dwfl_linux_proc_report(process->dwfl, process->pid);
+	}
+	dwfl_report_end(process->dwfl, NULL, NULL);
+	dwfl_getmodules(process->dwfl, mark_module, process, 0);
+}
+
+static void read_modules(struct process *process, bool remembered)
+{
+	static const Dwfl_Callbacks files = { .find_elf = find_file,
 					      .find_debuginfo = find_no_debuginfo };
 	static const Dwfl_Thread_Callbacks threads = { .next_thread = next_thread,
 						       .get_thread = get_thread,
@@ -87,9 +126,7 @@ static void read_modules(struct process *process)
 
 	if (!process->dwfl)
 		process->dwfl = must_have(dwfl_begin(&files));
-	dwfl_report_begin(process->dwfl);
-	dwfl_linux_proc_report(process->dwfl, process->pid);
-	dwfl_report_end(process->dwfl, NULL, NULL);
+	report_modules(process, remembered);
 	if (dwfl_pid(process->dwfl) < 0)
 		dwfl_attach_state(process->dwfl, NULL, process->pid, &threads, process);
 }
@@ -183,7 +220,11 @@ static struct known_stack *unwind(struct unwinder *unwinder, struct process *pro
 	if (process->dwfl)
 		walk_stack(unwinder, process, view, &walk);
 	if (!walk.depth || walk.left_the_modules) {
-		read_modules(process);
+		read_modules(process, false);
+		walk_stack(unwinder, process, view, &walk);
+	}
+	if (walk.depth < 2 && process->maps.length) {
+		read_modules(process, true);
 		walk_stack(unwinder, process, view, &walk);
 	}
 	known->addresses = xmemdup(walk.addresses, walk.depth * sizeof(walk.addresses[0]));
@@ -227,19 +268,28 @@ static void free_process(void *value)
 		return;
 	map_free(&process->by_pc, free_known);
 	dwfl_end(process->dwfl);
+	text_free(&process->maps);
 	free(process);
 }
 
-const struct stack *unwinder_unwind(struct unwinder *unwinder, pid_t pid, struct thread_view *view)
+static struct process *process_of(struct unwinder *unwinder, pid_t pid)
 {
 	struct process *process = map_get(&unwinder->processes, pid);
-	uint64_t pc = view->registers.pc;
 
 	if (!process) {
 		process = NEW(struct process);
 		process->pid = pid;
+		process->root = unwinder->root;
 		map_put(&unwinder->processes, pid, process);
 	}
+	return process;
+}
+
+const struct stack *unwinder_unwind(struct unwinder *unwinder, pid_t pid, struct thread_view *view)
+{
+	struct process *process = process_of(unwinder, pid);
+	uint64_t pc = view->registers.pc;
+
 	for (struct known_stack *known = map_get(&process->by_pc, pc); known; known = known->next)
 		if (is_current(known, view))
 			return &known->stack;
@@ -251,6 +301,36 @@ const struct stack *unwinder_unwind(struct unwinder *unwinder, pid_t pid, struct
 	known->next = map_get(&process->by_pc, pc);
 	map_put(&process->by_pc, pc, known);
 	return &known->stack;
+}
+
+void unwinder_set_root(struct unwinder *unwinder, const char *root)
+{
+	unwinder->root = root;
+}
+
+void unwinder_remember(struct unwinder *unwinder, pid_t pid)
+{
+	process_read(pid, "maps", &process_of(unwinder, pid)->maps);
+}
+
+void unwinder_inherit(struct unwinder *unwinder, pid_t child, pid_t parent)
+{
+	const struct process *source = map_get(&unwinder->processes, parent);
+
+	unwinder_forget(unwinder, child);
+	if (source)
+		text_add(&process_of(unwinder, child)->maps, text_string(&source->maps));
+}
+
+void unwinder_add_module(struct unwinder *unwinder, pid_t pid, uint64_t start, uint64_t end,
+			 const char *path)
+{
+	struct text *maps = &process_of(unwinder, pid)->maps;
+
+	/* libdw tells files apart by their inodes, for which the offset in the text stands in. */
+	if (maps->length < LONGEST_MAPS && !strchr(path, '\n'))
+		text_format(maps, "%" PRIx64 "-%" PRIx64 " r-xp 0 00:01 %zu %s\n", start, end,
+			    maps->length + 1, path);
 }
 
 void unwinder_forget(struct unwinder *unwinder, pid_t pid)

@@ -21,9 +21,15 @@ struct registers {
 	uint64_t pc, sp, link;
 };
 
+/* From the words that the kernel's struct pt_regs starts with. */
+struct registers arch_registers_from(const void *words);
+
 /* The thread is stopped under ptrace. These return -1 and set errno if it has died. */
 int arch_read_registers(pid_t tid, struct registers *out);
 /* -1 skips the call, and leaves the result as arch_set_result made it. */
 int arch_set_number(pid_t tid, long number);
 int arch_set_result(pid_t tid, int64_t result);
 int arch_set_arg(pid_t tid, enum abi abi, unsigned index, uint64_t value);
+
+/* In a stop that interrupted a call: its 64-bit number if it is about to fail with EINTR, or -1. */
+long arch_interrupted_call(pid_t tid);

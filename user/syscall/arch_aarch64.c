@@ -18,18 +18,34 @@ static int transfer(enum __ptrace_request request, pid_t tid, long set, void *da
 	return (int)ptrace(request, tid, set, &(struct iovec){ data, size });
 }
 
+struct registers arch_registers_from(const void *words)
+{
+	struct user_regs_struct r;
+
+	memcpy(&r, words, sizeof(r));
+	struct registers out = {
+		.count = 32, .pc = r.pc, .sp = r.sp, .link = r.regs[LINK_REGISTER]
+	};
+
+	memcpy(out.dwarf, r.regs, sizeof(r.regs));
+	out.dwarf[31] = r.sp;
+	return out;
+}
+
 int arch_read_registers(pid_t tid, struct registers *out)
 {
 	struct user_regs_struct r = { 0 };
 
 	if (transfer(PTRACE_GETREGSET, tid, NT_PRSTATUS, &r, sizeof(r)) < 0)
 		return -1;
-	*out = (struct registers){
-		.count = 32, .pc = r.pc, .sp = r.sp, .link = r.regs[LINK_REGISTER]
-	};
-	memcpy(out->dwarf, r.regs, sizeof(r.regs));
-	out->dwarf[31] = r.sp;
+	*out = arch_registers_from(&r);
 	return 0;
+}
+
+/* Here the kernel has forgotten the call, and its first argument, before the thread stops. */
+long arch_interrupted_call(UNUSED pid_t tid)
+{
+	return -1;
 }
 
 int arch_set_number(pid_t tid, long number)

@@ -5,6 +5,7 @@
 #include <sys/user.h>
 
 #define X32_BIT 0x40000000U
+#define CODE_SEGMENT_64 0x33
 #define AT(name) offsetof(struct user_regs_struct, name)
 
 struct abi_marks arch_marks(enum abi abi)
@@ -18,20 +19,37 @@ struct abi_marks arch_marks(enum abi abi)
 	return marks[abi];
 }
 
-int arch_read_registers(pid_t tid, struct registers *out)
+struct registers arch_registers_from(const void *words)
 {
-	struct user_regs_struct r;
+	struct user_regs_struct r = { 0 };
 
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) < 0)
-		return -1;
-	*out = (struct registers){
+	memcpy(&r, words, AT(fs_base));
+	return (struct registers){
 		.dwarf = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
 			   r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip },
 		.count = 17,
 		.pc = r.rip,
 		.sp = r.rsp,
 	};
+}
+
+int arch_read_registers(pid_t tid, struct registers *out)
+{
+	struct user_regs_struct r;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) < 0)
+		return -1;
+	*out = arch_registers_from(&r);
 	return 0;
+}
+
+long arch_interrupted_call(pid_t tid)
+{
+	struct user_regs_struct r = { 0 };
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) < 0 || r.cs != CODE_SEGMENT_64)
+		return -1;
+	return (long)r.rax == -EINTR ? (long)r.orig_rax : -1;
 }
 
 static int set_register(pid_t tid, size_t offset, uint64_t value)

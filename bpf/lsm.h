@@ -1,0 +1,135 @@
+/*
+ * The lsm hook. The tracepoint at a call's entry decides, the first LSM hook that the call passes
+ * refuses it, and the tracepoint at its exit checks that the program got the errno.
+ */
+#pragma once
+
+#include "inject.h"
+
+/* It holds until the call's exit, since some errnos make the kernel pass a hook again. */
+struct decision {
+	__u32 error; /* 0 if there is none */
+	__u32 rule, refused;
+};
+
+TASK_STORAGE(decisions, struct decision);
+
+__u64 open_decisions = 0; /* while there is none, a hook costs other tasks next to nothing */
+bool lsm_is_active = false;
+
+SF_INLINE struct decision *current_decision(void)
+{
+	if (!open_decisions)
+		return NULL;
+	struct decision *decision =
+		bpf_task_storage_get(&decisions, bpf_get_current_task_btf(), 0, 0);
+
+	return decision && decision->error ? decision : NULL;
+}
+
+SF_INLINE void take_back(struct sf_program *program, __u32 rule)
+{
+	struct sf_tally *tally = &program->tallies[SF_BELOW(rule, SF_MAX_RULES)];
+
+	__sync_fetch_and_sub(&tally->claimed, 1);
+	__sync_fetch_and_add(&tally->missed, 1);
+	/* So that a campaign sees a fault that was due and did not come, and asks ptrace. */
+	__sync_fetch_and_add(&tally->passed_over, 1);
+}
+
+SF_INLINE void lsm_decide(struct sf_program *program)
+{
+	struct sf_call call = { 0 };
+
+	if (!is_due(program, &call))
+		return;
+	struct decision *decision = STORAGE_OF(decisions, bpf_get_current_task_btf());
+
+	if (!decision) {
+		take_back(program, call.winner);
+		return;
+	}
+	decision->error = -program->rules[SF_BELOW(call.winner, SF_MAX_RULES)].result;
+	decision->rule = call.winner;
+	decision->refused = false;
+	__sync_fetch_and_add(&open_decisions, 1);
+}
+
+SF_INLINE void lsm_confirm(__s64 result)
+{
+	struct decision *decision = current_decision();
+	struct sf_call call = { 0 };
+	__u32 lane = 0;
+
+	if (!decision)
+		return;
+	bool arrived = decision->refused && (__s32)result == -(__s32)decision->error;
+	struct sf_program *program = current_program(&lane);
+
+	decision->error = 0;
+	__sync_fetch_and_sub(&open_decisions, 1);
+	if (!program)
+		return;
+	call.winner = (__s32)decision->rule;
+	if (!arrived)
+		take_back(program, decision->rule);
+	else if (program->header.record & SF_RECORD_FAULTS && read_call(&call))
+		record_fault(program, &call, lane);
+}
+
+SF_INLINE long refuse(void)
+{
+	struct decision *decision = current_decision();
+
+	if (!decision)
+		return 0;
+	decision->refused = true;
+	/* Bounded after the negation, which the verifier cannot follow. */
+	long result = -(long)decision->error;
+
+	SF_OPAQUE(result);
+	if (result < -SF_LAST_ERRNO)
+		return 0;
+	SF_OPAQUE(result);
+	if (result > 0)
+		return 0;
+	SF_OPAQUE(result);
+	return result;
+}
+
+/* These load and attach even where bpf is not among the active LSMs, and then never run. */
+SEC("lsm/file_alloc_security")
+long lsm_file_alloc_security(void)
+{
+	if (!lsm_is_active)
+		lsm_is_active = true;
+	return refuse();
+}
+
+/* The table in engine/hook_lsm.c says which calls pass which of them. */
+#define REFUSE_AT(hook)                                                                            \
+	SEC("lsm/" #hook) long lsm_##hook(void)                                                    \
+	{                                                                                          \
+		return refuse();                                                                   \
+	}
+
+REFUSE_AT(file_permission)
+REFUSE_AT(file_ioctl)
+REFUSE_AT(file_lock)
+REFUSE_AT(file_mprotect)
+REFUSE_AT(mmap_file)
+REFUSE_AT(inode_permission)
+REFUSE_AT(inode_getattr)
+REFUSE_AT(task_alloc)
+REFUSE_AT(socket_create)
+REFUSE_AT(socket_bind)
+REFUSE_AT(socket_listen)
+REFUSE_AT(socket_accept)
+REFUSE_AT(socket_connect)
+REFUSE_AT(socket_sendmsg)
+REFUSE_AT(socket_recvmsg)
+REFUSE_AT(socket_getsockname)
+REFUSE_AT(socket_getpeername)
+REFUSE_AT(socket_getsockopt)
+REFUSE_AT(socket_setsockopt)
+REFUSE_AT(socket_shutdown)

@@ -1,0 +1,82 @@
+/*
+ * What is kept about a target's calls without an event for each: counts, samples of errors, and
+ * whether faulted calls work again. Like match.h, it is compiled into both engines.
+ */
+#pragma once
+
+#include "match.h"
+#include "watch_abi.h"
+
+#define SF_EAGAIN 11
+#define SF_ETIMEDOUT 110
+#define SF_EINPROGRESS 115
+#define SF_FIRST_RESTART_CODE 512
+#define SF_LAST_ERRNO 4095
+
+SF_INLINE __u16 *sf_watched_thread(struct sf_watch *watch, __u32 tid)
+{
+	return &watch->threads[SF_BELOW(tid, SF_WATCHED_THREADS)];
+}
+
+SF_INLINE enum sf_ending sf_ending_of(const struct sf_call_info *info, __s64 result)
+{
+	if (result >= 0 || result < -SF_LAST_ERRNO)
+		return SF_ENDED_WELL;
+	if (result == -SF_EAGAIN || result == -SF_EINPROGRESS || result <= -SF_FIRST_RESTART_CODE ||
+	    (result == -SF_ETIMEDOUT && info->traits & SF_TRAIT_TIMES_OUT))
+		return SF_ENDED_WAITING;
+	return SF_ENDED_FAILED;
+}
+
+SF_INLINE void sf_count_call(struct sf_watch *watch, __u32 core, __u32 index, enum sf_ending ending)
+{
+	__u64 *counts = watch->counts[SF_BELOW(core, SF_STRIPES)][SF_BELOW(index, SF_MAX_CALLS)];
+
+	__sync_fetch_and_add(&counts[SF_BELOW(ending, SF_ENDINGS)], 1);
+}
+
+/* Counts the fault, and has the thread's next calls recorded. */
+SF_INLINE void sf_note_fault(struct sf_watch *watch, __u32 tid, __u32 index, __u32 rule)
+{
+	__u16 *thread = sf_watched_thread(watch, tid);
+
+	*thread = (*thread & SF_THREAD_IN_CALL) | SF_THREAD_FAULTED | SF_FOLLOW_CALLS;
+	watch->health[SF_BELOW(rule, SF_MAX_RULES)] = SF_HEALTH_FAULTED;
+	sf_count_call(watch, tid, index, SF_ENDED_FAULTED);
+}
+
+/* Each pair of a call and an errno has a ration, so that a common error hides no rare one. */
+SF_INLINE bool sf_may_sample(struct sf_watch *watch, __u32 index, __s64 result)
+{
+	__u8 *taken = &watch->samples[SF_BELOW(sf_mix(index << 12, result), SF_SAMPLE_KINDS)];
+
+	if (*taken >= SF_SAMPLES_AT_ONCE)
+		return false;
+	++*taken;
+	return true;
+}
+
+SF_STEP int sf_note_binding(struct sf_program *program, struct sf_watch *watch,
+			    struct sf_call *call, __u32 binding, __u32 ending)
+{
+	if (!program || !watch || !call)
+		return 0;
+	__u64 at = SF_BELOW(binding, SF_MAX_BINDINGS);
+	__u64 number = SF_BELOW(program->binding_rule[at], SF_MAX_RULES);
+	__u8 *health = &watch->health[number];
+
+	if ((*health == SF_HEALTH_FAULTED || *health == SF_HEALTH_FAILING) &&
+	    sf_conditions_fit(program, &program->rules[number], call))
+		*health = ending == SF_ENDED_WELL ? SF_HEALTH_WORKING : SF_HEALTH_FAILING;
+	return 0;
+}
+
+/* A call that got no fault has ended. It speaks for each rule whose conditions it meets. */
+SF_INLINE void sf_note_health(struct sf_program *program, struct sf_watch *watch,
+			      struct sf_call *call, enum sf_ending ending, __u32 most)
+{
+	const struct sf_call_info *info = sf_info(program, call);
+
+	for (__u32 i = 0; i < most && i < info->bindings; i++)
+		sf_note_binding(program, watch, call, info->first_binding + i, ending);
+}

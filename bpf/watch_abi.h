@@ -1,0 +1,41 @@
+/* The memory that watch.h fills, and user space reads. */
+#pragma once
+
+#include "abi.h"
+
+#define SF_STRIPES 8 /* sets of counts, so that cores seldom share a cache line */
+#define SF_WATCHED_THREADS 65536
+#define SF_SAMPLE_KINDS 4096
+#define SF_SAMPLES_AT_ONCE 32
+#define SF_STACKS_AT_ONCE 64
+
+/* A thread's word: how many more of its calls to record, and two marks for the one it is in. */
+#define SF_FOLLOW_CALLS 256
+#define SF_FOLLOW_MASK 0x3fff
+#define SF_THREAD_IN_CALL 0x4000
+#define SF_THREAD_FAULTED 0x8000
+
+enum sf_ending {
+	SF_ENDED_WELL,
+	SF_ENDED_FAILED,
+	SF_ENDED_WAITING, /* EAGAIN and its kin, which are part of ordinary work */
+	SF_ENDED_FAULTED,
+	SF_ENDINGS,
+};
+
+/* Of the calls that meet a rule's conditions, since its latest fault. */
+enum sf_health {
+	SF_HEALTH_UNHURT,
+	SF_HEALTH_FAULTED, /* there was none */
+	SF_HEALTH_FAILING,
+	SF_HEALTH_WORKING,
+};
+
+struct sf_watch {
+	__u64 counts[SF_STRIPES][SF_MAX_CALLS][SF_ENDINGS];
+	__u16 threads[SF_WATCHED_THREADS]; /* by the low bits of the tid that sysfault sees */
+	__u8 health[SF_MAX_RULES];
+	/* Rations used. The reader grants new ones by zeroing these. */
+	__u8 samples[SF_SAMPLE_KINDS];
+	__u64 stacks;
+};

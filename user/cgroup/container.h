@@ -1,0 +1,8 @@
+/* Containers. A runtime gives the id behind a name, and the processes give the cgroup of that id.
+ */
+#pragma once
+
+#include "cgroup/census.h"
+
+/* By name, id, or the start of an id. */
+int container_find(const char *typed, struct sighting *out, struct error *err);

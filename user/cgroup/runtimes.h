@@ -1,0 +1,22 @@
+/* The containers that the installed runtimes know of, running or not. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <sys/types.h>
+
+struct container {
+	char *id;
+	struct strings names;
+	pid_t pid; /* where the id is too short to be known by; or 0 */
+};
+
+struct containers {
+	VEC(struct container) list;
+	struct strings asked, complaints;
+};
+
+void containers_ask_runtimes(struct containers *out);
+/* Returns the one with that id, which is added if it is new. */
+struct container *containers_add(struct containers *containers, const char *id);
+void containers_free(struct containers *containers);

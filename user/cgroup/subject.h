@@ -1,0 +1,60 @@
+/* A subject is a target that is running already: a cgroup, or a process and its descendants. */
+#pragma once
+
+#include "base/vec.h"
+#include "cgroup/cgroup.h"
+
+/* As the user gave it; exactly one is set. */
+struct whereabouts {
+	const char *cgroup, *container, *unit;
+	uint64_t pid;
+};
+
+/* It starts zeroed, and needs subject_close even after a failure. */
+struct subject {
+	char *label;	      /* "container web (3f2a9c1b04de)" */
+	struct cgroup cgroup; /* not open for a process and its descendants */
+	bool is_v1;
+	bool may_be_empty; /* it was named as a cgroup, so it outlasts its processes */
+	pid_t pid;	   /* the process that was named, or else the first; 0 if there is none */
+	int pidfd;	   /* of a named process */
+	char *root;	   /* leads to its files, if its mounts are not ours; or NULL */
+	int root_fd;
+	pid_t front; /* another process that is part of this sysfault; or 0 */
+};
+
+/* Refuses what is not running, and whatever would take in bystanders. */
+int subject_find(const struct whereabouts *where, struct subject *out, struct error *err);
+void subject_close(struct subject *subject);
+
+struct pids {
+	VEC(pid_t) list; /* sorted */
+	size_t unseen;	 /* outside our PID namespace */
+};
+
+/*
+ * Replaces `out` with the subject's processes, less sysfault's own. Unless `inotify` is -1, it gets
+ * watches that wake it when a process is moved in.
+ */
+void subject_processes(const struct subject *subject, int inotify, struct pids *out);
+bool pids_have(const struct pids *pids, pid_t pid);
+void pids_free(struct pids *pids);
+
+enum subject_state {
+	SUBJECT_RUNNING,
+	SUBJECT_EMPTY,
+	SUBJECT_GONE,
+	SUBJECT_RECREATED, /* another cgroup has its name now */
+};
+
+enum subject_state subject_state(const struct subject *subject);
+
+/* What /proc/PID/stat says. False if the process is gone. */
+struct process_facts {
+	char state;
+	pid_t parent;
+	bool is_kernel_thread;
+};
+bool process_facts(pid_t pid, struct process_facts *out);
+/* The numbers in a folder such as /proc or /proc/PID/task, added to `out`. */
+void pids_in_folder(const char *path, struct pids *out);

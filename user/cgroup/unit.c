@@ -1,0 +1,90 @@
+#include "cgroup/unit.h"
+
+#include "base/path.h"
+#include "base/suggest.h"
+#include "cgroup/inquiry.h"
+
+static bool has_processes(const char *name)
+{
+	return has_suffix(name, ".service") || has_suffix(name, ".scope") ||
+	       has_suffix(name, ".slice");
+}
+
+/* systemd puts "_" before a name that could be taken for one of the kernel's files. */
+static const char *unit_of(const struct inhabited *cgroup)
+{
+	const char *name = path_last(cgroup->path);
+
+	return name + (name[0] == '_');
+}
+
+/* Only slices lie above a unit of the machine's own manager. */
+static bool is_system_unit(const struct inhabited *cgroup)
+{
+	AUTO(strings_free) struct strings parts = { 0 };
+
+	strings_split(&parts, cgroup->path, "/");
+	for (size_t i = 0; i + 1 < parts.count; i++)
+		if (!has_suffix(parts.items[i], ".slice"))
+			return false;
+	return true;
+}
+
+/* Sets `out` to the machine's unit of that name, or else to the only one; or to NULL. */
+static int pick(const struct cgroup_census *census, const char *name, const struct inhabited **out,
+		struct error *err)
+{
+	const struct inhabited *rival = NULL;
+
+	*out = NULL;
+	VEC_EACH(cgroup, &census->cgroups) {
+		if (strcmp(unit_of(cgroup), name) != 0 ||
+		    (*out && (*out)->controller != cgroup->controller))
+			continue;
+		rival = *out;
+		*out = cgroup;
+		if (is_system_unit(cgroup))
+			return 0;
+	}
+	if (!rival)
+		return 0;
+	error_fill(err, EINVAL, "it is ambiguous: there are %s and %s", rival->path, (*out)->path);
+	return error_hint(err, "name one with --cgroup");
+}
+
+/* sshd.service may be another name for ssh.service. */
+static char *proper_name(const char *name)
+{
+	const char *const argv[] = { "systemctl", "show", "--property=Id", "--value", "--",
+				     name,	  NULL };
+	AUTO(inquiry_free) struct inquiry inquiry = { 0 };
+
+	inquiry_start(&inquiry, argv);
+	inquiry_finish(&inquiry);
+	return xstrndup(text_string(&inquiry.answer), strcspn(text_string(&inquiry.answer), "\n"));
+}
+
+int unit_find(const char *typed, struct sighting *out, struct error *err)
+{
+	AUTO(cgroup_census_free) struct cgroup_census census = { 0 };
+	AUTO_FREE char *name = xformat("%s%s", typed, has_processes(typed) ? "" : ".service");
+	struct suggestion nearest = { .typed = name };
+	const struct inhabited *found = NULL;
+
+	cgroup_census_take(&census);
+	if (pick(&census, name, &found, err) < 0)
+		return -1;
+	AUTO_FREE char *proper = found ? NULL : proper_name(name);
+
+	if (proper && proper[0] && pick(&census, proper, &found, err) < 0)
+		return -1;
+	if (found) {
+		out->label = xformat("unit %s", unit_of(found));
+		return sighting_locate(out, found, err);
+	}
+	VEC_EACH(cgroup, &census.cgroups)
+		if (has_processes(cgroup->path))
+			suggestion_offer(&nearest, unit_of(cgroup));
+	error_fill(err, ESRCH, "no unit of that name is running");
+	return suggestion_hint(&nearest, "`systemctl status` lists the ones that are", err);
+}

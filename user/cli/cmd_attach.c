@@ -1,0 +1,159 @@
+#include "base/process.h"
+#include "base/quote.h"
+#include "cli/attaching.h"
+#include "cli/event_log.h"
+#include "cli/message.h"
+#include "cli/outcome.h"
+#include "cli/rule_options.h"
+#include "engine/program.h"
+
+struct settings {
+	struct whereabouts where;
+	struct rule_options rules;
+	enum engine_choice engine;
+	const char *events;
+	uint64_t duration;
+	bool dry_run;
+	struct strings operands;
+};
+
+extern const struct command attach_command;
+
+static void settings_free(struct settings *settings)
+{
+	rule_options_free(&settings->rules);
+	strings_free(&settings->operands);
+}
+
+static void print_row(const char *label, const char *text)
+{
+	AUTO_FREE char *printable = quote_string(text);
+
+	printf("%-8s %s\n", label, printable);
+}
+
+static void print_process(pid_t pid)
+{
+	AUTO(text_free) struct text status = { 0 }, name = { 0 };
+
+	if (process_read(pid, "status", &status) < 0 || process_read(pid, "comm", &name) < 0)
+		return;
+	long inner = process_status_number(&status, "NSpid");
+	long threads = process_status_number(&status, "Threads");
+	AUTO_FREE char *inside = inner > 0 && inner != pid ? xformat(" (%ld inside)", inner) : NULL;
+	AUTO_FREE char *row =
+		xformat("%d%s %.*s, %ld thread%s", pid, inside ? inside : "", (int)name.length - 1,
+			text_string(&name), threads, plural(threads));
+
+	print_row("process", row);
+}
+
+static int list_what_is_hit(const struct subject *subject, const struct ruleset *rules,
+			    struct error *err)
+{
+	AUTO(pids_free) struct pids pids = { 0 };
+
+	if (program_check(rules, err) < 0)
+		return -1;
+	print_row("target", subject->label);
+	if (subject->cgroup.path)
+		print_row("cgroup", subject->cgroup.path);
+	subject_processes(subject, -1, &pids);
+	VEC_EACH(pid, &pids.list)
+		print_process(*pid);
+	if (pids.unseen)
+		printf("%-8s %zu more, outside this PID namespace\n", "process", pids.unseen);
+	VEC_EACH(rule, &rules->rules) {
+		print_row("rule", rule->text);
+		VEC_EACH(path, &rule->paths)
+			print_row("  on", *path);
+		VEC_EACH(path, &rule->except)
+			print_row("  except", *path);
+	}
+	return 0;
+}
+
+static int attach_with(const struct settings *settings, struct ruleset *rules, struct error *err)
+{
+	struct event_log log = { 0 };
+	const struct engine_job job = { rules, settings->events ? SF_RECORD_FAULTS : 0,
+					event_log_sink(&log), 0 };
+	AUTO(attachment_close) struct attachment attachment = { 0 };
+
+	if (attaching_find(&settings->where, rules, &attachment.subject, err) < 0)
+		return -1;
+	if (settings->dry_run)
+		return list_what_is_hit(&attachment.subject, rules, err);
+	if (attachment_open(&attachment, settings->engine, &job, err) < 0 ||
+	    (settings->events && event_log_open(&log, settings->events, err) < 0))
+		return -1;
+	attaching_arm(&attachment);
+
+	enum attachment_end end = attaching_wait(&attachment, settings->duration);
+	const struct engine *engine = attachment.session.engine;
+
+	attachment_release(&attachment);
+	outcome_warn(engine, rules);
+
+	uint64_t fired = engine_fired_total(engine, rules);
+	struct json_object *summary = outcome_summary(engine, rules);
+
+	message("detached after %" PRIu64 " fault%s", fired, plural(fired));
+	json_put_string(summary, "ended", attachment_end_name(end));
+	return event_log_finish(&log, summary, err);
+}
+
+static int run(char **args, struct error *err)
+{
+	AUTO(settings_free) struct settings settings = { 0 };
+
+	if (command_parse(&attach_command, args, &settings, &settings.operands, err) < 0)
+		return -1;
+	if (settings.operands.count)
+		return command_misuse(&attach_command, "it takes no operands", err);
+	if (where_count(&settings.where) != 1)
+		return command_misuse(&attach_command,
+				      "give one of --container, --unit, --cgroup and --pid", err);
+
+	struct ruleset *rules = rule_options_finish(&settings.rules);
+
+	if (!rules->rules.count && !settings.dry_run)
+		return command_misuse(&attach_command,
+				      "no rules; `sysfault trace` observes without any", err);
+	return attach_with(&settings, rules, err);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_row options[] = {
+	{ 0, "duration", "T", option_duration, AT(duration),
+	  "End the faults after T, such as 30s." },
+	{ 0, "events", "FILE", option_text, AT(events),
+	  "Write each fault to FILE as a line of JSON, and a summary as the last line." },
+	{ 0, "dry-run", NULL, option_flag, AT(dry_run),
+	  "Only list the processes, rules and paths that would be hit." },
+	{ 0 },
+};
+
+const struct command attach_command = {
+	.name = "attach",
+	.summary = "fail the system calls of a running container, unit or process",
+	.synopsis = "WHERE RULES [--engine E] [--events FILE] [--duration T]",
+	.description =
+		"Injects into all that runs in the target now or starts there later, and says "
+		"\"armed\" once the faults are live. Nothing is needed inside a container, and -P "
+		"means its own paths. The root cgroup and pid 1 are refused.\n\n"
+		"The faults end at --duration, when every rule has reached its count=, when the "
+		"target exits, at Ctrl-C, and when sysfault is killed. The target lives on.",
+	.groups = { { where_option_rows, AT(where) },
+		    { rule_option_rows, AT(rules) },
+		    { engine_option_rows, AT(engine) },
+		    { options, 0 } },
+	.sections = { { "RULES", rule_help },
+		      { "EXIT STATUS",
+			"0 once it has let go. 125 if it could not attach; then nothing is left." },
+		      { "EXAMPLES",
+			" sysfault attach --container db -e inject=write:error=ENOSPC -P /data\n"
+			" sysfault attach --unit nginx -e fault=accept4:error=EMFILE:count=5" } },
+	.run = run,
+};

@@ -1,0 +1,231 @@
+#include "base/clock.h"
+#include "cli/attaching.h"
+#include "cli/message.h"
+#include "cli/outcome.h"
+#include "cli/rule_options.h"
+#include "live/live.h"
+
+#include <unistd.h>
+
+#define RECOVERY_DEFAULT (3 * SECOND)
+#define RECOVERY_STEP (50 * MILLISECOND)
+
+struct settings {
+	struct whereabouts where;
+	struct rule_options rules;
+	enum engine_choice engine;
+	const char *output;
+	uint64_t duration, recovery;
+	bool json;
+	struct strings argv;
+};
+
+/* A command has no attachment, so its faults are ended from here. */
+struct command_watch {
+	struct live *live;
+	struct engine *engine;
+	const struct ruleset *rules;
+	uint64_t deadline;
+	bool ceased;
+};
+
+extern const struct command trace_command;
+
+static void settings_free(struct settings *settings)
+{
+	rule_options_free(&settings->rules);
+	strings_free(&settings->argv);
+}
+
+static struct engine_job job_of(const struct ruleset *rules, struct live *live)
+{
+	return (struct engine_job){ .rules = rules,
+				    .record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES |
+					      SF_RECORD_WATCH,
+				    .sink = live_sink(live) };
+}
+
+static struct json_object *summarise(const struct session *session, const struct ruleset *rules)
+{
+	const struct engine *recorder = session->recorder ? session->recorder : session->engine;
+	struct json_object *summary = outcome_summary(session->engine, rules);
+
+	json_put_string(summary, "recorder", recorder->name);
+	json_put_u64(summary, "lost", recorder->program->header.gaps.lost);
+	return summary;
+}
+
+static uint64_t tick_command(void *context)
+{
+	struct command_watch *watch = context;
+	bool late = clock_now() >= watch->deadline;
+
+	if (!watch->ceased && (late || engine_is_spent(watch->engine, watch->rules)) &&
+	    (late || engine_is_settled(watch->engine))) {
+		watch->ceased = true;
+		engine_disarm(watch->engine);
+		live_faults_ended(watch->live,
+				  attachment_end_name(late ? END_DURATION : END_COUNT));
+	}
+	return live_tick(watch->live);
+}
+
+static int trace_child(const struct settings *settings, struct ruleset *rules, struct live *live,
+		       struct error *err)
+{
+	const struct engine_job job = job_of(rules, live);
+	AUTO(session_close) struct session session = { 0 };
+
+	ruleset_anchor_paths(rules);
+	if (session_open(&session, settings->engine, &job, err) < 0)
+		return -1;
+	outcome_announce(session.engine, &session.passed_over);
+	/* Standard output is the trace's, which has its own descriptor by now. */
+	if (!settings->output)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+
+	struct command_watch watch = { live, session.engine, rules,
+				       settings->duration ? clock_now() + settings->duration
+							  : NEVER,
+				       false };
+
+	live_start(live, session.engine->watch, NULL);
+	session.supervisor.ticker = (struct ticker){ tick_command, &watch };
+	bool ran = session_run(&session, settings->argv.items, err) == 0;
+	struct json_object *summary = summarise(&session, rules);
+	int status = wait_status_code(session.wait_status);
+
+	if (!ran)
+		message_error(err);
+	json_put_int(summary, "status", status);
+	if (live_finish(live, &(struct fate){ true, session.wait_status }, summary, err) < 0)
+		return -1;
+	if (ran)
+		outcome_warn(session.engine, rules);
+	return status;
+}
+
+struct subject_watch {
+	struct live *live;
+	struct attachment *attachment;
+};
+
+static uint64_t tick_subject(void *context)
+{
+	struct subject_watch *watch = context;
+
+	watch->attachment->hurried |= !live_has_reader(watch->live);
+	return live_tick(watch->live);
+}
+
+/* Returns whether the target is still there. */
+static bool await_recovery(struct attachment *attachment, struct live *live, uint64_t patience)
+{
+	for (uint64_t deadline = clock_now() + patience;
+	     clock_now() < deadline && !live_has_seen_enough(live);)
+		if (attachment_wait(attachment, clock_now() + RECOVERY_STEP) != END_DURATION)
+			break;
+	return subject_state(&attachment->subject) == SUBJECT_RUNNING;
+}
+
+static int trace_subject(const struct settings *settings, struct ruleset *rules, struct live *live,
+			 struct error *err)
+{
+	const struct engine_job job = job_of(rules, live);
+	AUTO(attachment_close) struct attachment attachment = { 0 };
+	struct session *session = &attachment.session;
+	struct subject_watch watch = { live, &attachment };
+
+	if (attaching_find(&settings->where, rules, &attachment.subject, err) < 0 ||
+	    attachment_open(&attachment, settings->engine, &job, err) < 0)
+		return -1;
+	live_start(live, session->engine->watch, attachment.subject.root);
+	attaching_arm(&attachment);
+	session->supervisor.ticker = (struct ticker){ tick_subject, &watch };
+
+	enum attachment_end end = attaching_wait(&attachment, settings->duration);
+	struct fate fate = { .ended = end == END_EXITED || end == END_RECREATED,
+			     .wait_status = -1 };
+
+	attachment_cease(&attachment);
+	session_flush(session);
+	live_faults_ended(live, attachment_end_name(end));
+	if (!fate.ended)
+		fate.ended = !await_recovery(&attachment, live, settings->recovery);
+	attachment_release(&attachment);
+	session_flush(session);
+
+	struct json_object *summary = summarise(session, rules);
+
+	json_put_string(summary, "ended", attachment_end_name(end));
+	if (live_finish(live, &fate, summary, err) < 0)
+		return -1;
+	outcome_warn(session->engine, rules);
+	return 0;
+}
+
+static int run(char **args, struct error *err)
+{
+	AUTO(settings_free) struct settings settings = { .recovery = RECOVERY_DEFAULT };
+	AUTO(live_free_at) struct live *live = NULL;
+
+	if (command_parse(&trace_command, args, &settings, &settings.argv, err) < 0)
+		return -1;
+	if (where_count(&settings.where) + !!settings.argv.count != 1)
+		return command_misuse(
+			&trace_command,
+			"give one of --container, --unit, --cgroup and --pid, or a command", err);
+
+	struct ruleset *rules = rule_options_finish(&settings.rules);
+	const struct live_settings view = { .path = settings.output,
+					    .json = settings.json,
+					    .owns_terminal = !settings.argv.count,
+					    .rules = rules };
+
+	if (live_open(&view, &live, err) < 0)
+		return -1;
+	return (settings.argv.count ? trace_child : trace_subject)(&settings, rules, live, err);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_row options[] = {
+	{ 0, "json", NULL, option_flag, AT(json), "Write JSON Lines." },
+	{ 'o', "output", "FILE", option_text, AT(output),
+	  "Write the trace to FILE. Without this, a command's standard output goes to standard "
+	  "error." },
+	{ 0, "duration", "T", option_duration, AT(duration),
+	  "End the faults after T, such as 30s." },
+	{ 0, "recovery", "T", option_duration, AT(recovery),
+	  "How long to wait for a running target to recover once the faults have ended (default: "
+	  "3s)." },
+	{ 0 },
+};
+
+const struct command trace_command = {
+	.name = "trace",
+	.summary = "show live what faults do to a program",
+	.synopsis = "[RULES] [--json] (WHERE | -- COMMAND...)",
+	.description =
+		"Shows each fault with its file or address and its stack, and then what the thread "
+		"did next: retried, went on regardless, logged, closed, exited, crashed or began "
+		"to "
+		"spin. Also shows the errors that came by themselves, the rate of each call, and "
+		"at "
+		"the end whether the target recovered. With no rules it only observes.\n\n"
+		"On a running target, Ctrl-C ends the faults, and a second one ends the wait for "
+		"recovery.",
+	.groups = { { where_option_rows, AT(where) },
+		    { rule_option_rows, AT(rules) },
+		    { engine_option_rows, AT(engine) },
+		    { options, 0 } },
+	.sections = { { "RULES", rule_help },
+		      { "EXIT STATUS",
+			"As for `run` with a command, and as for `attach` without." },
+		      { "EXAMPLES",
+			" sysfault trace --container db\n"
+			" sysfault trace --container db -e fault=fsync:error=EIO --duration 5s\n"
+			" sysfault trace -e inject=read:error=EIO -P in -- cksum in" } },
+	.takes_command = true,
+	.run = run,
+};

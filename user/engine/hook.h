@@ -1,0 +1,40 @@
+/* A hook is one way for eBPF to fail a call. */
+#pragma once
+
+#include "engine/engine.h"
+
+#include <bpf/libbpf.h>
+
+struct hook {
+	const struct hook_ops *ops;
+	struct strings wanted;	 /* kernel functions or LSM hooks, sorted */
+	struct strings attached; /* those that this kernel has */
+	struct strings left_out; /* those that there was no room for */
+	bool at_once;		 /* one attachment for all; if that fails, try without */
+	VEC(struct bpf_link *) links;
+};
+
+struct hook_ops {
+	const char *name;
+	const char *needs; /* of the kernel, as a hint */
+	bool uses_tracepoints;
+	/* Fails for a rule that the hook cannot carry out on any kernel. May be NULL. */
+	int (*check)(const struct rule *rule, struct error *err);
+	/* Works out what is wanted. Fails at once on a kernel that plainly lacks the hook. */
+	int (*prepare)(struct hook *hook, const struct call_set *calls, struct error *err);
+	/* Picks the programs to load. */
+	int (*select)(struct hook *hook, struct bpf_object *object, struct error *err);
+	/* Attaches those that libbpf cannot attach by itself. May be NULL. */
+	int (*attach)(struct hook *hook, struct bpf_object *object, struct error *err);
+	/* Fails for a rule whose calls were not hooked. */
+	int (*covers)(const struct hook *hook, const struct rule *rule, struct error *err);
+};
+
+extern const struct hook_ops hook_override, hook_fmodret, hook_lsm;
+
+/* For the hooks that sit on the kernel's entry of each call. */
+void hook_list_entries(const struct call_set *calls, struct strings *out);
+int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct error *err);
+
+void hook_load_program(struct bpf_object *object, const char *name, bool load);
+void hook_close(struct hook *hook);

@@ -1,0 +1,317 @@
+#include "live/live.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "judge/aftermath.h"
+#include "live/rates.h"
+#include "live/screen.h"
+#include "stack/symbols.h"
+
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+
+#define TICK (50 * MILLISECOND)
+#define STORY_WINDOW SECOND
+#define FAULTS_A_SECOND 10 /* as many as a person can read */
+#define ERRORS_A_SECOND 3
+#define MOST_STACKS 4096
+
+struct live {
+	struct screen screen;
+	struct sf_watch *watch;
+	struct aftermath *aftermath;
+	struct symbols *symbols;
+	struct recovery recovery;
+	struct reading first, previous, latest;
+	uint64_t next_tick, stories_wait;
+
+	uint64_t faults, latest_fault_ns;
+	struct json_object *fault; /* the record of the fault at hand, if it is shown */
+	struct json_object *outcomes;
+	struct map stacks; /* the fault that each was first shown with */
+
+	/* In this second. */
+	uint64_t shown, hidden;
+	struct map errors;
+};
+
+static void put_time(const struct live *live, struct json_object *record)
+{
+	json_put_real(record, "time", clock_seconds(clock_now() - live->first.time_ns), 6);
+}
+
+static struct json_object *new_record(const struct live *live, const char *type)
+{
+	struct json_object *record = json_new_object();
+
+	json_put_string(record, "type", type);
+	put_time(live, record);
+	return record;
+}
+
+static void show(struct live *live, struct json_object *record)
+{
+	screen_show(&live->screen, record);
+	json_object_put(record);
+}
+
+static struct json_object *record_of(const struct live *live, const struct event *event)
+{
+	struct json_object *record = event_to_json(event, live->first.time_ns);
+	int arg = event->fd_kind ? syscall_find_arg(event->call, "fd") : -1;
+
+	if (arg >= 0)
+		json_put_int(record, "descriptor", (int)event->args[arg]);
+	return record;
+}
+
+static void put_stack(struct live *live, struct json_object *record, const struct stack *stack)
+{
+	uintptr_t earlier = (uintptr_t)map_get(&live->stacks, stack->id);
+
+	if (earlier) {
+		json_put_u64(record, "stack_as", earlier);
+		return;
+	}
+	json_put(record, "stack", symbols_describe(live->symbols, stack->frames, stack->depth));
+	if (!live->screen.json && live->stacks.count < MOST_STACKS)
+		map_put(&live->stacks, stack->id, (void *)(uintptr_t)live->faults);
+}
+
+static void take_fault(struct live *live, const struct event *event)
+{
+	json_object_put(TAKE(live->fault));
+	live->faults++;
+	live->latest_fault_ns = event->time_ns;
+	if (!live->screen.json && ++live->shown > FAULTS_A_SECOND) {
+		live->hidden++;
+		return;
+	}
+	live->fault = record_of(live, event);
+	json_put_u64(live->fault, "id", live->faults);
+	if (event->stack && event->stack->depth)
+		put_stack(live, live->fault, event->stack);
+	screen_show(&live->screen, live->fault);
+	/* Reading a large program's symbols takes long, and under ptrace its thread stood still. */
+	if (clock_now() > event->time_ns + 2 * TICK)
+		live->stories_wait = clock_now() + STORY_WINDOW;
+}
+
+/* Counts the key for this second, and returns how often it came before. */
+static uintptr_t count_error(struct live *live, uint64_t key)
+{
+	uintptr_t earlier = (uintptr_t)map_get(&live->errors, key);
+
+	map_put(&live->errors, key, (void *)(earlier + 1));
+	return earlier;
+}
+
+/* Each second, a person is shown a few different files for each call and errno. */
+static void take_error(struct live *live, const struct event *event)
+{
+	uint64_t kind = hash_number(hash_string(HASH_START, event->call->name), event->result);
+	const char *operand = event->address ? event->address : event->path;
+
+	if (live->screen.json || (!count_error(live, hash_string(kind, operand ? operand : "")) &&
+				  count_error(live, kind) < ERRORS_A_SECOND))
+		show(live, record_of(live, event));
+}
+
+static bool is_crash(int wait_status)
+{
+	int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+
+	return signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL ||
+	       signal == SIGFPE || signal == SIGTRAP || signal == SIGSYS;
+}
+
+static void take(void *context, const struct event *event)
+{
+	struct live *live = context;
+
+	if (!live->watch || event->time_ns < live->first.time_ns || event->type == EVENT_SIGNAL)
+		return;
+	if (event->type == EVENT_ERROR) {
+		take_error(live, event);
+		return;
+	}
+	if (event->type == EVENT_FAULT)
+		take_fault(live, event);
+	if (event->tid == live->recovery.spinner)
+		live->recovery.spinner = 0;
+	aftermath_take(live->aftermath, event);
+	live->recovery.crashes +=
+		live->faults && event->type == EVENT_EXIT && is_crash(event->wait_status);
+	if (!event->call)
+		show(live, record_of(live, event));
+}
+
+static struct json_object *describe_fault(void *context, UNUSED const struct event *fault)
+{
+	return json_object_get(((struct live *)context)->fault);
+}
+
+static void tell_story(void *context, struct json_object *fault, struct json_object *story)
+{
+	static const char *const repeated[] = { "syscall", "errno", "path", "pid", "tid" };
+	struct live *live = context;
+	const char *outcome = json_text(story, "outcome");
+
+	json_put_u64(live->outcomes, outcome, json_number(live->outcomes, outcome) + 1);
+	if (!fault)
+		return;
+	struct json_object *record = new_record(live, "aftermath");
+
+	json_put_u64(record, "fault", json_number(fault, "id"));
+	for (size_t i = 0; i < COUNT_OF(repeated); i++)
+		if (json_child(fault, repeated[i]))
+			json_put(record, repeated[i],
+				 json_object_get(json_child(fault, repeated[i])));
+	json_object_object_foreach(story, key, value) {
+		json_put(record, key, json_object_get(value));
+	}
+	show(live, record);
+}
+
+static bool is_busy(void *context, pid_t tid)
+{
+	if (!thread_is_running(tid))
+		return false;
+	((struct live *)context)->recovery.spinner = tid;
+	return true;
+}
+
+int live_open(const struct live_settings *settings, struct live **out, struct error *err)
+{
+	struct live *live = *out = NEW(struct live);
+	const struct aftermath_sink sink = { tell_story, describe_fault, is_busy, live };
+
+	live->aftermath = aftermath_new(sink, STORY_WINDOW);
+	live->outcomes = json_new_object();
+	live->recovery.rules = settings->rules;
+	return screen_open(&live->screen, settings->path, settings->json, settings->owns_terminal,
+			   err);
+}
+
+static void flush(void *context)
+{
+	screen_refresh(&((struct live *)context)->screen);
+}
+
+struct event_sink live_sink(struct live *live)
+{
+	return (struct event_sink){ take, flush, live };
+}
+
+void live_start(struct live *live, struct sf_watch *watch, const char *root)
+{
+	live->recovery.watch = live->watch = watch;
+	live->symbols = symbols_new(root);
+	reading_take(&live->first, watch);
+	live->previous = live->first;
+}
+
+static void end_second(struct live *live)
+{
+	if (live->hidden) {
+		struct json_object *hidden = new_record(live, "hidden");
+
+		json_put_u64(hidden, "faults", live->hidden);
+		show(live, hidden);
+	}
+	live->shown = live->hidden = 0;
+	map_free(&live->errors, NULL);
+	memset(live->watch->samples, 0, sizeof(live->watch->samples));
+	reading_take(&live->latest, live->watch);
+}
+
+static void show_rates(struct live *live)
+{
+	struct json_object *record = new_record(live, "rates");
+
+	json_put_real(record, "seconds",
+		      clock_seconds(live->latest.time_ns - live->previous.time_ns), 3);
+	json_put(record, "calls", rates_between(&live->previous, &live->latest));
+	show(live, record);
+	live->previous = live->latest;
+}
+
+uint64_t live_tick(struct live *live)
+{
+	uint64_t now = clock_now();
+
+	if (now < live->next_tick)
+		return live->next_tick;
+	live->watch->stacks = 0;
+	if (now >= live->stories_wait)
+		aftermath_settle(live->aftermath, now);
+	if (now - live->previous.time_ns >= SECOND) {
+		end_second(live);
+		show_rates(live);
+	}
+	screen_refresh(&live->screen);
+	return live->next_tick = now + TICK;
+}
+
+bool live_has_reader(const struct live *live)
+{
+	return !live->screen.outlet.problem;
+}
+
+void live_faults_ended(struct live *live, const char *why)
+{
+	if (!live->recovery.rules->rules.count)
+		return;
+	struct json_object *record = new_record(live, "faults_ended");
+
+	json_put_string(record, "ended", why);
+	show(live, record);
+}
+
+bool live_has_seen_enough(const struct live *live)
+{
+	return !live->faults ||
+	       (clock_now() >
+			MAX(live->latest_fault_ns + STORY_WINDOW, live->stories_wait) + 2 * TICK &&
+		recovery_is_complete(&live->recovery));
+}
+
+int live_finish(struct live *live, const struct fate *fate, struct json_object *summary,
+		struct error *err)
+{
+	AUTO_JSON struct json_object *last = summary;
+
+	aftermath_settle(live->aftermath, NEVER);
+	end_second(live);
+	if (live->screen.json)
+		show_rates(live);
+	/* First, so that the last records find room. */
+	if (screen_drain(&live->screen, err) < 0)
+		return -1;
+	if (live->faults) {
+		struct json_object *record = new_record(live, "recovery");
+
+		recovery_judge(&live->recovery, fate, record);
+		show(live, record);
+	}
+	put_time(live, last);
+	json_put_u64(last, "dropped", live->screen.outlet.dropped);
+	json_put(last, "outcomes", json_object_get(live->outcomes));
+	json_put(last, "calls", rates_between(&live->first, &live->latest));
+	screen_show(&live->screen, last);
+	return screen_drain(&live->screen, err);
+}
+
+void live_free(struct live *live)
+{
+	screen_close(&live->screen);
+	aftermath_free(live->aftermath);
+	symbols_free_at(&live->symbols);
+	json_object_put(live->fault);
+	json_object_put(live->outcomes);
+	map_free(&live->stacks, NULL);
+	map_free(&live->errors, NULL);
+	free(live);
+}

@@ -1,0 +1,56 @@
+#include "live/rates.h"
+
+#include "base/clock.h"
+#include "engine/program.h"
+
+void reading_take(struct reading *reading, const struct sf_watch *watch)
+{
+	memset(reading, 0, sizeof(*reading));
+	reading->time_ns = clock_now();
+	for (size_t stripe = 0; stripe < SF_STRIPES; stripe++)
+		for (size_t call = 0; call < SF_MAX_CALLS; call++)
+			for (size_t ending = 0; ending < SF_ENDINGS; ending++)
+				reading->counts[call][ending] +=
+					watch->counts[stripe][call][ending];
+}
+
+static int compare_rates(const void *left, const void *right)
+{
+	struct json_object *a = *(struct json_object *const *)left;
+	struct json_object *b = *(struct json_object *const *)right;
+	uint64_t first = json_number(a, "calls"), second = json_number(b, "calls");
+
+	if (first == second)
+		return strcmp(json_text(a, "syscall"), json_text(b, "syscall"));
+	return first < second ? 1 : -1;
+}
+
+struct json_object *rates_between(const struct reading *before, const struct reading *after)
+{
+	struct json_object *rates = json_new_array();
+	double seconds = clock_seconds(after->time_ns - before->time_ns + 1);
+
+	for (unsigned index = 0; index < SF_MAX_CALLS; index++) {
+		uint64_t made[SF_ENDINGS], total = 0;
+
+		for (size_t i = 0; i < SF_ENDINGS; i++)
+			total += made[i] = after->counts[index][i] - before->counts[index][i];
+		const struct syscall *call = total ? program_call(index) : NULL;
+
+		if (!call)
+			continue;
+		struct json_object *rate = json_append(rates, json_new_object());
+
+		json_put_string(rate, "syscall", call->name);
+		if (index / SF_NUMBERS != ABI_64)
+			json_put_string(rate, "abi", abi_name(index / SF_NUMBERS));
+		json_put_u64(rate, "calls", total);
+		json_put_real(rate, "per_second", (double)total / seconds, 1);
+		json_put_u64(rate, "errors", made[SF_ENDED_FAILED]);
+		json_put_u64(rate, "waits", made[SF_ENDED_WAITING]);
+		json_put_u64(rate, "faults", made[SF_ENDED_FAULTED]);
+	}
+	if (json_count(rates))
+		json_object_array_sort(rates, compare_rates);
+	return rates;
+}

@@ -1,0 +1,28 @@
+/* Whether a target got over its faults, as far as its system calls show. */
+#pragma once
+
+#include "base/json_write.h"
+#include "model/ruleset.h"
+#include "watch_abi.h"
+
+#include <sys/types.h>
+
+struct fate {
+	bool ended;
+	int wait_status; /* -1 if it is not known */
+};
+
+struct recovery {
+	const struct ruleset *rules;
+	const struct sf_watch *watch;
+	uint64_t crashes; /* of processes, after a fault */
+	pid_t spinner; /* a thread that began to compute after its fault, and made no call since */
+};
+
+/* Whether the calls of each rule that fired have worked since. */
+bool recovery_is_complete(const struct recovery *recovery);
+/* Adds "state" and "why". */
+void recovery_judge(const struct recovery *recovery, const struct fate *fate,
+		    struct json_object *out);
+
+bool thread_is_running(pid_t tid);
