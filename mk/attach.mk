@@ -1,0 +1,14 @@
+# The same binary on Debian's own kernels, and what attach and trace cost.
+
+STOCK_SUITES := test-linux-6.1 test-linux-6.12
+FULL_SUITES += $(STOCK_SUITES)
+BENCHMARKS += bench-attach
+.PHONY: $(STOCK_SUITES) bench-attach
+
+# These kernels have only the lsm hook, so they get the suites whose rules it can carry out.
+$(STOCK_SUITES): test-linux-%: test-programs
+	vmtest/run --kernel $* -- $(PYTEST) $(if $(TESTS),,tests/hooks tests/attach tests/trace)
+
+bench-attach: test-programs
+	@$(PYTHON) -B bench/attach.py
+	@vmtest/run -- $(PYTHON) -B bench/attach.py

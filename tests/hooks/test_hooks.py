@@ -1,0 +1,153 @@
+"""Each eBPF hook that the guest's kernel has. These also run on Debian's own kernels."""
+
+import errno
+import json
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from attaching import CHDIR, HOOKS
+from campaigning import FLAWED, campaign, write_errorload, write_input
+from harness import AT_FDCWD, NUMBERS, ROOT, Runner, call, refused, sysfault, validate, wait_until
+
+EDOM = -errno.EDOM
+HERE = AT_FDCWD
+
+pytestmark = pytest.mark.guest
+
+FILE, SOCKET, FOLDER = 3, 4, 5
+ARGUMENTS = {
+    "open creat": ["s=new", os.O_CREAT],
+    "openat": [HERE, "s=new", os.O_CREAT],
+    "openat2": [HERE, "s=missing", "zeros", 24],
+    "pipe pipe2": ["buffer", 0],
+    "eventfd eventfd2 epoll_create1 timerfd_create fork vfork": [0, 0],
+    "epoll_create": [1],
+    "memfd_create": ["s=name", 0],
+    "read pread64 write pwrite64": [FILE, "buffer", 4, 0],
+    "getdents getdents64": [FOLDER, "zeros", 256],
+    "readv preadv preadv2 writev pwritev pwritev2": [FILE, "iovec", 2, 0, 0, 0],
+    "sendfile": [SOCKET, FILE, 0, 1],
+    "fallocate": [FILE, 0, 0, 100],
+    "ioctl": [FILE, 0x541B, "buffer"],
+    "flock": [FILE, 2],
+    "mmap": [0, 4096, 3, 0x22, -1, 0],
+    "mprotect": ["$", 4096, 1],
+    "mkdir": ["s=new", 0o755],
+    "mkdirat": [HERE, "s=new", 0o755],
+    "rmdir unlink chdir truncate chmod access": ["s=file", 0],
+    "unlinkat fchmodat faccessat faccessat2": [HERE, "s=file", 0, 0],
+    "rename link symlink": ["s=file", "s=new"],
+    "renameat renameat2 linkat": [HERE, "s=file", HERE, "s=new", 0],
+    "symlinkat": ["s=file", HERE, "s=new"],
+    "readlink stat lstat": ["s=missing", "zeros", 8],
+    "readlinkat": [HERE, "s=file", "zeros", 8],
+    "fstat": [FILE, "zeros"],
+    "newfstatat": [FILE, "s=", "zeros", 0x1000],
+    "statx": [HERE, "s=missing", 0, 0, "zeros"],
+    "clone": [signal.SIGCHLD.value, 0, 0, 0, 0],
+    "clone3": ["zeros", 64],
+    "socket socketpair": [1, 1, 0, "buffer"],
+    "bind connect": [SOCKET, "zeros", 16],
+    "listen accept accept4 shutdown": [SOCKET, 0, 0, 0],
+    "sendto recvfrom": [SOCKET, "buffer", 1, 0, 0, 0],
+    "sendmsg recvmsg": [SOCKET, "message", 0],
+    "sendmmsg recvmmsg": [SOCKET, "message", 1, 0, 0],
+    "getsockname getpeername": [SOCKET, "zeros", "zeros"],
+    "getsockopt setsockopt": [SOCKET, 1, 2, "zeros", 4],
+}
+CALLS = {
+    name: args for names, args in ARGUMENTS.items() for name in names.split() if name in NUMBERS
+}
+
+
+def runner(hook):
+    return Runner(hook, Path(f"../{Path.cwd().name}.jsonl").absolute())
+
+
+def test_every_call_of_the_lsm_table_gets_its_errno_and_has_no_effect():
+    source = (ROOT / "user/engine/hook_lsm.c").read_text().partition("table[] = {")[2]
+    rows = re.findall(r'\{ "\w+",(.*?)\}', source.partition("\n};")[0], re.DOTALL)
+    assert {name for row in rows for name in re.findall(r"\w+", row)} & set(NUMBERS) == set(CALLS)
+
+    Path("file").write_text("content")
+    before = os.stat("file")
+    setup = [call("openat", HERE, "s=file", os.O_RDWR), call("socket", 1, 1, 0)]
+    setup += [
+        call("openat", HERE, "s=.", 0),
+        call("mmap", *CALLS["mmap"]),
+        "keep",
+        call("prctl", 15, "s=due"),
+    ]
+    # The workload prints with pwritev2.
+    rules = [f"inject={','.join(set(CALLS) - {'pwritev2'})}:error=EDOM:comm=due"]
+    rules.append(f"inject=pwritev2:error=EDOM:arg1={FILE}")
+    done = runner("lsm").steps(rules, *setup, *[call(name, *CALLS[name]) for name in CALLS])
+    assert done.results[:3] == [FILE, SOCKET, FOLDER]
+    assert dict(zip(CALLS, done.results[5:], strict=True)) == dict.fromkeys(CALLS, EDOM)
+    assert [fault["syscall"] for fault in done.faults] == list(CALLS)
+    assert (os.listdir(), os.stat("file")) == (["file"], before)
+
+
+def test_lsm_counts_only_the_faults_that_arrived():
+    opening = call("openat", HERE, "s=new", os.O_CREAT)
+    reads = [call("read", -1, "buffer", 1), "repeat=2", call("read", 0, "buffer", 1)]
+    # The kernel answers ESTALE by trying again.
+    rules = ["inject=read:error=EDOM:count=1", "inject=openat:error=ESTALE"]
+    done = runner("lsm").steps(rules, *reads, opening)
+    assert done.results == [-errno.EBADF, EDOM, 0, -errno.ESTALE]
+    assert (done.summary["fired"], done.summary["rules"][0]["missed"]) == (2, 1)
+    assert "1 call due for a fault ended before" in done.stderr
+    validate(done.summary, "event")
+
+
+def test_a_named_hook_refuses_what_it_cannot_do():
+    for hook, rule, cause in (
+        ("fmodret", "inject=unlinkat:retval=0", "result of 0"),
+        ("lsm", "inject=write:retval=1", "errnos only"),
+        ("lsm", "inject=write,fsync:error=EIO", "cannot fail fsync"),
+    ):
+        assert cause in refused("run", "--engine", hook, "-e", rule, "--", "true")
+
+
+def test_auto_takes_the_first_hook_that_can_and_else_ptrace():
+    auto = runner("auto")
+    assert auto.steps("inject=chdir:error=EDOM", CHDIR).summary["hook"] == HOOKS[0]
+    done = auto.steps("inject=fsync:retval=0", call("fsync", -1))
+    assert (done.results, done.summary.get("hook")) == ([0], HOOKS[0] if HOOKS[1:] else None)
+
+
+def test_doctor_tells_the_hooks_apart_and_leaves_no_program():
+    report = json.loads(sysfault("doctor", "--json").stdout)
+    validate(report, "doctor")
+    works = [check["name"] for check in report["checks"] if check["works"]]
+    assert works == ["cgroup", "tracepoints", *HOOKS, "ptrace", "sandbox"]
+    assert all(check["why"] and check["fix"] for check in report["checks"] if not check["works"])
+    wait_until(lambda: not subprocess.check_output(["bpftool", "link", "show"]))
+
+
+if "fmodret" in HOOKS:
+
+    def test_fmodret_gives_values_and_signals_to_any_kind_of_call():
+        rules = ["inject=chdir:retval=0x7fffffffffffffff:when=2", "inject=getppid:error=EDOM"]
+        rules += ["inject=mkdirat:signal=KILL"]
+        steps = ["repeat=2", CHDIR, call("getppid"), call("mkdirat", HERE, "s=new", 0)]
+        done = runner("fmodret").steps(rules, *steps)
+        assert (done.results, done.status) == ([0, 2**63 - 1, EDOM], 128 + signal.SIGKILL)
+        assert not Path("new").exists()
+
+
+@pytest.mark.full
+def test_a_campaign_on_the_last_hook_finds_what_ptrace_finds():
+    write_input()
+    faults = write_errorload(
+        values=[{"syscall": name, "errors": ["EIO"]} for name in ("read", "close")]
+    )
+    choice = "lsm" if HOOKS[1:] else "auto"
+    done = campaign("--engine", choice, *faults, "--", FLAWED, "read")
+    assert done.kinds == [("silent_corruption", "read")]
+    engines = {(trial["syscall"], trial.get("engine")) for trial in done.trials}
+    assert engines - {("close", "ptrace")} == {("read", "ebpf")}
