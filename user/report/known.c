@@ -88,15 +88,19 @@ static int read_signature(struct json_place from, struct json_object *to, struct
 	return json_blame(from, err);
 }
 
+static int expect_format(struct json_place root, struct error *err)
+{
+	if (strcmp(json_text(root.value, "format"), REPORT_FORMAT) == 0)
+		return json_expect_format(root, REPORT_FORMAT, REPORT_VERSION, err);
+	return json_expect_format(root, KNOWN_FORMAT, KNOWN_VERSION, err);
+}
+
 int known_from_json(struct json_object *document, struct json_object **out, struct error *err)
 {
 	struct json_place root = json_root(document), findings = json_member(root, "findings");
 	AUTO_JSON struct json_object *known = json_new_array();
-	bool is_report = strcmp(json_text(document, "format"), REPORT_FORMAT) == 0;
 
-	if (json_expect(root, json_type_object, err) < 0 ||
-	    json_expect_format(root, is_report ? REPORT_FORMAT : KNOWN_FORMAT,
-			       is_report ? REPORT_VERSION : KNOWN_VERSION, err) < 0 ||
+	if (json_expect(root, json_type_object, err) < 0 || expect_format(root, err) < 0 ||
 	    json_require(findings, err) < 0 || json_expect(findings, json_type_array, err) < 0)
 		return -1;
 	for (size_t i = 0; i < json_length(findings); i++) {

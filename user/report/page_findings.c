@@ -87,7 +87,7 @@ static void write_list(FILE *out, const struct inputs *inputs, const struct inpu
 	find_partners(inputs, input, &partners);
 	/* The new ones, then the known. */
 	for (size_t turn = 0; turn < 2 * count && shown <= MOST_LINES / campaigns; turn++) {
-		size_t i = turn % count;
+		size_t i = turn < count ? turn : turn - count;
 		struct json_object *finding = json_at(findings, i);
 
 		if (finding_is_known(finding) != (turn >= count))
