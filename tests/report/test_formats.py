@@ -44,7 +44,8 @@ def test_a_configuration_finding_tells_the_edit_and_the_cause():
     ]
     text = report("options")
     assert (
-        'app fails to start without naming the culprit when dir is written as "dir 65536"' in text
+        'app fails to start without naming the culprit when its configuration says "dir 65536"'
+        in text
     )
     for line in (
         "in +app.conf:3",

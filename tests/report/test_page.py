@@ -152,7 +152,11 @@ def test_configurations_are_shown_by_option_and_generator(show):
     store("out", MUTANTS)
     page = show("out")
     assert {"option-by-verdict", "option-by-generator", "generator-by-verdict"} <= set(plots(page))
-    assert page.texts(".finding[open] pre") == ["80", "threads 65536"]
+    assert page.texts(".finding[open] dd:first-of-type > *") == [
+        "app.conf:3",
+        "80",
+        "threads 65536",
+    ]
     page.click("[data-plot=option-by-generator] .hit", "dir, ConfTest: 1 of 1")
     assert listed(page) == [2]
 

@@ -147,8 +147,7 @@ static void write_mutant(FILE *out, struct json_object *finding)
 
 	markup_print(out, "<dt>The edit</dt><dd><code>%s</code>", place);
 	if (json_child(finding, "original"))
-		markup_print(out, "<pre class=\"removed\">%s</pre>",
-			     json_text(finding, "original"));
+		markup_print(out, ", which had <code>%s</code>", json_text(finding, "original"));
 	markup_print(out,
 		     "<pre class=\"added\">%s</pre></dd>\n<dt>Kind of mistake</dt>"
 		     "<dd><code>%s</code>, from the generator %s</dd>\n",

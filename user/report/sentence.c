@@ -129,12 +129,14 @@ static const char *reaction(struct json_object *record)
 
 static char *mutant_sentence(const char *name, struct json_object *record)
 {
-	const char *text = json_text(record, "text");
-	AUTO_FREE char *change =
-		*text ? xformat("is written as \"%s\"", text) : xstrdup("is empty");
+	const char *text = json_text(record, "text"), *option = json_text(record, "option");
 
-	return xformat("%s %s when %s %s", name, reaction(record), json_text(record, "option"),
-		       change);
+	if (!*text)
+		return xformat("%s %s when %s is empty", name, reaction(record), option);
+	if (strstr(text, option))
+		return xformat("%s %s when its configuration says \"%s\"", name, reaction(record),
+			       text);
+	return xformat("%s %s when %s is written as \"%s\"", name, reaction(record), option, text);
 }
 
 char *sentence_of_trial(const char *name, struct json_object *record)

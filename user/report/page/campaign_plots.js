@@ -82,7 +82,7 @@ function optionByGenerator(report, campaign, among) {
     if (!trials) return undefined;
     const bad = sizeOf(groupBy(trials, 'verdict'), report.findings);
     return {
-      text: `${bad} of ${trials.length}`,
+      text: `${bad}/${trials.length}`,
       shade: bad / trials.length,
       tint: bad ? 'warm' : 'neutral',
       tip: `${subject}, ${generator}: ${bad} of ${counted(trials.length, 'mutant')} show a finding`,

@@ -87,7 +87,7 @@ function readReport(text) {
     verdicts,
     tests,
     findings: verdicts.filter(({isFinding}) => isFinding),
-    failures: tests.filter(({name}) => name !== 'no_change'),
+    failures: tests.filter(({name}) => name !== 'no_change' && name !== 'silently_accepted'),
     subject: [...kinds].join(' or '),
     generations: packed.about.generations,
   };
