@@ -88,10 +88,14 @@ static __always_inline __u64 sf_host_word(struct sf_call *call, __u32 place)
 	__u64 word = 0;
 
 	(void)call;
-	if (place == SF_PLACE_PC)
-		return USER_PC(regs);
-	if (place == SF_PLACE_LINK)
-		return USER_LINK(regs);
+	if (place < SF_PLACE_STACK) {
+		__u64 pc = USER_PC(regs), link = USER_LINK(regs);
+
+		/* Or clang makes one load of these and of `word`, which the verifier refuses. */
+		barrier_var(pc);
+		barrier_var(link);
+		return place == SF_PLACE_PC ? pc : link;
+	}
 	bpf_probe_read_user(&word, sizeof(word),
 			    (void *)(regs->sp + (place - SF_PLACE_STACK) * sizeof(word)));
 	return word;
