@@ -36,6 +36,12 @@ def milliseconds(browser: Browser, action: str) -> float:
     return float(browser.evaluate(f"{{ {timed} performance.now() - start }}"))
 
 
+def seconds_to_open(browser: Browser, page: Path) -> float:
+    start = time.perf_counter()
+    browser.open(page)
+    return time.perf_counter() - start
+
+
 def measure_writing(folder: Path, form: str) -> None:
     small, large = command(folder, SMALL, form), command(folder, LARGE, form)
     took = medians({"small": partial(seconds, small), "large": partial(seconds, large)}, 3)
@@ -49,9 +55,8 @@ def measure_writing(folder: Path, form: str) -> None:
 def measure_page(page: Path) -> None:
     goal(f"page of {LARGE:,} trials", page.stat().st_size / 1e6, "MB", most=20)
     with chromium() as browser:
-        start = time.perf_counter()
-        browser.open(page)
-        goal("opening it in Chromium", time.perf_counter() - start, "s", most=3)
+        opened = medians({"open": partial(seconds_to_open, browser, page)}, 3)["open"]
+        goal("opening it in Chromium", opened, "s", most=3)
         actions = {name: partial(milliseconds, browser, text) for name, text in ACTIONS.items()}
         for name, took in medians(actions, 5).items():
             goal(name, took, "ms", most=200)

@@ -163,6 +163,7 @@ def test_a_targets_bytes_stay_harmless_text(folder):
         assert len(row) == 7 and not any(cell.strip().startswith("=") for cell in row)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("state", "reason"),
     [
