@@ -136,6 +136,15 @@ static int check_needs(const struct target *target, struct error *err)
 	return 0;
 }
 
+/* Only the targets that are made from CeitInspector's folders have these. */
+static int check_start(const struct target *target, struct error *err)
+{
+	if (!target->config.scripts.count)
+		return 0;
+	error_fill(err, EINVAL, "config.scripts cannot stand in a target file");
+	return error_hint(err, "give CeitInspector's folder with --ceit");
+}
+
 static int check_files(const struct target *target, const char *input, struct error *err)
 {
 	struct stat info;
@@ -161,8 +170,9 @@ int target_load(const struct target_source *source, struct target *out, struct e
 
 	if (source->name && read_named(source->name, &document, err) < 0)
 		return -1;
-	if (target_from_json(document, &read, err) < 0 ||
-	    target_from_json(anchor(&read, source), out, err) < 0 || check_needs(out, err) < 0 ||
+	if (target_from_json(document, &read, err) < 0 || check_start(&read, err) < 0 ||
+	    target_from_json(anchor(&read, source), out, err) < 0 ||
+	    (!source->only_read && check_needs(out, err) < 0) ||
 	    check_files(out, source->input, err) < 0)
 		return source->name ? error_wrap(err, "target %s", source->name) : -1;
 	return 0;

@@ -7,6 +7,7 @@
 #include "syscall/names.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #define MOST_REPEATS 1000000
 #define LONGEST_LABEL 60
@@ -23,14 +24,24 @@ int command_read(struct json_place place, struct strings *argv, struct error *er
 	return json_blame(place, err);
 }
 
+char *step_replace(const char *text, const char *mark, const char *with)
+{
+	struct text replaced = { 0 };
+
+	for (const char *at = NULL; (at = strstr(text, mark)); text = at + strlen(mark)) {
+		text_append(&replaced, text, at - text);
+		text_add(&replaced, with);
+	}
+	text_add(&replaced, text);
+	return text_take(&replaced);
+}
+
 char *step_expand(const char *text, uint64_t number)
 {
-	struct text expanded = { 0 };
+	char digits[24];
 
-	for (const char *mark = NULL; (mark = strstr(text, "{i}")); text = mark + strlen("{i}"))
-		text_format(&expanded, "%.*s%" PRIu64, (int)(mark - text), text, number);
-	text_add(&expanded, text);
-	return text_take(&expanded);
+	snprintf(digits, sizeof(digits), "%" PRIu64, number);
+	return step_replace(text, "{i}", digits);
 }
 
 char *step_label(const struct step *step, uint64_t number)
@@ -56,9 +67,9 @@ static int read_pattern(struct json_place place, const char **out, struct error 
 
 static int read_send(struct json_place place, struct step *step, struct error *err)
 {
-	static const char *const keys[] = { "send",	  "expect", "error",  "body",
-					    "connection", "until",  "repeat", "of",
-					    "name",	  "note",   NULL };
+	static const char *const keys[] = { "send",	  "expect", "error",   "body",
+					    "connection", "until",  "repeat",  "of",
+					    "name",	  "note",   "ignored", NULL };
 	struct json_place connection = json_member(place, "connection");
 	const char *kind = "held";
 
@@ -77,8 +88,8 @@ static int read_send(struct json_place place, struct step *step, struct error *e
 
 static int read_run(struct json_place place, struct step *step, struct error *err)
 {
-	static const char *const keys[] = { "run", "expect", "error", "until", "repeat",
-					    "of",  "name",   "note",  NULL };
+	static const char *const keys[] = { "run", "expect", "error", "until",	 "repeat",
+					    "of",  "name",   "note",  "ignored", NULL };
 
 	if (json_expect_keys(place, keys, err) < 0)
 		return -1;
@@ -138,6 +149,7 @@ static int read_step(struct json_place place, struct step *step, struct error *e
 	    read_pattern(json_member(place, "expect"), &step->expect, err) < 0 ||
 	    read_pattern(json_member(place, "error"), &step->error, err) < 0 ||
 	    json_get_bool(json_member(place, "until"), &step->until, err) < 0 ||
+	    json_get_bool(json_member(place, "ignored"), &step->ignored, err) < 0 ||
 	    json_get_u64(json_member(place, "repeat"), 1, MOST_REPEATS, &step->repeat, err) < 0 ||
 	    json_get_string(json_member(place, "of"), &step->of, err) < 0)
 		return -1;

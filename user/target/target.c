@@ -72,6 +72,7 @@ static int read_place(struct json_place root, struct target *out, struct error *
 {
 	if (json_get_string(json_member(root, "root"), &out->root, err) < 0 ||
 	    json_get_string(json_member(root, "folder"), &out->folder, err) < 0 ||
+	    json_get_string(json_member(root, "user"), &out->user, err) < 0 ||
 	    json_get_string(json_member(root, "stdin"), &out->input, err) < 0 ||
 	    json_get_strings(json_member(root, "writable"), &out->writable, err) < 0 ||
 	    json_get_strings(json_member(root, "ignore"), &out->ignore, err) < 0 ||
@@ -91,7 +92,10 @@ static int read_script(struct json_place root, struct target *out, struct error 
 	if (grace.value &&
 	    parse_duration(json_object_get_string(grace.value), SECOND, &out->grace_ns, err) < 0)
 		return json_blame(grace, err);
-	if (command_read(json_member(root, "start"), &out->argv, err) < 0 ||
+	if (target_config_read(json_member(root, "config"), &out->config, err) < 0 ||
+	    (!out->config.scripts.count &&
+	     command_read(json_member(root, "start"), &out->argv, err) < 0) ||
+	    steps_read(json_member(root, "prepare"), &out->prepare, err) < 0 ||
 	    json_get_u64(json_member(root, "status"), 0, UINT8_MAX, &out->status, err) < 0 ||
 	    json_get_u64(json_member(root, "port"), 1, UINT16_MAX, &out->port, err) < 0 ||
 	    steps_read(json_member(root, "setup"), &out->setup, err) < 0 ||
@@ -118,10 +122,13 @@ static bool has_step_named(const struct target *target, const char *name)
 static int check_steps(const struct target *target, const struct steps *steps, const char *key,
 		       struct error *err)
 {
+	bool for_any = steps == &target->setup || steps == &target->prepare ||
+		       steps == &target->config.check;
+
 	VEC_EACH(step, &steps->list) {
 		size_t index = step - steps->list.items;
 
-		if (steps != &target->setup && !target_is_server(target)) {
+		if (!for_any && !target_is_server(target)) {
 			error_fill(err, EINVAL, "%s: only a server has this", key);
 			return error_hint(err, "add \"ready\": a step that passes once it is up");
 		}
@@ -136,13 +143,29 @@ static int check_steps(const struct target *target, const struct steps *steps, c
 	return 0;
 }
 
+size_t target_config_workload(const struct target *target)
+{
+	size_t index = 0;
+
+	while (target->config.workload && index < target->workloads.count &&
+	       strcmp(target->workloads.items[index].name, target->config.workload) != 0)
+		index++;
+	return index;
+}
+
 static int check_whole(const struct target *target, struct error *err)
 {
 	VEC_EACH(workload, &target->workloads)
 		if (check_steps(target, &workload->steps,
 				*workload->name ? workload->name : "workload", err) < 0)
 			return -1;
+	if (target_config_workload(target) == target->workloads.count)
+		return error_set(err, "config.workload: there is no workload \"%s\"",
+				 target->config.workload);
 	if (check_steps(target, &target->setup, "setup", err) < 0 ||
+	    check_steps(target, &target->prepare, "prepare", err) < 0 ||
+	    check_steps(target, &target->config.check, "config.check", err) < 0 ||
+	    check_steps(target, &target->config.read_back, "config.read_back", err) < 0 ||
 	    check_steps(target, &target->ready, "ready", err) < 0 ||
 	    check_steps(target, &target->checks, "checks", err) < 0 ||
 	    check_steps(target, &target->stop, "stop", err) < 0)
@@ -153,10 +176,11 @@ static int check_whole(const struct target *target, struct error *err)
 int target_from_json(struct json_object *document, struct target *out, struct error *err)
 {
 	static const char *const keys[] = {
-		"$schema", "format", "version",	      "name",	"note",	    "needs",	 "root",
-		"folder",  "stdin",  "writable",      "ignore", "logs",	    "env",	 "files",
-		"setup",   "start",  "port",	      "ready",	"workload", "workloads", "checks",
-		"grace",   "stop",   "after_restart", "status", NULL,
+		"$schema",  "format",	 "version", "name",	"note",	  "needs",
+		"root",	    "folder",	 "stdin",   "writable", "ignore", "logs",
+		"env",	    "files",	 "setup",   "start",	"port",	  "ready",
+		"workload", "workloads", "checks",  "grace",	"stop",	  "after_restart",
+		"status",   "prepare",	 "config",  "user",	NULL,
 	};
 	struct json_place root = json_root(document);
 
@@ -167,7 +191,7 @@ int target_from_json(struct json_object *document, struct target *out, struct er
 	    read_place(root, out, err) < 0 || read_script(root, out, err) < 0)
 		return -1;
 	if (!out->name)
-		out->name = path_last(out->argv.items[0]);
+		out->name = out->argv.count ? path_last(out->argv.items[0]) : "scripts";
 	return check_whole(out, err);
 }
 
@@ -175,8 +199,8 @@ void target_free(struct target *target)
 {
 	struct strings *lists[] = { &target->writable, &target->ignore, &target->logs,
 				    &target->environment, &target->argv };
-	struct steps *scripts[] = { &target->setup, &target->ready, &target->checks, &target->stop,
-				    &target->after_restart };
+	struct steps *scripts[] = { &target->setup, &target->ready,	    &target->checks,
+				    &target->stop,  &target->after_restart, &target->prepare };
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		strings_free(lists[i]);
@@ -188,6 +212,7 @@ void target_free(struct target *target)
 	VEC_EACH(file, &target->files)
 		text_free(&file->content);
 	VEC_FREE(&target->files);
+	target_config_free(&target->config);
 	json_object_put(target->document);
 	*target = (struct target){ 0 };
 }

@@ -1,0 +1,53 @@
+/* A configuration: its first file and all that it includes. */
+#pragma once
+
+#include "misconf/syntax.h"
+#include "target/target.h"
+
+#define CONFIG_FILE_LIMIT ((size_t)16 << 20)
+#define CONFIG_MOST_FILES 4096
+
+struct config_file {
+	char *path; /* absolute, as the target sees it */
+	struct text content;
+	struct outline outline;
+	char *within; /* the path of the section that includes it; "" at the top level */
+};
+
+/* An entry of a file. */
+struct spot {
+	const struct config_file *file;
+	const struct entry *entry;
+};
+
+struct config {
+	const struct target *target;
+	struct dialect dialect;
+	VEC(struct config_file *) files;
+	VEC(struct spot) spots; /* in the order in which the program reads them */
+};
+
+/*
+ * `inside` a trial's sandbox, all files are read from the disk. Outside it, the target's own
+ * "files" and its "root" stand in for that. `out` starts zeroed, and always needs config_free.
+ */
+int config_load(const struct target *target, bool inside, struct config *out, struct error *err);
+/* A configuration with no file, for a list of options that is only to be shown. */
+int config_without_file(const struct target *target, struct config *out, struct error *err);
+void config_free(struct config *config);
+
+/* "http > server"; "" for the top level. */
+char *config_section_path(const struct config_file *file, size_t section);
+/* Whether `wanted`, such as "server", "http > server" or "main", names the section at `path`. */
+bool config_section_matches(const char *path, const char *wanted);
+
+/* How an option is found. `section` and `first_word` may be NULL. */
+struct locator {
+	const char *key, *section;
+	const char *first_word; /* of the value; it tells apart the lines of a key that repeats */
+};
+
+bool config_spot_matches(const struct config *config, struct spot spot,
+			 const struct locator *locator);
+/* The entry that takes effect; failing that, a commented-out one; or none. */
+struct spot config_find(const struct config *config, const struct locator *locator);

@@ -1,0 +1,46 @@
+/* The type of one part of a value, in CeitInspector's notation: NUM[INT,1,600,seconds]. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+enum value_type {
+	TYPE_STR,
+	TYPE_SPECSTR,
+	TYPE_ENUM,
+	TYPE_BOOL,
+	TYPE_NUM,
+	TYPE_PORT,
+	TYPE_IP,
+	TYPE_URL,
+	TYPE_PATH,
+	TYPE_PERMISSION,
+};
+
+/* Wide enough for ten beyond any C type. */
+__extension__ typedef __int128 wide;
+
+struct bound {
+	bool given;
+	wide whole;
+	double real;
+};
+
+struct constraint {
+	enum value_type type;
+
+	bool is_real, has_unit;
+	wide type_least, type_most;
+	struct bound least, most;
+
+	char created, kind; /* of a path: Y or N; F or D; or 0 if that is not known */
+};
+
+struct constraints {
+	VEC(struct constraint) list;
+};
+
+/* One for each part, with | between them. `out` needs constraints_free even after a failure. */
+int constraints_parse(const char *text, struct constraints *out, struct error *err);
+void constraints_free(struct constraints *constraints);
+char *wide_text(wide number);

@@ -1,0 +1,30 @@
+/* Turns a change of one option into splices of bytes. All other bytes stay as they were. */
+#pragma once
+
+#include "misconf/config.h"
+
+struct change {
+	struct locator locator;
+	const char *key, *delimiter; /* NULL for one that stays */
+	const char *value;
+};
+
+struct splice {
+	const struct config_file *file;
+	struct range cut;
+	char *insert;
+	size_t line; /* where the option then is */
+};
+
+struct splices {
+	VEC(struct splice) list; /* by file, and then by offset */
+};
+
+/* Fails if the option is absent and has no section to go into. */
+int edit_plan(const struct config *config, const struct change *change, struct splices *out,
+	      struct error *err);
+/* The content of the file with its splices made. */
+void edit_apply(const struct config_file *file, const struct splices *splices, struct text *out);
+void splices_free(struct splices *splices);
+/* The option as it reads after the change, in one piece. `spot` is where it was found, or none. */
+char *edit_render(const struct config *config, struct spot spot, const struct change *change);

@@ -1,0 +1,38 @@
+/* The options to be mutated: from a list, or inferred from the configuration. */
+#pragma once
+
+#include "misconf/config.h"
+#include "misconf/constraint.h"
+#include "misconf/value.h"
+
+#define OPTIONS_FORMAT "sysfault-options"
+#define OPTIONS_VERSION 1
+
+struct config_option {
+	char *key, *type;
+	char *section, *first_word;	/* may be NULL; see struct locator */
+	struct parts parts;		/* of the right value */
+	struct constraints constraints; /* one for each part */
+	bool read_back;
+	struct spot spot; /* where the file sets or shows it; or none */
+	char *omitted;	  /* why it cannot be mutated; or NULL */
+};
+
+struct config_options {
+	VEC(struct config_option) list;
+};
+
+/* These check one entry, or a list, as a target's "options" has them. */
+int option_check(struct json_place entry, struct error *err);
+int options_check(struct json_place list, struct error *err);
+/* The target's list, with the values that the file has; without a list, all of the file's. */
+int options_gather(const struct config *config, struct config_options *out, struct error *err);
+void options_free(struct config_options *options);
+
+static inline struct locator option_locator(const struct config_option *option)
+{
+	return (struct locator){ option->key, option->section, option->first_word };
+}
+
+/* Whether a mutant replaces a line of the file, and does not add one. */
+bool option_is_set(const struct config *config, const struct config_option *option);

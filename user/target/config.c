@@ -1,0 +1,123 @@
+#include "target/config.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/pattern.h"
+
+static int read_patterns(struct json_place place, struct strings *out, struct error *err)
+{
+	if (json_get_strings(place, out, err) < 0)
+		return -1;
+	for (size_t i = 0; i < out->count; i++)
+		if (pattern_check(out->items[i], err) < 0)
+			return json_blame(json_length(place) ? json_item(place, i) : place, err);
+	return 0;
+}
+
+static int read_filters(struct json_place place, struct line_filters *out, struct error *err)
+{
+	if (read_patterns(json_member(place, "log2annotate"), &out->drop, err) < 0)
+		return -1;
+	return read_patterns(json_member(place, "log2purge"), &out->purge, err);
+}
+
+static int read_time(struct json_place place, uint64_t *out, struct error *err)
+{
+	if (place.value &&
+	    parse_duration(json_object_get_string(place.value), SECOND, out, err) < 0)
+		return json_blame(place, err);
+	return 0;
+}
+
+static int read_script(struct json_place place, struct oracle_step *out, struct error *err)
+{
+	static const char *const keys[] = { "script",	 "oracle",  "check_for_absence",
+					    "running",	 "ignored", "waits",
+					    "timeout",	 "note",    "log2annotate",
+					    "log2purge", NULL };
+
+	out->oracle = "";
+	if (json_expect_keys(place, keys, err) < 0 ||
+	    json_require(json_member(place, "script"), err) < 0 ||
+	    json_get_string(json_member(place, "script"), &out->script, err) < 0 ||
+	    json_get_string(json_member(place, "oracle"), &out->oracle, err) < 0 ||
+	    json_get_bool(json_member(place, "check_for_absence"), &out->absent, err) < 0 ||
+	    json_get_bool(json_member(place, "running"), &out->running, err) < 0 ||
+	    json_get_bool(json_member(place, "ignored"), &out->ignored, err) < 0 ||
+	    json_get_bool(json_member(place, "waits"), &out->waits, err) < 0 ||
+	    read_time(json_member(place, "timeout"), &out->timeout_ns, err) < 0)
+		return -1;
+	return read_filters(place, &out->filters, err);
+}
+
+static int read_scripts(struct json_place place, struct target_config *out, struct error *err)
+{
+	struct json_place scripts = json_member(place, "scripts");
+
+	if (json_expect(scripts, json_type_array, err) < 0)
+		return -1;
+	for (size_t i = 0; i < json_length(scripts); i++)
+		if (read_script(json_item(scripts, i), VEC_ADD(&out->scripts), err) < 0)
+			return -1;
+	if (json_get_string(json_member(place, "log"), &out->log, err) < 0)
+		return -1;
+	return read_time(json_member(place, "interval"), &out->interval_ns, err);
+}
+
+static int read_questions(struct json_place place, struct steps *out, struct error *err)
+{
+	if (steps_read(place, out, err) < 0)
+		return -1;
+	VEC_EACH(step, &out->list) {
+		if (step->kind == STEP_SEND || step->kind == STEP_RUN)
+			continue;
+		error_fill(err, EINVAL, "only send and run can read a setting back");
+		return json_blame(place, err);
+	}
+	return 0;
+}
+
+int target_config_read(struct json_place place, struct target_config *out, struct error *err)
+{
+	static const char *const keys[] = {
+		"file",	    "syntax",	    "delimiter", "ending",   "lens",	  "section",
+		"workload", "append",	    "options",	 "check",    "read_back", "scripts",
+		"log",	    "log2annotate", "log2purge", "interval", "note",	  NULL
+	};
+
+	if (!place.value)
+		return 0;
+	out->options = json_member(place, "options");
+	if (json_expect_keys(place, keys, err) < 0 ||
+	    json_require(json_member(place, "file"), err) < 0 ||
+	    json_get_string(json_member(place, "file"), &out->file, err) < 0 ||
+	    json_get_string(json_member(place, "syntax"), &out->syntax, err) < 0 ||
+	    json_get_string(json_member(place, "delimiter"), &out->delimiter, err) < 0 ||
+	    json_get_string(json_member(place, "ending"), &out->ending, err) < 0 ||
+	    json_get_string(json_member(place, "lens"), &out->lens, err) < 0 ||
+	    json_get_string(json_member(place, "section"), &out->section, err) < 0 ||
+	    json_get_string(json_member(place, "workload"), &out->workload, err) < 0 ||
+	    json_get_bool(json_member(place, "append"), &out->append, err) < 0 ||
+	    json_expect(out->options, json_type_array, err) < 0 ||
+	    steps_read(json_member(place, "check"), &out->check, err) < 0 ||
+	    read_questions(json_member(place, "read_back"), &out->read_back, err) < 0 ||
+	    read_filters(place, &out->filters, err) < 0)
+		return -1;
+	return read_scripts(place, out, err);
+}
+
+static void filters_free(struct line_filters *filters)
+{
+	strings_free(&filters->drop);
+	strings_free(&filters->purge);
+}
+
+void target_config_free(struct target_config *config)
+{
+	steps_free(&config->check);
+	steps_free(&config->read_back);
+	filters_free(&config->filters);
+	VEC_EACH(step, &config->scripts)
+		filters_free(&step->filters);
+	VEC_FREE(&config->scripts);
+}
