@@ -41,7 +41,10 @@ struct defect_keys defect_keys(struct json_object *record)
 	const char *path = json_text(record, "path");
 	struct defect_keys keys = { 0 };
 
-	if (frames_in_libc(crash) < json_count(crash)) {
+	if (json_child(record, "option")) {
+		spell(keys.place, hash_string(hash_string(verdict, json_text(record, "option")),
+					      json_text(record, "section")));
+	} else if (frames_in_libc(crash) < json_count(crash)) {
 		spell(keys.place, hash_own_frames(verdict, crash, CRASH_FRAMES));
 	} else if (!*path) {
 		spell(keys.place, hash_own_frames(call, stack, CALL_FRAMES));
@@ -53,8 +56,22 @@ struct defect_keys defect_keys(struct json_object *record)
 	return keys;
 }
 
+/* A mistake that people make comes before a string of nonsense. */
+static int mutant_rank(struct json_object *record)
+{
+	const char *generator = json_text(record, "generator");
+	int harm = verdict_harm(verdict_named(json_text(record, "verdict")));
+
+	return harm * 100 + !json_flag(record, "named") * 20 +
+	       (strcmp(json_text(record, "stage"), "check") != 0) * 10 +
+	       (strcmp(generator, "Boundary") == 0) * 2 + (strcmp(generator, "NearMiss") == 0);
+}
+
 int defect_rank(struct json_object *record)
 {
+	if (json_child(record, "option"))
+		return mutant_rank(record);
+
 	enum realism realism = realism_named(json_text(record, "realism"));
 	int harm = verdict_harm(verdict_named(json_text(record, "verdict")));
 	uint64_t fired = json_number(record, "fired");

@@ -125,26 +125,33 @@ static bool said_why(const struct hearing *hearing, int signal)
 	return hearing->new_lines.count && !is_program_error(signal) && signal != SIGPIPE;
 }
 
-/* The first death that nothing accounts for decides. */
+const struct death *judge_unaccounted_death(const struct trial_facts *facts)
+{
+	const struct account *account = &facts->run->account;
+	const struct hearing hearing = { .facts = facts,
+					 .account = account,
+					 .is_server = target_is_server(facts->target) };
+
+	for (size_t i = 0; i < account->death_count; i++)
+		if (WIFSIGNALED(account->deaths[i].wait_status) &&
+		    !is_accounted_for(&hearing, &account->deaths[i]))
+			return &account->deaths[i];
+	return NULL;
+}
+
 static bool died(const struct hearing *hearing, bool on_purpose)
 {
-	for (size_t i = 0; i < hearing->account->death_count; i++) {
-		const struct death *death = &hearing->account->deaths[i];
-		int signal = WTERMSIG(death->wait_status);
+	const struct death *death = judge_unaccounted_death(hearing->facts);
 
-		if (!WIFSIGNALED(death->wait_status) || is_accounted_for(hearing, death))
-			continue;
-		if (said_why(hearing, signal) != on_purpose)
-			return false;
-		hearing->out->death = death;
-		return find(hearing,
-			    xformat("%s with %s", on_purpose ? "aborts" : "crashes",
-				    signal_label(signal).text),
-			    death->is_main ? NULL
-					   : xformat("its child %s died, and was %sreplaced",
-						     death->comm, death->replaced ? "" : "not "));
-	}
-	return false;
+	if (!death || said_why(hearing, WTERMSIG(death->wait_status)) != on_purpose)
+		return false;
+	hearing->out->death = death;
+	return find(hearing,
+		    xformat("%s with %s", on_purpose ? "aborts" : "crashes",
+			    signal_label(WTERMSIG(death->wait_status)).text),
+		    death->is_main ? NULL
+				   : xformat("its child %s died, and was %sreplaced", death->comm,
+					     death->replaced ? "" : "not "));
 }
 
 static bool aborted(const struct hearing *hearing)

@@ -23,4 +23,6 @@ struct trial_facts {
 };
 
 struct judgement judge_trial(const struct trial_facts *facts);
+/* The first death by a signal that neither sysfault, a cap nor a golden run accounts for. */
+const struct death *judge_unaccounted_death(const struct trial_facts *facts);
 void judgement_free(struct judgement *judgement);

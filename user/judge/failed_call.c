@@ -1,0 +1,67 @@
+#include "judge/failed_call.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/pattern.h"
+#include "syscall/names.h"
+
+#include <ctype.h>
+
+#define FIRST_RESTART_CODE 512
+#define SHORTEST_CLUE 3
+
+/* What a program does to report an error, and to clear up before or after its work. */
+#define AFTERMATH                                                                                  \
+	"/locale/|/gconv/|/dev/log|/dev/console|/nscd/|/zoneinfo/|^(?:unlink|rmdir|kill|close|"    \
+	"shutdown|ioctl|lseek|epoll_ctl|getpeername)"
+
+char *failed_call_text(const struct event *event)
+{
+	static const int routine[] = { EAGAIN, EINTR, EINPROGRESS, ETIMEDOUT, ECHILD, ENOTTY };
+	const char *object = event->address ? event->address : event->path;
+	int64_t code = -event->result;
+
+	if (!event->returned || event->result >= 0 || event->result <= -FIRST_RESTART_CODE)
+		return NULL;
+	for (size_t i = 0; i < COUNT_OF(routine); i++)
+		if (code == routine[i])
+			return NULL;
+	return xformat(object ? "%s(\"%s\") = %s" : "%s(%s) = %s", event->call->name,
+		       object ? object : "...", errno_label((int)code).text);
+}
+
+/* Names hold pids. */
+static uint64_t without_digits(const char *text)
+{
+	uint64_t hash = HASH_START;
+
+	for (; *text; text++)
+		if (!isdigit((unsigned char)*text))
+			hash = hash_bytes(hash, text, 1);
+	return hash;
+}
+
+const char *failed_call_pick(struct json_object *failures, struct json_object *usual,
+			     const char *value)
+{
+	size_t quotes = strspn(value, "\"'");
+	AUTO_FREE char *clue = xstrndup(value + quotes, strcspn(value + quotes, "\"'"));
+	const char *first = NULL, *telling = NULL;
+	struct map known = { 0 };
+
+	for (size_t i = 0; i < json_count(usual); i++)
+		map_put(&known, without_digits(json_object_get_string(json_at(usual, i))), usual);
+	for (size_t i = 0; i < json_count(failures) && !telling; i++) {
+		const char *text = json_object_get_string(json_at(failures, i));
+
+		if (map_get(&known, without_digits(text)) ||
+		    pattern_occurs(AFTERMATH, text, strlen(text)))
+			continue;
+		if (strlen(clue) >= SHORTEST_CLUE && strstr(strchrnul(text, '('), clue))
+			telling = text;
+		else if (!first)
+			first = text;
+	}
+	map_free(&known, NULL);
+	return telling ? telling : first;
+}
