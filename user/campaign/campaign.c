@@ -23,6 +23,11 @@ struct campaign {
 	bool out_of_time;
 };
 
+static const char *subject(const struct campaign *campaign)
+{
+	return campaign->settings->mutants ? "mutant" : "fault";
+}
+
 static void campaign_close(struct campaign *campaign)
 {
 	progress_clear(&campaign->progress);
@@ -96,11 +101,11 @@ static int run_jobs(struct campaign *campaign, struct error *err)
 
 	if (finished)
 		campaign->settings->say("resuming: %" PRIu64 " of %" PRIu64
-					" faults were tried already",
-					finished, jobs);
+					" %ss were tried already",
+					finished, jobs, subject(campaign));
 	else
-		campaign->settings->say("trying %" PRIu64 " fault%s, %" PRIu64 " at a time", jobs,
-					plural(jobs), campaign->settings->jobs);
+		campaign->settings->say("trying %" PRIu64 " %s%s, %" PRIu64 " at a time", jobs,
+					subject(campaign), plural(jobs), campaign->settings->jobs);
 	progress_start(&campaign->progress, "trials", finished, jobs);
 	return pool_run(&campaign->rig.pool, (struct task_source){ next_job, job_done, campaign },
 			err);
@@ -195,8 +200,9 @@ static int announce_plan(const struct campaign *campaign, struct error *err)
 
 	if (store_one(campaign->ledger.store, QUERY_PROGRESS, NULL, &counts, err) < 0)
 		return -1;
-	campaign->settings->say("%s has a plan of %" PRIu64 " fault%s", campaign->settings->folder,
-				json_number(counts, "jobs"), plural(json_number(counts, "jobs")));
+	campaign->settings->say("%s has a plan of %" PRIu64 " %s%s", campaign->settings->folder,
+				json_number(counts, "jobs"), subject(campaign),
+				plural(json_number(counts, "jobs")));
 	return 0;
 }
 

@@ -20,6 +20,7 @@ struct campaign_settings {
 	const char *folder;
 	const struct target *target;
 	struct plan_settings plan;
+	struct json_object *mutants; /* a plan of misconf/plan.h, for a configuration campaign */
 	struct schedule schedule;
 	struct caps caps;
 	enum engine_choice engine;

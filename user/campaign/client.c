@@ -73,7 +73,7 @@ static bool await_socket(struct exchange *exchange, int fd, short events)
 static enum reply connect_to_server(struct exchange *exchange, int *fd)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_port = htons(exchange->client->stage->target->port),
+				       .sin_port = htons(exchange->client->stage->port),
 				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	struct sockaddr_in own = { 0 };
 	socklen_t size = sizeof(own);
@@ -123,6 +123,7 @@ static enum reply classify(const struct exchange *exchange, struct text *inbox)
 			return REPLY_WRONG;
 		if (have < body->length)
 			return REPLY_NONE;
+		text_append(&exchange->client->heard, inbox->bytes, length);
 		text_consume(inbox, length + have);
 		return REPLY_OK;
 	}
@@ -130,8 +131,10 @@ static enum reply classify(const struct exchange *exchange, struct text *inbox)
 		exchange->error ? pattern_match_start(exchange->error, inbox->bytes, &error_length)
 				: PATTERN_NO;
 
-	if (error == PATTERN_YES)
+	if (error == PATTERN_YES) {
+		text_append(&exchange->client->heard, inbox->bytes, error_length);
 		return REPLY_ERROR;
+	}
 	return right == PATTERN_NO && error == PATTERN_NO ? REPLY_WRONG : REPLY_NONE;
 }
 
@@ -215,6 +218,21 @@ static int attempt_send(struct exchange *exchange, uint64_t number, struct error
 	return 0;
 }
 
+/* A setting may well make a server close connections between requests. Clients then come again. */
+static int attempt_send_or_reconnect(struct exchange *exchange, uint64_t number, struct error *err)
+{
+	const struct client *client = exchange->client;
+	bool may_reconnect = client->stage->play->setup->of_config && !exchange->step->fresh &&
+			     client->held >= 0;
+
+	if (attempt_send(exchange, number, err) < 0)
+		return -1;
+	if (!may_reconnect || exchange->answer->reply != REPLY_RESET)
+		return 0;
+	exchange->answer->what.text[0] = '\0';
+	return attempt_send(exchange, number, err);
+}
+
 static enum reply judge_program(const struct exchange *exchange, const struct text *output)
 {
 	const char *bytes = text_string(output);
@@ -234,10 +252,14 @@ static int attempt_run(struct exchange *exchange, uint64_t number, struct error 
 	AUTO_FD int output =
 		openat(stage->scratch, HELPER_OUTPUT, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	AUTO(strings_free) struct strings argv = { 0 };
-	AUTO(text_free) struct text printed = { 0 };
+	AUTO_FREE char *port = xformat("%" PRIu64, stage->port);
+	struct text *printed = &exchange->client->heard;
 
-	VEC_EACH(word, &exchange->step->argv)
-		strings_take(&argv, step_expand(*word, number));
+	VEC_EACH(word, &exchange->step->argv) {
+		AUTO_FREE char *numbered = step_expand(*word, number);
+
+		strings_take(&argv, step_replace(numbered, "{port}", port));
+	}
 	if (stage_start_helper(stage, argv.items, output, exchange->client->faulted && stage->armed,
 			       err) < 0)
 		return -1;
@@ -248,10 +270,10 @@ static int attempt_run(struct exchange *exchange, uint64_t number, struct error 
 	if (launch_finish(&stage->helper.child, exchange->step->argv.items[0], err) < 0)
 		return -1;
 	lseek(output, 0, SEEK_SET);
-	fd_read_all(output, LONGEST_REPLY, &printed);
+	fd_read_all(output, LONGEST_REPLY, printed);
 	exchange->answer->reply =
-		stage->helper.running ? REPLY_NONE : judge_program(exchange, &printed);
-	describe(exchange, number, &printed);
+		stage->helper.running ? REPLY_NONE : judge_program(exchange, printed);
+	describe(exchange, number, printed);
 	return 0;
 }
 
@@ -265,8 +287,9 @@ int client_attempt(struct client *client, const struct step *step, uint64_t numb
 
 	out->reply = REPLY_OK;
 	out->what.text[0] = '\0';
+	text_consume(&client->heard, client->heard.length);
 	if (step->kind == STEP_SEND)
-		return attempt_send(&exchange, number, err);
+		return attempt_send_or_reconnect(&exchange, number, err);
 	if (step->kind == STEP_RUN)
 		return attempt_run(&exchange, number, err);
 	if (step->kind == STEP_SLEEP)

@@ -10,6 +10,8 @@ struct client {
 	bool faulted; /* its programs get faults too */
 	const char *body_name;
 	struct text body;
+	struct text
+		heard; /* the last reply, as far as a pattern took it; all of a program's output */
 };
 
 /*

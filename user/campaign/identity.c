@@ -32,7 +32,7 @@ static uint64_t hash_faults(const struct errorload *load)
 /* Sites are offsets into the program, so they mean nothing in a rebuilt one. */
 static uint64_t hash_program(const struct target *target)
 {
-	const char *name = target->argv.items[0];
+	const char *name = target->argv.count ? target->argv.items[0] : "sh";
 	AUTO_FREE char *path =
 		strchr(name, '/') ? path_join(target->folder, name) : path_find_program(name);
 	AUTO_FREE char *real = path && !target->root ? realpath(path, NULL) : NULL;
@@ -43,14 +43,33 @@ static uint64_t hash_program(const struct target *target)
 	return program.hash;
 }
 
+static char *command_of(const struct target *target)
+{
+	AUTO(strings_free) struct strings scripts = { 0 };
+
+	VEC_EACH(step, &target->config.scripts)
+		strings_add(&scripts, step->script);
+	return scripts.count ? strings_join(&scripts, "; ") : quote_command(&target->argv);
+}
+
+static void put_mutants(struct json_object *identity, struct json_object *plan)
+{
+	json_put_string(identity, "kind", "misconf");
+	json_put_u64(identity, "configuration", json_number(plan, "digest"));
+	json_put_u64(identity, "choice of mutants",
+		     hash_string(HASH_START, json_line(json_child(plan, "trials"))));
+}
+
 struct json_object *identity_of(const struct campaign_settings *settings)
 {
 	struct json_object *identity = json_new_object();
 	const struct plan_settings *plan = &settings->plan;
-	AUTO_FREE char *command = quote_command(&settings->target->argv);
+	AUTO_FREE char *command = command_of(settings->target);
 
 	json_put_string(identity, "name", settings->target->name);
 	json_put_string(identity, "command", command);
+	if (settings->mutants)
+		put_mutants(identity, settings->mutants);
 	json_put(identity, "target", json_object_get(settings->target->document));
 	json_put_u64(identity, "program", hash_program(settings->target));
 	json_put_string(identity, "--engine", engine_choice_name(settings->engine));
@@ -80,6 +99,20 @@ int identity_check(struct json_object *stored, const struct campaign_settings *s
 			   settings->folder, json_text(stored, "command"), key);
 		return error_hint(err, "give another folder with -o, or remove this one");
 	}
+	return 0;
+}
+
+int identity_adopt_judging(struct json_object *stored, const struct campaign_settings *settings,
+			   struct error *err)
+{
+	AUTO_FREE char *command = command_of(settings->target);
+
+	if (!json_child(stored, "kind") || strcmp(command, json_text(stored, "command")) != 0) {
+		error_fill(err, EEXIST, "%s holds no configuration campaign of `%s`",
+			   settings->folder, command);
+		return error_hint(err, "only oracles and filters may differ from the stored ones");
+	}
+	json_put(stored, "target", json_object_get(settings->target->document));
 	return 0;
 }
 

@@ -30,7 +30,7 @@ static int add_site_stack(struct ledger *ledger, const struct trial_row *row, st
 {
 	AUTO_JSON struct json_object *found = NULL;
 
-	if (!json_child(row->spec, "site"))
+	if (!json_child(row->spec, "site") || json_child(row->spec, "mutant"))
 		return 0;
 	if (store_one(ledger->store, QUERY_SITE, json_text(row->spec, "site"), &found, err) < 0)
 		return -1;
@@ -48,8 +48,11 @@ static int make_row(struct ledger *ledger, struct trial_row *row, struct json_ob
 	row->out = json_text(result, "stdout");
 	row->err = json_text(result, "stderr");
 	json_put_u64(row->record, "id", row->id);
+	if (json_child(result, "reaction"))
+		json_put(row->spec, "reaction", json_object_get(json_child(result, "reaction")));
 	if (!is_finding(row->record))
 		return 0;
+	row->confirmed |= json_flag(result, "confirmed");
 	if (add_site_stack(ledger, row, err) < 0)
 		return -1;
 	*keys = defect_keys(row->record);
@@ -73,6 +76,8 @@ int ledger_take_job(struct ledger *ledger, struct json_object *task, struct json
 		rows[count].spec = json_at(json_child(task, "trials"), count);
 		if (make_row(ledger, &rows[count], json_at(results, count), &keys[count], err) < 0)
 			return -1;
+		if (rows[count].confirmed)
+			ledger_name_trial(ledger->symbols, rows[count].record);
 		ledger->suspects += rows[count].defect != NULL;
 	}
 	return store_finish_job(ledger->store, job, rows, count,
@@ -97,5 +102,16 @@ int ledger_take_confirmation(struct ledger *ledger, struct json_object *task,
 	else
 		json_put_string(row.record, "first_verdict", before);
 	ledger_name_trial(ledger->symbols, row.record);
+	return store_replace_trial(ledger->store, &row, err);
+}
+
+int ledger_take_rejudged(struct ledger *ledger, struct json_object *stored, struct error *err)
+{
+	struct trial_row row = { .id = json_number(stored, "id"),
+				 .spec = json_child(stored, "spec") };
+	struct defect_keys keys;
+
+	if (make_row(ledger, &row, stored, &keys, err) < 0)
+		return -1;
 	return store_replace_trial(ledger->store, &row, err);
 }

@@ -15,6 +15,8 @@ int ledger_take_job(struct ledger *ledger, struct json_object *task, struct json
 		    struct error *err);
 int ledger_take_confirmation(struct ledger *ledger, struct json_object *task,
 			     struct json_object *result, struct error *err);
+/* Takes a row of QUERY_TRIAL_AFTER that has a new record. */
+int ledger_take_rejudged(struct ledger *ledger, struct json_object *stored, struct error *err);
 /* Replaces the stack under `key`, if there is one, by the same with names. */
 void ledger_name_frames(struct symbols *symbols, struct json_object *object, const char *key);
 /* The same for every stack of a record. */

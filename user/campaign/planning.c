@@ -1,6 +1,7 @@
 #include "campaign/planning.h"
 
 #include "campaign/identity.h"
+#include "campaign/mutant_campaign.h"
 #include "campaign/shard.h"
 #include "engine/program.h"
 
@@ -63,11 +64,34 @@ static int store_sites(struct store *store, const struct profile *profile,
 	return 0;
 }
 
-int planning_store(const struct campaign_settings *settings, struct rig *rig, struct store *store,
-		   struct error *err)
+static int begin(const struct campaign_settings *settings, const struct plan_needs *needs,
+		 struct store *store, struct error *err)
+{
+	AUTO_JSON struct json_object *identity = identity_of(settings);
+
+	if (store_begin_plan(store, err) < 0 || store_set(store, "campaign", identity, err) < 0 ||
+	    shard_mark(store, settings, err) < 0)
+		return -1;
+	return store_needs(store, needs, err);
+}
+
+static int plan_mutants(const struct campaign_settings *settings, struct rig *rig,
+			struct store *store, struct error *err)
+{
+	AUTO_JSON struct json_object *golden = NULL;
+
+	if (mutants_self_check(rig, &golden, err) < 0 ||
+	    begin(settings, &(struct plan_needs){ 0 }, store, err) < 0 ||
+	    store_set(store, "golden", golden, err) < 0 ||
+	    mutants_store(settings->mutants, store, err) < 0)
+		return -1;
+	return store_end_plan(store, err);
+}
+
+static int plan_faults(const struct campaign_settings *settings, struct rig *rig,
+		       struct store *store, struct error *err)
 {
 	const struct plan_settings *plan = &settings->plan;
-	AUTO_JSON struct json_object *identity = identity_of(settings);
 	AUTO(profile_free) struct profile profile = { 0 };
 	struct plan_needs needs = { .most_rules = 1 };
 
@@ -84,10 +108,15 @@ int planning_store(const struct campaign_settings *settings, struct rig *rig, st
 	 */
 	if (rig_load_engine(rig, &needs.calls, needs.most_rules, err) < 0)
 		return -1;
-	if (store_begin_plan(store, err) < 0 || store_set(store, "campaign", identity, err) < 0 ||
-	    shard_mark(store, settings, err) < 0 || store_needs(store, &needs, err) < 0 ||
+	if (begin(settings, &needs, store, err) < 0 ||
 	    store_sites(store, &profile, plan, err) < 0 ||
 	    site_plan_make(&profile, plan, (struct job_sink){ store_job, store }, err) < 0)
 		return -1;
 	return store_end_plan(store, err);
+}
+
+int planning_store(const struct campaign_settings *settings, struct rig *rig, struct store *store,
+		   struct error *err)
+{
+	return (settings->mutants ? plan_mutants : plan_faults)(settings, rig, store, err);
 }

@@ -2,9 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "campaign/script.h"
+#include "campaign/play_config.h"
+#include "campaign/play_parts.h"
 #include "campaign/vitals.h"
 #include "sandbox/sandbox.h"
 
@@ -13,44 +12,6 @@
 
 #define LONGEST_BACK_OFF (20 * SECOND)
 #define LINGER (250 * MILLISECOND) /* for the children that a command leaves behind */
-
-static int write_file(const struct target_file *file, struct error *err)
-{
-	AUTO_FREE char *path = path_absolute(file->name);
-	AUTO_FREE char *folder = path_join(path, "..");
-
-	if (folder_make(folder, err) < 0)
-		return -1;
-	AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-
-	if (fd < 0 || fd_write_all(fd, file->content.bytes, file->content.length) < 0)
-		return error_sys(err, "files: cannot write %s", file->name);
-	return 0;
-}
-
-static int set_up(struct script *script, struct error *err)
-{
-	const struct stage *stage = script->client.stage;
-
-	/* However sysfault was started, as by nohup, every run starts alike. */
-	for (int signal = 1; signal <= SIGTERM; signal++)
-		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
-	for (unsigned i = 0; i < stage->play->spare_pids; i++) {
-		pid_t pid = process_clone(0, SIGCHLD, -1);
-
-		if (pid == 0)
-			_exit(0);
-		process_reap(pid);
-	}
-	VEC_EACH(variable, &stage->target->environment)
-		putenv(*variable);
-	VEC_EACH(file, &stage->target->files)
-		if (write_file(file, err) < 0)
-			return -1;
-	if (script_run(script, &stage->target->setup, FOR_SETUP, err) < 0)
-		return -1;
-	return script->problem.text[0] ? error_set(err, "setup: %s", script->problem.text) : 0;
-}
 
 static void note_ending(struct stage *stage)
 {
@@ -67,7 +28,7 @@ static void note_hang(struct stage *stage, struct note *note, const char *what, 
 		vitals_describe_hang(stage, note, phrase);
 }
 
-static int play_command(struct stage *stage, struct error *err)
+int play_command(struct stage *stage, struct error *err)
 {
 	const struct timing *timing = &stage->play->timing;
 	uint64_t start = clock_now();
@@ -148,7 +109,7 @@ static int serve(struct script *script, struct error *err)
 	return 0;
 }
 
-static int stop(struct script *script, struct error *err)
+int play_stop_server(struct script *script, struct error *err)
 {
 	struct stage *stage = script->client.stage;
 	struct account *account = stage->account;
@@ -204,7 +165,7 @@ static int play_server(struct script *script, struct error *err)
 		return -1;
 	if (is_trial && !stage_fired(stage))
 		return 0;
-	if (stop(script, err) < 0)
+	if (play_stop_server(script, err) < 0)
 		return -1;
 	/* Data that our own kill cost the server would be no defect of its. */
 	if (!stage->target->after_restart.list.count || !account->became_ready || !account->ended ||
@@ -251,10 +212,11 @@ int play_run(void *play, int scratch, struct error *err)
 	struct stage stage;
 	struct script script = { .client = { .stage = &stage, .held = -1 } };
 
-	if (stage_open(&stage, play, scratch, err) < 0 || set_up(&script, err) < 0)
+	if (stage_open(&stage, play, scratch, err) < 0 || play_set_up(&script, err) < 0)
 		return -1;
-	if ((target_is_server(stage.target) ? play_server(&script, err)
-					    : play_command(&stage, err)) < 0)
+	if ((stage.play->setup->of_config     ? play_config(&script, err)
+	     : target_is_server(stage.target) ? play_server(&script, err)
+					      : play_command(&stage, err)) < 0)
 		return -1;
 	return conclude(&stage, err);
 }

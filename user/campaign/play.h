@@ -12,6 +12,7 @@ struct setup {
 	struct caps caps;
 	const struct lanes *lanes;
 	bool with_clients;  /* the workload's own programs get faults too */
+	bool of_config;	    /* its trials have mutants, not faults */
 	const char *hidden; /* the campaign's folder, if the target is not to see it */
 	enum engine_choice choice;
 	struct engine *ebpf; /* NULL if it is not to be used */
@@ -26,6 +27,9 @@ struct timing {
 	uint64_t settle;     /* between the end of the faults and the first check */
 	bool trust_dormancy; /* stop waiting once nothing can happen by itself */
 	bool outwait_sleep;  /* give more time to a command that only sleeps */
+	uint64_t
+		with_errors; /* for a server that answers, but not as a ready one; 0 for no limit */
+	uint64_t stretch;    /* of the times that scripts have */
 };
 
 struct play {
@@ -33,10 +37,11 @@ struct play {
 	size_t lane, workload;
 	enum {
 		WATCH_DEATHS,
-		WATCH_FAULT,   /* also where the first fault fires */
-		WATCH_STORY,   /* also what follows it, call by call */
-		WATCH_PROFILE, /* every call's site */
-		WATCH_NOTHING, /* no engine at all */
+		WATCH_FAULT,	/* also where the first fault fires */
+		WATCH_STORY,	/* also what follows it, call by call */
+		WATCH_PROFILE,	/* every call's site */
+		WATCH_FAILURES, /* which calls fail by themselves */
+		WATCH_NOTHING,	/* no engine at all */
 	} watch;
 	bool use_ebpf;
 	struct ruleset *rules;
@@ -44,6 +49,10 @@ struct play {
 	struct timing timing;
 	unsigned spare_pids;  /* used up first, so that golden runs show which numbers are pids */
 	uint32_t descriptors; /* how many an idle server usually holds; 0 if that is not known */
+	struct json_object *mutant;	  /* its spec; or NULL */
+	struct json_object *golden_steps; /* how the scripts went with no mutant; or NULL */
+	uint64_t most_data;	 /* that one process of the target may map; 0 for no limit */
+	int prepared;		 /* a file that keeps what "prepare" made, from run to run */
 	struct account *account; /* shared with the caller */
 	int details;		 /* a file for the JSON of struct witness */
 };

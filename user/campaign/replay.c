@@ -55,12 +55,14 @@ static int run_stored(const struct campaign_settings *settings, const struct sto
 {
 	AUTO_JSON struct json_object *tasks = json_new_array();
 	AUTO(rig_close) struct rig rig = { 0 };
-	struct call_set calls;
+	struct json_object *spec = json_child(stored->trial, "spec");
+	struct call_set calls = { 0 };
 
 	json_put_string(json_append(tasks, json_object_get(stored->trial)), "task", "replay");
 	rig_open(&rig, settings);
 	rig.setup.profile_ns = stored->needs.profile_ns;
-	if (calls_of(json_child(stored->trial, "spec"), &calls, err) < 0 ||
+	rig.setup.of_config = json_child(spec, "mutant");
+	if ((!rig.setup.of_config && calls_of(spec, &calls, err) < 0) ||
 	    rig_load_engine(&rig, &calls, stored->needs.most_rules, err) < 0 ||
 	    rig_start_workers(&rig, err) < 0)
 		return -1;
@@ -78,7 +80,7 @@ int campaign_replay(const char *folder, const char *id, const enum engine_choice
 	if (look_up(folder, id, &stored, err) < 0 ||
 	    identity_restore(stored.campaign, &target, &settings, err) < 0)
 		return -1;
-	if (engine)
+	if (engine && !json_child(json_child(stored.trial, "spec"), "mutant"))
 		settings.engine = *engine;
 	if (run_stored(&settings, &stored, out, err) < 0)
 		return -1;

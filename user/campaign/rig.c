@@ -39,6 +39,7 @@ void rig_open(struct rig *rig, const struct campaign_settings *settings)
 		.caps = settings->caps,
 		.lanes = &rig->lanes,
 		.with_clients = settings->with_clients,
+		.of_config = settings->mutants,
 		.hidden = rig->hidden && !path_is_under(settings->target->folder, rig->hidden)
 				  ? rig->hidden
 				  : NULL,

@@ -25,6 +25,7 @@ int runner_open(struct runner *runner, const struct setup *setup, size_t lane, s
 		.lane = lane,
 		.account = mmap(NULL, sizeof(struct account), PROT_READ | PROT_WRITE,
 				MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+		.prepared = memfd_create("prepared", MFD_CLOEXEC),
 		.baselines = xcalloc(target->workloads.count, sizeof(struct baseline)),
 	};
 	if (runner->account == MAP_FAILED)
@@ -38,6 +39,8 @@ void runner_close(struct runner *runner)
 	for (size_t i = 0; i < runner->setup->target->workloads.count; i++)
 		baseline_free(&runner->baselines[i]);
 	free(runner->baselines);
+	fd_close(&runner->prepared);
+	json_object_put(runner->usual_failures);
 }
 
 int runner_play(struct runner *runner, struct play *play, struct observation *out,
@@ -55,6 +58,7 @@ int runner_play(struct runner *runner, struct play *play, struct observation *ou
 	play->lane = runner->lane;
 	play->account = runner->account;
 	play->details = details;
+	play->prepared = runner->prepared;
 	if (sandbox_run(&runner->sandbox, &run, &scratch, err) < 0)
 		return -1;
 	if (lseek(details, 0, SEEK_SET) < 0 || fd_read_all(details, SIZE_MAX - 1, &json) < 0)
@@ -63,7 +67,7 @@ int runner_play(struct runner *runner, struct play *play, struct observation *ou
 	out->details = json_tokener_parse(text_string(&json));
 	changes_read_file(scratch, PLAY_OUT, KEPT_OUTPUT, &out->out);
 	changes_read_file(scratch, PLAY_ERR, KEPT_OUTPUT, &out->err);
-	if (!target_is_server(target))
+	if (!target_is_server(target) && !runner->setup->of_config)
 		changes_collect(&runner->sandbox, scratch, &target->ignore, out);
 	return 0;
 }
@@ -81,7 +85,8 @@ int runner_golden(struct runner *runner, size_t workload, bool for_profile, stru
 		.rules = &none,
 		/* With every call watched it is far slower, which is no fault of the target's. */
 		.timing = { for_profile ? SLOWDOWN * total : total, GOLDEN_ANSWER, GOLDEN_ANSWER,
-			    setup->target->grace_ns, 0, !target_is_server(setup->target), false },
+			    setup->target->grace_ns, 0, !target_is_server(setup->target), false, 0,
+			    1 },
 		.spare_pids = for_profile ? 0 : runner->goldens++ % BASELINE_FIRST_RUNS * 5,
 	};
 

@@ -12,6 +12,8 @@ struct runner {
 	struct account *account;    /* shared with each init */
 	struct baseline *baselines; /* one for each workload */
 	unsigned goldens;	    /* how many it has run */
+	int prepared;
+	struct json_object *usual_failures; /* the calls that fail with no mutant; or NULL */
 };
 
 /* Changes the calling process for good; see sandbox_open. */

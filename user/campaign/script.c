@@ -32,7 +32,7 @@ static struct wait wait_from_now(const struct turn *turn)
 }
 
 static bool tries_again(const struct turn *turn, const struct step *step, struct wait wait,
-			enum reply reply)
+			uint64_t start, enum reply reply)
 {
 	struct stage *stage = turn->stage;
 	uint64_t now = clock_now();
@@ -42,6 +42,9 @@ static bool tries_again(const struct turn *turn, const struct step *step, struct
 		return false;
 	/* Either its time is up, or the server was seen to be stuck. */
 	if (reply == REPLY_NONE)
+		return false;
+	if (turn->purpose == FOR_READY && step->kind == STEP_SEND && reply != REPLY_REFUSED &&
+	    stage->play->timing.with_errors && now - start > stage->play->timing.with_errors)
 		return false;
 	/* Data that is wrong stays wrong; only a step that waits for some state expects to see
 	 * others. */
@@ -71,7 +74,7 @@ static int request(const struct turn *turn, const struct step *step, uint64_t nu
 		account->failed_attempts += answer->reply != REPLY_REFUSED &&
 					    answer->reply != REPLY_OK &&
 					    answer->reply != REPLY_NONE;
-		if (!tries_again(turn, step, wait, answer->reply))
+		if (!tries_again(turn, step, wait, start, answer->reply))
 			break;
 		stage_sleep(turn->stage,
 			    MIN(SHORTEST_PAUSE + (clock_now() - start) / 8, LONGEST_PAUSE));
@@ -88,6 +91,20 @@ static uint64_t name_key(const char *name, uint64_t number)
 	return hash_number(hash_string(HASH_START, name), number);
 }
 
+/* What a server tells its client may name the culprit as well as its log does. */
+static void keep_words(const struct turn *turn, const struct step *step, enum reply reply)
+{
+	struct script *script = turn->script;
+	bool counts = turn->purpose == FOR_CONFIG_CHECK ||
+		      (reply == REPLY_ERROR && turn->purpose != FOR_STOP);
+
+	if (!turn->stage->play->setup->of_config || !counts || step->ignored ||
+	    !script->client.heard.length)
+		return;
+	text_append(&script->said, script->client.heard.bytes, script->client.heard.length);
+	text_add(&script->said, "\n");
+}
+
 static void record(const struct turn *turn, const struct step *step, uint64_t number,
 		   const struct answer *answer)
 {
@@ -97,6 +114,7 @@ static void record(const struct turn *turn, const struct step *step, uint64_t nu
 
 	if (in_service && (step->kind == STEP_SEND || step->kind == STEP_RUN))
 		account->replies[answer->reply]++;
+	keep_words(turn, step, answer->reply);
 	if (answer->reply == REPLY_OK) {
 		if (step->name)
 			map_put(&script->acknowledged, name_key(step->name, number), script);
@@ -106,6 +124,7 @@ static void record(const struct turn *turn, const struct step *step, uint64_t nu
 		note_make(&account->wrong, "%s", answer->what.text);
 	if (turn->purpose == FOR_WORKLOAD)
 		note_make(&account->failed, "%s", answer->what.text);
+	script->problem_reply = answer->reply;
 	if (turn->purpose != FOR_STOP &&
 	    (turn->purpose != FOR_WORKLOAD || answer->reply == REPLY_NONE))
 		note_make(&script->problem, "%s", answer->what.text);
@@ -165,7 +184,8 @@ int script_run(struct script *script, const struct steps *steps, enum purpose pu
 				   clock_now() + stage->play->timing.grace };
 
 	script->problem.text[0] = '\0';
-	script->client.faulted = purpose == FOR_WORKLOAD && stage->play->setup->with_clients;
+	script->client.faulted = purpose == FOR_CONFIG_CHECK ||
+				 (purpose == FOR_WORKLOAD && stage->play->setup->with_clients);
 	VEC_EACH(step, &steps->list) {
 		if (purpose == FOR_STOP && step->kind == STEP_SIGNAL)
 			stage->account->stop_signal = step->signal;

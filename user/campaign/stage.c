@@ -7,7 +7,10 @@
 #include "sandbox/dormancy.h"
 #include "sandbox/sandbox.h"
 
+#include <grp.h>
+#include <pwd.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,8 +19,9 @@
 #define MEGABYTE (1 << 20)
 
 struct streams {
-	const struct play *play;
+	const struct stage *stage;
 	int in, out, err;
+	uint64_t most_data;
 };
 
 /* Files, not pipes: as after "> out", a write can meet a full disk. Any user may open them anew. */
@@ -62,6 +66,21 @@ static int open_engine(struct stage *stage, struct error *err)
 	return 0;
 }
 
+/* Only root can become another, and only root needs to. */
+static int find_user(struct stage *stage, struct error *err)
+{
+	if (!stage->target->user || geteuid() != 0)
+		return 0;
+
+	const struct passwd *entry = getpwnam(stage->target->user);
+
+	if (!entry)
+		return error_set(err, "user: there is no user \"%s\"", stage->target->user);
+	stage->user = entry->pw_uid;
+	stage->group = entry->pw_gid;
+	return 0;
+}
+
 int stage_open(struct stage *stage, const struct play *play, int scratch, struct error *err)
 {
 	*stage = (struct stage){
@@ -69,6 +88,7 @@ int stage_open(struct stage *stage, const struct play *play, int scratch, struct
 		.target = play->setup->target,
 		.account = play->account,
 		.scratch = scratch,
+		.port = play->setup->target->port,
 		.out = make_stream(scratch, PLAY_OUT),
 		.err = make_stream(scratch, PLAY_ERR),
 		.start = clock_now(),
@@ -80,7 +100,8 @@ int stage_open(struct stage *stage, const struct play *play, int scratch, struct
 	witness_start(&stage->witness, play);
 	if (stage->out < 0 || stage->err < 0)
 		return error_sys(err, "cannot make the files for the target's output");
-	if (supervisor_open(&stage->supervisor, (const int[]){ 0 }, err) < 0)
+	if (find_user(stage, err) < 0 ||
+	    supervisor_open(&stage->supervisor, (const int[]){ 0 }, err) < 0)
 		return -1;
 	return play->watch == WATCH_NOTHING ? 0 : open_engine(stage, err);
 }
@@ -88,8 +109,14 @@ int stage_open(struct stage *stage, const struct play *play, int scratch, struct
 static int prepare(void *context)
 {
 	const struct streams *streams = context;
+	const struct stage *stage = streams->stage;
 
-	lanes_join(streams->play->setup->lanes, streams->play->lane);
+	lanes_join(stage->play->setup->lanes, stage->play->lane);
+	if (streams->most_data)
+		setrlimit(RLIMIT_DATA, &(struct rlimit){ streams->most_data, streams->most_data });
+	if (stage->user &&
+	    (setgroups(0, NULL) < 0 || setgid(stage->group) < 0 || setuid(stage->user) < 0))
+		return -1;
 	setpgid(0, 0);
 	if (dup2(streams->in, STDIN_FILENO) < 0 || dup2(streams->out, STDOUT_FILENO) < 0 ||
 	    dup2(streams->err, STDERR_FILENO) < 0)
@@ -126,8 +153,8 @@ int stage_start_target(struct stage *stage, bool with_faults, struct error *err)
 		strings_add_all(&argv, stage->play->prefix);
 	strings_add_all(&argv, &stage->target->argv);
 	if (start(stage, &stage->main, argv.items,
-		  (struct streams){ stage->play, in, stage->out, stage->err }, with_faults,
-		  err) < 0)
+		  (struct streams){ stage, in, stage->out, stage->err, stage->play->most_data },
+		  with_faults, err) < 0)
 		return -1;
 	stage->witness.main = stage->main.child.pid;
 	stage->sees_timers = with_faults && stage->play->rules->rules.count > stage->rule_count;
@@ -139,8 +166,8 @@ int stage_start_helper(struct stage *stage, char *const *argv, int output, bool 
 {
 	AUTO_FD int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
-	return start(stage, &stage->helper, argv,
-		     (struct streams){ stage->play, in, output, output }, with_faults, err);
+	return start(stage, &stage->helper, argv, (struct streams){ stage, in, output, output, 0 },
+		     with_faults, err);
 }
 
 static uint64_t size_at(int folder, const char *name)

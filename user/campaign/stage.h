@@ -19,6 +19,9 @@ struct stage {
 	const struct target *target;
 	struct account *account;
 	int scratch, out, err;
+	uint64_t port; /* where the server listens in this run */
+	uid_t user;    /* whom its programs run as; 0 for the caller */
+	gid_t group;
 	struct supervisor supervisor;
 	struct engine *engine; /* NULL with WATCH_NOTHING */
 	struct witness witness;

@@ -183,21 +183,14 @@ void trial_put_stacks(const struct trial *trial, struct json_object *record)
 	}
 }
 
-static void put_outcome(const struct trial *trial, struct json_object *record)
+void trial_put_run(const struct trial *trial, struct json_object *record)
 {
-	const struct judgement *judgement = &trial->judgement;
 	const struct account *account = &trial->run.account;
-	bool is_server = target_is_server(trial->runner->setup->target);
 
-	json_put_string(record, "effect", judgement->effect);
-	json_put_string(record, "evidence", judgement->evidence);
-	json_put_string(record, "said", judgement->said);
-	if (judgement->verdict == VERDICT_SILENT_CORRUPTION && judgement->said && !is_server)
-		json_put_bool(record, "warned", true);
 	if (account->ended)
 		json_put_int(record, "status", wait_status_code(account->wait_status));
 	json_put_real(record, "duration", clock_seconds(account->duration_ns), 4);
-	if (is_server) {
+	if (target_is_server(trial->runner->setup->target)) {
 		struct json_object *requests = json_put(record, "requests", json_new_object());
 
 		for (int reply = 0; reply < REPLY_COUNT; reply++)
@@ -205,8 +198,21 @@ static void put_outcome(const struct trial *trial, struct json_object *record)
 	}
 	if (account->death_count)
 		put_deaths(account, record);
-	if (verdict_harm(judgement->verdict))
+	if (verdict_harm(trial->judgement.verdict))
 		trial_put_stacks(trial, record);
+}
+
+static void put_outcome(const struct trial *trial, struct json_object *record)
+{
+	const struct judgement *judgement = &trial->judgement;
+	bool is_server = target_is_server(trial->runner->setup->target);
+
+	json_put_string(record, "effect", judgement->effect);
+	json_put_string(record, "evidence", judgement->evidence);
+	json_put_string(record, "said", judgement->said);
+	if (judgement->verdict == VERDICT_SILENT_CORRUPTION && judgement->said && !is_server)
+		json_put_bool(record, "warned", true);
+	trial_put_run(trial, record);
 }
 
 static struct json_object *abridge(const struct artifact *output)
@@ -222,6 +228,12 @@ static struct json_object *abridge(const struct artifact *output)
 	return json_new_bytes(text.bytes, text.length);
 }
 
+void trial_put_output(const struct trial *trial, struct json_object *result)
+{
+	json_put(result, "stdout", abridge(&trial->run.out));
+	json_put(result, "stderr", abridge(&trial->run.err));
+}
+
 struct json_object *trial_result(const struct trial *trial)
 {
 	struct json_object *result = json_new_object();
@@ -235,8 +247,7 @@ struct json_object *trial_result(const struct trial *trial)
 	put_fault(trial, record);
 	json_put_string(record, "engine", trial->use_ebpf ? "ebpf" : "ptrace");
 	put_outcome(trial, record);
-	json_put(result, "stdout", abridge(&trial->run.out));
-	json_put(result, "stderr", abridge(&trial->run.err));
+	trial_put_output(trial, result);
 	return result;
 }
 

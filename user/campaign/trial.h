@@ -23,6 +23,9 @@ int trial_play(struct trial *trial, struct play play, bool thorough, struct erro
 int trial_run(struct trial *trial, bool thorough, struct error *err);
 /* {"record": ..., "stdout": ..., "stderr": ...} */
 struct json_object *trial_result(const struct trial *trial);
+/* Parts of that: how the run ended and how long it took; and the two streams. */
+void trial_put_run(const struct trial *trial, struct json_object *record);
+void trial_put_output(const struct trial *trial, struct json_object *result);
 /* Adds the stacks of the fault, and of a crash or a hang, as far as the run showed them. */
 void trial_put_stacks(const struct trial *trial, struct json_object *record);
 void trial_free(struct trial *trial);

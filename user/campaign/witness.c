@@ -2,12 +2,14 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "judge/failed_call.h"
 #include "model/frames.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
 
 #define MOST_SIGNALS 32
+#define MOST_FAILURES 10000
 
 static void keep_story(void *context, struct json_object *fault, struct json_object *story)
 {
@@ -29,6 +31,8 @@ void witness_start(struct witness *witness, const struct play *play)
 {
 	*witness = (struct witness){ .play = play, .details = json_new_object() };
 	json_put(witness->details, "signals", json_new_array());
+	if (play->watch == WATCH_FAILURES)
+		json_put(witness->details, "failures", json_new_array());
 	if (play->watch == WATCH_STORY)
 		witness->aftermath = aftermath_new(
 			(struct aftermath_sink){ keep_story, NULL, was_spinning, witness }, NEVER);
@@ -42,6 +46,8 @@ unsigned witness_wants(const struct play *play)
 		[WATCH_PROFILE] = SF_RECORD_CALLS,
 	};
 
+	if (play->watch == WATCH_FAILURES)
+		return SF_RECORD_PROCESSES | SF_RECORD_CALLS;
 	return SF_RECORD_PROCESSES | (play->use_ebpf ? 0 : SF_RECORD_STACKS) | more[play->watch];
 }
 
@@ -85,6 +91,18 @@ static void first_fault(struct witness *witness, const struct event *event)
 	if (event->path)
 		json_put_u64(fault, "on_path", calls_so_far(witness, event, event->path) + 1);
 	put_stack(fault, event);
+}
+
+static void note_failure(struct witness *witness, const struct event *event)
+{
+	struct json_object *failures = json_child(witness->details, "failures");
+	AUTO_FREE char *text = failed_call_text(event);
+
+	if (!text || json_count(failures) == MOST_FAILURES ||
+	    map_get(&witness->failures, hash_string(HASH_START, text)))
+		return;
+	map_put(&witness->failures, hash_string(HASH_START, text), witness);
+	json_append(failures, json_new_string(text));
 }
 
 static void signalled(struct witness *witness, const struct event *event)
@@ -163,6 +181,8 @@ static void take(void *context, const struct event *event)
 		count_call(witness, event, "");
 		if (event->path)
 			count_call(witness, event, event->path);
+	} else if (event->type == EVENT_CALL && witness->play->watch == WATCH_FAILURES) {
+		note_failure(witness, event);
 	} else if (event->type == EVENT_FAULT && !witness->faulted) {
 		first_fault(witness, event);
 	} else if (event->type == EVENT_SIGNAL) {

@@ -12,6 +12,7 @@ struct witness {
 	bool faults_ended;
 	struct map parents;	     /* by pid */
 	struct map call_counts;	     /* by thread and call, and by those and the path */
+	struct map failures;	     /* the hashes of those that are noted */
 	pid_t faulted;		     /* the thread of the first fault */
 	struct json_object *details; /* "fault", "aftermath", "signals", "hang_stack", "profile" */
 	struct aftermath *aftermath; /* only with WATCH_STORY */

@@ -1,6 +1,7 @@
 #include "campaign/worker.h"
 
 #include "campaign/evidence.h"
+#include "campaign/mutant_trial.h"
 
 static int do_profile(struct runner *runner, struct json_object *task, struct json_object *result,
 		      struct error *err)
@@ -75,6 +76,8 @@ int worker_do(struct runner *runner, struct json_object *task, struct json_objec
 {
 	const char *kind = json_text(task, "task");
 
+	if (runner->setup->of_config)
+		return mutant_task(runner, task, result, err);
 	if (strcmp(kind, "profile") == 0)
 		return do_profile(runner, task, result, err);
 	if (strcmp(kind, "job") == 0)

@@ -43,6 +43,8 @@ static const char *const queries[] = {
 		"SELECT id, spec, record FROM trials WHERE CAST(id AS TEXT) = ?1 OR name = ?1 OR "
 		"defect = ?1"
 		" ORDER BY CAST(id AS TEXT) = ?1 DESC, confirmed DESC, rank DESC, id LIMIT 1",
+	[QUERY_TRIAL_AFTER] = "SELECT id, spec, record, confirmed, stdout, stderr FROM trials"
+			      " WHERE id > ? ORDER BY id LIMIT 1",
 	[QUERY_UNCONFIRMED] =
 		"SELECT id, spec, record, defect FROM trials WHERE id IN"
 		" (SELECT id FROM " RANKED " WHERE standing = 1 AND NOT confirmed) ORDER BY id",

@@ -17,6 +17,7 @@ enum query {
 	QUERY_LEFT_OUT,	   /* id, trials, why */
 	QUERY_TRIALS,	   /* record, defect, stdout, stderr */
 	QUERY_TRIAL,	   /* of an id, a name or a finding's id: id, spec, record */
+	QUERY_TRIAL_AFTER, /* of an id: id, spec, record, confirmed, stdout, stderr */
 	QUERY_UNCONFIRMED, /* the best trial of each defect that has no confirmed one: id, spec,
 			      record, defect */
 	QUERY_FINDINGS, /* worst first: defect, trials, sites, confirmed, record, stdout, stderr */

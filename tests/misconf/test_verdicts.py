@@ -1,0 +1,124 @@
+"""Campaigns on a server with a known flaw behind each option."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from campaigning import functions, read_trials
+from harness import refused, sysfault
+from misconfiguring import APP_CONF, CONFIGURED, by_name, by_text, misconf, pick, write_app
+
+
+def test_each_verdict():
+    names = "boundary_large boundary_one num_string path_nonexistent env_unreadable delete_value"
+    campaign = misconf(*write_app(), *pick("level slots data_file", names))
+    trials, named = by_text(campaign), by_name(campaign)
+
+    crash = trials["slots = NotNum"]
+    assert (crash["verdict"], crash["original"], crash["line"]) == ("crash", "8", 5)
+    overridden = trials["level = 99999"]
+    assert (overridden["verdict"], overridden["read_back"]) == ("silently_overridden", "9")
+    assert trials["level = 1"]["verdict"] == "silently_accepted"
+
+    empty = named["level", "delete_value"]
+    assert (empty["verdict"], empty["named_by"], empty["stage"]) == ("diagnosed", "line", "check")
+
+    missing = named["data_file", "path_nonexistent"]
+    assert missing["verdict"] == "undiagnosed"
+    assert (missing["passed"], missing["named"], missing["ended_early"]) == (False, False, True)
+    assert missing["new_output"] == ["something went wrong"]
+    assert missing["failed_call"] == 'openat("/non/existent") = ENOENT'
+    assert named["data_file", "env_unreadable"]["failed_call"].endswith('unreadable") = EACCES')
+
+    findings = {(finding["option"], finding["verdict"]): finding for finding in campaign.findings}
+    assert len(findings) == len(campaign.findings)
+    assert {("slots", "crash"), ("data_file", "undiagnosed")} <= set(findings)
+    assert Path("app.conf").read_text() == APP_CONF
+
+    replayed = sysfault("replay", "--json", "out", findings["slots", "crash"]["id"])
+    assert replayed.returncode == 1
+    assert "main" in functions(json.loads(replayed.stdout)["crash_stack"])
+
+
+def test_clients_follow_the_server_to_another_port_unless_that_is_taken():
+    moved, busy = misconf(*write_app(), *pick("listen_port", "boundary_large port_occupied")).trials
+    assert (moved["text"], moved["verdict"]) == ("listen_port = 65535", "silently_accepted")
+    assert (busy["verdict"], busy["named_by"], busy["stage"]) == ("diagnosed", "words", "start")
+
+
+@pytest.mark.unsanitized
+def test_a_hang_is_confirmed_with_a_longer_limit():
+    options = ["workers", {"key": "delay", "value": "0"}]
+    trials = by_text(misconf(*write_app(options=options), *pick("", "boundary_zero boundary_two")))
+    assert trials["workers = 0"]["verdict"] == "hang"
+    assert "main" in functions(trials["workers = 0"]["hang_stack"])
+    assert trials["delay = 2"]["verdict"] == "silently_accepted"
+    assert trials["delay = 2"]["original"] is None
+
+
+def test_a_command_and_a_file_that_it_never_reads():
+    Path("a.conf").write_text("n=5\n")
+    script = '. ./a.conf; [ "$n" != 0 ]'
+    args = ["--config", "a.conf", *pick("", "boundary_zero boundary_one"), "--"]
+    trials = by_text(misconf(*args, "sh", "-c", script))
+    assert (trials["n=0"]["verdict"], trials["n=1"]["verdict"]) == (
+        "undiagnosed",
+        "silently_accepted",
+    )
+    assert misconf(*args, "true", folder="unread").verdicts == {"not_applied"}
+
+
+def test_resuming_and_shards():
+    args = [*write_app(), *pick("level slots"), "--generator", "Boundary"]
+    whole = misconf(*args)
+    assert "10 of 10 mutants were tried already" in misconf(*args).stderr
+    for shard in (1, 2):
+        sysfault("misconf", "-o", f"s{shard}", "--shard", f"{shard}/2", *args)
+    assert sysfault("merge", "-o", "all", "s1", "s2").returncode == 1
+    assert [t["verdict"] for t in read_trials("all")] == [t["verdict"] for t in whole.trials]
+    Path("app.conf").write_text(APP_CONF + "# changed\n")
+    assert "different configuration" in refused("misconf", "-o", "out", *args)
+
+
+def test_filters_apply_when_judging_again():
+    chosen = pick("listen_port", "port_occupied")
+    assert misconf(*write_app(), *chosen).verdicts == {"diagnosed"}
+    again = misconf(*write_app(log2purge=["listening"]), *chosen, "--rejudge")
+    assert again.verdicts == {"undiagnosed"}
+    assert "1 verdict changed" in again.stderr
+
+
+def test_a_failed_self_check_shows_the_output_and_leaves_no_folder():
+    args = write_app()
+    assert sysfault("misconf", "--self-check", *args).returncode == 0
+    Path("data").unlink()
+    said = refused("misconf", "-o", "out", *args)
+    assert "self-check" in said
+    assert "something went wrong" in said
+    assert not Path("out").exists()
+
+
+def test_prepare_runs_once_for_each_worker():
+    Path("a.conf").write_text("n=5\n")
+    Path("work").mkdir()
+    target = {
+        "version": 1,
+        "folder": "work",
+        "prepare": "od -An -N8 -tx8 /dev/urandom | tr 0-9 g-p > token",
+        "start": "cat token ../a.conf",
+        "config": {"file": "../a.conf"},
+    }
+    Path("t.json").write_text(json.dumps(target))
+    trials = misconf("-j1", "--target", "t.json", "--generator", "Boundary").trials
+    assert len({trial["stdout"].split()[0] for trial in trials}) == 1 < len(trials)
+    assert not Path("work/token").exists()
+
+
+def test_without_root_on_a_file_that_cannot_be_written(unprivileged):
+    folder = unprivileged["cwd"]
+    args = write_app(folder, shutil.copy(CONFIGURED, folder))
+    (folder / "app.conf").chmod(0o444)
+    campaign = misconf(*args, *pick("slots", "boundary_zero"), **unprivileged)
+    assert campaign.verdicts == {"crash"}
+    assert (folder / "app.conf").read_text() == APP_CONF

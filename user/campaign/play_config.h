@@ -1,0 +1,10 @@
+/* One run under a mutant of the configuration, or with none. It fills in the run's details. */
+#pragma once
+
+#include "campaign/script.h"
+
+/*
+ * The details get "fired", "file", "line", "steps", "failure", "stage" and "read_back". Those of a
+ * server's golden run get "data": the most private memory that one of its processes had mapped.
+ */
+int play_config(struct script *script, struct error *err);

@@ -1,0 +1,16 @@
+/* Follows files as they grow. */
+#pragma once
+
+#include "base/json_write.h"
+#include "base/map.h"
+#include "base/text.h"
+
+/* A zeroed one has read nothing. */
+struct transcript {
+	struct map offsets; /* plus one, by the hash of the name */
+};
+
+/* Appends what the file has gained since it was last read. With no `out`, that is passed over. */
+void transcript_read(struct transcript *transcript, int folder, const char *name, struct text *out);
+/* A string of at most a megabyte: its start, its end, and `word` if that stood between them. */
+struct json_object *transcript_json(const struct text *text, const char *word);
