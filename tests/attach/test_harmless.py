@@ -82,9 +82,10 @@ def test_one_call_of_a_running_go_program_is_delayed():
     assert (fault["delay"], summary["rules"][0]["matched"]) == (0.05, 1000)
 
 
-def test_a_reader_that_stalls_does_not_stall_the_target():
+@pytest.mark.parametrize("command", ["trace --json", "attach --events /dev/stdout"])
+def test_a_reader_that_stalls_does_not_stall_the_target(command):
     with Storm() as storm:
-        argv = [SYSFAULT, "trace", "--json", "--pid", storm.pid, *STORM]
+        argv = [SYSFAULT, *command.split(), "--pid", storm.pid, *STORM]
         with Child(argv, stderr=subprocess.DEVNULL):
             # Far more than a pipe holds.
             wait_until(lambda: storm.score()[1] > 1000)

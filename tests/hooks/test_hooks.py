@@ -11,7 +11,19 @@ from pathlib import Path
 import pytest
 from attaching import CHDIR, HOOKS
 from campaigning import FLAWED, campaign, write_errorload, write_input
-from harness import AT_FDCWD, NUMBERS, ROOT, Runner, call, refused, sysfault, validate, wait_until
+from harness import (
+    AT_FDCWD,
+    NUMBERS,
+    ROOT,
+    SYSFAULT,
+    WORKLOAD,
+    Runner,
+    call,
+    refused,
+    sysfault,
+    validate,
+    wait_until,
+)
 
 EDOM = -errno.EDOM
 HERE = AT_FDCWD
@@ -138,6 +150,30 @@ if "fmodret" in HOOKS:
         done = runner("fmodret").steps(rules, *steps)
         assert (done.results, done.status) == ([0, 2**63 - 1, EDOM], 128 + signal.SIGKILL)
         assert not Path("new").exists()
+
+    def test_auto_takes_fmodret_where_there_are_no_kprobes():
+        script = 'mount -t tmpfs none /sys/bus/event_source/devices && exec "$@"'
+        argv = ["--mount", "sh", "-c", script, "sh", SYSFAULT, "run", "-e", "fault=chdir"]
+        result = sysfault(*argv, WORKLOAD, CHDIR, binary="unshare")
+        assert (int(result.stdout), "(fmodret hook)" in result.stderr) == (-errno.ENOSYS, True)
+
+    @pytest.mark.full
+    def test_fmodret_refuses_more_calls_than_it_has_room_for():
+        message = refused("run", "--engine", "fmodret", "-e", "fault=all:when=9999", "true")
+        assert "at most 128 entries" in message
+
+
+@pytest.mark.full
+def test_an_attachment_that_fails_half_way_leaves_no_program():
+    """Each try has one descriptor more, so that each step fails in its turn."""
+    for most in range(16, 64):
+        argv = [f"--nofile={most}", SYSFAULT, "run", "--engine", "lsm", "-e", "fault=read,mkdirat"]
+        result = sysfault(*argv, WORKLOAD, binary="prlimit")
+        wait_until(lambda: "lsm_" not in subprocess.check_output(["bpftool", "prog"], text=True))
+        if result.returncode == 0:
+            break
+        last_refusal = result.stderr
+    assert result.returncode == 0 and "Too many open files" in last_refusal
 
 
 @pytest.mark.full

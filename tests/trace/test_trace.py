@@ -138,7 +138,7 @@ def test_with_no_rules_it_only_observes_and_counts_exactly():
             records = attached.finish()
     counts = {rate["syscall"]: (rate["calls"], rate["errors"]) for rate in records[-1]["calls"]}
     assert counts["chdir"] == (50000, 50000)
-    assert counts["pwritev2"] == (203, 0)
+    assert (counts["read"], counts["pwritev2"]) == ((201, 0), (203, 0))
     assert 0 < len(of_type(records, "error")) < 5000
     assert not of_type(records, "recovery")
 

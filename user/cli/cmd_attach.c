@@ -7,6 +7,8 @@
 #include "cli/rule_options.h"
 #include "engine/program.h"
 
+#include <stdio.h>
+
 struct settings {
 	struct whereabouts where;
 	struct rule_options rules;
@@ -75,7 +77,7 @@ static int list_what_is_hit(const struct subject *subject, const struct ruleset 
 
 static int attach_with(const struct settings *settings, struct ruleset *rules, struct error *err)
 {
-	struct event_log log = { 0 };
+	AUTO(event_log_close) struct event_log log = { .hasty = true };
 	const struct engine_job job = { rules, settings->events ? SF_RECORD_FAULTS : 0,
 					event_log_sink(&log), 0 };
 	AUTO(attachment_close) struct attachment attachment = { 0 };
@@ -84,9 +86,11 @@ static int attach_with(const struct settings *settings, struct ruleset *rules, s
 		return -1;
 	if (settings->dry_run)
 		return list_what_is_hit(&attachment.subject, rules, err);
-	if (attachment_open(&attachment, settings->engine, &job, err) < 0 ||
-	    (settings->events && event_log_open(&log, settings->events, err) < 0))
+	/* The file first: opening a named pipe waits, and a seized target would wait too. */
+	if ((settings->events && event_log_open(&log, settings->events, err) < 0) ||
+	    attachment_open(&attachment, settings->engine, &job, err) < 0)
 		return -1;
+	event_log_start(&log);
 	attaching_arm(&attachment);
 
 	enum attachment_end end = attaching_wait(&attachment, settings->duration);

@@ -4,6 +4,8 @@
 #include "cli/rule_options.h"
 #include "engine/session.h"
 
+#include <stdio.h>
+
 struct settings {
 	struct rule_options rules;
 	enum engine_choice engine;
@@ -29,13 +31,14 @@ static unsigned wanted_records(const struct settings *settings)
 
 static int run_with(const struct settings *settings, const struct ruleset *rules, struct error *err)
 {
-	struct event_log log = { 0 };
+	AUTO(event_log_close) struct event_log log = { 0 };
 	const struct engine_job job = { rules, wanted_records(settings), event_log_sink(&log), 0 };
 	AUTO(session_close) struct session session = { 0 };
 
 	if (session_open(&session, settings->engine, &job, err) < 0 ||
 	    (settings->events && event_log_open(&log, settings->events, err) < 0))
 		return -1;
+	event_log_start(&log);
 	if (settings->engine == ENGINE_AUTO && !settings->quiet)
 		outcome_announce(session.engine, &session.passed_over);
 	if (session_run(&session, settings->argv.items, err) < 0)

@@ -1,25 +1,37 @@
 #include "cli/event_log.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+
+#include <unistd.h>
+
+#define WAIT_AT (64 << 10)
 
 int event_log_open(struct event_log *log, const char *path, struct error *err)
 {
-	*log = (struct event_log){ .path = path,
-				   .file = fopen(path, "we"),
-				   .start_ns = clock_now() };
-	return log->file ? 0 : error_sys(err, "cannot write the events to %s", path);
+	log->outlet.fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	if (log->outlet.fd < 0)
+		return error_sys(err, "cannot write the events to %s", path);
+	log->path = path;
+	return 0;
 }
 
-static void check(struct event_log *log, int result)
+void event_log_start(struct event_log *log)
 {
-	if (result < 0 && !log->problem)
-		log->problem = errno;
+	log->start_ns = clock_now();
+	/* A pipe or a device has no length. */
+	if (log->path && ftruncate(log->outlet.fd, 0) < 0 && errno != EINVAL)
+		log->outlet.problem = errno;
 }
 
 static void write_line(struct event_log *log, struct json_object *object)
 {
-	if (log->file)
-		check(log, fprintf(log->file, "%s\n", json_line(object)));
+	AUTO_FREE char *line = log->path ? xformat("%s\n", json_line(object)) : NULL;
+
+	if (line)
+		outlet_add(&log->outlet, line);
+	if (!log->hasty && log->outlet.waiting.length >= WAIT_AT)
+		outlet_flush(&log->outlet, true);
 	json_object_put(object);
 }
 
@@ -34,8 +46,7 @@ static void flush(void *context)
 {
 	struct event_log *log = context;
 
-	if (log->file)
-		check(log, fflush(log->file));
+	outlet_flush(&log->outlet, !log->hasty);
 }
 
 struct event_sink event_log_sink(struct event_log *log)
@@ -45,9 +56,19 @@ struct event_sink event_log_sink(struct event_log *log)
 
 int event_log_finish(struct event_log *log, struct json_object *summary, struct error *err)
 {
+	json_put_u64(summary, "lost", json_number(summary, "lost") + log->outlet.dropped);
+	outlet_flush(&log->outlet, true);
 	write_line(log, summary);
-	if (log->file)
-		check(log, fclose(TAKE(log->file)));
-	errno = log->problem;
-	return log->problem ? error_sys(err, "cannot write the events to %s", log->path) : 0;
+	outlet_flush(&log->outlet, true);
+	errno = log->outlet.problem;
+	if (!errno && log->path && close(TAKE_FD(log->outlet.fd)) == 0)
+		return 0;
+	return errno ? error_sys(err, "cannot write the events to %s", log->path) : 0;
+}
+
+void event_log_close(struct event_log *log)
+{
+	if (log->path)
+		fd_close(&log->outlet.fd);
+	text_free(&log->outlet.waiting);
 }

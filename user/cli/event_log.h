@@ -2,20 +2,22 @@
 #pragma once
 
 #include "engine/engine.h"
-
-#include <stdio.h>
+#include "live/outlet.h"
 
 #define EVENT_LOG_VERSION 1
 
 /* A zeroed one takes events and drops them. */
 struct event_log {
 	const char *path;
-	FILE *file;
-	int problem; /* the first errno of a write */
+	struct outlet outlet;
+	bool hasty; /* rather than wait for a slow reader, it counts events as lost */
 	uint64_t start_ns;
 };
 
+/* What the file holds is kept until event_log_start. */
 int event_log_open(struct event_log *log, const char *path, struct error *err);
+void event_log_start(struct event_log *log);
 struct event_sink event_log_sink(struct event_log *log);
-/* Writes the summary, which it frees, and closes the file. Fails if any line was lost. */
+/* Writes the summary, which it frees. Fails if any write did. */
 int event_log_finish(struct event_log *log, struct json_object *summary, struct error *err);
+void event_log_close(struct event_log *log);

@@ -1,18 +1,17 @@
 #include "engine/probe.h"
 
-#include "base/file.h"
 #include "engine/session.h"
 
 #include <sys/socket.h>
+#include <unistd.h>
 
 /* A call that every hook can fail, with an errno that it never gives by itself. */
 #define PROBE_RULE "inject=socket:error=EDOM"
 
+/* No exit handlers: a sanitizer's would fail under ptrace. */
 int probe_child(void)
 {
-	AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM, 0);
-
-	return fd < 0 ? errno : 0;
+	_exit(socket(AF_UNIX, SOCK_STREAM, 0) < 0 ? errno : 0);
 }
 
 int probe_cgroup(struct error *why_not)

@@ -6,7 +6,7 @@
 /* The child is this program again, with this as its only argument. */
 #define PROBE_ARGUMENT "--be-probed"
 
-/* What that child does. Returns its exit status. */
+/* What that child does. It exits with the errno that it got. */
 int probe_child(void);
 
 int probe_cgroup(struct error *why_not);
