@@ -118,7 +118,7 @@ def test_nothing_is_left_behind(run, ending):
     daemon = ["fork", call("setsid"), f"handle={ending.value}", READ, "end"]
     with run.start(RULE, WORKLOAD, *daemon, GETPID, READ, stdin=-1) as target:
         pids = [int(target.stdout.readline()) for _ in range(2)]
-        assert os.geteuid() != 0 or cgroups_of(target.pid)
+        assert run.engine == "ptrace" or cgroups_of(target.pid)
         target.send_signal(ending)
         assert target.wait(PATIENCE) == (-ending if ending == signal.SIGKILL else 128 + ending)
         if ending == signal.SIGKILL:

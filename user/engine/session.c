@@ -39,10 +39,12 @@ static int arm_recorder(struct session *session, struct engine_request request,
 	return session->recorder->ops->arm(session->recorder, &recording, err);
 }
 
-static const struct cgroup *aim(struct session *session, struct error *no_cgroup)
+/* What eBPF is to be aimed at. ptrace follows a command by itself, and starts sooner without. */
+static const struct cgroup *aim(struct session *session, bool for_ebpf, struct error *no_cgroup)
 {
 	if (!session->subject) {
-		owned_cgroup_make(NULL, &session->cgroup, no_cgroup);
+		if (for_ebpf)
+			owned_cgroup_make(NULL, &session->cgroup, no_cgroup);
 		return cgroup_of(session);
 	}
 	error_fill(no_cgroup, EOPNOTSUPP, "the target has one only in a v1 hierarchy");
@@ -60,8 +62,9 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 		return -1;
 	session->supervisor.may_spin = has_spare_core();
 
-	const struct engine_request request = { choice, job, aim(session, &no_cgroup), &no_cgroup,
-						session->subject };
+	bool for_ebpf = choice != ENGINE_PTRACE || job->record & SF_RECORD_WATCH;
+	const struct engine_request request = { choice, job, aim(session, for_ebpf, &no_cgroup),
+						&no_cgroup, session->subject };
 
 	if (engine_choose(&request, &session->engine, &session->passed_over, err) < 0)
 		return -1;
