@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import refused, validate
+from harness import PATIENCE, SYSFAULT, refused, validate
 from misconfiguring import APP_CONF, CONFIGURED, by_name, listed, misconf, pick
 
 PING = "bash -c 'exec 3<>/dev/tcp/127.0.0.1/7000; echo PING >&3; cat <&3'"
@@ -82,6 +82,7 @@ def test_the_files_value_wins_unless_mutants_are_appended():
         assert listed(*args, "--mutant", "num_float") == [("level", "num_float", expected)]
 
 
+@pytest.mark.unsanitized
 def test_a_server_in_the_foreground():
     steps = [
         (f"{CONFIGURED} app.conf", oracle("ready", running=True, timeout=0.3)),
@@ -138,6 +139,18 @@ def test_scripts_reach_neither_files_nor_processes_outside():
         finally:
             bystander.kill()
     assert Path("c/app.conf").read_text() == APP_CONF
+
+
+def test_no_script_runs_where_the_sandbox_cannot_be_made():
+    write_folder([option("level", "3")], [("touch ran", oracle(""))])
+    write_conf()
+    # These limits belong to the new user namespace alone.
+    bar = "for kind in user net; do echo 0 > /proc/sys/user/max_${kind}_namespaces; done"
+    argv = ["unshare", "-Ur", "sh", "-ec", f"{bar}; exec {SYSFAULT} misconf -o out --ceit c"]
+    result = subprocess.run(argv, capture_output=True, text=True, timeout=PATIENCE)
+    assert result.returncode == 125
+    assert "cannot make the namespaces" in result.stderr
+    assert not Path("c/ran").exists()
 
 
 def test_the_configurations_inside_nginxs_tests():

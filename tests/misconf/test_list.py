@@ -33,6 +33,10 @@ def test_conftest_keeps_the_unit_and_its_blank():
     }
 
 
+def test_a_fraction_goes_inside_the_quotes():
+    assert values("ConfTest", "PERMISSION", "'0777'")["permission_float"] == "'0777.5'"
+
+
 def test_bounds_go_beyond_64_bits():
     mutants = values("ConfTest", "NUM[ULONGLONG,0,18446744073709551615,],", "1")
     assert mutants["num_max"] == mutants["num_type_max"] == "18446744073709551625"
@@ -117,6 +121,9 @@ def test_defaults_in_comments_are_options_and_prose_is_not():
         "# max-clients 100\n#verbose\n# timeout 0\nname x\n# name y\n"
     )
     assert options_of("a.conf", text) == ["max-clients", "timeout", "name"]
+    legend = "#   kB = kilobytes\n# Note: it is so\n# size = big\n#mode = ''\n"
+    assert options_of("b.conf", legend) == ["size", "mode"]
+    assert options_of("c.conf", "#Default: x\n" * 9 + "acl a src ::1\n") == ["acl"] * 3
     xml = "<configuration><!-- <property><name>a</name><value>1</value></property> -->"
     assert options_of("a.xml", xml + "</configuration>") == ["a"]
     nginx = "http {\n # gzip on;\n #server {\n # listen 80;\n #}\n types { a b; }\n}\n"
@@ -171,6 +178,7 @@ def test_an_option_with_no_place_is_named():
         ({"key": "k", "type": "PATH[A,Q,F]"}, "none of the letters"),
         ({"key": "k", "type": "STR|STR", "value": "a"}, "2 parts"),
         ({"key": ""}, "empty"),
+        ({"key": "k "}, "blank"),
         ({"kee": "k"}, "unknown key"),
     ],
 )
@@ -192,11 +200,13 @@ def test_a_broken_list_names_its_file_and_entry(option, message):
         ("--list --target memcached", "--config"),
         ("--list --config none.conf", "none.conf"),
         ("--list --config bad.xml", "bad.xml: line 2: not valid XML"),
+        ("--list --config old.conf", "carriage return"),
         ("--list --config wide.conf", "UTF-16"),
     ],
 )
 def test_refusals(args, message):
     Path("bad.xml").write_text("<configuration>\n<property></configuration>")
+    Path("old.conf").write_bytes(b"a 1\rb 2\r")
     Path("wide.conf").write_text("a 1\n", encoding="utf-16")
     assert message in refused("misconf", *args.split())
 

@@ -1,6 +1,8 @@
 """Real servers."""
 
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import ROOT, sysfault
@@ -17,7 +19,10 @@ def test_redis():
     trials = by_text(misconf("--target", "redis", *chosen))
     clamped, panic = trials["hz 99999"], trials["databases 2000000000"]
     assert (clamped["verdict"], clamped["read_back"]) == ("silently_overridden", "500")
-    assert (panic["verdict"], panic["named"]) == ("crash", False)
+    # It asks for 160 GB. A machine that has so much lets it run into --max-memory.
+    sizes = re.findall(r"(?:Mem|Swap)Total: +(\d+)", Path("/proc/meminfo").read_text())
+    fits = sum(map(int, sizes)) * 1024 > 160e9
+    assert (panic["verdict"], panic["named"]) == ("hang" if fits else "crash", False)
     assert trials["maxmemory 99999mb"]["verdict"] == "silently_accepted"
     assert trials["port 65535"]["verdict"] == "silently_accepted"
     assert trials["port 6789"]["verdict"] == trials["hz NotNum"]["verdict"] == "diagnosed"

@@ -1,6 +1,7 @@
 """Campaigns on a server with a known flaw behind each option."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -87,6 +88,8 @@ def test_filters_apply_when_judging_again():
     again = misconf(*write_app(log2purge=["listening"]), *chosen, "--rejudge")
     assert again.verdicts == {"undiagnosed"}
     assert "1 verdict changed" in again.stderr
+    other = write_app(check="true")
+    assert "only oracles and filters" in refused("misconf", "-o", "out", "--rejudge", *other)
 
 
 def test_a_failed_self_check_shows_the_output_and_leaves_no_folder():
@@ -113,6 +116,31 @@ def test_prepare_runs_once_for_each_worker():
     trials = misconf("-j1", "--target", "t.json", "--generator", "Boundary").trials
     assert len({trial["stdout"].split()[0] for trial in trials}) == 1 < len(trials)
     assert not Path("work/token").exists()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_a_target_runs_as_its_user_in_a_folder_of_its_own():
+    target = {
+        "version": 1,
+        "folder": "/tmp/sysfault-test-user",
+        "user": "nobody",
+        "files": {"conf/a.conf": ["n=5"]},
+        "start": "touch made conf/made && cat conf/a.conf && id -un",
+        "config": {"file": "conf/a.conf"},
+    }
+    Path("t.json").write_text(json.dumps(target))
+    (trial,) = misconf("--target", "t.json", "--mutant", "boundary_two").trials
+    assert trial["stdout"] == "n=2\nnobody\n"
+
+
+def test_an_included_file_is_edited_and_then_named():
+    args = write_app(options=["n"], check="cat app.conf d/*")
+    Path("d").mkdir()
+    Path("d/more.conf").write_text("\nn = 5\n")
+    Path("app.conf").write_text(APP_CONF + "include = d/*.conf\n")
+    (trial,) = misconf(*args, "--mutant", "num_string").trials
+    assert (trial["file"], trial["line"]) == ("d/more.conf", 2)
+    assert trial["new_output"] == ["n = NotNum"]
 
 
 def test_without_root_on_a_file_that_cannot_be_written(unprivileged):

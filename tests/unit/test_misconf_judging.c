@@ -29,6 +29,7 @@ static void stemmed_words_count_when_they_stand_together(void)
 {
 	CHECK(names("listen_port", "x", "cannot open the listening port") == NAMES_WORDS);
 	CHECK(names("MaxRequestWorkers", "x", "max of requested workers reached") == NAMES_WORDS);
+	CHECK(names("log_checkpoints", "x", "LOG:  checkpoint starting") == NAMES_NOTHING);
 	CHECK(names("maxclients", "x", "max number of clients reached") == NAMES_WORDS);
 	CHECK(names("listen_port", "x", "could not bind listening socket") == NAMES_NOTHING);
 	CHECK(names("listen_port", "x", "listening; all is well, and we now export one port") ==
@@ -51,6 +52,7 @@ static void values_count_outside_time_stamps(void)
 static void lines_count_by_their_number(void)
 {
 	CHECK(names("k", "x", "syntax error in /etc/app.conf:12") == NAMES_LINE);
+	CHECK(names("k", "x", "/etc/app.conf(12): unrecognized") == NAMES_LINE);
 	CHECK(names("k", "x", "Syntax error on line 12 of it") == NAMES_LINE);
 	CHECK(names("k", "x", "syntax error in /etc/app.conf:120, line 1") == NAMES_NOTHING);
 	CHECK(names("k", "x", "cannot use /etc/app.conf") == NAMES_NOTHING);

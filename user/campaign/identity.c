@@ -102,14 +102,36 @@ int identity_check(struct json_object *stored, const struct campaign_settings *s
 	return 0;
 }
 
+/* A copy of a target's document, without what has no bearing on the output of a stored trial. */
+static struct json_object *without_judging(struct json_object *document)
+{
+	static const char *const keys[] = { "log2annotate", "log2purge", "options",
+					    "interval",	    "oracle",	 "check_for_absence",
+					    "ignored",	    "running",	 "timeout" };
+	struct json_object *copy = NULL;
+
+	must_have(json_object_deep_copy(document, &copy, NULL) == 0 ? copy : NULL);
+
+	struct json_object *config = json_member(json_root(copy), "config").value;
+	struct json_object *scripts = json_child(config, "scripts");
+
+	for (size_t i = 0; config && i < COUNT_OF(keys); i++) {
+		json_object_object_del(config, keys[i]);
+		for (size_t step = 0; step < json_count(scripts); step++)
+			json_object_object_del(json_at(scripts, step), keys[i]);
+	}
+	return copy;
+}
+
 int identity_adopt_judging(struct json_object *stored, const struct campaign_settings *settings,
 			   struct error *err)
 {
-	AUTO_FREE char *command = command_of(settings->target);
+	AUTO_JSON struct json_object *before = without_judging(json_child(stored, "target"));
+	AUTO_JSON struct json_object *now = without_judging(settings->target->document);
 
-	if (!json_child(stored, "kind") || strcmp(command, json_text(stored, "command")) != 0) {
-		error_fill(err, EEXIST, "%s holds no configuration campaign of `%s`",
-			   settings->folder, command);
+	if (!json_child(stored, "kind") || !json_object_equal(before, now)) {
+		error_fill(err, EEXIST, "%s holds no configuration campaign of this target",
+			   settings->folder);
 		return error_hint(err, "only oracles and filters may differ from the stored ones");
 	}
 	json_put(stored, "target", json_object_get(settings->target->document));

@@ -7,13 +7,13 @@
 #include "misconf/plant.h"
 
 #include <sys/param.h>
+#include <sys/sysinfo.h>
 
 #define GOLDEN_TIME (180 * SECOND)
 #define GOLDEN_SUITE_TIME (3600 * SECOND) /* for a script that is waited for */
 #define SLOW_GOLDEN (10 * SECOND)	  /* a run that takes longer is not made twice */
 #define STRETCH 5			  /* of all limits, for a second run */
 #define CRASH_ATTEMPTS 3
-#define DATA_CAPS 8 /* how many times --max-memory a server may map */
 
 /* The `trial` has what its last run showed. */
 struct attempt {
@@ -105,14 +105,17 @@ static struct timing timing_of(const struct runner *runner, bool thorough)
 }
 
 /*
- * Some allocators get any size from the kernel, and fill it until the machine gives out. An absurd
- * size is refused instead, which shows what the server then says.
+ * The kernel refuses a mapping that is larger than the machine's memory. Some allocators get round
+ * that, and are killed as they fill it. With this limit they are refused too, and can say why.
  */
 static uint64_t data_limit(const struct runner *runner)
 {
 	uint64_t usual = json_number(baseline_of(runner)->runs.items[0].details, "data");
+	struct sysinfo machine;
 
-	return usual ? 2 * usual + DATA_CAPS * runner->setup->caps.memory : 0;
+	if (!usual || sysinfo(&machine) < 0)
+		return 0;
+	return 2 * usual + (uint64_t)(machine.totalram + machine.totalswap) * machine.mem_unit;
 }
 
 static int play_mutant(struct attempt *attempt, bool thorough, bool with_calls, struct error *err)

@@ -106,7 +106,7 @@ static void assess(struct scene *scene, const char *stage_name)
 	} else if (script->problem.text[0] && script->problem_reply == REPLY_NONE) {
 		hang(scene, stage_name, problem);
 	} else if (*problem && !stage->account->became_ready &&
-		   count_listeners() <= scene->listeners) {
+		   script->problem_reply != REPLY_RESET && count_listeners() <= scene->listeners) {
 		/* One that listens at another address is not stuck; it is in the wrong place. */
 		hang(scene, stage_name, "it never began to listen");
 	} else if (*problem) {

@@ -218,10 +218,20 @@ static void check_caps(struct stage *stage)
 	stage->next_look = clock_now() + LOOK_INTERVAL;
 }
 
+/* A parent waits for a child that is dead already until we, its tracer, have seen it die. */
+static bool has_news(const struct supervisor *supervisor)
+{
+	siginfo_t info = { 0 };
+
+	waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT);
+	return info.si_pid || supervisor->handled < supervisor->waiting.count;
+}
+
 static void check_dormancy(struct stage *stage)
 {
 	bool may_be = stage->sees_timers && !stage->helper.running &&
-		      !stage->engine->program->tallies[stage->rule_count].matched;
+		      !stage->engine->program->tallies[stage->rule_count].matched &&
+		      !has_news(&stage->supervisor);
 	uint64_t mark = may_be ? dormancy_mark(&stage->census) : 0;
 
 	stage->dormant_until = clock_now();

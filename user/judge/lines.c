@@ -10,7 +10,7 @@
 #define MONTH "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 #define WEEKDAY "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?"
 
-/* Numbers that are no setting's: dates, times, pids, errnos, signals and exit codes. */
+/* What names no setting: dates, times, pids, errnos, signals, exit codes and log levels. */
 static const char noise[] =
 	"\\b\\d{4}[-/]\\d\\d[-/]\\d\\d(?:T|\\b)|\\b\\d\\d/\\d\\d/\\d\\d(?= \\d)"
 	"|\\b" WEEKDAY "(?:\\d\\d?[ /-]" MONTH "[ /-]\\d{4}:?|" MONTH
@@ -19,6 +19,7 @@ static const char noise[] =
 	"GMT)?"
 	"|^\\[? *\\d{10}\\.\\d+|^\\d+:[MCSX] |\\[\\d+\\]|\\b\\d+#\\d+:|\\(\\d+(?=: [A-Z])"
 	"|(?i:\\b(?:[pt]id|process|errno|errcode|signal|code|status)\\b[ =:]*\\d+)"
+	"|\\b(?:LOG|ERROR|WARNING|NOTICE|INFO|DEBUG):|\\[(?:error|warn|notice|info|debug)\\]"
 	"|\\.(?:c|cc|cpp|h|go|rs|py|java):\\d+";
 
 struct patterns {

@@ -155,11 +155,13 @@ static bool names_words(const char *line, const char *key)
 static bool names_line(const char *line, const struct culprit *culprit)
 {
 	AUTO_FREE char *place = xformat("%s:%" PRIu64, path_last(culprit->file), culprit->line);
+	AUTO_FREE char *in_brackets =
+		xformat("%s(%" PRIu64 ")", path_last(culprit->file), culprit->line);
 	AUTO_FREE char *phrase =
 		xformat("(?i)\\bline(?: number| no\\.?)?[ :#=]*%" PRIu64 "\\b", culprit->line);
 
-	return culprit->line &&
-	       (find_token(line, line, place, "") || pattern_occurs(phrase, line, strlen(line)));
+	return culprit->line && (find_token(line, line, place, "") || strstr(line, in_brackets) ||
+				 pattern_occurs(phrase, line, strlen(line)));
 }
 
 enum naming naming_of(const struct culprit *culprit, const char *line)

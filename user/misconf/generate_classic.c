@@ -24,11 +24,11 @@ static const char *unit_of(const struct brood *brood)
 
 static void add_fraction(const struct brood *brood, const char *name)
 {
-	const char *unit = unit_of(brood);
+	AUTO_FREE char *text = value_unquoted(brood->text);
+	size_t length = value_number_length(text) ? value_number_length(text) : strlen(text);
+	AUTO_FREE char *fraction = xformat("%.*s.5%s", (int)length, text, text + length);
 
-	brood_add(
-		brood, name,
-		xformat("%.*s.5%s", (int)(strlen(brood->text) - strlen(unit)), brood->text, unit));
+	brood_add(brood, name, value_quoted_like(brood->text, fraction));
 }
 
 static void add_whole(const struct brood *brood, const char *name, wide number)

@@ -3,6 +3,8 @@
 #include "base/map.h"
 #include "misconf/edit.h"
 
+#include <ctype.h>
+
 #define MOST_INFERRED_PARTS 5
 
 static void option_free(struct config_option *option)
@@ -85,8 +87,9 @@ static int read_option(struct json_place place, struct config_option *option, st
 	    json_get_string(json_member(place, "section"), &section, err) < 0 ||
 	    json_get_bool(json_member(place, "read_back"), &option->read_back, err) < 0)
 		return -1;
-	if (!key || !*key) {
-		error_fill(err, EINVAL, "the key is empty");
+	if (!key || !*key || isspace((unsigned char)*key) ||
+	    isspace((unsigned char)key[strlen(key) - 1])) {
+		error_fill(err, EINVAL, "the key is empty, or starts or ends with a blank");
 		return json_blame(key_place, err);
 	}
 	option->key = xstrdup(key);

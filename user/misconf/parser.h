@@ -20,8 +20,9 @@ void parser_close_section(struct parser *parser, size_t at);
 struct range parser_trim(const struct parser *parser, struct range range);
 /* Where the line after the one that holds `at` starts. */
 size_t parser_next_line(const struct parser *parser, size_t at);
-/* Whether a comment that parses as an option is one, and not prose. */
-bool parser_is_default(const char *key, const char *value, bool marked);
+/* Whether a comment that parses as an option is one, and not prose. `plainly`: its layout says so.
+ */
+bool parser_is_default(const char *key, const char *value, bool plainly);
 
 void parse_lines(struct parser *parser);
 void parse_nginx(struct parser *parser);

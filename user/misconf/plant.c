@@ -93,19 +93,20 @@ int plant_mutant(const struct target *target, struct json_object *spec, struct p
 	};
 	AUTO(config_free) struct config config = { 0 };
 	AUTO(splices_free) struct splices splices = { 0 };
-	const struct config_file *last = NULL;
 
 	if (config_load(target, true, &config, err) < 0 ||
 	    edit_plan(&config, &change, &splices, err) < 0)
 		return error_wrap(err, "%s", change.locator.key);
 	VEC_EACH(splice, &splices.list) {
-		if (splice->file != last && write_mutant(splice->file, &splices, out, err) < 0)
-			return -1;
-		if (!last) {
+		bool is_first = splice == splices.list.items;
+
+		if (is_first) {
 			out->path = xstrdup(splice->file->path);
 			out->line = splice->line;
 		}
-		last = splice->file;
+		if ((is_first || splice->file != splice[-1].file) &&
+		    write_mutant(splice->file, &splices, out, err) < 0)
+			return -1;
 	}
 	if (strstr(change.value, PROP_FOLDER) && make_props(err) < 0)
 		return -1;

@@ -52,34 +52,45 @@ enum syntax syntax_guess(const char *path, const char *text)
 	return SYNTAX_LINES;
 }
 
-const char *syntax_usual_delimiter(enum syntax syntax, const char *text)
+/* The one that most lines have which start with `prefix` and a key; or NULL if there are none. */
+static const char *vote(const char *text, const char *prefix, bool with_blank)
 {
 	static const char *const delimiters[] = { " = ", "=", ": ", " " };
-	size_t votes[COUNT_OF(delimiters)] = { 0 }, best = COUNT_OF(delimiters) - 1;
+	size_t votes[COUNT_OF(delimiters)] = { 0 }, best = 0;
 
-	if (syntax == SYNTAX_PROPERTIES)
-		return "=";
-	if (syntax != SYNTAX_LINES && syntax != SYNTAX_INI)
-		return " ";
 	for (const char *at = text; *at; at = strchrnul(at, '\n')) {
 		at += strspn(at, BLANKS "\n" BYTE_ORDER_MARK);
-		/* In some files every option is commented out. */
-		const char *key = at + (*at == '#'), *end = key + strcspn(key, BLANKS "\n=:");
+
+		const char *key = after_prefix(at, prefix);
+
+		if (!key || !isalpha((unsigned char)*key))
+			continue;
+
+		const char *end = key + strcspn(key, BLANKS "\n=:");
 		char mark = end[strspn(end, " \t")];
 
-		if (!isalpha((unsigned char)*key) || !mark || strchr("\r\n", mark))
-			continue;
-		votes[mark == '=' ? *end == '=' : *end == ':' ? 2 : 3] += key == at ? 4 : 1;
-	}
-	if (syntax == SYNTAX_INI) {
-		votes[best] = 0;
-		best = 1;
+		if (mark == '=' || *end == ':')
+			votes[mark == '=' ? *end == '=' : 2]++;
+		else
+			votes[3] += with_blank && !strchr("\r\n", mark);
 	}
 	/* A blank loses a tie, since lines such as includes often have no other delimiter. */
-	for (size_t i = COUNT_OF(delimiters) - 1; i-- > 0;)
-		if (votes[i] && votes[i] >= votes[best])
+	for (size_t i = 1; i < COUNT_OF(delimiters); i++)
+		if (votes[i] > votes[best])
 			best = i;
-	return delimiters[best];
+	return votes[best] ? delimiters[best] : NULL;
+}
+
+const char *syntax_usual_delimiter(enum syntax syntax, const char *text)
+{
+	bool is_lines = syntax == SYNTAX_LINES;
+	const char *found = NULL;
+
+	/* In some files every option is commented out. */
+	if ((is_lines || syntax == SYNTAX_INI) &&
+	    ((found = vote(text, "", is_lines)) || (found = vote(text, "#", is_lines))))
+		return found;
+	return syntax == SYNTAX_INI || syntax == SYNTAX_PROPERTIES ? "=" : " ";
 }
 
 bool syntax_same_key(enum syntax syntax, const char *a, const char *b)
@@ -150,12 +161,13 @@ void parser_close_section(struct parser *parser, size_t at)
 	parser->section = section->parent;
 }
 
-bool parser_is_default(const char *key, const char *value, bool marked)
+bool parser_is_default(const char *key, const char *value, bool plainly)
 {
-	if (!holds(key, "^[A-Za-z](?:[\\w.-]*\\w)?$") || holds(key, "^(?:e\\.g|i\\.e|https?)$") ||
+	if (!holds(key, "^[A-Za-z](?:[\\w.-]*\\w)?$") ||
+	    holds(key, "^(?:e\\.g|i\\.e|https?|if|is|to|or|of|in|at|and|than)$") ||
 	    holds(value, "<[^>]*>|\\.\\.\\.|[a-z)][.,:?]$"))
 		return false;
-	if (marked)
+	if (plainly)
 		return true;
 	/* With only a blank between key and value, any sentence would do. */
 	if (!*value ||
@@ -198,6 +210,10 @@ int syntax_parse(const struct dialect *dialect, const char *bytes, size_t length
 	if (memchr(bytes, '\0', length)) {
 		error_fill(err, EILSEQ, "holds NUL bytes, so it is UTF-16 or not text");
 		return error_hint(err, "save it as UTF-8");
+	}
+	if (memchr(bytes, '\r', length) && !memchr(bytes, '\n', length)) {
+		error_fill(err, EILSEQ, "its lines end with a carriage return alone");
+		return error_hint(err, "save it with LF or CRLF line ends");
 	}
 	AUTO_FREE char *text = xstrndup(bytes, length);
 	struct parser parser = { dialect, text, after_prefix(text, BYTE_ORDER_MARK) ? 3 : 0,

@@ -104,6 +104,19 @@ static void mark_include(const struct reader *reader, struct entry *entry)
 		entry->includes = INCLUDES_FOLDER;
 }
 
+/* Prose has a blank after the comment mark, and legends have several. A colon says nothing. */
+static bool looks_set(const struct reader *reader, const struct entry *entry, bool marked)
+{
+	const char *key = reader->parser->text + entry->key_bytes.start;
+	const char *between = reader->parser->text + entry->key_bytes.end;
+
+	if (between[strspn(between, BLANKS)] == ':')
+		return is_comment_mark(reader, key[-1]) && islower((unsigned char)*key);
+	if (is_comment_mark(reader, key[-1]))
+		return marked || *entry->value;
+	return marked && is_comment_mark(reader, key[-2]);
+}
+
 static void read_option(struct reader *reader, struct range line, bool commented)
 {
 	struct parser *parser = reader->parser;
@@ -119,14 +132,12 @@ static void read_option(struct reader *reader, struct range line, bool commented
 		value.end -= ending;
 
 	struct entry *entry = parser_add(parser, key, value);
-	/* Prose has a blank after the comment mark, and most defaults have none. */
-	bool is_tight = commented && is_comment_mark(reader, parser->text[line.start - 1]) &&
-			value.start < value.end;
 
 	entry->commented = commented;
 	mark_include(reader, entry);
 	if (commented &&
-	    (entry->includes || !parser_is_default(entry->key, entry->value, marked || is_tight))) {
+	    (entry->includes ||
+	     !parser_is_default(entry->key, entry->value, looks_set(reader, entry, marked)))) {
 		free(entry->key);
 		free(entry->value);
 		parser->out->entries.count--;

@@ -49,6 +49,9 @@ char *step_label(const struct step *step, uint64_t number)
 	if (step->kind == STEP_SIGNAL || step->kind == STEP_SLEEP)
 		return xstrdup(step->kind == STEP_SLEEP ? "sleep"
 							: signal_label(step->signal).text);
+	if (step->send && !*step->send)
+		return xstrdup("a new connection");
+
 	AUTO_FREE char *text =
 		step->send ? step_expand(step->send, number) : quote_command(&step->argv);
 	size_t length = strcspn(text, "\r\n");
