@@ -86,6 +86,7 @@ static void write_verdict_bar(FILE *out, struct json_object *summary)
 static void write_overview(FILE *out, const struct input *input)
 {
 	struct json_object *summary = input->summary;
+	struct json_object *origin = json_child(summary, "origin");
 	uint64_t trials = json_number(summary, "trials");
 
 	if (!input->store)
@@ -101,6 +102,12 @@ static void write_overview(FILE *out, const struct input *input)
 			     json_text(summary, "command"), trials, plural(trials),
 			     summary_is_misconf(summary) ? "a mistake in its configuration"
 							 : "a fault in a system call");
+	if (origin)
+		markup_print(
+			out,
+			"<p class=\"lead\">Planned on %s by sysfault %s, on Linux %s (%s).</p>\n",
+			json_text(origin, "date"), json_text(origin, "sysfault"),
+			json_text(origin, "kernel"), json_text(origin, "architecture"));
 	if (trials)
 		write_verdict_bar(out, summary);
 }

@@ -161,13 +161,12 @@ static int put_progress(struct store *store, struct json_object *summary, struct
 {
 	AUTO_JSON struct json_object *progress = NULL;
 	AUTO_JSON struct json_object *budget = NULL;
-	AUTO_JSON struct json_object *shard_row = NULL;
+	AUTO_JSON struct json_object *shard = NULL;
 
 	if (store_one(store, QUERY_PROGRESS, NULL, &progress, err) < 0 ||
-	    store_one(store, QUERY_SETTING, "budget", &budget, err) < 0 ||
-	    store_one(store, QUERY_SETTING, "shard", &shard_row, err) < 0)
+	    store_get(store, "budget", &budget, err) < 0 ||
+	    store_get(store, "shard", &shard, err) < 0)
 		return -1;
-	struct json_object *shard = json_child(shard_row, "value");
 	uint64_t jobs = json_number(progress, "jobs"), finished = json_number(progress, "finished");
 	uint64_t planned = json_number(progress, "planned"), run = json_number(summary, "trials");
 
@@ -217,12 +216,13 @@ static int check_store(struct store *store, const char *folder, struct error *er
 int summary_make(struct store *store, const char *folder, struct json_object **out,
 		 struct error *err)
 {
-	AUTO_JSON struct json_object *setting = NULL;
+	AUTO_JSON struct json_object *campaign = NULL;
+	AUTO_JSON struct json_object *origin = NULL;
 
 	if (check_store(store, folder, err) < 0 ||
-	    store_one(store, QUERY_SETTING, "campaign", &setting, err) < 0)
+	    store_get(store, "campaign", &campaign, err) < 0 ||
+	    store_get(store, "origin", &origin, err) < 0)
 		return -1;
-	struct json_object *campaign = json_child(setting, "value");
 	AUTO_JSON struct json_object *summary =
 		summary_new(summary_is_misconf(campaign) ? "misconf" : "syscalls",
 			    json_text(campaign, "name"), json_text(campaign, "command"));
@@ -230,6 +230,8 @@ int summary_make(struct store *store, const char *folder, struct json_object **o
 	AUTO_FREE char *replay = replay_command(folder);
 
 	json_put_string(summary, "replay", replay);
+	if (origin)
+		json_put(summary, "origin", TAKE(origin));
 	if (json_number(campaign, "--sample"))
 		json_put_u64(summary, "sample", json_number(campaign, "--sample"));
 	if (store_each(store, QUERY_TALLIES, NULL, (struct row_sink){ put_tally, summary }, err) <
