@@ -3,7 +3,7 @@
 FULL_SUITES += test-arm64
 .PHONY: arm64 test-arm64
 
-ARM64_PYTEST = python3 -m pytest tests/engine -m 'not full and not x86'
+ARM64_PYTEST = python3 -m pytest --color=no tests/engine -m 'not full and not x86'
 
 arm64:
 	@root=$$(vmtest/arm64-root) && GOARCH=arm64 PKG_CONFIG_SYSROOT_DIR=$$root \

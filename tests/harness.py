@@ -17,7 +17,8 @@ SYSFAULT = BUILD / "sysfault"
 PROGRAMS = ROOT / "build/tests/programs"  # never sanitized: LeakSanitizer fails under ptrace
 WORKLOAD = PROGRAMS / "workload"
 IN_GUEST = "SYSFAULT_GUEST" in os.environ
-PATIENCE = 240 if IN_GUEST else 120  # seconds after which a test counts as hung
+# Seconds after which a test counts as hung.
+PATIENCE = int(os.environ.get("SYSFAULT_PATIENCE", 240 if IN_GUEST else 120))
 AT_FDCWD = -100
 NOBODY = 65534
 

@@ -132,3 +132,21 @@ def test_an_unknown_target_gets_the_nearest_name():
 )
 def test_the_shipped_targets_fit_the_schema(path):
     validate(json.loads(path.read_text()), "target")
+
+
+@pytest.mark.unsanitized
+def test_a_first_request_that_gets_no_answer_is_no_failure_to_start():
+    ready = {**PUT, "connection": "fresh"}
+    trial = one_trial("mute", "inject=write:error=ENOSPC:when=1", ready=ready)
+    assert trial["verdict"] == "hang"
+    assert "though new requests get one" in trial["evidence"]
+
+
+def test_every_call_is_planned_though_a_quicker_workload_has_the_site():
+    slow = [{**PUT, "repeat": 9}, {"sleep": "50ms"}]
+    target = json.loads(Path(toy(after_restart=[])[1]).read_text())
+    del target["workload"]
+    Path("toy.json").write_text(json.dumps(target | {"workloads": {"slow": slow, "quick": [PUT]}}))
+    options = ["--target", "toy.json", *only("write", "EIO")]
+    assert {trial["workload"] for trial in campaign(*options, folder="sites").trials} == {"quick"}
+    assert len(campaign("--plan", "calls", *options).trials) >= 9

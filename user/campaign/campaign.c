@@ -7,6 +7,7 @@
 #include "campaign/planning.h"
 #include "campaign/shard.h"
 
+#include <malloc.h>
 #include <sys/param.h>
 
 /* What confirming a finding takes, in runs of its trial: with longer limits, and under strace. */
@@ -218,6 +219,14 @@ static int note_budget(struct campaign *campaign, struct error *err)
 	return store_set(campaign->ledger.store, "budget", value, err);
 }
 
+/* The store has it all now, and each trial's fork would pay for the memory. */
+static void shed_plan(const struct campaign_settings *settings)
+{
+	if (settings->plan.faults)
+		errorload_free(settings->plan.faults);
+	malloc_trim(0);
+}
+
 int campaign_run(const struct campaign_settings *settings, struct error *err)
 {
 	AUTO(campaign_close)
@@ -230,6 +239,7 @@ int campaign_run(const struct campaign_settings *settings, struct error *err)
 	if (settings->schedule.plan_only)
 		return announce_plan(&campaign, err);
 	announce_engine(&campaign);
+	shed_plan(settings);
 	if (rig_start_workers(&campaign.rig, err) < 0)
 		return -1;
 	if (run_jobs(&campaign, err) == 0 && confirm_findings(&campaign, err) == 0 &&
@@ -247,7 +257,7 @@ int campaign_profile(const struct campaign_settings *settings, struct json_objec
 	AUTO(rig_close) struct rig rig = { 0 };
 
 	rig_open(&rig, settings);
-	if (rig_profile(&rig, &profile, err) < 0)
+	if (rig_profile(&rig, &settings->plan, &profile, err) < 0)
 		return -1;
 	*out = profile_to_json(&profile);
 	for (size_t i = 0; i < profile.sites.count; i++) {

@@ -6,6 +6,8 @@
 #include "engine/program.h"
 
 #include <sys/param.h>
+#include <sys/utsname.h>
+#include <time.h>
 
 static int store_job(void *store, struct json_object *job, struct error *err)
 {
@@ -64,13 +66,29 @@ static int store_sites(struct store *store, const struct profile *profile,
 	return 0;
 }
 
+static int store_origin(struct store *store, struct error *err)
+{
+	AUTO_JSON struct json_object *origin = json_new_object();
+	struct utsname system = { 0 };
+	time_t now = time(NULL);
+	char date[32];
+
+	uname(&system);
+	strftime(date, sizeof(date), "%F", gmtime_r(&now, &(struct tm){ 0 }));
+	json_put_string(origin, "date", date);
+	json_put_string(origin, "sysfault", SYSFAULT_VERSION);
+	json_put_string(origin, "kernel", system.release);
+	json_put_string(origin, "architecture", system.machine);
+	return store_set(store, "origin", origin, err);
+}
+
 static int begin(const struct campaign_settings *settings, const struct plan_needs *needs,
 		 struct store *store, struct error *err)
 {
 	AUTO_JSON struct json_object *identity = identity_of(settings);
 
 	if (store_begin_plan(store, err) < 0 || store_set(store, "campaign", identity, err) < 0 ||
-	    shard_mark(store, settings, err) < 0)
+	    shard_mark(store, settings, err) < 0 || store_origin(store, err) < 0)
 		return -1;
 	return store_needs(store, needs, err);
 }
@@ -88,6 +106,14 @@ static int plan_mutants(const struct campaign_settings *settings, struct rig *ri
 	return store_end_plan(store, err);
 }
 
+/* Rules need no sites. So with eBPF they need no ptrace, and can test a program that uses it. */
+static bool wants_profile(const struct campaign_settings *settings)
+{
+	const struct errorload *faults = settings->plan.faults;
+
+	return settings->engine < ENGINE_EBPF || !faults || faults->values.count;
+}
+
 static int plan_faults(const struct campaign_settings *settings, struct rig *rig,
 		       struct store *store, struct error *err)
 {
@@ -96,7 +122,7 @@ static int plan_faults(const struct campaign_settings *settings, struct rig *rig
 	struct plan_needs needs = { .most_rules = 1 };
 
 	if ((plan->faults && check_experiments(plan->faults, &needs.most_rules, err) < 0) ||
-	    rig_profile(rig, &profile, err) < 0)
+	    (wants_profile(settings) && rig_profile(rig, plan, &profile, err) < 0))
 		return -1;
 	if (plan->faults)
 		needs.calls = ruleset_calls(&plan->faults->rules);
@@ -104,8 +130,7 @@ static int plan_faults(const struct campaign_settings *settings, struct rig *rig
 		if (!site_plan_omits(site, plan))
 			call_set_add(&needs.calls, site->call);
 	needs.profile_ns = profile.duration_ns;
-	/* Before anything is stored, so that a named engine which cannot be had spoils no folder.
-	 */
+	/* Before anything is stored, so that an engine which cannot be had spoils no folder. */
 	if (rig_load_engine(rig, &needs.calls, needs.most_rules, err) < 0)
 		return -1;
 	if (begin(settings, &needs, store, err) < 0 ||

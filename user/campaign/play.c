@@ -56,7 +56,8 @@ static int exercise(struct script *script, struct note *unanswered, struct error
 	if (script_run(script, &target->workloads.items[stage->play->workload].steps, FOR_WORKLOAD,
 		       err) < 0)
 		return -1;
-	*unanswered = script->problem;
+	if (!unanswered->text[0])
+		*unanswered = script->problem;
 	client_end_faults(&script->client);
 	if (stage_await(stage, &stage->main, clock_now() + stage->play->timing.settle))
 		return 0;
@@ -79,6 +80,20 @@ static void note_unanswered(struct stage *stage, const struct note *request)
 	}
 }
 
+/* A fault may cost the first request its answer, and leave the server sound for the next. */
+static int await_ready(struct script *script, struct note *unanswered, struct error *err)
+{
+	struct stage *stage = script->client.stage;
+
+	if (script_run(script, &stage->target->ready, FOR_READY, err) < 0)
+		return -1;
+	if (!script->problem.text[0] || script->problem_reply != REPLY_NONE || stage->over ||
+	    !stage_fired(stage))
+		return 0;
+	*unanswered = script->problem;
+	return script_run(script, &stage->target->ready, FOR_CHECKS, err);
+}
+
 /* From its start to the end of the checks. */
 static int serve(struct script *script, struct error *err)
 {
@@ -86,8 +101,7 @@ static int serve(struct script *script, struct error *err)
 	struct account *account = stage->account;
 	struct note unanswered = { 0 };
 
-	if (stage_start_target(stage, true, err) < 0 ||
-	    script_run(script, &stage->target->ready, FOR_READY, err) < 0)
+	if (stage_start_target(stage, true, err) < 0 || await_ready(script, &unanswered, err) < 0)
 		return -1;
 	account->became_ready = !script->problem.text[0];
 	if (account->became_ready && exercise(script, &unanswered, err) < 0)

@@ -99,10 +99,11 @@ static int compare_efforts(const void *a, const void *b)
 }
 
 /*
- * A site gets its trials in the first workload that has it, so the quickest comes first. A
- * workload's runs come in order, however they finished, so that the plan is the same each time.
+ * A site gets its trials in the first workload that has it, so the quickest comes first;
+ * but that one may lack most of its calls. A workload's runs come in order, however they finished,
+ * so that the plan is the same each time.
  */
-static void merge_profiles(struct json_object *tasks, struct profile *out)
+static void merge_profiles(struct json_object *tasks, bool every_call, struct profile *out)
 {
 	VEC(struct effort) efforts = { 0 };
 
@@ -114,7 +115,8 @@ static void merge_profiles(struct json_object *tasks, struct profile *out)
 				MIN(effort.least_ns, json_number(json_at(tasks, i), "ns"));
 		*VEC_ADD(&efforts) = effort;
 	}
-	VEC_SORT(&efforts, compare_efforts);
+	if (!every_call)
+		VEC_SORT(&efforts, compare_efforts);
 	VEC_EACH(effort, &efforts) {
 		for (size_t i = 0; i < BASELINE_FIRST_RUNS; i++) {
 			struct json_object *task =
@@ -126,7 +128,8 @@ static void merge_profiles(struct json_object *tasks, struct profile *out)
 	VEC_FREE(&efforts);
 }
 
-int rig_profile(struct rig *rig, struct profile *out, struct error *err)
+int rig_profile(struct rig *rig, const struct plan_settings *plan, struct profile *out,
+		struct error *err)
 {
 	AUTO_JSON struct json_object *tasks = json_new_array();
 	AUTO(pool_close) struct pool pool = { 0 };
@@ -141,7 +144,7 @@ int rig_profile(struct rig *rig, struct profile *out, struct error *err)
 	if (pool_open(&pool, &rig->setup, MIN(rig->lanes.count, json_count(tasks)), err) < 0 ||
 	    pool_run_all(&pool, tasks, (struct task_source){ .done = keep_profile }, err) < 0)
 		return -1;
-	merge_profiles(tasks, out);
+	merge_profiles(tasks, plan->every_call, out);
 	return 0;
 }
 

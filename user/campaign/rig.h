@@ -18,6 +18,7 @@ void rig_open(struct rig *rig, const struct campaign_settings *settings);
 int rig_load_engine(struct rig *rig, const struct call_set *calls, size_t most_rules,
 		    struct error *err);
 /* Makes the golden runs under ptrace, which alone can stop a thread to unwind it. */
-int rig_profile(struct rig *rig, struct profile *out, struct error *err);
+int rig_profile(struct rig *rig, const struct plan_settings *plan, struct profile *out,
+		struct error *err);
 int rig_start_workers(struct rig *rig, struct error *err);
 void rig_close(struct rig *rig);

@@ -18,8 +18,8 @@
 struct plan_settings {
 	bool every_call; /* not just the first and a later one at each site */
 	bool with_loader;
-	const struct errorload *faults; /* NULL for the built-in errorload */
-	uint64_t sample, seed;		/* how many trials to draw; 0 for all */
+	struct errorload *faults; /* NULL for the built-in errorload */
+	uint64_t sample, seed;	  /* how many trials to draw; 0 for all */
 };
 
 struct job_sink {
