@@ -6,8 +6,15 @@
 
 #include "inject.h"
 
-/* It holds until the call's exit, since some errnos make the kernel pass a hook again. */
+#define ECHILD 10
+#define ESTALE 116
+
+/*
+ * When sysfault is killed its programs go one by one, and no exit may come to close a decision. So
+ * it holds for one call only, and for one refusal, unless the kernel answers that by trying again.
+ */
 struct decision {
+	__u64 call;  /* see fingerprint */
 	__u32 error; /* 0 if there is none */
 	__u32 rule, refused;
 };
@@ -25,6 +32,16 @@ SF_INLINE struct decision *current_decision(void)
 		bpf_task_storage_get(&decisions, bpf_get_current_task_btf(), 0, 0);
 
 	return decision && decision->error ? decision : NULL;
+}
+
+SF_INLINE __u64 fingerprint(const struct sf_call *call)
+{
+	__u64 print = call->index;
+
+#pragma unroll
+	for (int i = 0; i < SF_ARGS; i++)
+		print = print * 0x100000001b3ULL + call->args[i];
+	return print;
 }
 
 SF_INLINE void take_back(struct sf_program *program, __u32 rule)
@@ -50,6 +67,7 @@ SF_INLINE void lsm_decide(struct sf_program *program)
 		return;
 	}
 	decision->error = -program->rules[SF_BELOW(call.winner, SF_MAX_RULES)].result;
+	decision->call = fingerprint(&call);
 	decision->rule = call.winner;
 	decision->refused = false;
 	__sync_fetch_and_add(&open_decisions, 1);
@@ -80,8 +98,10 @@ SF_INLINE void lsm_confirm(__s64 result)
 SF_INLINE long refuse(void)
 {
 	struct decision *decision = current_decision();
+	struct sf_call call = { 0 };
 
-	if (!decision)
+	if (!decision || !read_call(&call) || fingerprint(&call) != decision->call ||
+	    (decision->refused && decision->error != ESTALE && decision->error != ECHILD))
 		return 0;
 	decision->refused = true;
 	/* Bounded after the negation, which the verifier cannot follow. */

@@ -184,27 +184,52 @@ def test_nginx_cannot_open_a_page_and_recovers(engine, podman):
         assert "not running" in refused("attach", "--container", name, *RULE, env=env)
 
 
+@contextmanager
+def daemon(argv, client):
+    """Runs it until the client has an answer, and on from there."""
+    with Child(argv) as server:
+        try:
+            wait_until(
+                lambda: (
+                    server.poll() is not None
+                    or subprocess.run(client, capture_output=True).returncode == 0
+                )
+            )
+            yield
+        finally:
+            server.terminate()
+            server.wait(PATIENCE)
+
+
 @pytest.mark.guest
 @pytest.mark.full
-def test_docker_gives_its_names(folder, engine):
-    host = f"unix://{folder}/docker.sock"
-    places = [f"--{place}-root={folder}/{place}" for place in ("data", "exec")]
-    settings = "--storage-driver=vfs --bridge=none --iptables=false --ip-forward=false".split()
-    daemon = ["dockerd", "-H", host, f"--pidfile={folder}/pid", *places, *settings]
+def test_docker_and_containerd_give_their_names(folder, engine):
+    address, host = folder / "containerd.sock", f"unix://{folder}/docker.sock"
+    ctr = Runtime(folder, ["ctr", "--address", address], [])
     docker = Runtime(folder, ["docker", "-H", host], ["image"])
-    subprocess.run(["tar", "-C", folder / "root", "-cf", folder / "image.tar", "."], check=True)
-    with Child([*daemon, "--exec-opt", "native.cgroupdriver=cgroupfs"]) as server:
-        wait_until(
-            lambda: (
-                server.poll() is not None
-                or subprocess.run([*docker.argv, "ps"], capture_output=True).returncode == 0
-            )
-        )
-        docker("import", folder / "image.tar", "image")
-        with docker.container(REDIS) as (name, _):
-            where = ["--container", name, "--engine", engine]
-            with Attached(*where, *RULE, env=docker.environment()) as attached:
-                assert docker("exec", name, "/workload", CHDIR) == str(-errno.EIO)
-                assert attached.stop()[-1]["fired"] == 1
-        server.terminate()
-        server.wait(PATIENCE)
+    # Started apart, since dockerd gives one of its own only 15 s.
+    containerd = ["containerd", "--address", address, "--config", folder / "containerd.toml"]
+    (folder / "containerd.toml").write_text(
+        f'root = "{folder}/ctr.root"\nstate = "{folder}/ctr.state"\ndisabled_plugins = ["cri"]\n'
+    )
+    dockerd = ["dockerd", "-H", host, f"--containerd={address}", f"--pidfile={folder}/pid"]
+    dockerd += [f"--{place}-root={folder}/{place}" for place in ("data", "exec")]
+    dockerd += "--storage-driver=vfs --bridge=none --iptables=false --ip-forward=false".split()
+    dockerd += ["--exec-opt", "native.cgroupdriver=cgroupfs"]
+    waiting = ["/workload", "pipe", call("read", "$-1", "buffer", 1)]
+    subprocess.run(["tar", "-C", folder / "root", "-cf", folder / "tar", "workload"], check=True)
+
+    def check(runtime, name, *command):
+        where = ["--container", name, "--engine", engine]
+        with Attached(*where, *RULE, env=runtime.environment()) as attached:
+            assert runtime(*command, name, "/workload", CHDIR) == str(-errno.EIO)
+            assert attached.stop()[-1]["fired"] == 1
+
+    with daemon(containerd, [*ctr.argv, "version"]), daemon(dockerd, [*docker.argv, "ps"]):
+        docker("import", folder / "tar", "image")
+        docker("run", "-d", "--name=web", "--network=none", *LIMITS, "image", *waiting)
+        check(docker, "web", "exec")
+        docker("rm", "-f", "web")
+        ctr("run", "-d", "--null-io", "--rootfs", folder / "root", "cache", *waiting)
+        check(ctr, "cache", "tasks", "exec", "--exec-id=one")
+        ctr("tasks", "delete", "--force", "cache")

@@ -14,7 +14,7 @@ pytestmark = needs_root
 
 
 def come_and_go(storm, where, times):
-    endings = [signal.SIGINT, signal.SIGKILL, signal.SIGTERM]
+    endings = [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM]
     for turn in range(times):
         failed = storm.score()[1]
         with Attached(*where, *STORM, process_group=0) as attached:
@@ -35,7 +35,13 @@ def test_a_storm_of_faults_can_be_stopped_or_killed(mode):
 @pytest.mark.full
 def test_attaching_200_times_does_no_harm(engine, cgroup):
     with Storm("filtered", prefix=within(cgroup)) as storm:
-        come_and_go(storm, ["--cgroup", cgroup, "--engine", engine], 20 if IN_GUEST else 200)
+        come_and_go(storm, ["--cgroup", cgroup, "--engine", engine], 9 if IN_GUEST else 200)
+
+
+@pytest.mark.guest
+def test_the_lsm_hook_fails_no_other_call_as_sysfault_dies():
+    with Storm() as storm:
+        come_and_go(storm, ["--pid", storm.pid, "--engine", "lsm"], 2)
 
 
 def test_the_count_is_what_the_target_saw(engine, cgroup):

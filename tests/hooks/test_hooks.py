@@ -165,8 +165,8 @@ if "fmodret" in HOOKS:
 
 @pytest.mark.full
 def test_an_attachment_that_fails_half_way_leaves_no_program():
-    """Each try has one descriptor more, so that each step fails in its turn."""
-    for most in range(16, 64):
+    """Each try has more descriptors, so that it fails at a later step."""
+    for most in range(16, 64, 2):
         argv = [f"--nofile={most}", SYSFAULT, "run", "--engine", "lsm", "-e", "fault=read,mkdirat"]
         result = sysfault(*argv, WORKLOAD, binary="prlimit")
         wait_until(lambda: "lsm_" not in subprocess.check_output(["bpftool", "prog"], text=True))

@@ -1,6 +1,9 @@
 #include "engine/hook.h"
 
+#include "base/file.h"
 #include "syscall/arch.h"
+
+#include <bpf/bpf.h>
 
 /* The kernel function that the call enters through, or NULL. */
 static char *entry_of(const struct syscall *call, enum abi abi)
@@ -54,6 +57,18 @@ int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct
 	error_fill(err, EOPNOTSUPP, "this kernel has no entry for %s that allows error injection",
 		   first->name);
 	return error_hint(err, "use --engine ptrace, or auto");
+}
+
+bool hook_try_empty(enum bpf_prog_type type, enum bpf_attach_type attach_type, int function)
+{
+	static const struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+						   { .code = BPF_JMP | BPF_EXIT } };
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type,
+		    .attach_btf_id = function);
+	AUTO_FD int program =
+		bpf_prog_load(type, NULL, "GPL", nothing, COUNT_OF(nothing), &options);
+
+	return program >= 0;
 }
 
 void hook_load_program(struct bpf_object *object, const char *name, bool load)

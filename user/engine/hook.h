@@ -36,5 +36,10 @@ extern const struct hook_ops hook_override, hook_fmodret, hook_lsm;
 void hook_list_entries(const struct call_set *calls, struct strings *out);
 int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct error *err);
 
+/*
+ * Loads a program that does nothing, for the function with that BTF id, and drops it. Returns
+ * whether the kernel took it, and else sets errno. EPERM comes whatever the id.
+ */
+bool hook_try_empty(enum bpf_prog_type type, enum bpf_attach_type attach_type, int function);
 void hook_load_program(struct bpf_object *object, const char *name, bool load);
 void hook_close(struct hook *hook);

@@ -1,10 +1,8 @@
 /* The fmodret hook: a fmod_ret program on the kernel's entry of each call. */
 #include "engine/hook.h"
 
-#include "base/file.h"
 #include "syscall/arch.h"
 
-#include <bpf/bpf.h>
 #include <bpf/btf.h>
 
 #define SECTION "fmod_ret"
@@ -21,16 +19,9 @@ static int check(const struct rule *rule, struct error *err)
 /* One entry that takes no faults would fail the whole object, so an empty program asks first. */
 static bool takes_faults(const struct btf *types, const char *function)
 {
-	static const struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
-						   { .code = BPF_JMP | BPF_EXIT } };
 	int id = btf__find_by_name_kind(types, function, BTF_KIND_FUNC);
-	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_MODIFY_RETURN,
-		    .attach_btf_id = id);
-	AUTO_FD int program = id < 0 ? -1
-				     : bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL", nothing,
-						     COUNT_OF(nothing), &options);
 
-	return program >= 0;
+	return id > 0 && hook_try_empty(BPF_PROG_TYPE_TRACING, BPF_MODIFY_RETURN, id);
 }
 
 /* A call with no arguments has one function under several names, and BTF keeps any one. */
@@ -51,8 +42,11 @@ static char *function_of(const struct btf *types, const char *entry)
 	return NULL;
 }
 
-static int prepare(struct hook *hook, const struct call_set *calls, UNUSED struct error *err)
+static int prepare(struct hook *hook, const struct call_set *calls, struct error *err)
 {
+	/* Before the kernel's BTF is read, which takes longer than a short command does. */
+	if (!hook_try_empty(BPF_PROG_TYPE_TRACING, BPF_MODIFY_RETURN, 1) && errno == EPERM)
+		return error_sys(err, "the kernel refused a fmod_ret program");
 	hook_list_entries(calls, &hook->wanted);
 	return 0;
 }

@@ -73,8 +73,10 @@ static int check(const struct rule *rule, struct error *err)
 	return 0;
 }
 
-static int prepare(struct hook *hook, const struct call_set *calls, UNUSED struct error *err)
+static int prepare(struct hook *hook, const struct call_set *calls, struct error *err)
 {
+	if (!hook_try_empty(BPF_PROG_TYPE_LSM, BPF_LSM_MAC, 1) && errno == EPERM)
+		return error_sys(err, "the kernel refused an LSM program");
 	strings_add(&hook->wanted, ALWAYS_LOADED);
 	CALL_SET_EACH(call, calls)
 		add_hooks(call, &hook->wanted);
