@@ -139,6 +139,8 @@ static int print_libbpf(UNUSED enum libbpf_print_level level, const char *format
 
 static int advise(const struct hook *hook, struct error *err)
 {
+	if (err->hint[0])
+		return -1;
 	if (err->code == EPERM && geteuid() != 0)
 		return error_hint(err, "eBPF needs root, or CAP_BPF and CAP_PERFMON");
 	if (err->code == EPERM)
@@ -207,6 +209,8 @@ static int load(struct ebpf *ebpf, const struct engine_needs *needs, struct erro
 	configure(skeleton, needs);
 	if (hook->ops && hook->ops->select(hook, skeleton->obj, err) < 0)
 		return -1;
+	if (needs->all_calls && hook->left_out.count)
+		return hook_refuse_crowd(hook, err);
 	if (sysfault_bpf__load(skeleton) < 0)
 		return error_sys(err, "the kernel refused the eBPF programs");
 	if (bpf_program__autoload(skeleton->progs.introduce) &&

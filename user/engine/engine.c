@@ -99,6 +99,7 @@ static int open_ebpf(const struct engine_request *request, struct engine **out, 
 	if (needs_of(request, &needs, err) < 0)
 		return -1;
 	needs.calls = ruleset_calls(rules);
+	needs.all_calls = true;
 	return open_some_hook(request->choice, &needs, rules, out, err);
 }
 

@@ -12,6 +12,7 @@
 /* What an engine must be ready for. Opening one is slow, and arming it is not. */
 struct engine_needs {
 	struct call_set calls; /* that rules will name */
+	bool all_calls;	       /* it is of no use unless it has room for them all */
 	size_t most_rules;     /* on one call */
 	unsigned record;       /* enum sf_record */
 	/* One cgroup for each target that runs at the same time; NULL if none could be made. */

@@ -37,6 +37,13 @@ void hook_list_entries(const struct call_set *calls, struct strings *out)
 	strings_sort(out);
 }
 
+int hook_refuse_crowd(const struct hook *hook, struct error *err)
+{
+	error_fill(err, E2BIG, "the %s hook takes at most %zu entries of calls", hook->ops->name,
+		   hook->attached.count);
+	return error_hint(err, "name fewer calls, or use --engine auto");
+}
+
 int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct error *err)
 {
 	const struct syscall *first = call_set_next(&rule->calls, NULL);
@@ -46,11 +53,8 @@ int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct
 	hook_list_entries(&rule->calls, &entries);
 	VEC_EACH(entry, &entries) {
 		any |= strings_find(&hook->attached, *entry) >= 0;
-		if (strings_find(&hook->left_out, *entry) < 0)
-			continue;
-		error_fill(err, E2BIG, "the %s hook takes at most %zu entries of calls",
-			   hook->ops->name, hook->attached.count);
-		return error_hint(err, "name fewer calls, or use --engine auto");
+		if (strings_find(&hook->left_out, *entry) >= 0)
+			return hook_refuse_crowd(hook, err);
 	}
 	if (any)
 		return 0;

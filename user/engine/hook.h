@@ -34,6 +34,7 @@ extern const struct hook_ops hook_override, hook_fmodret, hook_lsm;
 
 /* For the hooks that sit on the kernel's entry of each call. */
 void hook_list_entries(const struct call_set *calls, struct strings *out);
+int hook_refuse_crowd(const struct hook *hook, struct error *err);
 int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct error *err);
 
 /*
