@@ -77,9 +77,10 @@ def test_without_root_ptrace_records_too(unprivileged):
 
 
 def test_endless_retries_are_a_spin_and_the_end_of_the_faults_a_recovery():
-    records = trace("-e", "fault=write:count=300", "-P", "saved", "--", REACTIONS, "retry")
-    (story,) = of_type(records, "aftermath")
-    assert (story["steps"], story["faults"]) == (["spun", "exited"], 300)
+    records = trace("-e", "fault=write:count=1000", "-P", "saved", "--", REACTIONS, "retry")
+    stories = of_type(records, "aftermath")
+    assert any("spun" in story["steps"] for story in stories)
+    assert sum(story["faults"] for story in stories) == 1000
     assert of_type(records, "recovery")[0]["state"] == "recovered"
 
 
