@@ -76,6 +76,11 @@ class Attached(Child):
             assert line, self.said
             self.said += line
 
+    def __exit__(self, *failure):
+        self.kill()
+        self.stderr.read()  # ends once the keeper has let go
+        super().__exit__(*failure)
+
     def finish(self):
         """Waits for its end, and returns its records."""
         assert self.wait(PATIENCE) == 0, self.stderr.read()

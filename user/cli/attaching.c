@@ -35,7 +35,7 @@ void attaching_arm(struct attachment *attachment)
 	AUTO(pids_free) struct pids pids = { 0 };
 	size_t rules = attachment->rules->rules.count;
 
-	outcome_announce(session->engine, &session->passed_over);
+	outcome_announce(session);
 	if (session->engine->ops->detach)
 		message("warning: ptrace stops the target twice at every system call, whether a "
 			"rule "

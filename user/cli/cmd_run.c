@@ -39,8 +39,8 @@ static int run_with(const struct settings *settings, const struct ruleset *rules
 	    (settings->events && event_log_open(&log, settings->events, err) < 0))
 		return -1;
 	event_log_start(&log);
-	if (settings->engine == ENGINE_AUTO && !settings->quiet)
-		outcome_announce(session.engine, &session.passed_over);
+	if (!settings->quiet)
+		outcome_announce(&session);
 	if (session_run(&session, settings->argv.items, err) < 0)
 		message_error(err);
 	else if (!settings->quiet)

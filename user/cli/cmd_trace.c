@@ -79,7 +79,7 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	ruleset_anchor_paths(rules);
 	if (session_open(&session, settings->engine, &job, err) < 0)
 		return -1;
-	outcome_announce(session.engine, &session.passed_over);
+	outcome_announce(&session);
 	/* Standard output is the trace's, which has its own descriptor by now. */
 	if (!settings->output)
 		dup2(STDERR_FILENO, STDOUT_FILENO);

@@ -6,8 +6,13 @@
 
 #define MOST_WARNINGS 20
 
-void outcome_announce(const struct engine *engine, const struct error *passed_over)
+void outcome_announce(const struct session *session)
 {
+	const struct engine *engine = session->engine;
+	const struct error *passed_over = &session->passed_over;
+
+	if (session->choice != ENGINE_AUTO)
+		return;
 	if (engine->hook)
 		message("engine %s (%s hook): the fastest that can carry out all the rules",
 			engine->name, engine->hook);

@@ -60,6 +60,7 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 
 	if (supervisor_open(&session->supervisor, foreground_signals(), err) < 0)
 		return -1;
+	session->choice = choice;
 	session->supervisor.may_spin = has_spare_core();
 
 	bool for_ebpf = choice != ENGINE_PTRACE || job->record & SF_RECORD_WATCH;

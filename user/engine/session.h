@@ -9,6 +9,7 @@ struct session {
 	struct supervisor supervisor;
 	struct owned_cgroup cgroup; /* the command's, where there is the right to make one */
 	struct subject *subject;    /* in place of a command; see attachment.h */
+	enum engine_choice choice;
 	struct engine *engine;
 	struct engine *recorder;  /* eBPF, where ptrace injects and a watch is wanted; or NULL */
 	struct error passed_over; /* why "auto" did not take eBPF; or an empty message */
