@@ -7,6 +7,7 @@
 #include "match.h"
 #include "watch_abi.h"
 
+#define SF_EINTR 4
 #define SF_EAGAIN 11
 #define SF_ETIMEDOUT 110
 #define SF_EINPROGRESS 115
@@ -22,7 +23,9 @@ SF_INLINE enum sf_ending sf_ending_of(const struct sf_call_info *info, __s64 res
 {
 	if (result >= 0 || result < -SF_LAST_ERRNO)
 		return SF_ENDED_WELL;
-	if (result == -SF_EAGAIN || result == -SF_EINPROGRESS || result <= -SF_FIRST_RESTART_CODE ||
+	/* EINTR too: a tracer's coming or going shows as one, which the program never sees. */
+	if (result == -SF_EAGAIN || result == -SF_EINTR || result == -SF_EINPROGRESS ||
+	    result <= -SF_FIRST_RESTART_CODE ||
 	    (result == -SF_ETIMEDOUT && info->traits & SF_TRAIT_TIMES_OUT))
 		return SF_ENDED_WAITING;
 	return SF_ENDED_FAILED;

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from attaching import CHDIR, RULE, Attached, Child, Puppet, is_traced, needs_root, of_type
+from attaching import CHDIR, RULE, Attached, Child, Puppet, Storm, is_traced, needs_root, of_type
 from harness import (
     PROGRAMS,
     SYSFAULT,
@@ -112,6 +112,15 @@ def test_recovery_takes_a_success_of_the_call_that_was_failed(again, state):
             assert (puppet.ask(), is_traced(puppet.pid)) == (-errno.ENOENT, False)
             attached.send_signal(signal.SIGINT)
         assert of_type(attached.finish(), "recovery")[0]["state"] == state
+
+
+@needs_root
+def test_the_tracers_own_interruptions_are_no_errors():
+    with Storm() as storm, Attached("--pid", storm.pid, *RULE, command="trace") as attached:
+        assert storm.goes_on()
+        records = attached.stop()
+    assert [error for error in of_type(records, "error") if error["errno"] == "EINTR"] == []
+    assert any(rate["syscall"] == "epoll_wait" for rate in records[-1]["calls"])
 
 
 @needs_root

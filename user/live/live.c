@@ -15,7 +15,7 @@
 #define TICK (50 * MILLISECOND)
 #define STORY_WINDOW SECOND
 #define FAULTS_A_SECOND 10 /* as many as a person can read */
-#define ERRORS_A_SECOND 3
+#define ALIKE_A_SECOND 3
 #define MOST_STACKS 4096
 
 struct live {
@@ -34,7 +34,7 @@ struct live {
 
 	/* In this second. */
 	uint64_t shown, hidden;
-	struct map errors;
+	struct map kinds; /* how often each kind of fault or error came */
 };
 
 static void put_time(const struct live *live, struct json_object *record)
@@ -80,15 +80,33 @@ static void put_stack(struct live *live, struct json_object *record, const struc
 		map_put(&live->stacks, stack->id, (void *)(uintptr_t)live->faults);
 }
 
+/* Counts the key for this second, and returns how often it came before. */
+static uintptr_t count_kind(struct live *live, uint64_t key)
+{
+	uintptr_t earlier = (uintptr_t)map_get(&live->kinds, key);
+
+	map_put(&live->kinds, key, (void *)(earlier + 1));
+	return earlier;
+}
+
+static bool has_room_for(struct live *live, const struct event *fault)
+{
+	uint64_t kind = hash_number(HASH_START, fault->stack ? fault->stack->id : 0);
+
+	kind = hash_string(hash_string(kind, fault->rule->text), fault->path ? fault->path : "");
+	return live->shown < FAULTS_A_SECOND && count_kind(live, kind) < ALIKE_A_SECOND;
+}
+
 static void take_fault(struct live *live, const struct event *event)
 {
 	json_object_put(TAKE(live->fault));
 	live->faults++;
 	live->latest_fault_ns = event->time_ns;
-	if (!live->screen.json && ++live->shown > FAULTS_A_SECOND) {
+	if (!live->screen.json && !has_room_for(live, event)) {
 		live->hidden++;
 		return;
 	}
+	live->shown++;
 	live->fault = record_of(live, event);
 	json_put_u64(live->fault, "id", live->faults);
 	if (event->stack && event->stack->depth)
@@ -99,23 +117,14 @@ static void take_fault(struct live *live, const struct event *event)
 		live->stories_wait = clock_now() + STORY_WINDOW;
 }
 
-/* Counts the key for this second, and returns how often it came before. */
-static uintptr_t count_error(struct live *live, uint64_t key)
-{
-	uintptr_t earlier = (uintptr_t)map_get(&live->errors, key);
-
-	map_put(&live->errors, key, (void *)(earlier + 1));
-	return earlier;
-}
-
 /* Each second, a person is shown a few different files for each call and errno. */
 static void take_error(struct live *live, const struct event *event)
 {
 	uint64_t kind = hash_number(hash_string(HASH_START, event->call->name), event->result);
 	const char *operand = event->address ? event->address : event->path;
 
-	if (live->screen.json || (!count_error(live, hash_string(kind, operand ? operand : "")) &&
-				  count_error(live, kind) < ERRORS_A_SECOND))
+	if (live->screen.json || (!count_kind(live, hash_string(kind, operand ? operand : "")) &&
+				  count_kind(live, kind) < ALIKE_A_SECOND))
 		show(live, record_of(live, event));
 }
 
@@ -222,7 +231,7 @@ static void end_second(struct live *live)
 		show(live, hidden);
 	}
 	live->shown = live->hidden = 0;
-	map_free(&live->errors, NULL);
+	map_free(&live->kinds, NULL);
 	memset(live->watch->samples, 0, sizeof(live->watch->samples));
 	reading_take(&live->latest, live->watch);
 }
@@ -312,6 +321,6 @@ void live_free(struct live *live)
 	json_object_put(live->fault);
 	json_object_put(live->outcomes);
 	map_free(&live->stacks, NULL);
-	map_free(&live->errors, NULL);
+	map_free(&live->kinds, NULL);
 	free(live);
 }
