@@ -5,6 +5,7 @@
 #include "sandbox/changes.h"
 
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define GOLDEN_TIME (60 * SECOND)
@@ -77,16 +78,17 @@ int runner_golden(struct runner *runner, size_t workload, bool for_profile, stru
 {
 	const struct setup *setup = runner->setup;
 	uint64_t total = setup->caps.time_ns ? setup->caps.time_ns : GOLDEN_TIME;
+	/* With every call watched it is far slower, which is no fault of the target's. */
+	uint64_t limit = for_profile ? SLOWDOWN * total : total;
+	uint64_t answer = MAX(GOLDEN_ANSWER, limit / 2);
 	struct ruleset none = { 0 };
 	struct play play = {
 		.workload = workload,
 		.watch = for_profile ? WATCH_PROFILE : WATCH_DEATHS,
 		.use_ebpf = !for_profile && setup->ebpf,
 		.rules = &none,
-		/* With every call watched it is far slower, which is no fault of the target's. */
-		.timing = { for_profile ? SLOWDOWN * total : total, GOLDEN_ANSWER, GOLDEN_ANSWER,
-			    setup->target->grace_ns, 0, !target_is_server(setup->target), false, 0,
-			    1 },
+		.timing = { limit, answer, answer, setup->target->grace_ns, 0,
+			    !target_is_server(setup->target), false, 0, 1 },
 		.spare_pids = for_profile ? 0 : runner->goldens++ % BASELINE_FIRST_RUNS * 5,
 	};
 

@@ -6,6 +6,7 @@
 #include "syscall/names.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #define FIRST_RESTART_CODE 512
 #define SHORTEST_CLUE 3
@@ -26,6 +27,11 @@ char *failed_call_text(const struct event *event)
 	for (size_t i = 0; i < COUNT_OF(routine); i++)
 		if (code == routine[i])
 			return NULL;
+	/* With its unit, so that it is not taken for a small one that always fails. */
+	if (syscall_is_among(event->call, "mmap"))
+		return xformat("mmap(%" PRIu64 " %s) = %s",
+			       event->args[1] >> (event->args[1] >> 30 ? 30 : 10),
+			       event->args[1] >> 30 ? "GB" : "KB", errno_label((int)code).text);
 	return xformat(object ? "%s(\"%s\") = %s" : "%s(%s) = %s", event->call->name,
 		       object ? object : "...", errno_label((int)code).text);
 }
