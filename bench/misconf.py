@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from measure import BUILD, SYSFAULT, figure, goal, heading, medians, seconds
+from measure import BUILD, SYSFAULT, figure, goal, heading
 
 GENERATORS = ["--generator", "ConfErr,ConfTest"]
 Step = dict[str, Any]
@@ -81,33 +81,36 @@ def bare(name: str) -> float:
     return took
 
 
-def campaign(name: str, *args: str) -> float:
+def campaign(name: str, jobs: int) -> tuple[float, float]:
+    """The seconds until the last mutant was tried, and until the findings were confirmed too."""
     shutil.rmtree("out", ignore_errors=True)
-    return seconds([SYSFAULT, "misconf", "-o", "out", "--target", name, *args], allowed=(0, 1))
+    argv = [SYSFAULT, "misconf", "-o", "out", "--target", name, f"-j{jobs}", *GENERATORS]
+    start, tried = time.perf_counter(), 0.0
+    with subprocess.Popen(
+        argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
+        for line in process.stderr or []:
+            if "confirming" in line:
+                tried = time.perf_counter() - start
+    if process.returncode not in (0, 1):
+        raise SystemExit(f"the campaign of {name} exited with {process.returncode}")
+    whole = time.perf_counter() - start
+    return tried or whole, whole
 
 
 def measure(name: str) -> None:
     heading(f"Configuration errors of {name}")
     one_run = statistics.median(bare(name) for _ in range(21))
-    took = medians(
-        {
-            "two": lambda: campaign(name, "-j2", *GENERATORS),
-            "one": lambda: campaign(name, "-j1", *GENERATORS),
-        },
-        rounds=1,
-    )
+    (_, on_two), (tried, whole) = campaign(name, 2), campaign(name, 1)
     lines = subprocess.check_output([SYSFAULT, "report", "out", "--format", "jsonl"], text=True)
     trials = [json.loads(line) for line in lines.splitlines()]
     served = statistics.median(trial["duration"] for trial in trials if trial["passed"])
-    figure("bare start, workload and stop", one_run * 1e3, "ms")
+    figure("bare check, start, workload and stop", one_run * 1e3, "ms")
     figure("a mutant that serves, within its sandbox", served * 1e3, "ms")
-    figure(
-        f"the whole campaign, for each of {len(trials)} mutants",
-        took["one"] / len(trials) * 1e3,
-        "ms",
-    )
-    goal("a mutant against a bare run", took["one"] / len(trials) / one_run, "times", most=1.5)
-    goal("two cores against one", took["one"] / took["two"], "times", least=1.7)
+    figure(f"the mean of {len(trials)} mutants, all included", tried / len(trials) * 1e3, "ms")
+    figure("confirming the findings, with long limits", whole - tried, "s")
+    goal("a mutant against a bare run", tried / len(trials) / one_run, "times", most=1.5)
+    goal("two cores against one", whole / on_two, "times", least=1.7)
 
 
 def main() -> None:

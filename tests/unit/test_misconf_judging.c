@@ -103,7 +103,7 @@ static void the_failed_call_is_new_and_near_the_value(void)
 	AUTO_JSON struct json_object *usual = json_tokener_parse("['open(/proc/7/a) = ENOENT']");
 	AUTO_JSON struct json_object *seen = json_tokener_parse(
 		"['open(/proc/9/a) = ENOENT', 'open(/usr/share/locale/x) = ENOENT',"
-		" 'mmap(...) = ENOMEM', 'open(/no/such) = ENOENT']");
+		" 'stat(A.class) = ENOENT', 'mmap(...) = ENOMEM', 'open(/no/such) = ENOENT']");
 
 	CHECK_TEXT(failed_call_pick(seen, usual, "'/no/such'"), "open(/no/such) = ENOENT");
 	CHECK_TEXT(failed_call_pick(seen, usual, "99999"), "mmap(...) = ENOMEM");

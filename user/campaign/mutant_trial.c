@@ -207,6 +207,17 @@ static int settle(struct attempt *attempt, bool *confirmed, struct error *err)
 		       : 0;
 }
 
+/* More time would change nothing, so one run with it for each finding is enough. */
+static bool is_certain_hang(const struct attempt *attempt)
+{
+	const struct observation *run = &attempt->trial.run;
+
+	return attempt->trial.judgement.verdict == VERDICT_HANG &&
+	       (json_flag(run->details, "dormant") ||
+		(run->account.capped.text[0] && !attempt->trial.runner->setup->caps.time_ns &&
+		 run->account.duration_ns < timing_of(attempt->trial.runner, false).total));
+}
+
 static int run_trial(struct runner *runner, struct json_object *spec, struct json_object *before,
 		     struct json_object *results, struct error *err)
 {
@@ -221,7 +232,7 @@ static int run_trial(struct runner *runner, struct json_object *spec, struct jso
 	     was_crash && i < CRASH_ATTEMPTS && !verdict_harm(attempt.trial.judgement.verdict); i++)
 		if (play_again(&attempt, err) < 0)
 			return -1;
-	if (settle(&attempt, &confirmed, err) < 0)
+	if ((before || !is_certain_hang(&attempt)) && settle(&attempt, &confirmed, err) < 0)
 		return -1;
 
 	struct json_object *result = json_append(results, json_new_object());

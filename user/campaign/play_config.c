@@ -41,6 +41,7 @@ static bool has_failed(const struct scene *scene)
 static void hang(const struct scene *scene, const char *stage, const char *what)
 {
 	fail(scene, stage, what);
+	json_put_bool(scene->details, "dormant", stage_is_stuck(scene->stage, scene->stage->start));
 	vitals_describe_hang(scene->stage, &scene->stage->account->unanswered, what);
 	scene->stage->over = true;
 }

@@ -4,7 +4,8 @@
 #include "campaign/script.h"
 
 /*
- * The details get "fired", "file", "line", "steps", "failure", "stage" and "read_back". Those of a
+ * The details get "fired", "file", "line", "steps", "failure", "stage" and "read_back"; and
+ * "dormant" if it was given up on because nothing could wake it. Those of a
  * server's golden run get "data": the most private memory that one of its processes had mapped.
  */
 int play_config(struct script *script, struct error *err);

@@ -16,6 +16,9 @@
 	"/locale/|/gconv/|/dev/log|/dev/console|/nscd/|/zoneinfo/|^(?:unlink|rmdir|kill|close|"    \
 	"shutdown|ioctl|lseek|epoll_ctl|getpeername)"
 
+/* Programs look for many files that need not be there, such as each class that Java loads. */
+#define PROBE "^\\w*(?:stat|access)\\w*\\(.* = ENOENT$"
+
 char *failed_call_text(const struct event *event)
 {
 	static const int routine[] = { EAGAIN, EINTR, EINPROGRESS, ETIMEDOUT, ECHILD, ENOTTY };
@@ -65,7 +68,7 @@ const char *failed_call_pick(struct json_object *failures, struct json_object *u
 			continue;
 		if (strlen(clue) >= SHORTEST_CLUE && strstr(strchrnul(text, '('), clue))
 			telling = text;
-		else if (!first)
+		else if (!first && !pattern_occurs(PROBE, text, strlen(text)))
 			first = text;
 	}
 	map_free(&known, NULL);

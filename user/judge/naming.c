@@ -54,7 +54,7 @@ static const char *find_token(const char *line, const char *at, const char *toke
 static bool is_common(const char *value)
 {
 	return strlen(value) < SHORTEST_PLAIN_VALUE ||
-	       pattern_occurs("(?i)^(?:yes|off|true|false|none|string|default|error|warn(?:ing)?|"
+	       pattern_occurs("(?i)^(?:yes|off|true|false|none|default|error|warn(?:ing)?|"
 			      "notice|info|debug)$",
 			      value, strlen(value));
 }
