@@ -2,7 +2,6 @@
 
 import errno
 import os
-import platform
 import signal
 from pathlib import Path
 
@@ -12,8 +11,6 @@ from harness import AT_FDCWD, WORKLOAD, call, results_of, validate
 CHDIR = call("chdir", "s=.")
 MKDIR = call("mkdirat", AT_FDCWD, "s=made", 0o755)
 EIO = -errno.EIO
-
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86's 32-bit calls")
 
 
 def test_an_error_skips_the_call_and_is_recorded(run):
@@ -125,13 +122,13 @@ def test_a_class_covers_its_calls_only(run):
 
 
 def test_all_but_a_few_calls_each_count_once(run):
-    spared = "brk,arch_prctl,set_tid_address,mprotect,pwritev2,exit_group,wait4"
+    spared = "brk,?arch_prctl,set_tid_address,mprotect,pwritev2,exit_group,wait4"
     steps = ["repeat=3", call("sched_yield"), "repeat=3", CHDIR]
     done = run.steps(f"inject=!{spared}:error=EIO:when=2", *steps)
     assert done.results == [0, EIO, 0] * 2
 
 
-@x86_only
+@pytest.mark.x86
 def test_a_32_bit_call_is_not_the_64_bit_call_of_its_number(run):
     write_32, getpid_32 = "32:4,-1,0,0", "32:20"  # in the 64-bit ABI, stat and writev
     done = run.steps("inject=stat,writev,getpid@64:error=EIO", write_32, getpid_32)
@@ -140,7 +137,7 @@ def test_a_32_bit_call_is_not_the_64_bit_call_of_its_number(run):
     assert done.summary["fired"] == 0
 
 
-@x86_only
+@pytest.mark.x86
 def test_a_name_covers_the_32_bit_call_too(run):
     steps = ["repeat=2", "32:4,-1,0,0", "repeat=3", "32:158"]
     done = run.steps("inject=write,sched_yield:error=EIO:when=2", *steps)

@@ -25,7 +25,8 @@ ON_EVERY_ENGINE = [
     "inject=sched_yield:signal=sigusr1:error=EINTR:when=2",
 ]
 ON_PTRACE = [
-    "inject=sched_yield:signal=USR1:error=ERESTARTSYS:when=2",
+    pytest.param("inject=sched_yield:signal=USR1:error=ERESTARTSYS:when=2", marks=pytest.mark.x86),
+    pytest.param("fault=chdir@32", marks=pytest.mark.x86),
     *(
         f"inject=chdir:error=EIO:when={when}"
         for when in ["3", "3..3", "3..5", "3..5+", "10+", "+1", "01", "1++2"]
@@ -41,7 +42,7 @@ ON_PTRACE = [
     ),
     *(
         f"fault={calls}"
-        for calls in ["none", "!all", "!!chdir", "chdir:", "?9999", "??x", "chdir@32", "%pure"]
+        for calls in ["none", "!all", "!!chdir", "chdir:", "?9999", "??x", "%pure"]
     ),
     *(f"inject=chdir:delay_enter={time}" for time in ["0", "1e3ns", ".5ms", "100", "0.001s"]),
     "inject=all:delay_exit=1",

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import refused, sysfault
+from harness import refused, sysfault, validate
 from reporting import HEADER, report, summary, write_requests, write_results
 
 ROWS = [("read_1", 0), ("rt_sigaction_12", 4), ("read_2", 3), ("write_9", 3), ("write_7", 3)]
@@ -79,6 +79,8 @@ def test_in_syscallms_tree_the_configurations_give_the_values(name, configs):
     (run / "read_1.json").write_text(json.dumps({"syslog_monitor_config": config}))
     trials = [json.loads(line) for line in report(result, "--format", "jsonl").splitlines()]
     assert [trial.get("rule") for trial in trials] == [config["faults"][0], None]
+    for trial in trials:
+        validate(trial, "trial")
     assert "crashes when read returns 77 (call 2)" in report(result)
 
 

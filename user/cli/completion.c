@@ -2,18 +2,9 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "target/source.h"
 
 #include <ctype.h>
-
-static void list_targets(struct strings *names)
-{
-	static const char *const built_in[][2] = {
-#include "targets.inc"
-	};
-
-	for (size_t i = 0; i < COUNT_OF(built_in); i++)
-		strings_add(names, built_in[i][0]);
-}
 
 /* The words that an option's value can be, with blanks between; empty if it is free. */
 static void list_choices(const struct option_row *row, struct text *out)
@@ -23,7 +14,7 @@ static void list_choices(const struct option_row *row, struct text *out)
 	if (row->name && strcmp(row->name, "engine") == 0)
 		strings_split(&words, "auto ebpf ptrace override fmodret lsm", " ");
 	else if (row->name && strcmp(row->name, "target") == 0)
-		list_targets(&words);
+		target_list_built_in(&words);
 	else if (row->value && islower((unsigned char)row->value[0]))
 		strings_split(&words, row->value, "|,");
 	VEC_EACH(word, &words)

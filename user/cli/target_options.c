@@ -38,8 +38,7 @@ static int set_jobs(void *field, const char *value, struct error *err)
 const struct option_row target_option_rows[] = {
 	{ 0, "target", "NAME|FILE", option_text, AT(source.name),
 	  "In place of COMMAND: a target file, or one of the built-in targets alluxio, hdfs, "
-	  "httpd, "
-	  "mariadb, memcached, nginx, postgresql, python, redis, squid and vsftpd." },
+	  "httpd, mariadb, memcached, nginx, postgresql, python, redis, squid and vsftpd." },
 	{ 'j', "jobs", "N", set_jobs, AT(campaign.jobs),
 	  "How many runs at a time (default: one for each core)." },
 	{ 0, "stdin", "FILE", option_text, AT(source.input),

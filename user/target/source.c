@@ -13,6 +13,12 @@ static const struct {
 #include "targets.inc"
 };
 
+void target_list_built_in(struct strings *names)
+{
+	for (size_t i = 0; i < COUNT_OF(built_in); i++)
+		strings_add(names, built_in[i].name);
+}
+
 static int refuse_name(const char *name, struct error *err)
 {
 	struct suggestion nearest = { .typed = name };

@@ -16,5 +16,6 @@ struct target_source {
 /* Also checks that the programs it needs are installed. `out` as in target_from_json. */
 int target_load(const struct target_source *source, struct target *out, struct error *err);
 void target_source_free(struct target_source *source);
+void target_list_built_in(struct strings *names);
 /* Servers lie in sbin folders, which an ordinary user's PATH lacks. */
 void target_extend_path(void);
