@@ -8,6 +8,9 @@ RESULTS := build/results
 PYTHON = "$$(tools/venv)/python"
 PYTEST = $(PYTHON) -B -m pytest --junitxml=$(RESULTS)/$@.xml $(TESTS)
 SELECT := not full
+# Many tests mostly wait, for a time limit or a grace time.
+TEST_JOBS ?= 3
+IN_PARALLEL = --numprocesses=$(TEST_JOBS) --dist=worksteal
 
 .PHONY: test test-full test-programs test-host test-sanitized test-guest
 
@@ -28,11 +31,11 @@ test test-full:
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 
 test-host: test-programs
-	$(PYTEST) -m '$(SELECT)'
+	$(PYTEST) $(IN_PARALLEL) -m '$(SELECT)'
 
 test-sanitized:
 	@$(MAKE) SANITIZE=1 test-programs
-	SYSFAULT_BUILD=build/sanitize $(PYTEST) -m 'not full and not unsanitized'
+	SYSFAULT_BUILD=build/sanitize $(PYTEST) $(IN_PARALLEL) -m 'not full and not unsanitized'
 
 test-guest: test-programs
 	vmtest/run -- $(PYTEST) -m '$(SELECT)'

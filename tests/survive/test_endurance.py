@@ -66,8 +66,9 @@ def test_a_full_disk_loses_no_store():
         for size in $(seq 4 20 2000); do
             mount -o remount,size=${size}k disk
             "$@" >/dev/null 2>>errors
-            echo $? $("$1" report --format jsonl disk/out 2>/dev/null | wc -l)
-            tail -n 1 errors | grep -q -e full -e space -e room || break
+            status=$?
+            echo $status $("$1" report --format jsonl disk/out 2>/dev/null | wc -l)
+            tail -n 2 errors | grep -q -e 'is full' -e 'No space' && [ $status = 125 ] || break
         done
         cp -r disk/out .
     """
