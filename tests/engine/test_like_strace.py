@@ -40,10 +40,7 @@ ON_PTRACE = [
         f"inject=chdir:signal={name}:when=2"
         for name in ["10", "TERM", "SIGKILL", "RTMIN", "rt_2", "64"]
     ),
-    *(
-        f"fault={calls}"
-        for calls in ["none", "!all", "!!chdir", "chdir:", "?9999", "??x", "%pure"]
-    ),
+    *(f"fault={calls}" for calls in ["none", "!all", "!!chdir", "chdir:", "?9999", "??x", "%pure"]),
     *(f"inject=chdir:delay_enter={time}" for time in ["0", "1e3ns", ".5ms", "100", "0.001s"]),
     "inject=all:delay_exit=1",
     "inject=%file:error=EIO:when=5+2",

@@ -42,6 +42,15 @@ def test_each_verdict():
     assert "main" in functions(json.loads(replayed.stdout)["crash_stack"])
 
 
+def test_a_finding_names_its_other_mutants():
+    campaign = misconf(*write_app(), *pick("level", "boundary_large boundary_huge"))
+    (finding,) = campaign.findings
+    assert finding["text"] == "level = 99999"
+    assert finding["other_mutants"] == [{"id": 2, "text": "level = 2000000000"}]
+    assert "also with  level = 2000000000 (trial 2)\n" in sysfault("report", "out").stdout
+    assert "Also with</dt><dd><pre>level = 2000000000\n" in Path("out/report.html").read_text()
+
+
 def test_clients_follow_the_server_to_another_port_unless_that_is_taken():
     moved, busy = misconf(*write_app(), *pick("listen_port", "boundary_large port_occupied")).trials
     assert (moved["text"], moved["verdict"]) == ("listen_port = 65535", "silently_accepted")

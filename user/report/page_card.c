@@ -155,6 +155,16 @@ static void write_mutant(FILE *out, struct json_object *finding)
 		     json_text(finding, "generator"));
 }
 
+static void write_other_mutants(FILE *out, struct json_object *others)
+{
+	if (!json_count(others))
+		return;
+	fputs("<dt>Also with</dt><dd><pre>", out);
+	for (size_t i = 0; i < json_count(others); i++)
+		markup_print(out, "%s\n", json_text(json_at(others, i), "text"));
+	fputs("</pre></dd>\n", out);
+}
+
 static void write_command(FILE *out, const char *title, const char *command)
 {
 	if (*command)
@@ -190,6 +200,7 @@ void page_card(FILE *out, struct json_object *finding)
 	write_difference(out, finding);
 	if (!trial_is_misconf(finding))
 		write_fault(out, finding);
+	write_other_mutants(out, json_child(finding, "other_mutants"));
 	markup_print(
 		out,
 		"<dt>Seen in</dt><dd><a href=\"#trials\" data-finding=\"%s\">%s</a></dd>\n</dl>\n",

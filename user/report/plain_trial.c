@@ -6,6 +6,8 @@
 #include "report/sentence.h"
 #include "report/stacks.h"
 
+#include <inttypes.h>
+
 #define LABEL_WIDTH 11
 #define SHOWN_FRAMES 14
 #define SHOWN_LINES 6
@@ -79,6 +81,21 @@ static void add_record(struct text *out, struct json_object *record)
 	add_stack(out, "stuck at", json_child(record, "hang_stack"));
 }
 
+static void add_other_mutants(struct text *out, struct json_object *finding)
+{
+	struct json_object *others = json_child(finding, "other_mutants");
+
+	for (size_t i = 0; i < json_count(others) && i < SHOWN_LINES; i++) {
+		AUTO_FREE char *other =
+			xformat("%s (trial %" PRIu64 ")", json_text(json_at(others, i), "text"),
+				json_number(json_at(others, i), "id"));
+
+		field(out, i ? "" : "also with", other);
+	}
+	if (others)
+		add_rest(out, json_number(finding, "trials") - 1, SHOWN_LINES);
+}
+
 char *plain_details(struct json_object *finding)
 {
 	AUTO_FREE char *seen = sentence_sightings(finding);
@@ -86,6 +103,7 @@ char *plain_details(struct json_object *finding)
 
 	add_record(&out, finding);
 	field(&out, "seen in", seen);
+	add_other_mutants(&out, finding);
 	field(&out, "strace", json_text(finding, "strace"));
 	field(&out, "replay", json_text(finding, "replay"));
 	return text_take(&out);

@@ -123,6 +123,23 @@ static int put_finding(void *summary, struct json_object *row, UNUSED struct err
 	return 0;
 }
 
+/* One option can go wrong in ways that share only a verdict, as with 0 workers and with 99999. */
+static int put_other_mutants(struct store *store, struct json_object *findings, struct error *err)
+{
+	for (size_t i = 0; i < json_count(findings); i++) {
+		struct json_object *finding = json_at(findings, i);
+		struct json_object *others = json_put(finding, "other_mutants", json_new_array());
+		AUTO_JSON struct json_object *rows = NULL;
+
+		if (store_all(store, QUERY_MUTANTS, json_text(finding, "id"), &rows, err) < 0)
+			return -1;
+		for (size_t row = 0; row < json_count(rows); row++)
+			if (json_number(json_at(rows, row), "id") != json_number(finding, "trial"))
+				json_append(others, json_object_get(json_at(rows, row)));
+	}
+	return 0;
+}
+
 static int put_tally(void *summary, struct json_object *row, struct error *err)
 {
 	AUTO_FREE char *subject = quote_string(json_text(row, "subject"));
@@ -241,7 +258,9 @@ int summary_make(struct store *store, const char *folder, struct json_object **o
 	    store_each(store, QUERY_LEFT_OUT, NULL, (struct row_sink){ put_left_out, left_out },
 		       err) < 0 ||
 	    store_each(store, QUERY_FINDINGS, NULL, (struct row_sink){ put_finding, summary },
-		       err) < 0)
+		       err) < 0 ||
+	    (summary_is_misconf(summary) &&
+	     put_other_mutants(store, json_child(summary, "findings"), err) < 0))
 		return -1;
 	*out = TAKE(summary);
 	return 0;

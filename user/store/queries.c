@@ -54,6 +54,8 @@ static const char *const queries[] = {
 		" (SELECT count(DISTINCT site) FROM trials WHERE defect = best.defect) AS sites"
 		" FROM trials AS best WHERE id IN (SELECT id FROM " RANKED " WHERE standing = 1)"
 		" ORDER BY rank DESC, id",
+	[QUERY_MUTANTS] = "SELECT id, json_extract(record, '$.text') AS text FROM trials"
+			  " WHERE defect = ? ORDER BY id LIMIT 12",
 };
 
 int store_each(struct store *store, enum query query, const char *argument, struct row_sink sink,

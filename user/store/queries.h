@@ -21,6 +21,7 @@ enum query {
 	QUERY_UNCONFIRMED, /* the best trial of each defect that has no confirmed one: id, spec,
 			      record, defect */
 	QUERY_FINDINGS, /* worst first: defect, trials, sites, confirmed, record, stdout, stderr */
+	QUERY_MUTANTS,	/* of a defect, its first dozen: id, text */
 };
 
 struct row_sink {
