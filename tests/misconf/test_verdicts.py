@@ -51,6 +51,15 @@ def test_a_finding_names_its_other_mutants():
     assert "Also with</dt><dd><pre>level = 2000000000\n" in Path("out/report.html").read_text()
 
 
+def test_lines_without_a_key_that_are_refused_alike_are_one_finding():
+    Path("app.conf").write_text("colour=1\nsize=1\nshape=1\n")
+    script = "! grep -q '^=' app.conf || { echo rubbish; exit 1; }"
+    campaign = misconf("--config", "app.conf", *pick("", "omission"), "--", "sh", "-c", script)
+    assert [(found["verdict"], found["trials"]) for found in campaign.findings] == [
+        ("undiagnosed", 3)
+    ]
+
+
 def test_clients_follow_the_server_to_another_port_unless_that_is_taken():
     moved, busy = misconf(*write_app(), *pick("listen_port", "boundary_large port_occupied")).trials
     assert (moved["text"], moved["verdict"]) == ("listen_port = 65535", "silently_accepted")

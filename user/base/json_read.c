@@ -337,3 +337,10 @@ struct json_object *json_at(struct json_object *array, size_t index)
 {
 	return index < json_count(array) ? json_object_array_get_idx(array, index) : NULL;
 }
+
+const char *json_string_at(struct json_object *array, size_t index)
+{
+	const char *text = json_object_get_string(json_at(array, index));
+
+	return text ? text : "";
+}

@@ -64,3 +64,4 @@ uint64_t json_number(struct json_object *object, const char *key);
 bool json_flag(struct json_object *object, const char *key);
 size_t json_count(struct json_object *array);
 struct json_object *json_at(struct json_object *array, size_t index);
+const char *json_string_at(struct json_object *array, size_t index);

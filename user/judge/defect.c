@@ -28,6 +28,18 @@ static void spell(char key[12], uint64_t hash)
 	snprintf(key, 12, "f%09" PRIx64, (uint64_t)sf_mix(hash, 0) >> 28);
 }
 
+/* A line that has lost its key, and is refused in the same words, is no flaw of its option. */
+static uint64_t hash_mutant(uint64_t hash, struct json_object *record)
+{
+	struct json_object *said = json_child(record, "new_output");
+
+	if (strcmp(json_text(record, "mutant"), "omission") == 0 && json_count(said) &&
+	    verdict_named(json_text(record, "verdict")) == VERDICT_UNDIAGNOSED)
+		return hash_string(hash, json_string_at(said, 0));
+	return hash_string(hash_string(hash, json_text(record, "option")),
+			   json_text(record, "section"));
+}
+
 /*
  * Errors on one file are one defect, whichever printf happened to reach the kernel; and so are
  * errors at one site, whichever file it was at. Without a file, the nearest frames must do.
@@ -42,8 +54,7 @@ struct defect_keys defect_keys(struct json_object *record)
 	struct defect_keys keys = { 0 };
 
 	if (json_child(record, "option")) {
-		spell(keys.place, hash_string(hash_string(verdict, json_text(record, "option")),
-					      json_text(record, "section")));
+		spell(keys.place, hash_mutant(verdict, record));
 	} else if (frames_in_libc(crash) < json_count(crash)) {
 		spell(keys.place, hash_own_frames(verdict, crash, CRASH_FRAMES));
 	} else if (!*path) {

@@ -21,7 +21,9 @@
 
 char *failed_call_text(const struct event *event)
 {
-	static const int routine[] = { EAGAIN, EINTR, EINPROGRESS, ETIMEDOUT, ECHILD, ENOTTY };
+	/* The last three only say that a client has gone. */
+	static const int routine[] = { EAGAIN, EINTR, EINPROGRESS, ETIMEDOUT, ECHILD,
+				       ENOTTY, EPIPE, ECONNRESET,  ENOTCONN };
 	const char *object = event->address ? event->address : event->path;
 	int64_t code = -event->result;
 
@@ -59,9 +61,9 @@ const char *failed_call_pick(struct json_object *failures, struct json_object *u
 	struct map known = { 0 };
 
 	for (size_t i = 0; i < json_count(usual); i++)
-		map_put(&known, without_digits(json_object_get_string(json_at(usual, i))), usual);
+		map_put(&known, without_digits(json_string_at(usual, i)), usual);
 	for (size_t i = 0; i < json_count(failures) && !telling; i++) {
-		const char *text = json_object_get_string(json_at(failures, i));
+		const char *text = json_string_at(failures, i);
 
 		if (map_get(&known, without_digits(text)) ||
 		    pattern_occurs(AFTERMATH, text, strlen(text)))

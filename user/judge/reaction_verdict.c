@@ -98,8 +98,7 @@ static bool is_overridden(const struct hearing *hearing)
 	struct json_object *spellings = json_child(hearing->reaction, "read_back");
 
 	for (size_t i = 0; i < json_count(spellings); i++)
-		if (same_value(json_text(hearing->spec, "value"),
-			       json_object_get_string(json_at(spellings, i)),
+		if (same_value(json_text(hearing->spec, "value"), json_string_at(spellings, i),
 			       hearing->target->folder))
 			return false;
 	return json_count(spellings) > 0;

@@ -91,9 +91,8 @@ static void join_spare_parts(struct json_object *parts, const char *type)
 	for (; (type = strchr(type, '|')); type++)
 		wanted++;
 	while (json_count(parts) > wanted) {
-		AUTO_FREE char *joined =
-			xformat("%s %s", json_object_get_string(json_at(parts, wanted - 1)),
-				json_object_get_string(json_at(parts, wanted)));
+		AUTO_FREE char *joined = xformat("%s %s", json_string_at(parts, wanted - 1),
+						 json_string_at(parts, wanted));
 
 		json_object_array_put_idx(parts, wanted - 1, json_new_string(joined));
 		json_object_array_del_idx(parts, wanted, 1);

@@ -16,13 +16,6 @@ const char *trial_subject(struct json_object *record)
 	return json_text(record, trial_is_misconf(record) ? "option" : "syscall");
 }
 
-const char *json_string_at(struct json_object *list, size_t index)
-{
-	const char *text = json_object_get_string(json_at(list, index));
-
-	return text ? text : "";
-}
-
 static bool parse_rule(struct json_object *record, struct rule *rule)
 {
 	struct error ignored;

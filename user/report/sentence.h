@@ -8,9 +8,6 @@ bool trial_is_misconf(struct json_object *record);
 /* Its system call or its option. The string belongs to the record. */
 const char *trial_subject(struct json_object *record);
 
-/* An item of a record's list of strings; "" if there is none. */
-const char *json_string_at(struct json_object *list, size_t index);
-
 /* One sentence: what the target did, under which fault. */
 char *sentence_of_trial(const char *name, struct json_object *record);
 /* Where a mutant was written: "redis.conf:12". */
