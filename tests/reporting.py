@@ -49,6 +49,7 @@ MUTANTS = [
         "dir",
         "ConfTest",
         stage="start",
+        effect="fails to start without naming the culprit",
         new_output=["cannot start"],
         failed_call='openat("/no/such") = ENOENT',
         ended_early=True,

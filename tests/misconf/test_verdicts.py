@@ -28,6 +28,7 @@ def test_each_verdict():
     missing = named["data_file", "path_nonexistent"]
     assert missing["verdict"] == "undiagnosed"
     assert (missing["passed"], missing["named"], missing["ended_early"]) == (False, False, True)
+    assert missing["effect"] == "fails to start without naming the culprit"
     assert missing["new_output"] == ["something went wrong"]
     assert missing["failed_call"] == 'openat("/non/existent") = ENOENT'
     assert named["data_file", "env_unreadable"]["failed_call"].endswith('unreadable") = EACCES')
@@ -52,8 +53,8 @@ def test_a_finding_names_its_other_mutants():
 
 
 def test_lines_without_a_key_that_are_refused_alike_are_one_finding():
-    Path("app.conf").write_text("colour=1\nsize=1\nshape=1\n")
-    script = "! grep -q '^=' app.conf || { echo rubbish; exit 1; }"
+    Path("app.conf").write_text("colour=1\nsize=2\nshape=3\n")
+    script = "! grep -q '^=' app.conf || { date '+%N: rubbish'; exit 1; }"
     campaign = misconf("--config", "app.conf", *pick("", "omission"), "--", "sh", "-c", script)
     assert [(found["verdict"], found["trials"]) for found in campaign.findings] == [
         ("undiagnosed", 3)

@@ -23,3 +23,12 @@ static inline uint64_t hash_number(uint64_t hash, uint64_t number)
 {
 	return hash_bytes(hash, &number, sizeof(number));
 }
+
+/* For text that holds pids and times. */
+static inline uint64_t hash_without_digits(uint64_t hash, const char *text)
+{
+	for (; *text; text++)
+		if (*text < '0' || *text > '9')
+			hash = hash_bytes(hash, text, 1);
+	return hash;
+}

@@ -35,7 +35,7 @@ static uint64_t hash_mutant(uint64_t hash, struct json_object *record)
 
 	if (strcmp(json_text(record, "mutant"), "omission") == 0 && json_count(said) &&
 	    verdict_named(json_text(record, "verdict")) == VERDICT_UNDIAGNOSED)
-		return hash_string(hash, json_string_at(said, 0));
+		return hash_without_digits(hash, json_string_at(said, 0));
 	return hash_string(hash_string(hash, json_text(record, "option")),
 			   json_text(record, "section"));
 }

@@ -5,7 +5,6 @@
 #include "base/pattern.h"
 #include "syscall/names.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 #define FIRST_RESTART_CODE 512
@@ -41,17 +40,6 @@ char *failed_call_text(const struct event *event)
 		       object ? object : "...", errno_label((int)code).text);
 }
 
-/* Names hold pids. */
-static uint64_t without_digits(const char *text)
-{
-	uint64_t hash = HASH_START;
-
-	for (; *text; text++)
-		if (!isdigit((unsigned char)*text))
-			hash = hash_bytes(hash, text, 1);
-	return hash;
-}
-
 const char *failed_call_pick(struct json_object *failures, struct json_object *usual,
 			     const char *value)
 {
@@ -61,11 +49,11 @@ const char *failed_call_pick(struct json_object *failures, struct json_object *u
 	struct map known = { 0 };
 
 	for (size_t i = 0; i < json_count(usual); i++)
-		map_put(&known, without_digits(json_string_at(usual, i)), usual);
+		map_put(&known, hash_without_digits(HASH_START, json_string_at(usual, i)), usual);
 	for (size_t i = 0; i < json_count(failures) && !telling; i++) {
 		const char *text = json_string_at(failures, i);
 
-		if (map_get(&known, without_digits(text)) ||
+		if (map_get(&known, hash_without_digits(HASH_START, text)) ||
 		    pattern_occurs(AFTERMATH, text, strlen(text)))
 			continue;
 		if (strlen(clue) >= SHORTEST_CLUE && strstr(strchrnul(text, '('), clue))

@@ -117,12 +117,20 @@ static enum verdict decide(const struct hearing *hearing)
 	return is_overridden(hearing) ? VERDICT_SILENTLY_OVERRIDDEN : VERDICT_SILENTLY_ACCEPTED;
 }
 
+static const char *failure_of(const struct hearing *hearing)
+{
+	if (!hearing->failure)
+		return "goes on";
+	if (strcmp(hearing->stage, "check") == 0)
+		return "fails its configuration check";
+	if (strcmp(hearing->stage, "start") != 0)
+		return "fails its workload";
+	return json_flag(hearing->reaction, "ended_early") ? "fails to start" : "fails to serve";
+}
+
 static char *effect_of(const struct hearing *hearing, enum verdict verdict)
 {
-	const char *fails = !hearing->failure			   ? "goes on"
-			    : strcmp(hearing->stage, "check") == 0 ? "fails its check"
-			    : strcmp(hearing->stage, "start") == 0 ? "fails to start"
-								   : "fails its workload";
+	const char *fails = failure_of(hearing);
 
 	switch (verdict) {
 	case VERDICT_NOT_APPLIED:

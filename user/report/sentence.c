@@ -90,14 +90,6 @@ static char *fault_sentence(const char *name, struct json_object *record)
 	return text_take(&sentence);
 }
 
-static const char *unexplained_failure(const char *stage)
-{
-	if (strcmp(stage, "check") == 0)
-		return "fails its configuration check without naming the culprit";
-	return strcmp(stage, "start") == 0 ? "fails to start without naming the culprit"
-					   : "fails its workload without naming the culprit";
-}
-
 static const char *reaction(struct json_object *record)
 {
 	const char *effect = json_text(record, "effect");
@@ -108,7 +100,7 @@ static const char *reaction(struct json_object *record)
 	case VERDICT_HANG:
 		return *effect ? effect : "hangs";
 	case VERDICT_UNDIAGNOSED:
-		return unexplained_failure(json_text(record, "stage"));
+		return *effect ? effect : "fails without naming the culprit";
 	case VERDICT_SILENTLY_OVERRIDDEN:
 		return "silently uses another value";
 	case VERDICT_DIAGNOSED:
