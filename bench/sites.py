@@ -25,6 +25,7 @@ def write_target() -> None:
     """The ready target, less its other workloads."""
     target = json.loads((BUILD.parent / "targets/redis.json").read_text())
     target["workloads"] = {"always": target["workloads"]["always"]}
+    del target["config"]
     Path("redis.json").write_text(json.dumps(target))
 
 

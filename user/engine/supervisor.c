@@ -11,9 +11,10 @@
 
 /*
  * Waking a sleeping core costs more than all the rest of a stop. So while stops follow each other
- * this closely, the tracer stays awake for the next one.
+ * this closely, the tracer stays awake for the next one. In a virtual machine, the tracee's own
+ * wake-up alone can take 50 microseconds.
  */
-#define SPIN (40 * MICROSECOND)
+#define SPIN (120 * MICROSECOND)
 #define POLL_INTERVAL (500 * MICROSECOND) /* however busy the tracees keep us */
 
 int supervisor_open(struct supervisor *supervisor, const int *signals, struct error *err)
