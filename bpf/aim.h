@@ -95,10 +95,10 @@ SF_INLINE struct sf_program *current_program(__u32 *lane)
 
 SF_INLINE bool is_container_runtime(void)
 {
-	const char *name = bpf_get_current_task_btf()->comm;
-
 	if (aim == SF_AIM_LAUNCHED)
 		return false;
+	const char *name = bpf_get_current_task_btf()->comm;
+
 #pragma unroll
 	for (__u32 i = 0; i < sizeof(SF_RUNTIME_NAME) - 1; i++)
 		if (name[i] != SF_RUNTIME_NAME[i])

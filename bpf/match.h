@@ -180,10 +180,8 @@ SF_INLINE bool sf_is_turn(struct sf_program *program, const struct sf_rule *rule
 }
 
 /* Counts the call for one rule, and makes that rule the winner if it is due and none has won. */
-SF_STEP int sf_try_binding(struct sf_program *program, struct sf_call *call, __u32 index)
+SF_INLINE int sf_try_binding(struct sf_program *program, struct sf_call *call, __u32 index)
 {
-	if (!program || !call)
-		return 0;
 	__u64 binding = SF_BELOW(index, SF_MAX_BINDINGS);
 	__u64 number = SF_BELOW(program->binding_rule[binding], SF_MAX_RULES);
 	struct sf_rule *rule = &program->rules[number];
@@ -214,6 +212,11 @@ SF_STEP int sf_try_binding(struct sf_program *program, struct sf_call *call, __u
 	return 0;
 }
 
+SF_STEP int sf_try_one_of_many(struct sf_program *program, struct sf_call *call, __u32 index)
+{
+	return program && call ? sf_try_binding(program, call, index) : 0;
+}
+
 /*
  * Returns the rule that fires, or SF_NO_RULE. `call` has its index and arguments and is otherwise
  * zero. No call has more than `most` bindings.
@@ -223,7 +226,9 @@ SF_INLINE int sf_match(struct sf_program *program, struct sf_call *call, __u32 m
 	const struct sf_call_info *info = sf_info(program, call);
 
 	call->winner = SF_NO_RULE;
-	for (__u32 i = 0; i < most && i < info->bindings; i++)
-		sf_try_binding(program, call, info->first_binding + i);
+	if (most == 1 && info->bindings)
+		sf_try_binding(program, call, info->first_binding);
+	for (__u32 i = 0; most > 1 && i < most && i < info->bindings; i++)
+		sf_try_one_of_many(program, call, info->first_binding + i);
 	return call->winner;
 }
