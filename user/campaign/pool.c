@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "campaign/worker.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -89,6 +90,8 @@ static int start_worker(struct pool *pool, const struct setup *setup, struct err
 	fd_close(&ours);
 	VEC_EACH(worker, &pool->workers)
 		fd_close(&worker->socket);
+	/* Or each trial's init would merge the same small chunks, copying the page of each. */
+	mallopt(M_MXFAST, 0);
 	work(setup, pool->workers.count, theirs, parent);
 	exit(0);
 }

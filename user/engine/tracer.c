@@ -9,6 +9,7 @@
 #include "engine/tracer_state.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -331,7 +332,7 @@ static void close_tracer(struct engine *engine)
 	unwinder_free(tracer->unwinder);
 	thread_view_free(&tracer->view);
 	strings_free(&tracer->paths);
-	free(engine->program);
+	munmap(engine->program, sizeof(*engine->program));
 	free(tracer);
 }
 
@@ -357,10 +358,15 @@ struct engine *tracer_open(void)
 		.close = close_tracer,
 	};
 	struct tracer *tracer = NEW(struct tracer);
+	/* Few of its pages are used, and calloc would touch them all, in each trial. */
+	void *program = mmap(NULL, sizeof(struct sf_program), PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	tracer->engine = (struct engine){
-		.ops = &ops, .name = "ptrace", .program = NEW(struct sf_program), .fd = -1
-	};
+	tracer->engine =
+		(struct engine){ .ops = &ops,
+				 .name = "ptrace",
+				 .program = must_have(program == MAP_FAILED ? NULL : program),
+				 .fd = -1 };
 	tracer->unwinder = unwinder_new();
 	return &tracer->engine;
 }
