@@ -11,7 +11,17 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from measure import BUILD, IN_GUEST, SYSFAULT, figure, goal, heading, medians, peak_megabytes
+from measure import (
+    BUILD,
+    IN_GUEST,
+    SYSFAULT,
+    figure,
+    free_port,
+    goal,
+    heading,
+    medians,
+    peak_megabytes,
+)
 
 PROGRAMS = BUILD / "tests/programs"
 RARELY = ["-e", "inject=write:error=EIO:prob=0.000000000001"]
@@ -47,8 +57,8 @@ def seconds_to_arm(argv: Sequence[str]) -> float:
     return under(argv, lambda: time.perf_counter() - start)
 
 
-def requests_a_second(address: Path, count: int) -> float:
-    argv = ["redis-benchmark", "-s", str(address), "-t", "set", "-n", str(count), "--csv"]
+def requests_a_second(address: list[str], count: int) -> float:
+    argv = ["redis-benchmark", *address, "-t", "set", "-n", str(count), "--csv"]
     row = subprocess.check_output(argv, text=True).splitlines()[-1]
     return float(row.split(",")[1].strip('"'))
 
@@ -89,8 +99,8 @@ def arming(where: list[str], folder: Path) -> None:
         goal(name, value, "s", most=0.5)
 
 
-def throughput(where: list[str], address: Path) -> None:
-    heading("redis-benchmark SET, over a Unix socket")
+def throughput(where: list[str], transport: str, address: list[str]) -> None:
+    heading(f"redis-benchmark SET, over {transport}")
     rarely = [SYSFAULT, "attach", *where, *RARELY]
     if IN_GUEST:
         aims = {f"write watched, {hook}": [*rarely, "--engine", hook] for hook in HOOKS}
@@ -101,12 +111,12 @@ def throughput(where: list[str], address: Path) -> None:
             "observed by strace -f -c": ["strace", "-f", "-c", "-o", "/dev/null", "-p", where[1]],
             "write watched, ptrace": rarely,
         }
-    counts = dict.fromkeys(["bare", *aims], 10000 if IN_GUEST else 200000)
+    counts = dict.fromkeys(["bare", *aims], 20000 if IN_GUEST else 100000)
     trials = {
-        name: partial(under, argv, partial(requests_a_second, address, counts.get(name, 20000)))
+        name: partial(under, argv, partial(requests_a_second, address, counts.get(name, 5000)))
         for name, argv in {"bare": [], **aims, **slow}.items()
     }
-    rate = medians(trials, 7)
+    rate = medians(trials, 21)
     figure("bare", rate["bare"], "a second")
     for name in aims:
         goal(f"{name}: loss", 100 - 100 * rate[name] / rate["bare"], "%", most=10)
@@ -142,14 +152,16 @@ def main() -> None:
         return
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         address = Path(name) / "socket"
-        redis = ["redis-server", "--port", "0", "--unixsocket", str(address), "--save", ""]
-        with running(redis) as pid:
+        port = str(free_port())
+        redis = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
+        with running([*redis, "--unixsocket", str(address)]) as pid:
             while not address.exists():
                 time.sleep(0.01)
             where = ["--pid", str(pid)]
             if not IN_GUEST:
                 arming(where, Path(name))
-            throughput(where, address)
+            throughput(where, "TCP", ["-p", port])
+            throughput(where, "a Unix socket", ["-s", str(address)])
             bystanders(where)
     flood()
 

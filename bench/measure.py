@@ -1,6 +1,7 @@
 """What the benchmarks share: interleaved medians, and a way to print them beside their goals."""
 
 import os
+import socket
 import statistics
 import subprocess
 import time
@@ -39,6 +40,12 @@ def peak_megabytes(argv: Sequence[str]) -> float:
                     peak = int(line.split()[1]) / 1024
             time.sleep(0.02)
     return peak
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
 
 
 def heading(text: str) -> None:

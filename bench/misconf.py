@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from measure import BUILD, SYSFAULT, figure, goal, heading
+from measure import BUILD, SYSFAULT, figure, free_port, goal, heading
 
 GENERATORS = ["--generator", "ConfErr,ConfTest"]
 Step = dict[str, Any]
@@ -42,9 +42,7 @@ def ask(step: Step, number: int, port: int, held: list[socket.socket]) -> bool:
 
 def bare_run(target: dict[str, Any]) -> float:
     """In the current folder, on a free port. Setting up is not timed."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     for name, lines in target["files"].items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text("\n".join([*lines, ""]).replace(str(target["port"]), str(port)))

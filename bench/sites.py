@@ -26,6 +26,8 @@ def write_target() -> None:
     target = json.loads((BUILD.parent / "targets/redis.json").read_text())
     target["workloads"] = {"always": target["workloads"]["always"]}
     del target["config"]
+    names = {step.get("name") for step in target["workloads"]["always"]}
+    target["after_restart"] = [step for step in target["after_restart"] if step.get("of") in names]
     Path("redis.json").write_text(json.dumps(target))
 
 
