@@ -160,7 +160,7 @@ def main() -> None:
             where = ["--pid", str(pid)]
             if not IN_GUEST:
                 arming(where, Path(name))
-            throughput(where, "TCP", ["-p", port])
+                throughput(where, "TCP", ["-p", port])
             throughput(where, "a Unix socket", ["-s", str(address)])
             bystanders(where)
     flood()
