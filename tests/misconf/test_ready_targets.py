@@ -74,15 +74,19 @@ def test_debians_servers(name, option, mutant, verdict):
 
 @pytest.mark.full
 @pytest.mark.parametrize(
-    ("name", "option"),
-    [("hdfs", "dfs.namenode.handler.count"), ("alluxio", "alluxio.worker.tieredstore.levels")],
+    ("name", "option", "verdict"),
+    [
+        ("hdfs", "dfs.namenode.handler.count", "diagnosed"),
+        # It shows only a ClassCastException.
+        ("alluxio", "alluxio.worker.tieredstore.levels", "undiagnosed"),
+    ],
 )
-def test_java_servers(name, option):
+def test_java_servers(name, option, verdict):
     fetched = subprocess.run([ROOT / "tools/java-servers", name], capture_output=True, text=True)
     if fetched.returncode == 77:
         pytest.skip(fetched.stderr)
     chosen = pick(option, "num_string num_float")
     campaign = misconf("--target", name, "-j1", *chosen, timeout=LONG)
     assert [(trial["verdict"], trial["passed"]) for trial in campaign.trials] == [
-        ("diagnosed", False)
+        (verdict, False)
     ] * 2
