@@ -1,6 +1,7 @@
 """sysfault's own campaigns on sysfault: no crash, no hang, and no silent wrong result."""
 
 import random
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -37,8 +38,16 @@ def test_a_command_that_traces_nothing(command):
     assert summaries(done) == []
 
 
+@pytest.fixture
+def in_memory(monkeypatch):
+    """Overlays stack only two deep, and the guest's /tmp is one already."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        monkeypatch.chdir(folder)
+        yield
+
+
 @pytest.mark.guest
-def test_a_campaign():
+def test_a_campaign(in_memory):
     """On eBPF alone, and so by count and not by site, since ptrace does not nest."""
     write_input()
     inner = [SYSFAULT, "campaign", "-o", "inner", "-j1", "--engine=ptrace", "--status=0"]
