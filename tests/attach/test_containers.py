@@ -227,7 +227,9 @@ def test_docker_and_containerd_give_their_names(folder, engine):
 
     with daemon(containerd, [*ctr.argv, "version"]), daemon(dockerd, [*docker.argv, "ps"]):
         docker("import", folder / "tar", "image")
-        docker("run", "-d", "--name=web", "--network=none", *LIMITS, "image", *waiting)
+        # Debian's kernels have AppArmor, and Docker's own profile would need its parser.
+        options = ["--name=web", "--network=none", "--security-opt=apparmor=unconfined", *LIMITS]
+        docker("run", "-d", *options, "image", *waiting)
         check(docker, "web", "exec")
         docker("rm", "-f", "web")
         ctr("run", "-d", "--null-io", "--rootfs", folder / "root", "cache", *waiting)
