@@ -2,11 +2,19 @@
 
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 from harness import IN_GUEST, NOBODY, SYSFAULT, Runner
+
+
+def pytest_configure():
+    """A job in the background, or under nohup, ignores these, and so would all that tests start."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_collection_modifyitems(config, items):
