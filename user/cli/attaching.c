@@ -38,8 +38,7 @@ void attaching_arm(struct attachment *attachment)
 	outcome_announce(session);
 	if (session->engine->ops->detach)
 		message("warning: ptrace stops the target twice at every system call, whether a "
-			"rule "
-			"names it or not; a busy server will be several times slower");
+			"rule names it or not; a busy server will be several times slower");
 	subject_processes(&attachment->subject, -1, &pids);
 	size_t count = pids.list.count + pids.unseen;
 

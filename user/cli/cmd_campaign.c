@@ -65,8 +65,7 @@ static const struct option_row options[] = {
 	{ 'o', "output", "DIR", option_text, AT(folder), "The campaign's folder." },
 	{ 0, "plan", "sites|calls", set_plan, AT(plan.every_call),
 	  "sites (the default) faults the first and a later call at each site: once, three times "
-	  "in a "
-	  "row, and from then on. calls faults every call, once." },
+	  "in a row, and from then on. calls faults every call, once." },
 	{ 0, "faults", "PATH", option_list, offsetof(struct settings, fault_paths),
 	  "In place of the built-in errorload: an errorload, or a folder of them or of SyscaLLM's "
 	  "files. Each rule is one trial, and each value is tried at its call's sites. May be "
@@ -77,8 +76,7 @@ static const struct option_row options[] = {
 	  "The seed of --sample and of prob= (default: 0)." },
 	{ 0, "engine", "E", option_engine, AT(engine),
 	  "auto (the default) chooses for each trial. A named engine lists the trials that it had "
-	  "to "
-	  "leave out." },
+	  "to leave out." },
 	{ 0 },
 };
 
@@ -87,15 +85,11 @@ const struct command campaign_command = {
 	.summary = "find a program's error-handling defects",
 	.synopsis = "-o DIR [OPTION]... (--target NAME|FILE | -- COMMAND...)",
 	.description = "Runs the program a few times with no fault, to learn what it does and from "
-		       "where it makes "
-		       "its system calls. Then it fails each of those sites with each error that "
-		       "is realistic "
-		       "there, and reports every crash, hang and silent wrong result, with its "
-		       "call stack and a "
-		       "command that repeats it.\n\n"
+		       "where it makes its system calls. Then it fails each of those sites with "
+		       "each error that is realistic there, and reports every crash, hang and "
+		       "silent wrong result, with its call stack and a command that repeats it.\n\n"
 		       "Each run is in a sandbox whose writes are thrown away. A campaign that was "
-		       "stopped or "
-		       "killed goes on when the same command is given again.",
+		       "stopped or killed goes on when the same command is given again.",
 	.groups = { { options, 0 },
 		    { target_option_rows, offsetof(struct settings, common) },
 		    { schedule_option_rows, offsetof(struct settings, common) },

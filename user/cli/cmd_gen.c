@@ -304,8 +304,7 @@ const struct command gen_command = {
 			" OPENAI_BASE_URL  the same, if OPENAI_ENDPOINT is not set\n"
 			" OPENAI_API_KEY   the key, if the endpoint needs one" },
 		      { "EXIT STATUS", "0 if every reply was saved, 1 if some requests failed, and "
-				       "125 if the work "
-				       "could not start or go on." },
+				       "125 if the work could not start or go on." },
 		      { "EXAMPLES",
 			" sysfault gen --offline -o values\n"
 			" sysfault gen --profile redis.json --runs 5 --dry-run -o values" } },

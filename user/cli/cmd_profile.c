@@ -44,11 +44,9 @@ const struct command profile_command = {
 	.name = "profile",
 	.summary = "list the sites at which a program makes system calls",
 	.synopsis = "-o FILE [OPTION]... (--target NAME|FILE | -- COMMAND...)",
-	.description =
-		"Makes the golden runs of a campaign, in the sandbox, and writes what they show: "
-		"how "
-		"often each system call was made, and each site with its call stack. A site's "
-		"\"site\" can be given to site= in a rule.",
+	.description = "Makes the golden runs of a campaign, in the sandbox, and writes what they "
+		       "show: how often each system call was made, and each site with its call "
+		       "stack. A site's \"site\" can be given to site= in a rule.",
 	.groups = { { options, 0 }, { target_option_rows, offsetof(struct settings, common) } },
 	.sections = { { "EXIT STATUS", "0, or 125 if sysfault itself or a golden run failed." } },
 	.takes_command = true,

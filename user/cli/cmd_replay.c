@@ -52,10 +52,9 @@ const struct command replay_command = {
 	.summary = "repeat one trial of a campaign",
 	.synopsis = "[OPTION]... DIR ID",
 	.description = "Runs the trial again in the sandbox, judges it against fresh golden runs, "
-		       "and prints "
-		       "the verdict and the target's output. ID is a trial's id, a finding's id, "
-		       "or the id "
-		       "that the rule had in its errorload. The campaign's folder does not change.",
+		       "and prints the verdict and the target's output. ID is a trial's id, a "
+		       "finding's id, or the id that the rule had in its errorload. The campaign's "
+		       "folder does not change.",
 	.groups = { { options, 0 } },
 	.sections = { { "EXIT STATUS",
 			"1 if the verdict is a finding, 0 if it is not, and 125 if sysfault "

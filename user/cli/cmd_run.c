@@ -99,22 +99,19 @@ const struct command run_command = {
 	.name = "run",
 	.summary = "run a command and fail its system calls",
 	.synopsis = "[RULES] [--engine E] [--events FILE] -- COMMAND...",
-	.description = "Starts COMMAND with the faults live before its first instruction, and "
-		       "follows every "
-		       "thread and child until the last has ended. Nothing else on the machine is "
-		       "affected. "
-		       "There is no sandbox: what the command writes is really written.\n\n"
-		       "Signals sent to sysfault are passed on to the command. If sysfault ends, "
-		       "however it "
-		       "does, so does everything that it started.",
+	.description =
+		"Starts COMMAND with the faults live before its first instruction, and follows "
+		"every thread and child until the last has ended. Nothing else on the machine is "
+		"affected. There is no sandbox: what the command writes is really written.\n\n"
+		"Signals sent to sysfault are passed on to the command. If sysfault ends, however "
+		"it does, so does everything that it started.",
 	.groups = { { rule_option_rows, AT(rules) },
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 } },
 	.sections = { { "RULES", rule_help },
 		      { "EXIT STATUS",
 			"The command's, or 128 plus the signal that killed it. 127 if it was not "
-			"found, "
-			"126 if it could not be run, and 125 if sysfault itself failed." },
+			"found, 126 if it could not be run, and 125 if sysfault itself failed." },
 		      { "EXAMPLES",
 			" sysfault run -e inject=read:error=EIO:when=2 -P in -- cksum in\n"
 			" sysfault run -e inject=write:short=1 -- dd if=in of=out" } },

@@ -209,10 +209,8 @@ const struct command trace_command = {
 	.description =
 		"Shows each fault with its file or address and its stack, and then what the thread "
 		"did next: retried, went on regardless, logged, closed, exited, crashed or began "
-		"to "
-		"spin. Also shows the errors that came by themselves, the rate of each call, and "
-		"at "
-		"the end whether the target recovered. With no rules it only observes.\n\n"
+		"to spin. Also shows the errors that came by themselves, the rate of each call, "
+		"and at the end whether the target recovered. With no rules it only observes.\n\n"
 		"On a running target, Ctrl-C ends the faults, and a second one ends the wait for "
 		"recovery.",
 	.groups = { { where_option_rows, AT(where) },

@@ -52,9 +52,7 @@ const struct option_row target_option_rows[] = {
 	  "thrown away all the same. May be repeated." },
 	{ 0, "include", "loader,clients", set_include, AT(campaign),
 	  "Also fault the dynamic loader and the C library's reading of locales, time zones and "
-	  "users, or the programs that a "
-	  "target's "
-	  "workload runs." },
+	  "users, or the programs that a target's workload runs." },
 	{ 0, "timeout", "TIME", option_duration, AT(campaign.caps.time_ns),
 	  "The most that one run may take (default: 60s for a golden run; a trial's limit follows "
 	  "from the golden runs' time)." },
