@@ -19,7 +19,9 @@ PKG_CONFIG ?= pkg-config
 LIBRARIES := libbpf json-c libdw sqlite3 libpcre2-8
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral
+# What one release of a library deprecates is often all that an older one has.
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral \
+	-Wno-deprecated-declarations
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 INCLUDES = -std=gnu11 -D_GNU_SOURCE -DSYSFAULT_VERSION='"$(VERSION)"' -DPCRE2_CODE_UNIT_WIDTH=8 \
 	-Iuser -Ibpf -isystem $(BUILD)/generated $(shell $(PKG_CONFIG) --cflags $(LIBRARIES))

@@ -47,7 +47,8 @@ def check_reactions(records):
     assert (stories[4]["status"], stories[5]["signal"]) == (3, "SIGABRT")
     for fault in faults:
         assert fault["path"].endswith("/saved")
-        assert [frame.get("function") for frame in fault["stack"]][1:3] == ["save", "main"]
+        own = [frame for frame in fault["stack"] if "libc.so" not in frame["module"]]
+        assert [frame.get("function") for frame in own[:2]] == ["save", "main"]
     missing = [error for error in of_type(records, "error") if "/missing" in error.get("path", "")]
     assert [error["errno"] for error in missing] == ["ENOENT"] * 4
     (writes,) = [rate for rate in records[-1]["calls"] if rate["syscall"] == "write"]

@@ -95,6 +95,15 @@ int json_parse(const char *text, struct json_object **out, struct error *err)
 	size_t offset = json_tokener_get_parse_end(tokener);
 
 	json_tokener_free(tokener);
+	/* A newer json-c refuses a number that is too large, but does not say why. */
+	if (problem == json_tokener_error_parse_number) {
+		size_t start = offset;
+
+		while (start && strchr("-+.eE0123456789", text[start - 1]))
+			start--;
+		if (check_number(text + start, offset - start, err) < 0)
+			return blame_offset(text, start, err);
+	}
 	if (problem != json_tokener_success) {
 		error_fill(err, EINVAL, "not valid JSON: %s", json_tokener_error_desc(problem));
 		if (problem == json_tokener_error_parse_utf8_string)
