@@ -2,11 +2,12 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from campaigning import FLAWED, campaign, functions, only, write_errorload, write_input
-from harness import PATIENCE, refused, sysfault, validate
+from harness import PATIENCE, PROGRAMS, refused, sysfault, validate
 
 
 @pytest.fixture(autouse=True)
@@ -159,6 +160,22 @@ def test_the_loader_is_left_out_unless_asked_for():
     assert (
         "loader" not in campaign("--include", "loader", "--", "true", folder="all").report["sites"]
     )
+
+
+def test_the_list_of_users_is_left_out_only_where_the_c_library_looks_one_up():
+    def omissions(*command):
+        sysfault("profile", "-o", "profile.json", *command)
+        return {
+            (site["syscall"], site.get("omitted"))
+            for site in json.loads(Path("profile.json").read_text())["sites"]
+            if site["syscall"] in ("openat", "read")
+            and site.get("first", {}).get("path") == "/etc/passwd"
+        }
+
+    reads_with_fgets = ["--status", "1", PROGRAMS / "configured", "/etc/passwd"]
+    assert omissions(*reads_with_fgets) == {("openat", None), ("read", None)}
+    for looks_up in (["id", "-un"], [sys.executable, "-c", "import pwd; pwd.getpwuid(0)"]):
+        assert omissions(*looks_up) == {("openat", "loader"), ("read", "loader")}
 
 
 def test_plan_calls_fails_every_call_once():

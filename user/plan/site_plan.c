@@ -7,7 +7,9 @@
 
 #define BURST 3
 #define ROUNDS 6
-#define STDIO_DEPTH 5 /* frames of the C library under a call to fopen or fgets */
+/* The most frames of the C library under these calls. glibc 2.41 has two more than 2.36. */
+#define FOPEN_DEPTH 6
+#define FGETS_DEPTH 7
 
 struct planner {
 	const struct profile *profile;
@@ -40,7 +42,8 @@ static bool is_libc_business(const struct site *site)
 			return true;
 	/* A program may also read these itself, but not from so deep in the library. */
 	if (strcmp(path, "/etc/passwd") == 0 || strcmp(path, "/etc/group") == 0)
-		return frames_in_libc(site->frames) > STDIO_DEPTH;
+		return frames_in_libc(site->frames) >
+		       (syscall_is_among(site->call, "openat") ? FOPEN_DEPTH : FGETS_DEPTH);
 	return strstr(path, "/gconv/");
 }
 
