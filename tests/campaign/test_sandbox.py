@@ -82,6 +82,13 @@ def test_without_root_the_current_and_listed_folders_are_writable(unprivileged):
     assert "--writable" in refused("campaign", "-o", "three", "touch", "/var/tmp/x", **unprivileged)
 
 
+@needs_root
+def test_root_is_not_sent_to_writable_for_what_stays_read_only():
+    message = refused("campaign", "-o", "out", "touch", "/sys/kernel")
+    assert "have it write elsewhere" in message
+    assert "--writable" not in message
+
+
 def test_without_root_a_campaign_finds_the_same(unprivileged):
     write_input(unprivileged["cwd"])
     program = shutil.copy(FLAWED, unprivileged["cwd"])

@@ -7,7 +7,11 @@
 
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#define READ_ONLY_FOR_ROOT                                                                         \
+	"/proc/sys, /sys, read-only mounts and folders that lie on two overlays cannot be "        \
+	"written to in the sandbox; have it write elsewhere"
 #define SHOWN_TAIL 700
 
 const char *display_path(const struct target *target, const char *path)
@@ -62,7 +66,10 @@ int baseline_check(const struct target *target, const struct observation *run, s
 			err,
 			"raise --timeout or the --max- option; a server needs a --target file");
 	if (strstr(text_string(&run->err.content), "Read-only file system"))
-		return error_hint(err, "name the folder that it writes to with --writable");
+		return error_hint(err, "%s",
+				  geteuid() == 0
+					  ? READ_ONLY_FOR_ROOT
+					  : "name the folder that it writes to with --writable");
 	if (strstr(text_string(&run->err.content), "No space left on device"))
 		return error_hint(err, "raise --max-disk");
 	if (target_is_server(target))
