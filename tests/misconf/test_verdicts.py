@@ -52,6 +52,26 @@ def test_a_finding_names_its_other_mutants():
     assert "Also with</dt><dd><pre>level = 2000000000\n" in Path("out/report.html").read_text()
 
 
+def test_a_long_list_of_other_mutants_says_how_many_it_leaves_out():
+    Path("app.conf").write_text("size=200\n")
+    script = "grep -qx size=200 app.conf"
+    campaign = misconf("--config", "app.conf", "--", "sh", "-c", script)
+    (finding,) = campaign.findings
+    left_out = finding["trials"] - 1 - len(finding["other_mutants"])
+    assert left_out > 0
+    assert f"... and {left_out} more\n</pre>" in Path("out/report.html").read_text()
+
+
+@pytest.mark.unsanitized
+def test_a_server_that_listens_but_never_gets_ready_fails_to_serve():
+    args = write_app()
+    target = json.loads(Path("app.json").read_text())
+    target["ready"] |= {"send": "GET level\n", "expect": "=3\n"}
+    Path("app.json").write_text(json.dumps(target))
+    (trial,) = misconf(*args, *pick("level", "boundary_zero")).trials
+    assert trial["effect"] == "fails to serve without naming the culprit"
+
+
 def test_lines_without_a_key_that_are_refused_alike_are_one_finding():
     Path("app.conf").write_text("colour=1\nsize=2\nshape=3\n")
     script = "! grep -q '^=' app.conf || { date '+%N: rubbish'; exit 1; }"

@@ -110,7 +110,23 @@ static void the_failed_call_is_new_and_near_the_value(void)
 	CHECK(!failed_call_pick(usual, usual, "x"));
 }
 
+static void a_client_that_has_gone_is_no_failed_call(void)
+{
+	static const int gone[] = { EPIPE, ECONNRESET, ENOTCONN };
+	struct event event = { .call = syscall_named("write"),
+			       .returned = true,
+			       .result = -ENOSPC };
+	AUTO_FREE char *full = failed_call_text(&event);
+
+	CHECK_TEXT(full, "write(...) = ENOSPC");
+	for (size_t i = 0; i < COUNT_OF(gone); i++) {
+		event.result = -gone[i];
+		CHECK(!failed_call_text(&event));
+	}
+}
+
 RUN_TESTS(TEST(keys_count_only_whole), TEST(stemmed_words_count_when_they_stand_together),
 	  TEST(values_count_outside_time_stamps), TEST(lines_count_by_their_number),
 	  TEST(only_new_lines_count), TEST(spellings_of_one_value_are_the_same),
-	  TEST(the_failed_call_is_new_and_near_the_value))
+	  TEST(the_failed_call_is_new_and_near_the_value),
+	  TEST(a_client_that_has_gone_is_no_failed_call))

@@ -7,6 +7,8 @@
 #include "report/stacks.h"
 #include "report/terms.h"
 
+#include <inttypes.h>
+
 #define SHOWN_FRAMES 40
 #define SHOWN_LINES 12
 #define SHOWN_OUTPUT 3000 /* bytes at the end of each stream */
@@ -155,13 +157,18 @@ static void write_mutant(FILE *out, struct json_object *finding)
 		     json_text(finding, "generator"));
 }
 
-static void write_other_mutants(FILE *out, struct json_object *others)
+static void write_other_mutants(FILE *out, struct json_object *finding)
 {
+	struct json_object *others = json_child(finding, "other_mutants");
+	uint64_t trials = json_number(finding, "trials");
+
 	if (!json_count(others))
 		return;
 	fputs("<dt>Also with</dt><dd><pre>", out);
 	for (size_t i = 0; i < json_count(others); i++)
 		markup_print(out, "%s\n", json_text(json_at(others, i), "text"));
+	if (trials > json_count(others) + 1)
+		fprintf(out, "... and %" PRIu64 " more\n", trials - json_count(others) - 1);
 	fputs("</pre></dd>\n", out);
 }
 
@@ -200,7 +207,7 @@ void page_card(FILE *out, struct json_object *finding)
 	write_difference(out, finding);
 	if (!trial_is_misconf(finding))
 		write_fault(out, finding);
-	write_other_mutants(out, json_child(finding, "other_mutants"));
+	write_other_mutants(out, finding);
 	markup_print(
 		out,
 		"<dt>Seen in</dt><dd><a href=\"#trials\" data-finding=\"%s\">%s</a></dd>\n</dl>\n",
