@@ -180,7 +180,7 @@ SF_INLINE bool sf_is_turn(struct sf_program *program, const struct sf_rule *rule
 }
 
 /* Counts the call for one rule, and makes that rule the winner if it is due and none has won. */
-SF_INLINE int sf_try_binding(struct sf_program *program, struct sf_call *call, __u32 index)
+SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, __u32 index)
 {
 	__u64 binding = SF_BELOW(index, SF_MAX_BINDINGS);
 	__u64 number = SF_BELOW(program->binding_rule[binding], SF_MAX_RULES);
@@ -189,32 +189,33 @@ SF_INLINE int sf_try_binding(struct sf_program *program, struct sf_call *call, _
 
 	if (sf_has_conditions(rule) && !sf_conditions_fit(program, rule, call)) {
 		__sync_fetch_and_add(&tally->passed_over, 1);
-		return 0;
+		return;
 	}
 	__u64 earlier = __sync_fetch_and_add(&tally->matched, 1);
 
 	if (rule->flags & SF_RULE_COUNTED && !sf_is_turn(program, rule, call, binding))
-		return 0;
+		return;
 	/* Drawn by the rule's own count: by the thread's, all children of a server would draw
 	 * alike. */
 	if (rule->flags & SF_RULE_CHANCE && sf_mix(rule->seed, earlier) >= rule->chance)
-		return 0;
+		return;
 	if (rule->cap && tally->claimed >= rule->cap)
-		return 0;
+		return;
 	if (rule->short_length && sf_host_length(call) <= rule->short_length)
-		return 0;
+		return;
 	if (call->winner != SF_NO_RULE)
 		__sync_fetch_and_add(&tally->overruled, 1);
 	else if (__sync_fetch_and_add(&tally->claimed, 1) < rule->cap || !rule->cap)
 		call->winner = (__s32)number;
 	else
 		__sync_fetch_and_sub(&tally->claimed, 1);
-	return 0;
 }
 
 SF_STEP int sf_try_one_of_many(struct sf_program *program, struct sf_call *call, __u32 index)
 {
-	return program && call ? sf_try_binding(program, call, index) : 0;
+	if (program && call)
+		sf_try_binding(program, call, index);
+	return 0;
 }
 
 /*
@@ -226,6 +227,7 @@ SF_INLINE int sf_match(struct sf_program *program, struct sf_call *call, __u32 m
 	const struct sf_call_info *info = sf_info(program, call);
 
 	call->winner = SF_NO_RULE;
+	/* One rule on each call is the usual case, and needs neither a loop nor a function call. */
 	if (most == 1 && info->bindings)
 		sf_try_binding(program, call, info->first_binding);
 	for (__u32 i = 0; most > 1 && i < most && i < info->bindings; i++)

@@ -11,8 +11,8 @@
 
 /*
  * Waking a sleeping core costs more than all the rest of a stop. So while stops follow each other
- * this closely, the tracer stays awake for the next one. In a virtual machine, the tracee's own
- * wake-up alone can take 50 microseconds.
+ * this closely, the tracer stays awake for the next one. It is long enough for the tracee's own
+ * wake-up in a virtual machine.
  */
 #define SPIN (120 * MICROSECOND)
 #define POLL_INTERVAL (500 * MICROSECOND) /* however busy the tracees keep us */
