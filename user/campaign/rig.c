@@ -68,8 +68,7 @@ int rig_load_engine(struct rig *rig, const struct call_set *calls, size_t most_r
 	CALL_SET_EACH(call, &timers)
 		call_set_add(&needs.calls, call);
 	if (!needs.lanes) {
-		rig->passed_over = rig->lanes.no_cgroup;
-		error_prefix(&rig->passed_over, "eBPF needs a cgroup");
+		engine_lacks_cgroup(&rig->lanes.no_cgroup, &rig->passed_over);
 	} else if (engine_open(choice == ENGINE_AUTO ? ENGINE_EBPF : choice, &needs,
 			       &rig->setup.ebpf, &rig->passed_over) == 0) {
 		return 0;

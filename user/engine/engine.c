@@ -72,6 +72,15 @@ int engine_open(enum engine_choice choice, const struct engine_needs *needs, str
 	return 0;
 }
 
+int engine_lacks_cgroup(const struct error *cause, struct error *err)
+{
+	*err = *cause;
+	if (cause->code != EACCES)
+		return error_wrap(err, "eBPF needs a cgroup");
+	error_fill(err, EACCES, "eBPF needs root");
+	return error_hint(err, "%s", cause->hint);
+}
+
 static int needs_of(const struct engine_request *request, struct engine_needs *out,
 		    struct error *err)
 {
@@ -82,10 +91,7 @@ static int needs_of(const struct engine_request *request, struct engine_needs *o
 		.lane_count = 1,
 		.subject = request->subject,
 	};
-	if (request->cgroup)
-		return 0;
-	*err = *request->no_cgroup;
-	return error_wrap(err, "eBPF needs a cgroup");
+	return request->cgroup ? 0 : engine_lacks_cgroup(request->no_cgroup, err);
 }
 
 static int open_ebpf(const struct engine_request *request, struct engine **out, struct error *err)

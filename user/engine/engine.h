@@ -75,6 +75,9 @@ enum engine_choice {
 int engine_choice_parse(const char *text, enum engine_choice *out, struct error *err);
 const char *engine_choice_name(enum engine_choice choice);
 
+/* Fills `err` with why eBPF cannot be had, given why no cgroup could be made. */
+int engine_lacks_cgroup(const struct error *cause, struct error *err);
+
 /* `choice` is not ENGINE_AUTO. */
 int engine_open(enum engine_choice choice, const struct engine_needs *needs, struct engine **out,
 		struct error *err);
