@@ -249,6 +249,17 @@ def test_standard_input_comes_from_a_file():
     assert {(trial["path"], trial["verdict"]) for trial in done.trials} == {("in", "error_exit")}
 
 
+def test_standard_input_that_the_program_never_gets_is_pointed_out():
+    def warns(*args, **more):
+        return "--stdin" in sysfault("campaign", *args, "--", "cat", **more).stderr
+
+    with open("in") as file:
+        assert warns("-o", "redirected", stdin=file)
+        assert not warns("-o", "given", "--stdin", "in", stdin=file)
+    assert warns("-o", "piped", input="text")
+    assert not warns("-o", "none", input="")
+
+
 def test_a_profile_has_counts_and_sites_that_rules_can_name(engine):
     assert sysfault("profile", "-o", "profile.json", "--", FLAWED).returncode == 0
     profile = json.loads(Path("profile.json").read_text())

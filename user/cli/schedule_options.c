@@ -9,6 +9,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 static int set_shard(void *field, const char *value, struct error *err)
 {
@@ -79,6 +81,17 @@ static int submit(const struct command *command, char **args, const struct targe
 	return 0;
 }
 
+/* With `-- sort < in`, "no findings" would be of an empty input. */
+static void warn_of_unused_input(const struct target_options *options)
+{
+	int waiting = 0;
+
+	if (options->source.argv.count && !options->target.input && !isatty(STDIN_FILENO) &&
+	    ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0)
+		message("warning: the program did not get sysfault's standard input; give it a "
+			"file with --stdin");
+}
+
 int schedule_carry_out(const struct command *command, char **args, struct target_options *options,
 		       const struct conclusion *conclusion, struct error *err)
 {
@@ -92,6 +105,7 @@ int schedule_carry_out(const struct command *command, char **args, struct target
 	schedule->plan_only |= schedule->slurm > 0;
 	if (campaign_run(&options->campaign, err) < 0)
 		return status_of_failure(err, "; the same command goes on from here");
+	warn_of_unused_input(options);
 	if (schedule->slurm)
 		return submit(command, args, options, conclusion, err);
 	return schedule->plan_only ? 0
