@@ -22,6 +22,25 @@ def run_file(content, *steps, options=()):
     return results_of(result.stdout)
 
 
+def test_straces_option_to_follow_children_is_taken():
+    result = sysfault("run", "-f", "-e", "inject=chdir:error=EIO", WORKLOAD, CHDIR)
+    assert results_of(result.stdout) == [EIO]
+
+
+@pytest.mark.parametrize("command", ["cat in", "./program in"])
+def test_a_command_in_one_word_gets_a_hint(command):
+    result = sysfault("run", command)
+    assert result.returncode == 127
+    assert "words apart" in result.stderr
+
+
+def test_without_root_the_choice_of_ptrace_does_not_look_like_a_failure(unprivileged):
+    for command in (["run"], ["campaign", "-o", "out"]):
+        said = sysfault(*command, "true", **unprivileged).stderr
+        assert said.startswith("sysfault: engine ptrace")
+        assert "Permission denied" not in said
+
+
 def test_our_own_format_has_rules_with_paths():
     limited = {"id": "b", "rule": "inject=faccessat:error=EDOM", "paths": ["b"]}
     content = own(rules=["inject=faccessat:error=EIO", limited], **{"except": ["c"]})
@@ -121,7 +140,8 @@ def test_a_bad_file_is_refused_with_its_place(content, complaint):
         ("-e inject=write:short=1:error=EIO", "short= runs the call"),
         ("-e inject=fsync:short=1", "reads or writes"),
         ("-e inject=close:after:signal=1", "after needs error="),
-        ("-e trace=write", "starts with inject= or fault="),
+        ("-e write:error=EIO", "starts with inject= or fault="),
+        ("-e trace=write", "leave it out"),
         ("--engine ptrce", "did you mean ptrace?"),
         ("--event x", "did you mean --events?"),
         ("--seed -1", "out of range"),

@@ -103,3 +103,8 @@ def test_what_gen_really_writes_is_read():
     assert sysfault("gen", "--offline", "--man-dir", ".", "-o", "values").returncode == 0
     (tally,) = summary("values")["errorloads"]
     assert (tally["mode"], tally["clean"], tally["values"]) == ("error_code", 1, 1)
+
+
+def test_a_page_given_in_place_of_its_folder_gets_a_hint():
+    Path("report.html").write_text('<!doctype html>\n<html lang="en">\n')
+    assert "SyscaLLM result" in refused("report", "report.html")

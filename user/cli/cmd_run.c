@@ -10,7 +10,7 @@ struct settings {
 	struct rule_options rules;
 	enum engine_choice engine;
 	const char *events;
-	bool calls, quiet, list;
+	bool calls, quiet, list, follow;
 	struct strings argv;
 };
 
@@ -90,6 +90,8 @@ static const struct option_row options[] = {
 	  "Also write every system call, and each process's start, exec and end." },
 	{ 0, "list", NULL, option_flag, AT(list),
 	  "Only check the rules, and print the system calls that they name." },
+	{ 'f', "follow-forks", NULL, option_flag, AT(follow),
+	  "As in strace. It changes nothing, since children are always followed." },
 	{ 'q', "quiet", NULL, option_flag, AT(quiet),
 	  "Do not say which engine was chosen, or which rules never fired." },
 	{ 0 },

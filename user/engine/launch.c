@@ -86,6 +86,11 @@ int launch_finish(struct child *child, const char *program, struct error *err)
 	if (failure.stage == IN_ENGINE)
 		return error_sys(err, "cannot install the seccomp filter");
 	if (failure.code == ENOENT && !strchr(program, '/'))
-		return error_code(err, ENOENT, "%s: command not found", program);
-	return error_sys(err, "cannot run %s", program);
+		error_fill(err, ENOENT, "%s: command not found", program);
+	else
+		error_fill_errno(err, "cannot run %s", program);
+	if (failure.code == ENOENT && strchr(program, ' '))
+		error_advise(err, "give the command's words apart, with no quotes around them all; "
+				  "for a pipe or a redirection, use sh -c '...'");
+	return -1;
 }

@@ -372,6 +372,8 @@ int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, 
 	parser.is_fault = strcmp(kind, "fault") == 0;
 	if (!rest || (!parser.is_fault && strcmp(kind, "inject") != 0)) {
 		error_fill(err, EINVAL, "a rule starts with inject= or fault=");
+		if (strcmp(kind, "trace") == 0)
+			return error_hint(err, "strace's trace= is not needed: leave it out");
 		return error_hint(err, "for example inject=write:error=ENOSPC:when=3");
 	}
 	if (parse_calls(&parser, strsep(&rest, ":"), out, err) < 0)
