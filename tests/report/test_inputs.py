@@ -64,7 +64,9 @@ def test_a_file_as_people_save_it_gives_the_same_trials(variant):
 )
 def test_a_mistake_is_named_with_its_line(text, complaint):
     Path("bad.csv").write_text(text, newline="")
-    assert complaint in refused("report", "bad.csv")
+    message = refused("report", "bad.csv")
+    assert complaint in message
+    assert "give its folder" not in message
 
 
 @pytest.mark.parametrize(
@@ -107,4 +109,4 @@ def test_what_gen_really_writes_is_read():
 
 def test_a_page_given_in_place_of_its_folder_gets_a_hint():
     Path("report.html").write_text('<!doctype html>\n<html lang="en">\n')
-    assert "SyscaLLM result" in refused("report", "report.html")
+    assert "give its folder" in refused("report", "report.html")

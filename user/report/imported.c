@@ -122,12 +122,8 @@ int imported_read(const char *path, struct imported *out, struct json_object **s
 
 	if (file_read_text(path, RESULT_CSV_LIMIT, &text, err) < 0)
 		return -1;
-	if (result_csv_parse(text_string(&text), text.length, &out->rows, err) < 0) {
-		if (!err->hint[0])
-			error_advise(err, "a file is read as a SyscaLLM result CSV; for a "
-					  "campaign, give its folder");
+	if (result_csv_parse(text_string(&text), text.length, &out->rows, err) < 0)
 		return error_wrap(err, "%s", path);
-	}
 	read_configurations(path, out, warnings);
 	*summary = summary_new("imported", "the program", path);
 	VEC_EACH(row, &out->rows)

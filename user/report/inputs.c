@@ -34,9 +34,15 @@ static int read_input(const char *path, struct prices prices, struct inputs *inp
 		error_fill(err, EINVAL, "%s is a campaign's store", path);
 		return error_hint(err, "give the folder that it is in");
 	}
-	if (stat(path, &info) == 0 && !S_ISDIR(info.st_mode))
-		return imported_read(path, &input->imported, &input->summary, &inputs->warnings,
-				     err);
+	if (stat(path, &info) == 0 && !S_ISDIR(info.st_mode)) {
+		if (imported_read(path, &input->imported, &input->summary, &inputs->warnings,
+				  err) == 0)
+			return 0;
+		if (!err->hint[0] && !has_suffix(path, ".csv"))
+			error_advise(err, "a file is read as a SyscaLLM result CSV; for a "
+					  "campaign, give its folder");
+		return -1;
+	}
 	if (store_open(input->path, &input->store, err) < 0)
 		return -1;
 	return summary_make(input->store, input->path, &input->summary, err);
