@@ -44,8 +44,11 @@ deb:
 		ZSH_FOLDER=zsh/vendor-completions
 	@tools/pack-deb $(BUILD)/deb $(VERSION)
 
+CLEAN_SUITES := test-clean-bookworm test-clean-trixie
 FULL_SUITES += test-clean-machine
-.PHONY: test-clean-machine
+.PHONY: test-clean-machine $(CLEAN_SUITES)
 
-test-clean-machine:
-	$(if $(filter 0,$(shell id -u)),,sudo) tools/clean-machine 'make demo && make test'
+test-clean-machine: $(CLEAN_SUITES)
+
+$(CLEAN_SUITES): test-clean-%:
+	$(if $(filter 0,$(shell id -u)),,sudo) tools/clean-machine 'make demo && make test' $*
