@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from campaigning import campaign, only, write_errorload
-from harness import PROGRAMS, ROOT, refused, validate
+from harness import PROGRAMS, ROOT, SYSFAULT, refused, validate
 
 PUT = {"send": "put item{i}\n", "expect": "ok\n", "error": "error\n"}
 
@@ -58,6 +58,15 @@ def test_acknowledged_data_must_survive_a_restart(engine):
     trial = one_trial("lose", "inject=write:error=ENOSPC:when=4", "--engine", engine)
     assert trial["verdict"] == "silent_corruption"
     assert trial["evidence"].startswith('after a restart, "has item4" got a wrong reply')
+
+
+@pytest.mark.guest
+def test_a_client_that_gets_no_socket_does_not_blame_the_server():
+    """The outer sysfault uses eBPF, since ptrace does not nest."""
+    rule = "inject=socket:error=ENFILE:comm=sysfault:arg1=2:arg2=1/15"
+    inner = [SYSFAULT, "campaign", "-o", "out", "--engine=ptrace", *toy()]
+    message = refused("run", "--engine=ebpf", "-e", rule, "--", *inner)
+    assert "cannot make a socket for the workload: Too many open files in system" in message
 
 
 def test_each_request_is_recorded():

@@ -70,7 +70,7 @@ static bool await_socket(struct exchange *exchange, int fd, short events)
 	return true;
 }
 
-static enum reply connect_to_server(struct exchange *exchange, int *fd)
+static enum reply connect_to_server(struct exchange *exchange, int fd)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
 				       .sin_port = htons(exchange->client->stage->port),
@@ -78,18 +78,16 @@ static enum reply connect_to_server(struct exchange *exchange, int *fd)
 	struct sockaddr_in own = { 0 };
 	socklen_t size = sizeof(own);
 
-	*fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (connect(*fd, (struct sockaddr *)&address, sizeof(address)) < 0 && errno != EINPROGRESS)
+	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 && errno != EINPROGRESS)
 		return REPLY_REFUSED;
-	if (!await_socket(exchange, *fd, POLLOUT))
+	if (!await_socket(exchange, fd, POLLOUT))
 		return REPLY_NONE;
-	/* A socket that is given the very port that it calls, with no listener, connects to itself.
-	 */
-	getsockname(*fd, (struct sockaddr *)&own, &size);
+	/* With no listener, a socket that gets the very port that it calls connects to itself. */
+	getsockname(fd, (struct sockaddr *)&own, &size);
 	if (own.sin_port == address.sin_port ||
-	    getpeername(*fd, (struct sockaddr *)&address, &size) < 0)
+	    getpeername(fd, (struct sockaddr *)&address, &size) < 0)
 		return REPLY_REFUSED;
-	setsockopt(*fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	return REPLY_OK;
 }
 
@@ -201,11 +199,16 @@ static int attempt_send(struct exchange *exchange, uint64_t number, struct error
 	AUTO_FD int own = -1;
 	struct text *inbox = fresh ? &own_inbox : &client->inbox;
 	int *fd = fresh ? &own : &client->held;
+	enum reply reply = REPLY_OK;
 
 	if (load_body(client, exchange->step->body, err) < 0)
 		return -1;
-	enum reply reply = *fd < 0 ? connect_to_server(exchange, fd) : REPLY_OK;
-
+	if (*fd < 0) {
+		*fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+		if (*fd < 0)
+			return error_sys(err, "cannot make a socket for the workload");
+		reply = connect_to_server(exchange, *fd);
+	}
 	if (reply == REPLY_OK)
 		reply = send_request(exchange, *fd, request);
 	if (reply == REPLY_OK)
@@ -255,6 +258,8 @@ static int attempt_run(struct exchange *exchange, uint64_t number, struct error 
 	AUTO_FREE char *port = xformat("%" PRIu64, stage->port);
 	struct text *printed = &exchange->client->heard;
 
+	if (output < 0)
+		return error_sys(err, "cannot make the file for a step's output");
 	VEC_EACH(word, &exchange->step->argv) {
 		AUTO_FREE char *numbered = step_expand(*word, number);
 
