@@ -74,7 +74,7 @@ const struct term *site_terms(void)
 		{ "not_triggered", "not triggered", "Trials ran, but none of their faults fired." },
 		{ "not_reached", "not reached", "No trial was run there." },
 		{ "no_fault", "with no fault to try", "The plan holds no fault for them." },
-		{ "fails_anyway", "that fail anyway", "The call fails in the golden run too." },
+		{ "fails_anyway", "failing anyway", "The call fails in the golden run too." },
 		{ "loader", "of the loader",
 		  "The dynamic loader's or the C library's own business." },
 		{ 0 },
