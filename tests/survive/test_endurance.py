@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from campaigning import FLAWED, campaign, write_input
-from harness import PATIENCE, SYSFAULT, cgroups_of, sysfault, wait_until
+from harness import PATIENCE, SYSFAULT, cgroups_of, refused, sysfault, wait_until
 
 COMMAND = ["--", FLAWED, "read"]
 
@@ -55,6 +55,36 @@ def test_killed_at_any_moment_it_resumes_to_the_same_findings(kills):
         assert essence(campaign(*COMMAND)) == essence(whole)
         assert {path.stem for path in Path("out").iterdir()} <= {"campaign", "report"}
     assert Path("/proc/self/mounts").read_text().count(str(Path.cwd())) == mounts
+
+
+@pytest.mark.unsanitized
+def test_killed_as_it_renames_a_report_it_leaves_nothing_after_the_next_run():
+    sysfault("campaign", "-o", "whole", "true")
+    Path("kept").mkdir()
+    report = ["report", "whole", "-o", "kept/page.html"]
+    killed = sysfault("run", "-e", "inject=/^rename:error=EIO:signal=KILL", SYSFAULT, *report)
+    assert (killed.returncode, len(os.listdir("kept"))) == (137, 1)
+    assert sysfault(*report).returncode == 0
+    assert os.listdir("kept") == ["page.html"]
+
+
+@pytest.mark.unsanitized
+def test_a_link_is_not_replaced_when_it_cannot_be_looked_at():
+    sysfault("campaign", "-o", "whole", "true")
+    Path("link").symlink_to("real")
+    blind = ["run", "-e", "inject=%%stat:error=EIO", "-P", "link"]
+    assert "cannot write link" in refused(*blind, SYSFAULT, "report", "whole", "-o", "link")
+    assert Path("link").is_symlink()
+
+
+def test_writers_of_one_file_take_turns():
+    sysfault("campaign", "-o", "whole", "true")
+    Path("kept").mkdir()
+    argv = [SYSFAULT, "report", "whole", "-o", "kept/page.html"]
+    writers = [subprocess.Popen(argv) for _ in range(12)]
+    assert [writer.wait(PATIENCE) for writer in writers] == [0] * 12
+    assert os.listdir("kept") == ["page.html"]
+    assert Path("kept/page.html").read_text() == sysfault("report", "whole", "--format=html").stdout
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk needs root")

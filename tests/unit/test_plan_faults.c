@@ -1,6 +1,7 @@
 /* Reading a tree of faults into one errorload, as a campaign does. */
 #include "check.h"
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "errorload/faults.h"
 

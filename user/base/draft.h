@@ -9,6 +9,7 @@ struct draft {
 	FILE *stream;
 	const char *path;
 	char *temporary; /* NULL when writing in place: to a device, a pipe or a link */
+	int lock;	 /* on the temporary file, if there is one */
 };
 
 /* "-" is standard output. */
@@ -16,3 +17,6 @@ int draft_open(struct draft *draft, const char *path, struct error *err);
 int draft_commit(struct draft *draft, struct error *err);
 /* Does nothing after a commit. */
 void draft_discard(struct draft *draft);
+
+/* A draft of one piece. */
+int file_replace(const char *path, const void *bytes, size_t length, struct error *err);

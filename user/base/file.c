@@ -108,34 +108,6 @@ int file_read_text(const char *path, size_t limit, struct text *out, struct erro
 	return 0;
 }
 
-static int write_new(const char *path, int flags, const void *bytes, size_t length)
-{
-	AUTO_FD int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
-
-	if (fd < 0 || fd_write_all(fd, bytes, length) < 0)
-		return -1;
-	return close(TAKE_FD(fd));
-}
-
-int file_replace(const char *path, const void *bytes, size_t length, struct error *err)
-{
-	AUTO_FREE char *draft = xformat("%s.%d.new", path, getpid());
-	struct stat old;
-
-	/* A rename would put a plain file in the place of /dev/stdout, a pipe or a link. */
-	if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode)) {
-		if (write_new(path, O_CREAT | O_TRUNC, bytes, length) < 0)
-			return error_sys(err, "cannot write %s", path);
-		return 0;
-	}
-	if (write_new(draft, O_CREAT | O_EXCL, bytes, length) < 0 || rename(draft, path) < 0) {
-		error_fill_errno(err, "cannot write %s", path);
-		unlink(draft);
-		return -1;
-	}
-	return 0;
-}
-
 int folder_make(const char *path, struct error *err)
 {
 	if (!*path)

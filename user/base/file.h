@@ -32,7 +32,5 @@ int folder_list(int folder, const char *name, struct strings *out);
 
 /* A user's text file: at most `limit` bytes of UTF-8, less the byte-order mark. */
 int file_read_text(const char *path, size_t limit, struct text *out, struct error *err);
-/* Writes beside `path` and renames, so that a failure leaves the old file whole. */
-int file_replace(const char *path, const void *bytes, size_t length, struct error *err);
 /* As mkdir -p. */
 int folder_make(const char *path, struct error *err);

@@ -1,5 +1,6 @@
 #include "campaign/slurm.h"
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"

@@ -1,5 +1,6 @@
 #include "misconf/plant.h"
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "misconf/edit.h"
 #include "misconf/mutant.h"
