@@ -253,7 +253,7 @@ bool config_section_matches(const char *path, const char *wanted)
 	return false;
 }
 
-bool config_spot_matches(const struct config *config, struct spot spot,
+static bool spot_matches(const struct config *config, struct spot spot,
 			 const struct locator *locator)
 {
 	if (!syntax_same_key(config->dialect.syntax, spot.entry->key, locator->key))
@@ -279,7 +279,7 @@ struct spot config_find(const struct config *config, const struct locator *locat
 	int most = 0;
 
 	VEC_EACH(spot, &config->spots) {
-		int found = config_spot_matches(config, *spot, locator) ? merit(*spot, locator) : 0;
+		int found = spot_matches(config, *spot, locator) ? merit(*spot, locator) : 0;
 
 		/* The last setting wins; but of the comments, the first tends to be the default. */
 		if (found > most || (found && found == most && !spot->entry->commented)) {

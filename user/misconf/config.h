@@ -47,7 +47,5 @@ struct locator {
 	const char *first_word; /* of the value; it tells apart the lines of a key that repeats */
 };
 
-bool config_spot_matches(const struct config *config, struct spot spot,
-			 const struct locator *locator);
 /* The entry that takes effect; failing that, a commented-out one; or none. */
 struct spot config_find(const struct config *config, const struct locator *locator);

@@ -133,9 +133,3 @@ void profiler_take(struct profiler *profiler, const struct event *event)
 	if (event->stack && event->stack->depth)
 		count_at_site(profiler, event);
 }
-
-void profiler_free(struct profiler *profiler)
-{
-	profile_free(&profiler->profile);
-	map_free(&profiler->written, NULL);
-}

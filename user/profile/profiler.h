@@ -14,4 +14,3 @@ struct profiler {
 };
 
 void profiler_take(struct profiler *profiler, const struct event *event);
-void profiler_free(struct profiler *profiler);
