@@ -11,4 +11,4 @@ $(STOCK_SUITES): test-linux-%: test-programs
 
 bench-attach: test-programs
 	@$(PYTHON) -B bench/attach.py
-	@vmtest/run -- $(PYTHON) -B bench/attach.py
+	@vmtest/run --parallel -- $(PYTHON) -B bench/attach.py

@@ -10,7 +10,7 @@ bench:
 
 bench-calls: test-programs
 	@$(PYTHON) -B bench/calls.py
-	@vmtest/run -- $(PYTHON) -B bench/calls.py
+	@vmtest/run --parallel -- $(PYTHON) -B bench/calls.py
 
 bench-campaigns: all
 	@$(PYTHON) -B bench/campaigns.py
