@@ -25,7 +25,7 @@ endif
 
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
 	$(call step,TIDY) clang-tidy --quiet $< -- \
-		$(if $(filter bpf/%,$<),$(BPF_FLAGS),$(INCLUDES) -I. -Wno-deprecated-declarations) 2>/dev/null && touch $@
+		$(if $(filter bpf/%,$<),$(BPF_FLAGS),$(INCLUDES) -I. $(WARNINGS)) 2>/dev/null && touch $@
 
 format:
 	@clang-format -i $(C_FILES)

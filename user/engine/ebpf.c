@@ -281,8 +281,10 @@ static int check_lsm(const struct sysfault_bpf *skeleton, struct error *err)
 {
 	if (!skeleton->rodata->uses_lsm)
 		return 0;
-	AUTO_FD int any_file = open("/", O_PATH | O_CLOEXEC);
+	/* Opening any file passes the hook that sets the flag. */
+	int any_file = open("/", O_PATH | O_CLOEXEC);
 
+	fd_close(&any_file);
 	if (skeleton->bss->lsm_is_active)
 		return 0;
 	return error_code(err, EOPNOTSUPP, "bpf is not among the active LSMs");
