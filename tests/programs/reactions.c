@@ -24,7 +24,7 @@ static void react(const char *way, int file)
 	} else if (strcmp(way, "crash") == 0) {
 		abort();
 	} else if (strcmp(way, "compute") == 0) {
-		for (volatile int turns = 0;; turns ^= 1)
+		for (;;)
 			;
 	}
 }
