@@ -69,6 +69,14 @@ def test_a_client_that_gets_no_socket_does_not_blame_the_server():
     assert "cannot make a socket for the workload: Too many open files in system" in message
 
 
+@pytest.mark.unsanitized
+def test_a_daemon_is_followed_though_its_parent_outlasts_the_faults():
+    start = f"setsid {PROGRAMS / 'toy_server'} '' & sleep 0.3"
+    checks = [{"sleep": "600ms"}, {**PUT, "send": "put probe\n", "connection": "fresh"}]
+    rule = "inject=write:error=ENOSPC:when=2..4"
+    assert one_trial("", rule, start=start, checks=checks, grace="2s")["verdict"] == "handled"
+
+
 def test_each_request_is_recorded():
     requests = one_trial("", "inject=recvfrom:error=ECONNRESET:when=4")["requests"]
     assert (requests["ok"], requests["reset"], sum(requests.values())) == (6, 1, 7)

@@ -131,6 +131,7 @@ int play_stop_server(struct script *script, struct error *err)
 	uint64_t start = clock_now(), logged = stage_output_size(stage);
 
 	account->quit = !stage->main.running;
+	stage->stopping = true;
 	if (!account->quit && !stage->target->stop.list.count)
 		kill(stage->main.child.pid, account->stop_signal = SIGTERM);
 	else if (!account->quit && script_run(script, &stage->target->stop, FOR_STOP, err) < 0)

@@ -157,6 +157,7 @@ int stage_start_target(struct stage *stage, bool with_faults, struct error *err)
 		  with_faults, err) < 0)
 		return -1;
 	stage->witness.main = stage->main.child.pid;
+	stage->stopping = false;
 	stage->sees_timers = with_faults && stage->play->rules->rules.count > stage->rule_count;
 	return 0;
 }
@@ -252,8 +253,8 @@ static bool follow_daemon(struct stage *stage)
 	census_take(&stage->census);
 	VEC_EACH(thread, &stage->census.threads) {
 		/* The daemon, which has left our session, may answer before its parent is gone. */
-		bool may_be =
-			!stage->account->became_ready || (stage->armed && getsid(thread->pid) != 1);
+		bool may_be = !stage->account->became_ready ||
+			      (!stage->stopping && getsid(thread->pid) != 1);
 
 		if (!may_be || getpgid(thread->pid) == stage->helper.child.pid)
 			continue;

@@ -32,7 +32,8 @@ struct stage {
 	bool sees_timers;
 	uint64_t dormancy, dormant_from, dormant_until; /* a mark, and the looks that gave it */
 	bool armed;
-	bool over; /* it ran into a cap, and nothing more is waited for */
+	bool stopping; /* the server has been told to stop */
+	bool over;     /* it ran into a cap, and nothing more is waited for */
 };
 
 int stage_open(struct stage *stage, const struct play *play, int scratch, struct error *err);
