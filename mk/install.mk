@@ -45,7 +45,7 @@ deb:
 	@tools/pack-deb $(BUILD)/deb $(VERSION)
 
 CLEAN_SUITES := test-clean-bookworm test-clean-trixie
-FULL_SUITES += test-clean-machine
+FULL_SUITES += $(CLEAN_SUITES)
 .PHONY: test-clean-machine $(CLEAN_SUITES)
 
 test-clean-machine: $(CLEAN_SUITES)

@@ -25,8 +25,9 @@ test test-full:
 	@rm -rf $(RESULTS)
 	@$(MAKE) -j$$(nproc) test-programs
 	@$(MAKE) -j$$(nproc) SANITIZE=1 test-programs
-	@status=0; $(MAKE) -j1 -k SELECT='$(SELECT)' $(SUITES) || status=1; \
-		$(PYTHON) tools/tally.py $(RESULTS) && exit $$status
+	@failed=; for suite in $(SUITES); do \
+		$(MAKE) -j1 SELECT='$(SELECT)' $$suite || failed="$$failed $$suite"; \
+	done; $(PYTHON) tools/tally.py $(RESULTS) $$failed
 
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 

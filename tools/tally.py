@@ -1,23 +1,43 @@
-"""Adds up a folder of JUnit files, and prints the line that ends `make test`."""
+"""Adds up a folder of JUnit files, and prints the line that ends `make test`.
+
+Usage: tally.py FOLDER [FAILED_SUITE...]
+
+A suite's files are SUITE.xml or SUITE-PART.xml. One that failed with no failed test in them, as
+when its guest died, counts as one failure.
+"""
 
 import sys
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
 
+def outcome(case: ElementTree.Element) -> str:
+    marks = {child.tag for child in case}
+    if marks & {"failure", "error"}:
+        return "failed"
+    return "skipped" if "skipped" in marks else "passed"
+
+
+def outcomes(folder: Path, *patterns: str) -> Counter[str]:
+    return Counter(
+        outcome(case)
+        for pattern in patterns
+        for report in folder.glob(pattern)
+        for case in ElementTree.parse(report).iter("testcase")
+    )
+
+
 def main() -> int:
-    passed = failed = skipped = 0
-    for report in Path(sys.argv[1]).glob("*.xml"):
-        for case in ElementTree.parse(report).iter("testcase"):
-            outcomes = {child.tag for child in case}
-            if outcomes & {"failure", "error"}:
-                failed += 1
-            elif "skipped" in outcomes:
-                skipped += 1
-            else:
-                passed += 1
-    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
-    return 1 if failed or not passed else 0
+    folder = Path(sys.argv[1])
+    total = outcomes(folder, "*.xml")
+    for suite in sys.argv[2:]:
+        print(f"{suite} failed")
+        if not outcomes(folder, f"{suite}.xml", f"{suite}-*.xml")["failed"]:
+            total["failed"] += 1
+    skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
+    print(f"{total['passed']} passed, {total['failed']} failed{skipped}")
+    return 1 if total["failed"] or not total["passed"] else 0
 
 
 if __name__ == "__main__":
