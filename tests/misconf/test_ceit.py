@@ -75,6 +75,14 @@ def test_listing_needs_two_files_and_survives_their_quirks():
     assert "test_oracles.json" in refused("misconf", "-o", "out", *args)
 
 
+@pytest.mark.parametrize("format_", ["$key\xa0=\xa0$value", "$key = $value\xa0;"])
+def test_a_pasted_no_break_space_in_the_format_is_named(format_):
+    args = write_folder([option("level", "7")], format_=format_)
+    assert "no-break space" in refused("misconf", "--list", *args)
+    write_conf()
+    assert "no-break space" in refused("misconf", "--list", *args)
+
+
 def test_the_files_value_wins_unless_mutants_are_appended():
     for adds, expected in ((True, "level = 3.5"), (False, "level = 7.5")):
         args = write_folder([option("level", "7")], add_new_options=adds)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #define SECTION_JOINT " > "
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct loader {
 	struct config *config;
@@ -67,6 +68,13 @@ static int choose_dialect(const struct target_config *settings, const char *text
 	out->ending = settings->ending ? settings->ending : "";
 	if (out->syntax == SYNTAX_NGINX || out->syntax == SYNTAX_NGINX_TESTS)
 		out->ending = ";";
+	/* Pasted from a web page, it looks like a blank, and would spoil each mutant's line. */
+	if (strstr(out->delimiter, NO_BREAK_SPACE) || strstr(out->ending, NO_BREAK_SPACE)) {
+		error_fill(err, EINVAL,
+			   "the delimiter or ending given for it has a no-break space (U+00A0)");
+		return error_hint(err, "type a plain blank in --delimiter, in the target's config, "
+				       "or in the format of option_list.json");
+	}
 	return 0;
 }
 
