@@ -190,6 +190,30 @@ def test_a_broken_list_names_its_file_and_entry(option, message):
 
 
 @pytest.mark.parametrize(
+    ("text", "given", "rival"),
+    [
+        ("a = 1\nurl = http://x\n", ":", " = "),
+        ("a=1\nurl=http://x\n", ":", "="),
+        ("a = 1\nb = 2\ninclude more\n", " ", " = "),
+        ("[s]\r\na: 1\r\n", "=", ": "),
+        ("a 1\nenv X=1\n", "=", " "),
+        ("a 1\n# b = 2\n", "=", " "),
+        ("a = 1\n", "=", None),
+        ("a\t1\nb 2\n", "\t", None),
+        ("a : 1\n", ":", None),
+        ("a := 1\n", " := ", None),
+        ("log level = 1\nlog file = f\ngroup = g\n", "=", None),
+        ("[s]\nquick\n", "=", None),
+    ],
+)
+def test_a_delimiter_that_does_not_fit_the_file_gets_a_warning(text, given, rival):
+    Path("c.conf").write_bytes(text.encode())
+    result = sysfault("misconf", "--list", "--config", "c.conf", "--delimiter", given)
+    assert result.returncode == 0, result.stderr
+    assert re.findall('c.conf has "(.*)" between', result.stderr) == ([rival] if rival else [])
+
+
+@pytest.mark.parametrize(
     ("args", "message"),
     [
         ("--target redis", "-o, or --list"),

@@ -70,8 +70,12 @@ static int make_plan(struct settings *settings, struct error *err)
 	return 0;
 }
 
-static void warn_of_omissions(struct json_object *sites)
+static void warn_of_plan(struct json_object *plan)
 {
+	struct json_object *sites = json_child(plan, "sites");
+
+	if (json_child(plan, "warning"))
+		message("warning: %s", json_text(plan, "warning"));
 	for (size_t i = 0; i < json_count(sites); i++) {
 		struct json_object *site = json_at(sites, i);
 
@@ -113,7 +117,7 @@ static int run(char **args, struct error *err)
 		    0 ||
 	    check_usage(&settings, err) < 0 || make_plan(&settings, err) < 0)
 		return -1;
-	warn_of_omissions(json_child(campaign->mutants, "sites"));
+	warn_of_plan(campaign->mutants);
 	if (settings.list)
 		return list(json_child(campaign->mutants, "trials"), err);
 	if (settings.self_check)

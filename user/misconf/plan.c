@@ -177,6 +177,26 @@ static int load(struct planner *planner, const struct target *target, struct err
 	return config_without_file(target, &planner->config, err);
 }
 
+static void check_delimiter(const struct config *config, struct json_object *plan)
+{
+	if (!config->target->config.delimiter || !config->files.count)
+		return;
+
+	const struct config_file *file = config->files.items[0];
+	const char *rival =
+		syntax_rival_delimiter(&config->dialect, file->content.bytes, &file->outline);
+
+	if (!rival)
+		return;
+	AUTO_FREE char *warning = xformat(
+		"%s has \"%s\" between keys and values, but the delimiter given is \"%s\", so "
+		"mutants may be malformed; correct --delimiter, the target's config, or the format "
+		"of option_list.json",
+		file->path, rival, config->dialect.delimiter);
+
+	json_put_string(plan, "warning", warning);
+}
+
 int misconf_plan(const struct target *target, const struct misconf_settings *settings,
 		 uint64_t seed, struct json_object **out, struct error *err)
 {
@@ -197,6 +217,7 @@ int misconf_plan(const struct target *target, const struct misconf_settings *set
 			plan_option(&planner, i);
 	if (check_mutants(&planner, err) < 0)
 		return -1;
+	check_delimiter(&planner.config, plan);
 	VEC_EACH(file, &planner.config.files)
 		digest = hash_string(digest, (*file)->content.bytes);
 	json_put_u64(plan, "digest", digest);

@@ -14,6 +14,6 @@ struct misconf_settings {
 	bool file_optional;		 /* a list's own values will do without it */
 };
 
-/* {"sites": [option...], "trials": [spec...], "digest": of the files} */
+/* {"sites": [option...], "trials": [spec...], "digest": of the files}, and at times a "warning" */
 int misconf_plan(const struct target *target, const struct misconf_settings *settings,
 		 uint64_t seed, struct json_object **out, struct error *err);

@@ -93,6 +93,34 @@ const char *syntax_usual_delimiter(enum syntax syntax, const char *text)
 	return syntax == SYNTAX_INI || syntax == SYNTAX_PROPERTIES ? "=" : " ";
 }
 
+/* A mark inside a value splits a line too, but leaves more than one word as its key. */
+static bool some_key_precedes(char mark, const char *text, const struct outline *outline)
+{
+	VEC_EACH(entry, &outline->entries) {
+		const char *after = text + entry->key_bytes.end;
+
+		if (!entry->commented && !strpbrk(entry->key, BLANKS "=:") &&
+		    after[strspn(after, BLANKS)] == mark)
+			return true;
+	}
+	return false;
+}
+
+const char *syntax_rival_delimiter(const struct dialect *dialect, const char *text,
+				   const struct outline *outline)
+{
+	if (dialect->syntax != SYNTAX_LINES && dialect->syntax != SYNTAX_INI &&
+	    dialect->syntax != SYNTAX_APACHE)
+		return NULL;
+
+	const char *usual = vote(text, "", true);
+	char mark = dialect->delimiter[strspn(dialect->delimiter, BLANKS)];
+
+	if (!usual || usual[strspn(usual, BLANKS)] == mark)
+		return NULL;
+	return mark && some_key_precedes(mark, text, outline) ? NULL : usual;
+}
+
 bool syntax_same_key(enum syntax syntax, const char *a, const char *b)
 {
 	if (syntax == SYNTAX_LINES || syntax == SYNTAX_APACHE)

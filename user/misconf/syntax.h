@@ -66,4 +66,7 @@ int syntax_named(const char *name, enum syntax *out, struct error *err);
 /* From the file's name and looks. */
 enum syntax syntax_guess(const char *path, const char *text);
 const char *syntax_usual_delimiter(enum syntax syntax, const char *text);
+/* The one that the file has, if the dialect's does not fit its options; or NULL. */
+const char *syntax_rival_delimiter(const struct dialect *dialect, const char *text,
+				   const struct outline *outline);
 bool syntax_same_key(enum syntax syntax, const char *a, const char *b);
