@@ -45,7 +45,9 @@ def test_an_unruly_target_stays_inside(deed, verdict, evidence, tmp_path):
     faults = write_errorload(rules=["inject=read:error=EIO"], paths="in")
     # It misbehaves only as the child of a sandbox's init.
     script = f"cat in || {{ test $PPID = 1 || exit 9; {deed}; }}"
-    argv = [SYSFAULT, "campaign", "-o", "out", "--timeout=0.5", *CAPS, *faults, "sh", "-c", script]
+    # Only a deed that waits meets the clock. The others end or reach a cap, however slowly.
+    clock = f"--timeout={0.5 if evidence == 'had not ended' else PATIENCE / 4}"
+    argv = [SYSFAULT, "campaign", "-o", "out", clock, *CAPS, *faults, "sh", "-c", script]
     mark = f"mark{tmp_path}"
     with subprocess.Popen(argv, env=os.environ | {"MARK": mark}) as process:
         assert process.wait(PATIENCE) in (0, 1)
