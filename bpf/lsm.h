@@ -85,14 +85,13 @@ SF_INLINE void lsm_confirm(__s64 result)
 	struct sf_program *program = current_program(&lane);
 
 	decision->error = 0;
-	__sync_fetch_and_sub(&open_decisions, 1);
-	if (!program)
-		return;
 	call.winner = (__s32)decision->rule;
-	if (!arrived)
+	if (program && !arrived)
 		take_back(program, decision->rule);
-	else if (program->header.record & SF_RECORD_FAULTS && read_call(&call))
+	else if (program && program->header.record & SF_RECORD_FAULTS && read_call(&call))
 		record_fault(program, &call, lane);
+	/* Last, since user space takes the counts as final once none is open. */
+	__sync_fetch_and_sub(&open_decisions, 1);
 }
 
 SF_INLINE long refuse(void)

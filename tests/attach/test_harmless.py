@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from attaching import Attached, Child, Storm, is_traced, needs_root, within
+from attaching import HOOKS, Attached, Child, Storm, is_traced, needs_root, within
 from harness import IN_GUEST, PROGRAMS, SYSFAULT, free_port, wait_until
 
 STORM = ["-e", "inject=pwrite64:error=EINTR"]
@@ -53,6 +53,23 @@ def test_the_count_is_what_the_target_saw(engine, cgroup):
         fired = records[-1]["fired"]
         assert storm.score()[1:] == [fired, 0]
         assert len(records) - 1 + records[-1]["lost"] == fired
+
+
+@pytest.mark.guest
+@pytest.mark.parametrize("hook", HOOKS)
+def test_a_fault_under_way_at_the_end_is_counted(hook):
+    """In a flood, the other processor is most likely deciding on a fault when the faults end."""
+    with Storm("flood", prefix=["taskset", "-c", "1"]) as storm:
+        argv = ["taskset", "-c", "0", SYSFAULT, "attach", "--pid", str(storm.pid), *STORM]
+        for _ in range(4):
+            before = storm.score()[1]
+            said = subprocess.check_output(
+                [*argv, "--engine", hook, "--duration", "300ms"],
+                stderr=subprocess.STDOUT,
+                text=True,
+            )
+            assert storm.goes_on()
+            assert f"detached after {storm.score()[1] - before} faults" in said
 
 
 def test_without_the_right_to_suspend_a_filter_the_target_still_lives():

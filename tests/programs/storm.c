@@ -3,8 +3,8 @@
  * with EINTR, which is what tests inject; anything else out of the ordinary is wrong.
  *
  * For each byte on standard input it prints: rounds, failed pwrites, wrong results.
- * Usage: storm [filtered]; then a seccomp filter kills it for a call with no number, as systemd's
- * do.
+ * Usage: storm [filtered|flood]. With `filtered`, a seccomp filter kills it for a call with no
+ * number, as systemd's do. With `flood`, one more thread does nothing but write.
  */
 #include <errno.h>
 #include <linux/filter.h>
@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -70,6 +71,15 @@ static void *start_processes(void *context)
 	return NULL;
 }
 
+static void *flood(void *context)
+{
+	struct score *score = context;
+
+	for (int file = memfd_create("flood", 0);;)
+		score->failed += pwrite(file, "", 1, 0) < 0;
+	return NULL;
+}
+
 /* The kernel fails this wait whenever a tracer comes or goes, unless the tracer sees to it. */
 static void *wait_for_nothing(void *context)
 {
@@ -105,9 +115,10 @@ int main(int argc, char **argv)
 				   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pthread_t thread;
 
-	(void)argv;
-	if (argc > 1)
+	if (argc > 1 && strcmp(argv[1], "filtered") == 0)
 		install_filter();
+	if (argc > 1 && strcmp(argv[1], "flood") == 0)
+		pthread_create(&thread, NULL, flood, score);
 	for (size_t i = 0; i < sizeof(jobs) / sizeof(jobs[0]); i++)
 		pthread_create(&thread, NULL, jobs[i], score);
 	while (getchar() != EOF) {

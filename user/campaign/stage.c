@@ -332,7 +332,7 @@ uint64_t stage_fired(const struct stage *stage)
 void stage_disarm(struct stage *stage)
 {
 	if (stage->engine)
-		engine_disarm(stage->engine);
+		engine_hold_fire(stage->engine);
 	stage->armed = false;
 	stage->witness.faults_ended = true;
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define LOOK_INTERVAL (20 * MILLISECOND) /* the ring wakes its reader only as it fills */
+#define DECISION_PATIENCE SECOND	 /* a call may block before it reaches an LSM hook */
 #define FAMILY_BYTES (SF_PID_LIMIT / 8)
 
 struct ebpf {
@@ -108,6 +109,26 @@ static uint64_t work(struct engine *engine)
 	if (!ebpf->reader || !engine->program->header.record)
 		return NEVER;
 	return clock_now() + (ebpf_ring_drain(ebpf->reader) ? LOOK_INTERVAL : 0);
+}
+
+static bool is_settled(const struct engine *engine)
+{
+	return !__atomic_load_n(&((const struct ebpf *)engine)->skeleton->bss->open_decisions,
+				__ATOMIC_SEQ_CST);
+}
+
+/* The kernel ends an update of a map of maps only once every running program has returned. */
+static void await_decisions(struct engine *engine)
+{
+	struct ebpf *ebpf = (struct ebpf *)engine;
+	uint32_t lane = 0;
+
+	if (!ebpf->hook.ops)
+		return;
+	bpf_map_update_elem(bpf_map__fd(ebpf->skeleton->maps.rings), &lane, &ebpf->rings[lane], 0);
+	for (uint64_t deadline = clock_now() + DECISION_PATIENCE;
+	     !is_settled(engine) && clock_now() < deadline;)
+		usleep(1000);
 }
 
 static void unmap(void *memory, size_t size)
@@ -294,7 +315,13 @@ int ebpf_open(enum engine_choice hook, const struct engine_needs *needs, struct 
 	      struct error *err)
 {
 	static const struct engine_ops ops = {
-		.accepts = accepts, .arm = arm, .attach = attach, .work = work, .close = close_ebpf
+		.accepts = accepts,
+		.arm = arm,
+		.attach = attach,
+		.is_settled = is_settled,
+		.await_decisions = await_decisions,
+		.work = work,
+		.close = close_ebpf,
 	};
 	struct ebpf *ebpf = NEW(struct ebpf);
 	AUTO(engine_close_at) struct engine *engine = &ebpf->engine;

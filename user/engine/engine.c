@@ -149,9 +149,18 @@ bool engine_is_spent(const struct engine *engine, const struct ruleset *rules)
 	return rules->rules.count > 0;
 }
 
-void engine_disarm(struct engine *engine)
+void engine_hold_fire(struct engine *engine)
 {
 	__atomic_store_n(&engine->program->header.state, SF_DISARMED, __ATOMIC_SEQ_CST);
+}
+
+void engine_disarm(struct engine *engine)
+{
+	bool was_armed = engine->program->header.state == SF_ARMED;
+
+	engine_hold_fire(engine);
+	if (was_armed && engine->ops->await_decisions)
+		engine->ops->await_decisions(engine);
 }
 
 void engine_flush(struct engine *engine)

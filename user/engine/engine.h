@@ -48,8 +48,10 @@ struct engine_ops {
 	int (*attach)(struct engine *engine, const struct subject *subject, struct error *err);
 	/* Starts to let go of a running target. */
 	void (*detach)(struct engine *engine);
-	/* Whether no thread is being attached, detached or delayed. */
+	/* Whether no thread is being attached, detached or delayed, or has a fault pending. */
 	bool (*is_settled)(const struct engine *engine);
+	/* Waits for the faults that other processors are deciding on just now. */
+	void (*await_decisions)(struct engine *engine);
 	/* A new child of ours belongs to the job. It waits until this returns. */
 	int (*adopt)(struct engine *engine, pid_t pid, struct error *err);
 	/* In that child, as the last thing before its exec. Returns -1 and sets errno. */
@@ -105,7 +107,9 @@ void engine_fire(struct engine *engine);
 bool engine_is_settled(const struct engine *engine);
 /* Whether every rule has a count=, and has reached it. */
 bool engine_is_spent(const struct engine *engine, const struct ruleset *rules);
-/* No fault starts after this returns. Recording goes on. */
+/* No call that starts after this returns gets a fault. Recording goes on. */
+void engine_hold_fire(struct engine *engine);
+/* The same, and the counts of faults are final then. On eBPF that takes some milliseconds. */
 void engine_disarm(struct engine *engine);
 /* Delivers the events that are waiting. */
 void engine_flush(struct engine *engine);
