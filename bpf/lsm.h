@@ -125,7 +125,7 @@ long lsm_file_alloc_security(void)
 	return refuse();
 }
 
-/* The table in engine/hook_lsm.c says which calls pass which of them. */
+/* The table in ebpf/hook_lsm.c says which calls pass which of them. */
 #define REFUSE_AT(hook)                                                                            \
 	SEC("lsm/" #hook) long lsm_##hook(void)                                                    \
 	{                                                                                          \

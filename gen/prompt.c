@@ -1,7 +1,7 @@
 #include "prompt.h"
 
 #include "base/json_write.h"
-#include "errorload/documented.h"
+#include "errorload/man_errnos.h"
 #include "syscall/names.h"
 
 #define SECTIONS_OF_NO_USE                                                                         \

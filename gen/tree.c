@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/json_write.h"
 #include "base/path.h"
-#include "errorload/faults.h"
+#include "errorload/load_tree.h"
 
 #include <stdio.h>
 #include <sys/file.h>

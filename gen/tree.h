@@ -1,8 +1,8 @@
 /* The output folder: MODE/MODEL/runR/CALL.json, and the record of all requests. */
 #pragma once
 
-#include "errorload/documented.h"
 #include "errorload/gen_job.h"
+#include "errorload/man_errnos.h"
 #include "task.h"
 
 struct tree {

@@ -3,15 +3,15 @@
 # libcsv has no pkg-config file.
 LDLIBS += -lcsv
 
-PAGE_STYLES := $(patsubst %,user/report/page/%.css,palette layout findings plots trials)
-PAGE_SCRIPTS := $(patsubst %,user/report/page/%.js,dom data canvas heat_map bars points lines \
+PAGE_STYLES := $(patsubst %,user/report/html/%.css,palette layout findings plots trials)
+PAGE_SCRIPTS := $(patsubst %,user/report/html/%.js,dom data canvas heat_map bars points lines \
 	figure campaign_plots overall_plots gallery table main)
 GENERATED += $(BUILD)/generated/page.inc
 
 $(BUILD)/generated/page.inc: $(PAGE_STYLES) $(PAGE_SCRIPTS) tools/embed-page
 	$(call step,GEN) tools/embed-page "$(PAGE_STYLES)" "$(PAGE_SCRIPTS)" >$@
 
-$(BUILD)/tidy/user/report/page.c.ok: $(BUILD)/generated/page.inc
+$(BUILD)/tidy/user/report/html.c.ok: $(BUILD)/generated/page.inc
 
 BENCHMARKS += bench-report
 .PHONY: bench-report lint-page
@@ -25,4 +25,4 @@ lint-page:
 	@tools/install-deps lint
 	clang-format --dry-run --Werror $(PAGE_SCRIPTS)
 	tsc --allowJs --checkJs --noEmit --noUnusedLocals --noUnusedParameters --alwaysStrict \
-		--target es2021 --typeRoots user/report/page $(PAGE_SCRIPTS)
+		--target es2021 --typeRoots user/report/html $(PAGE_SCRIPTS)

@@ -9,7 +9,12 @@ ROWS = [
     {"syscall"},
     {"model", "cgroup"},
     {"errorload", "profile", "target", "sandbox", "stack", "store"},
-    {"engine", "judge", "plan", "misconf", "gen"},
+    {"engine", "observe", "gen"},
+    {"ebpf", "ptrace"},
+    {"session"},
+    {"run", "judge"},
+    {"faults", "misconf"},
+    {"ceit", "syscallm"},
     {"campaign", "report", "live"},
     {"cli"},
 ]

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from attaching import own_cgroup
+from helpers.attach import own_cgroup
 
 
 @pytest.fixture

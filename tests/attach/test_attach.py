@@ -8,7 +8,19 @@ import time
 from pathlib import Path
 
 import pytest
-from attaching import (
+from harness import (
+    AT_FDCWD,
+    SYSFAULT,
+    WORKLOAD,
+    call,
+    read_lines,
+    refused,
+    state_of,
+    sysfault,
+    validate,
+    wait_until,
+)
+from helpers.attach import (
     CHDIR,
     READ,
     RULE,
@@ -22,18 +34,6 @@ from attaching import (
     own_cgroup,
     remove_cgroup,
     within,
-)
-from harness import (
-    AT_FDCWD,
-    SYSFAULT,
-    WORKLOAD,
-    call,
-    read_lines,
-    refused,
-    state_of,
-    sysfault,
-    validate,
-    wait_until,
 )
 
 EIO = -errno.EIO

@@ -15,7 +15,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from attaching import (
+from harness import IN_GUEST, PATIENCE, WORKLOAD, call, refused, wait_until
+from helpers.attach import (
     CHDIR,
     RULE,
     Attached,
@@ -24,7 +25,6 @@ from attaching import (
     of_type,
     only_programs,
 )
-from harness import IN_GUEST, PATIENCE, WORKLOAD, call, refused, wait_until
 
 NGINX_CONF = """daemon off; user root; pid /data/pid; error_log /data/error.log; events {}
 http {

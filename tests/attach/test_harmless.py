@@ -5,8 +5,8 @@ import signal
 import subprocess
 
 import pytest
-from attaching import HOOKS, Attached, Child, Storm, is_traced, needs_root, within
 from harness import IN_GUEST, PROGRAMS, SYSFAULT, free_port, wait_until
+from helpers.attach import HOOKS, Attached, Child, Storm, is_traced, needs_root, within
 
 STORM = ["-e", "inject=pwrite64:error=EINTR"]
 

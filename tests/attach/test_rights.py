@@ -4,8 +4,8 @@ import errno
 import signal
 
 import pytest
-from attaching import HOOKS, RULE, Child, Puppet, needs_root
 from harness import NOBODY, call
+from helpers.attach import HOOKS, RULE, Child, Puppet, needs_root
 
 pytestmark = needs_root
 

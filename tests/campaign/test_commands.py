@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from campaigning import FLAWED, campaign, functions, only, write_errorload, write_input
 from harness import PATIENCE, PROGRAMS, refused, sysfault, validate
+from helpers.campaign import FLAWED, campaign, functions, only, write_errorload, write_input
 
 
 @pytest.fixture(autouse=True)

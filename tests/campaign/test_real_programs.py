@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from campaigning import campaign, only, write_errorload
+from helpers.campaign import campaign, only, write_errorload
 
 RELEASE = platform.freedesktop_os_release()
 debian_12 = pytest.mark.skipif(

@@ -8,8 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from campaigning import FLAWED, campaign, only, write_errorload, write_input
 from harness import PATIENCE, SYSFAULT, WORKLOAD, call, refused
+from helpers.campaign import FLAWED, campaign, only, write_errorload, write_input
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from campaigning import FLAWED, campaign, read_trials, write_input
 from harness import PATIENCE, SYSFAULT, refused, sysfault
+from helpers.campaign import FLAWED, campaign, read_trials, write_input
 
 COMMAND = ["--", FLAWED, "read"]
 # Each run of it makes another number of calls, so no two of its plans are alike.

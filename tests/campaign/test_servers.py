@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from campaigning import campaign, only, write_errorload
 from harness import PROGRAMS, ROOT, SYSFAULT, refused, validate
+from helpers.campaign import campaign, only, write_errorload
 
 PUT = {"send": "put item{i}\n", "expect": "ok\n", "error": "error\n"}
 

@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from campaigning import FLAWED, campaign, read_trials, write_input
 from harness import SYSFAULT, sysfault, wait_until
+from helpers.campaign import FLAWED, campaign, read_trials, write_input
 
 pytestmark = pytest.mark.full
 

@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from campaigning import FLAWED, campaign, only, read_trials, write_input
 from harness import BUILD, PATIENCE, SYSFAULT, cgroups_of, refused, sysfault, validate, wait_until
+from helpers.campaign import FLAWED, campaign, only, read_trials, write_input
 
 SLOW = ["--plan", "calls", "--", "sh", "-c", f"sleep 0.02; exec {FLAWED} read"]
 

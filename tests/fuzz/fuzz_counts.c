@@ -1,6 +1,6 @@
 /* Profiles: ours, strace's table, and its log. */
 #include "fuzz.h"
-#include "profile/counts.h"
+#include "syscallm/counts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

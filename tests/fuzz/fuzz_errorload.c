@@ -1,5 +1,5 @@
 /* Errorloads, SyscaLLM's configurations, lists of expressions, and generated values. */
-#include "errorload/faults.h"
+#include "errorload/load_tree.h"
 #include "errorload/value_list.h"
 #include "fuzz.h"
 

@@ -1,6 +1,6 @@
 /* SyscaLLM's result CSV. */
 #include "fuzz.h"
-#include "report/result_csv.h"
+#include "syscallm/result_csv.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

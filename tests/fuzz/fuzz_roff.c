@@ -1,4 +1,4 @@
-#include "errorload/roff.h"
+#include "errorload/man_roff.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,4 +1,4 @@
-#include "engine/program.h"
+#include "engine/compile.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

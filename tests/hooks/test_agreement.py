@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 
 import pytest
-from attaching import HOOKS
 from harness import AT_FDCWD, Runner, call
+from helpers.attach import HOOKS
 
 NAMES = ["faccessat", "write", "pread64", "chdir"]
 FILES = ["a/one", "a/two", "b/one", "a/../b/one", "missing"]

@@ -9,8 +9,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from attaching import CHDIR, HOOKS
-from campaigning import FLAWED, campaign, write_errorload, write_input
 from harness import (
     AT_FDCWD,
     NUMBERS,
@@ -24,6 +22,8 @@ from harness import (
     validate,
     wait_until,
 )
+from helpers.attach import CHDIR, HOOKS
+from helpers.campaign import FLAWED, campaign, write_errorload, write_input
 
 EDOM = -errno.EDOM
 HERE = AT_FDCWD
@@ -81,7 +81,7 @@ def runner(hook):
 
 
 def test_every_call_of_the_lsm_table_gets_its_errno_and_has_no_effect():
-    source = (ROOT / "user/engine/hook_lsm.c").read_text().partition("table[] = {")[2]
+    source = (ROOT / "user/ebpf/hook_lsm.c").read_text().partition("table[] = {")[2]
     rows = re.findall(r'\{ "\w+",(.*?)\}', source.partition("\n};")[0], re.DOTALL)
     assert {name for row in rows for name in re.findall(r"\w+", row)} & set(NUMBERS) == set(CALLS)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import PATIENCE, SYSFAULT, refused, validate
-from misconfiguring import APP_CONF, CONFIGURED, by_name, listed, misconf, pick
+from helpers.misconf import APP_CONF, CONFIGURED, by_name, listed, misconf, pick
 
 PING = "bash -c 'exec 3<>/dev/tcp/127.0.0.1/7000; echo PING >&3; cat <&3'"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, refused, sysfault, validate
-from misconfiguring import listed, write_options
+from helpers.misconf import listed, write_options
 
 
 def values(generator, type_, value):

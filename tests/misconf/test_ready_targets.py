@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, sysfault
-from misconfiguring import by_name, by_text, misconf, pick
+from helpers.misconf import by_name, by_text, misconf, pick
 
 LONG = 1800
 

@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from campaigning import functions, read_trials
 from harness import refused, sysfault
-from misconfiguring import APP_CONF, CONFIGURED, by_name, by_text, misconf, pick, write_app
+from helpers.campaign import functions, read_trials
+from helpers.misconf import APP_CONF, CONFIGURED, by_name, by_text, misconf, pick, write_app
 
 
 def test_each_verdict():

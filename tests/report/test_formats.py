@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 from harness import ROOT, refused, sysfault
-from reporting import FAULTS, HEADER, MUTANTS, fault, nasty_store, report, store, summary
+from helpers.report import FAULTS, HEADER, MUTANTS, fault, nasty_store, report, store, summary
 
 FORMATS = "text html json jsonl csv junit sarif known".split()
 

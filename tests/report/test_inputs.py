@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import refused, sysfault, validate
-from reporting import HEADER, report, summary, write_requests, write_results
+from helpers.report import HEADER, report, summary, write_requests, write_results
 
 ROWS = [("read_1", 0), ("rt_sigaction_12", 4), ("read_2", 3), ("write_9", 3), ("write_7", 3)]
 VARIANTS = {

@@ -6,9 +6,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from campaigning import only
 from harness import refused, sysfault, validate
-from reporting import FAULTS, MUTANTS, fault, report, stack, store, summary
+from helpers.campaign import only
+from helpers.report import FAULTS, MUTANTS, fault, report, stack, store, summary
 
 PROGRAM = r"""
 #include <fcntl.h>

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import wait_until
-from reporting import (
+from helpers.report import (
     FAULTS,
     MUTANTS,
     fault,

@@ -9,7 +9,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from attaching import CHDIR, RULE, Attached, Child, Puppet, Storm, is_traced, needs_root, of_type
 from harness import (
     PROGRAMS,
     SYSFAULT,
@@ -19,6 +18,17 @@ from harness import (
     sysfault,
     validate,
     wait_until,
+)
+from helpers.attach import (
+    CHDIR,
+    RULE,
+    Attached,
+    Child,
+    Puppet,
+    Storm,
+    is_traced,
+    needs_root,
+    of_type,
 )
 
 REACTIONS = PROGRAMS / "reactions"

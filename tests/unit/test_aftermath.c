@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "check.h"
-#include "judge/aftermath.h"
+#include "observe/aftermath.h"
 
 #include <signal.h>
 #include <sys/wait.h>

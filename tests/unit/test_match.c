@@ -1,7 +1,7 @@
 /* The matcher that both engines run, with a made-up thread as its host. */
 #include "check.h"
 
-#include "engine/program.h"
+#include "engine/compile.h"
 
 #include "match.h"
 

@@ -1,10 +1,10 @@
 /* What counts as naming the culprit, as a new line, as the same value, and as the failed call. */
 #include "check.h"
 
-#include "judge/failed_call.h"
-#include "judge/lines.h"
-#include "judge/naming.h"
-#include "judge/same_value.h"
+#include "judge/new_lines.h"
+#include "misconf/mention.h"
+#include "misconf/value_equal.h"
+#include "observe/failed_call.h"
 
 static enum naming names(const char *key, const char *value, const char *line)
 {

@@ -1,9 +1,9 @@
 /* Reading a tree of faults into one errorload, as a campaign does. */
 #include "check.h"
 
-#include "base/draft.h"
+#include "base/atomic_file.h"
 #include "base/file.h"
-#include "errorload/faults.h"
+#include "errorload/load_tree.h"
 
 static void put(const char *folder, const char *name, const char *text)
 {

@@ -3,7 +3,7 @@
 
 #include "abi.h"
 #include "base/hash.h"
-#include "judge/variation.h"
+#include "judge/output_diff.h"
 
 #define GOLDENS 3
 

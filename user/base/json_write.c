@@ -1,6 +1,6 @@
 #include "base/json_write.h"
 
-#include "base/draft.h"
+#include "base/atomic_file.h"
 #include "base/quote.h"
 
 struct json_object *json_new_object(void)

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/progress.h"
-#include "campaign/identity.h"
-#include "campaign/ledger.h"
-#include "campaign/planning.h"
+#include "campaign/manifest.h"
+#include "campaign/plan.h"
+#include "campaign/results.h"
 #include "campaign/shard.h"
 
 #include <malloc.h>

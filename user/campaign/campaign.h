@@ -1,9 +1,9 @@
 /* Campaigns, and the two commands that use a part of one. */
 #pragma once
 
-#include "campaign/play.h"
-#include "plan/site_plan.h"
-#include "store/agenda.h"
+#include "faults/plan.h"
+#include "run/run.h"
+#include "store/job_queue.h"
 
 #define CAMPAIGN_MOST_JOBS 256
 

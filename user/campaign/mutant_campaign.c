@@ -1,8 +1,8 @@
 #include "campaign/mutant_campaign.h"
 
-#include "campaign/identity.h"
-#include "campaign/ledger.h"
-#include "judge/reaction.h"
+#include "campaign/manifest.h"
+#include "campaign/results.h"
+#include "misconf/observation.h"
 
 static int keep_steps(void *golden, UNUSED struct json_object *task, struct json_object *result,
 		      UNUSED struct error *err)

@@ -1,7 +1,7 @@
 /* What only configuration campaigns have. Their settings have `mutants`. */
 #pragma once
 
-#include "campaign/rig.h"
+#include "campaign/resources.h"
 #include "store/store.h"
 
 /* Runs the target once with no mutant. `golden`, which may be NULL, gets what it printed. */

@@ -1,6 +1,6 @@
 #include "campaign/mutant_sample.h"
 
-#include "plan/sample.h"
+#include "base/sampler.h"
 
 void mutants_sample(struct json_object *plan, uint64_t count, uint64_t seed)
 {

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "campaign/trial.h"
-#include "judge/failed_call.h"
-#include "judge/reaction.h"
-#include "misconf/plant.h"
+#include "misconf/apply.h"
+#include "misconf/observation.h"
+#include "observe/failed_call.h"
 
 #include <sys/param.h>
 #include <sys/sysinfo.h>

@@ -1,7 +1,7 @@
 /* Worker processes, each with its own lane and network namespace. They die when we do. */
 #pragma once
 
-#include "campaign/play.h"
+#include "run/run.h"
 
 #include <signal.h>
 

@@ -1,6 +1,6 @@
-#include "campaign/identity.h"
-#include "campaign/ledger.h"
-#include "campaign/planning.h"
+#include "campaign/manifest.h"
+#include "campaign/plan.h"
+#include "campaign/results.h"
 
 /* What the store knows of the trial, and of how its campaign was run. */
 struct stored {

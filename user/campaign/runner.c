@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "sandbox/changes.h"
+#include "misconf/run.h"
+#include "sandbox/fs_diff.h"
 
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -56,6 +57,7 @@ int runner_play(struct runner *runner, struct play *play, struct observation *ou
 
 	*runner->account = (struct account){ 0 };
 	play->setup = runner->setup;
+	play->run_config = play_config;
 	play->lane = runner->lane;
 	play->account = runner->account;
 	play->details = details;

@@ -1,8 +1,8 @@
 /* A worker's means to run the target: its sandbox, and the golden runs that it compares with. */
 #pragma once
 
-#include "campaign/play.h"
-#include "judge/baseline.h"
+#include "judge/golden.h"
+#include "run/run.h"
 #include "sandbox/sandbox.h"
 
 struct runner {

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "campaign/identity.h"
+#include "campaign/manifest.h"
 #include "store/merge.h"
 
 #include <sys/file.h>

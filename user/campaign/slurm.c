@@ -1,6 +1,6 @@
 #include "campaign/slurm.h"
 
-#include "base/draft.h"
+#include "base/atomic_file.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"

@@ -1,7 +1,7 @@
 #include "campaign/trial.h"
 
 #include "base/clock.h"
-#include "plan/realism.h"
+#include "faults/realism.h"
 #include "syscall/names.h"
 
 #include <sys/wait.h>

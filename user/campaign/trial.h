@@ -7,7 +7,7 @@
 /* It starts zeroed but for `runner` and `spec`, and needs trial_free. */
 struct trial {
 	struct runner *runner;
-	struct json_object *spec; /* see plan/site_plan.h */
+	struct json_object *spec; /* see faults/plan.h */
 	struct ruleset rules;
 	bool use_ebpf;
 	struct observation run;

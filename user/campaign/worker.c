@@ -1,7 +1,7 @@
 #include "campaign/worker.h"
 
-#include "campaign/evidence.h"
 #include "campaign/mutant_trial.h"
+#include "campaign/reproducer.h"
 
 static int do_profile(struct runner *runner, struct json_object *task, struct json_object *result,
 		      struct error *err)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "cgroup/census.h"
+#include "cgroup/scan.h"
 
 /* By name, id, or the start of an id. */
 int container_find(const char *typed, struct sighting *out, struct error *err);

@@ -1,7 +1,7 @@
 #include "cgroup/runtimes.h"
 
 #include "base/json_read.h"
-#include "cgroup/inquiry.h"
+#include "base/subprocess.h"
 
 struct container *containers_add(struct containers *containers, const char *id)
 {

@@ -1,8 +1,8 @@
 #include "cgroup/unit.h"
 
 #include "base/path.h"
+#include "base/subprocess.h"
 #include "base/suggest.h"
-#include "cgroup/inquiry.h"
 
 static bool has_processes(const char *name)
 {

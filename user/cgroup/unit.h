@@ -1,7 +1,7 @@
 /* systemd's units. */
 #pragma once
 
-#include "cgroup/census.h"
+#include "cgroup/scan.h"
 
 /* A name with no suffix is a service's. */
 int unit_find(const char *typed, struct sighting *out, struct error *err);

@@ -1,11 +1,11 @@
 #include "base/process.h"
 #include "base/quote.h"
-#include "cli/attaching.h"
+#include "cli/attach_options.h"
+#include "cli/engine_summary.h"
 #include "cli/event_log.h"
 #include "cli/message.h"
-#include "cli/outcome.h"
 #include "cli/rule_options.h"
-#include "engine/program.h"
+#include "engine/compile.h"
 
 #include <stdio.h>
 

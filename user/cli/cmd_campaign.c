@@ -1,7 +1,7 @@
 #include "cli/message.h"
 #include "cli/rule_options.h"
 #include "cli/schedule_options.h"
-#include "errorload/faults.h"
+#include "errorload/load_tree.h"
 
 struct settings {
 	struct target_options common;

@@ -1,7 +1,7 @@
 #include "base/json_write.h"
-#include "cli/command.h"
-#include "engine/probe.h"
-#include "engine/probe_sandbox.h"
+#include "cli/options.h"
+#include "sandbox/probe.h"
+#include "session/probe.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>

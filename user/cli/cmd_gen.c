@@ -2,11 +2,11 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "base/number.h"
-#include "cli/command.h"
 #include "cli/message.h"
+#include "cli/options.h"
 #include "errorload/gen_job.h"
 #include "model/call_set.h"
-#include "profile/counts.h"
+#include "syscallm/counts.h"
 
 #include <ctype.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
-#include "campaign/reunion.h"
-#include "cli/conclusion.h"
+#include "campaign/merge.h"
+#include "cli/finish.h"
 
 struct settings {
 	const char *folder;

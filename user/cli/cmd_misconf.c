@@ -2,10 +2,10 @@
 #include "campaign/mutant_campaign.h"
 #include "campaign/mutant_sample.h"
 #include "cli/message.h"
+#include "cli/misconf_target.h"
 #include "cli/schedule_options.h"
 #include "misconf/mutant.h"
 #include "misconf/plan.h"
-#include "misconf/request.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "base/number.h"
-#include "cli/command.h"
 #include "cli/message.h"
-#include "plan/pipeline.h"
+#include "cli/options.h"
+#include "syscallm/plan.h"
 
 #include <sys/stat.h>
 

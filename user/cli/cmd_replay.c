@@ -1,6 +1,6 @@
 #include "cli/target_options.h"
 #include "model/verdict.h"
-#include "report/plain.h"
+#include "report/text.h"
 
 struct settings {
 	const char *engine;

@@ -1,5 +1,5 @@
 #include "base/number.h"
-#include "cli/conclusion.h"
+#include "cli/finish.h"
 #include "cli/message.h"
 #include "report/report.h"
 

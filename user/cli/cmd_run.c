@@ -1,8 +1,8 @@
+#include "cli/engine_summary.h"
 #include "cli/event_log.h"
 #include "cli/message.h"
-#include "cli/outcome.h"
 #include "cli/rule_options.h"
-#include "engine/session.h"
+#include "session/session.h"
 
 #include <stdio.h>
 

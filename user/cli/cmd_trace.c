@@ -1,7 +1,7 @@
 #include "base/clock.h"
-#include "cli/attaching.h"
+#include "cli/attach_options.h"
+#include "cli/engine_summary.h"
 #include "cli/message.h"
-#include "cli/outcome.h"
 #include "cli/rule_options.h"
 #include "live/live.h"
 

@@ -1,7 +1,7 @@
 /* The list of all commands. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/options.h"
 
 #include <stdio.h>
 

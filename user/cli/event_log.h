@@ -1,8 +1,8 @@
 /* --events FILE: JSON Lines, the last of them a summary. */
 #pragma once
 
+#include "base/nonblocking_writer.h"
 #include "engine/engine.h"
-#include "live/outlet.h"
 
 #define EVENT_LOG_VERSION 1
 

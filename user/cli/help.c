@@ -1,6 +1,6 @@
 /* A command's --help, laid out as a manual page. */
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/options.h"
 
 #include <stdio.h>
 

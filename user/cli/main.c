@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/message.h"
-#include "engine/probe.h"
+#include "session/probe.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* The same pages as --help prints, as source for man. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/options.h"
 
 void man_page_print(const struct command *command);
 void man_page_print_overview(void);

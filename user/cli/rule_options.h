@@ -1,7 +1,7 @@
 /* The options that make up RULES, and --engine, for every command that takes them. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/options.h"
 #include "errorload/errorload.h"
 
 struct rule_options {

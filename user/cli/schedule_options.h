@@ -1,7 +1,7 @@
 /* The options that say where and for how long a campaign's trials run; and the running itself. */
 #pragma once
 
-#include "cli/conclusion.h"
+#include "cli/finish.h"
 #include "cli/target_options.h"
 
 /* Their group's struct is a struct target_options. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "campaign/campaign.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "target/source.h"
 
 struct target_options {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cgroup/subject.h"
+#include "cgroup/attach_target.h"
 #include "model/event.h"
 #include "model/ruleset.h"
 #include "watch_abi.h"
@@ -76,31 +76,6 @@ enum engine_choice {
 
 int engine_choice_parse(const char *text, enum engine_choice *out, struct error *err);
 const char *engine_choice_name(enum engine_choice choice);
-
-/* Fills `err` with why eBPF cannot be had, given why no cgroup could be made. */
-int engine_lacks_cgroup(const struct error *cause, struct error *err);
-
-/* `choice` is not ENGINE_AUTO. */
-int engine_open(enum engine_choice choice, const struct engine_needs *needs, struct engine **out,
-		struct error *err);
-/*
- * Opens an engine that can carry out all the rules, for one target: `subject`, or else a child in
- * `cgroup`. If eBPF has nothing to aim at, `cgroup` is NULL for the reason `no_cgroup`. Only
- * ENGINE_AUTO falls back to ptrace, and then says in `passed_over` why; otherwise that is empty.
- */
-struct engine_request {
-	enum engine_choice choice;
-	const struct engine_job *job;
-	const struct cgroup *cgroup;
-	const struct error *no_cgroup;
-	const struct subject *subject;
-};
-int engine_choose(const struct engine_request *request, struct engine **out,
-		  struct error *passed_over, struct error *err);
-
-/* Opens eBPF only to record the job, whose rules another engine carries out. */
-int engine_open_recorder(const struct engine_request *request, struct engine **out,
-			 struct error *err);
 
 /* Makes the faults on an attached target live. */
 void engine_fire(struct engine *engine);

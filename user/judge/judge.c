@@ -1,6 +1,6 @@
 #include "judge/judge.h"
 
-#include "judge/variation.h"
+#include "judge/output_diff.h"
 #include "model/event.h"
 #include "syscall/names.h"
 

@@ -1,11 +1,9 @@
 /* From what a trial showed to its verdict. docs/campaigns.md has the table. */
 #pragma once
 
-#include "judge/baseline.h"
+#include "judge/golden.h"
 #include "model/ruleset.h"
 #include "model/verdict.h"
-
-#define LEAK_THRESHOLD 3 /* descriptors more than any golden run has */
 
 struct judgement {
 	enum verdict verdict;

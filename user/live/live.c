@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "judge/aftermath.h"
 #include "live/rates.h"
 #include "live/screen.h"
+#include "observe/aftermath.h"
 #include "stack/symbols.h"
 
 #include <signal.h>

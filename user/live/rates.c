@@ -1,7 +1,7 @@
 #include "live/rates.h"
 
 #include "base/clock.h"
-#include "engine/program.h"
+#include "engine/compile.h"
 
 void reading_take(struct reading *reading, const struct sf_watch *watch)
 {

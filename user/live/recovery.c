@@ -1,6 +1,6 @@
 #include "live/recovery.h"
 
-#include "cgroup/subject.h"
+#include "cgroup/attach_target.h"
 #include "model/event.h"
 
 bool thread_is_running(pid_t tid)

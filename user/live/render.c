@@ -1,7 +1,7 @@
 #include "live/render.h"
 
 #include "base/quote.h"
-#include "model/frames.h"
+#include "model/backtrace.h"
 
 #include <inttypes.h>
 

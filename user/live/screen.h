@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json_read.h"
-#include "live/outlet.h"
+#include "base/nonblocking_writer.h"
 
 struct screen {
 	struct outlet outlet;

@@ -3,7 +3,7 @@
 #include "abi.h"
 #include "base/hash.h"
 #include "base/suggest.h"
-#include "misconf/brood.h"
+#include "misconf/generator.h"
 
 static const struct {
 	const char *name;

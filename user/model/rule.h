@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/call_set.h"
-#include "model/site.h"
+#include "model/stack.h"
 
 #define POKE_MAX_BYTES 1024
 

@@ -33,7 +33,7 @@ struct site {
 	const struct syscall *call;
 	enum sf_fd_kind fd_kind; /* one stack is several sites if it works on several kinds */
 	struct site_key key;
-	struct json_object *frames; /* see model/frames.h */
+	struct json_object *frames; /* see model/backtrace.h */
 	size_t workload;	    /* the first that reaches it */
 	uint64_t calls, largest_result;
 	struct sample first, later;

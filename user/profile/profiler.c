@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "model/frames.h"
+#include "model/backtrace.h"
 #include "syscall/names.h"
 
 #include <signal.h>

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "errorload/faults.h"
+#include "errorload/load_tree.h"
 #include "report/summary.h"
 
 #include <unistd.h>

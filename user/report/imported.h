@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "errorload/errorload.h"
-#include "report/result_csv.h"
+#include "syscallm/result_csv.h"
 
 struct imported {
 	struct result_rows rows;

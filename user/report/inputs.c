@@ -1,6 +1,6 @@
 #include "report/inputs.h"
 
-#include "errorload/faults.h"
+#include "errorload/load_tree.h"
 #include "report/known.h"
 #include "report/summary.h"
 #include "store/queries.h"

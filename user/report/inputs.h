@@ -1,7 +1,7 @@
 /* What one report is about: campaigns, SyscaLLM's results, and generated errorloads. */
 #pragma once
 
-#include "report/generation.h"
+#include "report/gen_stats.h"
 #include "report/imported.h"
 #include "store/store.h"
 

@@ -1,10 +1,10 @@
 #include "report/junit.h"
 
+#include "report/escape.h"
+#include "report/glossary.h"
 #include "report/known.h"
-#include "report/markup.h"
-#include "report/plain.h"
 #include "report/summary.h"
-#include "report/terms.h"
+#include "report/text.h"
 
 /* The counts come before the cases, so the cases are written to memory first. */
 struct suite {

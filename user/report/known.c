@@ -1,9 +1,9 @@
 #include "report/known.h"
 
 #include "base/text.h"
+#include "report/glossary.h"
 #include "report/signature.h"
 #include "report/summary.h"
-#include "report/terms.h"
 
 #include <ctype.h>
 #include <sys/stat.h>

@@ -1,14 +1,14 @@
 #include "report/report.h"
 
-#include "base/draft.h"
+#include "base/atomic_file.h"
 #include "base/suggest.h"
+#include "report/csv.h"
+#include "report/escape.h"
+#include "report/html.h"
 #include "report/junit.h"
 #include "report/known.h"
-#include "report/markup.h"
-#include "report/page.h"
-#include "report/plain.h"
 #include "report/sarif.h"
-#include "report/tables.h"
+#include "report/text.h"
 
 #define COMPARISON_FORMAT "sysfault-comparison"
 #define COMPARISON_VERSION 1

@@ -2,11 +2,11 @@
 
 #include "base/path.h"
 #include "base/quote.h"
+#include "report/escape.h"
+#include "report/glossary.h"
 #include "report/known.h"
-#include "report/markup.h"
 #include "report/signature.h"
 #include "report/stacks.h"
-#include "report/terms.h"
 
 #include <ctype.h>
 

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "report/sentence.h"
+#include "report/describe.h"
 #include "report/stacks.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 #include "report/stacks.h"
 
 #include "base/text.h"
-#include "model/frames.h"
+#include "model/backtrace.h"
 
 bool frame_is_own(struct json_object *frame)
 {

@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "base/quote.h"
-#include "report/sentence.h"
+#include "report/describe.h"
+#include "report/glossary.h"
 #include "report/signature.h"
-#include "report/terms.h"
 #include "store/queries.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "sandbox/view.h"
+#include "sandbox/rootfs.h"
 
 #include <linux/capability.h>
 #include <net/if.h>

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "model/frames.h"
+#include "model/backtrace.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

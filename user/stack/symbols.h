@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json_write.h"
-#include "model/site.h"
+#include "model/stack.h"
 
 struct symbols;
 
@@ -12,8 +12,8 @@ void symbols_free(struct symbols *symbols);
 DEFINE_AUTO(struct symbols *, symbols_free)
 
 /*
- * An array of frames, innermost first; see model/frames.h. A function that was inlined gets a frame
- * of its own, where debug information tells of it.
+ * An array of frames, innermost first; see model/backtrace.h. A function that was inlined gets a
+ * frame of its own, where debug information tells of it.
  */
 struct json_object *symbols_describe(struct symbols *symbols, const struct frame *frames,
 				     size_t depth);

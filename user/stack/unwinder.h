@@ -1,7 +1,7 @@
 /* Call stacks from libdw's unwinder, which needs no frame pointers. */
 #pragma once
 
-#include "model/site.h"
+#include "model/stack.h"
 #include "stack/thread_view.h"
 
 struct unwinder;

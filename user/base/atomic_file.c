@@ -1,0 +1,107 @@
+#include "base/atomic_file.h"
+
+#include "base/file.h"
+
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOST_TRIES 100
+
+/* Waits for whoever writes the file. Returns whether it still has that name then. */
+static bool hold(int fd, const char *name)
+{
+	struct stat held, named;
+
+	flock(fd, LOCK_EX);
+	return fstat(fd, &held) == 0 && lstat(name, &named) == 0 && held.st_ino == named.st_ino;
+}
+
+/* The name is always the same, so the next writer clears away what a killed one has left. */
+static int claim(const char *name)
+{
+	for (int tries = 0; tries < MOST_TRIES; tries++) {
+		AUTO_FD int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+		if (fd >= 0 && hold(fd, name))
+			return TAKE_FD(fd);
+		if (fd >= 0)
+			continue;
+		if (errno != EEXIST)
+			return -1;
+		fd = open(name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		/* One that cannot be opened is a link, or was left by a run as another user. */
+		if ((fd < 0 ? errno != ENOENT : hold(fd, name)) && unlink(name) < 0)
+			return -1;
+	}
+	errno = EBUSY;
+	return -1;
+}
+
+static FILE *stream_on_copy(int fd)
+{
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	FILE *stream = copy < 0 ? NULL : fdopen(copy, "w");
+
+	if (!stream)
+		fd_close(&copy);
+	return stream;
+}
+
+int draft_open(struct draft *draft, const char *path, struct error *err)
+{
+	AUTO_FREE char *temporary = xformat("%s.sysfault-new", path);
+	struct stat old = { .st_mode = S_IFREG };
+
+	*draft = (struct draft){ .path = path };
+	if (strcmp(path, "-") == 0) {
+		draft->stream = stream_on_copy(STDOUT_FILENO);
+	} else if (lstat(path, &old) < 0 && errno != ENOENT) {
+		return error_sys(err, "cannot write %s", path);
+	} else if (!S_ISREG(old.st_mode)) {
+		/* A rename would put a plain file in the place of /dev/stdout, a pipe or a link. */
+		draft->stream = fopen(path, "we");
+	} else if ((draft->lock = claim(temporary)) >= 0) {
+		draft->temporary = TAKE(temporary);
+		draft->stream = stream_on_copy(draft->lock);
+	}
+	return draft->stream ? 0 : error_sys(err, "cannot write %s", path);
+}
+
+static void release(struct draft *draft)
+{
+	if (draft->temporary)
+		fd_close(&draft->lock);
+	free(TAKE(draft->temporary));
+}
+
+int draft_commit(struct draft *draft, struct error *err)
+{
+	bool failed = ferror(draft->stream);
+
+	if (fclose(TAKE(draft->stream)) != 0 || failed ||
+	    (draft->temporary && rename(draft->temporary, draft->path) < 0))
+		return error_sys(err, "cannot write %s", draft->path);
+	release(draft);
+	return 0;
+}
+
+void draft_discard(struct draft *draft)
+{
+	if (draft->stream)
+		fclose(TAKE(draft->stream));
+	if (draft->temporary)
+		unlink(draft->temporary);
+	release(draft);
+}
+
+int file_replace(const char *path, const void *bytes, size_t length, struct error *err)
+{
+	AUTO(draft_discard) struct draft draft = { 0 };
+
+	if (draft_open(&draft, path, err) < 0)
+		return -1;
+	if (fwrite(bytes, 1, length, draft.stream) < length)
+		return error_sys(err, "cannot write %s", path);
+	return draft_commit(&draft, err);
+}

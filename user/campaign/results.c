@@ -1,0 +1,117 @@
+#include "campaign/results.h"
+
+#include "faults/plan.h"
+#include "judge/finding.h"
+#include "model/backtrace.h"
+#include "model/verdict.h"
+
+void ledger_name_frames(struct symbols *symbols, struct json_object *object, const char *key)
+{
+	size_t depth = 0;
+	AUTO_FREE struct frame *frames = frames_from_json(json_child(object, key), &depth);
+
+	if (depth)
+		json_put(object, key, symbols_describe(symbols, frames, depth));
+}
+
+void ledger_name_trial(struct symbols *symbols, struct json_object *record)
+{
+	ledger_name_frames(symbols, record, "stack");
+	ledger_name_frames(symbols, record, "crash_stack");
+	ledger_name_frames(symbols, record, "hang_stack");
+}
+
+static bool is_finding(struct json_object *record)
+{
+	return verdict_harm(verdict_named(json_text(record, "verdict"))) > 0;
+}
+
+static int add_site_stack(struct ledger *ledger, const struct trial_row *row, struct error *err)
+{
+	AUTO_JSON struct json_object *found = NULL;
+
+	if (!json_child(row->spec, "site") || json_child(row->spec, "mutant"))
+		return 0;
+	if (store_one(ledger->store, QUERY_SITE, json_text(row->spec, "site"), &found, err) < 0)
+		return -1;
+	if (found)
+		json_put(row->record, "stack",
+			 json_object_get(json_child(json_child(found, "site"), "stack")));
+	return 0;
+}
+
+/* The row of a finding points into `keys`. */
+static int make_row(struct ledger *ledger, struct trial_row *row, struct json_object *result,
+		    struct defect_keys *keys, struct error *err)
+{
+	row->record = json_child(result, "record");
+	row->out = json_text(result, "stdout");
+	row->err = json_text(result, "stderr");
+	json_put_u64(row->record, "id", row->id);
+	if (json_child(result, "reaction"))
+		json_put(row->spec, "reaction", json_object_get(json_child(result, "reaction")));
+	if (!is_finding(row->record))
+		return 0;
+	row->confirmed |= json_flag(result, "confirmed");
+	if (add_site_stack(ledger, row, err) < 0)
+		return -1;
+	*keys = defect_keys(row->record);
+	row->defect = row->place = keys->place;
+	row->object = keys->object[0] ? keys->object : NULL;
+	row->rank = defect_rank(row->record);
+	return 0;
+}
+
+int ledger_take_job(struct ledger *ledger, struct json_object *task, struct json_object *result,
+		    struct error *err)
+{
+	struct json_object *results = json_child(result, "results");
+	struct trial_row rows[JOB_MOST_TRIALS] = { 0 };
+	struct defect_keys keys[JOB_MOST_TRIALS];
+	uint64_t job = json_number(task, "id");
+	size_t count = 0;
+
+	for (; count < json_count(results) && count < JOB_MOST_TRIALS; count++) {
+		rows[count].id = job + count;
+		rows[count].spec = json_at(json_child(task, "trials"), count);
+		if (make_row(ledger, &rows[count], json_at(results, count), &keys[count], err) < 0)
+			return -1;
+		if (rows[count].confirmed)
+			ledger_name_trial(ledger->symbols, rows[count].record);
+		ledger->suspects += rows[count].defect != NULL;
+	}
+	return store_finish_job(ledger->store, job, rows, count,
+				json_object_get_string(json_child(result, "left_out")), err);
+}
+
+int ledger_take_confirmation(struct ledger *ledger, struct json_object *task,
+			     struct json_object *result, struct error *err)
+{
+	struct trial_row row = { .id = json_number(task, "id"),
+				 .spec = json_child(task, "spec"),
+				 .confirmed = true };
+	const char *before = json_text(json_child(task, "record"), "verdict");
+	struct defect_keys keys;
+
+	if (make_row(ledger, &row, json_at(json_child(result, "results"), 0), &keys, err) < 0)
+		return -1;
+	/* The other trials of the defect were grouped without the stacks that this run has added.
+	 */
+	if (strcmp(before, json_text(row.record, "verdict")) == 0)
+		row.defect = json_text(task, "defect");
+	else
+		json_put_string(row.record, "first_verdict", before);
+	ledger_name_trial(ledger->symbols, row.record);
+	return store_replace_trial(ledger->store, &row, err);
+}
+
+int ledger_take_rejudged(struct ledger *ledger, struct json_object *stored, struct error *err)
+{
+	struct trial_row row = { .id = json_number(stored, "id"),
+				 .spec = json_child(stored, "spec") };
+	struct defect_keys keys;
+
+	if (make_row(ledger, &row, stored, &keys, err) < 0)
+		return -1;
+	return store_replace_trial(ledger->store, &row, err);
+}

@@ -1,0 +1,148 @@
+/* Which processes a subject has now. */
+#include "cgroup/attach_target.h"
+
+#include "base/file.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "base/process.h"
+
+#include <dirent.h>
+#include <poll.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PF_KTHREAD 0x00200000
+#define FIELDS_TO_FLAGS 5 /* from the parent on, in /proc/PID/stat */
+
+static int compare_pids(const void *left, const void *right)
+{
+	return *(const pid_t *)left - *(const pid_t *)right;
+}
+
+bool pids_have(const struct pids *pids, pid_t pid)
+{
+	return pids->list.count &&
+	       bsearch(&pid, pids->list.items, pids->list.count, sizeof(pid), compare_pids);
+}
+
+void pids_free(struct pids *pids)
+{
+	VEC_FREE(&pids->list);
+}
+
+void pids_in_folder(const char *path, struct pids *out)
+{
+	AUTO(strings_free) struct strings names = { 0 };
+
+	folder_list(AT_FDCWD, path, &names);
+	VEC_EACH(name, &names) {
+		pid_t pid = (pid_t)strtol(*name, NULL, 10);
+
+		if (pid > 0)
+			*VEC_ADD(&out->list) = pid;
+	}
+	VEC_SORT(&out->list, compare_pids);
+}
+
+bool process_facts(pid_t pid, struct process_facts *out)
+{
+	AUTO(text_free) struct text stat = { 0 };
+	char *at = process_read(pid, "stat", &stat) < 0 ? NULL : strrchr(text_string(&stat), ')');
+
+	if (!at || strlen(at) < strlen(") S 1"))
+		return false;
+	out->state = at[2];
+	out->parent = (pid_t)strtol(at + 3, &at, 10);
+	for (int i = 0; i < FIELDS_TO_FLAGS; i++)
+		out->is_kernel_thread = strtol(at, &at, 10) & PF_KTHREAD;
+	return true;
+}
+
+static bool is_sysfault(const struct subject *subject, pid_t pid)
+{
+	return pid == getpid() || pid == subject->front;
+}
+
+static void add_cgroup(const struct subject *subject, const char *path, int inotify,
+		       struct pids *out)
+{
+	AUTO(text_free) struct text members = { 0 };
+	AUTO(strings_free) struct strings lines = { 0 };
+	DIR *folder = opendir(path);
+
+	if (!folder)
+		return;
+	if (inotify >= 0)
+		inotify_add_watch(inotify, path, IN_MODIFY | IN_CREATE);
+	file_read_at(dirfd(folder), "cgroup.procs", &members);
+	strings_split(&lines, text_string(&members), "\n");
+	VEC_EACH(line, &lines) {
+		pid_t pid = (pid_t)strtol(*line, NULL, 10);
+
+		out->unseen += !pid;
+		if (pid && !is_sysfault(subject, pid))
+			*VEC_ADD(&out->list) = pid;
+	}
+	for (struct dirent *entry = NULL; (entry = readdir(folder));) {
+		if (entry->d_type != DT_DIR || strcmp(entry->d_name, ".") == 0 ||
+		    strcmp(entry->d_name, "..") == 0)
+			continue;
+		AUTO_FREE char *child = path_join(path, entry->d_name);
+
+		add_cgroup(subject, child, inotify, out);
+	}
+	closedir(folder);
+}
+
+static void add_family(const struct subject *subject, struct pids *out)
+{
+	AUTO(pids_free) struct pids all = { 0 };
+	struct map parents = { 0 };
+	struct process_facts facts;
+
+	pids_in_folder("/proc", &all);
+	VEC_EACH(pid, &all.list)
+		if (process_facts(*pid, &facts) && facts.parent && !is_sysfault(subject, *pid))
+			map_put(&parents, *pid, (void *)(uintptr_t)facts.parent);
+	VEC_EACH(pid, &all.list) {
+		pid_t ancestor = *pid;
+
+		/* Bounded, since pids that were reused during the look could form a ring. */
+		for (size_t i = 0; i < all.list.count && ancestor && ancestor != subject->pid; i++)
+			ancestor = (pid_t)(uintptr_t)map_get(&parents, ancestor);
+		if (ancestor == subject->pid)
+			*VEC_ADD(&out->list) = *pid;
+	}
+	map_free(&parents, NULL);
+}
+
+void subject_processes(const struct subject *subject, int inotify, struct pids *out)
+{
+	out->list.count = out->unseen = 0;
+	if (subject->cgroup.path)
+		add_cgroup(subject, subject->cgroup.path, inotify, out);
+	else
+		add_family(subject, out);
+	VEC_SORT(&out->list, compare_pids);
+}
+
+enum subject_state subject_state(const struct subject *subject)
+{
+	AUTO(pids_free) struct pids pids = { 0 };
+	struct stat then, now;
+
+	if (!subject->cgroup.path) {
+		struct pollfd end = { .fd = subject->pidfd, .events = POLLIN };
+
+		return poll(&end, 1, 0) > 0 ? SUBJECT_GONE : SUBJECT_RUNNING;
+	}
+	if (stat(subject->cgroup.path, &now) < 0 || fstat(subject->cgroup.fd, &then) < 0)
+		return SUBJECT_GONE;
+	if (now.st_ino != then.st_ino)
+		return SUBJECT_RECREATED;
+	subject_processes(subject, -1, &pids);
+	if (pids.list.count || pids.unseen)
+		return SUBJECT_RUNNING;
+	return subject->may_be_empty ? SUBJECT_EMPTY : SUBJECT_GONE;
+}

@@ -1,0 +1,60 @@
+#include "cgroup/temporary.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/process.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static _Noreturn void keep_watch(int owner, const char *path)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	setsid();
+	prctl(PR_SET_NAME, "janitor");
+	fd_close_others(0, &owner, 1);
+	if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ .fd = owner, .events = POLLIN }, 1, -1)) == 1)
+		cgroup_destroy(path);
+	_exit(0);
+}
+
+int owned_cgroup_make(const char *controller, struct owned_cgroup *out, struct error *err)
+{
+	AUTO_FREE char *parent = NULL;
+
+	if (cgroup_locate(getpid(), controller, &parent, err) < 0)
+		return -1;
+	/* The pid alone could be that of a sysfault in another PID namespace. */
+	AUTO_FREE char *path =
+		xformat("%s/sysfault-%d-%x", parent, getpid(), (uint32_t)clock_now());
+	AUTO_FD int self = (int)syscall(SYS_pidfd_open, getpid(), 0);
+
+	/* With no exit signal, the janitor is not among the children that waitpid waits for. */
+	out->janitor = self < 0 ? -1 : process_clone(0, 0, -1);
+	if (out->janitor == 0)
+		keep_watch(self, path);
+	if (out->janitor < 0)
+		return error_sys(err, "cannot start the process that clears up cgroups");
+	if (cgroup_create(path, &out->group, err) == 0)
+		return 0;
+	owned_cgroup_remove(out);
+	return -1;
+}
+
+void owned_cgroup_remove(struct owned_cgroup *owned)
+{
+	if (owned->group.path)
+		cgroup_destroy(owned->group.path);
+	cgroup_close(&owned->group);
+	if (owned->janitor > 0) {
+		kill(owned->janitor, SIGKILL);
+		process_reap(owned->janitor);
+	}
+	owned->janitor = 0;
+}

@@ -1,0 +1,68 @@
+#include "cli/attach_options.h"
+
+#include "base/clock.h"
+#include "cli/engine_summary.h"
+#include "cli/message.h"
+
+#define AT(member) offsetof(struct whereabouts, member)
+
+const struct option_row where_option_rows[] = {
+	{ 0, "container", "ID|NAME", option_text, AT(container),
+	  "A container of Docker, Podman, containerd or CRI-O, by its name, its id or the start of "
+	  "its id." },
+	{ 0, "unit", "NAME", option_text, AT(unit), "A systemd service, scope or slice." },
+	{ 0, "cgroup", "PATH", option_text, AT(cgroup),
+	  "A cgroup and all below it: its folder, or its path as /proc/PID/cgroup shows it." },
+	{ 0, "pid", "PID", option_count, AT(pid),
+	  "A process and its descendants. A container's first process stands for the container." },
+	{ 0 },
+};
+
+int where_count(const struct whereabouts *where)
+{
+	return !!where->cgroup + !!where->container + !!where->unit + !!where->pid;
+}
+
+int attaching_find(const struct whereabouts *where, struct ruleset *rules, struct subject *out,
+		   struct error *err)
+{
+	return subject_find(where, out, err) < 0 ? -1 : attachment_anchor_paths(out, rules, err);
+}
+
+void attaching_arm(struct attachment *attachment)
+{
+	const struct session *session = &attachment->session;
+	AUTO(pids_free) struct pids pids = { 0 };
+	size_t rules = attachment->rules->rules.count;
+
+	outcome_announce(session);
+	if (session->engine->ops->detach)
+		message("warning: ptrace stops the target twice at every system call, whether a "
+			"rule names it or not; a busy server will be several times slower");
+	subject_processes(&attachment->subject, -1, &pids);
+	size_t count = pids.list.count + pids.unseen;
+
+	attachment_fire(attachment);
+	if (rules)
+		message("armed: %zu rule%s on %s, %zu process%s", rules, plural(rules),
+			attachment->subject.label, count, count == 1 ? "" : "es");
+	else
+		message("armed with no rules: observing %s, %zu process%s",
+			attachment->subject.label, count, count == 1 ? "" : "es");
+}
+
+enum attachment_end attaching_wait(struct attachment *attachment, uint64_t duration)
+{
+	uint64_t deadline = duration ? clock_now() + duration : NEVER;
+	const char *label = attachment->subject.label;
+	enum attachment_end end;
+
+	while ((end = attachment_wait(attachment, deadline)) == END_EMPTY)
+		message("every process of %s has exited or left; any that joins it is a target",
+			label);
+	if (end == END_EXITED)
+		message("%s has exited; if it is started again, the new one gets no faults", label);
+	if (end == END_RECREATED)
+		message("%s has exited and was recreated; the new one gets no faults", label);
+	return end;
+}

@@ -1,0 +1,17 @@
+/* The options that make up WHERE, and what attach and trace say as they take hold and let go. */
+#pragma once
+
+#include "cli/options.h"
+#include "session/attach.h"
+
+extern const struct option_row where_option_rows[]; /* fills a struct whereabouts */
+
+/* How many of the options were given. */
+int where_count(const struct whereabouts *where);
+/* Finds the subject, and points the rules' paths at its files. */
+int attaching_find(const struct whereabouts *where, struct ruleset *rules, struct subject *out,
+		   struct error *err);
+/* Makes the faults live, and says so. */
+void attaching_arm(struct attachment *attachment);
+/* Waits for the faults' end, and says what it was. `duration` is 0 for none. */
+enum attachment_end attaching_wait(struct attachment *attachment, uint64_t duration);

@@ -1,0 +1,89 @@
+#include "cli/engine_summary.h"
+
+#include "cli/event_log.h"
+#include "cli/message.h"
+#include "engine/unfired.h"
+
+#define MOST_WARNINGS 20
+
+void outcome_announce(const struct session *session)
+{
+	const struct engine *engine = session->engine;
+	const struct error *passed_over = &session->passed_over;
+
+	if (session->choice != ENGINE_AUTO)
+		return;
+	if (engine->hook)
+		message("engine %s (%s hook): the fastest that can carry out all the rules",
+			engine->name, engine->hook);
+	else if (passed_over->message[0])
+		message("engine %s: %s", engine->name, passed_over->message);
+}
+
+static void warn_of_gap(uint64_t count, const char *thing, const char *what)
+{
+	if (count)
+		message("warning: %" PRIu64 " %s%s %s", count, thing, plural(count), what);
+}
+
+void outcome_warn(const struct engine *engine, const struct ruleset *rules)
+{
+	const struct sf_gaps *gaps = &engine->program->header.gaps;
+	size_t silent = 0;
+	uint64_t missed = 0;
+
+	for (size_t i = 0; i < rules->rules.count; i++) {
+		AUTO_FREE char *why = silence_explain(engine, rules, i);
+		AUTO_FREE char *rule = rule_brief(rules->rules.items[i].text);
+
+		missed += engine->program->tallies[i].missed;
+		if (why && ++silent <= MOST_WARNINGS)
+			message("warning: %s never fired: %s", rule, why);
+	}
+	warn_of_gap(silent > MOST_WARNINGS ? silent - MOST_WARNINGS : 0, "more rule",
+		    "never fired");
+	warn_of_gap(gaps->lost, "event", "lost in a flood; the counts of faults are still exact");
+	warn_of_gap(gaps->uncounted, "call", "let through uncounted, for want of kernel memory");
+	warn_of_gap(missed, "call",
+		    "due for a fault ended before reaching an LSM hook, and got none");
+	warn_of_gap(gaps->unseized, "new thread", "could not be traced, and got no faults");
+	warn_of_gap(gaps->unreadable, "file name",
+		    "unreadable to eBPF, and so not matched; --engine ptrace can read them all");
+}
+
+static struct json_object *summarise_rule(const struct engine *engine, const struct ruleset *rules,
+					  size_t index)
+{
+	AUTO_FREE char *why = silence_explain(engine, rules, index);
+	struct json_object *rule = json_new_object();
+
+	json_put_string(rule, "rule", rules->rules.items[index].text);
+	json_put_u64(rule, "matched", engine->program->tallies[index].matched);
+	json_put_u64(rule, "fired", engine_fired(engine, index));
+	if (engine->program->tallies[index].missed)
+		json_put_u64(rule, "missed", engine->program->tallies[index].missed);
+	json_put_string(rule, "reason", why);
+	return rule;
+}
+
+struct json_object *outcome_summary(const struct engine *engine, const struct ruleset *rules)
+{
+	const struct sf_gaps *gaps = &engine->program->header.gaps;
+	struct json_object *summary = json_new_object();
+
+	json_put_string(summary, "type", "summary");
+	json_put_int(summary, "version", EVENT_LOG_VERSION);
+	json_put_string(summary, "engine", engine->name);
+	json_put_string(summary, "hook", engine->hook);
+	json_put_u64(summary, "fired", engine_fired_total(engine, rules));
+	json_put_u64(summary, "lost", gaps->lost);
+	json_put_u64(summary, "uncounted", gaps->uncounted);
+	json_put_u64(summary, "unreadable", gaps->unreadable);
+	json_put_u64(summary, "seed", rules->seed);
+
+	struct json_object *list = json_put(summary, "rules", json_new_array());
+
+	for (size_t i = 0; i < rules->rules.count; i++)
+		json_append(list, summarise_rule(engine, rules, i));
+	return summary;
+}

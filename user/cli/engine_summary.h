@@ -1,0 +1,10 @@
+/* What an engine was chosen for and what it did, for people and for --events. */
+#pragma once
+
+#include "session/session.h"
+
+/* Says what "auto" chose, and why. */
+void outcome_announce(const struct session *session);
+/* Says which rules never fired and why, and what the engine could not see. */
+void outcome_warn(const struct engine *engine, const struct ruleset *rules);
+struct json_object *outcome_summary(const struct engine *engine, const struct ruleset *rules);

@@ -1,0 +1,344 @@
+#include "ebpf/engine.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "ebpf/hook.h"
+#include "ebpf/ring.h"
+#include "engine/compile.h"
+
+#include "sysfault.skel.h"
+
+#include <bpf/bpf.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LOOK_INTERVAL (20 * MILLISECOND) /* the ring wakes its reader only as it fills */
+#define DECISION_PATIENCE SECOND	 /* a call may block before it reaches an LSM hook */
+#define FAMILY_BYTES (SF_PID_LIMIT / 8)
+
+struct ebpf {
+	struct engine engine;
+	struct sysfault_bpf *skeleton;
+	struct hook hook;	       /* with no ops if it only records */
+	const struct subject *subject; /* NULL for targets that sysfault starts */
+	struct sf_program *programs;   /* one for each lane, shared with the kernel */
+	uint64_t *family;
+	size_t lane_count;
+	int *rings;
+	struct ebpf_ring *reader;
+};
+
+static const struct hook_ops *ops_of(enum engine_choice hook)
+{
+	static const struct hook_ops *const hooks[] = { [ENGINE_OVERRIDE] = &hook_override,
+							[ENGINE_FMODRET] = &hook_fmodret,
+							[ENGINE_LSM] = &hook_lsm };
+
+	return hooks[hook];
+}
+
+static int check_rule(const struct hook_ops *hook, const struct rule *rule, struct error *err)
+{
+	if (rule_needs_ptrace(rule))
+		error_fill(err, EOPNOTSUPP, "eBPF cannot carry out %s", rule_needs_ptrace(rule));
+	else if (!hook || !hook->check || hook->check(rule, err) == 0)
+		return 0;
+	return error_hint(err, "use --engine ptrace, or auto");
+}
+
+int ebpf_check_rule(enum engine_choice hook, const struct rule *rule, struct error *err)
+{
+	return check_rule(ops_of(hook), rule, err);
+}
+
+static int accepts(const struct engine *engine, const struct rule *rule, struct error *err)
+{
+	const struct hook *hook = &((const struct ebpf *)engine)->hook;
+
+	if (check_rule(hook->ops, rule, err) < 0)
+		return -1;
+	return hook->ops ? hook->ops->covers(hook, rule, err)
+			 : hook_covers_entries(hook, rule, err);
+}
+
+static int arm(struct engine *engine, const struct engine_job *job, struct error *err)
+{
+	struct ebpf *ebpf = (struct ebpf *)engine;
+	AUTO(strings_free) struct strings paths = { 0 };
+
+	engine->program = &ebpf->programs[job->lane];
+	ebpf_ring_close(TAKE(ebpf->reader));
+	if (program_compile(job->rules, engine->program, &paths, err) < 0 ||
+	    ebpf_ring_open(ebpf->rings[job->lane], job, &ebpf->reader, err) < 0)
+		return -1;
+	engine->fd = ebpf->rings[job->lane];
+	engine->program->header.pid_level = ebpf->skeleton->bss->self.pid_level;
+	if (!ebpf->subject)
+		__atomic_store_n(&engine->program->header.state, SF_ARMED_AT_EXEC,
+				 __ATOMIC_SEQ_CST);
+	__atomic_store_n(&engine->program->header.record, job->record, __ATOMIC_SEQ_CST);
+	return 0;
+}
+
+/* The kernel marks the children of a marked process, so a look that finds no news is the last. */
+static int attach(struct engine *engine, const struct subject *subject, UNUSED struct error *err)
+{
+	struct ebpf *ebpf = (struct ebpf *)engine;
+	AUTO(pids_free) struct pids pids = { 0 };
+
+	for (bool news = true; news;) {
+		news = false;
+		subject_processes(subject, -1, &pids);
+		VEC_EACH(pid, &pids.list) {
+			uint64_t bit = UINT64_C(1) << (*pid % 64);
+
+			if (ebpf->family)
+				news |= !(__atomic_fetch_or(&ebpf->family[*pid / 64], bit,
+							    __ATOMIC_SEQ_CST) &
+					  bit);
+		}
+	}
+	ebpf_ring_meet(ebpf->reader, subject->root, &pids);
+	return 0;
+}
+
+static uint64_t work(struct engine *engine)
+{
+	struct ebpf *ebpf = (struct ebpf *)engine;
+
+	if (!ebpf->reader || !engine->program->header.record)
+		return NEVER;
+	return clock_now() + (ebpf_ring_drain(ebpf->reader) ? LOOK_INTERVAL : 0);
+}
+
+static bool is_settled(const struct engine *engine)
+{
+	return !__atomic_load_n(&((const struct ebpf *)engine)->skeleton->bss->open_decisions,
+				__ATOMIC_SEQ_CST);
+}
+
+/* The kernel ends an update of a map of maps only once every running program has returned. */
+static void await_decisions(struct engine *engine)
+{
+	struct ebpf *ebpf = (struct ebpf *)engine;
+	uint32_t lane = 0;
+
+	if (!ebpf->hook.ops)
+		return;
+	bpf_map_update_elem(bpf_map__fd(ebpf->skeleton->maps.rings), &lane, &ebpf->rings[lane], 0);
+	for (uint64_t deadline = clock_now() + DECISION_PATIENCE;
+	     !is_settled(engine) && clock_now() < deadline;)
+		usleep(1000);
+}
+
+static void unmap(void *memory, size_t size)
+{
+	if (memory)
+		munmap(memory, size);
+}
+
+static void close_ebpf(struct engine *engine)
+{
+	struct ebpf *ebpf = (struct ebpf *)engine;
+
+	hook_close(&ebpf->hook);
+	ebpf_ring_close(ebpf->reader);
+	for (size_t i = 0; i < ebpf->lane_count; i++)
+		fd_close(&ebpf->rings[i]);
+	unmap(ebpf->programs, ebpf->lane_count * sizeof(*ebpf->programs));
+	unmap(engine->watch, sizeof(*engine->watch));
+	unmap(ebpf->family, FAMILY_BYTES);
+	sysfault_bpf__destroy(ebpf->skeleton);
+	free(ebpf->rings);
+	free(ebpf);
+}
+
+static int print_libbpf(UNUSED enum libbpf_print_level level, const char *format, va_list args)
+{
+	return vfprintf(stderr, format, args);
+}
+
+static int advise(const struct hook *hook, struct error *err)
+{
+	if (err->hint[0])
+		return -1;
+	if (err->code == EPERM && geteuid() != 0)
+		return error_hint(err, "eBPF needs root, or CAP_BPF and CAP_PERFMON");
+	if (err->code == EPERM)
+		return error_hint(err, "a policy of this machine or container forbids it");
+	return error_hint(err,
+			  "it takes Linux 5.15 or later with %s; SYSFAULT_DEBUG=1 shows the "
+			  "verifier's log",
+			  hook->ops ? hook->ops->needs : "CONFIG_DEBUG_INFO_BTF");
+}
+
+static enum sf_aim aim_of(const struct engine_needs *needs)
+{
+	if (!needs->subject)
+		return SF_AIM_LAUNCHED;
+	return needs->subject->cgroup.path ? SF_AIM_CGROUP : SF_AIM_FAMILY;
+}
+
+/* A tracepoint on every call slows the whole machine, so only what is needed gets loaded. */
+static void select_tracepoints(struct sysfault_bpf *skeleton, const struct engine_needs *needs)
+{
+	bool lsm = skeleton->rodata->uses_lsm, calls = needs->record & SF_RECORD_CALLS,
+	     watch = needs->record & SF_RECORD_WATCH,
+	     processes = needs->record & SF_RECORD_PROCESSES;
+	struct bpf_program *program = NULL;
+
+	bpf_object__for_each_program(program, skeleton->obj)
+		bpf_program__set_autoload(program, false);
+	bpf_program__set_autoload(skeleton->progs.introduce, needs->subject || watch);
+	bpf_program__set_autoload(skeleton->progs.call_entered,
+				  lsm || calls || (watch && needs->most_rules));
+	bpf_program__set_autoload(skeleton->progs.call_returned, lsm || calls || watch);
+	bpf_program__set_autoload(skeleton->progs.process_execed, !needs->subject || processes);
+	bpf_program__set_autoload(skeleton->progs.process_forked,
+				  processes || aim_of(needs) == SF_AIM_FAMILY);
+	bpf_program__set_autoload(skeleton->progs.thread_ended, calls || processes);
+	bpf_program__set_autoload(skeleton->progs.ring_created, needs->most_rules > 0);
+}
+
+static void configure(struct sysfault_bpf *skeleton, const struct engine_needs *needs)
+{
+	skeleton->rodata->lanes = needs->lane_count;
+	skeleton->rodata->most_bindings = needs->most_rules;
+	skeleton->rodata->aim = aim_of(needs);
+	skeleton->rodata->records = needs->record;
+	bpf_map__set_max_entries(skeleton->maps.programs, needs->lane_count);
+	bpf_map__set_max_entries(skeleton->maps.cgroups, needs->lane_count);
+	bpf_map__set_max_entries(skeleton->maps.rings, needs->lane_count);
+	if (!(needs->record & SF_RECORD_WATCH))
+		bpf_map__set_value_size(skeleton->maps.watches, sizeof(uint64_t));
+	if (aim_of(needs) != SF_AIM_FAMILY)
+		bpf_map__set_max_entries(skeleton->maps.family, 1);
+	select_tracepoints(skeleton, needs);
+}
+
+static int load(struct ebpf *ebpf, const struct engine_needs *needs, struct error *err)
+{
+	struct sysfault_bpf *skeleton = sysfault_bpf__open();
+	struct hook *hook = &ebpf->hook;
+	LIBBPF_OPTS(bpf_test_run_opts, once);
+
+	sysfault_bpf__destroy(ebpf->skeleton);
+	ebpf->skeleton = skeleton;
+	if (!skeleton)
+		return error_sys(err, "cannot open the eBPF programs");
+	skeleton->rodata->uses_lsm = hook->ops && hook->ops->uses_tracepoints;
+	configure(skeleton, needs);
+	if (hook->ops && hook->ops->select(hook, skeleton->obj, err) < 0)
+		return -1;
+	if (needs->all_calls && hook->left_out.count)
+		return hook_refuse_crowd(hook, err);
+	if (sysfault_bpf__load(skeleton) < 0)
+		return error_sys(err, "the kernel refused the eBPF programs");
+	if (bpf_program__autoload(skeleton->progs.introduce) &&
+	    bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.introduce), &once) < 0)
+		return error_sys(err, "cannot tell eBPF which process is sysfault");
+	return hook->ops && hook->ops->attach ? hook->ops->attach(hook, skeleton->obj, err) : 0;
+}
+
+static int load_somehow(struct ebpf *ebpf, const struct engine_needs *needs, struct error *err)
+{
+	struct hook *hook = &ebpf->hook;
+
+	if (hook->ops && hook->ops->prepare(hook, &needs->calls, err) < 0)
+		return -1;
+	/* Attaching at once needs CONFIG_FPROBE, which only trying can tell. */
+	if (hook->at_once && load(ebpf, needs, err) == 0)
+		return 0;
+	hook->at_once = false;
+	return load(ebpf, needs, err);
+}
+
+static void *share(const struct bpf_map *map, size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static int share_maps(struct ebpf *ebpf, const struct engine_needs *needs, struct error *err)
+{
+	struct sysfault_bpf *skeleton = ebpf->skeleton;
+
+	ebpf->programs =
+		share(skeleton->maps.programs, needs->lane_count * sizeof(*ebpf->programs));
+	if (!ebpf->programs ||
+	    (needs->record & SF_RECORD_WATCH &&
+	     !(ebpf->engine.watch = share(skeleton->maps.watches, sizeof(struct sf_watch)))) ||
+	    (aim_of(needs) == SF_AIM_FAMILY &&
+	     !(ebpf->family = share(skeleton->maps.family, FAMILY_BYTES))))
+		return error_sys(err, "cannot map the eBPF rules");
+	return 0;
+}
+
+static int connect_lanes(struct ebpf *ebpf, const struct engine_needs *needs, struct error *err)
+{
+	struct sysfault_bpf *skeleton = ebpf->skeleton;
+	bool busy = needs->record & SF_RECORD_CALLS ||
+		    (needs->record & SF_RECORD_WATCH && needs->most_rules);
+
+	for (uint32_t lane = 0; lane < needs->lane_count; lane++) {
+		int *ring = &ebpf->rings[lane];
+
+		*ring = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "sysfault_ring", 0, 0,
+				       busy ? 4 << 20 : 1 << 20, NULL);
+		if (*ring < 0 ||
+		    bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &lane, ring, 0) < 0)
+			return error_sys(err, "cannot make an eBPF ring buffer");
+		if (!ebpf->family && bpf_map_update_elem(bpf_map__fd(skeleton->maps.cgroups), &lane,
+							 &needs->lanes[lane].fd, 0) < 0)
+			return error_sys(err, "cannot point eBPF at %s", needs->lanes[lane].path);
+	}
+	if (sysfault_bpf__attach(skeleton) < 0)
+		return error_sys(err, "cannot attach the eBPF programs");
+	return 0;
+}
+
+static int check_lsm(const struct sysfault_bpf *skeleton, struct error *err)
+{
+	if (!skeleton->rodata->uses_lsm)
+		return 0;
+	/* Opening any file passes the hook that sets the flag. */
+	int any_file = open("/", O_PATH | O_CLOEXEC);
+
+	fd_close(&any_file);
+	if (skeleton->bss->lsm_is_active)
+		return 0;
+	return error_code(err, EOPNOTSUPP, "bpf is not among the active LSMs");
+}
+
+int ebpf_open(enum engine_choice hook, const struct engine_needs *needs, struct engine **out,
+	      struct error *err)
+{
+	static const struct engine_ops ops = {
+		.accepts = accepts,
+		.arm = arm,
+		.attach = attach,
+		.is_settled = is_settled,
+		.await_decisions = await_decisions,
+		.work = work,
+		.close = close_ebpf,
+	};
+	struct ebpf *ebpf = NEW(struct ebpf);
+	AUTO(engine_close_at) struct engine *engine = &ebpf->engine;
+
+	ebpf->hook.ops = call_set_next(&needs->calls, NULL) ? ops_of(hook) : NULL;
+	*engine = (struct engine){ .ops = &ops,
+				   .name = "ebpf",
+				   .hook = ebpf->hook.ops ? ebpf->hook.ops->name : NULL,
+				   .fd = -1 };
+	ebpf->subject = needs->subject;
+	ebpf->lane_count = needs->lane_count;
+	ebpf->rings = memset(xcalloc(needs->lane_count, sizeof(int)), -1,
+			     needs->lane_count * sizeof(int));
+	libbpf_set_print(getenv("SYSFAULT_DEBUG") ? print_libbpf : NULL);
+	if (load_somehow(ebpf, needs, err) < 0 || share_maps(ebpf, needs, err) < 0 ||
+	    connect_lanes(ebpf, needs, err) < 0 || check_lsm(ebpf->skeleton, err) < 0)
+		return advise(&ebpf->hook, err);
+	*out = TAKE(engine);
+	return 0;
+}

@@ -1,0 +1,158 @@
+#include "ebpf/ring.h"
+
+#include "base/path.h"
+#include "ebpf/stacks.h"
+#include "engine/compile.h"
+
+#include <bpf/libbpf.h>
+
+/* More than the largest ring holds, so one drain empties a ring that nobody writes to. */
+#define MOST_AT_ONCE 40000
+
+struct ebpf_ring {
+	struct ring_buffer *buffer;
+	struct engine_job job;
+	struct unwinder *unwinder; /* if stacks are wanted */
+	bool live;
+	unsigned taken;
+	pid_t ended[8]; /* the latest processes whose end was passed on */
+	unsigned ended_count;
+};
+
+/* Threads that end together may each report the end of their process. */
+static bool is_repeat(struct ebpf_ring *ring, const struct sf_event *raw)
+{
+	for (size_t i = 0; i < COUNT_OF(ring->ended); i++) {
+		if (ring->ended[i] != (pid_t)raw->pid)
+			continue;
+		if (raw->type == SF_EVENT_EXIT)
+			return true;
+		if (raw->type == SF_EVENT_START)
+			ring->ended[i] = 0;
+	}
+	if (raw->type == SF_EVENT_EXIT)
+		ring->ended[ring->ended_count++ % COUNT_OF(ring->ended)] = (pid_t)raw->pid;
+	return false;
+}
+
+static void decode_call(const struct ebpf_ring *ring, const struct sf_event *raw,
+			struct event *event)
+{
+	event->call = program_call(raw->call);
+	event->abi = raw->call / SF_NUMBERS;
+	event->fd_kind = raw->fd_kind;
+	memcpy(event->args, raw->args, sizeof(event->args));
+	if (raw->data_length && event->call && !after_prefix(event->call->args, "fa")) {
+		event->text = raw->text + raw->text_length;
+		event->text_length = raw->data_length;
+	}
+	if (raw->type == SF_EVENT_FAULT) {
+		event->rule = &ring->job.rules->rules.items[raw->rule];
+		return;
+	}
+	event->returned = raw->returned;
+	event->result = raw->result;
+	event->duration_ns = raw->duration_ns;
+}
+
+static void deliver(const struct ebpf_ring *ring, const struct sf_event *raw, size_t size)
+{
+	static const enum event_type types[] = {
+		[SF_EVENT_FAULT] = EVENT_FAULT, [SF_EVENT_CALL] = EVENT_CALL,
+		[SF_EVENT_START] = EVENT_START, [SF_EVENT_EXEC] = EVENT_EXEC,
+		[SF_EVENT_EXIT] = EVENT_EXIT,	[SF_EVENT_ERROR] = EVENT_ERROR,
+	};
+	AUTO_FREE char *text = xstrndup(raw->text, raw->text_length);
+	AUTO_FREE char *path = text[0] == '/' ? path_join("/", text) : NULL;
+	AUTO_FREE char *address = NULL;
+	struct event event = {
+		.type = types[raw->type],
+		.time_ns = raw->time_ns,
+		.pid = (pid_t)raw->pid,
+		.tid = (pid_t)raw->tid,
+		.inner_pid = (pid_t)raw->inner_pid,
+		.inner_tid = (pid_t)raw->inner_tid,
+		.comm = raw->comm,
+		.path = path,
+	};
+
+	if (event.type == EVENT_START) {
+		event.other_pid = (pid_t)raw->result;
+	} else if (event.type == EVENT_EXIT) {
+		event.wait_status = (int)raw->result;
+	} else if (event.type == EVENT_EXEC) {
+		event.path = text;
+	} else {
+		decode_call(ring, raw, &event);
+		if (!event.call)
+			return;
+		if (raw->data_length && !event.text)
+			event.address = address =
+				socket_address_text(raw->text + raw->text_length, raw->data_length);
+	}
+	if (size == sizeof(struct sf_stacked_event) && ring->unwinder)
+		event.stack = ebpf_stacks_unwind(ring->unwinder, (const void *)raw);
+	ring->job.sink.take(ring->job.sink.context, &event);
+}
+
+static int take_record(void *context, void *data, size_t size)
+{
+	struct ebpf_ring *ring = context;
+	const struct sf_event *raw = data;
+
+	if (!ring->live)
+		return 0;
+	if (ring->unwinder)
+		ebpf_stacks_learn(ring->unwinder, raw);
+	if (raw->type != SF_EVENT_MAPPING && !is_repeat(ring, raw))
+		deliver(ring, raw, size);
+	return ++ring->taken < MOST_AT_ONCE ? 0 : -EAGAIN;
+}
+
+int ebpf_ring_open(int fd, const struct engine_job *job, struct ebpf_ring **out, struct error *err)
+{
+	struct ebpf_ring *ring = NEW(struct ebpf_ring);
+
+	ring->job = *job;
+	ring->buffer = ring_buffer__new(fd, take_record, ring, NULL);
+	if (!ring->buffer) {
+		error_fill_errno(err, "cannot map the eBPF ring buffer");
+		free(ring);
+		return -1;
+	}
+	ring_buffer__consume(ring->buffer);
+	if (job->record & SF_RECORD_WATCH && job->record & SF_RECORD_FAULTS &&
+	    job->rules->rules.count)
+		ring->unwinder = unwinder_new();
+	ring->live = true;
+	*out = ring;
+	return 0;
+}
+
+void ebpf_ring_meet(struct ebpf_ring *ring, const char *root, const struct pids *pids)
+{
+	if (!ring->unwinder)
+		return;
+	unwinder_set_root(ring->unwinder, root);
+	VEC_EACH(pid, &pids->list)
+		unwinder_remember(ring->unwinder, *pid);
+}
+
+bool ebpf_ring_drain(struct ebpf_ring *ring)
+{
+	ring->taken = 0;
+	ring_buffer__consume(ring->buffer);
+	if (ring->taken && ring->job.sink.flush)
+		ring->job.sink.flush(ring->job.sink.context);
+	return ring->taken < MOST_AT_ONCE;
+}
+
+void ebpf_ring_close(struct ebpf_ring *ring)
+{
+	if (!ring)
+		return;
+	ring_buffer__free(ring->buffer);
+	if (ring->unwinder)
+		unwinder_free(ring->unwinder);
+	free(ring);
+}

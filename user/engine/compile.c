@@ -1,0 +1,203 @@
+#include "engine/compile.h"
+
+_Static_assert(SF_NUMBERS == SYSCALL_NUMBER_LIMIT && SF_ABI_32 == ABI_32 && SF_ABI_X32 == ABI_X32,
+	       "BPF and user space must number calls alike");
+
+/* Adds the new ones of `wanted` to `paths`, and returns the bits of them all. */
+static uint64_t path_mask(const struct strings *wanted, struct strings *paths)
+{
+	uint64_t mask = 0;
+
+	VEC_EACH(path, wanted) {
+		if (paths->count > SF_MAX_PATHS)
+			break;
+		if (strings_find(paths, *path) < 0)
+			strings_add(paths, *path);
+		mask |= UINT64_C(1) << (strings_find(paths, *path) % SF_MAX_PATHS);
+	}
+	return mask;
+}
+
+static struct sf_path hash_path(const char *path)
+{
+	struct sf_path hashed = { 0 };
+
+	while (*(path += strspn(path, "/"))) {
+		uint64_t hash = 0;
+
+		for (; *path && *path != '/'; path++)
+			hash = sf_hash_byte(hash, *path);
+		hashed.hash = sf_mix(hashed.hash, hash);
+		hashed.depth++;
+	}
+	return hashed;
+}
+
+static size_t count_bindings(const struct rule *rule)
+{
+	size_t count = 0;
+
+	for (int abi = 0; abi < ABI_COUNT; abi++)
+		for (size_t i = 0; i < COUNT_OF(rule->calls.bits[abi]); i++)
+			count += __builtin_popcountll(rule->calls.bits[abi][i]);
+	return count;
+}
+
+static int check_limit(size_t count, size_t limit, const char *what, struct error *err)
+{
+	if (count <= limit)
+		return 0;
+	error_fill(err, E2BIG, "too many %s: the limit is %zu in one run", what, limit);
+	return error_hint(err,
+			  "`sysfault campaign --faults` tries any number of rules, one at a time");
+}
+
+int program_check(const struct ruleset *rules, struct error *err)
+{
+	AUTO(strings_free) struct strings paths = { 0 };
+	size_t bindings = 0, layouts = 0;
+
+	if (check_limit(rules->rules.count, SF_MAX_RULES, "rules", err) < 0)
+		return -1;
+	VEC_EACH(rule, &rules->rules) {
+		bindings += count_bindings(rule);
+		layouts += rule->site.layouts.count;
+		path_mask(&rule->paths, &paths);
+		path_mask(&rule->except, &paths);
+	}
+	VEC_EACH(path, &paths)
+		if (hash_path(*path).depth > SF_PATH_DEPTH)
+			return error_set(err, "%s: deeper than the limit of %d folders", *path,
+					 SF_PATH_DEPTH);
+	if (check_limit(bindings, SF_MAX_BINDINGS, "pairs of a rule and a call", err) < 0 ||
+	    check_limit(layouts, SF_MAX_LAYOUTS, "site layouts", err) < 0)
+		return -1;
+	return check_limit(paths.count, SF_MAX_PATHS, "paths", err);
+}
+
+static uint8_t flags_of(const struct rule *rule)
+{
+	uint8_t flags = 0;
+
+	if (rule->result_kind != RESULT_REAL)
+		flags |= SF_RULE_RESULT;
+	if (rule->first != 1 || rule->last != UINT64_MAX || rule->step != 1)
+		flags |= SF_RULE_COUNTED;
+	if (rule->probability < 1)
+		flags |= SF_RULE_CHANCE;
+	if (rule->comm[0])
+		flags |= SF_RULE_COMM;
+	if (rule->has_site)
+		flags |= SF_RULE_SITE;
+	for (int i = 0; i < SF_ARGS; i++)
+		if (rule->arg_mask[i])
+			flags |= SF_RULE_ARGS;
+	return flags;
+}
+
+static struct sf_rule compile_rule(const struct rule *rule, struct strings *paths)
+{
+	struct sf_rule out = {
+		.first = rule->first,
+		.last = rule->last,
+		.step = rule->step,
+		.cap = rule->cap,
+		.chance = rule->probability < 1 ? (uint64_t)(rule->probability * 0x1p64) : 0,
+		.site = rule->site.id,
+		.short_length = rule->short_length,
+		.result = rule->result,
+		.flags = flags_of(rule),
+		.scope = rule->scope,
+		.fd_kinds = rule->fd_kinds,
+		.signal = rule->signal,
+		.layouts = rule->site.layouts.count,
+	};
+
+	out.paths = path_mask(&rule->paths, paths);
+	out.except = path_mask(&rule->except, paths);
+	memcpy(out.arg_value, rule->arg_value, sizeof(out.arg_value));
+	memcpy(out.arg_mask, rule->arg_mask, sizeof(out.arg_mask));
+	memcpy(out.comm, rule->comm, sizeof(out.comm));
+	return out;
+}
+
+static enum sf_data data_of(const struct syscall *call, enum abi abi)
+{
+	const char *after_first = call->args + (call->args[0] != '\0');
+
+	if (after_prefix(after_first, "bn"))
+		return SF_DATA_BYTES;
+	if (after_prefix(after_first, "ai"))
+		return SF_DATA_ADDRESS;
+	if (after_first[0] == 'v' && abi == ABI_64 && strstr(call->name, "write"))
+		return SF_DATA_VECTOR;
+	return SF_DATA_NONE;
+}
+
+static uint8_t traits_of(const struct syscall *call, enum abi abi)
+{
+	if (after_prefix(call->name, "futex"))
+		return SF_TRAIT_TIMES_OUT;
+	return abi == ABI_64 && strcmp(call->name, "mmap") == 0 ? SF_TRAIT_MAPS : 0;
+}
+
+/* Describes the call, and gives it its bindings from `*next` on. */
+static void bind_call(const struct ruleset *rules, const struct syscall *call, enum abi abi,
+		      struct sf_program *program, unsigned *next)
+{
+	struct sf_call_info *info = &program->calls[SF_CALL_INDEX(abi, call->number[abi])];
+	int fd_arg = syscall_find_arg(call, "fd");
+
+	*info = (struct sf_call_info){ .first_binding = *next,
+				       .fd_arg = fd_arg < 0 ? SF_ARGS : fd_arg,
+				       .data = data_of(call, abi),
+				       .traits = traits_of(call, abi) };
+	memcpy(info->args, call->args, strlen(call->args));
+	for (size_t rule = rules->rules.count; rule-- > 0;) {
+		if (!call_set_has(&rules->rules.items[rule].calls, abi, call->number[abi]))
+			continue;
+		program->binding_rule[*next] = rule;
+		program->binding_count[(*next)++] = 0;
+		info->bindings++;
+	}
+}
+
+int program_compile(const struct ruleset *rules, struct sf_program *program, struct strings *paths,
+		    struct error *err)
+{
+	unsigned bindings = 0, layouts = 0;
+
+	if (program_check(rules, err) < 0)
+		return -1;
+	program->header = (struct sf_header){ .state = SF_DISARMED };
+	strings_free(paths);
+	for (size_t i = 0; i < rules->rules.count; i++) {
+		const struct rule *rule = &rules->rules.items[i];
+
+		program->rules[i] = compile_rule(rule, paths);
+		program->rules[i].seed = sf_mix(sf_mix(rules->seed, 0), i);
+		program->rules[i].first_layout = layouts;
+		program->tallies[i] = (struct sf_tally){ 0 };
+		VEC_EACH(layout, &rule->site.layouts)
+			program->layouts[layouts++] = *layout;
+	}
+	VEC_EACH(path, paths)
+		program->paths[program->header.path_count++] = hash_path(*path);
+	for (size_t i = 0; i < syscall_count(); i++)
+		for (int abi = 0; abi < ABI_COUNT; abi++)
+			if (syscall_at(i)->number[abi] >= 0)
+				bind_call(rules, syscall_at(i), abi, program, &bindings);
+	return 0;
+}
+
+unsigned program_index(const struct event *call)
+{
+	return SF_CALL_INDEX(call->abi, call->call->number[call->abi]);
+}
+
+const struct syscall *program_call(unsigned index)
+{
+	unsigned abi = index / SF_NUMBERS;
+
+	return abi < ABI_COUNT ? syscall_numbered(abi, index % SF_NUMBERS) : NULL;
+}

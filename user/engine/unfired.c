@@ -1,0 +1,84 @@
+#include "engine/unfired.h"
+
+static void explain_uncalled(const struct rule *rule, struct text *why)
+{
+	const struct syscall *first = call_set_next(&rule->calls, NULL);
+
+	if (!first) {
+		text_add(why, "it names no system call");
+		return;
+	}
+	if (call_set_next(&rule->calls, first))
+		text_add(why, "its system calls were never called");
+	else
+		text_format(why, "%s was never called", first->name);
+	CALL_SET_EACH(call, &rule->calls) {
+		const char *successor = syscall_successor(call);
+
+		if (syscall_has_vdso(call)) {
+			text_format(why,
+				    "; the C library answers %s from the vDSO, without entering "
+				    "the kernel",
+				    call->name);
+			return;
+		}
+		if (successor && !call_set_includes(&rule->calls, syscall_named(successor))) {
+			text_format(why, "; for %s, the C library usually calls %s", call->name,
+				    successor);
+			return;
+		}
+	}
+}
+
+static void explain_unmet(const struct rule *rule, const struct sf_tally *tally, struct text *why)
+{
+	uint64_t matched = tally->matched;
+
+	text_format(why, "%" PRIu64 " call%s matched, but ", matched, plural(matched));
+	if (tally->missed)
+		text_add(why, "each one that was due ended before it reached an LSM hook");
+	else if (tally->overruled)
+		text_add(why, "a later rule took each one that was due");
+	else if (matched < rule->first)
+		text_format(why, "when= starts at call %" PRIu64, rule->first);
+	else if (rule->probability < 1)
+		text_add(why, "prob= drew none of them");
+	else if (rule->short_length)
+		text_add(why, "none that was due was longer than short=");
+	else if (rule->scope != SF_SCOPE_ALL)
+		text_format(why,
+			    "when= counts each %s by itself; scope=all counts over all of them",
+			    rule->scope == SF_SCOPE_THREAD ? "thread" : "process");
+	else
+		text_add(why, "when= counts each system call of the set by itself");
+}
+
+static bool could_use_ring(const struct rule *rule)
+{
+	CALL_SET_EACH(call, &rule->calls)
+		if (call->classes & (CLASS_FILE | CLASS_DESC | CLASS_NET))
+			return true;
+	return false;
+}
+
+char *silence_explain(const struct engine *engine, const struct ruleset *rules, size_t index)
+{
+	const struct sf_tally *tally = &engine->program->tallies[index];
+	const struct rule *rule = &rules->rules.items[index];
+	struct text why = { 0 };
+
+	if (engine_fired(engine, index))
+		return NULL;
+	if (tally->matched)
+		explain_unmet(rule, tally, &why);
+	else if (tally->passed_over)
+		text_format(&why, "of %" PRIu64 " call%s, none met its conditions%s",
+			    (uint64_t)tally->passed_over, plural(tally->passed_over),
+			    rule->paths.count ? " or named a path of -P" : "");
+	else
+		explain_uncalled(rule, &why);
+	if (engine->program->header.gaps.io_urings && could_use_ring(rule))
+		text_add(&why, "; the program uses io_uring, whose requests are no system calls "
+			       "(add -e fault=io_uring_setup to make it do without)");
+	return text_take(&why);
+}

@@ -1,0 +1,152 @@
+#include "errorload/man_page.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "errorload/man_roff.h"
+
+#include <ctype.h>
+#include <zlib.h>
+
+#define PAGE_LIMIT ((size_t)1 << 20)
+#define USUAL_FOLDERS "/usr/local/share/man:/usr/share/man"
+
+DEFINE_AUTO(gzFile, gzclose)
+
+int manual_open(struct manual *manual, const char *folder, struct error *err)
+{
+	const char *search = getenv("MANPATH");
+
+	if (!folder) {
+		strings_split(&manual->folders, search ? search : "", ":");
+		strings_split(&manual->folders, USUAL_FOLDERS, ":");
+		return 0;
+	}
+	AUTO_FD int fd = open(folder, O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return error_sys(err, "the folder of manual pages %s", folder);
+	strings_add(&manual->folders, folder);
+	return 0;
+}
+
+void manual_close(struct manual *manual)
+{
+	strings_free(&manual->folders);
+	map_free(&manual->pages, free);
+}
+
+/* FOLDER/NAME or FOLDER/NAME.gz. NULL if there is neither, or if it is the manual's trouble. */
+static char *read_source(struct manual *manual, const char *folder, const char *name)
+{
+	AUTO_FREE char *path = xformat("%s/%s", folder, name);
+	AUTO(gzclose_at) gzFile file = gzopen(path, "re");
+	AUTO(text_free) struct text source = { 0 };
+	char buffer[16384];
+	int got = 0;
+
+	if (!file && (errno == ENOENT || errno == ENOTDIR)) {
+		AUTO_FREE char *packed = xformat("%s.gz", name);
+
+		return has_suffix(name, ".gz") ? NULL : read_source(manual, folder, packed);
+	}
+	if (!file) {
+		error_fill_errno(&manual->trouble, "cannot read %s", path);
+		return NULL;
+	}
+	while (source.length <= PAGE_LIMIT && (got = gzread(file, buffer, sizeof(buffer))) > 0)
+		text_append(&source, buffer, got);
+	const char *problem = gzerror(file, &got);
+
+	if (got != Z_OK)
+		error_fill(&manual->trouble, EIO, "cannot read %s", problem);
+	else if (source.length > PAGE_LIMIT)
+		error_fill(&manual->trouble, EFBIG, "%s is larger than the limit of 1 MB", path);
+	else
+		return text_take(&source);
+	return NULL;
+}
+
+/* A page that is shared is a link, or else says ".so man2/OTHER.2". */
+static char *read_roff(struct manual *manual, const char *folder, const char *name)
+{
+	AUTO_FREE char *source = read_source(manual, folder, name);
+	const char *include = source ? strstr(source, ".so ") : NULL;
+
+	if (include && (include == source || include[-1] == '\n')) {
+		AUTO_FREE char *other = xstrndup(include + 4, strcspn(include + 4, " \r\n"));
+
+		free(source);
+		source = read_source(manual, folder, path_last(other));
+	}
+	return source ? roff_to_text(source) : NULL;
+}
+
+static char *find_page(struct manual *manual, const char *call)
+{
+	AUTO_FREE char *roff = xformat("%s.2", call);
+	AUTO_FREE char *printed = xformat("%s.txt", call);
+
+	VEC_EACH(folder, &manual->folders) {
+		AUTO_FREE char *section = xformat("%s/man2", *folder);
+		char *page = NULL;
+
+		if ((page = read_roff(manual, section, roff)) ||
+		    (page = read_roff(manual, *folder, roff)) ||
+		    (page = read_source(manual, *folder, printed)))
+			return page;
+	}
+	return xstrdup("");
+}
+
+/* The calls that Linux never had share one page, which says only that. */
+static bool is_placeholder(const char *page)
+{
+	return strstr(page, "- unimplemented system calls");
+}
+
+const char *manual_page(struct manual *manual, const struct syscall *call)
+{
+	char *page = map_get(&manual->pages, (uintptr_t)call);
+
+	if (!page) {
+		page = find_page(manual, call->name);
+		if (is_placeholder(page))
+			page[0] = '\0';
+		map_put(&manual->pages, (uintptr_t)call, page);
+	}
+	return *page ? page : NULL;
+}
+
+int manual_check(const struct manual *manual, struct error *err)
+{
+	if (!manual->trouble.code)
+		return 0;
+	*err = manual->trouble;
+	return -1;
+}
+
+static bool is_titled(const char *heading, const char *titles)
+{
+	size_t length = strcspn(heading, "\r\n");
+
+	for (const char *at = titles; *(at += strspn(at, ", ")); at += strcspn(at, ","))
+		if (strcspn(at, ",") == length && strncasecmp(at, heading, length) == 0)
+			return true;
+	return false;
+}
+
+char *page_sections(const char *page, const char *titles, bool others)
+{
+	struct text out = { 0 };
+	bool wanted = others;
+
+	for (size_t length = 0; *page; page += length) {
+		length = strcspn(page, "\n");
+		length += page[length] == '\n';
+		if (isupper((unsigned char)*page))
+			wanted = is_titled(page, titles) != others;
+		if (wanted)
+			text_append(&out, page, length);
+	}
+	return text_take(&out);
+}

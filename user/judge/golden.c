@@ -1,0 +1,221 @@
+#include "judge/golden.h"
+
+#include "base/path.h"
+#include "base/quote.h"
+#include "judge/output_diff.h"
+#include "model/event.h"
+
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define READ_ONLY_FOR_ROOT                                                                         \
+	"/proc/sys, /sys, read-only mounts and folders that lie on two overlays cannot be "        \
+	"written to in the sandbox; have it write elsewhere"
+#define SHOWN_TAIL 700
+
+const char *display_path(const struct target *target, const char *path)
+{
+	if (strcmp(path, "/stdout") == 0 || strcmp(path, "/stderr") == 0)
+		return strcmp(path, "/stdout") == 0 ? "standard output" : "standard error";
+	if (!path_is_under(path, target->folder) || strcmp(target->folder, "/") == 0)
+		return path;
+	return strcmp(path, target->folder) == 0 ? "." : path + strlen(target->folder) + 1;
+}
+
+static char *golden_trouble(const struct target *target, const struct account *account)
+{
+	const struct note *notes[] = { &account->capped, &account->unfinished,	&account->failed,
+				       &account->wrong,	 &account->unrecovered, &account->lost };
+	AUTO_FREE char *ending = wait_status_text(account->wait_status);
+	bool is_server = target_is_server(target);
+
+	if (is_server && account->quit)
+		return xformat("the server ended by itself (%s)", ending);
+	for (size_t i = 0; i < COUNT_OF(notes); i++)
+		if (notes[i]->text[0])
+			return xstrdup(notes[i]->text);
+	if (!is_server && (uint64_t)wait_status_code(account->wait_status) != target->status)
+		return TAKE(ending);
+	return NULL;
+}
+
+static void add_tail(struct text *out, const char *label, const struct text *output)
+{
+	size_t skipped = output->length - MIN(output->length, SHOWN_TAIL);
+
+	if (!output->length)
+		return;
+	text_format(out, "\nits %s%s:\n", label, skipped ? " ends" : "");
+	quote_utf8(out, output->bytes + skipped, output->length - skipped);
+}
+
+int baseline_check(const struct target *target, const struct observation *run, struct error *err)
+{
+	AUTO_FREE char *trouble = golden_trouble(target, &run->account);
+	AUTO(text_free) struct text shown = { 0 };
+
+	if (!trouble)
+		return 0;
+	add_tail(&shown, "standard error", &run->err.content);
+	add_tail(&shown, "standard output", &run->out.content);
+	error_fill(err, EINVAL, "the golden run of %s failed, with no fault injected: %s%s",
+		   target->name, trouble, text_string(&shown));
+	if (run->account.capped.text[0] || run->account.unfinished.text[0])
+		return error_hint(
+			err,
+			"raise --timeout or the --max- option; a server needs a --target file");
+	if (strstr(text_string(&run->err.content), "Read-only file system"))
+		return error_hint(err, "%s",
+				  geteuid() == 0
+					  ? READ_ONLY_FOR_ROOT
+					  : "name the folder that it writes to with --writable");
+	if (strstr(text_string(&run->err.content), "No space left on device"))
+		return error_hint(err, "raise --max-disk");
+	if (target_is_server(target))
+		return error_hint(err, "the sandbox has no network but its own loopback");
+	return error_hint(err,
+			  "it runs with no network, and reads standard input from --stdin; if this "
+			  "exit status means success, give it with --status");
+}
+
+static bool has_same_results(const struct observation *a, const struct observation *b)
+{
+	if (a->out.hash != b->out.hash || a->files.count != b->files.count)
+		return false;
+	for (size_t i = 0; i < a->files.count; i++)
+		if (a->files.items[i].hash != b->files.items[i].hash ||
+		    strcmp(a->files.items[i].name, b->files.items[i].name) != 0)
+			return false;
+	return true;
+}
+
+void baseline_add(struct baseline *baseline, struct observation *run)
+{
+	struct observation *place = NULL;
+
+	VEC_EACH(known, &baseline->runs) {
+		if (baseline->runs.count >= BASELINE_FIRST_RUNS && has_same_results(known, run)) {
+			observation_free(run);
+			return;
+		}
+	}
+	if (baseline->runs.count < BASELINE_MOST_RUNS) {
+		place = VEC_ADD(&baseline->runs);
+	} else {
+		place = &baseline->runs.items[BASELINE_FIRST_RUNS +
+					      baseline->replaced++ %
+						      (BASELINE_MOST_RUNS - BASELINE_FIRST_RUNS)];
+		observation_free(place);
+	}
+	*place = *run;
+	*run = (struct observation){ 0 };
+}
+
+void baseline_free(struct baseline *baseline)
+{
+	VEC_EACH(run, &baseline->runs)
+		observation_free(run);
+	VEC_FREE(&baseline->runs);
+}
+
+/* Fills `out` with the file of each golden run that has it, and returns how many have. */
+static size_t golden_files(const struct baseline *baseline, const char *name,
+			   const struct artifact **out)
+{
+	size_t count = 0;
+
+	VEC_EACH(golden, &baseline->runs)
+		if ((out[count] = observation_file(golden, name)))
+			count++;
+	return count;
+}
+
+static char *compare_file(const struct artifact *const *goldens, size_t count,
+			  const struct artifact *file)
+{
+	const struct artifact *golden = goldens[0];
+
+	if (!file)
+		return xstrdup(!golden->mode	 ? "was not removed"
+			       : golden->existed ? "was not changed"
+						 : "is missing");
+	if (!file->mode && golden->mode)
+		return xstrdup("was removed");
+	if ((file->mode ^ golden->mode) & S_IFMT)
+		return xstrdup(golden->mode ? "is another kind of file" : "was not removed");
+
+	char *difference = variation_compare(goldens, count, file);
+
+	if (!difference && file->mode != golden->mode)
+		return xformat("has mode %o, where the golden run has %o", file->mode & 07777,
+			       golden->mode & 07777);
+	return difference;
+}
+
+/* A file that only some golden runs write has a name that varies, and one more is only litter. */
+char *baseline_difference(const struct baseline *baseline, const struct target *target,
+			  const struct observation *run)
+{
+	const struct artifact *goldens[BASELINE_MOST_RUNS];
+
+	for (size_t i = 0; i < baseline->runs.count; i++)
+		goldens[i] = &baseline->runs.items[i].out;
+	AUTO_FREE char *of_output = variation_compare(goldens, baseline->runs.count, &run->out);
+
+	if (of_output)
+		return xformat("standard output %s", of_output);
+	VEC_EACH(file, &baseline->runs.items[0].files) {
+		size_t count = golden_files(baseline, file->name, goldens);
+		AUTO_FREE char *how =
+			count == baseline->runs.count
+				? compare_file(goldens, count, observation_file(run, file->name))
+				: NULL;
+
+		if (how)
+			return xformat("%s %s", display_path(target, file->name), how);
+	}
+	VEC_EACH(file, &run->files)
+		if (file->existed && !golden_files(baseline, file->name, goldens))
+			return xformat("%s was %s, which no golden run does",
+				       display_path(target, file->name),
+				       file->mode ? "changed" : "removed");
+	return NULL;
+}
+
+void baseline_new_lines(const struct baseline *baseline, const struct observation *run,
+			bool with_stdout, struct strings *out)
+{
+	const struct artifact *goldens[2 * BASELINE_MOST_RUNS];
+	size_t count = 0;
+
+	VEC_EACH(golden, &baseline->runs) {
+		goldens[count++] = &golden->err;
+		if (with_stdout)
+			goldens[count++] = &golden->out;
+	}
+	variation_new_lines(goldens, count, &run->err, out);
+	if (with_stdout)
+		variation_new_lines(goldens, count, &run->out, out);
+}
+
+struct usual baseline_usual(const struct baseline *baseline)
+{
+	struct usual usual = { .logs_late = true };
+
+	VEC_EACH(golden, &baseline->runs) {
+		const struct account *account = &golden->account;
+		uint64_t lines = account->became_ready ? artifact_lines(&golden->out) +
+								 artifact_lines(&golden->err)
+						       : 0;
+
+		usual.duration_ns = MAX(usual.duration_ns, account->duration_ns);
+		usual.longest_wait_ns = MAX(usual.longest_wait_ns, account->longest_wait_ns);
+		usual.log_lines = MAX(usual.log_lines, lines);
+		usual.processes = MAX(usual.processes, account->processes);
+		usual.descriptors = MAX(usual.descriptors, account->descriptors);
+		usual.logs_late &= account->late_log_bytes > 0;
+		usual.spins |= account->spinning.text[0] != '\0';
+	}
+	return usual;
+}

@@ -1,0 +1,134 @@
+#include "misconf/apply.h"
+
+#include "base/atomic_file.h"
+#include "base/file.h"
+#include "misconf/edit.h"
+#include "misconf/mutant.h"
+
+#include <netinet/in.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define STAND_IN "/dev/shm/.sysfault-mutant"
+
+static const char *text_or_null(struct json_object *spec, const char *key)
+{
+	return json_object_get_string(json_child(spec, key));
+}
+
+/* A file that cannot be written, as /etc's without root, gets another mounted over it. */
+static int open_stand_in(const char *path)
+{
+	AUTO_FD int fd = open(STAND_IN, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	struct stat info;
+
+	if (fd < 0 || stat(path, &info) < 0 || fchmod(fd, info.st_mode & 0777) < 0 ||
+	    (geteuid() == 0 && fchown(fd, info.st_uid, info.st_gid) < 0 && errno != EINVAL) ||
+	    mount(STAND_IN, path, NULL, MS_BIND, NULL) < 0 || unlink(STAND_IN) < 0)
+		return -1;
+	return TAKE_FD(fd);
+}
+
+static int write_mutant(const struct config_file *file, const struct splices *splices,
+			struct planted *out, struct error *err)
+{
+	/* The kernel brings a time of access that is older than the last change up to date. */
+	const struct timespec never_read[2] = { { .tv_sec = 0 }, { .tv_nsec = UTIME_OMIT } };
+	AUTO(text_free) struct text content = { 0 };
+	AUTO_FD int fd = open(file->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+
+	if (fd < 0 || futimens(fd, never_read) < 0) {
+		fd_close(&fd);
+		fd = open_stand_in(file->path);
+	}
+	edit_apply(file, splices, &content);
+	if (fd < 0 || fd_write_all(fd, content.bytes, content.length) < 0 ||
+	    futimens(fd, never_read) < 0)
+		return error_sys(err, "cannot put the mutant of %s into the sandbox", file->path);
+	/* A script that is still open for writing cannot be run. */
+	*VEC_ADD(&out->files) = open(file->path, O_PATH | O_CLOEXEC);
+	return 0;
+}
+
+static int make_props(struct error *err)
+{
+	static const char *const files[] = { PROP_EMPTY_FILE, PROP_LOCKED_FILE };
+
+	if (folder_make(PROP_EMPTY_FOLDER, err) < 0 || folder_make(PROP_LOCKED, err) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		if (file_replace(files[i], "", 0, err) < 0)
+			return -1;
+	if (chmod(PROP_FOLDER, 0755) < 0 || chmod(PROP_EMPTY_FOLDER, 0777) < 0 ||
+	    chmod(PROP_EMPTY_FILE, 0666) < 0 || chmod(PROP_LOCKED_FILE, 0) < 0)
+		return error_sys(err, "cannot set the modes in " PROP_FOLDER);
+	return 0;
+}
+
+/* It does not listen, so that no client takes it for the server. It has the sandbox's network. */
+static int occupy(uint16_t port, struct error *err)
+{
+	static const int types[] = { SOCK_STREAM, SOCK_DGRAM };
+	const struct sockaddr_in address = { .sin_family = AF_INET, .sin_port = htons(port) };
+
+	for (size_t i = 0; i < COUNT_OF(types); i++) {
+		int fd = socket(AF_INET, types[i] | SOCK_CLOEXEC, 0);
+
+		if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof(address)) < 0)
+			return error_sys(err, "cannot occupy port %u", port);
+	}
+	return 0;
+}
+
+int plant_mutant(const struct target *target, struct json_object *spec, struct planted *out,
+		 struct error *err)
+{
+	const struct change change = {
+		.locator = { json_text(spec, "option"), text_or_null(spec, "section"),
+			     text_or_null(spec, "first_word") },
+		.key = text_or_null(spec, "key"),
+		.delimiter = text_or_null(spec, "delimiter"),
+		.value = json_text(spec, "value"),
+	};
+	AUTO(config_free) struct config config = { 0 };
+	AUTO(splices_free) struct splices splices = { 0 };
+
+	if (config_load(target, true, &config, err) < 0 ||
+	    edit_plan(&config, &change, &splices, err) < 0)
+		return error_wrap(err, "%s", change.locator.key);
+	VEC_EACH(splice, &splices.list) {
+		bool is_first = splice == splices.list.items;
+
+		if (is_first) {
+			out->path = xstrdup(splice->file->path);
+			out->line = splice->line;
+		}
+		if ((is_first || splice->file != splice[-1].file) &&
+		    write_mutant(splice->file, &splices, out, err) < 0)
+			return -1;
+	}
+	if (strstr(change.value, PROP_FOLDER) && make_props(err) < 0)
+		return -1;
+	return json_child(spec, "busy_port") ? occupy(json_number(spec, "busy_port"), err) : 0;
+}
+
+bool plant_was_read(const struct planted *planted)
+{
+	struct stat info;
+
+	VEC_EACH(fd, &planted->files)
+		if (fstat(*fd, &info) == 0 && info.st_atim.tv_sec)
+			return true;
+	return false;
+}
+
+const char *plant_rule(struct json_object *spec, const char **path)
+{
+	*path = PROP_LOCKED;
+	if (!strstr(json_text(spec, "value"), PROP_LOCKED))
+		return NULL;
+	return "inject=?open,openat,openat2,?creat,?mkdir,mkdirat,chdir,chroot,?access,faccessat,"
+	       "faccessat2:error=EACCES";
+}

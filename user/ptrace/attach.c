@@ -1,0 +1,160 @@
+/* Seizing the threads of a running target, and letting go of them. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "ptrace/tracer.h"
+
+#include <sys/inotify.h>
+#include <unistd.h>
+
+/* inotify tells of a process that is moved into a cgroup, but not of one that is born in it. */
+#define LOOK_INTERVAL (10 * MILLISECOND)
+#define ERESTARTNOHAND 514 /* start again, unless a signal handler runs */
+
+/* After a refusal. Fails unless there is no need to seize the thread. */
+static int explain_refusal(pid_t tid, struct error *err)
+{
+	AUTO(text_free) struct text status = { 0 };
+	struct process_facts facts;
+	int code = errno;
+
+	process_read(tid, "status", &status);
+	long other = process_status_number(&status, "TracerPid");
+
+	if (code == ESRCH || other == getpid() || !process_facts(tid, &facts) ||
+	    strchr("ZX", facts.state))
+		return 0;
+	if (other > 0) {
+		error_fill(err, EBUSY, "process %ld is tracing thread %d already", other, tid);
+		return error_hint(err,
+				  "ptrace does not nest: end that debugger, strace or sysfault");
+	}
+	errno = code;
+	error_fill_errno(err, "cannot trace thread %d", tid);
+	return error_hint(err, "run as root, or with CAP_SYS_PTRACE; kernel.yama.ptrace_scope must "
+			       "be below 3");
+}
+
+static int seize_thread(struct tracer *tracer, pid_t tid, struct error *err)
+{
+	if (map_get(&tracer->tracees, tid) || map_get(&tracer->refused, tid))
+		return 0;
+	if (ptrace(PTRACE_SEIZE, tid, NULL, (long)TRACER_OPTIONS) < 0) {
+		if (explain_refusal(tid, err) == 0)
+			return 0;
+		map_put(&tracer->refused, tid, tracer);
+		tracer->engine.program->header.gaps.unseized++;
+		return -1;
+	}
+	ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+
+	struct tracee *tracee = tracee_new(tid);
+
+	tracee_read_comm(tracee);
+	tracee->interrupted = tracer->look_again = true;
+	tracer->interrupted++;
+	map_put(&tracer->tracees, tid, tracee);
+	return 0;
+}
+
+/* Takes the new processes; when `thorough`, also the new threads of known ones. */
+static int seize_all(struct tracer *tracer, bool thorough, struct error *err)
+{
+	AUTO(pids_free) struct pids pids = { 0 };
+	int result = 0;
+
+	subject_processes(tracer->subject, tracer->engine.fd, &pids);
+	MAP_EACH(entry, &tracer->tracees) {
+		struct tracee *tracee = entry->value;
+
+		tracee->moved_out = tracer->subject->cgroup.path && !pids_have(&pids, tracee->pid);
+	}
+	VEC_EACH(pid, &pids.list) {
+		if (!thorough && map_get(&tracer->tracees, *pid))
+			continue;
+		AUTO_FREE char *folder = xformat("/proc/%d/task", *pid);
+		AUTO(pids_free) struct pids threads = { 0 };
+
+		pids_in_folder(folder, &threads);
+		VEC_EACH(tid, &threads.list)
+			result |= seize_thread(tracer, *tid, err);
+	}
+	if (!pids.unseen)
+		return result;
+	error_fill(err, EPERM, "%zu of its processes lie outside sysfault's PID namespace",
+		   pids.unseen);
+	return error_hint(err, "in a container, run sysfault with --pid=host");
+}
+
+int tracer_attach(struct engine *engine, const struct subject *subject, struct error *err)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+
+	tracer->subject = subject;
+	engine_disarm(engine);
+	unwinder_set_root(tracer->unwinder, subject->root);
+	if (subject->cgroup.path)
+		engine->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	return seize_all(tracer, true, err);
+}
+
+static bool has_news(int inotify)
+{
+	char events[4096];
+	bool any = false;
+
+	while (inotify >= 0 && read(inotify, events, sizeof(events)) > 0)
+		any = true;
+	return any;
+}
+
+/*
+ * A thread that was in the middle of a fork when it was seized has an untraced child. By the time
+ * that the thread stops the child is there to be seen, so each seizure is followed by another look.
+ */
+uint64_t tracer_look(struct tracer *tracer)
+{
+	bool thorough = tracer->look_again && !tracer->interrupted;
+	bool has_cgroup = tracer->subject->cgroup.path;
+	struct error counted;
+
+	if (has_news(tracer->engine.fd) || thorough ||
+	    (has_cgroup && clock_now() >= tracer->next_look)) {
+		tracer->look_again &= !thorough;
+		seize_all(tracer, thorough, &counted);
+		tracer->next_look = clock_now() + LOOK_INTERVAL;
+	}
+	return has_cgroup ? tracer->next_look : NEVER;
+}
+
+void tracer_hide_interruption(const struct tracee *tracee)
+{
+	long number = arch_interrupted_call(tracee->tid);
+	const struct syscall *call = number < 0 || number >= SYSCALL_NUMBER_LIMIT
+					     ? NULL
+					     : syscall_numbered(ABI_64, (unsigned)number);
+
+	/* As signal(7) lists them. The ones on sockets fail so only if they have a time limit. */
+	if (call && syscall_is_among(call, "epoll_wait epoll_pwait epoll_pwait2 semop semtimedop "
+					   "rt_sigtimedwait io_getevents io_uring_enter accept "
+					   "accept4 connect read readv recvfrom recvmsg recvmmsg "
+					   "write writev sendto sendmsg sendmmsg"))
+		arch_set_result(tracee->tid, -ERESTARTNOHAND);
+}
+
+void tracer_detach(struct engine *engine)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+
+	tracer->leaving = true;
+	fd_close(&engine->fd);
+	MAP_EACH(entry, &tracer->tracees)
+		ptrace(PTRACE_INTERRUPT, (pid_t)entry->key, NULL, NULL);
+}
+
+bool tracer_is_settled(const struct engine *engine)
+{
+	const struct tracer *tracer = (const struct tracer *)engine;
+
+	return tracer->leaving ? !tracer->tracees.count : !tracer->look_again && !tracer->held;
+}

@@ -1,0 +1,372 @@
+/* The life of tracees: their births, signals, execs and deaths. */
+#include "ptrace/engine.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "engine/compile.h"
+#include "ptrace/seccomp.h"
+#include "ptrace/tracer.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CALL_STOP (SIGTRAP | 0x80)
+#define CHILD_OPTIONS (TRACER_OPTIONS | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL)
+
+void tracer_emit(struct tracer *tracer, const struct event *event)
+{
+	tracer->job.sink.take(tracer->job.sink.context, event);
+	tracer->unflushed = true;
+}
+
+struct thread_view *tracer_view(struct tracer *tracer, const struct tracee *tracee)
+{
+	if (!tracer->view_is_current)
+		thread_view_load(&tracer->view, tracee->tid);
+	tracer->view_is_current = true;
+	return &tracer->view;
+}
+
+const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tracee)
+{
+	return unwinder_unwind(tracer->unwinder, tracee->pid, tracer_view(tracer, tracee));
+}
+
+static bool records_processes(const struct tracer *tracer)
+{
+	return tracer->job.record & SF_RECORD_PROCESSES;
+}
+
+/* A tracee that was killed meanwhile fails this, and its end arrives as usual. */
+static void resume(const struct tracer *tracer, const struct tracee *tracee, int signal)
+{
+	bool at_calls = tracee->in_call || (tracer->subject && !tracer->leaving);
+
+	/* It is let go between calls only, and each stop cancels the interruption before it. */
+	if (tracer->leaving)
+		ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
+	ptrace(at_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, NULL, (long)signal);
+}
+
+static void resume_after(struct tracer *tracer, struct tracee *tracee, uint64_t delay)
+{
+	if (!delay) {
+		resume(tracer, tracee, 0);
+		return;
+	}
+	tracee->held_until = clock_now() + delay;
+	tracer->held++;
+}
+
+static void forget(struct tracer *tracer, pid_t tid)
+{
+	struct tracee *tracee = map_remove(&tracer->tracees, tid);
+
+	tracer->held -= tracee && tracee->held_until;
+	tracer->interrupted -= tracee && tracee->interrupted;
+	tracee_free(tracee);
+}
+
+/* A child's first stop may come before its parent's report of the fork, so that is not needed. */
+static struct tracee *meet(struct tracer *tracer, pid_t tid)
+{
+	struct tracee *tracee = tracee_new(tid);
+
+	map_put(&tracer->tracees, tid, tracee);
+	if (tracer->job.record || tracer->subject)
+		tracee_read_comm(tracee);
+	if (tracee->pid == tid && records_processes(tracer)) {
+		struct event event = tracee_event(tracee, EVENT_START);
+
+		event.other_pid = tracee->parent;
+		tracer_emit(tracer, &event);
+	}
+	return tracee;
+}
+
+/* A thread that execs takes over the first thread's id, and keeps its own counts. */
+static struct tracee *replace_leader(struct tracer *tracer, struct tracee *leader, pid_t former)
+{
+	struct tracee *thread = map_remove(&tracer->tracees, former);
+
+	if (!thread)
+		return leader;
+	thread->counts[SF_SCOPE_PROCESS] = leader->counts[SF_SCOPE_PROCESS];
+	leader->counts[SF_SCOPE_PROCESS].items = NULL;
+	tracer->interrupted -= thread->interrupted;
+	thread->interrupted = false;
+	thread->tid = leader->tid;
+	thread->inner_tid = leader->inner_tid;
+	tracer_call_abandoned(tracer, leader);
+	forget(tracer, leader->tid);
+	map_put(&tracer->tracees, thread->tid, thread);
+	return thread;
+}
+
+static void execed(struct tracer *tracer, struct tracee *tracee)
+{
+	unsigned long former = 0;
+
+	if (ptrace(PTRACE_GETEVENTMSG, tracee->tid, NULL, &former) == 0 &&
+	    (pid_t)former != tracee->tid)
+		tracee = replace_leader(tracer, tracee, (pid_t)former);
+	unwinder_forget(tracer->unwinder, tracee->pid);
+	tracee->started = true;
+	if (tracer->job.record || tracer->subject)
+		tracee_read_comm(tracee);
+	if (records_processes(tracer)) {
+		AUTO_FREE char *program = process_link(tracee->tid, "exe");
+		struct event event = tracee_event(tracee, EVENT_EXEC);
+
+		event.path = program;
+		tracer_emit(tracer, &event);
+	}
+	resume(tracer, tracee, 0);
+}
+
+static bool is_stop_signal(int signal)
+{
+	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+static void signalled(struct tracer *tracer, struct tracee *tracee, int signal)
+{
+	bool harmless = is_stop_signal(signal) || signal == SIGCHLD || signal == SIGCONT ||
+			signal == SIGURG || signal == SIGWINCH;
+	siginfo_t info = { 0 };
+
+	if (!harmless && records_processes(tracer) &&
+	    ptrace(PTRACE_GETSIGINFO, tracee->tid, NULL, &info) == 0) {
+		struct event event = tracee_event(tracee, EVENT_SIGNAL);
+
+		event.signal = signal;
+		event.other_pid =
+			info.si_code == SI_USER || info.si_code == SI_TKILL ? info.si_pid : 0;
+		if (tracer->job.record & SF_RECORD_STACKS)
+			event.stack = tracer_stack(tracer, tracee);
+		tracer_emit(tracer, &event);
+	}
+	resume(tracer, tracee, signal);
+}
+
+static void ended(struct tracer *tracer, struct tracee *tracee, int wait_status)
+{
+	tracer_call_abandoned(tracer, tracee);
+	if (tracee->tid == tracee->pid) {
+		struct event event = tracee_event(tracee, EVENT_EXIT);
+
+		event.wait_status = wait_status;
+		if (tracee->started && records_processes(tracer))
+			tracer_emit(tracer, &event);
+		unwinder_forget(tracer->unwinder, tracee->pid);
+	}
+	forget(tracer, tracee->tid);
+}
+
+/* Returns whether the tracee has been let go. */
+static bool stopped_while_attached(struct tracer *tracer, struct tracee *tracee, int wait_status)
+{
+	bool between_calls = wait_status >> 16 == PTRACE_EVENT_STOP;
+
+	if (between_calls && WSTOPSIG(wait_status) == SIGTRAP &&
+	    (tracee->interrupted || tracer->leaving))
+		tracer_hide_interruption(tracee);
+	tracer->interrupted -= tracee->interrupted;
+	tracee->interrupted = false;
+	if (!between_calls || !tracer->leaving)
+		return false;
+	ptrace(PTRACE_DETACH, tracee->tid, NULL, NULL);
+	forget(tracer, tracee->tid);
+	return true;
+}
+
+static bool notice(struct engine *engine, pid_t tid, int wait_status)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+	struct tracee *tracee = map_get(&tracer->tracees, tid);
+	int signal = WSTOPSIG(wait_status), event = wait_status >> 16;
+
+	if (!WIFSTOPPED(wait_status)) {
+		if (tracee)
+			ended(tracer, tracee, wait_status);
+		return true;
+	}
+	if (!tracee && event != PTRACE_EVENT_STOP && !tracer->subject)
+		return true; /* a child of ours that is not traced */
+	if (!tracee)
+		tracee = meet(tracer, tid);
+	if (tracer->subject && stopped_while_attached(tracer, tracee, wait_status))
+		return false;
+	tracer->view_is_current = false;
+	if (event == PTRACE_EVENT_STOP && is_stop_signal(signal)) {
+		/* Job control: it stays stopped, and SIGCONT will bring another stop. */
+		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
+		return true;
+	}
+	if (event == PTRACE_EVENT_SECCOMP)
+		resume_after(tracer, tracee, tracer_call_entered(tracer, tracee));
+	else if (event == PTRACE_EVENT_EXEC)
+		execed(tracer, tracee);
+	else if (event)
+		resume(tracer, tracee, 0);
+	else if (signal == CALL_STOP)
+		resume_after(tracer, tracee, tracer_call_stopped(tracer, tracee));
+	else
+		signalled(tracer, tracee, signal);
+	return false;
+}
+
+static uint64_t release_held(struct tracer *tracer)
+{
+	bool over = tracer->engine.program->header.state == SF_DISARMED;
+	uint64_t now = clock_now(), next = NEVER;
+
+	MAP_EACH(entry, &tracer->tracees) {
+		struct tracee *tracee = entry->value;
+
+		if (tracee->held_until && (over || tracee->held_until <= now)) {
+			tracee->held_until = 0;
+			tracer->held--;
+			resume(tracer, tracee, 0);
+		} else if (tracee->held_until && tracee->held_until < next) {
+			next = tracee->held_until;
+		}
+	}
+	return next;
+}
+
+static uint64_t work(struct engine *engine)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+
+	if (tracer->unflushed && tracer->job.sink.flush)
+		tracer->job.sink.flush(tracer->job.sink.context);
+	tracer->unflushed = false;
+
+	uint64_t release = tracer->held ? release_held(tracer) : NEVER;
+	uint64_t look = tracer->subject && !tracer->leaving ? tracer_look(tracer) : NEVER;
+
+	return release < look ? release : look;
+}
+
+static const struct stack *halt(struct engine *engine, pid_t tid)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+	struct tracee *tracee = map_get(&tracer->tracees, tid);
+	struct registers registers;
+
+	if (!tracee || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
+		return NULL;
+	/* Not waitpid: a thread in uninterruptible sleep would keep us for ever. */
+	for (uint64_t deadline = clock_now() + SECOND / 4;
+	     arch_read_registers(tid, &registers) < 0;) {
+		if (clock_now() > deadline)
+			return NULL;
+		usleep(100);
+	}
+	tracer->view_is_current = false;
+	return tracer_stack(tracer, tracee);
+}
+
+static int accepts(UNUSED const struct engine *engine, UNUSED const struct rule *rule,
+		   UNUSED struct error *err)
+{
+	return 0;
+}
+
+static int arm(struct engine *engine, const struct engine_job *job, struct error *err)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+
+	if (program_compile(job->rules, engine->program, &tracer->paths, err) < 0)
+		return -1;
+	tracer->job = *job;
+	tracer->watched = ruleset_calls(job->rules);
+	call_set_add(&tracer->watched, syscall_named("io_uring_setup"));
+	for (size_t i = 0; job->record & SF_RECORD_CALLS && i < syscall_count(); i++)
+		call_set_add(&tracer->watched, syscall_at(i));
+	if (job->record & SF_RECORD_WATCH && !engine->watch)
+		engine->watch = NEW(struct sf_watch);
+	engine->program->header.state = SF_ARMED;
+	return 0;
+}
+
+static int adopt(struct engine *engine, pid_t pid, struct error *err)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+
+	if (ptrace(PTRACE_SEIZE, pid, NULL, (long)CHILD_OPTIONS) < 0) {
+		error_fill_errno(err, "cannot trace the command");
+		return error_hint(
+			err, "ptrace does not nest, so leave out strace or gdb; in a container, "
+			     "allow ptrace; kernel.yama.ptrace_scope must be below 2");
+	}
+	struct tracee *tracee = tracee_new(pid);
+
+	tracee->started = false;
+	map_put(&tracer->tracees, pid, tracee);
+	return 0;
+}
+
+static int enter(struct engine *engine)
+{
+	return filter_install(&((struct tracer *)engine)->watched);
+}
+
+/* With the tracer gone, the filter would fail every watched call, so no child may live on. */
+static void close_tracer(struct engine *engine)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+
+	MAP_EACH(entry, &tracer->tracees)
+		if (!tracer->subject)
+			kill((pid_t)entry->key, SIGKILL);
+	map_free(&tracer->refused, NULL);
+	fd_close(&engine->fd);
+	if (!tracer->recorder)
+		free(engine->watch);
+	map_free(&tracer->tracees, tracee_free);
+	unwinder_free(tracer->unwinder);
+	thread_view_free(&tracer->view);
+	strings_free(&tracer->paths);
+	munmap(engine->program, sizeof(*engine->program));
+	free(tracer);
+}
+
+void tracer_pair(struct engine *engine, struct engine *recorder)
+{
+	((struct tracer *)engine)->recorder = recorder;
+	engine->watch = recorder->watch;
+}
+
+struct engine *tracer_open(void)
+{
+	static const struct engine_ops ops = {
+		.accepts = accepts,
+		.arm = arm,
+		.attach = tracer_attach,
+		.detach = tracer_detach,
+		.is_settled = tracer_is_settled,
+		.adopt = adopt,
+		.enter = enter,
+		.notice = notice,
+		.work = work,
+		.halt = halt,
+		.close = close_tracer,
+	};
+	struct tracer *tracer = NEW(struct tracer);
+	/* Few of its pages are used, and calloc would touch them all, in each trial. */
+	void *program = mmap(NULL, sizeof(struct sf_program), PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	tracer->engine =
+		(struct engine){ .ops = &ops,
+				 .name = "ptrace",
+				 .program = must_have(program == MAP_FAILED ? NULL : program),
+				 .fd = -1 };
+	tracer->unwinder = unwinder_new();
+	return &tracer->engine;
+}

@@ -1,0 +1,113 @@
+/* The answers that match.h asks for, from a stopped tracee. */
+#include "engine/compile.h"
+#include "ptrace/paths.h"
+#include "ptrace/tracer.h"
+
+#include "watch.h"
+
+struct stopped_call {
+	struct sf_call call; /* first, so that the two can be cast */
+	struct tracer *tracer;
+	struct tracee *tracee;
+};
+
+static struct stopped_call *stopped(struct sf_call *call)
+{
+	return (struct stopped_call *)call;
+}
+
+static __u64 sf_host_count(struct sf_call *call, __u32 binding, enum sf_scope scope)
+{
+	struct tracee *owner = stopped(call)->tracee;
+
+	if (scope == SF_SCOPE_PROCESS)
+		owner = map_get(&stopped(call)->tracer->tracees, owner->pid);
+	if (!owner)
+		return 0;
+	while (owner->counts[scope].count <= binding)
+		(void)VEC_ADD(&owner->counts[scope]);
+	return ++owner->counts[scope].items[binding];
+}
+
+static bool sf_host_paths(UNUSED struct sf_program *program, struct sf_call *call)
+{
+	call->paths = tracee_match_paths(stopped(call)->tracee, &stopped(call)->tracer->paths);
+	return true;
+}
+
+static enum sf_fd_kind sf_host_fd_kind(struct sf_call *call, int fd)
+{
+	return tracee_fd_kind(stopped(call)->tracee, fd);
+}
+
+static void sf_host_comm(struct sf_call *call, __u64 comm[2])
+{
+	struct tracee *tracee = stopped(call)->tracee;
+
+	tracee_read_comm(tracee);
+	memcpy(comm, tracee->comm, sizeof(tracee->comm));
+}
+
+static __u64 sf_host_word(struct sf_call *call, __u32 place)
+{
+	return thread_view_word(tracer_view(stopped(call)->tracer, stopped(call)->tracee), place);
+}
+
+static __u64 sf_host_site(struct sf_call *call)
+{
+	return tracer_stack(stopped(call)->tracer, stopped(call)->tracee)->id;
+}
+
+static __u64 sf_host_length(struct sf_call *call)
+{
+	return shorten_length(&stopped(call)->tracee->call);
+}
+
+static struct stopped_call call_of(struct tracer *tracer, struct tracee *tracee)
+{
+	struct stopped_call here = {
+		.call.index = program_index(&tracee->call),
+		.tracer = tracer,
+		.tracee = tracee,
+	};
+
+	memcpy(here.call.args, tracee->call.args, sizeof(here.call.args));
+	return here;
+}
+
+void tracer_watch_fault(struct tracer *tracer, struct tracee *tracee)
+{
+	/* The thread is stopped, so all that it did before is there to be told first. */
+	if (tracer->recorder)
+		engine_flush(tracer->recorder);
+	sf_note_fault(tracer->engine.watch, tracee->tid, program_index(&tracee->call),
+		      tracee->rule - tracer->job.rules->rules.items);
+}
+
+void tracer_watch_return(struct tracer *tracer, struct tracee *tracee)
+{
+	struct sf_program *program = tracer->engine.program;
+	struct sf_watch *watch = tracer->engine.watch;
+	struct stopped_call here = call_of(tracer, tracee);
+	struct event error = tracee->call;
+	enum sf_ending ending = sf_ending_of(sf_info(program, &here.call), error.result);
+
+	sf_count_call(watch, 0, here.call.index, ending);
+	if (ending != SF_ENDED_WAITING)
+		sf_note_health(program, watch, &here.call, ending, SF_MAX_RULES);
+	error.type = EVENT_ERROR;
+	if (ending == SF_ENDED_FAILED && sf_may_sample(watch, here.call.index, error.result))
+		tracer_emit(tracer, &error);
+}
+
+const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee)
+{
+	struct stopped_call here = call_of(tracer, tracee);
+
+	if (tracer->engine.program->header.state != SF_ARMED || tracee->moved_out ||
+	    (tracer->subject && after_prefix(tracee->comm, SF_RUNTIME_NAME)))
+		return NULL;
+	int winner = sf_match(tracer->engine.program, &here.call, SF_MAX_RULES);
+
+	return winner == SF_NO_RULE ? NULL : &tracer->job.rules->rules.items[winner];
+}

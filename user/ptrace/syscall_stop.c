@@ -1,0 +1,231 @@
+/* What the ptrace engine does as a watched call enters the kernel, and as it returns. */
+#include "base/clock.h"
+#include "base/process.h"
+#include "engine/compile.h"
+#include "ptrace/paths.h"
+#include "ptrace/seccomp.h"
+#include "ptrace/tracer.h"
+
+#include <signal.h>
+#include <sys/syscall.h>
+
+static bool read_stop(const struct tracee *tracee, struct __ptrace_syscall_info *info)
+{
+	*info = (struct __ptrace_syscall_info){ 0 };
+	return ptrace(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(*info), info) > 0;
+}
+
+/* Fills in the tracee's call. Returns false for one that sysfault does not know. */
+static bool identify(struct tracer *tracer, struct tracee *tracee,
+		     const struct __ptrace_syscall_info *info)
+{
+	struct event *call = &tracee->call;
+
+	*call = tracee_event(tracee, EVENT_CALL);
+	for (int abi = 0; abi < ABI_COUNT && !call->call; abi++) {
+		struct abi_marks marks = arch_marks(abi);
+		uint32_t number = (uint32_t)info->seccomp.nr ^ marks.number_bits;
+
+		if (marks.audit_arch != info->arch || number >= SF_NUMBERS)
+			continue;
+		unsigned index = SF_CALL_INDEX(abi, number);
+
+		if (!tracer->calls[index])
+			tracer->calls[index] = program_call(index);
+		call->call = tracer->calls[index];
+		call->abi = abi;
+	}
+	for (int i = 0; i < SF_ARGS; i++)
+		call->args[i] = call->abi == ABI_32 ? (uint32_t)info->seccomp.args[i]
+						    : info->seccomp.args[i];
+	return call->call != NULL;
+}
+
+/* Now, since the descriptor may be closed by the time that the call returns. */
+static void describe(struct tracer *tracer, struct tracee *tracee)
+{
+	struct event *call = &tracee->call;
+	int fd_arg = syscall_find_arg(call->call, "fd");
+
+	free(tracee->path);
+	call->path = tracee->path = tracee_first_path(tracee);
+	tracee_read_data(tracee);
+	if (fd_arg >= 0)
+		call->fd_kind = tracee_fd_kind(tracee, (int)call->args[fd_arg]);
+	if (tracer->job.record & SF_RECORD_STACKS) {
+		stack_copy(&tracee->stack, tracer_stack(tracer, tracee));
+		call->stack = &tracee->stack;
+	}
+}
+
+static void record_fault(struct tracer *tracer, struct tracee *tracee)
+{
+	struct event fault = tracee->call;
+
+	tracee_read_comm(tracee);
+	fault.type = EVENT_FAULT;
+	fault.rule = tracee->rule;
+	if (tracer->engine.watch) {
+		tracer_watch_fault(tracer, tracee);
+		fault.stack = tracer_stack(tracer, tracee);
+	}
+	tracer_emit(tracer, &fault);
+}
+
+static void poke(const struct tracee *tracee, enum phase phase)
+{
+	VEC_EACH(poke, &tracee->rule->pokes)
+		if (poke->phase == phase && poke->arg < strlen(tracee->call.call->args))
+			tracee_write(tracee->tid, tracee->call.args[poke->arg], poke->bytes.bytes,
+				     poke->bytes.length);
+}
+
+/* The result is set in the same stop, so there is no moment at which the call is half faked. */
+static void skip(const struct tracee *tracee, int64_t result)
+{
+	arch_set_result(tracee->tid, result);
+	arch_set_number(tracee->tid, -1);
+}
+
+static bool set_options(const struct tracee *tracee, long more)
+{
+	return ptrace(PTRACE_SETOPTIONS, tracee->tid, NULL, TRACER_OPTIONS | more) == 0;
+}
+
+/*
+ * A target that we attached to stops before its own seccomp filter, which would take a skipped
+ * call for a forbidden one: Podman's then gives ENOSYS, and systemd's kills.
+ */
+static void skip_before_filter(struct tracee *tracee, int64_t result)
+{
+	AUTO(text_free) struct text status = { 0 };
+	enum abi abi = tracee->call.abi;
+
+	process_read(tracee->tid, "status", &status);
+	bool filtered = process_status_number(&status, "Seccomp") > 0;
+
+	tracee->in_call |= filtered;
+	tracee->unfiltered = filtered && set_options(tracee, PTRACE_O_SUSPEND_SECCOMP);
+	if (!filtered || tracee->unfiltered)
+		skip(tracee, result);
+	else
+		arch_set_number(tracee->tid,
+				syscall_named("getpid")->number[abi] | arch_marks(abi).number_bits);
+}
+
+static bool acts_at_exit(const struct rule *rule)
+{
+	VEC_EACH(poke, &rule->pokes)
+		if (poke->phase == AT_EXIT)
+			return true;
+	return rule->after || rule->stand_in || rule->short_length || rule->delay_ns[AT_EXIT];
+}
+
+static void inject(const struct tracer *tracer, struct tracee *tracee)
+{
+	const struct rule *rule = tracee->rule;
+	enum abi abi = tracee->call.abi;
+
+	poke(tracee, AT_ENTRY);
+	if (rule->short_length)
+		shorten_apply(&tracee->call, rule->short_length, &tracee->shortening);
+	if (rule->result_kind != RESULT_REAL && !rule->after) {
+		if (rule->stand_in && rule->stand_in->number[abi] >= 0)
+			arch_set_number(tracee->tid,
+					rule->stand_in->number[abi] | arch_marks(abi).number_bits);
+		else if (tracer->subject)
+			skip_before_filter(tracee, rule->result);
+		else
+			skip(tracee, rule->result);
+	}
+	if (rule->signal)
+		tgkill(tracee->pid, tracee->tid, rule->signal);
+	tracee->in_call |= acts_at_exit(rule);
+}
+
+/* A seccomp stop starts with the same fields as an entry stop. */
+static uint64_t entered(struct tracer *tracer, struct tracee *tracee,
+			const struct __ptrace_syscall_info *info)
+{
+	unsigned record = tracer->job.record;
+
+	if (!identify(tracer, tracee, info))
+		return 0;
+	tracee->rule = tracer_match(tracer, tracee);
+	tracee->in_call = record & SF_RECORD_CALLS;
+	if (tracee->in_call || (tracee->rule && record & SF_RECORD_FAULTS))
+		describe(tracer, tracee);
+	if (!tracee->rule) {
+		if (tracee->call.call->number[ABI_64] == SYS_io_uring_setup)
+			tracer->engine.program->header.gaps.io_urings++;
+		/* It may rename the thread. */
+		tracee->in_call |=
+			tracer->subject && tracee->call.call->number[ABI_64] == SYS_prctl;
+		return 0;
+	}
+	if (record & SF_RECORD_FAULTS)
+		record_fault(tracer, tracee);
+	inject(tracer, tracee);
+	return tracee->rule->delay_ns[AT_ENTRY];
+}
+
+uint64_t tracer_call_entered(struct tracer *tracer, struct tracee *tracee)
+{
+	struct __ptrace_syscall_info info;
+
+	if (!tracee->started || !read_stop(tracee, &info))
+		return 0;
+	if (info.seccomp.ret_data == FILTER_MARK)
+		return entered(tracer, tracee, &info);
+	/* The target's own filter asks for a tracer. Without us it would get this. */
+	skip(tracee, -ENOSYS);
+	return 0;
+}
+
+static void record_call(struct tracer *tracer, struct tracee *tracee)
+{
+	tracee->in_call = false;
+	tracee->call.duration_ns = clock_now() - tracee->call.time_ns;
+	if (tracer->job.record & SF_RECORD_CALLS)
+		tracer_emit(tracer, &tracee->call);
+}
+
+static uint64_t returned(struct tracer *tracer, struct tracee *tracee, int64_t result)
+{
+	const struct rule *rule = tracee->rule;
+	struct event *call = &tracee->call;
+
+	if (tracee->unfiltered)
+		tracee->unfiltered = !set_options(tracee, 0);
+	call->returned = true;
+	call->result = call->abi == ABI_32 ? (int32_t)result : result;
+	if (rule) {
+		shorten_undo(call, &tracee->shortening);
+		poke(tracee, AT_EXIT);
+		if (rule->result_kind != RESULT_REAL)
+			arch_set_result(tracee->tid, call->result = rule->result);
+	}
+	if (syscall_is_among(call->call, "prctl"))
+		tracee_read_comm(tracee);
+	record_call(tracer, tracee);
+	if (!rule && tracer->engine.watch && !tracer->recorder)
+		tracer_watch_return(tracer, tracee);
+	return rule ? rule->delay_ns[AT_EXIT] : 0;
+}
+
+uint64_t tracer_call_stopped(struct tracer *tracer, struct tracee *tracee)
+{
+	struct __ptrace_syscall_info info;
+
+	if (!read_stop(tracee, &info))
+		return 0;
+	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
+		return tracer->subject ? entered(tracer, tracee, &info) : 0;
+	return tracee->in_call ? returned(tracer, tracee, info.exit.rval) : 0;
+}
+
+void tracer_call_abandoned(struct tracer *tracer, struct tracee *tracee)
+{
+	if (tracee->in_call)
+		record_call(tracer, tracee);
+}

@@ -1,0 +1,41 @@
+/* One thread under the ptrace engine, and what can be learnt of it or done to it while it stops. */
+#pragma once
+
+#include "model/event.h"
+#include "ptrace/short_io.h"
+
+struct tracee {
+	pid_t tid, pid;
+	pid_t inner_tid, inner_pid;
+	pid_t parent;
+	char comm[16];	  /* as last read */
+	bool started;	  /* it has run the target's code, not only ours */
+	bool in_call;	  /* there is something to do when its call returns */
+	bool interrupted; /* it was seized, and has not stopped yet */
+	bool moved_out;	  /* of the target's cgroup */
+	bool unfiltered;  /* its own seccomp filter is suspended, for the call that it is in */
+
+	VEC(uint64_t)
+	counts[SF_SCOPE_ALL]; /* by scope and binding; a process's are its first thread's */
+
+	/* The call that it is in. */
+	struct event call;
+	char *path, *address;
+	char text[SF_DATA_ROOM];
+	struct stack stack;
+	const struct rule *rule; /* that fired on it; or NULL */
+	struct shortening shortening;
+
+	uint64_t held_until; /* while a delay keeps it stopped; else 0 */
+};
+
+struct tracee *tracee_new(pid_t tid);
+void tracee_free(void *value);
+void tracee_read_comm(struct tracee *tracee);
+/* An event of this thread, now. */
+struct event tracee_event(const struct tracee *tracee, enum event_type type);
+enum sf_fd_kind tracee_fd_kind(const struct tracee *tracee, int fd);
+/* Fills in the text and the socket address of its call. */
+void tracee_read_data(struct tracee *tracee);
+/* Writes even to read-only memory. Returns whether all of it was written. */
+bool tracee_write(pid_t tid, uint64_t address, const void *bytes, size_t length);

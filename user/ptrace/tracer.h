@@ -1,0 +1,63 @@
+/* What the files of the ptrace engine share. */
+#pragma once
+
+#include "base/map.h"
+#include "engine/engine.h"
+#include "ptrace/tracee.h"
+#include "stack/unwinder.h"
+
+#include <sys/ptrace.h>
+
+#define TRACER_OPTIONS                                                                             \
+	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |   \
+	 PTRACE_O_TRACEVFORK)
+
+struct tracer {
+	struct engine engine;
+	struct engine_job job;
+	struct strings paths; /* behind the bits of the rules' path masks */
+	struct call_set watched;
+	const struct syscall *calls[SF_MAX_CALLS]; /* by SF_CALL_INDEX, once seen */
+	struct map tracees;			   /* by tid */
+	size_t held;				   /* how many of them a delay keeps stopped */
+	bool unflushed;
+	struct unwinder *unwinder;
+	struct thread_view view;
+	bool view_is_current;	 /* of the stop at hand */
+	struct engine *recorder; /* keeps the watch in our place; or NULL */
+
+	/* A running target takes no filter, so it stops as each call starts and as it ends. */
+	const struct subject *subject;
+	struct map refused; /* threads that could not be seized */
+	size_t interrupted; /* tracees that were seized, and have not stopped yet */
+	bool look_again, leaving;
+	uint64_t next_look;
+};
+
+/* tracer.c */
+void tracer_emit(struct tracer *tracer, const struct event *event);
+/* The registers and stack of the tracee whose stop is at hand. */
+struct thread_view *tracer_view(struct tracer *tracer, const struct tracee *tracee);
+const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tracee);
+
+/* tracer_match.c: the rule that fires on the tracee's call, or NULL. */
+const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee);
+
+/* The tracee's call got a fault; or it got none, and has returned. */
+void tracer_watch_fault(struct tracer *tracer, struct tracee *tracee);
+void tracer_watch_return(struct tracer *tracer, struct tracee *tracee);
+
+/* tracer_attach.c */
+int tracer_attach(struct engine *engine, const struct subject *subject, struct error *err);
+void tracer_detach(struct engine *engine);
+bool tracer_is_settled(const struct engine *engine);
+/* Seizes newcomers. Returns when to call it again. */
+uint64_t tracer_look(struct tracer *tracer);
+/* The tracee's stop has cut a call short. Has the kernel repeat the ones that it would not. */
+void tracer_hide_interruption(const struct tracee *tracee);
+
+/* tracer_call.c: each returns for how long to keep the tracee stopped. */
+uint64_t tracer_call_entered(struct tracer *tracer, struct tracee *tracee);
+uint64_t tracer_call_stopped(struct tracer *tracer, struct tracee *tracee);
+/* The tracee is gone; records the call that it was in. */
+void tracer_call_abandoned(struct tracer *tracer, struct tracee *tracee);

@@ -1,0 +1,132 @@
+#include "report/escape.h"
+
+#include "base/quote.h"
+
+#include <stdarg.h>
+
+static const char *entity_of(char c)
+{
+	switch (c) {
+	case '&':
+		return "&amp;";
+	case '<':
+		return "&lt;";
+	case '>':
+		return "&gt;";
+	case '"':
+		return "&quot;";
+	case '\'':
+		return "&#39;";
+	default:
+		return NULL;
+	}
+}
+
+/* The code point, if it is one that reverses the text after it or that XML forbids; else 0. */
+static unsigned unfit_character(const char *valid_utf8)
+{
+	const unsigned char *bytes = (const unsigned char *)valid_utf8;
+
+	if ((bytes[0] & 0xf0) != 0xe0)
+		return 0;
+	unsigned c = (bytes[0] & 0xfU) << 12 | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU);
+
+	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c >= 0xfffe ? c : 0;
+}
+
+static void escape(FILE *out, const char *bytes, size_t length)
+{
+	AUTO_FREE char *printable = quote_printable(bytes, length);
+
+	for (const char *c = printable; *c; c++) {
+		if (entity_of(*c)) {
+			fputs(entity_of(*c), out);
+		} else if (unfit_character(c)) {
+			fprintf(out, "\\u%04x", unfit_character(c));
+			c += 2;
+		} else {
+			fputc(*c, out);
+		}
+	}
+}
+
+void markup_print(FILE *out, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	for (const char *c = format; *c; c++) {
+		if (*c != '%' || *++c == '%') {
+			fputc(*c, out);
+		} else if (*c == 's') {
+			const char *text = va_arg(args, const char *);
+
+			escape(out, text, strlen(text));
+		} else {
+			fprintf(out, "%" PRIu64, va_arg(args, uint64_t));
+			c += strcspn(c, "u");
+		}
+	}
+	va_end(args);
+}
+
+void markup_lines(FILE *out, const char *text)
+{
+	while (*text) {
+		size_t length = strcspn(text, "\n\t");
+		bool crlf = length && text[length] == '\n' && text[length - 1] == '\r';
+
+		escape(out, text, length - crlf);
+		text += length;
+		if (*text)
+			fputc(*text++, out);
+	}
+}
+
+/* json-c passes these as they are: DEL, the controls from U+0080, and invalid UTF-8. */
+static size_t write_beyond_ascii(FILE *out, const char *bytes, size_t length)
+{
+	AUTO(text_free) struct text valid = { 0 };
+	size_t written = 0;
+
+	quote_utf8(&valid, bytes, length);
+	for (const unsigned char *c = (const unsigned char *)valid.bytes; *c; c++) {
+		bool is_control = c[0] == 0xc2 && c[1] < 0xa0;
+
+		c += is_control;
+		written +=
+			fprintf(out, is_control || *c == 0x7f || *c == '\\' ? "\\u%04x" : "%c", *c);
+	}
+	return written;
+}
+
+static size_t write_json(FILE *out, const char *json, bool in_script)
+{
+	size_t written = 0;
+
+	for (size_t length = 0; *json; json += length) {
+		bool is_ascii = (unsigned char)*json < 0x7f;
+
+		length = 0;
+		while (json[length] && ((unsigned char)json[length] < 0x7f) == is_ascii &&
+		       !(in_script && json[length] == '<'))
+			length++;
+		if (!length)
+			written += fprintf(out, "\\u%04x", json[length++]);
+		else if (is_ascii)
+			written += fwrite(json, 1, length, out);
+		else
+			written += write_beyond_ascii(out, json, length);
+	}
+	return written;
+}
+
+void markup_json(FILE *out, const char *json)
+{
+	write_json(out, json, false);
+}
+
+size_t markup_script_json(FILE *out, const char *json)
+{
+	return write_json(out, json, true);
+}

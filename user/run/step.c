@@ -1,0 +1,305 @@
+#include "run/step.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/pattern.h"
+#include "base/quote.h"
+#include "run/hang.h"
+#include "target/step.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define SHOWN_BYTES 120
+#define LONGEST_REPLY ((size_t)64 << 20)
+#define HELPER_OUTPUT "helper"
+
+/* One request under way. */
+struct exchange {
+	struct client *client;
+	const struct step *step;
+	struct wait wait;
+	char *expect, *error;
+	struct answer *answer;
+	uint64_t waiting_since; /* with nothing sent or received */
+};
+
+void client_end_faults(struct client *client)
+{
+	if (client->stage->armed && stage_fired(client->stage))
+		vitals_check_spin(client->stage, "while the fault lasted");
+	stage_disarm(client->stage);
+}
+
+void client_hang_up(struct client *client)
+{
+	fd_close(&client->held);
+	client->inbox.length = 0;
+}
+
+/* Waits a while. Returns false once the time is up. */
+static bool wait_some(struct exchange *exchange, struct pollfd *watch)
+{
+	struct stage *stage = exchange->client->stage;
+	struct wait *wait = &exchange->wait;
+	uint64_t now = clock_now();
+	bool is_stuck = stage_is_stuck(stage, exchange->waiting_since);
+
+	if (stage->armed && (now >= wait->patience || is_stuck) && stage_fired(stage)) {
+		client_end_faults(exchange->client);
+		wait->limit = MAX(wait->limit, clock_now() + stage->play->timing.answer);
+	}
+	if (now >= wait->limit || stage->over || is_stuck)
+		return false;
+	stage_wait(stage, watch,
+		   now < wait->patience ? MIN(wait->patience, wait->limit) : wait->limit);
+	return true;
+}
+
+static bool await_socket(struct exchange *exchange, int fd, short events)
+{
+	struct pollfd watch = { .fd = fd, .events = events };
+
+	exchange->waiting_since = clock_now();
+	while (!watch.revents)
+		if (!wait_some(exchange, &watch))
+			return poll(&watch, 1, 0) > 0;
+	return true;
+}
+
+static enum reply connect_to_server(struct exchange *exchange, int fd)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_port = htons(exchange->client->stage->port),
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	struct sockaddr_in own = { 0 };
+	socklen_t size = sizeof(own);
+
+	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 && errno != EINPROGRESS)
+		return REPLY_REFUSED;
+	if (!await_socket(exchange, fd, POLLOUT))
+		return REPLY_NONE;
+	/* With no listener, a socket that gets the very port that it calls connects to itself. */
+	getsockname(fd, (struct sockaddr *)&own, &size);
+	if (own.sin_port == address.sin_port ||
+	    getpeername(fd, (struct sockaddr *)&address, &size) < 0)
+		return REPLY_REFUSED;
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	return REPLY_OK;
+}
+
+static enum reply send_request(struct exchange *exchange, int fd, const char *request)
+{
+	for (size_t left = strlen(request); left;) {
+		ssize_t sent = send(fd, request, left, MSG_NOSIGNAL);
+
+		if (sent < 0 && errno != EAGAIN)
+			return REPLY_RESET;
+		if (sent < 0 && !await_socket(exchange, fd, POLLOUT))
+			return REPLY_NONE;
+		request += MAX(sent, 0);
+		left -= MAX(sent, 0);
+	}
+	return REPLY_OK;
+}
+
+/* REPLY_NONE while more bytes could still make it right, or an error. */
+static enum reply classify(const struct exchange *exchange, struct text *inbox)
+{
+	const struct text *body =
+		exchange->step->body ? &exchange->client->body : &(struct text){ 0 };
+	size_t length = inbox->length, error_length = inbox->length;
+	enum pattern_result right = pattern_match_start(exchange->expect, inbox->bytes, &length);
+
+	if (right == PATTERN_YES) {
+		size_t have = MIN(inbox->length - length, body->length);
+
+		if (memcmp(inbox->bytes + length, text_string(body), have) != 0)
+			return REPLY_WRONG;
+		if (have < body->length)
+			return REPLY_NONE;
+		text_append(&exchange->client->heard, inbox->bytes, length);
+		text_consume(inbox, length + have);
+		return REPLY_OK;
+	}
+	enum pattern_result error =
+		exchange->error ? pattern_match_start(exchange->error, inbox->bytes, &error_length)
+				: PATTERN_NO;
+
+	if (error == PATTERN_YES) {
+		text_append(&exchange->client->heard, inbox->bytes, error_length);
+		return REPLY_ERROR;
+	}
+	return right == PATTERN_NO && error == PATTERN_NO ? REPLY_WRONG : REPLY_NONE;
+}
+
+static enum reply read_reply(struct exchange *exchange, int fd, struct text *inbox)
+{
+	for (;;) {
+		enum reply reply = inbox->length ? classify(exchange, inbox) : REPLY_NONE;
+		char buffer[65536];
+
+		if (reply != REPLY_NONE)
+			return reply;
+		if (inbox->length > LONGEST_REPLY)
+			return REPLY_WRONG;
+		/* Or a server that answers in two writes waits 40 ms for our acknowledgement. */
+		if (inbox->length)
+			setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &(int){ 1 }, sizeof(int));
+		if (!await_socket(exchange, fd, POLLIN))
+			return REPLY_NONE;
+		ssize_t got = recv(fd, buffer, sizeof(buffer), 0);
+
+		if (got == 0 || (got < 0 && errno != EAGAIN))
+			return REPLY_RESET;
+		text_append(inbox, buffer, MAX(got, 0));
+	}
+}
+
+static void describe(const struct exchange *exchange, uint64_t number, const struct text *received)
+{
+	static const char *const phrases[REPLY_COUNT] = {
+		[REPLY_ERROR] = "failed",
+		[REPLY_RESET] = "lost its connection",
+		[REPLY_REFUSED] = "was refused",
+		[REPLY_NONE] = "got no answer",
+		[REPLY_WRONG] = "got a wrong reply",
+	};
+	struct answer *answer = exchange->answer;
+
+	if (answer->reply == REPLY_OK)
+		return;
+	AUTO_FREE char *label = step_label(exchange->step, number);
+	AUTO_FREE char *bytes =
+		quote_printable(text_string(received), MIN(received->length, SHOWN_BYTES));
+
+	note_make(&answer->what, "\"%s\" %s%s%s%s", label, phrases[answer->reply],
+		  *bytes ? ": " : "", bytes, received->length > SHOWN_BYTES ? "..." : "");
+}
+
+static int load_body(struct client *client, const char *name, struct error *err)
+{
+	if (!name || (client->body_name && strcmp(client->body_name, name) == 0))
+		return 0;
+	client->body_name = name;
+	client->body.length = 0;
+	return file_read_at(AT_FDCWD, name, &client->body) < 0 ? error_sys(err, "body: %s", name)
+							       : 0;
+}
+
+static int attempt_send(struct exchange *exchange, uint64_t number, struct error *err)
+{
+	struct client *client = exchange->client;
+	bool fresh = exchange->step->fresh;
+	AUTO_FREE char *request = step_expand(exchange->step->send, number);
+	AUTO(text_free) struct text own_inbox = { 0 };
+	AUTO_FD int own = -1;
+	struct text *inbox = fresh ? &own_inbox : &client->inbox;
+	int *fd = fresh ? &own : &client->held;
+	enum reply reply = REPLY_OK;
+
+	if (load_body(client, exchange->step->body, err) < 0)
+		return -1;
+	if (*fd < 0) {
+		*fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+		if (*fd < 0)
+			return error_sys(err, "cannot make a socket for the workload");
+		reply = connect_to_server(exchange, *fd);
+	}
+	if (reply == REPLY_OK)
+		reply = send_request(exchange, *fd, request);
+	if (reply == REPLY_OK)
+		reply = read_reply(exchange, *fd, inbox);
+	exchange->answer->reply = reply;
+	describe(exchange, number, inbox);
+	/* The rest of this reply would be taken for the next one. */
+	if (reply != REPLY_OK && !fresh)
+		client_hang_up(client);
+	return 0;
+}
+
+/* A setting may well make a server close connections between requests. Clients then come again. */
+static int attempt_send_or_reconnect(struct exchange *exchange, uint64_t number, struct error *err)
+{
+	const struct client *client = exchange->client;
+	bool may_reconnect = client->stage->play->setup->of_config && !exchange->step->fresh &&
+			     client->held >= 0;
+
+	if (attempt_send(exchange, number, err) < 0)
+		return -1;
+	if (!may_reconnect || exchange->answer->reply != REPLY_RESET)
+		return 0;
+	exchange->answer->what.text[0] = '\0';
+	return attempt_send(exchange, number, err);
+}
+
+static enum reply judge_program(const struct exchange *exchange, const struct text *output)
+{
+	const char *bytes = text_string(output);
+
+	if (exchange->client->stage->helper.wait_status)
+		return REPLY_ERROR;
+	if (exchange->error && pattern_occurs(exchange->error, bytes, output->length))
+		return REPLY_ERROR;
+	return !exchange->expect || pattern_occurs(exchange->expect, bytes, output->length)
+		       ? REPLY_OK
+		       : REPLY_WRONG;
+}
+
+static int attempt_run(struct exchange *exchange, uint64_t number, struct error *err)
+{
+	struct stage *stage = exchange->client->stage;
+	AUTO_FD int output =
+		openat(stage->scratch, HELPER_OUTPUT, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	AUTO(strings_free) struct strings argv = { 0 };
+	AUTO_FREE char *port = xformat("%" PRIu64, stage->port);
+	struct text *printed = &exchange->client->heard;
+
+	if (output < 0)
+		return error_sys(err, "cannot make the file for a step's output");
+	VEC_EACH(word, &exchange->step->argv) {
+		AUTO_FREE char *numbered = step_expand(*word, number);
+
+		strings_take(&argv, step_replace(numbered, "{port}", port));
+	}
+	if (stage_start_helper(stage, argv.items, output, exchange->client->faulted && stage->armed,
+			       err) < 0)
+		return -1;
+	while (stage->helper.running && wait_some(exchange, NULL))
+		;
+	if (stage->helper.running)
+		kill(-stage->helper.child.pid, SIGKILL);
+	if (launch_finish(&stage->helper.child, exchange->step->argv.items[0], err) < 0)
+		return -1;
+	lseek(output, 0, SEEK_SET);
+	fd_read_all(output, LONGEST_REPLY, printed);
+	exchange->answer->reply =
+		stage->helper.running ? REPLY_NONE : judge_program(exchange, printed);
+	describe(exchange, number, printed);
+	return 0;
+}
+
+int client_attempt(struct client *client, const struct step *step, uint64_t number,
+		   struct wait wait, struct answer *out, struct error *err)
+{
+	AUTO_FREE char *expect = step->expect ? step_expand(step->expect, number) : NULL;
+	AUTO_FREE char *error = step->error ? step_expand(step->error, number) : NULL;
+	struct exchange exchange = { client, step, wait, expect, error, out, clock_now() };
+	struct stage *stage = client->stage;
+
+	out->reply = REPLY_OK;
+	out->what.text[0] = '\0';
+	text_consume(&client->heard, client->heard.length);
+	if (step->kind == STEP_SEND)
+		return attempt_send_or_reconnect(&exchange, number, err);
+	if (step->kind == STEP_RUN)
+		return attempt_run(&exchange, number, err);
+	if (step->kind == STEP_SLEEP)
+		stage_sleep(stage, step->sleep_ns);
+	else if (stage->main.running)
+		kill(stage->main.child.pid, step->signal);
+	return 0;
+}

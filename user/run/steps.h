@@ -1,0 +1,28 @@
+/* Goes through a target's lists of steps, and keeps count of the answers. */
+#pragma once
+
+#include "run/step.h"
+
+/* What a list of steps is for decides what a failure means. */
+enum purpose {
+	FOR_SETUP,	  /* an error of the target file */
+	FOR_CONFIG_CHECK, /* the server is not started */
+	FOR_READY,	  /* tried until it passes */
+	FOR_WORKLOAD,	  /* noted, and the next step goes on */
+	FOR_CHECKS,	  /* tried until the grace time is over */
+	FOR_STOP,	  /* ignored: a server that stops need not answer */
+	FOR_RESTART,	  /* data is lost */
+};
+
+struct script {
+	struct client client;
+	struct map acknowledged; /* hashes of a step's name and a number */
+	struct map repeats;	 /* by the hash of a step's name */
+	struct note problem;	 /* that ended the last list early */
+	enum reply problem_reply;
+	struct text said; /* in a configuration trial: by its check, and in errors */
+};
+
+/* Sets `problem` if the list did not pass. Fails only if a step cannot be carried out at all. */
+int script_run(struct script *script, const struct steps *steps, enum purpose purpose,
+	       struct error *err);

@@ -1,0 +1,48 @@
+#include "run/tail.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOST_READ ((size_t)64 << 20)
+#define MOST_KEPT ((size_t)1 << 20)
+
+void transcript_read(struct transcript *transcript, int folder, const char *name, struct text *out)
+{
+	AUTO_FD int fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	uint64_t key = hash_string(HASH_START, name);
+	off_t known = (off_t)(uintptr_t)map_get(&transcript->offsets, key);
+	struct stat info;
+
+	if (fd < 0 || fstat(fd, &info) < 0 || !S_ISREG(info.st_mode))
+		return;
+	if (!out)
+		lseek(fd, 0, SEEK_END);
+	/* One that has shrunk was begun anew. */
+	else if (known && known - 1 <= info.st_size)
+		lseek(fd, known - 1, SEEK_SET);
+	if (out && out->length && out->bytes[out->length - 1] != '\n' && !known)
+		text_add(out, "\n");
+	if (out && out->length < MOST_READ)
+		fd_read_all(fd, MOST_READ, out);
+	map_put(&transcript->offsets, key, (void *)(uintptr_t)(lseek(fd, 0, SEEK_CUR) + 1));
+}
+
+struct json_object *transcript_json(const struct text *text, const char *word)
+{
+	AUTO(text_free) struct text kept = { 0 };
+	size_t head = text->length > MOST_KEPT ? MOST_KEPT / 2 : text->length;
+
+	text_append(&kept, text->bytes, head);
+	if (head < text->length) {
+		text_format(&kept, "\n%s\n",
+			    memmem(text->bytes, text->length, word, strlen(word)) ? word : "");
+		text_append(&kept, text->bytes + text->length - head, head);
+	}
+	for (size_t i = 0; i < kept.length; i++)
+		if (!kept.bytes[i])
+			kept.bytes[i] = ' ';
+	return json_new_bytes(kept.bytes, kept.length);
+}

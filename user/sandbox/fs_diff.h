@@ -1,0 +1,11 @@
+/* What a run left in its scratch folder. No process of it is alive, and no link is followed. */
+#pragma once
+
+#include "model/run_result.h"
+#include "sandbox/sandbox.h"
+
+/* Reads the plain file `name`; one that is missing counts as empty. */
+void changes_read_file(int folder, const char *name, size_t keep, struct artifact *out);
+/* Adds each file that differs from the machine's own, except those under `ignore`. */
+void changes_collect(const struct sandbox *sandbox, int scratch, const struct strings *ignore,
+		     struct observation *out);

@@ -1,0 +1,255 @@
+#include "sandbox/rootfs.h"
+
+#include "base/file.h"
+#include "base/mounts.h"
+#include "base/path.h"
+
+#include <inttypes.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Where the view is put together. Every system has this folder, and the view needs nothing in it.
+ */
+#define STAGE "/dev/pts"
+#define NEW_ROOT "root"
+
+static bool is_folder(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+static bool is_made_anew(const char *path)
+{
+	return path_is_under(path, "/proc") || path_is_under(path, "/sys") ||
+	       path_is_under(path, "/dev");
+}
+
+static void add_layer(struct sandbox *sandbox, const char *path, bool writable, bool optional)
+{
+	VEC_EACH(layer, &sandbox->layers) {
+		if (strcmp(layer->point, path) == 0) {
+			layer->writable = writable;
+			return;
+		}
+	}
+	*VEC_ADD(&sandbox->layers) =
+		(struct layer){ xstrdup(path), xstrdup(path), writable, optional };
+}
+
+/* An overlay shows one file system only, so each mount needs its own. */
+static int plan_as_root(struct sandbox *sandbox, struct error *err)
+{
+	AUTO(mounts_free) struct mounts mounts = { 0 };
+
+	if (mounts_read(&mounts, err) < 0)
+		return -1;
+	add_layer(sandbox, "/", true, false);
+	VEC_EACH(mount, &mounts.entries) {
+		bool is_virtual =
+			strcmp(mount->type, "autofs") == 0 || strcmp(mount->type, "nsfs") == 0;
+
+		if (!is_virtual && !is_made_anew(mount->point) && strcmp(mount->point, "/") != 0)
+			add_layer(sandbox, mount->point,
+				  !mount->read_only && is_folder(mount->point), true);
+	}
+	return 0;
+}
+
+static int plan_rootless(struct sandbox *sandbox, struct error *err)
+{
+	const struct sandbox_settings *settings = &sandbox->settings;
+
+	add_layer(sandbox, "/", false, false);
+	add_layer(sandbox, "/tmp", true, true);
+	if (is_folder(settings->folder) && strcmp(settings->folder, "/") != 0)
+		add_layer(sandbox, settings->folder, true, true);
+	VEC_EACH(path, settings->writable) {
+		AUTO_FREE char *real = path_resolve(*path);
+
+		if (!is_folder(real) || strcmp(real, "/") == 0)
+			return error_set(
+				err, "%s cannot be made writable: it must be a folder, and not /",
+				*path);
+		add_layer(sandbox, real, true, false);
+	}
+	return 0;
+}
+
+static int compare_layers(const void *a, const void *b)
+{
+	return strcmp(((const struct layer *)a)->point, ((const struct layer *)b)->point);
+}
+
+int view_plan(struct sandbox *sandbox, struct error *err)
+{
+	const struct sandbox_settings *settings = &sandbox->settings;
+
+	if (settings->root) {
+		*VEC_ADD(&sandbox->layers) =
+			(struct layer){ xstrdup(settings->root), xstrdup("/"), true, false };
+		return 0;
+	}
+	if ((sandbox->rootless ? plan_rootless(sandbox, err) : plan_as_root(sandbox, err)) < 0)
+		return -1;
+	if (path_is_under(settings->folder, "/dev/shm"))
+		add_layer(sandbox, settings->folder, true, false);
+	VEC_SORT(&sandbox->layers, compare_layers);
+	return 0;
+}
+
+int view_make_scratch(uint64_t size)
+{
+	AUTO_FD int context = fsopen("tmpfs", FSOPEN_CLOEXEC);
+	AUTO_FREE char *bytes = xformat("%" PRIu64, size);
+
+	if (context < 0 || fsconfig(context, FSCONFIG_SET_STRING, "size", bytes, 0) < 0 ||
+	    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -1;
+	return fsmount(context, FSMOUNT_CLOEXEC, 0);
+}
+
+static int bind_read_only(const char *source, const char *point, bool recursive)
+{
+	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
+	unsigned reach = recursive ? AT_RECURSIVE : 0;
+	AUTO_FD int tree = open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | reach);
+
+	/* Read-only before it is attached, so that no failure can leave it writable. */
+	if (tree < 0 ||
+	    mount_setattr(tree, "", AT_EMPTY_PATH | reach, &read_only, sizeof(read_only)) < 0)
+		return -1;
+	return move_mount(tree, "", AT_FDCWD, point, MOVE_MOUNT_F_EMPTY_PATH);
+}
+
+static int mount_overlay(const struct sandbox *sandbox, const struct layer *layer,
+			 const char *point)
+{
+	size_t index = layer - sandbox->layers.items;
+	AUTO_FREE char *upper = xformat("upper%zu", index);
+	AUTO_FREE char *work = xformat("work%zu", index);
+	AUTO_FD int lower = open(layer->source, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct stat info;
+
+	/* The overlay's top folder takes its mode and owner from the upper one. */
+	if (lower < 0 || fstat(lower, &info) < 0 || mkdir(work, 0700) < 0 ||
+	    mkdir(upper, info.st_mode & 07777) < 0 || chmod(upper, info.st_mode & 07777) < 0 ||
+	    (!sandbox->rootless && chown(upper, info.st_uid, info.st_gid) < 0))
+		return -1;
+	/* By descriptor, since a comma or a colon in the name would end the option. */
+	AUTO_FREE char *options =
+		xformat("lowerdir=/proc/self/fd/%d,upperdir=%s,workdir=%s,%s", lower, upper, work,
+			sandbox->rootless ? "userxattr" : "redirect_dir=on,metacopy=off,index=off");
+
+	return mount("overlay", point, "overlay", 0, options);
+}
+
+static int mount_layer(const struct sandbox *sandbox, const struct layer *layer, struct error *err)
+{
+	AUTO_FREE char *point = xformat(NEW_ROOT "%s", layer->point);
+
+	if (is_made_anew(layer->point) && folder_make(point, err) < 0)
+		return -1;
+	if (layer->writable && mount_overlay(sandbox, layer, point) == 0)
+		return 0;
+	if (layer->writable && !layer->optional) {
+		error_fill_errno(err, "cannot put an overlay on %s", layer->source);
+		return error_hint(err, "%s",
+				  sandbox->rootless ? "without root that needs Linux 5.12 and a "
+						      "folder with no mount under it; try sudo"
+						    : "the kernel needs overlayfs");
+	}
+	if (bind_read_only(layer->source, point, sandbox->rootless) < 0 && !layer->optional)
+		return error_sys(err, "cannot show %s in the sandbox", layer->source);
+	return 0;
+}
+
+static int make_point(const char *path)
+{
+	return mkdir(path, 0755) < 0 && errno != EEXIST ? -1 : 0;
+}
+
+static int mount_dev(void)
+{
+	static const char *const devices[] = { "null", "zero", "full", "random", "urandom", "tty" };
+	static const char *const links[][2] = {
+		{ "/proc/self/fd", "dev/fd" },	     { "/proc/self/fd/0", "dev/stdin" },
+		{ "/proc/self/fd/1", "dev/stdout" }, { "/proc/self/fd/2", "dev/stderr" },
+		{ "pts/ptmx", "dev/ptmx" },
+	};
+
+	if (make_point("dev") < 0 || make_point("dev/pts") < 0 || mkdir("dev/shm", 01777) < 0 ||
+	    make_point(NEW_ROOT "/dev") < 0 ||
+	    mount("dev", NEW_ROOT "/dev", NULL, MS_BIND, NULL) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT_OF(links); i++)
+		if (symlink(links[i][0], links[i][1]) < 0)
+			return -1;
+	for (size_t i = 0; i < COUNT_OF(devices); i++) {
+		AUTO_FREE char *point = xformat(NEW_ROOT "/dev/%s", devices[i]);
+
+		/* A device can still be written on a read-only mount; its mode and owner cannot. */
+		if (mknod(point, S_IFREG | 0666, 0) < 0 ||
+		    bind_read_only(point + strlen(NEW_ROOT), point, false) < 0)
+			return -1;
+	}
+	return mount("devpts", NEW_ROOT "/dev/pts", "devpts", 0, "newinstance,ptmxmode=0666");
+}
+
+static int mount_kernel_views(const struct sandbox *sandbox, struct error *err)
+{
+	if (mount_dev() < 0)
+		return error_sys(err, "cannot make the sandbox's /dev");
+	if (make_point(NEW_ROOT "/proc") < 0 ||
+	    mount("proc", NEW_ROOT "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0) {
+		error_fill_errno(err, "cannot mount the sandbox's /proc");
+		return error_hint(err, "a container that hides parts of /proc needs --privileged");
+	}
+	if (!sandbox->rootless &&
+	    bind_read_only(NEW_ROOT "/proc/sys", NEW_ROOT "/proc/sys", false) < 0)
+		return error_sys(err, "cannot protect /proc/sys");
+	/* A root that is bound whole has it already. */
+	if (sandbox->layers.items[0].writable && make_point(NEW_ROOT "/sys") == 0)
+		bind_read_only("/sys", NEW_ROOT "/sys", sandbox->rootless);
+	return 0;
+}
+
+static int build(const struct sandbox *sandbox, struct error *err)
+{
+	const char *hidden = sandbox->settings.root ? NULL : sandbox->settings.hidden;
+
+	if (make_point(NEW_ROOT) < 0)
+		return error_sys(err, "cannot make the sandbox's root");
+	VEC_EACH(layer, &sandbox->layers)
+		if (mount_layer(sandbox, layer, err) < 0 ||
+		    (layer == sandbox->layers.items && mount_kernel_views(sandbox, err) < 0))
+			return -1;
+	if (hidden && make_point("empty") == 0) {
+		AUTO_FREE char *point = xformat(NEW_ROOT "%s", hidden);
+
+		bind_read_only("empty", point, false);
+	}
+	return 0;
+}
+
+int view_enter(const struct sandbox *sandbox, int scratch, struct error *err)
+{
+	const char *folder = sandbox->settings.folder;
+	mode_t mask = umask(0);
+
+	if (move_mount(scratch, "", AT_FDCWD, STAGE, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
+	    fchdir(scratch) < 0)
+		return error_sys(err, "cannot mount the sandbox's tmpfs on " STAGE);
+	if (build(sandbox, err) < 0)
+		return -1;
+	if (chdir(NEW_ROOT) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+	    umount2(".", MNT_DETACH) < 0)
+		return error_sys(err, "cannot move into the sandbox's root");
+	umask(mask);
+	if (chdir(folder) < 0 && (folder_make(folder, err) < 0 || chdir(folder) < 0))
+		return error_sys(err, "cannot enter %s in the sandbox", folder);
+	return setenv("PWD", folder, true);
+}

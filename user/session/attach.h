@@ -1,0 +1,41 @@
+/* A session with a target that is running already, and that must be left as it was. */
+#pragma once
+
+#include "session/session.h"
+
+enum attachment_end {
+	END_DURATION,
+	END_COUNT,
+	END_SIGNAL,
+	END_EXITED,
+	END_RECREATED,
+	END_EMPTY, /* no end: the last process has left a cgroup that is still there */
+};
+
+/* It starts zeroed, and needs attachment_close even after a failure. */
+struct attachment {
+	struct subject subject;
+	struct session session;
+	const struct ruleset *rules;
+	bool attached, faulting, was_empty;
+	bool stop_asked;    /* by a signal that has not been answered yet */
+	bool hurried;	    /* nobody is left to wait for an epilogue */
+	uint64_t next_look; /* at the subject */
+};
+
+/* Makes the rules' paths absolute, as the subject sees them. */
+int attachment_anchor_paths(const struct subject *subject, struct ruleset *rules,
+			    struct error *err);
+/* Takes hold of `subject`, which has been found. It may return in a child; see keeper.h. */
+int attachment_open(struct attachment *attachment, enum engine_choice choice,
+		    const struct engine_job *job, struct error *err);
+/* Makes the faults live. */
+void attachment_fire(struct attachment *attachment);
+enum attachment_end attachment_wait(struct attachment *attachment, uint64_t deadline);
+/* Ends the faults, and any tracing that only served them. */
+void attachment_cease(struct attachment *attachment);
+/* Lets go of the target, and delivers the last events. */
+void attachment_release(struct attachment *attachment);
+void attachment_close(struct attachment *attachment);
+
+const char *attachment_end_name(enum attachment_end end);

@@ -1,0 +1,94 @@
+#include "session/foreground.h"
+
+#include "base/clock.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define GRACE (3 * SECOND) /* for a command that is told to end, before it is killed */
+
+struct foreground {
+	pid_t command;
+	bool running;
+	int wait_status;
+	bool ending;
+	uint64_t deadline;
+	bool stop_asked, command_stopped;
+};
+
+const int *foreground_signals(void)
+{
+	static const int signals[] = { SIGINT,	SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1, SIGUSR2,
+				       SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, 0 };
+
+	return signals;
+}
+
+static bool is_ignored(int signal)
+{
+	struct sigaction action;
+
+	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static void take_signal(struct foreground *state, const struct wake *wake)
+{
+	int signal = wake->signal;
+
+	if (state->running && (!wake->from_terminal || signal == SIGHUP))
+		kill(state->command, signal);
+	if (signal == SIGCONT) {
+		state->stop_asked = state->command_stopped = false;
+	} else if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
+		state->stop_asked = true;
+	} else if (signal != SIGUSR1 && signal != SIGUSR2 && !is_ignored(signal)) {
+		state->ending = true;
+		/* Ctrl-C is the command's to answer: an editor or a shell lives on. */
+		if (state->deadline == NEVER && (!wake->from_terminal || signal == SIGHUP))
+			state->deadline = clock_now() + GRACE;
+	}
+}
+
+int foreground_wait(struct supervisor *supervisor, pid_t command)
+{
+	struct foreground state = { .command = command, .running = true, .deadline = NEVER };
+
+	supervisor->wants_alone = true;
+	while (state.running || !state.ending) {
+		struct wake wake = supervisor_wait(supervisor, NULL, state.deadline);
+
+		if (wake.kind == WAKE_ALONE)
+			break;
+		if (wake.kind == WAKE_SIGNAL) {
+			take_signal(&state, &wake);
+		} else if (wake.kind == WAKE_DEADLINE) {
+			kill(command, SIGKILL);
+			state.deadline = NEVER;
+		} else if (state.running && wake.pid == command) {
+			state.running = state.command_stopped = WIFSTOPPED(wake.wait_status);
+			state.wait_status = wake.wait_status;
+		}
+		/* Only after the command, whose handler for Ctrl-Z needs its tracer awake. */
+		if (state.stop_asked && (state.command_stopped || !state.running)) {
+			state.stop_asked = false;
+			kill(getpid(), SIGSTOP);
+		}
+	}
+	return state.wait_status;
+}
+
+void foreground_reap(void)
+{
+	uint64_t deadline = clock_now() + SECOND;
+
+	for (pid_t pid = 0; pid >= 0 && clock_now() < deadline;) {
+		int status = 0;
+
+		pid = waitpid(-1, &status, WNOHANG);
+		/* A tracee that was born too late to be killed with the others. */
+		if (pid > 0 && WIFSTOPPED(status))
+			kill(pid, SIGKILL);
+		if (pid == 0)
+			usleep(500);
+	}
+}

@@ -1,0 +1,109 @@
+#include "session/select.h"
+
+#include "ebpf/engine.h"
+#include "engine/compile.h"
+#include "ptrace/engine.h"
+
+#include <errno.h>
+
+static int open_hook(enum engine_choice hook, const struct engine_needs *needs,
+		     const struct ruleset *rules, struct engine **out, struct error *err)
+{
+	AUTO(engine_close_at) struct engine *engine = NULL;
+
+	VEC_EACH(rule, &rules->rules)
+		if (ebpf_check_rule(hook, rule, err) < 0)
+			return error_wrap(err, "%s", rule->origin);
+	if (ebpf_open(hook, needs, &engine, err) < 0)
+		return -1;
+	VEC_EACH(rule, &rules->rules)
+		if (engine->ops->accepts(engine, rule, err) < 0)
+			return error_wrap(err, "%s", rule->origin);
+	*out = TAKE(engine);
+	return 0;
+}
+
+/* Opens the hook that was named, or else the first that loads and can carry out the rules. */
+static int open_some_hook(enum engine_choice choice, const struct engine_needs *needs,
+			  const struct ruleset *rules, struct engine **out, struct error *err)
+{
+	AUTO(text_free) struct text reasons = { 0 };
+
+	if (choice > ENGINE_EBPF || !call_set_next(&needs->calls, NULL))
+		return open_hook(choice, needs, rules, out, err);
+	for (enum engine_choice hook = ENGINE_OVERRIDE; hook <= ENGINE_LSM; hook++) {
+		if (open_hook(hook, needs, rules, out, err) == 0)
+			return 0;
+		text_format(&reasons, "%s%s: %s", reasons.length ? "; " : "",
+			    engine_choice_name(hook), err->message);
+	}
+	error_fill(err, EOPNOTSUPP, "no eBPF hook can inject (%s)", reasons.bytes);
+	return error_hint(err, "use --engine ptrace, or auto; `sysfault doctor` says more");
+}
+
+int engine_open(enum engine_choice choice, const struct engine_needs *needs, struct engine **out,
+		struct error *err)
+{
+	if (choice != ENGINE_PTRACE)
+		return open_some_hook(choice, needs, &(struct ruleset){ 0 }, out, err);
+	*out = tracer_open();
+	return 0;
+}
+
+int engine_lacks_cgroup(const struct error *cause, struct error *err)
+{
+	*err = *cause;
+	if (cause->code != EACCES)
+		return error_wrap(err, "eBPF needs a cgroup");
+	error_fill(err, EACCES, "eBPF needs root");
+	return error_hint(err, "%s", cause->hint);
+}
+
+static int needs_of(const struct engine_request *request, struct engine_needs *out,
+		    struct error *err)
+{
+	*out = (struct engine_needs){
+		.most_rules = request->job->rules->rules.count,
+		.record = request->job->record,
+		.lanes = request->cgroup,
+		.lane_count = 1,
+		.subject = request->subject,
+	};
+	return request->cgroup ? 0 : engine_lacks_cgroup(request->no_cgroup, err);
+}
+
+static int open_ebpf(const struct engine_request *request, struct engine **out, struct error *err)
+{
+	const struct ruleset *rules = request->job->rules;
+	struct engine_needs needs;
+
+	VEC_EACH(rule, &rules->rules)
+		if (ebpf_check_rule(ENGINE_EBPF, rule, err) < 0)
+			return error_wrap(err, "%s", rule->origin);
+	if (needs_of(request, &needs, err) < 0)
+		return -1;
+	needs.calls = ruleset_calls(rules);
+	needs.all_calls = true;
+	return open_some_hook(request->choice, &needs, rules, out, err);
+}
+
+int engine_open_recorder(const struct engine_request *request, struct engine **out,
+			 struct error *err)
+{
+	struct engine_needs needs;
+
+	return needs_of(request, &needs, err) < 0 ? -1 : ebpf_open(ENGINE_EBPF, &needs, out, err);
+}
+
+int engine_choose(const struct engine_request *request, struct engine **out,
+		  struct error *passed_over, struct error *err)
+{
+	passed_over->message[0] = '\0';
+	if (program_check(request->job->rules, err) < 0)
+		return -1;
+	if (request->choice >= ENGINE_EBPF)
+		return open_ebpf(request, out, err);
+	if (request->choice == ENGINE_PTRACE || open_ebpf(request, out, passed_over) < 0)
+		*out = tracer_open();
+	return 0;
+}

@@ -1,0 +1,116 @@
+#include "session/session.h"
+
+#include "ptrace/engine.h"
+#include "session/detach_guard.h"
+#include "session/foreground.h"
+#include "session/select.h"
+
+#include <sched.h>
+#include <sys/wait.h>
+
+static const struct cgroup *cgroup_of(const struct session *session)
+{
+	return session->cgroup.group.path ? &session->cgroup.group : NULL;
+}
+
+static bool has_spare_core(void)
+{
+	cpu_set_t cores;
+
+	return sched_getaffinity(0, sizeof(cores), &cores) == 0 && CPU_COUNT(&cores) > 1;
+}
+
+/* ptrace could record too, but only by stopping the target at every call. */
+static int arm_recorder(struct session *session, struct engine_request request,
+			struct engine_job *job, struct error *err)
+{
+	struct engine_job recording = *job;
+	struct error ignored;
+
+	recording.record &= ~SF_RECORD_FAULTS;
+	request.job = &recording;
+	if (!job->rules->rules.count ||
+	    engine_open_recorder(&request, &session->recorder, &ignored) < 0) {
+		job->record |= SF_RECORD_CALLS;
+		return 0;
+	}
+	job->record &= ~SF_RECORD_PROCESSES;
+	tracer_pair(session->engine, session->recorder);
+	supervisor_add(&session->supervisor, session->recorder);
+	return session->recorder->ops->arm(session->recorder, &recording, err);
+}
+
+/* What eBPF is to be aimed at. ptrace follows a command by itself, and starts sooner without. */
+static const struct cgroup *aim(struct session *session, bool for_ebpf, struct error *no_cgroup)
+{
+	if (!session->subject) {
+		if (for_ebpf)
+			owned_cgroup_make(NULL, &session->cgroup, no_cgroup);
+		return cgroup_of(session);
+	}
+	error_fill(no_cgroup, EOPNOTSUPP, "the target has one only in a v1 hierarchy");
+	error_advise(no_cgroup, "use --engine ptrace, or auto");
+	return session->subject->is_v1 ? NULL : &session->subject->cgroup;
+}
+
+int session_open(struct session *session, enum engine_choice choice, const struct engine_job *job,
+		 struct error *err)
+{
+	struct engine_job own = *job;
+	struct error no_cgroup = { 0 };
+
+	if (supervisor_open(&session->supervisor, foreground_signals(), err) < 0)
+		return -1;
+	session->choice = choice;
+	session->supervisor.may_spin = has_spare_core();
+
+	bool for_ebpf = choice != ENGINE_PTRACE || job->record & SF_RECORD_WATCH;
+	const struct engine_request request = { choice, job, aim(session, for_ebpf, &no_cgroup),
+						&no_cgroup, session->subject };
+
+	if (engine_choose(&request, &session->engine, &session->passed_over, err) < 0)
+		return -1;
+	bool traces = session->engine->ops->adopt;
+
+	if (traces && session->subject && keeper_take_over(&session->subject->front, err) < 0)
+		return -1;
+	if (traces && job->record & SF_RECORD_WATCH &&
+	    arm_recorder(session, request, &own, err) < 0)
+		return -1;
+	if (session->engine->ops->arm(session->engine, &own, err) < 0)
+		return -1;
+	supervisor_add(&session->supervisor, session->engine);
+	return 0;
+}
+
+void session_flush(struct session *session)
+{
+	for (size_t i = 0; i < session->supervisor.engine_count; i++)
+		engine_flush(session->supervisor.engines[i]);
+}
+
+int session_run(struct session *session, char *const *argv, struct error *err)
+{
+	const struct launch launch = { argv, session->engine, cgroup_of(session), NULL, NULL };
+	struct child child;
+
+	session->wait_status = W_EXITCODE(EXIT_SYSFAULT, 0);
+	if (launch_start(&session->supervisor, &launch, &child, err) < 0)
+		return -1;
+	session->wait_status = foreground_wait(&session->supervisor, child.pid);
+	engine_disarm(session->engine);
+	session_flush(session);
+	return launch_finish(&child, argv[0], err);
+}
+
+void session_close(struct session *session)
+{
+	if (session->engine)
+		engine_close(TAKE(session->engine));
+	if (session->recorder)
+		engine_close(TAKE(session->recorder));
+	owned_cgroup_remove(&session->cgroup);
+	if (!session->subject)
+		foreground_reap();
+	supervisor_close(&session->supervisor);
+}

@@ -1,0 +1,96 @@
+#include "session/spawn.h"
+
+#include "base/file.h"
+#include "base/process.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+struct failure {
+	enum {
+		IN_PREPARE,
+		IN_ENGINE,
+		IN_EXEC
+	} stage;
+	int code;
+};
+
+static _Noreturn void give_up(int report, struct failure failure)
+{
+	(void)fd_write_all(report, &failure, sizeof(failure));
+	if (failure.stage != IN_EXEC)
+		_exit(EXIT_SYSFAULT);
+	_exit(failure.code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static _Noreturn void become(const struct supervisor *supervisor, const struct launch *launch,
+			     int report)
+{
+	struct engine *engine = launch->engine;
+	char go = 0;
+
+	if (launch->prepare && launch->prepare(launch->context) < 0)
+		give_up(report, (struct failure){ IN_PREPARE, errno });
+	if (engine && engine->ops->adopt && TEMP_FAILURE_RETRY(read(report, &go, 1)) != 1)
+		_exit(EXIT_SYSFAULT);
+	if (engine && engine->ops->enter && engine->ops->enter(engine) < 0)
+		give_up(report, (struct failure){ IN_ENGINE, errno });
+	supervisor_restore(supervisor);
+	execvp(launch->argv[0], launch->argv);
+	give_up(report, (struct failure){ IN_EXEC, errno });
+}
+
+int launch_start(const struct supervisor *supervisor, const struct launch *launch,
+		 struct child *out, struct error *err)
+{
+	struct engine *engine = launch->engine;
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+		return error_sys(err, "cannot make a socket pair");
+	AUTO_FD int ours = pair[0];
+	AUTO_FD int theirs = pair[1];
+	pid_t pid = process_clone(0, SIGCHLD, launch->cgroup ? launch->cgroup->fd : -1);
+
+	if (pid == 0) {
+		fd_close(&ours);
+		become(supervisor, launch, theirs);
+	}
+	if (pid < 0)
+		return error_sys(err, "cannot start a process for %s", launch->argv[0]);
+	if (engine && engine->ops->adopt) {
+		if (engine->ops->adopt(engine, pid, err) < 0) {
+			kill(pid, SIGKILL);
+			process_reap(pid);
+			return -1;
+		}
+		send(ours, "", 1, MSG_NOSIGNAL);
+	}
+	*out = (struct child){ .pid = pid, .report = TAKE_FD(ours) };
+	return 0;
+}
+
+int launch_finish(struct child *child, const char *program, struct error *err)
+{
+	AUTO_FD int report = TAKE_FD(child->report);
+	struct failure failure;
+
+	if (recv(report, &failure, sizeof(failure), MSG_DONTWAIT) != sizeof(failure))
+		return 0;
+	errno = failure.code;
+	if (failure.stage == IN_PREPARE)
+		return error_sys(err, "cannot prepare to run %s", program);
+	if (failure.stage == IN_ENGINE)
+		return error_sys(err, "cannot install the seccomp filter");
+	if (failure.code == ENOENT && !strchr(program, '/'))
+		error_fill(err, ENOENT, "%s: command not found", program);
+	else
+		error_fill_errno(err, "cannot run %s", program);
+	if (failure.code == ENOENT && strchr(program, ' '))
+		error_advise(err, "give the command's words apart, with no quotes around them all; "
+				  "for a pipe or a redirection, use sh -c '...'");
+	return -1;
+}

@@ -1,0 +1,25 @@
+/* From the possible trials to a written plan: sample, draw baselines, mark, write. */
+#pragma once
+
+#include "errorload/man_page.h"
+#include "syscallm/enumerate.h"
+#include "syscallm/sample.h"
+#include "syscallm/write.h"
+
+#define PLAN_LIMIT UINT64_C(100000000) /* trials written */
+
+struct pipeline_options {
+	uint64_t sample;	   /* or 0 */
+	double confidence, margin; /* fractions; or 0 */
+	bool per_run;		   /* a sample of each run; runs in one folder get equal ones */
+	uint64_t seed;
+	enum baseline baseline;
+};
+
+struct pipeline_tally {
+	uint64_t marks[DOCUMENTED_YES + 1]; /* trials, by enum documented */
+};
+
+int pipeline_run(const struct space *space, const struct pipeline_options *options,
+		 struct manual *manual, struct plan_output *output, struct pipeline_tally *tally,
+		 struct error *err);

@@ -1,0 +1,17 @@
+/* The size of a sample, and the values of a random baseline. */
+#pragma once
+
+#include "base/sampler.h"
+#include "errorload/errorload.h"
+
+/* How many of `size` tell a share within ± `margin` at that `confidence`. Both are fractions. */
+uint64_t sample_size(uint64_t size, double confidence, double margin);
+
+enum baseline {
+	BASELINE_NONE,
+	BASELINE_UNIFORM,
+	BASELINE_LOG,
+};
+
+/* Replaces the result by a random one of the same kind, which depends only on `seed`. */
+void baseline_draw(enum baseline baseline, uint64_t seed, struct fault_value *value);
