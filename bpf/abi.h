@@ -46,7 +46,7 @@ enum sf_rule_flag {
 
 struct sf_rule {
 	__u64 first, last, step;
-	__u64 cap;	    /* 0: none */
+	__u64 max_faults;   /* 0: none */
 	__u64 chance, seed; /* fires when a 64-bit draw is below `chance` */
 	__u64 arg_value[SF_ARGS], arg_mask[SF_ARGS];
 	__u64 comm[2];
@@ -58,12 +58,12 @@ struct sf_rule {
 	__u8 first_layout, layouts, unused[2];
 };
 
-struct sf_tally {
+struct sf_rule_stats {
 	__u64 passed_over; /* calls that a condition left out */
 	__u64 matched;
-	__u64 overruled; /* its turn came, but a later rule took the call */
-	__u64 claimed;	 /* may overshoot the cap for a moment; see sf_fired */
-	__u64 missed;	 /* due, but the call ended before it reached an LSM hook */
+	__u64 shadowed; /* its turn came, but a later rule took the call */
+	__u64 claimed;	/* may overshoot the cap for a moment; see sf_fired */
+	__u64 missed;	/* due, but the call ended before it reached an LSM hook */
 };
 
 /* What is worth copying from the caller's memory. */
@@ -140,7 +140,7 @@ struct sf_program {
 	__u16 binding_rule[SF_MAX_BINDINGS];
 	__u64 binding_count[SF_MAX_BINDINGS]; /* for scope=all */
 	struct sf_rule rules[SF_MAX_RULES];
-	struct sf_tally tallies[SF_MAX_RULES];
+	struct sf_rule_stats stats[SF_MAX_RULES];
 	struct sf_layout layouts[SF_MAX_LAYOUTS];
 };
 
@@ -154,9 +154,9 @@ enum sf_event_type {
 	SF_EVENT_MAPPING, /* of a file that may hold code */
 };
 
-#define SF_NAME_ROOM 256
-#define SF_TEXT_ROOM 1024
-#define SF_DATA_ROOM 256 /* for what a call writes, or for its socket address */
+#define SF_NAME_SIZE 256
+#define SF_TEXT_SIZE 1024
+#define SF_DATA_SIZE 256 /* for what a call writes, or for its socket address */
 
 /* A record in the ring buffer. In `text` lie a path and then the data, and there it ends. */
 struct sf_event {
@@ -170,7 +170,7 @@ struct sf_event {
 	__u16 data_length;
 	char comm[16];
 	/* The path still has its "." and "..". The data of an exec is the auxiliary vector. */
-	char text[SF_TEXT_ROOM + SF_NAME_ROOM + 2 * SF_DATA_ROOM];
+	char text[SF_TEXT_SIZE + SF_NAME_SIZE + 2 * SF_DATA_SIZE];
 };
 
 #define SF_STACK_STEP 4096
@@ -221,7 +221,8 @@ static inline __attribute__((always_inline)) __u64 sf_hash_byte(__u64 hash, char
 	return (hash ^ (__u8)byte) * 0x100000001b3ULL + 1;
 }
 
-static inline __u64 sf_fired(const struct sf_rule *rule, const struct sf_tally *tally)
+static inline __u64 sf_fired(const struct sf_rule *rule, const struct sf_rule_stats *tally)
 {
-	return rule->cap && tally->claimed > rule->cap ? rule->cap : tally->claimed;
+	return rule->max_faults && tally->claimed > rule->max_faults ? rule->max_faults
+								     : tally->claimed;
 }

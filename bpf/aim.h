@@ -73,21 +73,21 @@ SF_INLINE void set_in_family(struct task_struct *process, bool member)
 		__sync_fetch_and_and(word, ~bit);
 }
 
-SF_INLINE bool is_in_lane(__u32 lane)
+SF_INLINE bool is_in_slot(__u32 slot)
 {
 	if (aim == SF_AIM_FAMILY ? !is_in_family(bpf_get_current_task_btf())
-				 : bpf_current_task_under_cgroup(&cgroups, lane) != 1)
+				 : bpf_current_task_under_cgroup(&cgroups, slot) != 1)
 		return false;
 	return aim == SF_AIM_LAUNCHED || bpf_get_current_pid_tgid() >> 32 != self.kernel_pid;
 }
 
 /* The program that the current task is subject to, if any. Sets `lane`. */
-SF_INLINE struct sf_program *current_program(__u32 *lane)
+SF_INLINE struct sf_program *current_program(__u32 *slot)
 {
-	for (__u32 i = 0; i < lanes; i++) {
-		if (is_in_lane(i)) {
-			*lane = i;
-			return bpf_map_lookup_elem(&programs, lane);
+	for (__u32 i = 0; i < slot_count; i++) {
+		if (is_in_slot(i)) {
+			*slot = i;
+			return bpf_map_lookup_elem(&programs, slot);
 		}
 	}
 	return NULL;

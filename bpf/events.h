@@ -5,7 +5,7 @@
 #include "host.h"
 
 /* User space also looks at the ring unasked, so most events need wake nobody. */
-#define WAKE_AT_BYTES (64 << 10)
+#define LOOP_AT_BYTES (64 << 10)
 
 SF_INLINE void name_task(struct sf_event *event, const struct sf_header *header,
 			 struct task_struct *task)
@@ -33,11 +33,11 @@ SF_STEP int append_data(struct sf_event *event, __u64 address, __u64 length)
 		return 0;
 	__u64 have = event->data_length, at = event->text_length + have;
 
-	if (length > SF_DATA_ROOM - have)
-		length = SF_DATA_ROOM - have;
+	if (length > SF_DATA_SIZE - have)
+		length = SF_DATA_SIZE - have;
 	SF_OPAQUE(at);
 	SF_OPAQUE(length);
-	if (at <= sizeof(event->text) - SF_DATA_ROOM && length <= SF_DATA_ROOM &&
+	if (at <= sizeof(event->text) - SF_DATA_SIZE && length <= SF_DATA_SIZE &&
 	    bpf_probe_read_user(&event->text[at], length, (void *)address) == 0)
 		event->data_length += length;
 	return 0;
@@ -78,32 +78,32 @@ SF_STEP int describe_call(struct sf_program *program, struct sf_call *call, stru
 	return 0;
 }
 
-SF_INLINE void submit(struct sf_header *header, __u32 lane, void *event, __u64 size)
+SF_INLINE void submit(struct sf_header *header, __u32 slot, void *event, __u64 size)
 {
-	void *ring = bpf_map_lookup_elem(&rings, &lane);
+	void *ring = bpf_map_lookup_elem(&rings, &slot);
 
 	if (!ring)
 		return;
-	bool wake = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >= WAKE_AT_BYTES;
+	bool wake = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >= LOOP_AT_BYTES;
 
 	if (bpf_ringbuf_output(ring, event, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
 		__sync_fetch_and_add(&header->gaps.lost, 1);
 }
 
-SF_INLINE void submit_event(struct sf_header *header, __u32 lane, struct sf_event *event)
+SF_INLINE void submit_event(struct sf_header *header, __u32 slot, struct sf_event *event)
 {
 	__u64 size =
 		__builtin_offsetof(struct sf_event, text) + event->text_length + event->data_length;
 
 	SF_OPAQUE(size);
 	if (size <= sizeof(*event))
-		submit(header, lane, event, size);
+		submit(header, slot, event, size);
 }
 
 /* Returns whether there was room. It wakes the reader, while the process's maps are still there. */
-SF_STEP int submit_with_stack(struct sf_event *event, __u32 lane)
+SF_STEP int submit_with_stack(struct sf_event *event, __u32 slot)
 {
-	void *ring = bpf_map_lookup_elem(&rings, &lane);
+	void *ring = bpf_map_lookup_elem(&rings, &slot);
 
 	if (!event || !ring)
 		return false;

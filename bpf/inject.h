@@ -5,7 +5,7 @@
 
 #define EINTR 4
 
-SF_STEP int record_fault(struct sf_program *program, struct sf_call *call, __u32 lane)
+SF_STEP int record_fault(struct sf_program *program, struct sf_call *call, __u32 slot)
 {
 	if (!program || !call)
 		return 0;
@@ -23,11 +23,11 @@ SF_STEP int record_fault(struct sf_program *program, struct sf_call *call, __u32
 		sf_note_fault(watch, current_tid(), call->index, call->winner);
 		if (watch->stacks < SF_STACKS_AT_ONCE) {
 			watch->stacks++;
-			if (submit_with_stack(&scratch->event, lane))
+			if (submit_with_stack(&scratch->event, slot))
 				return 0;
 		}
 	}
-	submit_event(&program->header, lane, &scratch->event);
+	submit_event(&program->header, slot, &scratch->event);
 	return 0;
 }
 
@@ -36,14 +36,14 @@ SF_INLINE bool is_due(struct sf_program *program, struct sf_call *call)
 {
 	return program->header.state == SF_ARMED && read_call(call) &&
 	       sf_info(program, call)->bindings && !is_container_runtime() &&
-	       sf_match(program, call, most_bindings) != SF_NO_RULE;
+	       sf_match(program, call, max_bindings) != SF_NO_RULE;
 }
 
 /* Matches the current call. Returns the rule that fires, having recorded it and sent its signal. */
 SF_INLINE const struct sf_rule *decide(void)
 {
-	__u32 lane = 0;
-	struct sf_program *program = current_program(&lane);
+	__u32 slot = 0;
+	struct sf_program *program = current_program(&slot);
 	struct sf_call call = { 0 };
 
 	if (!program || !is_due(program, &call))
@@ -51,7 +51,7 @@ SF_INLINE const struct sf_rule *decide(void)
 	const struct sf_rule *rule = &program->rules[SF_BELOW(call.winner, SF_MAX_RULES)];
 
 	if (program->header.record & SF_RECORD_FAULTS)
-		record_fault(program, &call, lane);
+		record_fault(program, &call, slot);
 	if (rule->signal)
 		bpf_send_signal_thread(rule->signal);
 	return rule;

@@ -46,7 +46,7 @@ SF_INLINE __u64 fingerprint(const struct sf_call *call)
 
 SF_INLINE void take_back(struct sf_program *program, __u32 rule)
 {
-	struct sf_tally *tally = &program->tallies[SF_BELOW(rule, SF_MAX_RULES)];
+	struct sf_rule_stats *tally = &program->stats[SF_BELOW(rule, SF_MAX_RULES)];
 
 	__sync_fetch_and_sub(&tally->claimed, 1);
 	__sync_fetch_and_add(&tally->missed, 1);
@@ -77,19 +77,19 @@ SF_INLINE void lsm_confirm(__s64 result)
 {
 	struct decision *decision = current_decision();
 	struct sf_call call = { 0 };
-	__u32 lane = 0;
+	__u32 slot = 0;
 
 	if (!decision)
 		return;
 	bool arrived = decision->refused && (__s32)result == -(__s32)decision->error;
-	struct sf_program *program = current_program(&lane);
+	struct sf_program *program = current_program(&slot);
 
 	decision->error = 0;
 	call.winner = (__s32)decision->rule;
 	if (program && !arrived)
 		take_back(program, decision->rule);
 	else if (program && program->header.record & SF_RECORD_FAULTS && read_call(&call))
-		record_fault(program, &call, lane);
+		record_fault(program, &call, slot);
 	/* Last, since user space takes the counts as final once none is open. */
 	__sync_fetch_and_sub(&open_decisions, 1);
 }

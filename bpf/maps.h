@@ -5,8 +5,8 @@
 #include "watch.h"
 
 /* Set before loading. */
-const volatile __u32 lanes = 1; /* targets served side by side, each with its own rules */
-const volatile __u32 most_bindings = 0;
+const volatile __u32 slot_count = 1; /* targets served side by side, each with its own rules */
+const volatile __u32 max_bindings = 0;
 const volatile __u32 aim = SF_AIM_LAUNCHED;
 const volatile __u32 records = 0; /* all that any job may ask for */
 const volatile bool uses_lsm = false;
@@ -75,7 +75,7 @@ struct scratch {
 	__u64 mount, dentry;	     /* how far the walk to the root has come */
 	__u64 user_name;	     /* what is left of the name */
 	__u32 depth, length;
-	char name[SF_NAME_ROOM];
+	char name[SF_NAME_SIZE];
 	struct sf_event event;
 	__u32 in_call;	  /* `event` holds a call that has not returned yet */
 	__u32 unreadable; /* a name lies in a page that is not in memory; a hook cannot wait */

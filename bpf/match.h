@@ -185,7 +185,7 @@ SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, 
 	__u64 binding = SF_BELOW(index, SF_MAX_BINDINGS);
 	__u64 number = SF_BELOW(program->binding_rule[binding], SF_MAX_RULES);
 	struct sf_rule *rule = &program->rules[number];
-	struct sf_tally *tally = &program->tallies[number];
+	struct sf_rule_stats *tally = &program->stats[number];
 
 	if (sf_has_conditions(rule) && !sf_conditions_fit(program, rule, call)) {
 		__sync_fetch_and_add(&tally->passed_over, 1);
@@ -199,13 +199,13 @@ SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, 
 	 * alike. */
 	if (rule->flags & SF_RULE_CHANCE && sf_mix(rule->seed, earlier) >= rule->chance)
 		return;
-	if (rule->cap && tally->claimed >= rule->cap)
+	if (rule->max_faults && tally->claimed >= rule->max_faults)
 		return;
 	if (rule->short_length && sf_host_length(call) <= rule->short_length)
 		return;
 	if (call->winner != SF_NO_RULE)
-		__sync_fetch_and_add(&tally->overruled, 1);
-	else if (__sync_fetch_and_add(&tally->claimed, 1) < rule->cap || !rule->cap)
+		__sync_fetch_and_add(&tally->shadowed, 1);
+	else if (__sync_fetch_and_add(&tally->claimed, 1) < rule->max_faults || !rule->max_faults)
 		call->winner = (__s32)number;
 	else
 		__sync_fetch_and_sub(&tally->claimed, 1);
@@ -222,15 +222,15 @@ SF_STEP int sf_try_one_of_many(struct sf_program *program, struct sf_call *call,
  * Returns the rule that fires, or SF_NO_RULE. `call` has its index and arguments and is otherwise
  * zero. No call has more than `most` bindings.
  */
-SF_INLINE int sf_match(struct sf_program *program, struct sf_call *call, __u32 most)
+SF_INLINE int sf_match(struct sf_program *program, struct sf_call *call, __u32 max)
 {
 	const struct sf_call_info *info = sf_info(program, call);
 
 	call->winner = SF_NO_RULE;
 	/* One rule on each call is the usual case, and needs neither a loop nor a function call. */
-	if (most == 1 && info->bindings)
+	if (max == 1 && info->bindings)
 		sf_try_binding(program, call, info->first_binding);
-	for (__u32 i = 0; most > 1 && i < most && i < info->bindings; i++)
+	for (__u32 i = 0; max > 1 && i < max && i < info->bindings; i++)
 		sf_try_one_of_many(program, call, info->first_binding + i);
 	return call->winner;
 }

@@ -6,7 +6,7 @@
 
 #include "maps.h"
 
-#define LONGEST_WALK 256
+#define MAX_WALK 256
 
 enum step {
 	STEP_ON,
@@ -80,7 +80,7 @@ SF_STEP int walk_from(struct sf_header *header, struct scratch *scratch, int fd,
 	scratch->dentry = (__u64)BPF_CORE_READ(start, dentry);
 	scratch->user_name = first ? name : 0;
 	scratch->depth = 0;
-	for (int i = 0; i < LONGEST_WALK; i++) {
+	for (int i = 0; i < MAX_WALK; i++) {
 		int step = walk_up(header, scratch);
 
 		if (step != STEP_ON)
@@ -97,7 +97,7 @@ SF_STEP int hash_component(struct scratch *scratch, __u32 level)
 
 	if (!scratch)
 		return 0;
-	for (; length < SF_NAME_ROOM - 1; length++) {
+	for (; length < SF_NAME_SIZE - 1; length++) {
 		char byte = scratch->name[length];
 
 		if (!byte || byte == '/')
@@ -120,7 +120,7 @@ SF_INLINE const void *walked_name(const struct scratch *scratch, __u32 level)
 SF_STEP int take_component(struct scratch *scratch)
 {
 	if (!scratch ||
-	    bpf_probe_read_user_str(scratch->name, SF_NAME_ROOM, (void *)scratch->user_name) < 0)
+	    bpf_probe_read_user_str(scratch->name, SF_NAME_SIZE, (void *)scratch->user_name) < 0)
 		return STEP_FAILED;
 	hash_component(scratch, scratch->depth);
 
@@ -132,7 +132,7 @@ SF_STEP int take_component(struct scratch *scratch)
 	else if (length > 1 || (length == 1 && name[0] != '.'))
 		scratch->depth++;
 	scratch->user_name += length + 1;
-	return name[SF_BELOW(length, SF_NAME_ROOM)] ? STEP_ON : STEP_DONE;
+	return name[SF_BELOW(length, SF_NAME_SIZE)] ? STEP_ON : STEP_DONE;
 }
 
 /* Turns what walk_from left into `hashes` and `depth`. */
@@ -141,12 +141,12 @@ SF_STEP int hash_path(struct scratch *scratch)
 	if (!scratch)
 		return false;
 	for (__u32 level = 0; level < SF_PATH_DEPTH && level < scratch->depth; level++) {
-		bpf_probe_read_kernel_str(scratch->name, SF_NAME_ROOM, walked_name(scratch, level));
+		bpf_probe_read_kernel_str(scratch->name, SF_NAME_SIZE, walked_name(scratch, level));
 		hash_component(scratch, level);
 	}
 	if (!scratch->user_name)
 		return true;
-	for (int i = 0; i < LONGEST_WALK; i++) {
+	for (int i = 0; i < MAX_WALK; i++) {
 		int step = take_component(scratch);
 
 		if (step == STEP_DONE)
@@ -211,12 +211,12 @@ SF_STEP int spell_component(struct scratch *scratch, __u64 name, int in_user_spa
 	__u64 at = event->text_length;
 
 	SF_OPAQUE(at);
-	if (at >= SF_TEXT_ROOM)
+	if (at >= SF_TEXT_SIZE)
 		return 0;
 	char *text = &event->text[at];
 	long copied = in_user_space
-			      ? bpf_probe_read_user_str(text + 1, SF_NAME_ROOM, (void *)name)
-			      : bpf_probe_read_kernel_str(text + 1, SF_NAME_ROOM, (void *)name);
+			      ? bpf_probe_read_user_str(text + 1, SF_NAME_SIZE, (void *)name)
+			      : bpf_probe_read_kernel_str(text + 1, SF_NAME_SIZE, (void *)name);
 
 	text[0] = '/';
 	if (copied > 0)

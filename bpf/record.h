@@ -7,9 +7,9 @@
 #define MAP_ANONYMOUS 0x20
 
 /* The program of the current task, if that is armed or was, and records any of `what`. */
-SF_INLINE struct sf_program *recording(__u32 what, __u32 *lane)
+SF_INLINE struct sf_program *recording(__u32 what, __u32 *slot)
 {
-	struct sf_program *program = current_program(lane);
+	struct sf_program *program = current_program(slot);
 
 	if (!program || program->header.state == SF_ARMED_AT_EXEC ||
 	    !(program->header.record & what))
@@ -41,8 +41,8 @@ SF_INLINE void begin_call(struct sf_program *program)
 SEC("tp_btf/sys_enter")
 int call_entered(__u64 *context)
 {
-	__u32 lane = 0;
-	struct sf_program *program = current_program(&lane);
+	__u32 slot = 0;
+	struct sf_program *program = current_program(&slot);
 
 	(void)context;
 	if (!program || program->header.state == SF_ARMED_AT_EXEC)
@@ -54,7 +54,7 @@ int call_entered(__u64 *context)
 	return 0;
 }
 
-SF_INLINE void finish_call(struct sf_program *program, __u32 lane, bool returned, __s64 result)
+SF_INLINE void finish_call(struct sf_program *program, __u32 slot, bool returned, __s64 result)
 {
 	struct scratch *scratch =
 		bpf_task_storage_get(&scratches, bpf_get_current_task_btf(), 0, 0);
@@ -68,11 +68,11 @@ SF_INLINE void finish_call(struct sf_program *program, __u32 lane, bool returned
 	event->returned = returned;
 	event->result = event->call / SF_NUMBERS == SF_ABI_32 ? (__s32)result : result;
 	event->duration_ns = bpf_ktime_get_ns() - event->time_ns;
-	submit_event(&program->header, lane, event);
+	submit_event(&program->header, slot, event);
 }
 
 /* Records the call that is returning, as its registers still tell it. */
-SF_STEP int record_returning(struct sf_program *program, __u32 lane, __u32 type, __s64 result)
+SF_STEP int record_returning(struct sf_program *program, __u32 slot, __u32 type, __s64 result)
 {
 	struct sf_call call = { 0 };
 
@@ -86,7 +86,7 @@ SF_STEP int record_returning(struct sf_program *program, __u32 lane, __u32 type,
 	scratch->event.type = type;
 	scratch->event.returned = true;
 	scratch->event.result = result;
-	submit_event(&program->header, lane, &scratch->event);
+	submit_event(&program->header, slot, &scratch->event);
 	return 0;
 }
 
@@ -99,20 +99,20 @@ SF_INLINE bool maps_file_start(void)
 	       !call.args[5];
 }
 
-SF_INLINE void watch_return(struct sf_program *program, struct sf_watch *watch, __u32 lane,
+SF_INLINE void watch_return(struct sf_program *program, struct sf_watch *watch, __u32 slot,
 			    struct pt_regs *regs, __s64 result)
 {
 	struct sf_call call = { .index = call_index(bpf_get_current_task_btf(), regs) };
 
 	if (call.index / SF_NUMBERS == SF_ABI_32)
 		result = (__s32)result;
-	if (most_bindings) {
+	if (max_bindings) {
 		__u16 *thread = sf_watched_thread(watch, current_tid()), state = *thread;
 
 		if (state & ~SF_FOLLOW_MASK)
 			*thread = state & SF_FOLLOW_MASK;
 		if (state & SF_THREAD_IN_CALL)
-			finish_call(program, lane, true, result);
+			finish_call(program, slot, true, result);
 		if (state & SF_THREAD_FAULTED)
 			return;
 	}
@@ -123,15 +123,15 @@ SF_INLINE void watch_return(struct sf_program *program, struct sf_watch *watch, 
 
 	sf_count_call(watch, bpf_get_smp_processor_id(), call.index, ending);
 	if (ending == SF_ENDED_FAILED && sf_may_sample(watch, call.index, result))
-		record_returning(program, lane, SF_EVENT_ERROR, result);
-	if (!most_bindings)
+		record_returning(program, slot, SF_EVENT_ERROR, result);
+	if (!max_bindings)
 		return;
 	if (info->bindings && ending <= SF_ENDED_FAILED) {
 		call_arguments(regs, &call);
-		sf_note_health(program, watch, &call, ending, most_bindings);
+		sf_note_health(program, watch, &call, ending, max_bindings);
 	}
 	if (info->traits & SF_TRAIT_MAPS && ending == SF_ENDED_WELL && maps_file_start())
-		record_returning(program, lane, SF_EVENT_MAPPING, result);
+		record_returning(program, slot, SF_EVENT_MAPPING, result);
 }
 
 SEC("tp_btf/sys_exit")
@@ -139,37 +139,37 @@ int call_returned(__u64 *context)
 {
 	struct pt_regs *regs = (void *)context[0];
 	__s64 result = (__s64)context[1];
-	__u32 lane = 0;
+	__u32 slot = 0;
 
 	if (uses_lsm)
 		lsm_confirm(result);
 	if (!(records & (SF_RECORD_CALLS | SF_RECORD_WATCH)))
 		return 0;
-	struct sf_program *program = recording(SF_RECORD_CALLS | SF_RECORD_WATCH, &lane);
+	struct sf_program *program = recording(SF_RECORD_CALLS | SF_RECORD_WATCH, &slot);
 	struct sf_watch *watch = the_watch();
 
 	if (program && watch)
-		watch_return(program, watch, lane, regs, result);
+		watch_return(program, watch, slot, regs, result);
 	else if (program)
-		finish_call(program, lane, true, result);
+		finish_call(program, slot, true, result);
 	return 0;
 }
 
 /* Reserved in the ring, since the scratch's event may hold the fork or exec that is under way. */
-SF_INLINE void record_process(struct sf_program *program, __u32 lane, struct task_struct *task,
+SF_INLINE void record_process(struct sf_program *program, __u32 slot, struct task_struct *task,
 			      enum sf_event_type type, __s64 result, const char *path)
 {
 	if (!(program->header.record & SF_RECORD_PROCESSES))
 		return;
-	void *ring = bpf_map_lookup_elem(&rings, &lane);
+	void *ring = bpf_map_lookup_elem(&rings, &slot);
 	struct sf_event *event = ring ? bpf_ringbuf_reserve(ring, sizeof(*event), 0) : NULL;
 
 	if (!event) {
 		__sync_fetch_and_add(&program->header.gaps.lost, 1);
 		return;
 	}
-	long length = bpf_probe_read_kernel_str(event->text, SF_TEXT_ROOM, path);
-	__u64 end = SF_BELOW(length > 0 ? length - 1 : 0, SF_TEXT_ROOM);
+	long length = bpf_probe_read_kernel_str(event->text, SF_TEXT_SIZE, path);
+	__u64 end = SF_BELOW(length > 0 ? length - 1 : 0, SF_TEXT_SIZE);
 
 	event->type = type;
 	event->time_ns = bpf_ktime_get_ns();
@@ -180,8 +180,8 @@ SF_INLINE void record_process(struct sf_program *program, __u32 lane, struct tas
 		struct mm_struct *memory = task->mm;
 
 		event->result = (__s64)memory->end_data;
-		event->data_length = SF_DATA_ROOM;
-		bpf_probe_read_kernel(&event->text[end], SF_DATA_ROOM, memory->saved_auxv);
+		event->data_length = SF_DATA_SIZE;
+		bpf_probe_read_kernel(&event->text[end], SF_DATA_SIZE, memory->saved_auxv);
 	}
 	name_task(event, &program->header, task);
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
@@ -192,8 +192,8 @@ int process_execed(__u64 *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct linux_binprm *binary = (void *)context[2];
-	__u32 lane = 0;
-	struct sf_program *program = current_program(&lane);
+	__u32 slot = 0;
+	struct sf_program *program = current_program(&slot);
 
 	if (!program)
 		return 0;
@@ -205,7 +205,7 @@ int process_execed(__u64 *context)
 		program->header.pid_level = task->thread_pid->level;
 		program->header.state = SF_ARMED;
 	}
-	record_process(program, lane, task, SF_EVENT_EXEC, 0, binary->interp);
+	record_process(program, slot, task, SF_EVENT_EXEC, 0, binary->interp);
 	return 0;
 }
 
@@ -213,15 +213,15 @@ SEC("tp_btf/sched_process_fork")
 int process_forked(__u64 *context)
 {
 	struct task_struct *parent = (void *)context[0], *child = (void *)context[1];
-	__u32 lane = 0;
-	struct sf_program *program = recording(SF_RECORD_PROCESSES, &lane);
+	__u32 slot = 0;
+	struct sf_program *program = recording(SF_RECORD_PROCESSES, &slot);
 
 	if (child->pid != child->tgid)
 		return 0;
 	if (aim == SF_AIM_FAMILY)
-		set_in_family(child, current_program(&lane) != NULL);
+		set_in_family(child, current_program(&slot) != NULL);
 	if (program)
-		record_process(program, lane, child, SF_EVENT_START,
+		record_process(program, slot, child, SF_EVENT_START,
 			       pid_at(parent->group_leader, program->header.pid_level), NULL);
 	return 0;
 }
@@ -232,16 +232,16 @@ int thread_ended(__u64 *context)
 {
 	struct task_struct *task = (void *)context[0];
 	struct signal_struct *group = task->signal;
-	__u32 lane = 0;
-	struct sf_program *program = recording(SF_RECORD_CALLS | SF_RECORD_PROCESSES, &lane);
+	__u32 slot = 0;
+	struct sf_program *program = recording(SF_RECORD_CALLS | SF_RECORD_PROCESSES, &slot);
 
 	if (!program)
 		return 0;
-	finish_call(program, lane, false, 0);
+	finish_call(program, slot, false, 0);
 	if (group->live.counter == 0) {
 		int of_group = group->group_exit_code, of_task = task->exit_code;
 
-		record_process(program, lane, task->group_leader, SF_EVENT_EXIT,
+		record_process(program, slot, task->group_leader, SF_EVENT_EXIT,
 			       group->flags & SIGNAL_GROUP_EXIT ? of_group : of_task, NULL);
 	}
 	return 0;
@@ -250,8 +250,8 @@ int thread_ended(__u64 *context)
 SEC("tp_btf/io_uring_create")
 int ring_created(__u64 *context)
 {
-	__u32 lane = 0;
-	struct sf_program *program = current_program(&lane);
+	__u32 slot = 0;
+	struct sf_program *program = current_program(&slot);
 
 	(void)context;
 	if (program)

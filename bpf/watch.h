@@ -76,10 +76,10 @@ SF_STEP int sf_note_binding(struct sf_program *program, struct sf_watch *watch,
 
 /* A call that got no fault has ended. It speaks for each rule whose conditions it meets. */
 SF_INLINE void sf_note_health(struct sf_program *program, struct sf_watch *watch,
-			      struct sf_call *call, enum sf_ending ending, __u32 most)
+			      struct sf_call *call, enum sf_ending ending, __u32 max)
 {
 	const struct sf_call_info *info = sf_info(program, call);
 
-	for (__u32 i = 0; i < most && i < info->bindings; i++)
+	for (__u32 i = 0; i < max && i < info->bindings; i++)
 		sf_note_binding(program, watch, call, info->first_binding + i, ending);
 }

@@ -11,10 +11,10 @@
 #define REPLY_LIMIT ((size_t)16 << 20)
 #define CONNECT_SECONDS 30L
 #define FIRST_BACKOFF (500 * MILLISECOND)
-#define LONGEST_BACKOFF (30 * SECOND)
-#define LONGEST_PAUSE_SECONDS 900 /* that Retry-After may ask for */
-#define PATIENCE_WITH_429 4	  /* times the retries */
-#define HOPELESS_STREAK 16	  /* requests in a row that got no reply */
+#define MAX_BACKOFF (30 * SECOND)
+#define MAX_PAUSE_SECONDS 900 /* that Retry-After may ask for */
+#define PATIENCE_WITH_429 4   /* times the retries */
+#define HOPELESS_STREAK 16    /* requests in a row that got no reply */
 
 struct slot {
 	enum {
@@ -56,7 +56,7 @@ static size_t collect(char *bytes, UNUSED size_t size, size_t length, void *repl
 /* Redirections are not followed, so the key goes to no other address. */
 static void send_request(struct client *client, struct slot *slot)
 {
-	CURL *easy = slot->easy = must_have(curl_easy_init());
+	CURL *easy = slot->easy = xcheck(curl_easy_init());
 
 	curl_easy_setopt(easy, CURLOPT_URL, client->endpoint->url);
 	curl_easy_setopt(easy, CURLOPT_HTTPHEADER, client->headers);
@@ -157,7 +157,7 @@ static const char *remedy_for(const struct client *client, const struct slot *sl
 	if (status == 402 ||
 	    (status == 429 && strstr(text_string(&slot->reply), "insufficient_quota")))
 		return "raise the account's quota";
-	if (status / 100 != 2 && pause > LONGEST_PAUSE_SECONDS)
+	if (status / 100 != 2 && pause > MAX_PAUSE_SECONDS)
 		return "wait, as the server asks for a pause of over 15 minutes";
 	return NULL;
 }
@@ -166,7 +166,7 @@ static const char *remedy_for(const struct client *client, const struct slot *sl
 static uint64_t backoff(const struct slot *slot)
 {
 	uint64_t doublings = MIN(slot->failures + slot->throttles - 1, 16);
-	uint64_t wait = MIN(FIRST_BACKOFF << doublings, LONGEST_BACKOFF);
+	uint64_t wait = MIN(FIRST_BACKOFF << doublings, MAX_BACKOFF);
 
 	return wait + hash_number(HASH_START, clock_now()) % (wait / 4);
 }
@@ -196,7 +196,7 @@ static void settle(struct client *client, struct slot *slot, CURLcode code)
 	}
 	AUTO_FREE char *problem = describe(client, slot, code, status);
 	const char *remedy = remedy_for(client, slot, code, status, pause);
-	uint64_t asked = (uint64_t)MAX(MIN(pause, LONGEST_PAUSE_SECONDS), 0) * SECOND;
+	uint64_t asked = (uint64_t)MAX(MIN(pause, MAX_PAUSE_SECONDS), 0) * SECOND;
 
 	client->paused_until = MAX(client->paused_until, clock_now() + asked);
 	if (remedy) {
@@ -254,14 +254,14 @@ static void settle_finished(struct client *client)
 static struct curl_slist *make_headers(const struct endpoint *endpoint)
 {
 	struct curl_slist *headers =
-		must_have(curl_slist_append(NULL, "Content-Type: application/json"));
+		xcheck(curl_slist_append(NULL, "Content-Type: application/json"));
 
-	headers = must_have(curl_slist_append(headers, "Expect:"));
+	headers = xcheck(curl_slist_append(headers, "Expect:"));
 	if (!endpoint->key)
 		return headers;
 	AUTO_FREE char *bearer = xformat("Authorization: Bearer %s", endpoint->key);
 
-	return must_have(curl_slist_append(headers, bearer));
+	return xcheck(curl_slist_append(headers, bearer));
 }
 
 int client_run(const struct endpoint *endpoint, const struct gen_job *job,
@@ -274,7 +274,7 @@ int client_run(const struct endpoint *endpoint, const struct gen_job *job,
 				 .job = job,
 				 .work = work,
 				 .err = err,
-				 .multi = must_have(curl_multi_init()),
+				 .multi = xcheck(curl_multi_init()),
 				 .headers = make_headers(endpoint),
 				 .slots = xcalloc(job->parallel, sizeof(struct slot)) };
 	CURLMcode code = CURLM_OK;

@@ -6,7 +6,7 @@
 #include <curl/curl.h>
 
 #define COMPLETIONS "/chat/completions"
-#define LONGEST_QUOTE 300
+#define MAX_QUOTE 300
 #define URL_HINT                                                                                   \
 	"set OPENAI_ENDPOINT (or OPENAI_BASE_URL) to the base URL of an OpenAI-compatible API, "   \
 	"such as https://api.openai.com/v1 or http://127.0.0.1:8080/v1, and OPENAI_API_KEY to "    \
@@ -42,7 +42,7 @@ static char *url_part(CURLU *url, CURLUPart part)
 
 static int set_url(struct endpoint *endpoint, const char *base)
 {
-	AUTO(curl_url_cleanup_at) CURLU *url = must_have(curl_url());
+	AUTO(curl_url_cleanup_at) CURLU *url = xcheck(curl_url());
 
 	if ((strncasecmp(base, "http://", 7) != 0 && strncasecmp(base, "https://", 8) != 0) ||
 	    curl_url_set(url, CURLUPART_URL, base, 0) != CURLUE_OK)
@@ -103,7 +103,7 @@ char *endpoint_quote(const struct endpoint *endpoint, const char *text)
 {
 	AUTO(text_free) struct text safe = { 0 };
 
-	while (*text && safe.length < LONGEST_QUOTE) {
+	while (*text && safe.length < MAX_QUOTE) {
 		const char *rest = endpoint->key ? after_prefix(text, endpoint->key) : NULL;
 
 		if (rest)

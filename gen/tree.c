@@ -13,7 +13,7 @@
 #define RECORD_VERSION 1
 
 /* A model's name may have slashes, as in "org/model", but is only ever one folder. */
-static char *model_folder(const struct gen_job *job, enum rule_result kind)
+static char *model_dir(const struct gen_job *job, enum rule_result kind)
 {
 	AUTO_FREE char *name = xstrdup(job->model);
 
@@ -25,23 +25,23 @@ static char *model_folder(const struct gen_job *job, enum rule_result kind)
 
 static char *path_of(const struct gen_job *job, const struct task *task)
 {
-	AUTO_FREE char *folder = model_folder(job, task->kind);
+	AUTO_FREE char *directory = model_dir(job, task->kind);
 
-	return xformat("%s/run%" PRIu64 "/%s.json", folder, task->run, task->call->name);
+	return xformat("%s/run%" PRIu64 "/%s.json", directory, task->run, task->call->name);
 }
 
 static int lock_mode(struct tree *tree, enum rule_result kind, struct error *err)
 {
-	AUTO_FREE char *folder = model_folder(tree->job, kind);
+	AUTO_FREE char *directory = model_dir(tree->job, kind);
 
-	if (folder_make(folder, err) < 0)
+	if (dir_make(directory, err) < 0)
 		return -1;
-	AUTO_FD int fd = open(folder, O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD int fd = open(directory, O_DIRECTORY | O_CLOEXEC);
 
-	if (fd < 0 || access(folder, W_OK) < 0)
-		return error_sys(err, "cannot write in %s", folder);
+	if (fd < 0 || access(directory, W_OK) < 0)
+		return error_sys(err, "cannot write in %s", directory);
 	if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
-		error_fill(err, EBUSY, "another `sysfault gen` is writing to %s", folder);
+		error_fill(err, EBUSY, "another `sysfault gen` is writing to %s", directory);
 		return error_hint(err, "wait for it, or both would pay for the same replies");
 	}
 	*VEC_ADD(&tree->locks) = TAKE_FD(fd);
@@ -104,11 +104,11 @@ static int save_values(const struct gen_job *job, const struct task *task,
 	struct json_object *items =
 		json_put(document, value_list_key(task->kind), json_new_array());
 	AUTO_FREE char *path = path_of(job, task);
-	AUTO_FREE char *folder = xstrndup(path, path_last(path) - path);
+	AUTO_FREE char *directory = xstrndup(path, path_last(path) - path);
 
 	VEC_EACH(value, &list->values)
 		json_append(items, value_to_json(value));
-	return folder_make(folder, err) < 0 ? -1 : json_write_file(path, document, err);
+	return dir_make(directory, err) < 0 ? -1 : json_write_file(path, document, err);
 }
 
 int tree_save(struct tree *tree, const struct task *task, const struct outcome *outcome,
@@ -131,7 +131,7 @@ void tree_read_record(const struct tree *tree,
 
 	if (!file)
 		return;
-	for (size_t room = 0; getline(&line, &room, file) > 0;) {
+	for (size_t capacity = 0; getline(&line, &capacity, file) > 0;) {
 		AUTO_JSON struct json_object *entry = NULL;
 
 		if (json_parse(line, &entry, &ignored) == 0 &&

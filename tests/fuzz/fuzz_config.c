@@ -7,14 +7,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FREE char *text = input_text(data, size);
 
 	for (enum syntax syntax = 0; syntax < SYNTAX_LENS; syntax++) {
-		const struct dialect dialect = { syntax, syntax_usual_delimiter(syntax, text), "",
-						 NULL };
-		AUTO(outline_free) struct outline outline = { 0 };
+		const struct syntax_options syntax_options = { syntax,
+							       syntax_usual_delimiter(syntax, text),
+							       "", NULL };
+		AUTO(parsed_config_free) struct parsed_config parsed = { 0 };
 		struct error err;
 
-		if (syntax_parse(&dialect, (const char *)data, size, &outline, &err) < 0)
+		if (syntax_parse(&syntax_options, (const char *)data, size, &parsed, &err) < 0)
 			continue;
-		VEC_EACH(entry, &outline.entries)
+		VEC_EACH(entry, &parsed.entries)
 			if (entry->key_bytes.start > entry->key_bytes.end ||
 			    entry->key_bytes.end > size ||
 			    entry->value_bytes.start > entry->value_bytes.end ||

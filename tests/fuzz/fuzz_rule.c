@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	ruleset_add(&rules, text, SPELLING_EXACT, "exact", &err);
 	if (ruleset_add(&rules, text, SPELLING_LOOSE, "loose", &err))
-		program_check(&rules, &err);
-	free(rule_brief(text));
+		compile_check(&rules, &err);
+	free(rule_display_text(text));
 	return 0;
 }

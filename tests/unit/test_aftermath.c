@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-struct scene {
+struct misconf_run {
 	struct aftermath *aftermath;
 	struct rule rule;
 	struct text told;
@@ -14,18 +14,18 @@ struct scene {
 
 static void note(void *context, UNUSED struct json_object *fault, struct json_object *story)
 {
-	text_format(&((struct scene *)context)->told, "[%s]", json_text(story, "summary"));
+	text_format(&((struct misconf_run *)context)->told, "[%s]", json_text(story, "summary"));
 }
 
-static void begin(struct scene *scene)
+static void begin(struct misconf_run *scene)
 {
-	*scene = (struct scene){ .rule = { .result_kind = RESULT_ERROR, .result = -EIO },
-				 .pace = MICROSECOND };
+	*scene = (struct misconf_run){ .rule = { .result_kind = RESULT_ERROR, .result = -EIO },
+				       .pace = MICROSECOND };
 	scene->aftermath =
 		aftermath_new((struct aftermath_sink){ .tell = note, .context = scene }, NEVER);
 }
 
-static struct event event_on(struct scene *scene, const char *name, int fd)
+static struct event event_on(struct misconf_run *scene, const char *name, int fd)
 {
 	return (struct event){ .type = EVENT_CALL,
 			       .time_ns = scene->now += scene->pace,
@@ -36,7 +36,7 @@ static struct event event_on(struct scene *scene, const char *name, int fd)
 			       .returned = true };
 }
 
-static void call(struct scene *scene, const char *name, int fd, const char *text)
+static void call(struct misconf_run *scene, const char *name, int fd, const char *text)
 {
 	struct event event = event_on(scene, name, fd);
 
@@ -45,7 +45,7 @@ static void call(struct scene *scene, const char *name, int fd, const char *text
 	aftermath_take(scene->aftermath, &event);
 }
 
-static void fault(struct scene *scene, int times)
+static void fault(struct misconf_run *scene, int times)
 {
 	while (times--) {
 		struct event as_call = event_on(scene, "read", 3), as_fault = as_call;
@@ -57,7 +57,7 @@ static void fault(struct scene *scene, int times)
 	}
 }
 
-static void end(struct scene *scene, int wait_status, const char *expected)
+static void end(struct misconf_run *scene, int wait_status, const char *expected)
 {
 	struct event event = { .type = EVENT_EXIT, .pid = 7, .tid = 7, .wait_status = wait_status };
 
@@ -69,7 +69,7 @@ static void end(struct scene *scene, int wait_status, const char *expected)
 
 static void a_retry_that_works(void)
 {
-	struct scene scene;
+	struct misconf_run scene;
 
 	begin(&scene);
 	fault(&scene, 2);
@@ -80,7 +80,7 @@ static void a_retry_that_works(void)
 
 static void a_log_line_in_pieces(void)
 {
-	struct scene scene;
+	struct misconf_run scene;
 
 	begin(&scene);
 	fault(&scene, 1);
@@ -93,7 +93,7 @@ static void a_log_line_in_pieces(void)
 
 static void output_is_no_log(void)
 {
-	struct scene scene;
+	struct misconf_run scene;
 
 	begin(&scene);
 	fault(&scene, 1);
@@ -103,7 +103,7 @@ static void output_is_no_log(void)
 
 static void a_closed_descriptor_starts_a_new_story(void)
 {
-	struct scene scene;
+	struct misconf_run scene;
 
 	begin(&scene);
 	fault(&scene, 1);
@@ -114,7 +114,7 @@ static void a_closed_descriptor_starts_a_new_story(void)
 
 static void only_quick_retries_are_spinning(void)
 {
-	struct scene scene;
+	struct misconf_run scene;
 
 	begin(&scene);
 	fault(&scene, 201);

@@ -77,7 +77,7 @@ static int write_call(struct bench *bench, struct fake_call fake)
 
 	if (!bench->program) {
 		bench->program = NEW(struct sf_program);
-		CHECK(program_compile(&bench->rules, bench->program, &paths, &err) == 0);
+		CHECK(compile_rules(&bench->rules, bench->program, &paths, &err) == 0);
 	}
 	fake.call.index = syscall_named("write")->number[ABI_64];
 	fake.counts = bench->counts;
@@ -126,7 +126,7 @@ static void the_later_rule_wins_and_the_loser_keeps_its_cap(void)
 	add(&bench, "fault=write:when=2+2:count=3");
 	add(&bench, "fault=write:when=4..6");
 	check_hits(&bench, ".0.111.0.0..");
-	CHECK(bench.program->tallies[0].overruled == 2);
+	CHECK(bench.program->stats[0].shadowed == 2);
 }
 
 static void chance_is_near_its_probability(void)

@@ -8,30 +8,30 @@
 #define ROUNDS 150
 
 /* A target whose only file is the configuration. */
-struct sample {
+struct site_call {
 	struct target target;
 	struct config config;
 };
 
-static void sample_free(struct sample *sample)
+static void sample_free(struct site_call *sample)
 {
 	config_free(&sample->config);
 	target_free(&sample->target);
 }
 
-static int sample_load(struct sample *sample, const char *syntax, const char *text)
+static int sample_load(struct site_call *sample, const char *syntax, const char *text)
 {
 	struct target_file *file = VEC_ADD(&sample->target.files);
 
 	file->name = "conf";
 	text_add(&file->content, text);
-	sample->target.folder = "/no/such/folder";
+	sample->target.directory = "/no/such/folder";
 	sample->target.config.file = "conf";
 	sample->target.config.syntax = syntax;
 	return config_load(&sample->target, false, &sample->config, &(struct error){ 0 });
 }
 
-static char *edited(const struct sample *sample, const struct change *change)
+static char *edited(const struct site_call *sample, const struct change *change)
 {
 	AUTO(splices_free) struct splices splices = { 0 };
 	struct text text = { 0 };
@@ -46,7 +46,7 @@ static void check_edit(const char *syntax, const char *text, const char *key, co
 		       const char *expected)
 {
 	const struct change change = { .locator = { key, section, NULL }, .value = "X" };
-	AUTO(sample_free) struct sample sample = { 0 };
+	AUTO(sample_free) struct site_call sample = { 0 };
 
 	CHECK(sample_load(&sample, syntax, text) == 0);
 
@@ -171,7 +171,7 @@ static void an_edit_changes_only_its_own_bytes(void)
 		AUTO_FREE char *before = compose(form, seed, chosen, NULL);
 		AUTO_FREE char *expected = compose(form, seed, chosen, "new value");
 
-		AUTO(sample_free) struct sample sample = { 0 };
+		AUTO(sample_free) struct site_call sample = { 0 };
 
 		CHECK(sample_load(&sample, form->syntax, before) == 0);
 
@@ -189,8 +189,8 @@ static void an_added_option_is_one_insertion_and_is_then_found(void)
 	for (uint64_t seed = 0; seed < ROUNDS * COUNT_OF(forms); seed++) {
 		const struct form *form = &forms[seed % COUNT_OF(forms)];
 		AUTO_FREE char *before = compose(form, seed, 0, NULL);
-		AUTO(sample_free) struct sample sample = { 0 };
-		AUTO(sample_free) struct sample again = { 0 };
+		AUTO(sample_free) struct site_call sample = { 0 };
+		AUTO(sample_free) struct site_call again = { 0 };
 		size_t same = 0;
 
 		CHECK(sample_load(&sample, form->syntax, before) == 0);
@@ -201,7 +201,7 @@ static void an_added_option_is_one_insertion_and_is_then_found(void)
 			same++;
 		CHECK(has_suffix(after, before + same));
 		CHECK(sample_load(&again, form->syntax, after) == 0);
-		CHECK(again.config.spots.count == sample.config.spots.count + 1);
+		CHECK(again.config.refs.count == sample.config.refs.count + 1);
 		CHECK_TEXT(config_find(&again.config, &change.locator).entry->value, "added");
 	}
 }
@@ -215,7 +215,7 @@ static void garbage_is_survived(void)
 					      "10", "on", "/x", "\t", "1.2.3.4:5" };
 
 	for (uint64_t seed = 0, state = 0; seed < ROUNDS * COUNT_OF(forms); seed++) {
-		AUTO(sample_free) struct sample sample = { 0 };
+		AUTO(sample_free) struct site_call sample = { 0 };
 		AUTO(options_free) struct config_options options = { 0 };
 		AUTO(text_free) struct text text = { 0 };
 
@@ -226,11 +226,11 @@ static void garbage_is_survived(void)
 		    options_gather(&sample.config, &options, &(struct error){ 0 }) < 0)
 			continue;
 		VEC_EACH(option, &options.list) {
-			const struct breeding breeding = { &sample.config.dialect, option, NULL,
-							   ALL_GENERATORS, seed };
+			const struct mutate_params params = { &sample.config.syntax_options, option,
+							      NULL, ALL_GENERATORS, seed };
 			AUTO(mutants_free) struct mutants mutants = { 0 };
 
-			mutants_make(&breeding, &mutants);
+			mutants_make(&params, &mutants);
 			VEC_EACH(mutant, &mutants.list) {
 				AUTO_FREE char *after = edited(
 					&sample,

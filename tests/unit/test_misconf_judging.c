@@ -6,70 +6,71 @@
 #include "misconf/value_equal.h"
 #include "observe/failed_call.h"
 
-static enum naming names(const char *key, const char *value, const char *line)
+static enum mention names(const char *key, const char *value, const char *line)
 {
-	const struct culprit culprit = { key, "", value, "/etc/app.conf", 12 };
-	AUTO(sieve_free) struct sieve sieve = { 0 };
+	const struct mention_keys culprit = { key, "", value, "/etc/app.conf", 12 };
+	AUTO(line_diff_free) struct line_diff diff = { 0 };
 
-	sieve_sift(&sieve, NULL, line);
-	return naming_of(&culprit, sieve.fresh.items[0].cleaned);
+	line_diff_add_trial(&diff, NULL, line);
+	return mention_of(&culprit, diff.fresh.items[0].cleaned);
 }
 
 static void keys_count_only_whole(void)
 {
-	CHECK(names("port", "x", "Bad PORT.") == NAMES_KEY);
-	CHECK(names("max_size", "x", "unknown option '--max-size=x'") == NAMES_KEY);
-	CHECK(names("port", "x", "unsupported transport") == NAMES_NOTHING);
-	CHECK(names("port", "x", "tls-port is not set") == NAMES_NOTHING);
-	CHECK(names("pid", "x", "cannot write /run/app.pid") == NAMES_NOTHING);
-	CHECK(names("listen_port", "x", "listen_port_range is empty") == NAMES_NOTHING);
+	CHECK(names("port", "x", "Bad PORT.") == MENTION_KEY);
+	CHECK(names("max_size", "x", "unknown option '--max-size=x'") == MENTION_KEY);
+	CHECK(names("port", "x", "unsupported transport") == MENTION_NONE);
+	CHECK(names("port", "x", "tls-port is not set") == MENTION_NONE);
+	CHECK(names("pid", "x", "cannot write /run/app.pid") == MENTION_NONE);
+	CHECK(names("listen_port", "x", "listen_port_range is empty") == MENTION_NONE);
 }
 
 static void stemmed_words_count_when_they_stand_together(void)
 {
-	CHECK(names("listen_port", "x", "cannot open the listening port") == NAMES_WORDS);
-	CHECK(names("MaxRequestWorkers", "x", "max of requested workers reached") == NAMES_WORDS);
-	CHECK(names("log_checkpoints", "x", "LOG:  checkpoint starting") == NAMES_NOTHING);
-	CHECK(names("maxclients", "x", "max number of clients reached") == NAMES_WORDS);
-	CHECK(names("listen_port", "x", "could not bind listening socket") == NAMES_NOTHING);
+	CHECK(names("listen_port", "x", "cannot open the listening port") == MENTION_WORDS);
+	CHECK(names("MaxRequestWorkers", "x", "max of requested workers reached") == MENTION_WORDS);
+	CHECK(names("log_checkpoints", "x", "LOG:  checkpoint starting") == MENTION_NONE);
+	CHECK(names("maxclients", "x", "max number of clients reached") == MENTION_WORDS);
+	CHECK(names("listen_port", "x", "could not bind listening socket") == MENTION_NONE);
 	CHECK(names("listen_port", "x", "listening; all is well, and we now export one port") ==
-	      NAMES_NOTHING);
+	      MENTION_NONE);
 }
 
 static void values_count_outside_time_stamps(void)
 {
-	CHECK(names("k", "65536", "65536 is too large") == NAMES_VALUE);
-	CHECK(names("k", "'/no/such'", "open /no/such/file failed") == NAMES_VALUE);
-	CHECK(names("k", "1024", "needs 10240 bytes, or 1024.5") == NAMES_NOTHING);
-	CHECK(names("k", "2026", "2026/01/02 10:11:12 failed") == NAMES_NOTHING);
-	CHECK(names("k", "2026", "[Fri Jan 02 10:11:12.123456 2026] failed") == NAMES_NOTHING);
-	CHECK(names("k", "510", "7:M 02 Jan 2026 10:11:12.510 # failed") == NAMES_NOTHING);
-	CHECK(names("k", "510", "app[510]: process 510 failed") == NAMES_NOTHING);
-	CHECK(names("k", "1", "1 worker has failed") == NAMES_NOTHING);
-	CHECK(names("k", "1", "\"1\" is too few") == NAMES_VALUE);
+	CHECK(names("k", "65536", "65536 is too large") == MENTION_VALUE);
+	CHECK(names("k", "'/no/such'", "open /no/such/file failed") == MENTION_VALUE);
+	CHECK(names("k", "1024", "needs 10240 bytes, or 1024.5") == MENTION_NONE);
+	CHECK(names("k", "2026", "2026/01/02 10:11:12 failed") == MENTION_NONE);
+	CHECK(names("k", "2026", "[Fri Jan 02 10:11:12.123456 2026] failed") == MENTION_NONE);
+	CHECK(names("k", "510", "7:M 02 Jan 2026 10:11:12.510 # failed") == MENTION_NONE);
+	CHECK(names("k", "510", "app[510]: process 510 failed") == MENTION_NONE);
+	CHECK(names("k", "1", "1 worker has failed") == MENTION_NONE);
+	CHECK(names("k", "1", "\"1\" is too few") == MENTION_VALUE);
 }
 
 static void lines_count_by_their_number(void)
 {
-	CHECK(names("k", "x", "syntax error in /etc/app.conf:12") == NAMES_LINE);
-	CHECK(names("k", "x", "/etc/app.conf(12): unrecognized") == NAMES_LINE);
-	CHECK(names("k", "x", "Syntax error on line 12 of it") == NAMES_LINE);
-	CHECK(names("k", "x", "syntax error in /etc/app.conf:120, line 1") == NAMES_NOTHING);
-	CHECK(names("k", "x", "cannot use /etc/app.conf") == NAMES_NOTHING);
+	CHECK(names("k", "x", "syntax error in /etc/app.conf:12") == MENTION_LINE);
+	CHECK(names("k", "x", "/etc/app.conf(12): unrecognized") == MENTION_LINE);
+	CHECK(names("k", "x", "Syntax error on line 12 of it") == MENTION_LINE);
+	CHECK(names("k", "x", "syntax error in /etc/app.conf:120, line 1") == MENTION_NONE);
+	CHECK(names("k", "x", "cannot use /etc/app.conf") == MENTION_NONE);
 }
 
 static void only_new_lines_count(void)
 {
-	AUTO(sieve_free) struct sieve sieve = { 0 };
+	AUTO(line_diff_free) struct line_diff diff = { 0 };
 	struct line_filters filters = { 0 };
 
 	strings_add(&filters.drop, "^reading ");
 	strings_add(&filters.purge, "id=\\w+|x*");
-	sieve_learn(&sieve, &filters, "Mon Jan  5 10:00:00 2026 up, id=abc, key 3fa9\n");
-	sieve_sift(&sieve, &filters,
-		   "Tue Feb 10 11:00:01 2026 up, id=def, key b2\r\nreading a\n\ndown\ndown\n");
-	CHECK(sieve.fresh.count == 1);
-	CHECK_TEXT(sieve.fresh.items[0].shown, "down");
+	line_diff_add_golden(&diff, &filters, "Mon Jan  5 10:00:00 2026 up, id=abc, key 3fa9\n");
+	line_diff_add_trial(
+		&diff, &filters,
+		"Tue Feb 10 11:00:01 2026 up, id=def, key b2\r\nreading a\n\ndown\ndown\n");
+	CHECK(diff.fresh.count == 1);
+	CHECK_TEXT(diff.fresh.items[0].shown, "down");
 	strings_free(&filters.drop);
 	strings_free(&filters.purge);
 }
@@ -93,9 +94,9 @@ static void spellings_of_one_value_are_the_same(void)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(same); i++)
-		CHECK(same_value(same[i][0], same[i][1], "/srv"));
+		CHECK(value_equal(same[i][0], same[i][1], "/srv"));
 	for (size_t i = 0; i < COUNT_OF(different); i++)
-		CHECK(!same_value(different[i][0], different[i][1], "/srv"));
+		CHECK(!value_equal(different[i][0], different[i][1], "/srv"));
 }
 
 static void the_failed_call_is_new_and_near_the_value(void)

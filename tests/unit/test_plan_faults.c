@@ -5,12 +5,12 @@
 #include "base/file.h"
 #include "errorload/load_tree.h"
 
-static void put(const char *folder, const char *name, const char *text)
+static void put(const char *directory, const char *name, const char *text)
 {
-	AUTO_FREE char *path = xformat("%s/%s", folder, name);
+	AUTO_FREE char *path = xformat("%s/%s", directory, name);
 	struct error err;
 
-	CHECK(folder_make(folder, &err) == 0);
+	CHECK(dir_make(directory, &err) == 0);
 	CHECK(file_replace(path, text, strlen(text), &err) == 0);
 }
 
@@ -32,10 +32,10 @@ static void a_tree_is_merged_in_order(void)
 
 	CHECK(load.values.count == 2);
 	CHECK(load.values.items[0].result == -EAGAIN && load.values.items[1].result == -EINTR);
-	CHECK(load.experiments.count == 3);
+	CHECK(load.groups.count == 3);
 	CHECK_TEXT(load.rules.rules.items[1].origin, "tree/lines.txt: line 4");
-	CHECK_TEXT(load.experiments.items[2].name, "run2/write_3");
-	CHECK_TEXT(load.rules.rules.items[load.experiments.items[2].first].text,
+	CHECK_TEXT(load.groups.items[2].name, "run2/write_3");
+	CHECK_TEXT(load.rules.rules.items[load.groups.items[2].first].text,
 		   "inject=write:error=EIO:when=3..3");
 	CHECK(warnings.count == 2);
 	CHECK(strstr(warnings.items[0], "ENOPE") && strstr(warnings.items[1], "write.json"));

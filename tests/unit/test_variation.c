@@ -20,7 +20,7 @@ static struct artifact artifact_of(const char *bytes, size_t length)
 static char *compare(struct artifact runs[GOLDENS + 1])
 {
 	const struct artifact *goldens[GOLDENS] = { &runs[0], &runs[1], &runs[2] };
-	char *difference = variation_compare(goldens, GOLDENS, &runs[GOLDENS]);
+	char *difference = output_diff_compare(goldens, GOLDENS, &runs[GOLDENS]);
 
 	for (size_t i = 0; i <= GOLDENS; i++)
 		artifact_free(&runs[i]);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MOST_TRIES 100
+#define MAX_TRIES 100
 
 /* Waits for whoever writes the file. Returns whether it still has that name then. */
 static bool hold(int fd, const char *name)
@@ -20,7 +20,7 @@ static bool hold(int fd, const char *name)
 /* The name is always the same, so the next writer clears away what a killed one has left. */
 static int claim(const char *name)
 {
-	for (int tries = 0; tries < MOST_TRIES; tries++) {
+	for (int tries = 0; tries < MAX_TRIES; tries++) {
 		AUTO_FD int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
 		if (fd >= 0 && hold(fd, name))
@@ -48,12 +48,12 @@ static FILE *stream_on_copy(int fd)
 	return stream;
 }
 
-int draft_open(struct draft *draft, const char *path, struct error *err)
+int atomic_file_open(struct atomic_file *draft, const char *path, struct error *err)
 {
 	AUTO_FREE char *temporary = xformat("%s.sysfault-new", path);
 	struct stat old = { .st_mode = S_IFREG };
 
-	*draft = (struct draft){ .path = path };
+	*draft = (struct atomic_file){ .path = path };
 	if (strcmp(path, "-") == 0) {
 		draft->stream = stream_on_copy(STDOUT_FILENO);
 	} else if (lstat(path, &old) < 0 && errno != ENOENT) {
@@ -68,14 +68,14 @@ int draft_open(struct draft *draft, const char *path, struct error *err)
 	return draft->stream ? 0 : error_sys(err, "cannot write %s", path);
 }
 
-static void release(struct draft *draft)
+static void release(struct atomic_file *draft)
 {
 	if (draft->temporary)
 		fd_close(&draft->lock);
 	free(TAKE(draft->temporary));
 }
 
-int draft_commit(struct draft *draft, struct error *err)
+int atomic_file_commit(struct atomic_file *draft, struct error *err)
 {
 	bool failed = ferror(draft->stream);
 
@@ -86,7 +86,7 @@ int draft_commit(struct draft *draft, struct error *err)
 	return 0;
 }
 
-void draft_discard(struct draft *draft)
+void atomic_file_discard(struct atomic_file *draft)
 {
 	if (draft->stream)
 		fclose(TAKE(draft->stream));
@@ -97,11 +97,11 @@ void draft_discard(struct draft *draft)
 
 int file_replace(const char *path, const void *bytes, size_t length, struct error *err)
 {
-	AUTO(draft_discard) struct draft draft = { 0 };
+	AUTO(atomic_file_discard) struct atomic_file draft = { 0 };
 
-	if (draft_open(&draft, path, err) < 0)
+	if (atomic_file_open(&draft, path, err) < 0)
 		return -1;
 	if (fwrite(bytes, 1, length, draft.stream) < length)
 		return error_sys(err, "cannot write %s", path);
-	return draft_commit(&draft, err);
+	return atomic_file_commit(&draft, err);
 }

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-struct draft {
+struct atomic_file {
 	FILE *stream;
 	const char *path;
 	char *temporary; /* NULL when writing in place: to a device, a pipe or a link */
@@ -13,10 +13,10 @@ struct draft {
 };
 
 /* "-" is standard output. */
-int draft_open(struct draft *draft, const char *path, struct error *err);
-int draft_commit(struct draft *draft, struct error *err);
+int atomic_file_open(struct atomic_file *draft, const char *path, struct error *err);
+int atomic_file_commit(struct atomic_file *draft, struct error *err);
 /* Does nothing after a commit. */
-void draft_discard(struct draft *draft);
+void atomic_file_discard(struct atomic_file *draft);
 
 /* A draft of one piece. */
 int file_replace(const char *path, const void *bytes, size_t length, struct error *err);

@@ -61,24 +61,24 @@ int fd_write_all(int fd, const void *bytes, size_t length)
 	return 0;
 }
 
-int file_read_at(int folder, const char *name, struct text *out)
+int file_read_at(int directory, const char *name, struct text *out)
 {
-	AUTO_FD int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+	AUTO_FD int fd = openat(directory, name, O_RDONLY | O_CLOEXEC);
 
 	return fd < 0 ? -1 : fd_read_all(fd, SIZE_MAX - 1, out);
 }
 
-int file_write_at(int folder, const char *name, const char *value)
+int file_write_at(int directory, const char *name, const char *value)
 {
-	AUTO_FD int fd = openat(folder, name, O_WRONLY | O_CLOEXEC);
+	AUTO_FD int fd = openat(directory, name, O_WRONLY | O_CLOEXEC);
 
 	return fd < 0 ? -1 : fd_write_all(fd, value, strlen(value));
 }
 
-int folder_list(int folder, const char *name, struct strings *out)
+int dir_list(int directory, const char *name, struct strings *out)
 {
 	struct dirent **entries = NULL;
-	int count = scandirat(folder, name, &entries, NULL, alphasort);
+	int count = scandirat(directory, name, &entries, NULL, alphasort);
 
 	for (int i = 0; i < count; i++) {
 		if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
@@ -108,7 +108,7 @@ int file_read_text(const char *path, size_t limit, struct text *out, struct erro
 	return 0;
 }
 
-int folder_make(const char *path, struct error *err)
+int dir_make(const char *path, struct error *err)
 {
 	if (!*path)
 		return error_set(err, "the folder's name is empty");

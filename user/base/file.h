@@ -25,12 +25,12 @@ void fd_close_others(int first, const int *keep, size_t count);
 int fd_read_all(int fd, size_t limit, struct text *out);
 int fd_write_all(int fd, const void *bytes, size_t length);
 /* For the small files of /proc and /sys. */
-int file_read_at(int folder, const char *name, struct text *out);
-int file_write_at(int folder, const char *name, const char *value);
+int file_read_at(int directory, const char *name, struct text *out);
+int file_write_at(int directory, const char *name, const char *value);
 /* The names in a folder, sorted, without "." and "..". */
-int folder_list(int folder, const char *name, struct strings *out);
+int dir_list(int directory, const char *name, struct strings *out);
 
 /* A user's text file: at most `limit` bytes of UTF-8, less the byte-order mark. */
 int file_read_text(const char *path, size_t limit, struct text *out, struct error *err);
 /* As mkdir -p. */
-int folder_make(const char *path, struct error *err);
+int dir_make(const char *path, struct error *err);

@@ -86,7 +86,7 @@ int json_parse(const char *text, struct json_object **out, struct error *err)
 	if (!text[strspn(text, " \t\r\n")])
 		return error_set(err, "it is empty");
 
-	struct json_tokener *tokener = must_have(json_tokener_new_ex(JSON_DEPTH_LIMIT));
+	struct json_tokener *tokener = xcheck(json_tokener_new_ex(JSON_DEPTH_LIMIT));
 
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
 	AUTO_JSON struct json_object *value =
@@ -132,14 +132,14 @@ int json_read_file(const char *path, struct json_object **out, struct error *err
 	return 0;
 }
 
-struct json_place json_root(struct json_object *value)
+struct json_cursor json_root(struct json_object *value)
 {
-	return (struct json_place){ .value = value };
+	return (struct json_cursor){ .value = value };
 }
 
-struct json_place json_member(struct json_place object, const char *key)
+struct json_cursor json_member(struct json_cursor object, const char *key)
 {
-	struct json_place member = { 0 };
+	struct json_cursor member = { 0 };
 
 	snprintf(member.path, sizeof(member.path), "%.110s%s%.40s", object.path,
 		 object.path[0] ? "." : "", key);
@@ -151,25 +151,25 @@ struct json_place json_member(struct json_place object, const char *key)
 	return member;
 }
 
-struct json_place json_item(struct json_place array, size_t index)
+struct json_cursor json_item(struct json_cursor array, size_t index)
 {
-	struct json_place item = { .value = json_at(array.value, index) };
+	struct json_cursor item = { .value = json_at(array.value, index) };
 
 	snprintf(item.path, sizeof(item.path), "%.130s[%zu]", array.path, index);
 	return item;
 }
 
-size_t json_length(struct json_place array)
+size_t json_length(struct json_cursor array)
 {
 	return json_count(array.value);
 }
 
-int json_require(struct json_place place, struct error *err)
+int json_require(struct json_cursor place, struct error *err)
 {
 	if (place.value)
 		return 0;
 	error_fill(err, EINVAL, "a value is missing");
-	return json_blame(place, err);
+	return json_error_at(place, err);
 }
 
 static const char *type_name(enum json_type type)
@@ -184,13 +184,13 @@ static const char *type_name(enum json_type type)
 	return names[type];
 }
 
-int json_expect(struct json_place place, enum json_type type, struct error *err)
+int json_expect(struct json_cursor place, enum json_type type, struct error *err)
 {
 	if (!place.value || json_object_is_type(place.value, type))
 		return 0;
 	error_fill(err, EINVAL, "expected %s, found %s", type_name(type),
 		   type_name(json_object_get_type(place.value)));
-	return json_blame(place, err);
+	return json_error_at(place, err);
 }
 
 static int refuse_key(const char *name, const char *const *keys, struct error *err)
@@ -206,7 +206,7 @@ static int refuse_key(const char *name, const char *const *keys, struct error *e
 	return suggestion_hint(&nearest, text_string(&known), err);
 }
 
-int json_expect_keys(struct json_place place, const char *const *keys, struct error *err)
+int json_expect_keys(struct json_cursor place, const char *const *keys, struct error *err)
 {
 	uint64_t seen = 0;
 
@@ -225,13 +225,13 @@ int json_expect_keys(struct json_place place, const char *const *keys, struct er
 		else if (seen >> i & 1)
 			error_fill(err, EINVAL, "the key \"%s\" appears twice", keys[i]);
 		if (!keys[i] || seen >> i & 1)
-			return json_blame(place, err);
+			return json_error_at(place, err);
 		seen |= UINT64_C(1) << i;
 	}
 	return 0;
 }
 
-int json_get_string(struct json_place place, const char **out, struct error *err)
+int json_get_string(struct json_cursor place, const char **out, struct error *err)
 {
 	if (!place.value)
 		return 0;
@@ -241,10 +241,10 @@ int json_get_string(struct json_place place, const char **out, struct error *err
 	if (strlen(*out) == (size_t)json_object_get_string_len(place.value))
 		return 0;
 	error_fill(err, EINVAL, "a NUL character cannot stand here");
-	return json_blame(place, err);
+	return json_error_at(place, err);
 }
 
-static int add_string(struct json_place place, struct strings *out, struct error *err)
+static int add_string(struct json_cursor place, struct strings *out, struct error *err)
 {
 	const char *string = "";
 
@@ -254,7 +254,7 @@ static int add_string(struct json_place place, struct strings *out, struct error
 	return 0;
 }
 
-int json_get_strings(struct json_place place, struct strings *out, struct error *err)
+int json_get_strings(struct json_cursor place, struct strings *out, struct error *err)
 {
 	if (json_object_is_type(place.value, json_type_string))
 		return add_string(place, out, err);
@@ -266,7 +266,7 @@ int json_get_strings(struct json_place place, struct strings *out, struct error 
 	return 0;
 }
 
-int json_get_u64(struct json_place place, uint64_t least, uint64_t most, uint64_t *out,
+int json_get_u64(struct json_cursor place, uint64_t min, uint64_t max, uint64_t *out,
 		 struct error *err)
 {
 	if (!place.value)
@@ -274,12 +274,12 @@ int json_get_u64(struct json_place place, uint64_t least, uint64_t most, uint64_
 	if (json_expect(place, json_type_int, err) < 0)
 		return -1;
 	/* By way of its text, since json-c reads a negative number as an unsigned 0. */
-	if (parse_decimal(json_object_get_string(place.value), least, most, out, err) < 0)
-		return json_blame(place, err);
+	if (parse_decimal(json_object_get_string(place.value), min, max, out, err) < 0)
+		return json_error_at(place, err);
 	return 0;
 }
 
-int json_get_bool(struct json_place place, bool *out, struct error *err)
+int json_get_bool(struct json_cursor place, bool *out, struct error *err)
 {
 	if (json_expect(place, json_type_boolean, err) < 0)
 		return -1;
@@ -288,7 +288,7 @@ int json_get_bool(struct json_place place, bool *out, struct error *err)
 	return 0;
 }
 
-int json_expect_format(struct json_place root, const char *format, uint64_t newest,
+int json_expect_format(struct json_cursor root, const char *format, uint64_t newest,
 		       struct error *err)
 {
 	const char *found = format;

@@ -15,7 +15,7 @@
 #define AUTO_JSON AUTO(json_object_put_at)
 DEFINE_AUTO(struct json_object *, json_object_put)
 
-struct json_place {
+struct json_cursor {
 	struct json_object *value; /* NULL when absent or null */
 	char path[160];
 };
@@ -27,34 +27,34 @@ struct json_place {
 int json_parse(const char *text, struct json_object **out, struct error *err);
 int json_read_file(const char *path, struct json_object **out, struct error *err);
 
-struct json_place json_root(struct json_object *value);
+struct json_cursor json_root(struct json_object *value);
 /* Keys match in any letter case. */
-struct json_place json_member(struct json_place object, const char *key);
-struct json_place json_item(struct json_place array, size_t index);
+struct json_cursor json_member(struct json_cursor object, const char *key);
+struct json_cursor json_item(struct json_cursor array, size_t index);
 /* 0 for anything but an array. */
-size_t json_length(struct json_place array);
+size_t json_length(struct json_cursor array);
 
 /* Puts the place in front of the message. Yields -1. */
-#define json_blame(place, err)                                                                     \
+#define json_error_at(place, err)                                                                  \
 	error_wrap(err, "%s", (place).path[0] ? (place).path : "the top level")
 
 /* Fails if the value is absent. */
-int json_require(struct json_place place, struct error *err);
+int json_require(struct json_cursor place, struct error *err);
 
 /* These accept an absent value, and then leave `out` alone. */
-int json_expect(struct json_place place, enum json_type type, struct error *err);
+int json_expect(struct json_cursor place, enum json_type type, struct error *err);
 /* An object with no key beyond `keys`, which ends with NULL. */
-int json_expect_keys(struct json_place place, const char *const *keys, struct error *err);
+int json_expect_keys(struct json_cursor place, const char *const *keys, struct error *err);
 /* The string belongs to the document. */
-int json_get_string(struct json_place place, const char **out, struct error *err);
+int json_get_string(struct json_cursor place, const char **out, struct error *err);
 /* A list of strings, or one string. */
-int json_get_strings(struct json_place place, struct strings *out, struct error *err);
-int json_get_u64(struct json_place place, uint64_t least, uint64_t most, uint64_t *out,
+int json_get_strings(struct json_cursor place, struct strings *out, struct error *err);
+int json_get_u64(struct json_cursor place, uint64_t min, uint64_t max, uint64_t *out,
 		 struct error *err);
-int json_get_bool(struct json_place place, bool *out, struct error *err);
+int json_get_bool(struct json_cursor place, bool *out, struct error *err);
 
 /* Checks "format" and "version" of one of sysfault's own files. */
-int json_expect_format(struct json_place root, const char *format, uint64_t newest,
+int json_expect_format(struct json_cursor root, const char *format, uint64_t newest,
 		       struct error *err);
 
 /* For JSON that sysfault made itself. What is absent reads as NULL, "", 0 or false. */

@@ -5,12 +5,12 @@
 
 struct json_object *json_new_object(void)
 {
-	return must_have(json_object_new_object());
+	return xcheck(json_object_new_object());
 }
 
 struct json_object *json_new_array(void)
 {
-	return must_have(json_object_new_array());
+	return xcheck(json_object_new_array());
 }
 
 struct json_object *json_new_bytes(const char *bytes, size_t length)
@@ -18,7 +18,7 @@ struct json_object *json_new_bytes(const char *bytes, size_t length)
 	AUTO(text_free) struct text valid = { 0 };
 
 	quote_utf8(&valid, bytes, length);
-	return must_have(json_object_new_string(text_string(&valid)));
+	return xcheck(json_object_new_string(text_string(&valid)));
 }
 
 struct json_object *json_new_string(const char *string)
@@ -37,12 +37,12 @@ struct json_object *json_new_document(const char *format, int version)
 
 struct json_object *json_put(struct json_object *object, const char *key, struct json_object *value)
 {
-	return must_have(json_object_object_add(object, key, value) == 0 ? value : NULL);
+	return xcheck(json_object_object_add(object, key, value) == 0 ? value : NULL);
 }
 
 struct json_object *json_append(struct json_object *array, struct json_object *value)
 {
-	return must_have(json_object_array_add(array, value) == 0 ? value : NULL);
+	return xcheck(json_object_array_add(array, value) == 0 ? value : NULL);
 }
 
 void json_put_string(struct json_object *object, const char *key, const char *string)
@@ -84,7 +84,7 @@ void json_put_real(struct json_object *object, const char *key, double number, i
 static const char *print(struct json_object *value, int flags)
 {
 	flags |= JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-	return must_have((char *)json_object_to_json_string_ext(value, flags));
+	return xcheck((char *)json_object_to_json_string_ext(value, flags));
 }
 
 const char *json_line(struct json_object *value)

@@ -2,7 +2,7 @@
 
 static size_t home_of(const struct map *map, uint64_t key)
 {
-	return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->room - 1);
+	return (size_t)((key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (map->capacity - 1);
 }
 
 /* The key's entry, or the free one where it would go. */
@@ -11,7 +11,7 @@ static struct map_entry *locate(const struct map *map, uint64_t key)
 	size_t at = home_of(map, key);
 
 	while (map->entries[at].value && map->entries[at].key != key)
-		at = (at + 1) & (map->room - 1);
+		at = (at + 1) & (map->capacity - 1);
 	return &map->entries[at];
 }
 
@@ -19,8 +19,8 @@ static void grow(struct map *map)
 {
 	struct map old = *map;
 
-	map->room = old.room ? old.room * 2 : 16;
-	map->entries = xcalloc(map->room, sizeof(*map->entries));
+	map->capacity = old.capacity ? old.capacity * 2 : 16;
+	map->entries = xcalloc(map->capacity, sizeof(*map->entries));
 	MAP_EACH(entry, &old)
 		*locate(map, entry->key) = *entry;
 	free(old.entries);
@@ -33,7 +33,7 @@ void *map_get(const struct map *map, uint64_t key)
 
 void map_put(struct map *map, uint64_t key, void *value)
 {
-	if (2 * map->count >= map->room)
+	if (2 * map->count >= map->capacity)
 		grow(map);
 	struct map_entry *entry = locate(map, key);
 
@@ -52,8 +52,8 @@ void *map_remove(struct map *map, uint64_t key)
 	map->entries[at].value = NULL;
 	map->count--;
 	/* Entries that had probed past this one must be placed again. */
-	for (at = (at + 1) & (map->room - 1); map->entries[at].value;
-	     at = (at + 1) & (map->room - 1)) {
+	for (at = (at + 1) & (map->capacity - 1); map->entries[at].value;
+	     at = (at + 1) & (map->capacity - 1)) {
 		struct map_entry moved = map->entries[at];
 
 		map->entries[at].value = NULL;
@@ -64,7 +64,8 @@ void *map_remove(struct map *map, uint64_t key)
 
 struct map_entry *map_next(const struct map *map, struct map_entry *previous)
 {
-	for (size_t at = previous ? (size_t)(previous - map->entries) + 1 : 0; at < map->room; at++)
+	for (size_t at = previous ? (size_t)(previous - map->entries) + 1 : 0; at < map->capacity;
+	     at++)
 		if (map->entries[at].value)
 			return &map->entries[at];
 	return NULL;

@@ -10,7 +10,7 @@ struct map_entry {
 
 struct map {
 	struct map_entry *entries;
-	size_t count, room;
+	size_t count, capacity;
 };
 
 /* Nothing may be added or removed during the walk. */

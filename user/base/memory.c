@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-void *must_have(void *allocation)
+void *xcheck(void *allocation)
 {
 	if (!allocation) {
 		fputs("sysfault: out of memory\n", stderr);
@@ -15,7 +15,7 @@ void *must_have(void *allocation)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return must_have(calloc(count ? count : 1, size));
+	return xcheck(calloc(count ? count : 1, size));
 }
 
 void *xmemdup(const void *bytes, size_t length)
@@ -27,12 +27,12 @@ void *xmemdup(const void *bytes, size_t length)
 
 char *xstrdup(const char *text)
 {
-	return must_have(strdup(text));
+	return xcheck(strdup(text));
 }
 
 char *xstrndup(const char *text, size_t length)
 {
-	return must_have(strndup(text, length));
+	return xcheck(strndup(text, length));
 }
 
 char *xformat(const char *format, ...)
@@ -43,5 +43,5 @@ char *xformat(const char *format, ...)
 	va_start(args, format);
 	int length = vasprintf(&text, format, args);
 	va_end(args);
-	return must_have(length < 0 ? NULL : text);
+	return xcheck(length < 0 ? NULL : text);
 }

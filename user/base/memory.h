@@ -41,7 +41,7 @@ static inline void free_pointee(void *pointer)
 }
 
 /* These exit with EXIT_SYSFAULT when memory runs out. */
-void *must_have(void *allocation) __attribute__((returns_nonnull));
+void *xcheck(void *allocation) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xmemdup(const void *bytes, size_t length) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

@@ -6,30 +6,31 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define MOST_WAITING (4 << 20)
+#define MAX_WAITING (4 << 20)
 #define WRITE_AT (64 << 10)
 
-void outlet_add(struct outlet *outlet, const char *text)
+void nonblocking_writer_add(struct nonblocking_writer *outlet, const char *text)
 {
 	size_t before = outlet->waiting.length;
 
-	if (before >= MOST_WAITING) {
+	if (before >= MAX_WAITING) {
 		outlet->dropped++;
 		return;
 	}
 	text_add(&outlet->waiting, text);
 	if (outlet->waiting.length / WRITE_AT != before / WRITE_AT)
-		outlet_flush(outlet, false);
+		nonblocking_writer_flush(outlet, false);
 }
 
 /* Without O_NONBLOCK, which every other user of the terminal or pipe would get too. */
-void outlet_flush(struct outlet *outlet, bool patient)
+void nonblocking_writer_flush(struct nonblocking_writer *outlet, bool patient)
 {
-	struct pollfd room = { .fd = outlet->fd, .events = POLLOUT };
+	struct pollfd capacity = { .fd = outlet->fd, .events = POLLOUT };
 	struct text *waiting = &outlet->waiting;
 	size_t done = 0;
 
-	while (!outlet->problem && done < waiting->length && poll(&room, 1, patient ? -1 : 0) > 0) {
+	while (!outlet->problem && done < waiting->length &&
+	       poll(&capacity, 1, patient ? -1 : 0) > 0) {
 		ssize_t written = write(outlet->fd, waiting->bytes + done,
 					MIN(waiting->length - done, PIPE_BUF));
 

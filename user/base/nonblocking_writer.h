@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-struct outlet {
+struct nonblocking_writer {
 	int fd;
 	struct text waiting;
 	uint64_t dropped; /* pieces that found the reader too far behind */
@@ -11,6 +11,6 @@ struct outlet {
 };
 
 /* Adds all of the text, or none. */
-void outlet_add(struct outlet *outlet, const char *text);
+void nonblocking_writer_add(struct nonblocking_writer *outlet, const char *text);
 /* Writes what the reader has room for; when `patient`, waits until that is all. */
-void outlet_flush(struct outlet *outlet, bool patient);
+void nonblocking_writer_flush(struct nonblocking_writer *outlet, bool patient);

@@ -11,7 +11,7 @@ struct unit {
 	uint64_t worth;
 };
 
-int parse_decimal(const char *text, uint64_t least, uint64_t most, uint64_t *out, struct error *err)
+int parse_decimal(const char *text, uint64_t min, uint64_t max, uint64_t *out, struct error *err)
 {
 	char *end = NULL;
 
@@ -19,9 +19,9 @@ int parse_decimal(const char *text, uint64_t least, uint64_t most, uint64_t *out
 	*out = strtoull(text, &end, 10);
 	if (end == text || *end)
 		return error_set(err, "\"%s\" is not a whole number", text);
-	if (errno || strchr(text, '-') || *out < least || *out > most)
-		return error_set(err, "%s is out of range (%" PRIu64 " to %" PRIu64 ")", text,
-				 least, most);
+	if (errno || strchr(text, '-') || *out < min || *out > max)
+		return error_set(err, "%s is out of range (%" PRIu64 " to %" PRIu64 ")", text, min,
+				 max);
 	return 0;
 }
 
@@ -49,14 +49,14 @@ static const char *scan_real(const char *text, double *out)
 	return end;
 }
 
-int parse_real(const char *text, double least, double most, double *out, struct error *err)
+int parse_real(const char *text, double min, double max, double *out, struct error *err)
 {
 	const char *rest = scan_real(text, out);
 
 	if (!rest || *rest)
 		return error_set(err, "\"%s\" is not a number", text);
-	if (*out < least || *out > most)
-		return error_set(err, "%s is out of range (%g to %g)", text, least, most);
+	if (*out < min || *out > max)
+		return error_set(err, "%s is out of range (%g to %g)", text, min, max);
 	return 0;
 }
 

@@ -8,13 +8,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *path_join(const char *folder, const char *name)
+char *path_join(const char *directory, const char *name)
 {
 	AUTO(strings_free) struct strings parts = { 0 };
 	struct text path = { 0 };
 
 	if (name[0] != '/')
-		strings_split(&parts, folder, "/");
+		strings_split(&parts, directory, "/");
 	strings_split(&parts, name, "/");
 	VEC_EACH(part, &parts) {
 		if (strcmp(*part, "..") == 0) {
@@ -33,9 +33,9 @@ char *path_join(const char *folder, const char *name)
 
 char *path_absolute(const char *name)
 {
-	AUTO_FREE char *folder = getcwd(NULL, 0);
+	AUTO_FREE char *directory = getcwd(NULL, 0);
 
-	return path_join(folder ? folder : "/", name);
+	return path_join(directory ? directory : "/", name);
 }
 
 char *path_resolve(const char *path)
@@ -52,19 +52,19 @@ char *path_resolve(const char *path)
 	return path_join("/", path);
 }
 
-char *path_read_link(int folder, const char *name)
+char *path_read_link(int directory, const char *name)
 {
 	char target[PATH_MAX];
-	ssize_t length = readlinkat(folder, name, target, sizeof(target));
+	ssize_t length = readlinkat(directory, name, target, sizeof(target));
 
 	return length < 0 ? NULL : xstrndup(target, length);
 }
 
-bool path_is_under(const char *path, const char *folder)
+bool path_is_under(const char *path, const char *directory)
 {
-	const char *rest = after_prefix(path, folder);
+	const char *rest = after_prefix(path, directory);
 
-	return rest && (!*rest || *rest == '/' || strcmp(folder, "/") == 0);
+	return rest && (!*rest || *rest == '/' || strcmp(directory, "/") == 0);
 }
 
 const char *path_last(const char *path)

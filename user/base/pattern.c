@@ -33,7 +33,7 @@ static enum pattern_result match(const char *pattern, const char *bytes, size_t 
 {
 	AUTO(pcre2_code_free_at) pcre2_code *code = compile(pattern, NULL);
 	AUTO(pcre2_match_data_free_at)
-	pcre2_match_data *data = must_have(pcre2_match_data_create(1, NULL));
+	pcre2_match_data *data = xcheck(pcre2_match_data_create(1, NULL));
 	int result = pcre2_match(code, (PCRE2_SPTR)bytes, *length, 0, options, data, NULL);
 
 	if (result < 0)

@@ -18,7 +18,7 @@ static void escape(struct text *out, const char *bytes, size_t length, bool cont
 	if (plain == length)
 		return;
 
-	locale_t utf8 = must_have(newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0));
+	locale_t utf8 = xcheck(newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0));
 	locale_t before = uselocale(utf8);
 
 	for (size_t at = plain; at < length;) {

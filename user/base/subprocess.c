@@ -12,15 +12,15 @@
 #include <unistd.h>
 
 #define PATIENCE (30 * SECOND)
-#define LONGEST_ANSWER (64 << 20)
+#define MAX_ANSWER (64 << 20)
 
-void inquiry_start(struct inquiry *inquiry, const char *const *argv)
+void subprocess_start(struct subprocess *inquiry, const char *const *argv)
 {
 	posix_spawn_file_actions_t streams;
 
-	*inquiry = (struct inquiry){ .output = memfd_create("answer", MFD_CLOEXEC),
-				     .errors = memfd_create("complaint", MFD_CLOEXEC),
-				     .deadline = clock_now() + PATIENCE };
+	*inquiry = (struct subprocess){ .output = memfd_create("answer", MFD_CLOEXEC),
+					.errors = memfd_create("complaint", MFD_CLOEXEC),
+					.deadline = clock_now() + PATIENCE };
 	posix_spawn_file_actions_init(&streams);
 	posix_spawn_file_actions_adddup2(&streams, inquiry->output, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&streams, inquiry->errors, STDERR_FILENO);
@@ -33,7 +33,7 @@ void inquiry_start(struct inquiry *inquiry, const char *const *argv)
 static void read_back(int fd, struct text *out)
 {
 	if (lseek(fd, 0, SEEK_SET) == 0)
-		fd_read_all(fd, LONGEST_ANSWER, out);
+		fd_read_all(fd, MAX_ANSWER, out);
 }
 
 static char *last_line(int fd)
@@ -46,7 +46,7 @@ static char *last_line(int fd)
 	return xstrdup(lines.count ? lines.items[lines.count - 1] : "it failed");
 }
 
-void inquiry_finish(struct inquiry *inquiry)
+void subprocess_finish(struct subprocess *inquiry)
 {
 	if (!inquiry->pid)
 		return;
@@ -67,7 +67,7 @@ void inquiry_finish(struct inquiry *inquiry)
 			late ? xstrdup("it did not answer") : last_line(inquiry->errors);
 }
 
-void inquiry_free(struct inquiry *inquiry)
+void subprocess_free(struct subprocess *inquiry)
 {
 	if (inquiry->deadline) {
 		fd_close(&inquiry->output);

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-struct inquiry {
+struct subprocess {
 	pid_t pid; /* 0 if the program is not installed */
 	int output, errors;
 	uint64_t deadline;
@@ -13,6 +13,6 @@ struct inquiry {
 	char *complaint; /* if it failed: its last word */
 };
 
-void inquiry_start(struct inquiry *inquiry, const char *const *argv);
-void inquiry_finish(struct inquiry *inquiry);
-void inquiry_free(struct inquiry *inquiry);
+void subprocess_start(struct subprocess *inquiry, const char *const *argv);
+void subprocess_finish(struct subprocess *inquiry);
+void subprocess_free(struct subprocess *inquiry);

@@ -5,9 +5,9 @@
 
 void text_append(struct text *text, const void *bytes, size_t length)
 {
-	if (!text->bytes || text->length + length >= text->room) {
-		text->room = 2 * (text->length + length) + 32;
-		text->bytes = must_have(realloc(text->bytes, text->room));
+	if (!text->bytes || text->length + length >= text->capacity) {
+		text->capacity = 2 * (text->length + length) + 32;
+		text->bytes = xcheck(realloc(text->bytes, text->capacity));
 	}
 	if (length)
 		memcpy(text->bytes + text->length, bytes, length);
@@ -28,7 +28,7 @@ void text_format(struct text *text, const char *format, ...)
 	va_start(args, format);
 	int length = vasprintf(&piece, format, args);
 	va_end(args);
-	text_append(text, must_have(length < 0 ? NULL : piece), length);
+	text_append(text, xcheck(length < 0 ? NULL : piece), length);
 }
 
 void text_consume(struct text *text, size_t length)

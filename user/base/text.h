@@ -5,7 +5,7 @@
 
 struct text {
 	char *bytes;
-	size_t length, room;
+	size_t length, capacity;
 };
 
 void text_append(struct text *text, const void *bytes, size_t length);

@@ -2,11 +2,11 @@
 
 #include "base/text.h"
 
-void *vec_grow(void *items, size_t count, size_t *room, size_t size)
+void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
 {
-	if (count + 1 >= *room) {
-		*room = *room ? *room * 2 : 8;
-		items = must_have(reallocarray(items, *room, size));
+	if (count + 1 >= *capacity) {
+		*capacity = *capacity ? *capacity * 2 : 8;
+		items = xcheck(reallocarray(items, *capacity, size));
 	}
 	/* The spare item after the new one is what ends a list of strings. */
 	memset((char *)items + count * size, 0, 2 * size);

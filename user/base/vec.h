@@ -6,12 +6,12 @@
 #define VEC(type)                                                                                  \
 	struct {                                                                                   \
 		type *items;                                                                       \
-		size_t count, room;                                                                \
+		size_t count, capacity;                                                            \
 	}
 
 /* Appends a zeroed item and yields its address. */
 #define VEC_ADD(vec)                                                                               \
-	((vec)->items = vec_grow((vec)->items, (vec)->count, &(vec)->room,                         \
+	((vec)->items = vec_grow((vec)->items, (vec)->count, &(vec)->capacity,                     \
 				 sizeof(__typeof__(*(vec)->items))),                               \
 	 &(vec)->items[(vec)->count++])
 
@@ -22,16 +22,16 @@
 #define VEC_SORT(vec, compare)                                                                     \
 	vec_sort((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare)
 
-#define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->room = 0)
+#define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
-void *vec_grow(void *items, size_t count, size_t *room, size_t size)
+void *vec_grow(void *items, size_t count, size_t *capacity, size_t size)
 	__attribute__((returns_nonnull));
 void vec_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 /* A list that owns its strings. Once it has any, `items` ends with NULL, as an argv does. */
 struct strings {
 	char **items;
-	size_t count, room;
+	size_t count, capacity;
 };
 
 void strings_take(struct strings *list, char *text);

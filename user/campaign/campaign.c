@@ -15,8 +15,8 @@
 
 struct campaign {
 	const struct campaign_settings *settings;
-	struct rig rig;
-	struct ledger ledger;
+	struct campaign_resources resources;
+	struct results results;
 	struct progress progress;
 	uint64_t last_job; /* that was handed out */
 	uint64_t start_ns;
@@ -32,9 +32,9 @@ static const char *subject(const struct campaign *campaign)
 static void campaign_close(struct campaign *campaign)
 {
 	progress_clear(&campaign->progress);
-	rig_close(&campaign->rig);
-	symbols_free_at(&campaign->ledger.symbols);
-	store_close_at(&campaign->ledger.store);
+	resources_close(&campaign->resources);
+	symbols_free_at(&campaign->results.symbols);
+	store_close_at(&campaign->results.store);
 }
 
 static int update_reserve(struct campaign *campaign, struct error *err)
@@ -43,7 +43,7 @@ static int update_reserve(struct campaign *campaign, struct error *err)
 	uint64_t once = 0;
 
 	if (settings->schedule.budget_ns &&
-	    agenda_unconfirmed_ns(campaign->ledger.store, &once, err) < 0)
+	    job_queue_unconfirmed_ns(campaign->results.store, &once, err) < 0)
 		return -1;
 	campaign->reserve_ns =
 		MIN(once * CONFIRMATION_RUNS / settings->jobs, settings->schedule.budget_ns / 2);
@@ -63,7 +63,7 @@ static int next_job(void *context, struct json_object **task, struct error *err)
 {
 	struct campaign *campaign = context;
 
-	if (agenda_next(campaign->ledger.store, campaign->last_job, task, err) < 0)
+	if (job_queue_next(campaign->results.store, campaign->last_job, task, err) < 0)
 		return -1;
 	if (*task && !has_time(campaign)) {
 		campaign->out_of_time = true;
@@ -79,12 +79,12 @@ static int job_done(void *context, struct json_object *task, struct json_object 
 		    struct error *err)
 {
 	struct campaign *campaign = context;
-	uint64_t suspects = campaign->ledger.suspects;
+	uint64_t suspects = campaign->results.suspects;
 
-	if (ledger_take_job(&campaign->ledger, task, result, err) < 0 ||
-	    (campaign->ledger.suspects > suspects && update_reserve(campaign, err) < 0))
+	if (results_take_job(&campaign->results, task, result, err) < 0 ||
+	    (campaign->results.suspects > suspects && update_reserve(campaign, err) < 0))
 		return -1;
-	AUTO_FREE char *note = xformat("%" PRIu64 " suspect", campaign->ledger.suspects);
+	AUTO_FREE char *note = xformat("%" PRIu64 " suspect", campaign->results.suspects);
 
 	progress_step(&campaign->progress, note);
 	return 0;
@@ -94,8 +94,8 @@ static int run_jobs(struct campaign *campaign, struct error *err)
 {
 	AUTO_JSON struct json_object *counts = NULL;
 
-	if (agenda_draw_up(campaign->ledger.store, campaign->settings->schedule.shard, &counts,
-			   err) < 0 ||
+	if (job_queue_draw_up(campaign->results.store, campaign->settings->schedule.shard, &counts,
+			      err) < 0 ||
 	    update_reserve(campaign, err) < 0)
 		return -1;
 	uint64_t jobs = json_number(counts, "jobs"), finished = json_number(counts, "finished");
@@ -108,8 +108,8 @@ static int run_jobs(struct campaign *campaign, struct error *err)
 		campaign->settings->say("trying %" PRIu64 " %s%s, %" PRIu64 " at a time", jobs,
 					subject(campaign), plural(jobs), campaign->settings->jobs);
 	progress_start(&campaign->progress, "trials", finished, jobs);
-	return pool_run(&campaign->rig.pool, (struct task_source){ next_job, job_done, campaign },
-			err);
+	return pool_run(&campaign->resources.pool,
+			(struct task_source){ next_job, job_done, campaign }, err);
 }
 
 static int confirmation_done(void *context, struct json_object *task, struct json_object *result,
@@ -118,7 +118,7 @@ static int confirmation_done(void *context, struct json_object *task, struct jso
 	struct campaign *campaign = context;
 
 	progress_step(&campaign->progress, NULL);
-	return ledger_take_confirmation(&campaign->ledger, task, result, err);
+	return results_take_confirmation(&campaign->results, task, result, err);
 }
 
 /* A trial that does not repeat loses its verdict, and the defect's next best one gets its turn. */
@@ -126,12 +126,12 @@ static int confirm_findings(struct campaign *campaign, struct error *err)
 {
 	const struct task_source source = { .done = confirmation_done, .context = campaign };
 
-	if (store_flush(campaign->ledger.store, err) < 0)
+	if (store_flush(campaign->results.store, err) < 0)
 		return -1;
 	for (bool first = true;; first = false) {
 		AUTO_JSON struct json_object *tasks = NULL;
 
-		if (store_all(campaign->ledger.store, QUERY_UNCONFIRMED, NULL, &tasks, err) < 0)
+		if (store_all(campaign->results.store, QUERY_UNCONFIRMED, NULL, &tasks, err) < 0)
 			return -1;
 		if (!json_count(tasks))
 			return 0;
@@ -142,22 +142,22 @@ static int confirm_findings(struct campaign *campaign, struct error *err)
 			campaign->settings->say("confirming %zu finding%s", json_count(tasks),
 						plural(json_count(tasks)));
 		progress_start(&campaign->progress, "confirming", 0, json_count(tasks));
-		if (pool_run_all(&campaign->rig.pool, tasks, source, err) < 0)
+		if (pool_run_all(&campaign->resources.pool, tasks, source, err) < 0)
 			return -1;
 	}
 }
 
 static void announce_engine(const struct campaign *campaign)
 {
-	const struct rig *rig = &campaign->rig;
+	const struct campaign_resources *resources = &campaign->resources;
 
 	if (campaign->settings->engine != ENGINE_AUTO)
 		return;
-	if (rig->setup.ebpf)
+	if (resources->setup.ebpf)
 		campaign->settings->say(
 			"engine ebpf, and ptrace for the trials that eBPF cannot carry out");
 	else
-		campaign->settings->say("engine ptrace: %s", rig->passed_over.message);
+		campaign->settings->say("engine ptrace: %s", resources->passed_over.message);
 }
 
 static int check_stored(struct store *store, const struct campaign_settings *settings,
@@ -166,7 +166,7 @@ static int check_stored(struct store *store, const struct campaign_settings *set
 	AUTO_JSON struct json_object *stored = NULL;
 
 	if (store_get(store, "campaign", &stored, err) < 0 ||
-	    identity_check(stored, settings, err) < 0)
+	    manifest_check(stored, settings, err) < 0)
 		return -1;
 	return shard_check(store, settings, err);
 }
@@ -175,23 +175,24 @@ static int check_stored(struct store *store, const struct campaign_settings *set
 static int plan(struct campaign *campaign, struct error *err)
 {
 	const struct campaign_settings *settings = campaign->settings;
-	struct store *store = campaign->ledger.store;
-	AUTO(shard_release) int turn = -1;
+	struct store *store = campaign->results.store;
+	AUTO(shard_unlock) int turn = -1;
 	struct plan_needs needs;
 
 	if ((store_has_plan(store) ? check_stored(store, settings, err)
-				   : shard_borrow_plan(store, settings, &turn, err)) < 0)
+				   : shard_copy_plan(store, settings, &turn, err)) < 0)
 		return -1;
 	bool was_planned = store_has_plan(store);
 
-	rig_open(&campaign->rig, settings);
-	if (!was_planned && planning_store(settings, &campaign->rig, store, err) < 0)
+	resources_open(&campaign->resources, settings);
+	if (!was_planned && planning_store(settings, &campaign->resources, store, err) < 0)
 		return -1;
-	shard_release(&turn);
+	shard_unlock(&turn);
 	if (planning_needs(store, &needs, err) < 0)
 		return -1;
-	campaign->rig.setup.profile_ns = needs.profile_ns;
-	return was_planned ? rig_load_engine(&campaign->rig, &needs.calls, needs.most_rules, err)
+	campaign->resources.setup.profile_ns = needs.profile_ns;
+	return was_planned ? resources_load_engine(&campaign->resources, &needs.calls,
+						   needs.max_rules, err)
 			   : 0;
 }
 
@@ -199,9 +200,9 @@ static int announce_plan(const struct campaign *campaign, struct error *err)
 {
 	AUTO_JSON struct json_object *counts = NULL;
 
-	if (store_one(campaign->ledger.store, QUERY_PROGRESS, NULL, &counts, err) < 0)
+	if (store_one(campaign->results.store, QUERY_PROGRESS, NULL, &counts, err) < 0)
 		return -1;
-	campaign->settings->say("%s has a plan of %" PRIu64 " %s%s", campaign->settings->folder,
+	campaign->settings->say("%s has a plan of %" PRIu64 " %s%s", campaign->settings->directory,
 				json_number(counts, "jobs"), subject(campaign),
 				plural(json_number(counts, "jobs")));
 	return 0;
@@ -216,11 +217,11 @@ static int note_budget(struct campaign *campaign, struct error *err)
 		return 0;
 	progress_clear(&campaign->progress);
 	campaign->settings->say("the budget is spent; the same command goes on from here");
-	return store_set(campaign->ledger.store, "budget", value, err);
+	return store_set(campaign->results.store, "budget", value, err);
 }
 
 /* The store has it all now, and each trial's fork would pay for the memory. */
-static void shed_plan(const struct campaign_settings *settings)
+static void free_plan_memory(const struct campaign_settings *settings)
 {
 	if (settings->plan.faults)
 		errorload_free(settings->plan.faults);
@@ -232,20 +233,20 @@ int campaign_run(const struct campaign_settings *settings, struct error *err)
 	AUTO(campaign_close)
 	struct campaign campaign = { .settings = settings, .start_ns = clock_now() };
 
-	campaign.ledger.symbols = symbols_new(settings->target->root);
-	if (store_claim(settings->folder, &campaign.ledger.store, err) < 0 ||
+	campaign.results.symbols = symbols_new(settings->target->root);
+	if (store_open_write(settings->directory, &campaign.results.store, err) < 0 ||
 	    plan(&campaign, err) < 0)
 		return -1;
 	if (settings->schedule.plan_only)
 		return announce_plan(&campaign, err);
 	announce_engine(&campaign);
-	shed_plan(settings);
-	if (rig_start_workers(&campaign.rig, err) < 0)
+	free_plan_memory(settings);
+	if (resources_start_workers(&campaign.resources, err) < 0)
 		return -1;
 	if (run_jobs(&campaign, err) == 0 && confirm_findings(&campaign, err) == 0 &&
 	    note_budget(&campaign, err) == 0)
-		return store_flush(campaign.ledger.store, err);
-	store_flush(campaign.ledger.store, &(struct error){ 0 });
+		return store_flush(campaign.results.store, err);
+	store_flush(campaign.results.store, &(struct error){ 0 });
 	return -1;
 }
 
@@ -254,10 +255,10 @@ int campaign_profile(const struct campaign_settings *settings, struct json_objec
 {
 	AUTO(symbols_free_at) struct symbols *symbols = symbols_new(settings->target->root);
 	AUTO(profile_free) struct profile profile = { 0 };
-	AUTO(rig_close) struct rig rig = { 0 };
+	AUTO(resources_close) struct campaign_resources resources = { 0 };
 
-	rig_open(&rig, settings);
-	if (rig_profile(&rig, &settings->plan, &profile, err) < 0)
+	resources_open(&resources, settings);
+	if (resources_profile(&resources, &settings->plan, &profile, err) < 0)
 		return -1;
 	*out = profile_to_json(&profile);
 	for (size_t i = 0; i < profile.sites.count; i++) {
@@ -265,7 +266,7 @@ int campaign_profile(const struct campaign_settings *settings, struct json_objec
 
 		json_put_string(site, "omitted",
 				site_plan_omits(&profile.sites.items[i], &settings->plan));
-		ledger_name_frames(symbols, site, "stack");
+		results_name_frames(symbols, site, "stack");
 	}
 	return 0;
 }

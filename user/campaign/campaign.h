@@ -5,7 +5,7 @@
 #include "run/run.h"
 #include "store/job_queue.h"
 
-#define CAMPAIGN_MOST_JOBS 256
+#define CAMPAIGN_MAX_JOBS 256
 
 /* Which of the plan's trials this run carries out. No verdict depends on it. */
 struct schedule {
@@ -17,12 +17,12 @@ struct schedule {
 };
 
 struct campaign_settings {
-	const char *folder;
+	const char *directory;
 	const struct target *target;
 	struct plan_settings plan;
 	struct json_object *mutants; /* a plan of misconf/plan.h, for a configuration campaign */
 	struct schedule schedule;
-	struct caps caps;
+	struct limits limits;
 	enum engine_choice engine;
 	bool with_clients;
 	uint64_t jobs;
@@ -42,5 +42,5 @@ int campaign_profile(const struct campaign_settings *settings, struct json_objec
  * campaign's own. The result is as trial_result gives it, with the stored record as "stored" and
  * the target's "name".
  */
-int campaign_replay(const char *folder, const char *id, const enum engine_choice *engine,
+int campaign_replay(const char *directory, const char *id, const enum engine_choice *engine,
 		    struct json_object **out, struct error *err);

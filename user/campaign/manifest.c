@@ -21,8 +21,8 @@ static uint64_t hash_faults(const struct errorload *load)
 	VEC_EACH(rule, &load->rules.rules)
 		hash = hash_strings(hash_strings(hash_string(hash, rule->text), &rule->paths),
 				    &rule->except);
-	VEC_EACH(experiment, &load->experiments)
-		hash = hash_number(hash, experiment->count);
+	VEC_EACH(group, &load->groups)
+		hash = hash_number(hash, group->count);
 	VEC_EACH(value, &load->values)
 		hash = hash_number(hash_number(hash_string(hash, value->call->name), value->kind),
 				   value->result);
@@ -34,12 +34,12 @@ static uint64_t hash_program(const struct target *target)
 {
 	const char *name = target->argv.count ? target->argv.items[0] : "sh";
 	AUTO_FREE char *path =
-		strchr(name, '/') ? path_join(target->folder, name) : path_find_program(name);
+		strchr(name, '/') ? path_join(target->directory, name) : path_find_program(name);
 	AUTO_FREE char *real = path && !target->root ? realpath(path, NULL) : NULL;
 	AUTO(artifact_free) struct artifact program = { 0 };
 
 	if (real)
-		changes_read_file(AT_FDCWD, real, 0, &program);
+		fs_diff_read_file(AT_FDCWD, real, 0, &program);
 	return program.hash;
 }
 
@@ -60,7 +60,7 @@ static void put_mutants(struct json_object *identity, struct json_object *plan)
 		     hash_string(HASH_START, json_line(json_child(plan, "trials"))));
 }
 
-struct json_object *identity_of(const struct campaign_settings *settings)
+struct json_object *manifest_of(const struct campaign_settings *settings)
 {
 	struct json_object *identity = json_new_object();
 	const struct plan_settings *plan = &settings->plan;
@@ -79,24 +79,24 @@ struct json_object *identity_of(const struct campaign_settings *settings)
 	json_put_u64(identity, "--seed", plan->seed);
 	json_put_bool(identity, "--include loader", plan->with_loader);
 	json_put_bool(identity, "--include clients", settings->with_clients);
-	json_put_u64(identity, "--timeout", settings->caps.time_ns);
-	json_put_u64(identity, "--max-memory", settings->caps.memory);
-	json_put_u64(identity, "--max-processes", settings->caps.processes);
-	json_put_u64(identity, "--max-output", settings->caps.output);
-	json_put_u64(identity, "--max-disk", settings->caps.disk);
+	json_put_u64(identity, "--timeout", settings->limits.time_ns);
+	json_put_u64(identity, "--max-memory", settings->limits.memory);
+	json_put_u64(identity, "--max-processes", settings->limits.processes);
+	json_put_u64(identity, "--max-output", settings->limits.output);
+	json_put_u64(identity, "--max-disk", settings->limits.disk);
 	return identity;
 }
 
-int identity_check(struct json_object *stored, const struct campaign_settings *settings,
+int manifest_check(struct json_object *stored, const struct campaign_settings *settings,
 		   struct error *err)
 {
-	AUTO_JSON struct json_object *identity = identity_of(settings);
+	AUTO_JSON struct json_object *identity = manifest_of(settings);
 
 	json_object_object_foreach(identity, key, value) {
 		if (strcmp(key, "name") == 0 || json_object_equal(value, json_child(stored, key)))
 			continue;
 		error_fill(err, EEXIST, "%s holds a campaign of `%s` with a different %s",
-			   settings->folder, json_text(stored, "command"), key);
+			   settings->directory, json_text(stored, "command"), key);
 		return error_hint(err, "give another folder with -o, or remove this one");
 	}
 	return 0;
@@ -110,7 +110,7 @@ static struct json_object *without_judging(struct json_object *document)
 					    "ignored",	    "running",	 "timeout" };
 	struct json_object *copy = NULL;
 
-	must_have(json_object_deep_copy(document, &copy, NULL) == 0 ? copy : NULL);
+	xcheck(json_object_deep_copy(document, &copy, NULL) == 0 ? copy : NULL);
 
 	struct json_object *config = json_member(json_root(copy), "config").value;
 	struct json_object *scripts = json_child(config, "scripts");
@@ -123,7 +123,7 @@ static struct json_object *without_judging(struct json_object *document)
 	return copy;
 }
 
-int identity_adopt_judging(struct json_object *stored, const struct campaign_settings *settings,
+int manifest_adopt_judging(struct json_object *stored, const struct campaign_settings *settings,
 			   struct error *err)
 {
 	AUTO_JSON struct json_object *before = without_judging(json_child(stored, "target"));
@@ -131,19 +131,19 @@ int identity_adopt_judging(struct json_object *stored, const struct campaign_set
 
 	if (!json_child(stored, "kind") || !json_object_equal(before, now)) {
 		error_fill(err, EEXIST, "%s holds no configuration campaign of this target",
-			   settings->folder);
+			   settings->directory);
 		return error_hint(err, "only oracles and filters may differ from the stored ones");
 	}
 	json_put(stored, "target", json_object_get(settings->target->document));
 	return 0;
 }
 
-int identity_restore(struct json_object *stored, struct target *target,
+int manifest_restore(struct json_object *stored, struct target *target,
 		     struct campaign_settings *out, struct error *err)
 {
 	out->target = target;
 	out->with_clients = json_flag(stored, "--include clients");
-	out->caps = (struct caps){
+	out->limits = (struct limits){
 		.time_ns = json_number(stored, "--timeout"),
 		.memory = json_number(stored, "--max-memory"),
 		.processes = json_number(stored, "--max-processes"),

@@ -3,13 +3,13 @@
 
 #include "campaign/campaign.h"
 
-struct json_object *identity_of(const struct campaign_settings *settings);
+struct json_object *manifest_of(const struct campaign_settings *settings);
 /* Fails, naming what differs, unless the folder's campaign is this one. */
-int identity_check(struct json_object *stored, const struct campaign_settings *settings,
+int manifest_check(struct json_object *stored, const struct campaign_settings *settings,
 		   struct error *err);
 /* Gives `stored` the target of the settings, if only its oracles and filters differ. */
-int identity_adopt_judging(struct json_object *stored, const struct campaign_settings *settings,
+int manifest_adopt_judging(struct json_object *stored, const struct campaign_settings *settings,
 			   struct error *err);
 /* What running a stored trial again needs. `target` as in target_from_json. */
-int identity_restore(struct json_object *stored, struct target *target,
+int manifest_restore(struct json_object *stored, struct target *target,
 		     struct campaign_settings *out, struct error *err);

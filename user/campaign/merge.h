@@ -8,5 +8,5 @@
  * `folder` is new, or holds the same plan. `gaps` gets a sentence on the shards that are missing,
  * and one on those that are unfinished; what the others found is joined all the same.
  */
-int reunion_hold(const char *folder, const struct strings *shards, struct strings *gaps,
-		 struct error *err);
+int campaign_merge(const char *directory, const struct strings *shards, struct strings *gaps,
+		   struct error *err);

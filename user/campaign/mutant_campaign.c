@@ -11,14 +11,15 @@ static int keep_steps(void *golden, UNUSED struct json_object *task, struct json
 	return 0;
 }
 
-int mutants_self_check(struct rig *rig, struct json_object **golden, struct error *err)
+int mutants_self_check(struct campaign_resources *resources, struct json_object **golden,
+		       struct error *err)
 {
 	AUTO_JSON struct json_object *tasks = json_new_array();
 	AUTO_JSON struct json_object *runs = json_new_array();
 	AUTO(pool_close) struct pool pool = { 0 };
 
 	json_put_string(json_append(tasks, json_new_object()), "task", "self-check");
-	if (pool_open(&pool, &rig->setup, 1, err) < 0 ||
+	if (pool_open(&pool, &resources->setup, 1, err) < 0 ||
 	    pool_run_all(&pool, tasks, (struct task_source){ .done = keep_steps, .context = runs },
 			 err) < 0)
 		return -1;
@@ -69,7 +70,7 @@ static void carry_over(struct json_object *old, struct json_object *record)
 			json_put(record, keys[i], json_object_get(json_child(old, keys[i])));
 }
 
-static int rejudge_trials(const struct campaign_settings *settings, struct ledger *ledger,
+static int rejudge_trials(const struct campaign_settings *settings, struct results *results,
 			  struct json_object *golden, struct error *err)
 {
 	uint64_t count = 0, changed = 0;
@@ -78,7 +79,7 @@ static int rejudge_trials(const struct campaign_settings *settings, struct ledge
 		AUTO_FREE char *after = xformat("%" PRIu64, last);
 		AUTO_JSON struct json_object *row = NULL;
 
-		if (store_one(ledger->store, QUERY_TRIAL_AFTER, after, &row, err) < 0)
+		if (store_one(results->store, QUERY_TRIAL_AFTER, after, &row, err) < 0)
 			return -1;
 		if (!row)
 			break;
@@ -94,12 +95,12 @@ static int rejudge_trials(const struct campaign_settings *settings, struct ledge
 		json_put_bool(row, "confirmed", same && json_flag(row, "confirmed"));
 		changed += !same;
 		last = json_number(row, "id");
-		if (ledger_take_rejudged(ledger, row, err) < 0)
+		if (results_take_rejudged(results, row, err) < 0)
 			return -1;
 	}
 	settings->say("judged %" PRIu64 " trial%s again; %" PRIu64 " verdict%s changed", count,
 		      plural(count), changed, plural(changed));
-	return store_flush(ledger->store, err);
+	return store_flush(results->store, err);
 }
 
 int mutants_rejudge(const struct campaign_settings *settings, struct error *err)
@@ -108,15 +109,15 @@ int mutants_rejudge(const struct campaign_settings *settings, struct error *err)
 	AUTO_JSON struct json_object *identity = NULL;
 	AUTO_JSON struct json_object *golden = NULL;
 
-	if (store_claim(settings->folder, &store, err) < 0)
+	if (store_open_write(settings->directory, &store, err) < 0)
 		return -1;
 	if (!store_has_plan(store))
-		return error_set(err, "%s holds no campaign to judge again", settings->folder);
+		return error_set(err, "%s holds no campaign to judge again", settings->directory);
 	if (store_get(store, "campaign", &identity, err) < 0 ||
-	    identity_adopt_judging(identity, settings, err) < 0 ||
+	    manifest_adopt_judging(identity, settings, err) < 0 ||
 	    store_get(store, "golden", &golden, err) < 0 ||
 	    reaction_check_oracles(settings->target, json_at(golden, 0), err) < 0 ||
 	    store_set(store, "campaign", identity, err) < 0)
 		return -1;
-	return rejudge_trials(settings, &(struct ledger){ .store = store }, golden, err);
+	return rejudge_trials(settings, &(struct results){ .store = store }, golden, err);
 }

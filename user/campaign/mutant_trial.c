@@ -28,41 +28,42 @@ static void attempt_free(struct attempt *attempt)
 	json_object_put(attempt->record);
 }
 
-static struct baseline *baseline_of(const struct runner *runner)
+static struct golden_runs *baseline_of(const struct runner *runner)
 {
 	return &runner->baselines[target_config_workload(runner->setup->target)];
 }
 
 /* Scripts have limits of their own, and the run needs room for them all. */
-static void allow_for_scripts(const struct target_config *config, struct timing *timing)
+static void allow_for_scripts(const struct target_config *config, struct timeouts *timeouts)
 {
 	VEC_EACH(script, &config->scripts)
-		timing->total +=
-			timing->stretch * (script->timeout_ns + config->interval_ns + SECOND) +
-			(script->waits ? timing->answer : 0);
+		timeouts->total +=
+			timeouts->scale * (script->timeout_ns + config->interval_ns + SECOND) +
+			(script->waits ? timeouts->answer : 0);
 }
 
-static int play_golden(struct runner *runner, bool with_calls, struct observation *out,
+static int play_golden(struct runner *runner, bool with_calls, struct run_result *out,
 		       struct error *err)
 {
-	const struct setup *setup = runner->setup;
+	const struct run_env *setup = runner->setup;
 	const struct target *target = setup->target;
 	uint64_t usual = target->config.scripts.count ? GOLDEN_SUITE_TIME : GOLDEN_TIME;
-	uint64_t total =
-		(setup->caps.time_ns ? setup->caps.time_ns : usual) * (with_calls ? STRETCH : 1);
+	uint64_t total = (setup->limits.time_ns ? setup->limits.time_ns : usual) *
+			 (with_calls ? STRETCH : 1);
 	struct ruleset none = { 0 };
-	struct play play = { .workload = target_config_workload(target),
-			     .watch = with_calls ? WATCH_FAILURES : WATCH_DEATHS,
-			     .rules = &none,
-			     .timing = { .total = total,
-					 .patience = total,
-					 .answer = target_is_server(target) ? total / 2 : total,
-					 .grace = target->grace_ns,
-					 .stretch = with_calls ? STRETCH : 1 } };
+	struct run_spec play = { .workload = target_config_workload(target),
+				 .watch = with_calls ? WATCH_FAILURES : WATCH_DEATHS,
+				 .rules = &none,
+				 .timeouts = { .total = total,
+					       .patience = total,
+					       .answer =
+						       target_is_server(target) ? total / 2 : total,
+					       .grace = target->grace_ns,
+					       .scale = with_calls ? STRETCH : 1 } };
 
 	if (with_calls)
 		play.golden_steps = json_child(baseline_of(runner)->runs.items[0].details, "steps");
-	allow_for_scripts(&target->config, &play.timing);
+	allow_for_scripts(&target->config, &play.timeouts);
 	if (runner_play(runner, &play, out, err) < 0)
 		return -1;
 	return with_calls ? 0 : reaction_check_golden(target, out, err);
@@ -70,38 +71,38 @@ static int play_golden(struct runner *runner, bool with_calls, struct observatio
 
 static int make_baseline(struct runner *runner, struct error *err)
 {
-	struct baseline *baseline = baseline_of(runner);
+	struct golden_runs *baseline = baseline_of(runner);
 
-	while (baseline->runs.count < 2 && baseline_usual(baseline).duration_ns < SLOW_GOLDEN) {
-		AUTO(observation_free) struct observation run = { 0 };
+	while (baseline->runs.count < 2 && golden_stats(baseline).duration_ns < SLOW_GOLDEN) {
+		AUTO(run_result_free) struct run_result run = { 0 };
 
 		if (play_golden(runner, false, &run, err) < 0)
 			return -1;
-		baseline_add(baseline, &run);
+		golden_add(baseline, &run);
 	}
 	return 0;
 }
 
-static struct timing timing_of(const struct runner *runner, bool thorough)
+static struct timeouts timing_of(const struct runner *runner, bool thorough)
 {
 	const struct target *target = runner->setup->target;
-	struct usual usual = baseline_usual(baseline_of(runner));
-	struct timing timing = runner_timing(runner, target_config_workload(target), false);
+	struct golden_stats usual = golden_stats(baseline_of(runner));
+	struct timeouts timeouts = runner_timing(runner, target_config_workload(target), false);
 
 	/* A target that is slow anyway is not held up tenfold by a busy machine. */
-	timing.answer = MIN(timing.answer, 5 * SECOND + 2 * usual.longest_wait_ns);
+	timeouts.answer = MIN(timeouts.answer, 5 * SECOND + 2 * usual.longest_wait_ns);
 	if (target->config.scripts.count)
-		timing.answer = SECOND + 3 * usual.duration_ns;
-	timing.stretch = thorough ? STRETCH : 1;
-	timing.answer *= timing.stretch;
-	timing.with_errors = timing.patience * timing.stretch;
-	timing.grace = MIN(timing.grace, timing.with_errors);
-	timing.patience = timing.answer + timing.grace;
-	if (!runner->setup->caps.time_ns)
-		timing.total = timing.total * timing.stretch;
-	timing.trust_dormancy = !thorough && !target->config.scripts.count;
-	allow_for_scripts(&target->config, &timing);
-	return timing;
+		timeouts.answer = SECOND + 3 * usual.duration_ns;
+	timeouts.scale = thorough ? STRETCH : 1;
+	timeouts.answer *= timeouts.scale;
+	timeouts.not_ready_ns = timeouts.patience * timeouts.scale;
+	timeouts.grace = MIN(timeouts.grace, timeouts.not_ready_ns);
+	timeouts.patience = timeouts.answer + timeouts.grace;
+	if (!runner->setup->limits.time_ns)
+		timeouts.total = timeouts.total * timeouts.scale;
+	timeouts.detect_deadlock = !thorough && !target->config.scripts.count;
+	allow_for_scripts(&target->config, &timeouts);
+	return timeouts;
 }
 
 /*
@@ -122,17 +123,17 @@ static int play_mutant(struct attempt *attempt, bool thorough, bool with_calls, 
 {
 	struct trial *trial = &attempt->trial;
 	const struct target *target = trial->runner->setup->target;
-	const struct baseline *baseline = baseline_of(trial->runner);
+	const struct golden_runs *baseline = baseline_of(trial->runner);
 	AUTO_JSON struct json_object *golden = reaction_golden(baseline);
 	const struct trial_facts facts = { target, baseline, &trial->rules, &trial->run };
-	const char *path = NULL, *rule_text = plant_rule(trial->spec, &path);
-	struct play play = { .workload = target_config_workload(target),
-			     .watch = with_calls ? WATCH_FAILURES : WATCH_DEATHS,
-			     .rules = &trial->rules,
-			     .timing = timing_of(trial->runner, thorough),
-			     .mutant = trial->spec,
-			     .most_data = data_limit(trial->runner),
-			     .golden_steps = json_at(golden, 0) };
+	const char *path = NULL, *rule_text = mutant_fault_rule(trial->spec, &path);
+	struct run_spec play = { .workload = target_config_workload(target),
+				 .watch = with_calls ? WATCH_FAILURES : WATCH_DEATHS,
+				 .rules = &trial->rules,
+				 .timeouts = timing_of(trial->runner, thorough),
+				 .mutant = trial->spec,
+				 .data_limit = data_limit(trial->runner),
+				 .golden_steps = json_at(golden, 0) };
 
 	if (rule_text) {
 		struct rule *rule =
@@ -166,7 +167,7 @@ static int find_failed_call(struct attempt *attempt, bool *repeats, struct error
 	struct runner *runner = attempt->trial.runner;
 	AUTO(attempt_free)
 	struct attempt watched = { .trial = { .runner = runner, .spec = attempt->trial.spec } };
-	AUTO(observation_free) struct observation golden = { 0 };
+	AUTO(run_result_free) struct run_result golden = { 0 };
 
 	if (play_mutant(&watched, true, true, err) < 0)
 		return -1;
@@ -210,12 +211,12 @@ static int settle(struct attempt *attempt, bool *confirmed, struct error *err)
 /* More time would change nothing, so one run with it for each finding is enough. */
 static bool is_certain_hang(const struct attempt *attempt)
 {
-	const struct observation *run = &attempt->trial.run;
+	const struct run_result *run = &attempt->trial.run;
 
 	return attempt->trial.judgement.verdict == VERDICT_HANG &&
 	       (json_flag(run->details, "dormant") ||
-		(run->account.capped.text[0] && !attempt->trial.runner->setup->caps.time_ns &&
-		 run->account.duration_ns < timing_of(attempt->trial.runner, false).total));
+		(run->stats.capped.text[0] && !attempt->trial.runner->setup->limits.time_ns &&
+		 run->stats.duration_ns < timing_of(attempt->trial.runner, false).total));
 }
 
 static int run_trial(struct runner *runner, struct json_object *spec, struct json_object *before,
@@ -229,7 +230,8 @@ static int run_trial(struct runner *runner, struct json_object *spec, struct jso
 		return -1;
 	/* A crash may hinge on a race. */
 	for (int i = 1;
-	     was_crash && i < CRASH_ATTEMPTS && !verdict_harm(attempt.trial.judgement.verdict); i++)
+	     was_crash && i < CRASH_ATTEMPTS && !verdict_severity(attempt.trial.judgement.verdict);
+	     i++)
 		if (play_again(&attempt, err) < 0)
 			return -1;
 	if ((before || !is_certain_hang(&attempt)) && settle(&attempt, &confirmed, err) < 0)
@@ -250,7 +252,7 @@ int mutant_task(struct runner *runner, struct json_object *task, struct json_obj
 {
 	struct json_object *results = json_put(result, "results", json_new_array());
 	struct json_object *specs = json_child(task, "trials");
-	AUTO(observation_free) struct observation golden = { 0 };
+	AUTO(run_result_free) struct run_result golden = { 0 };
 
 	if (json_child(task, "spec"))
 		return run_trial(runner, json_child(task, "spec"), json_child(task, "record"),

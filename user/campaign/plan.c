@@ -15,16 +15,15 @@ static int store_job(void *store, struct json_object *job, struct error *err)
 }
 
 /* One experiment beyond the engine's limits would otherwise end the campaign halfway. */
-static int check_experiments(const struct errorload *load, size_t *most_rules, struct error *err)
+static int check_rule_groups(const struct errorload *load, size_t *max_rules, struct error *err)
 {
-	VEC_EACH(experiment, &load->experiments) {
-		const struct ruleset rules = { .rules = {
-						       &load->rules.rules.items[experiment->first],
-						       experiment->count, 0 } };
+	VEC_EACH(group, &load->groups) {
+		const struct ruleset rules = { .rules = { &load->rules.rules.items[group->first],
+							  group->count, 0 } };
 
-		if (program_check(&rules, err) < 0)
+		if (compile_check(&rules, err) < 0)
 			return error_wrap(err, "%s", rules.rules.items[0].origin);
-		*most_rules = MAX(*most_rules, experiment->count);
+		*max_rules = MAX(*max_rules, group->count);
 	}
 	return 0;
 }
@@ -37,7 +36,7 @@ static int store_needs(struct store *store, const struct plan_needs *needs, stru
 	CALL_SET_EACH(call, &needs->calls)
 		text_format(&calls, "%s,", call->name);
 	json_put_string(object, "calls", calls.length ? calls.bytes : "none");
-	json_put_u64(object, "most_rules", needs->most_rules);
+	json_put_u64(object, "most_rules", needs->max_rules);
 	json_put_u64(object, "profile_ns", needs->profile_ns);
 	return store_set(store, "needs", object, err);
 }
@@ -48,7 +47,7 @@ int planning_needs(struct store *store, struct plan_needs *out, struct error *er
 
 	if (store_get(store, "needs", &needs, err) < 0)
 		return -1;
-	out->most_rules = json_number(needs, "most_rules");
+	out->max_rules = json_number(needs, "most_rules");
 	out->profile_ns = json_number(needs, "profile_ns");
 	return call_set_parse(json_text(needs, "calls"), &out->calls, err);
 }
@@ -85,7 +84,7 @@ static int store_origin(struct store *store, struct error *err)
 static int begin(const struct campaign_settings *settings, const struct plan_needs *needs,
 		 struct store *store, struct error *err)
 {
-	AUTO_JSON struct json_object *identity = identity_of(settings);
+	AUTO_JSON struct json_object *identity = manifest_of(settings);
 
 	if (store_begin_plan(store, err) < 0 || store_set(store, "campaign", identity, err) < 0 ||
 	    shard_mark(store, settings, err) < 0 || store_origin(store, err) < 0)
@@ -93,12 +92,13 @@ static int begin(const struct campaign_settings *settings, const struct plan_nee
 	return store_needs(store, needs, err);
 }
 
-static int plan_mutants(const struct campaign_settings *settings, struct rig *rig,
-			struct store *store, struct error *err)
+static int plan_mutants(const struct campaign_settings *settings,
+			struct campaign_resources *resources, struct store *store,
+			struct error *err)
 {
 	AUTO_JSON struct json_object *golden = NULL;
 
-	if (mutants_self_check(rig, &golden, err) < 0 ||
+	if (mutants_self_check(resources, &golden, err) < 0 ||
 	    begin(settings, &(struct plan_needs){ 0 }, store, err) < 0 ||
 	    store_set(store, "golden", golden, err) < 0 ||
 	    mutants_store(settings->mutants, store, err) < 0)
@@ -114,15 +114,15 @@ static bool wants_profile(const struct campaign_settings *settings)
 	return settings->engine < ENGINE_EBPF || !faults || faults->values.count;
 }
 
-static int plan_faults(const struct campaign_settings *settings, struct rig *rig,
-		       struct store *store, struct error *err)
+static int plan_faults(const struct campaign_settings *settings,
+		       struct campaign_resources *resources, struct store *store, struct error *err)
 {
 	const struct plan_settings *plan = &settings->plan;
 	AUTO(profile_free) struct profile profile = { 0 };
-	struct plan_needs needs = { .most_rules = 1 };
+	struct plan_needs needs = { .max_rules = 1 };
 
-	if ((plan->faults && check_experiments(plan->faults, &needs.most_rules, err) < 0) ||
-	    (wants_profile(settings) && rig_profile(rig, plan, &profile, err) < 0))
+	if ((plan->faults && check_rule_groups(plan->faults, &needs.max_rules, err) < 0) ||
+	    (wants_profile(settings) && resources_profile(resources, plan, &profile, err) < 0))
 		return -1;
 	if (plan->faults)
 		needs.calls = ruleset_calls(&plan->faults->rules);
@@ -131,7 +131,7 @@ static int plan_faults(const struct campaign_settings *settings, struct rig *rig
 			call_set_add(&needs.calls, site->call);
 	needs.profile_ns = profile.duration_ns;
 	/* Before anything is stored, so that an engine which cannot be had spoils no folder. */
-	if (rig_load_engine(rig, &needs.calls, needs.most_rules, err) < 0)
+	if (resources_load_engine(resources, &needs.calls, needs.max_rules, err) < 0)
 		return -1;
 	if (begin(settings, &needs, store, err) < 0 ||
 	    store_sites(store, &profile, plan, err) < 0 ||
@@ -140,8 +140,8 @@ static int plan_faults(const struct campaign_settings *settings, struct rig *rig
 	return store_end_plan(store, err);
 }
 
-int planning_store(const struct campaign_settings *settings, struct rig *rig, struct store *store,
-		   struct error *err)
+int planning_store(const struct campaign_settings *settings, struct campaign_resources *resources,
+		   struct store *store, struct error *err)
 {
-	return (settings->mutants ? plan_mutants : plan_faults)(settings, rig, store, err);
+	return (settings->mutants ? plan_mutants : plan_faults)(settings, resources, store, err);
 }

@@ -4,13 +4,13 @@
 #include "campaign/resources.h"
 #include "store/queries.h"
 
-int planning_store(const struct campaign_settings *settings, struct rig *rig, struct store *store,
-		   struct error *err);
+int planning_store(const struct campaign_settings *settings, struct campaign_resources *resources,
+		   struct store *store, struct error *err);
 
 /* What the stored plan asks of the engine and the clock. */
 struct plan_needs {
 	struct call_set calls;
-	size_t most_rules;
+	size_t max_rules;
 	uint64_t profile_ns;
 };
 

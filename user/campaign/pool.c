@@ -44,11 +44,11 @@ static struct json_object *receive_message(int socket)
 	return json_tokener_parse(line.bytes);
 }
 
-static void work(const struct setup *setup, size_t lane, int socket, pid_t parent)
+static void work(const struct run_env *setup, size_t slot, int socket, pid_t parent)
 {
 	AUTO(runner_close) struct runner runner;
 	struct error err = { 0 };
-	int opened = runner_open(&runner, setup, lane, &err);
+	int opened = runner_open(&runner, setup, slot, &err);
 
 	/* After the user namespace, which would clear it. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -66,7 +66,7 @@ static void work(const struct setup *setup, size_t lane, int socket, pid_t paren
 	}
 }
 
-static int start_worker(struct pool *pool, const struct setup *setup, struct error *err)
+static int start_worker(struct pool *pool, const struct run_env *setup, struct error *err)
 {
 	pid_t parent = getpid();
 	int pair[2];
@@ -96,7 +96,7 @@ static int start_worker(struct pool *pool, const struct setup *setup, struct err
 	exit(0);
 }
 
-int pool_open(struct pool *pool, const struct setup *setup, size_t count, struct error *err)
+int pool_open(struct pool *pool, const struct run_env *setup, size_t count, struct error *err)
 {
 	static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
 	sigset_t wanted;

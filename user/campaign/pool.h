@@ -26,7 +26,7 @@ struct task_source {
 };
 
 /* `pool` starts zeroed, and needs pool_close even after a failure. */
-int pool_open(struct pool *pool, const struct setup *setup, size_t count, struct error *err);
+int pool_open(struct pool *pool, const struct run_env *setup, size_t count, struct error *err);
 /* See worker.h for the tasks. Fails with minus the signal as its code, if one ends the work. */
 int pool_run(struct pool *pool, struct task_source source, struct error *err);
 /* Runs an array of tasks. */

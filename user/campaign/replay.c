@@ -14,18 +14,18 @@ static void stored_free(struct stored *stored)
 	json_object_put(stored->trial);
 }
 
-static int look_up(const char *folder, const char *id, struct stored *out, struct error *err)
+static int look_up(const char *directory, const char *id, struct stored *out, struct error *err)
 {
 	AUTO(store_close_at) struct store *store = NULL;
 
-	if (store_open(folder, &store, err) < 0 ||
+	if (store_open_snapshot(directory, &store, err) < 0 ||
 	    store_get(store, "campaign", &out->campaign, err) < 0 ||
 	    store_one(store, QUERY_TRIAL, id, &out->trial, err) < 0 ||
 	    planning_needs(store, &out->needs, err) < 0)
 		return -1;
 	if (out->trial)
 		return 0;
-	error_fill(err, ENOENT, "%s has no trial or finding \"%s\"", folder, id);
+	error_fill(err, ENOENT, "%s has no trial or finding \"%s\"", directory, id);
 	return error_hint(err, "`sysfault report --format jsonl` lists the trials");
 }
 
@@ -54,31 +54,31 @@ static int run_stored(const struct campaign_settings *settings, const struct sto
 		      struct json_object **out, struct error *err)
 {
 	AUTO_JSON struct json_object *tasks = json_new_array();
-	AUTO(rig_close) struct rig rig = { 0 };
+	AUTO(resources_close) struct campaign_resources resources = { 0 };
 	struct json_object *spec = json_child(stored->trial, "spec");
 	struct call_set calls = { 0 };
 
 	json_put_string(json_append(tasks, json_object_get(stored->trial)), "task", "replay");
-	rig_open(&rig, settings);
-	rig.setup.profile_ns = stored->needs.profile_ns;
-	rig.setup.of_config = json_child(spec, "mutant");
-	if ((!rig.setup.of_config && calls_of(spec, &calls, err) < 0) ||
-	    rig_load_engine(&rig, &calls, stored->needs.most_rules, err) < 0 ||
-	    rig_start_workers(&rig, err) < 0)
+	resources_open(&resources, settings);
+	resources.setup.profile_ns = stored->needs.profile_ns;
+	resources.setup.of_config = json_child(spec, "mutant");
+	if ((!resources.setup.of_config && calls_of(spec, &calls, err) < 0) ||
+	    resources_load_engine(&resources, &calls, stored->needs.max_rules, err) < 0 ||
+	    resources_start_workers(&resources, err) < 0)
 		return -1;
-	return pool_run_all(&rig.pool, tasks,
+	return pool_run_all(&resources.pool, tasks,
 			    (struct task_source){ .done = keep_result, .context = out }, err);
 }
 
-int campaign_replay(const char *folder, const char *id, const enum engine_choice *engine,
+int campaign_replay(const char *directory, const char *id, const enum engine_choice *engine,
 		    struct json_object **out, struct error *err)
 {
-	struct campaign_settings settings = { .folder = folder, .jobs = 1 };
+	struct campaign_settings settings = { .directory = directory, .jobs = 1 };
 	AUTO(stored_free) struct stored stored = { 0 };
 	AUTO(target_free) struct target target = { 0 };
 
-	if (look_up(folder, id, &stored, err) < 0 ||
-	    identity_restore(stored.campaign, &target, &settings, err) < 0)
+	if (look_up(directory, id, &stored, err) < 0 ||
+	    manifest_restore(stored.campaign, &target, &settings, err) < 0)
 		return -1;
 	if (engine && !json_child(json_child(stored.trial, "spec"), "mutant"))
 		settings.engine = *engine;
@@ -89,7 +89,7 @@ int campaign_replay(const char *folder, const char *id, const enum engine_choice
 	struct json_object *record = json_child(*out, "record");
 
 	json_put_u64(record, "id", json_number(stored.trial, "id"));
-	ledger_name_trial(symbols, record);
+	results_name_trial(symbols, record);
 	json_put_string(*out, "name", target.name);
 	json_put(*out, "stored", json_object_get(json_child(stored.trial, "record")));
 	return 0;

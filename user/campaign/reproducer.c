@@ -4,9 +4,9 @@
 #include "base/quote.h"
 #include "syscall/names.h"
 
-#define STRACE_MOST_CALLS 65534
+#define STRACE_MAX_CALLS 65534
 
-static bool repeats(struct trial *trial, struct play play, enum verdict verdict)
+static bool repeats(struct trial *trial, struct run_spec play, enum verdict verdict)
 {
 	struct error ignored;
 
@@ -74,10 +74,10 @@ static bool try_strace(struct trial *trial, struct json_object *fault, const cha
 		strace_expression(rule, call, number, json_number(record, "fired"));
 	AUTO(strings_free) struct strings argv = { 0 };
 
-	if (rule->result_kind == RESULT_REAL || number > STRACE_MOST_CALLS)
+	if (rule->result_kind == RESULT_REAL || number > STRACE_MAX_CALLS)
 		return false;
 	build_strace(target, call, path, expression, &argv);
-	if (!repeats(trial, (struct play){ .watch = WATCH_NOTHING, .prefix = &argv },
+	if (!repeats(trial, (struct run_spec){ .watch = WATCH_NOTHING, .prefix = &argv },
 		     verdict_named(json_text(record, "verdict"))) ||
 	    strcmp(trial->judgement.effect, json_text(record, "effect")) != 0)
 		return false;
@@ -93,7 +93,7 @@ void evidence_gather(struct trial *trial, struct json_object *record)
 	const struct target *target = trial->runner->setup->target;
 	AUTO_FREE char *strace = target->root ? NULL : path_find_program("strace");
 
-	if (!repeats(trial, (struct play){ .watch = WATCH_STORY },
+	if (!repeats(trial, (struct run_spec){ .watch = WATCH_STORY },
 		     verdict_named(json_text(record, "verdict"))))
 		return;
 	AUTO_JSON struct json_object *fault =

@@ -9,72 +9,73 @@
 #include <sys/param.h>
 
 /* The store grows as the trials run, which a program that lists its folder would see. */
-static char *folder_to_hide(const char *folder)
+static char *dir_to_hide(const char *directory)
 {
 	AUTO(strings_free) struct strings names = { 0 };
 
-	if (!folder || folder_list(AT_FDCWD, folder, &names) < 0)
+	if (!directory || dir_list(AT_FDCWD, directory, &names) < 0)
 		return NULL;
 	VEC_EACH(name, &names)
 		if (!after_prefix(*name, "campaign.") && !after_prefix(*name, "report.") &&
 		    !after_prefix(*name, "shard.") && !after_prefix(*name, "slurm."))
 			return NULL;
-	return realpath(folder, NULL);
+	return realpath(directory, NULL);
 }
 
 /* Shards that lie in the folder of their plan see it as the golden runs did: empty. */
 static char *outermost_to_hide(const struct campaign_settings *settings)
 {
-	AUTO_FREE char *own = folder_to_hide(settings->folder);
-	AUTO_FREE char *plan = folder_to_hide(settings->schedule.plan_from);
+	AUTO_FREE char *own = dir_to_hide(settings->directory);
+	AUTO_FREE char *plan = dir_to_hide(settings->schedule.plan_from);
 
 	return own && plan && path_is_under(own, plan) ? TAKE(plan) : TAKE(own);
 }
 
-void rig_open(struct rig *rig, const struct campaign_settings *settings)
+void resources_open(struct campaign_resources *resources, const struct campaign_settings *settings)
 {
-	lanes_open(&rig->lanes, settings->jobs, &settings->caps);
-	rig->hidden = outermost_to_hide(settings);
-	rig->setup = (struct setup){
+	worker_cgroups_open(&resources->cgroups, settings->jobs, &settings->limits);
+	resources->hidden = outermost_to_hide(settings);
+	resources->setup = (struct run_env){
 		.target = settings->target,
-		.caps = settings->caps,
-		.lanes = &rig->lanes,
+		.limits = settings->limits,
+		.cgroups = &resources->cgroups,
 		.with_clients = settings->with_clients,
 		.of_config = settings->mutants,
-		.hidden = rig->hidden && !path_is_under(settings->target->folder, rig->hidden)
-				  ? rig->hidden
+		.hidden = resources->hidden && !path_is_under(settings->target->directory,
+							      resources->hidden)
+				  ? resources->hidden
 				  : NULL,
 		.choice = settings->engine,
 	};
 }
 
-int rig_load_engine(struct rig *rig, const struct call_set *calls, size_t most_rules,
-		    struct error *err)
+int resources_load_engine(struct campaign_resources *resources, const struct call_set *calls,
+			  size_t max_rules, struct error *err)
 {
-	enum engine_choice choice = rig->setup.choice;
+	enum engine_choice choice = resources->setup.choice;
 	struct call_set timers;
-	struct engine_needs needs = {
+	struct engine_config needs = {
 		.calls = *calls,
-		.most_rules = most_rules + 1,
+		.max_rules = max_rules + 1,
 		.record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES,
-		.lanes = lanes_cgroup(&rig->lanes, 0),
-		.lane_count = rig->lanes.count,
+		.cgroups = worker_cgroups_at(&resources->cgroups, 0),
+		.slot_count = resources->cgroups.count,
 	};
 
 	if (choice == ENGINE_PTRACE)
 		return 0;
 	/* For the rule by which a stage learns of timers. */
-	if (call_set_parse(DORMANCY_TIMER_CALLS, &timers, err) < 0)
+	if (call_set_parse(DEADLOCK_TIMER_CALLS, &timers, err) < 0)
 		return -1;
 	CALL_SET_EACH(call, &timers)
 		call_set_add(&needs.calls, call);
-	if (!needs.lanes) {
-		engine_lacks_cgroup(&rig->lanes.no_cgroup, &rig->passed_over);
+	if (!needs.cgroups) {
+		engine_lacks_cgroup(&resources->cgroups.no_cgroup, &resources->passed_over);
 	} else if (engine_open(choice == ENGINE_AUTO ? ENGINE_EBPF : choice, &needs,
-			       &rig->setup.ebpf, &rig->passed_over) == 0) {
+			       &resources->setup.ebpf, &resources->passed_over) == 0) {
 		return 0;
 	}
-	*err = rig->passed_over;
+	*err = resources->passed_over;
 	return choice == ENGINE_AUTO ? 0 : -1;
 }
 
@@ -88,14 +89,14 @@ static int keep_profile(UNUSED void *context, struct json_object *task, struct j
 
 struct effort {
 	size_t workload;
-	uint64_t least_ns;
+	uint64_t min_ns;
 };
 
 static int compare_efforts(const void *a, const void *b)
 {
 	const struct effort *one = a, *other = b;
 
-	return (one->least_ns > other->least_ns) - (one->least_ns < other->least_ns);
+	return (one->min_ns > other->min_ns) - (one->min_ns < other->min_ns);
 }
 
 /*
@@ -107,20 +108,19 @@ static void merge_profiles(struct json_object *tasks, bool every_call, struct pr
 {
 	VEC(struct effort) efforts = { 0 };
 
-	for (size_t first = 0; first < json_count(tasks); first += BASELINE_FIRST_RUNS) {
-		struct effort effort = { first / BASELINE_FIRST_RUNS, UINT64_MAX };
+	for (size_t first = 0; first < json_count(tasks); first += GOLDEN_FIRST_RUNS) {
+		struct effort effort = { first / GOLDEN_FIRST_RUNS, UINT64_MAX };
 
-		for (size_t i = first; i < first + BASELINE_FIRST_RUNS; i++)
-			effort.least_ns =
-				MIN(effort.least_ns, json_number(json_at(tasks, i), "ns"));
+		for (size_t i = first; i < first + GOLDEN_FIRST_RUNS; i++)
+			effort.min_ns = MIN(effort.min_ns, json_number(json_at(tasks, i), "ns"));
 		*VEC_ADD(&efforts) = effort;
 	}
 	if (!every_call)
 		VEC_SORT(&efforts, compare_efforts);
 	VEC_EACH(effort, &efforts) {
-		for (size_t i = 0; i < BASELINE_FIRST_RUNS; i++) {
+		for (size_t i = 0; i < GOLDEN_FIRST_RUNS; i++) {
 			struct json_object *task =
-				json_at(tasks, effort->workload * BASELINE_FIRST_RUNS + i);
+				json_at(tasks, effort->workload * GOLDEN_FIRST_RUNS + i);
 
 			profile_merge(out, json_child(task, "profile"), effort->workload);
 		}
@@ -128,36 +128,37 @@ static void merge_profiles(struct json_object *tasks, bool every_call, struct pr
 	VEC_FREE(&efforts);
 }
 
-int rig_profile(struct rig *rig, const struct plan_settings *plan, struct profile *out,
-		struct error *err)
+int resources_profile(struct campaign_resources *resources, const struct plan_settings *plan,
+		      struct profile *out, struct error *err)
 {
 	AUTO_JSON struct json_object *tasks = json_new_array();
 	AUTO(pool_close) struct pool pool = { 0 };
 
-	for (size_t i = 0; i < rig->setup.target->workloads.count * BASELINE_FIRST_RUNS; i++) {
+	for (size_t i = 0; i < resources->setup.target->workloads.count * GOLDEN_FIRST_RUNS; i++) {
 		struct json_object *task = json_append(tasks, json_new_object());
 
 		json_put_string(task, "task", "profile");
-		json_put_u64(task, "workload", i / BASELINE_FIRST_RUNS);
-		json_put_bool(task, "first", i % BASELINE_FIRST_RUNS == 0);
+		json_put_u64(task, "workload", i / GOLDEN_FIRST_RUNS);
+		json_put_bool(task, "first", i % GOLDEN_FIRST_RUNS == 0);
 	}
-	if (pool_open(&pool, &rig->setup, MIN(rig->lanes.count, json_count(tasks)), err) < 0 ||
+	if (pool_open(&pool, &resources->setup, MIN(resources->cgroups.count, json_count(tasks)),
+		      err) < 0 ||
 	    pool_run_all(&pool, tasks, (struct task_source){ .done = keep_profile }, err) < 0)
 		return -1;
 	merge_profiles(tasks, plan->every_call, out);
 	return 0;
 }
 
-int rig_start_workers(struct rig *rig, struct error *err)
+int resources_start_workers(struct campaign_resources *resources, struct error *err)
 {
-	return pool_open(&rig->pool, &rig->setup, rig->lanes.count, err);
+	return pool_open(&resources->pool, &resources->setup, resources->cgroups.count, err);
 }
 
-void rig_close(struct rig *rig)
+void resources_close(struct campaign_resources *resources)
 {
-	pool_close(&rig->pool);
-	if (rig->setup.ebpf)
-		engine_close(rig->setup.ebpf);
-	lanes_close(&rig->lanes);
-	free(rig->hidden);
+	pool_close(&resources->pool);
+	if (resources->setup.ebpf)
+		engine_close(resources->setup.ebpf);
+	worker_cgroups_close(&resources->cgroups);
+	free(resources->hidden);
 }

@@ -4,21 +4,21 @@
 #include "campaign/campaign.h"
 #include "campaign/pool.h"
 
-/* It starts zeroed, and needs rig_close even after a failure. */
-struct rig {
-	struct setup setup;
-	struct lanes lanes;
+/* It starts zeroed, and needs resources_close even after a failure. */
+struct campaign_resources {
+	struct run_env setup;
+	struct worker_cgroups cgroups;
 	struct pool pool;
 	char *hidden;
 	struct error passed_over; /* why "auto" has no eBPF; or an empty message */
 };
 
-void rig_open(struct rig *rig, const struct campaign_settings *settings);
+void resources_open(struct campaign_resources *resources, const struct campaign_settings *settings);
 /* Loads eBPF, once for all trials, unless the choice is ptrace. Only a named engine can fail. */
-int rig_load_engine(struct rig *rig, const struct call_set *calls, size_t most_rules,
-		    struct error *err);
+int resources_load_engine(struct campaign_resources *resources, const struct call_set *calls,
+			  size_t max_rules, struct error *err);
 /* Makes the golden runs under ptrace, which alone can stop a thread to unwind it. */
-int rig_profile(struct rig *rig, const struct plan_settings *plan, struct profile *out,
-		struct error *err);
-int rig_start_workers(struct rig *rig, struct error *err);
-void rig_close(struct rig *rig);
+int resources_profile(struct campaign_resources *resources, const struct plan_settings *plan,
+		      struct profile *out, struct error *err);
+int resources_start_workers(struct campaign_resources *resources, struct error *err);
+void resources_close(struct campaign_resources *resources);

@@ -5,7 +5,7 @@
 #include "model/backtrace.h"
 #include "model/verdict.h"
 
-void ledger_name_frames(struct symbols *symbols, struct json_object *object, const char *key)
+void results_name_frames(struct symbols *symbols, struct json_object *object, const char *key)
 {
 	size_t depth = 0;
 	AUTO_FREE struct frame *frames = frames_from_json(json_child(object, key), &depth);
@@ -14,25 +14,25 @@ void ledger_name_frames(struct symbols *symbols, struct json_object *object, con
 		json_put(object, key, symbols_describe(symbols, frames, depth));
 }
 
-void ledger_name_trial(struct symbols *symbols, struct json_object *record)
+void results_name_trial(struct symbols *symbols, struct json_object *record)
 {
-	ledger_name_frames(symbols, record, "stack");
-	ledger_name_frames(symbols, record, "crash_stack");
-	ledger_name_frames(symbols, record, "hang_stack");
+	results_name_frames(symbols, record, "stack");
+	results_name_frames(symbols, record, "crash_stack");
+	results_name_frames(symbols, record, "hang_stack");
 }
 
 static bool is_finding(struct json_object *record)
 {
-	return verdict_harm(verdict_named(json_text(record, "verdict"))) > 0;
+	return verdict_severity(verdict_named(json_text(record, "verdict"))) > 0;
 }
 
-static int add_site_stack(struct ledger *ledger, const struct trial_row *row, struct error *err)
+static int add_site_stack(struct results *results, const struct trial_row *row, struct error *err)
 {
 	AUTO_JSON struct json_object *found = NULL;
 
 	if (!json_child(row->spec, "site") || json_child(row->spec, "mutant"))
 		return 0;
-	if (store_one(ledger->store, QUERY_SITE, json_text(row->spec, "site"), &found, err) < 0)
+	if (store_one(results->store, QUERY_SITE, json_text(row->spec, "site"), &found, err) < 0)
 		return -1;
 	if (found)
 		json_put(row->record, "stack",
@@ -41,7 +41,7 @@ static int add_site_stack(struct ledger *ledger, const struct trial_row *row, st
 }
 
 /* The row of a finding points into `keys`. */
-static int make_row(struct ledger *ledger, struct trial_row *row, struct json_object *result,
+static int make_row(struct results *results, struct trial_row *row, struct json_object *result,
 		    struct defect_keys *keys, struct error *err)
 {
 	row->record = json_child(result, "record");
@@ -53,7 +53,7 @@ static int make_row(struct ledger *ledger, struct trial_row *row, struct json_ob
 	if (!is_finding(row->record))
 		return 0;
 	row->confirmed |= json_flag(result, "confirmed");
-	if (add_site_stack(ledger, row, err) < 0)
+	if (add_site_stack(results, row, err) < 0)
 		return -1;
 	*keys = defect_keys(row->record);
 	row->defect = row->place = keys->place;
@@ -62,30 +62,30 @@ static int make_row(struct ledger *ledger, struct trial_row *row, struct json_ob
 	return 0;
 }
 
-int ledger_take_job(struct ledger *ledger, struct json_object *task, struct json_object *result,
-		    struct error *err)
+int results_take_job(struct results *results, struct json_object *task, struct json_object *result,
+		     struct error *err)
 {
-	struct json_object *results = json_child(result, "results");
-	struct trial_row rows[JOB_MOST_TRIALS] = { 0 };
-	struct defect_keys keys[JOB_MOST_TRIALS];
+	struct json_object *list = json_child(result, "results");
+	struct trial_row rows[JOB_MAX_TRIALS] = { 0 };
+	struct defect_keys keys[JOB_MAX_TRIALS];
 	uint64_t job = json_number(task, "id");
 	size_t count = 0;
 
-	for (; count < json_count(results) && count < JOB_MOST_TRIALS; count++) {
+	for (; count < json_count(list) && count < JOB_MAX_TRIALS; count++) {
 		rows[count].id = job + count;
 		rows[count].spec = json_at(json_child(task, "trials"), count);
-		if (make_row(ledger, &rows[count], json_at(results, count), &keys[count], err) < 0)
+		if (make_row(results, &rows[count], json_at(list, count), &keys[count], err) < 0)
 			return -1;
 		if (rows[count].confirmed)
-			ledger_name_trial(ledger->symbols, rows[count].record);
-		ledger->suspects += rows[count].defect != NULL;
+			results_name_trial(results->symbols, rows[count].record);
+		results->suspects += rows[count].defect != NULL;
 	}
-	return store_finish_job(ledger->store, job, rows, count,
+	return store_finish_job(results->store, job, rows, count,
 				json_object_get_string(json_child(result, "left_out")), err);
 }
 
-int ledger_take_confirmation(struct ledger *ledger, struct json_object *task,
-			     struct json_object *result, struct error *err)
+int results_take_confirmation(struct results *results, struct json_object *task,
+			      struct json_object *result, struct error *err)
 {
 	struct trial_row row = { .id = json_number(task, "id"),
 				 .spec = json_child(task, "spec"),
@@ -93,7 +93,7 @@ int ledger_take_confirmation(struct ledger *ledger, struct json_object *task,
 	const char *before = json_text(json_child(task, "record"), "verdict");
 	struct defect_keys keys;
 
-	if (make_row(ledger, &row, json_at(json_child(result, "results"), 0), &keys, err) < 0)
+	if (make_row(results, &row, json_at(json_child(result, "results"), 0), &keys, err) < 0)
 		return -1;
 	/* The other trials of the defect were grouped without the stacks that this run has added.
 	 */
@@ -101,17 +101,17 @@ int ledger_take_confirmation(struct ledger *ledger, struct json_object *task,
 		row.defect = json_text(task, "defect");
 	else
 		json_put_string(row.record, "first_verdict", before);
-	ledger_name_trial(ledger->symbols, row.record);
-	return store_replace_trial(ledger->store, &row, err);
+	results_name_trial(results->symbols, row.record);
+	return store_replace_trial(results->store, &row, err);
 }
 
-int ledger_take_rejudged(struct ledger *ledger, struct json_object *stored, struct error *err)
+int results_take_rejudged(struct results *results, struct json_object *stored, struct error *err)
 {
 	struct trial_row row = { .id = json_number(stored, "id"),
 				 .spec = json_child(stored, "spec") };
 	struct defect_keys keys;
 
-	if (make_row(ledger, &row, stored, &keys, err) < 0)
+	if (make_row(results, &row, stored, &keys, err) < 0)
 		return -1;
-	return store_replace_trial(ledger->store, &row, err);
+	return store_replace_trial(results->store, &row, err);
 }

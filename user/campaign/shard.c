@@ -18,7 +18,7 @@ int shard_parse(const char *text, struct shard *out, struct error *err)
 		return error_set(err, "\"%s\" is not I/N, such as 1/4", text);
 	AUTO_FREE char *index = xstrndup(text, slash - text);
 
-	if (parse_decimal(slash + 1, 1, SHARD_MOST, &out->count, err) < 0 ||
+	if (parse_decimal(slash + 1, 1, MAX_SHARDS, &out->count, err) < 0 ||
 	    parse_decimal(index, 1, out->count, &out->index, err) < 0)
 		return error_hint(err, "shards count from 1: 1/4, 2/4, 3/4 and 4/4");
 	return 0;
@@ -44,10 +44,10 @@ int shard_check(struct store *store, const struct campaign_settings *settings, s
 	if (held.index == wanted->index && held.count == wanted->count)
 		return 0;
 	if (held.count)
-		error_fill(err, EEXIST, "%s holds shard %" PRIu64 "/%" PRIu64, settings->folder,
+		error_fill(err, EEXIST, "%s holds shard %" PRIu64 "/%" PRIu64, settings->directory,
 			   held.index, held.count);
 	else
-		error_fill(err, EEXIST, "%s holds a whole campaign", settings->folder);
+		error_fill(err, EEXIST, "%s holds a whole campaign", settings->directory);
 	return error_hint(err, "each shard has a folder of its own; give another with -o");
 }
 
@@ -60,34 +60,34 @@ int shard_mark(struct store *store, const struct campaign_settings *settings, st
 	return settings->schedule.shard.count ? store_set(store, "shard", value, err) : 0;
 }
 
-static int check_lender(struct store *lender, const char *folder,
+static int check_lender(struct store *lender, const char *directory,
 			const struct campaign_settings *settings, struct error *err)
 {
 	AUTO_JSON struct json_object *stored = NULL;
 	struct campaign_settings there = *settings;
 
-	there.folder = folder;
+	there.directory = directory;
 	if (store_get(lender, "campaign", &stored, err) < 0)
 		return -1;
-	if (identity_check(stored, &there, err) < 0)
+	if (manifest_check(stored, &there, err) < 0)
 		return error_hint(err, "a plan serves only the command and options that made it");
 	return 0;
 }
 
-static int borrow(struct store *store, const char *folder, const struct campaign_settings *settings,
-		  struct error *err)
+static int borrow(struct store *store, const char *directory,
+		  const struct campaign_settings *settings, struct error *err)
 {
 	AUTO(store_close_at) struct store *lender = NULL;
 
-	if (store_open(folder, &lender, err) < 0 ||
-	    check_lender(lender, folder, settings, err) < 0 || merge_plan(store, lender, err) < 0 ||
-	    shard_mark(store, settings, err) < 0)
+	if (store_open_snapshot(directory, &lender, err) < 0 ||
+	    check_lender(lender, directory, settings, err) < 0 ||
+	    merge_plan(store, lender, err) < 0 || shard_mark(store, settings, err) < 0)
 		return -1;
-	settings->say("taking the plan from %s", folder);
+	settings->say("taking the plan from %s", directory);
 	return store_end_plan(store, err);
 }
 
-static bool is_fellow(const char *folder, const struct campaign_settings *settings)
+static bool is_fellow(const char *directory, const struct campaign_settings *settings)
 {
 	const struct shard *ours = &settings->schedule.shard;
 	AUTO(store_close_at) struct store *store = NULL;
@@ -95,20 +95,21 @@ static bool is_fellow(const char *folder, const struct campaign_settings *settin
 	struct shard theirs;
 	struct stat info;
 
-	return stat(folder, &info) == 0 && info.st_uid == geteuid() &&
-	       store_peek(folder, &store, &ignored) == 0 &&
+	return stat(directory, &info) == 0 && info.st_uid == geteuid() &&
+	       store_open_read(directory, &store, &ignored) == 0 &&
 	       shard_of(store, &theirs, &ignored) == 0 && theirs.count == ours->count &&
-	       theirs.index != ours->index && check_lender(store, folder, settings, &ignored) == 0;
+	       theirs.index != ours->index &&
+	       check_lender(store, directory, settings, &ignored) == 0;
 }
 
-int shard_borrow_plan(struct store *store, const struct campaign_settings *settings, int *turn,
-		      struct error *err)
+int shard_copy_plan(struct store *store, const struct campaign_settings *settings, int *turn,
+		    struct error *err)
 {
 	if (settings->schedule.plan_from)
 		return borrow(store, settings->schedule.plan_from, settings, err);
 	if (settings->schedule.shard.count < 2)
 		return 0;
-	AUTO_FREE char *own = path_absolute(settings->folder);
+	AUTO_FREE char *own = path_absolute(settings->directory);
 	AUTO_FREE char *parent = path_join(own, "..");
 	AUTO(strings_free) struct strings names = { 0 };
 
@@ -116,19 +117,19 @@ int shard_borrow_plan(struct store *store, const struct campaign_settings *setti
 	 */
 	*turn = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	flock(*turn, LOCK_EX);
-	folder_list(AT_FDCWD, parent, &names);
+	dir_list(AT_FDCWD, parent, &names);
 	VEC_EACH(name, &names) {
-		AUTO_FREE char *folder = path_join(parent, *name);
+		AUTO_FREE char *directory = path_join(parent, *name);
 
-		if (strcmp(folder, own) != 0 && is_fellow(folder, settings))
-			return borrow(store, folder, settings, err);
+		if (strcmp(directory, own) != 0 && is_fellow(directory, settings))
+			return borrow(store, directory, settings, err);
 	}
 	settings->say("making the plan; shards in the folders beside this one will share it, and "
 		      "others need --plan-from");
 	return 0;
 }
 
-void shard_release(int *turn)
+void shard_unlock(int *turn)
 {
 	/* Closing is not enough while a process that we forked has the descriptor too. */
 	if (*turn >= 0)

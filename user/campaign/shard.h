@@ -4,7 +4,7 @@
 #include "campaign/campaign.h"
 #include "store/queries.h"
 
-#define SHARD_MOST 10000
+#define MAX_SHARDS 10000
 
 /* "I/N" */
 int shard_parse(const char *text, struct shard *out, struct error *err);
@@ -18,8 +18,8 @@ int shard_mark(struct store *store, const struct campaign_settings *settings, st
 
 /*
  * Gives a store that has no plan the one of --plan-from, or of a fellow shard in the folder beside
- * it. If there is none, the caller makes it, and fellow shards wait until shard_release(turn).
+ * it. If there is none, the caller makes it, and fellow shards wait until shard_unlock(turn).
  */
-int shard_borrow_plan(struct store *store, const struct campaign_settings *settings, int *turn,
-		      struct error *err);
-void shard_release(int *turn);
+int shard_copy_plan(struct store *store, const struct campaign_settings *settings, int *turn,
+		    struct error *err);
+void shard_unlock(int *turn);

@@ -22,7 +22,7 @@ int slurm_check(struct error *err)
 }
 
 /* Slurm's own requeueing covers a lost node and preemption; the loop covers a killed process. */
-static void write_shard_script(const struct slurm_order *order, struct text *script)
+static void write_shard_script(const struct slurm_request *order, struct text *script)
 {
 	AUTO_FREE char *head = quote_command(order->head);
 	AUTO_FREE char *tail = quote_command(order->tail);
@@ -40,7 +40,7 @@ static void write_shard_script(const struct slurm_order *order, struct text *scr
 		    head, order->count, tail);
 }
 
-static void write_merge_script(const struct slurm_order *order, struct text *script)
+static void write_merge_script(const struct slurm_request *order, struct text *script)
 {
 	AUTO_FREE char *merge = quote_command(order->merge);
 
@@ -82,17 +82,17 @@ static int run_sbatch(char *const *argv, uint64_t *job, struct error *err)
 			       "pass options to it");
 }
 
-static int submit(const struct slurm_order *order, const char *name,
-		  void (*write_script)(const struct slurm_order *, struct text *), char *option,
+static int submit(const struct slurm_request *order, const char *name,
+		  void (*write_script)(const struct slurm_request *, struct text *), char *option,
 		  uint64_t *job, struct error *err)
 {
-	AUTO_FREE char *folder = path_absolute(order->folder);
-	AUTO_FREE char *path = xformat("%s/slurm.%s.sh", folder, name);
+	AUTO_FREE char *directory = path_absolute(order->directory);
+	AUTO_FREE char *path = xformat("%s/slurm.%s.sh", directory, name);
 	AUTO_FREE char *job_name = xformat("--job-name=sysfault-%s", name);
 	AUTO(text_free) struct text script = { 0 };
 
 	text_add(&script, "#!/bin/sh\nfolder=");
-	quote_shell(&script, folder);
+	quote_shell(&script, directory);
 	text_add(&script, "\n");
 	write_script(order, &script);
 	if (file_replace(path, script.bytes, script.length, err) < 0)
@@ -102,7 +102,7 @@ static int submit(const struct slurm_order *order, const char *name,
 			  job, err);
 }
 
-int slurm_submit(const struct slurm_order *order, struct slurm_jobs *out, struct error *err)
+int slurm_submit(const struct slurm_request *order, struct slurm_jobs *out, struct error *err)
 {
 	AUTO_FREE char *array = xformat("--array=1-%" PRIu64, order->count);
 

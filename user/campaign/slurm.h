@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/vec.h"
 
-struct slurm_order {
-	const char *folder; /* that holds the plan */
+struct slurm_request {
+	const char *directory; /* that holds the plan */
 	uint64_t count;
 	/* A shard's command, before and after the place where more options can go. */
 	const struct strings *head, *tail;
@@ -18,4 +18,4 @@ struct slurm_jobs {
 
 /* Fails if there is no sbatch. */
 int slurm_check(struct error *err);
-int slurm_submit(const struct slurm_order *order, struct slurm_jobs *out, struct error *err);
+int slurm_submit(const struct slurm_request *order, struct slurm_jobs *out, struct error *err);

@@ -20,7 +20,7 @@ static int add_rule(struct trial *trial, struct json_object *entry, struct error
 
 int trial_prepare(struct trial *trial, struct error *err)
 {
-	const struct setup *setup = trial->runner->setup;
+	const struct run_env *setup = trial->runner->setup;
 	struct json_object *rules = json_child(trial->spec, "rules");
 
 	trial->rules.seed = json_number(trial->spec, "seed");
@@ -52,18 +52,19 @@ static void judge(struct trial *trial)
 	trial->judgement = judge_trial(&facts);
 }
 
-int trial_play(struct trial *trial, struct play play, bool thorough, struct error *err)
+int trial_play(struct trial *trial, struct run_spec play, bool thorough, struct error *err)
 {
-	const struct baseline *baseline = runner_baseline(trial->runner, workload_of(trial), err);
+	const struct golden_runs *baseline =
+		runner_baseline(trial->runner, workload_of(trial), err);
 
 	if (!baseline)
 		return -1;
 	play.workload = workload_of(trial);
 	play.rules = &trial->rules;
-	play.timing = runner_timing(trial->runner, play.workload, thorough);
-	play.descriptors = baseline_usual(baseline).descriptors;
-	observation_free(&trial->run);
-	trial->run = (struct observation){ 0 };
+	play.timeouts = runner_timing(trial->runner, play.workload, thorough);
+	play.descriptors = golden_stats(baseline).descriptors;
+	run_result_free(&trial->run);
+	trial->run = (struct run_result){ 0 };
 	if (runner_play(trial->runner, &play, &trial->run, err) < 0)
 		return -1;
 	judge(trial);
@@ -80,18 +81,18 @@ int trial_play(struct trial *trial, struct play play, bool thorough, struct erro
 /* Variable-length arrays can move a site's frames to where no golden run had them. */
 static bool may_have_moved(const struct trial *trial)
 {
-	const struct account *account = &trial->run.account;
+	const struct run_stats *stats = &trial->run.stats;
 
 	return trial->rules.rules.count == 1 && trial->rules.rules.items[0].site.layouts.count &&
-	       !account->fired && account->passed_over &&
-	       trial->runner->setup->choice < ENGINE_EBPF;
+	       !stats->fired && stats->passed_over && trial->runner->setup->choice < ENGINE_EBPF;
 }
 
 int trial_run(struct trial *trial, bool thorough, struct error *err)
 {
 	/* At a site the plan knows where the fault is. */
-	struct play play = { .watch = json_child(trial->spec, "site") ? WATCH_DEATHS : WATCH_FAULT,
-			     .use_ebpf = trial->use_ebpf };
+	struct run_spec play = { .watch = json_child(trial->spec, "site") ? WATCH_DEATHS
+									  : WATCH_FAULT,
+				 .use_ebpf = trial->use_ebpf };
 
 	if (trial_play(trial, play, thorough, err) < 0)
 		return -1;
@@ -100,7 +101,7 @@ int trial_run(struct trial *trial, bool thorough, struct error *err)
 	struct rule *rule = &trial->rules.rules.items[0];
 	AUTO_FREE char *with_layouts = rule->text;
 
-	rule->text = rule_brief(with_layouts);
+	rule->text = rule_display_text(with_layouts);
 	site_key_free(&rule->site);
 	play.use_ebpf = trial->use_ebpf = false;
 	return trial_play(trial, play, thorough, err);
@@ -140,17 +141,17 @@ static void put_fault(const struct trial *trial, struct json_object *record)
 	if (*target->workloads.items[workload_of(trial)].name)
 		json_put_string(record, "workload",
 				target->workloads.items[workload_of(trial)].name);
-	if (trial->run.account.fault_step[0])
-		json_put_string(record, "step", trial->run.account.fault_step);
+	if (trial->run.stats.fault_step[0])
+		json_put_string(record, "step", trial->run.stats.fault_step);
 }
 
-static void put_deaths(const struct account *account, struct json_object *record)
+static void put_deaths(const struct run_stats *stats, struct json_object *record)
 {
-	struct json_object *deaths = json_put(record, "deaths", json_new_array());
+	struct json_object *exits = json_put(record, "deaths", json_new_array());
 
-	for (const struct death *death = account->deaths;
-	     death < account->deaths + account->death_count; death++) {
-		struct json_object *object = json_append(deaths, json_new_object());
+	for (const struct process_exit *death = stats->exits;
+	     death < stats->exits + stats->exit_count; death++) {
+		struct json_object *object = json_append(exits, json_new_object());
 
 		json_put_string(object, "process", death->comm);
 		json_put_string(object, "role", death->is_main ? "main" : "child");
@@ -165,7 +166,7 @@ static void put_deaths(const struct account *account, struct json_object *record
 void trial_put_stacks(const struct trial *trial, struct json_object *record)
 {
 	struct json_object *details = trial->run.details, *signals = json_child(details, "signals");
-	const struct death *death = trial->judgement.death;
+	const struct process_exit *death = trial->judgement.death;
 
 	copy_key(record, "stack", json_child(details, "fault"), "stack");
 	copy_key(record, "aftermath", details, "aftermath");
@@ -185,20 +186,20 @@ void trial_put_stacks(const struct trial *trial, struct json_object *record)
 
 void trial_put_run(const struct trial *trial, struct json_object *record)
 {
-	const struct account *account = &trial->run.account;
+	const struct run_stats *stats = &trial->run.stats;
 
-	if (account->ended)
-		json_put_int(record, "status", wait_status_code(account->wait_status));
-	json_put_real(record, "duration", clock_seconds(account->duration_ns), 4);
+	if (stats->ended)
+		json_put_int(record, "status", wait_status_code(stats->wait_status));
+	json_put_real(record, "duration", clock_seconds(stats->duration_ns), 4);
 	if (target_is_server(trial->runner->setup->target)) {
 		struct json_object *requests = json_put(record, "requests", json_new_object());
 
 		for (int reply = 0; reply < REPLY_COUNT; reply++)
-			json_put_u64(requests, reply_name(reply), account->replies[reply]);
+			json_put_u64(requests, reply_name(reply), stats->replies[reply]);
 	}
-	if (account->death_count)
-		put_deaths(account, record);
-	if (verdict_harm(trial->judgement.verdict))
+	if (stats->exit_count)
+		put_deaths(stats, record);
+	if (verdict_severity(trial->judgement.verdict))
 		trial_put_stacks(trial, record);
 }
 
@@ -243,7 +244,7 @@ struct json_object *trial_result(const struct trial *trial)
 		     0); /* first among the keys; whoever stores it knows the number */
 	copy_key(record, "name", trial->spec, "name");
 	json_put_string(record, "verdict", verdict_name(trial->judgement.verdict));
-	json_put_u64(record, "fired", trial->run.account.fired);
+	json_put_u64(record, "fired", trial->run.stats.fired);
 	put_fault(trial, record);
 	json_put_string(record, "engine", trial->use_ebpf ? "ebpf" : "ptrace");
 	put_outcome(trial, record);
@@ -254,6 +255,6 @@ struct json_object *trial_result(const struct trial *trial)
 void trial_free(struct trial *trial)
 {
 	ruleset_free(&trial->rules);
-	observation_free(&trial->run);
+	run_result_free(&trial->run);
 	judgement_free(&trial->judgement);
 }

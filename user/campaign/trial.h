@@ -10,7 +10,7 @@ struct trial {
 	struct json_object *spec; /* see faults/plan.h */
 	struct ruleset rules;
 	bool use_ebpf;
-	struct observation run;
+	struct run_result run;
 	struct judgement judgement;
 };
 
@@ -18,7 +18,7 @@ struct trial {
  * out. */
 int trial_prepare(struct trial *trial, struct error *err);
 /* `play` has its watch, its engine and perhaps a prefix. What an earlier run showed is replaced. */
-int trial_play(struct trial *trial, struct play play, bool thorough, struct error *err);
+int trial_play(struct trial *trial, struct run_spec play, bool thorough, struct error *err);
 /* The usual run, with all that it takes to be sure of the verdict. */
 int trial_run(struct trial *trial, bool thorough, struct error *err);
 /* {"record": ..., "stdout": ..., "stderr": ...} */

@@ -7,8 +7,8 @@ static int do_profile(struct runner *runner, struct json_object *task, struct js
 		      struct error *err)
 {
 	size_t workload = json_number(task, "workload");
-	AUTO(observation_free) struct observation plain = { 0 };
-	AUTO(observation_free) struct observation run = { 0 };
+	AUTO(run_result_free) struct run_result plain = { 0 };
+	AUTO(run_result_free) struct run_result run = { 0 };
 
 	/* Unwatched first: that has the time limit, and shows sooner that the target does not work.
 	 */
@@ -16,7 +16,7 @@ static int do_profile(struct runner *runner, struct json_object *task, struct js
 	    runner_golden(runner, workload, true, &run, err) < 0)
 		return -1;
 	json_put(result, "profile", json_object_get(json_child(run.details, "profile")));
-	json_put_u64(result, "ns", run.account.duration_ns);
+	json_put_u64(result, "ns", run.stats.duration_ns);
 	return 0;
 }
 
@@ -37,7 +37,7 @@ static int do_job(struct runner *runner, struct json_object *task, struct json_o
 		if (trial_run(&trial, false, err) < 0)
 			return -1;
 		json_append(results, trial_result(&trial));
-		if (trial.run.account.matched <= json_number(trial.spec, "last"))
+		if (trial.run.stats.matched <= json_number(trial.spec, "last"))
 			break;
 	}
 	return 0;
@@ -60,13 +60,13 @@ static int run_again(struct runner *runner, struct json_object *task, bool confi
 	if (trial_prepare(&trial, err) < 0)
 		return -1;
 	for (int left = confirming ? attempts_for(json_child(task, "record")) : 1;
-	     left > 0 && !verdict_harm(trial.judgement.verdict); left--)
+	     left > 0 && !verdict_severity(trial.judgement.verdict); left--)
 		if (trial_run(&trial, true, err) < 0)
 			return -1;
 	struct json_object *one =
 		json_append(json_put(result, "results", json_new_array()), trial_result(&trial));
 
-	if (confirming && verdict_harm(trial.judgement.verdict))
+	if (confirming && verdict_severity(trial.judgement.verdict))
 		evidence_gather(&trial, json_child(one, "record"));
 	return 0;
 }

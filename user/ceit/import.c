@@ -9,7 +9,7 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-#define LONGEST_WAIT 86400.0 /* seconds */
+#define MAX_WAIT 86400.0 /* seconds */
 
 /* What setting.json says. A key that is missing reads as "". */
 struct setting {
@@ -20,7 +20,7 @@ struct setting {
 };
 
 struct importer {
-	char *folder;
+	char *directory;
 	struct setting setting;
 	struct json_object *target, *config;
 };
@@ -30,13 +30,13 @@ static bool is(const char *text, const char *word)
 	return strcasecmp(text, word) == 0;
 }
 
-static int read_seconds(struct json_place place, double *out, struct error *err)
+static int read_seconds(struct json_cursor place, double *out, struct error *err)
 {
 	const char *text = json_object_get_string(place.value);
 
 	if (!text || !*text || is(text, "default"))
 		return 0;
-	return parse_real(text, 0, LONGEST_WAIT, out, err) < 0 ? json_blame(place, err) : 0;
+	return parse_real(text, 0, MAX_WAIT, out, err) < 0 ? json_error_at(place, err) : 0;
 }
 
 static void put_seconds(struct json_object *object, const char *key, double seconds)
@@ -70,7 +70,7 @@ static int check_modes(const struct setting *setting, struct error *err)
 	return 0;
 }
 
-static int read_setting(struct json_place root, struct setting *out, unsigned *generators,
+static int read_setting(struct json_cursor root, struct setting *out, unsigned *generators,
 			struct error *err)
 {
 	const struct {
@@ -95,24 +95,25 @@ static int read_setting(struct json_place root, struct setting *out, unsigned *g
 	return check_modes(out, err);
 }
 
-static void put_path(struct json_object *object, const char *key, const char *folder,
+static void put_path(struct json_object *object, const char *key, const char *directory,
 		     const char *name)
 {
-	AUTO_FREE char *path = path_join(folder, name);
+	AUTO_FREE char *path = path_join(directory, name);
 
-	json_put(object, key, must_have(json_object_new_string(path)));
+	json_put(object, key, xcheck(json_object_new_string(path)));
 }
 
 /* Without root, the sandbox lets a run write only to the folders that are named. */
 static void allow_writing_beside(struct importer *importer, const char *name)
 {
-	AUTO_FREE char *path = path_join(importer->folder, name);
-	AUTO_FREE char *folder = path_join(path, "..");
+	AUTO_FREE char *path = path_join(importer->directory, name);
+	AUTO_FREE char *directory = path_join(path, "..");
 	struct stat info;
 
-	if (*name && strcmp(folder, "/") != 0 && stat(folder, &info) == 0 && S_ISDIR(info.st_mode))
+	if (*name && strcmp(directory, "/") != 0 && stat(directory, &info) == 0 &&
+	    S_ISDIR(info.st_mode))
 		json_append(json_child(importer->target, "writable"),
-			    must_have(json_object_new_string(folder)));
+			    xcheck(json_object_new_string(directory)));
 }
 
 static void describe_places(struct importer *importer)
@@ -128,23 +129,23 @@ static void describe_places(struct importer *importer)
 								 : "lines";
 
 	json_put_string(importer->target, "name", *setting->software ? setting->software : "ceit");
-	put_path(importer->target, "folder", importer->folder, setting->test_path);
+	put_path(importer->target, "folder", importer->directory, setting->test_path);
 	json_put(importer->target, "writable", json_new_array());
 	allow_writing_beside(importer, setting->conf_path);
 	allow_writing_beside(importer, setting->log);
 	put_path(importer->config, "file",
-		 in_tests ? json_text(importer->target, "folder") : importer->folder,
+		 in_tests ? json_text(importer->target, "folder") : importer->directory,
 		 in_tests ? "*.t" : setting->conf_path);
 	json_put_string(importer->config, "syntax", syntax);
 	json_put_string(importer->config, "lens", *setting->lens ? setting->lens : NULL);
 	json_put_bool(importer->config, "append",
 		      !setting->add_new_options && (is(syntax, "lines") || is(syntax, "apache")));
 	if (*setting->log)
-		put_path(importer->config, "log", importer->folder, setting->log);
+		put_path(importer->config, "log", importer->directory, setting->log);
 	put_seconds(importer->config, "interval", setting->interval);
 }
 
-static int read_list(struct importer *importer, struct json_place root, struct error *err)
+static int read_list(struct importer *importer, struct json_cursor root, struct error *err)
 {
 	const char *format = "$key $value";
 
@@ -182,12 +183,12 @@ static char *as_meant(const char *pattern)
 	return text_take(&meant);
 }
 
-static int convert_patterns(struct json_place entry, const char *key, struct json_object *step,
+static int convert_patterns(struct json_cursor entry, const char *key, struct json_object *step,
 			    struct error *err)
 {
 	struct json_object *list = json_put(step, key, json_new_array());
 	AUTO(strings_free) struct strings patterns = { 0 };
-	struct json_place place = json_member(entry, key);
+	struct json_cursor place = json_member(entry, key);
 
 	if (json_get_strings(place, &patterns, err) < 0)
 		return -1;
@@ -195,13 +196,13 @@ static int convert_patterns(struct json_place entry, const char *key, struct jso
 		AUTO_FREE char *pattern = as_meant(patterns.items[i]);
 
 		if (pattern_check(pattern, err) < 0)
-			return json_blame(json_item(place, i), err);
+			return json_error_at(json_item(place, i), err);
 		json_append(list, json_new_string(pattern));
 	}
 	return 0;
 }
 
-static int convert_oracle(const struct setting *setting, struct json_place entry,
+static int convert_oracle(const struct setting *setting, struct json_cursor entry,
 			  struct json_object *step, struct error *err)
 {
 	static const char *const flags[] = { "check_for_absence", "running", "ignored" };
@@ -228,7 +229,7 @@ static int convert_oracle(const struct setting *setting, struct json_place entry
 	return convert_patterns(entry, "log2purge", step, err);
 }
 
-static int read_oracles(struct importer *importer, struct json_place root, struct error *err)
+static int read_oracles(struct importer *importer, struct json_cursor root, struct error *err)
 {
 	struct json_object *steps = json_put(importer->config, "scripts", json_new_array());
 	size_t count = 0;
@@ -243,12 +244,12 @@ static int read_oracles(struct importer *importer, struct json_place root, struc
 }
 
 /* The oracles set the number of steps. */
-static int read_scripts(struct importer *importer, struct json_place root, struct error *err)
+static int read_scripts(struct importer *importer, struct json_cursor root, struct error *err)
 {
 	struct json_object *steps = json_child(importer->config, "scripts");
 
 	for (size_t i = 0; i < json_count(steps); i++) {
-		struct json_place script = json_member(ceit_numbered(root, i + 1), "script");
+		struct json_cursor script = json_member(ceit_numbered(root, i + 1), "script");
 		const char *text = "";
 
 		if (json_require(script, err) < 0 || json_get_string(script, &text, err) < 0)
@@ -258,11 +259,11 @@ static int read_scripts(struct importer *importer, struct json_place root, struc
 	return 0;
 }
 
-static int read_part(struct importer *importer, const char *folder, const char *name,
-		     int (*read)(struct importer *, struct json_place, struct error *),
+static int read_part(struct importer *importer, const char *directory, const char *name,
+		     int (*read)(struct importer *, struct json_cursor, struct error *),
 		     struct error *err)
 {
-	AUTO_FREE char *path = xformat("%s/%s", folder, name);
+	AUTO_FREE char *path = xformat("%s/%s", directory, name);
 	AUTO_JSON struct json_object *document = NULL;
 
 	if (ceit_read_json(path, &document, err) < 0)
@@ -270,14 +271,14 @@ static int read_part(struct importer *importer, const char *folder, const char *
 	return read(importer, json_root(document), err) < 0 ? error_wrap(err, "%s", path) : 0;
 }
 
-int ceit_read_folder(const char *folder, bool with_scripts, struct json_object **out,
-		     unsigned *generators, struct error *err)
+int ceit_read_dir(const char *directory, bool with_scripts, struct json_object **out,
+		  unsigned *generators, struct error *err)
 {
 	AUTO_JSON struct json_object *target = json_new_document(TARGET_FORMAT, TARGET_VERSION);
-	AUTO_FREE char *absolute = path_absolute(folder);
-	AUTO_FREE char *path = xformat("%s/setting.json", folder);
+	AUTO_FREE char *absolute = path_absolute(directory);
+	AUTO_FREE char *path = xformat("%s/setting.json", directory);
 	AUTO_JSON struct json_object *setting = NULL;
-	struct importer importer = { .folder = absolute,
+	struct importer importer = { .directory = absolute,
 				     .target = target,
 				     .config = json_put(target, "config", json_new_object()) };
 
@@ -286,12 +287,12 @@ int ceit_read_folder(const char *folder, bool with_scripts, struct json_object *
 	if (read_setting(json_root(setting), &importer.setting, generators, err) < 0)
 		return error_wrap(err, "%s", path);
 	describe_places(&importer);
-	if (read_part(&importer, folder, "option_list.json", read_list, err) < 0)
+	if (read_part(&importer, directory, "option_list.json", read_list, err) < 0)
 		return -1;
 	if (!with_scripts)
 		json_put_string(target, "start", "false");
-	else if (read_part(&importer, folder, "test_oracles.json", read_oracles, err) < 0 ||
-		 read_part(&importer, folder, "test_scripts.json", read_scripts, err) < 0)
+	else if (read_part(&importer, directory, "test_oracles.json", read_oracles, err) < 0 ||
+		 read_part(&importer, directory, "test_scripts.json", read_scripts, err) < 0)
 		return -1;
 	*out = TAKE(target);
 	return 0;

@@ -7,7 +7,7 @@
  * A target's document for the folder. Without `with_scripts` it needs only setting.json and
  * option_list.json, and cannot be run. `generators` is set to the folder's misconf_mode.
  */
-int ceit_read_folder(const char *folder, bool with_scripts, struct json_object **out,
-		     unsigned *generators, struct error *err);
+int ceit_read_dir(const char *directory, bool with_scripts, struct json_object **out,
+		  unsigned *generators, struct error *err);
 /* A list of options, in sysfault's format or in CeitInspector's, as a target's "options". */
 int ceit_read_any_list(const char *path, struct json_object **out, struct error *err);

@@ -13,7 +13,7 @@ int ceit_read_json(const char *path, struct json_object **out, struct error *err
 	if (file_read_text(path, JSON_FILE_LIMIT, &text, err) < 0)
 		return -1;
 
-	struct json_tokener *tokener = must_have(json_tokener_new_ex(JSON_DEPTH_LIMIT));
+	struct json_tokener *tokener = xcheck(json_tokener_new_ex(JSON_DEPTH_LIMIT));
 
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
 	*out = json_tokener_parse_ex(tokener, text_string(&text), (int)text.length + 1);
@@ -26,9 +26,9 @@ int ceit_read_json(const char *path, struct json_object **out, struct error *err
 	return 0;
 }
 
-struct json_place ceit_numbered(struct json_place map, size_t number)
+struct json_cursor ceit_numbered(struct json_cursor map, size_t number)
 {
-	struct json_place member = { 0 };
+	struct json_cursor member = { 0 };
 	char name[24];
 
 	snprintf(name, sizeof(name), "%zu", number);
@@ -38,13 +38,13 @@ struct json_place ceit_numbered(struct json_place map, size_t number)
 	return member;
 }
 
-int ceit_count(struct json_place map, size_t *out, struct error *err)
+int ceit_count(struct json_cursor map, size_t *out, struct error *err)
 {
 	if (json_require(map, err) < 0 || json_expect(map, json_type_object, err) < 0)
 		return -1;
 	*out = json_object_object_length(map.value);
 	for (size_t number = 1; number <= *out; number++) {
-		struct json_place member = ceit_numbered(map, number);
+		struct json_cursor member = ceit_numbered(map, number);
 
 		if (json_require(member, err) < 0)
 			return error_hint(err, "number the entries from \"1\", without gaps");
@@ -54,7 +54,7 @@ int ceit_count(struct json_place map, size_t *out, struct error *err)
 	return 0;
 }
 
-static int add_part(struct json_place place, struct json_object *parts, struct error *err)
+static int add_part(struct json_cursor place, struct json_object *parts, struct error *err)
 {
 	const char *text = json_object_get_string(place.value);
 
@@ -68,13 +68,13 @@ static int add_part(struct json_place place, struct json_object *parts, struct e
 	return 0;
 }
 
-static int convert_value(struct json_place entry, struct json_object *parts, struct error *err)
+static int convert_value(struct json_cursor entry, struct json_object *parts, struct error *err)
 {
 	if (!json_member(entry, "value1").value)
 		return add_part(json_member(entry, "value"), parts, err);
 	for (size_t number = 1;; number++) {
 		AUTO_FREE char *name = xformat("value%zu", number);
-		struct json_place part = json_member(entry, name);
+		struct json_cursor part = json_member(entry, name);
 
 		if (!part.value)
 			return 0;
@@ -99,9 +99,9 @@ static void join_spare_parts(struct json_object *parts, const char *type)
 	}
 }
 
-static int convert_option(struct json_place entry, struct json_object *option, struct error *err)
+static int convert_option(struct json_cursor entry, struct json_object *option, struct error *err)
 {
-	struct json_place key = json_member(entry, "key"), type = json_member(entry, "constraint");
+	struct json_cursor key = json_member(entry, "key"), type = json_member(entry, "constraint");
 	const char *key_text = "", *type_text = "", *locale = "";
 
 	if (json_require(key, err) < 0 || json_get_string(key, &key_text, err) < 0 ||
@@ -119,9 +119,9 @@ static int convert_option(struct json_place entry, struct json_object *option, s
 	return option_check(entry, err);
 }
 
-int ceit_convert_list(struct json_place root, struct json_object *out, struct error *err)
+int ceit_convert_list(struct json_cursor root, struct json_object *out, struct error *err)
 {
-	struct json_place list = json_member(root, "optionList");
+	struct json_cursor list = json_member(root, "optionList");
 	size_t count = 0;
 
 	if (ceit_count(list, &count, err) < 0)
@@ -143,7 +143,7 @@ static int read_own_list(const char *path, struct json_object **out, struct erro
 	if (json_read_file(path, &document, err) < 0)
 		return -1;
 
-	struct json_place root = json_root(document), list = json_member(root, "options");
+	struct json_cursor root = json_root(document), list = json_member(root, "options");
 
 	if (json_expect_format(root, OPTIONS_FORMAT, OPTIONS_VERSION, err) < 0 ||
 	    json_expect_keys(root, keys, err) < 0 || json_require(list, err) < 0 ||

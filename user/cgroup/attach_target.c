@@ -16,12 +16,12 @@
 
 #define PID_LIMIT (1 << 22)
 
-static bool has_file(const struct subject *subject, const char *name)
+static bool has_file(const struct attach_target *subject, const char *name)
 {
 	return faccessat(subject->cgroup.fd, name, F_OK, 0) == 0;
 }
 
-static bool file_says(const struct subject *subject, const char *name, const char *words)
+static bool file_says(const struct attach_target *subject, const char *name, const char *words)
 {
 	AUTO(text_free) struct text text = { 0 };
 
@@ -35,7 +35,7 @@ static int refuse_init(struct error *err)
 	return error_hint(err, "name one container, unit or process");
 }
 
-static int take_cgroup(struct subject *subject, const char *path, struct error *err)
+static int take_cgroup(struct attach_target *subject, const char *path, struct error *err)
 {
 	AUTO(pids_free) struct pids pids = { 0 };
 	struct statfs system;
@@ -51,7 +51,7 @@ static int take_cgroup(struct subject *subject, const char *path, struct error *
 		error_fill(err, EPERM, "it is the root cgroup, which holds every process");
 		return error_hint(err, "name one container, unit or process");
 	}
-	subject_processes(subject, -1, &pids);
+	attach_target_processes(subject, -1, &pids);
 	if (pids_have(&pids, 1))
 		return refuse_init(err);
 	if (file_says(subject, "cgroup.events", "frozen 1") ||
@@ -63,20 +63,21 @@ static int take_cgroup(struct subject *subject, const char *path, struct error *
 }
 
 /* A folder, or a path within the v2 hierarchy as /proc/PID/cgroup shows it. */
-static int find_cgroup(struct subject *subject, const char *typed, struct error *err)
+static int find_cgroup(struct attach_target *subject, const char *typed, struct error *err)
 {
-	AUTO_FREE char *folder = realpath(typed, NULL);
-	AUTO_FREE char *procs = folder ? path_join(folder, "cgroup.procs") : NULL;
+	AUTO_FREE char *directory = realpath(typed, NULL);
+	AUTO_FREE char *procs = directory ? path_join(directory, "cgroup.procs") : NULL;
 	AUTO_FREE char *member = path_join("/", typed);
 	AUTO_FREE char *inside = NULL;
 
 	subject->label = xformat("cgroup %s", typed);
 	subject->may_be_empty = true;
 	if (procs && access(procs, F_OK) == 0)
-		return take_cgroup(subject, folder, err);
-	if (cgroup_folder(member, NULL, &inside, err) == 0 && access(inside, F_OK) == 0)
+		return take_cgroup(subject, directory, err);
+	if (cgroup_dir(member, NULL, &inside, err) == 0 && access(inside, F_OK) == 0)
 		return take_cgroup(subject, inside, err);
-	return error_code(err, ENOENT, folder ? "it is not a cgroup" : "there is no such cgroup");
+	return error_code(err, ENOENT,
+			  directory ? "it is not a cgroup" : "there is no such cgroup");
 }
 
 static bool shares_namespace(pid_t one, pid_t other, const char *link)
@@ -87,7 +88,7 @@ static bool shares_namespace(pid_t one, pid_t other, const char *link)
 }
 
 /* The first process of a container stands for all of it, if its cgroup holds nothing else. */
-static bool take_whole_container(struct subject *subject)
+static bool take_whole_container(struct attach_target *subject)
 {
 	AUTO(pids_free) struct pids pids = { 0 };
 	AUTO_FREE char *path = NULL;
@@ -96,7 +97,7 @@ static bool take_whole_container(struct subject *subject)
 		   take_cgroup(subject, path, &ignored) == 0;
 
 	if (own)
-		subject_processes(subject, -1, &pids);
+		attach_target_processes(subject, -1, &pids);
 	VEC_EACH(pid, &pids.list)
 		own &= shares_namespace(*pid, subject->pid, "ns/pid");
 	if (!own)
@@ -104,7 +105,7 @@ static bool take_whole_container(struct subject *subject)
 	return own;
 }
 
-static int find_process(struct subject *subject, uint64_t pid, struct error *err)
+static int find_process(struct attach_target *subject, uint64_t pid, struct error *err)
 {
 	AUTO(text_free) struct text status = { 0 };
 	struct process_facts facts;
@@ -129,10 +130,13 @@ static int find_process(struct subject *subject, uint64_t pid, struct error *err
 	subject->pidfd = (int)syscall(SYS_pidfd_open, subject->pid, 0);
 	if (subject->pidfd < 0)
 		return error_sys(err, "cannot watch it");
-	return subject_state(subject) == SUBJECT_GONE ? error_code(err, ESRCH, "it has exited") : 0;
+	return attach_target_state(subject) == SUBJECT_GONE
+		       ? error_code(err, ESRCH, "it has exited")
+		       : 0;
 }
 
-static int find_named(struct subject *subject, const struct whereabouts *where, struct error *err)
+static int find_named(struct attach_target *subject, const struct attach_selector *where,
+		      struct error *err)
 {
 	AUTO(sighting_free) struct sighting found = { 0 };
 
@@ -144,10 +148,10 @@ static int find_named(struct subject *subject, const struct whereabouts *where, 
 	free(subject->label);
 	subject->label = TAKE(found.label);
 	subject->pid = found.pid;
-	return take_cgroup(subject, found.folder, err);
+	return take_cgroup(subject, found.directory, err);
 }
 
-static void open_root(struct subject *subject)
+static void open_root(struct attach_target *subject)
 {
 	AUTO_FREE char *link = xformat("/proc/%d/root", subject->pid);
 
@@ -158,11 +162,12 @@ static void open_root(struct subject *subject)
 		subject->root = xformat("/proc/self/fd/%d", subject->root_fd);
 }
 
-int subject_find(const struct whereabouts *where, struct subject *out, struct error *err)
+int attach_target_find(const struct attach_selector *where, struct attach_target *out,
+		       struct error *err)
 {
 	int result = 0;
 
-	*out = (struct subject){ .pidfd = -1, .root_fd = -1 };
+	*out = (struct attach_target){ .pidfd = -1, .root_fd = -1 };
 	if (where->cgroup)
 		result = find_cgroup(out, where->cgroup, err);
 	else if (where->pid)
@@ -175,7 +180,7 @@ int subject_find(const struct whereabouts *where, struct subject *out, struct er
 	return 0;
 }
 
-void subject_close(struct subject *subject)
+void attach_target_close(struct attach_target *subject)
 {
 	if (!subject->label)
 		return;

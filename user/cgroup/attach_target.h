@@ -5,13 +5,13 @@
 #include "cgroup/cgroup.h"
 
 /* As the user gave it; exactly one is set. */
-struct whereabouts {
+struct attach_selector {
 	const char *cgroup, *container, *unit;
 	uint64_t pid;
 };
 
-/* It starts zeroed, and needs subject_close even after a failure. */
-struct subject {
+/* It starts zeroed, and needs attach_target_close even after a failure. */
+struct attach_target {
 	char *label;	      /* "container web (3f2a9c1b04de)" */
 	struct cgroup cgroup; /* not open for a process and its descendants */
 	bool is_v1;
@@ -24,8 +24,9 @@ struct subject {
 };
 
 /* Refuses what is not running, and whatever would take in bystanders. */
-int subject_find(const struct whereabouts *where, struct subject *out, struct error *err);
-void subject_close(struct subject *subject);
+int attach_target_find(const struct attach_selector *where, struct attach_target *out,
+		       struct error *err);
+void attach_target_close(struct attach_target *subject);
 
 struct pids {
 	VEC(pid_t) list; /* sorted */
@@ -36,18 +37,18 @@ struct pids {
  * Replaces `out` with the subject's processes, less sysfault's own. Unless `inotify` is -1, it gets
  * watches that wake it when a process is moved in.
  */
-void subject_processes(const struct subject *subject, int inotify, struct pids *out);
+void attach_target_processes(const struct attach_target *subject, int inotify, struct pids *out);
 bool pids_have(const struct pids *pids, pid_t pid);
 void pids_free(struct pids *pids);
 
-enum subject_state {
+enum attach_target_state {
 	SUBJECT_RUNNING,
 	SUBJECT_EMPTY,
 	SUBJECT_GONE,
 	SUBJECT_RECREATED, /* another cgroup has its name now */
 };
 
-enum subject_state subject_state(const struct subject *subject);
+enum attach_target_state attach_target_state(const struct attach_target *subject);
 
 /* What /proc/PID/stat says. False if the process is gone. */
 struct process_facts {
@@ -57,4 +58,4 @@ struct process_facts {
 };
 bool process_facts(pid_t pid, struct process_facts *out);
 /* The numbers in a folder such as /proc or /proc/PID/task, added to `out`. */
-void pids_in_folder(const char *path, struct pids *out);
+void pids_in_dir(const char *path, struct pids *out);

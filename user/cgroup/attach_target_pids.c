@@ -31,11 +31,11 @@ void pids_free(struct pids *pids)
 	VEC_FREE(&pids->list);
 }
 
-void pids_in_folder(const char *path, struct pids *out)
+void pids_in_dir(const char *path, struct pids *out)
 {
 	AUTO(strings_free) struct strings names = { 0 };
 
-	folder_list(AT_FDCWD, path, &names);
+	dir_list(AT_FDCWD, path, &names);
 	VEC_EACH(name, &names) {
 		pid_t pid = (pid_t)strtol(*name, NULL, 10);
 
@@ -59,23 +59,23 @@ bool process_facts(pid_t pid, struct process_facts *out)
 	return true;
 }
 
-static bool is_sysfault(const struct subject *subject, pid_t pid)
+static bool is_sysfault(const struct attach_target *subject, pid_t pid)
 {
 	return pid == getpid() || pid == subject->front;
 }
 
-static void add_cgroup(const struct subject *subject, const char *path, int inotify,
+static void add_cgroup(const struct attach_target *subject, const char *path, int inotify,
 		       struct pids *out)
 {
 	AUTO(text_free) struct text members = { 0 };
 	AUTO(strings_free) struct strings lines = { 0 };
-	DIR *folder = opendir(path);
+	DIR *directory = opendir(path);
 
-	if (!folder)
+	if (!directory)
 		return;
 	if (inotify >= 0)
 		inotify_add_watch(inotify, path, IN_MODIFY | IN_CREATE);
-	file_read_at(dirfd(folder), "cgroup.procs", &members);
+	file_read_at(dirfd(directory), "cgroup.procs", &members);
 	strings_split(&lines, text_string(&members), "\n");
 	VEC_EACH(line, &lines) {
 		pid_t pid = (pid_t)strtol(*line, NULL, 10);
@@ -84,7 +84,7 @@ static void add_cgroup(const struct subject *subject, const char *path, int inot
 		if (pid && !is_sysfault(subject, pid))
 			*VEC_ADD(&out->list) = pid;
 	}
-	for (struct dirent *entry = NULL; (entry = readdir(folder));) {
+	for (struct dirent *entry = NULL; (entry = readdir(directory));) {
 		if (entry->d_type != DT_DIR || strcmp(entry->d_name, ".") == 0 ||
 		    strcmp(entry->d_name, "..") == 0)
 			continue;
@@ -92,16 +92,16 @@ static void add_cgroup(const struct subject *subject, const char *path, int inot
 
 		add_cgroup(subject, child, inotify, out);
 	}
-	closedir(folder);
+	closedir(directory);
 }
 
-static void add_family(const struct subject *subject, struct pids *out)
+static void add_family(const struct attach_target *subject, struct pids *out)
 {
 	AUTO(pids_free) struct pids all = { 0 };
 	struct map parents = { 0 };
 	struct process_facts facts;
 
-	pids_in_folder("/proc", &all);
+	pids_in_dir("/proc", &all);
 	VEC_EACH(pid, &all.list)
 		if (process_facts(*pid, &facts) && facts.parent && !is_sysfault(subject, *pid))
 			map_put(&parents, *pid, (void *)(uintptr_t)facts.parent);
@@ -117,7 +117,7 @@ static void add_family(const struct subject *subject, struct pids *out)
 	map_free(&parents, NULL);
 }
 
-void subject_processes(const struct subject *subject, int inotify, struct pids *out)
+void attach_target_processes(const struct attach_target *subject, int inotify, struct pids *out)
 {
 	out->list.count = out->unseen = 0;
 	if (subject->cgroup.path)
@@ -127,7 +127,7 @@ void subject_processes(const struct subject *subject, int inotify, struct pids *
 	VEC_SORT(&out->list, compare_pids);
 }
 
-enum subject_state subject_state(const struct subject *subject)
+enum attach_target_state attach_target_state(const struct attach_target *subject)
 {
 	AUTO(pids_free) struct pids pids = { 0 };
 	struct stat then, now;
@@ -141,7 +141,7 @@ enum subject_state subject_state(const struct subject *subject)
 		return SUBJECT_GONE;
 	if (now.st_ino != then.st_ino)
 		return SUBJECT_RECREATED;
-	subject_processes(subject, -1, &pids);
+	attach_target_processes(subject, -1, &pids);
 	if (pids.list.count || pids.unseen)
 		return SUBJECT_RUNNING;
 	return subject->may_be_empty ? SUBJECT_EMPTY : SUBJECT_GONE;

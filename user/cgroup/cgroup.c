@@ -42,7 +42,7 @@ static bool is_hierarchy(const struct mount_entry *mount, const char *controller
 	return strcmp(mount->type, "cgroup") == 0 && list_has(mount->options, controller);
 }
 
-int cgroup_folder(const char *member, const char *controller, char **out, struct error *err)
+int cgroup_dir(const char *member, const char *controller, char **out, struct error *err)
 {
 	AUTO(mounts_free) struct mounts mounts = { 0 };
 	const char *kind = controller ? controller : "v2";
@@ -73,7 +73,7 @@ int cgroup_locate(pid_t pid, const char *controller, char **out, struct error *e
 	AUTO_FREE char *member = cgroup_membership(text_string(&table), controller);
 
 	if (member)
-		return cgroup_folder(member, controller, out, err);
+		return cgroup_dir(member, controller, out, err);
 	return error_code(err, ENOENT, "process %d is in no %s cgroup", pid,
 			  controller ? controller : "v2");
 }
@@ -104,14 +104,14 @@ void cgroup_close(struct cgroup *cgroup)
 
 static void kill_members(const char *path)
 {
-	AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	AUTO(text_free) struct text members = { 0 };
 	AUTO(strings_free) struct strings pids = { 0 };
 
-	if (file_write_at(folder, "cgroup.kill", "1") == 0)
+	if (file_write_at(directory, "cgroup.kill", "1") == 0)
 		return;
 	/* v1 has no cgroup.kill. A process outside our PID namespace is listed as 0. */
-	file_read_at(folder, "cgroup.procs", &members);
+	file_read_at(directory, "cgroup.procs", &members);
 	strings_split(&pids, text_string(&members), "\n");
 	VEC_EACH(text, &pids) {
 		pid_t pid = (pid_t)strtol(*text, NULL, 10);
@@ -128,7 +128,7 @@ static bool try_destroy(const char *path)
 	if (rmdir(path) == 0 || errno != EBUSY)
 		return true;
 	kill_members(path);
-	folder_list(AT_FDCWD, path, &names);
+	dir_list(AT_FDCWD, path, &names);
 	VEC_EACH(name, &names) {
 		AUTO_FREE char *child = path_join(path, *name);
 

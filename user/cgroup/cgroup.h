@@ -18,7 +18,7 @@ int cgroup_locate(pid_t pid, const char *controller, char **out, struct error *e
 /* Its two halves: the path that a /proc/PID/cgroup gives, or NULL; and the folder of such a path.
  */
 char *cgroup_membership(const char *table, const char *controller);
-int cgroup_folder(const char *member, const char *controller, char **out, struct error *err);
+int cgroup_dir(const char *member, const char *controller, char **out, struct error *err);
 
 int cgroup_open(const char *path, struct cgroup *out, struct error *err);
 int cgroup_create(const char *path, struct cgroup *out, struct error *err);

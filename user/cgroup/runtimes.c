@@ -76,14 +76,14 @@ static const struct {
 
 void containers_ask_runtimes(struct containers *out)
 {
-	struct inquiry inquiries[COUNT_OF(runtimes)];
+	struct subprocess inquiries[COUNT_OF(runtimes)];
 
 	for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-		inquiry_start(&inquiries[i], runtimes[i].argv);
+		subprocess_start(&inquiries[i], runtimes[i].argv);
 	for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
 		const char *name = runtimes[i].argv[0];
 
-		inquiry_finish(&inquiries[i]);
+		subprocess_finish(&inquiries[i]);
 		if (inquiries[i].complaint) {
 			strings_take(&out->complaints,
 				     xformat("%s: %s", name, inquiries[i].complaint));
@@ -91,7 +91,7 @@ void containers_ask_runtimes(struct containers *out)
 			strings_add(&out->asked, name);
 			runtimes[i].read(text_string(&inquiries[i].answer), out);
 		}
-		inquiry_free(&inquiries[i]);
+		subprocess_free(&inquiries[i]);
 	}
 }
 

@@ -27,7 +27,7 @@ void cgroup_census_take(struct cgroup_census *out)
 	AUTO(strings_free) struct strings tables = { 0 };
 	AUTO(pids_free) struct pids all = { 0 };
 
-	pids_in_folder("/proc", &all);
+	pids_in_dir("/proc", &all);
 	VEC_EACH(pid, &all.list) {
 		struct text table = { 0 };
 		struct process_facts facts;
@@ -62,11 +62,11 @@ void cgroup_census_free(struct cgroup_census *census)
 int sighting_locate(struct sighting *sighting, const struct inhabited *cgroup, struct error *err)
 {
 	sighting->pid = cgroup->pid;
-	return cgroup_folder(cgroup->path, cgroup->controller, &sighting->folder, err);
+	return cgroup_dir(cgroup->path, cgroup->controller, &sighting->directory, err);
 }
 
 void sighting_free(struct sighting *sighting)
 {
 	free(sighting->label);
-	free(sighting->folder);
+	free(sighting->directory);
 }

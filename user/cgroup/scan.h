@@ -23,7 +23,7 @@ void cgroup_census_free(struct cgroup_census *census);
 
 /* A container or unit that was found. */
 struct sighting {
-	char *label, *folder;
+	char *label, *directory;
 	pid_t pid;
 };
 

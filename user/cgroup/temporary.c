@@ -24,7 +24,7 @@ static _Noreturn void keep_watch(int owner, const char *path)
 	_exit(0);
 }
 
-int owned_cgroup_make(const char *controller, struct owned_cgroup *out, struct error *err)
+int temporary_cgroup_make(const char *controller, struct temporary_cgroup *out, struct error *err)
 {
 	AUTO_FREE char *parent = NULL;
 
@@ -43,11 +43,11 @@ int owned_cgroup_make(const char *controller, struct owned_cgroup *out, struct e
 		return error_sys(err, "cannot start the process that clears up cgroups");
 	if (cgroup_create(path, &out->group, err) == 0)
 		return 0;
-	owned_cgroup_remove(out);
+	temporary_cgroup_remove(out);
 	return -1;
 }
 
-void owned_cgroup_remove(struct owned_cgroup *owned)
+void temporary_cgroup_remove(struct temporary_cgroup *owned)
 {
 	if (owned->group.path)
 		cgroup_destroy(owned->group.path);

@@ -3,12 +3,12 @@
 
 #include "cgroup/cgroup.h"
 
-struct owned_cgroup {
+struct temporary_cgroup {
 	struct cgroup group;
 	pid_t janitor; /* waits for sysfault to die, and then clears up */
 };
 
 /* `controller` as in cgroup_locate. One for each process and hierarchy. */
-int owned_cgroup_make(const char *controller, struct owned_cgroup *out, struct error *err);
+int temporary_cgroup_make(const char *controller, struct temporary_cgroup *out, struct error *err);
 /* Kills whatever is still in it. Does nothing to a zeroed one. */
-void owned_cgroup_remove(struct owned_cgroup *owned);
+void temporary_cgroup_remove(struct temporary_cgroup *owned);

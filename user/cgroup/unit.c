@@ -57,10 +57,10 @@ static char *proper_name(const char *name)
 {
 	const char *const argv[] = { "systemctl", "show", "--property=Id", "--value", "--",
 				     name,	  NULL };
-	AUTO(inquiry_free) struct inquiry inquiry = { 0 };
+	AUTO(subprocess_free) struct subprocess inquiry = { 0 };
 
-	inquiry_start(&inquiry, argv);
-	inquiry_finish(&inquiry);
+	subprocess_start(&inquiry, argv);
+	subprocess_finish(&inquiry);
 	return xstrndup(text_string(&inquiry.answer), strcspn(text_string(&inquiry.answer), "\n"));
 }
 

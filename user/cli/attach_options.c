@@ -4,7 +4,7 @@
 #include "cli/engine_summary.h"
 #include "cli/message.h"
 
-#define AT(member) offsetof(struct whereabouts, member)
+#define AT(member) offsetof(struct attach_selector, member)
 
 const struct option_row where_option_rows[] = {
 	{ 0, "container", "ID|NAME", option_text, AT(container),
@@ -18,15 +18,15 @@ const struct option_row where_option_rows[] = {
 	{ 0 },
 };
 
-int where_count(const struct whereabouts *where)
+int where_count(const struct attach_selector *where)
 {
 	return !!where->cgroup + !!where->container + !!where->unit + !!where->pid;
 }
 
-int attaching_find(const struct whereabouts *where, struct ruleset *rules, struct subject *out,
-		   struct error *err)
+int attaching_find(const struct attach_selector *where, struct ruleset *rules,
+		   struct attach_target *out, struct error *err)
 {
-	return subject_find(where, out, err) < 0 ? -1 : attachment_anchor_paths(out, rules, err);
+	return attach_target_find(where, out, err) < 0 ? -1 : attach_anchor_paths(out, rules, err);
 }
 
 void attaching_arm(struct attachment *attachment)
@@ -39,10 +39,10 @@ void attaching_arm(struct attachment *attachment)
 	if (session->engine->ops->detach)
 		message("warning: ptrace stops the target twice at every system call, whether a "
 			"rule names it or not; a busy server will be several times slower");
-	subject_processes(&attachment->subject, -1, &pids);
+	attach_target_processes(&attachment->subject, -1, &pids);
 	size_t count = pids.list.count + pids.unseen;
 
-	attachment_fire(attachment);
+	attach_fire(attachment);
 	if (rules)
 		message("armed: %zu rule%s on %s, %zu process%s", rules, plural(rules),
 			attachment->subject.label, count, count == 1 ? "" : "es");
@@ -51,13 +51,13 @@ void attaching_arm(struct attachment *attachment)
 			attachment->subject.label, count, count == 1 ? "" : "es");
 }
 
-enum attachment_end attaching_wait(struct attachment *attachment, uint64_t duration)
+enum attach_end attaching_wait(struct attachment *attachment, uint64_t duration)
 {
 	uint64_t deadline = duration ? clock_now() + duration : NEVER;
 	const char *label = attachment->subject.label;
-	enum attachment_end end;
+	enum attach_end end;
 
-	while ((end = attachment_wait(attachment, deadline)) == END_EMPTY)
+	while ((end = attach_wait(attachment, deadline)) == END_EMPTY)
 		message("every process of %s has exited or left; any that joins it is a target",
 			label);
 	if (end == END_EXITED)

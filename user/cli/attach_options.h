@@ -4,14 +4,14 @@
 #include "cli/options.h"
 #include "session/attach.h"
 
-extern const struct option_row where_option_rows[]; /* fills a struct whereabouts */
+extern const struct option_row where_option_rows[]; /* fills a struct attach_selector */
 
 /* How many of the options were given. */
-int where_count(const struct whereabouts *where);
+int where_count(const struct attach_selector *where);
 /* Finds the subject, and points the rules' paths at its files. */
-int attaching_find(const struct whereabouts *where, struct ruleset *rules, struct subject *out,
-		   struct error *err);
+int attaching_find(const struct attach_selector *where, struct ruleset *rules,
+		   struct attach_target *out, struct error *err);
 /* Makes the faults live, and says so. */
 void attaching_arm(struct attachment *attachment);
 /* Waits for the faults' end, and says what it was. `duration` is 0 for none. */
-enum attachment_end attaching_wait(struct attachment *attachment, uint64_t duration);
+enum attach_end attaching_wait(struct attachment *attachment, uint64_t duration);

@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 struct settings {
-	struct whereabouts where;
+	struct attach_selector where;
 	struct rule_options rules;
 	enum engine_choice engine;
 	const char *events;
@@ -50,17 +50,17 @@ static void print_process(pid_t pid)
 	print_row("process", row);
 }
 
-static int list_what_is_hit(const struct subject *subject, const struct ruleset *rules,
+static int list_what_is_hit(const struct attach_target *subject, const struct ruleset *rules,
 			    struct error *err)
 {
 	AUTO(pids_free) struct pids pids = { 0 };
 
-	if (program_check(rules, err) < 0)
+	if (compile_check(rules, err) < 0)
 		return -1;
 	print_row("target", subject->label);
 	if (subject->cgroup.path)
 		print_row("cgroup", subject->cgroup.path);
-	subject_processes(subject, -1, &pids);
+	attach_target_processes(subject, -1, &pids);
 	VEC_EACH(pid, &pids.list)
 		print_process(*pid);
 	if (pids.unseen)
@@ -78,9 +78,9 @@ static int list_what_is_hit(const struct subject *subject, const struct ruleset 
 static int attach_with(const struct settings *settings, struct ruleset *rules, struct error *err)
 {
 	AUTO(event_log_close) struct event_log log = { .hasty = true };
-	const struct engine_job job = { rules, settings->events ? SF_RECORD_FAULTS : 0,
+	const struct engine_run job = { rules, settings->events ? SF_RECORD_FAULTS : 0,
 					event_log_sink(&log), 0 };
-	AUTO(attachment_close) struct attachment attachment = { 0 };
+	AUTO(attach_close) struct attachment attachment = { 0 };
 
 	if (attaching_find(&settings->where, rules, &attachment.subject, err) < 0)
 		return -1;
@@ -88,22 +88,22 @@ static int attach_with(const struct settings *settings, struct ruleset *rules, s
 		return list_what_is_hit(&attachment.subject, rules, err);
 	/* The file first: opening a named pipe waits, and a seized target would wait too. */
 	if ((settings->events && event_log_open(&log, settings->events, err) < 0) ||
-	    attachment_open(&attachment, settings->engine, &job, err) < 0)
+	    attach_open(&attachment, settings->engine, &job, err) < 0)
 		return -1;
 	event_log_start(&log);
 	attaching_arm(&attachment);
 
-	enum attachment_end end = attaching_wait(&attachment, settings->duration);
+	enum attach_end end = attaching_wait(&attachment, settings->duration);
 	const struct engine *engine = attachment.session.engine;
 
-	attachment_release(&attachment);
+	attach_release(&attachment);
 	outcome_warn(engine, rules);
 
 	uint64_t fired = engine_fired_total(engine, rules);
 	struct json_object *summary = outcome_summary(engine, rules);
 
 	message("detached after %" PRIu64 " fault%s", fired, plural(fired));
-	json_put_string(summary, "ended", attachment_end_name(end));
+	json_put_string(summary, "ended", attach_end_name(end));
 	return event_log_finish(&log, summary, err);
 }
 

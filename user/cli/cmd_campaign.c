@@ -5,7 +5,7 @@
 
 struct settings {
 	struct target_options common;
-	struct conclusion conclusion;
+	struct finish_options finish;
 	struct strings fault_paths;
 	struct errorload faults;
 };
@@ -42,13 +42,12 @@ static int run(char **args, struct error *err)
 	if (command_parse(&campaign_command, args, &settings, &settings.common.source.argv, err) <
 	    0)
 		return -1;
-	if (!campaign->folder)
+	if (!campaign->directory)
 		return command_misuse(&campaign_command, "give the campaign's folder with -o", err);
 	if (target_options_finish(&campaign_command, &settings.common, err) < 0 ||
 	    read_faults(&settings, err) < 0)
 		return -1;
-	return schedule_carry_out(&campaign_command, args, &settings.common, &settings.conclusion,
-				  err);
+	return run_or_submit(&campaign_command, args, &settings.common, &settings.finish, err);
 }
 
 static int set_plan(void *every_call, const char *value, struct error *err)
@@ -62,7 +61,7 @@ static int set_plan(void *every_call, const char *value, struct error *err)
 #define AT(member) offsetof(struct settings, common.campaign.member)
 
 static const struct option_row options[] = {
-	{ 'o', "output", "DIR", option_text, AT(folder), "The campaign's folder." },
+	{ 'o', "output", "DIR", option_text, AT(directory), "The campaign's folder." },
 	{ 0, "plan", "sites|calls", set_plan, AT(plan.every_call),
 	  "sites (the default) faults the first and a later call at each site: once, three times "
 	  "in a row, and from then on. calls faults every call, once." },
@@ -93,7 +92,7 @@ const struct command campaign_command = {
 	.groups = { { options, 0 },
 		    { target_option_rows, offsetof(struct settings, common) },
 		    { schedule_option_rows, offsetof(struct settings, common) },
-		    { conclusion_option_rows, offsetof(struct settings, conclusion) } },
+		    { finish_option_rows, offsetof(struct settings, finish) } },
 	.sections = { { "EXIT STATUS",
 			"0 if there are no findings, 1 if there are, and 125 if sysfault "
 			"itself or a golden run failed." },

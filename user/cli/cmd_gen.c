@@ -13,9 +13,9 @@
 
 #define DEFAULT_PRICE_IN 1.75
 #define DEFAULT_PRICE_OUT 14.0
-#define MOST_RUNS 1000
-#define MOST_PARALLEL 256
-#define MOST_RETRIES 100
+#define MAX_RUNS 1000
+#define MAX_PARALLEL 256
+#define MAX_RETRIES 100
 
 struct settings {
 	struct gen_job job;
@@ -149,17 +149,17 @@ static int set_mode(void *field, const char *value, struct error *err)
 
 static int set_runs(void *field, const char *value, struct error *err)
 {
-	return parse_decimal(value, 1, MOST_RUNS, field, err);
+	return parse_decimal(value, 1, MAX_RUNS, field, err);
 }
 
 static int set_parallel(void *field, const char *value, struct error *err)
 {
-	return parse_decimal(value, 1, MOST_PARALLEL, field, err);
+	return parse_decimal(value, 1, MAX_PARALLEL, field, err);
 }
 
 static int set_retries(void *field, const char *value, struct error *err)
 {
-	return parse_decimal(value, 0, MOST_RETRIES, field, err);
+	return parse_decimal(value, 0, MAX_RETRIES, field, err);
 }
 
 static int set_price(void *field, const char *value, struct error *err)
@@ -192,23 +192,22 @@ static int set_parameter(void *field, const char *setting, struct error *err)
 	return 0;
 }
 
-static int set_real(void *field, const char *name, const char *value, double most,
-		    struct error *err)
+static int set_real(void *field, const char *name, const char *value, double max, struct error *err)
 {
 	double number = 0;
 
-	if (parse_real(value, 0, most, &number, err) < 0)
+	if (parse_real(value, 0, max, &number, err) < 0)
 		return -1;
 	json_put_real(*(struct json_object **)field, name, number, 6);
 	return 0;
 }
 
-static int set_whole(void *field, const char *name, const char *value, uint64_t least,
+static int set_whole(void *field, const char *name, const char *value, uint64_t min,
 		     struct error *err)
 {
 	uint64_t number = 0;
 
-	if (parse_decimal(value, least, INT32_MAX, &number, err) < 0)
+	if (parse_decimal(value, min, INT32_MAX, &number, err) < 0)
 		return -1;
 	json_put_u64(*(struct json_object **)field, name, number);
 	return 0;

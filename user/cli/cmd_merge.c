@@ -2,8 +2,8 @@
 #include "cli/finish.h"
 
 struct settings {
-	const char *folder;
-	struct conclusion conclusion;
+	const char *directory;
+	struct finish_options finish;
 };
 
 extern const struct command merge_command;
@@ -16,24 +16,25 @@ static int run(char **args, struct error *err)
 
 	if (command_parse(&merge_command, args, &settings, &shards, err) < 0)
 		return -1;
-	if (!settings.folder || !shards.count)
+	if (!settings.directory || !shards.count)
 		return command_misuse(&merge_command,
 				      "give a folder with -o, and then the shards' folders", err);
-	if (conclusion_check(&settings.conclusion, err) < 0 ||
-	    reunion_hold(settings.folder, &shards, &gaps, err) < 0)
+	if (finish_check(&settings.finish, err) < 0 ||
+	    campaign_merge(settings.directory, &shards, &gaps, err) < 0)
 		return -1;
-	int status = conclusion_reach(&settings.conclusion, settings.folder, err);
+	int status = print_report_and_status(&settings.finish, settings.directory, err);
 
 	if (status < 0 || !gaps.count)
 		return status;
 	AUTO_FREE char *list = strings_join(&gaps, "; ");
 
-	error_fill(err, ENOENT, "%s holds only a part of the campaign: %s", settings.folder, list);
+	error_fill(err, ENOENT, "%s holds only a part of the campaign: %s", settings.directory,
+		   list);
 	return error_hint(err, "run those to their end and merge again, into the same folder");
 }
 
 static const struct option_row options[] = {
-	{ 'o', "output", "DIR", option_text, offsetof(struct settings, folder),
+	{ 'o', "output", "DIR", option_text, offsetof(struct settings, directory),
 	  "The whole campaign's folder: a new one, or one that holds the same plan." },
 	{ 0 },
 };
@@ -45,8 +46,7 @@ const struct command merge_command = {
 	.description = "Joins the folders that `campaign --shard` or `misconf --shard` "
 		       "wrote, and reports the findings as a single run would. Folders "
 		       "of different plans are refused. The shards stay as they are.",
-	.groups = { { options, 0 },
-		    { conclusion_option_rows, offsetof(struct settings, conclusion) } },
+	.groups = { { options, 0 }, { finish_option_rows, offsetof(struct settings, finish) } },
 	.sections = { { "EXIT STATUS",
 			"0 if there are no findings, and 1 if there are. 125 on a failure, "
 			"and if a shard is missing or unfinished; DIR then holds the rest." },

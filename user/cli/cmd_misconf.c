@@ -11,7 +11,7 @@
 
 struct settings {
 	struct target_options common;
-	struct conclusion conclusion;
+	struct finish_options finish;
 	struct misconf_request request;
 	struct misconf_settings plan;
 	bool list, self_check, rejudge;
@@ -36,7 +36,7 @@ static int check_usage(struct settings *settings, struct error *err)
 	if (modes > 1)
 		return command_misuse(&misconf_command,
 				      "--list, --self-check and --rejudge exclude each other", err);
-	if (!settings->common.campaign.folder && !settings->list && !settings->self_check)
+	if (!settings->common.campaign.directory && !settings->list && !settings->self_check)
 		return command_misuse(&misconf_command,
 				      "give the campaign's folder with -o, or --list", err);
 	/* To list the mutants of a file, no program is needed. */
@@ -58,8 +58,8 @@ static int make_plan(struct settings *settings, struct error *err)
 	target_extend_path();
 	campaign->target = &settings->common.target;
 	campaign->engine = ENGINE_PTRACE;
-	if (request_load(&settings->request, &settings->common.source, &settings->common.target,
-			 &usual, err) < 0)
+	if (misconf_target_load(&settings->request, &settings->common.source,
+				&settings->common.target, &usual, err) < 0)
 		return -1;
 	if (!settings->plan.generators)
 		settings->plan.generators = usual;
@@ -99,10 +99,10 @@ static int list(struct json_object *trials, struct error *err)
 
 static int self_check(const struct campaign_settings *campaign, struct error *err)
 {
-	AUTO(rig_close) struct rig rig = { 0 };
+	AUTO(resources_close) struct campaign_resources resources = { 0 };
 
-	rig_open(&rig, campaign);
-	if (mutants_self_check(&rig, NULL, err) < 0)
+	resources_open(&resources, campaign);
+	if (mutants_self_check(&resources, NULL, err) < 0)
 		return status_of_failure(err, "");
 	message("the self-check of %s passed", campaign->target->name);
 	return 0;
@@ -123,16 +123,15 @@ static int run(char **args, struct error *err)
 	if (settings.self_check)
 		return self_check(campaign, err);
 	if (settings.rejudge)
-		return conclusion_check(&settings.conclusion, err) < 0 ||
-				       mutants_rejudge(campaign, err) < 0
+		return finish_check(&settings.finish, err) < 0 || mutants_rejudge(campaign, err) < 0
 			       ? -1
-			       : conclusion_reach(&settings.conclusion, campaign->folder, err);
+			       : print_report_and_status(&settings.finish, campaign->directory,
+							 err);
 	if (!json_count(json_child(campaign->mutants, "trials"))) {
 		error_fill(err, EINVAL, "there is no mutant to try");
 		return error_hint(err, "choose another --generator, or other options");
 	}
-	return schedule_carry_out(&misconf_command, args, &settings.common, &settings.conclusion,
-				  err);
+	return run_or_submit(&misconf_command, args, &settings.common, &settings.finish, err);
 }
 
 static int set_generators(void *field, const char *value, struct error *err)
@@ -143,7 +142,8 @@ static int set_generators(void *field, const char *value, struct error *err)
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_row options[] = {
-	{ 'o', "output", "DIR", option_text, AT(common.campaign.folder), "The campaign's folder." },
+	{ 'o', "output", "DIR", option_text, AT(common.campaign.directory),
+	  "The campaign's folder." },
 	{ 0, "list", NULL, option_flag, AT(list),
 	  "Run nothing, and print each mutant: its option, its name and the new text, with tabs "
 	  "between them." },
@@ -195,7 +195,7 @@ const struct command misconf_command = {
 	.groups = { { options, 0 },
 		    { target_option_rows, AT(common) },
 		    { schedule_option_rows, AT(common) },
-		    { conclusion_option_rows, AT(conclusion) } },
+		    { finish_option_rows, AT(finish) } },
 	.sections = { { "EXIT STATUS", "0 if there are no findings, 1 if there are, and 125 if "
 				       "sysfault itself or the self-check failed." },
 		      { "EXAMPLES", " sysfault misconf -o out --target nginx\n"

@@ -55,7 +55,7 @@ static int read_space(const struct settings *settings, struct space *space, stru
 {
 	enum plan_format format = settings->output.format;
 	const struct space_options options = {
-		.keeps_folders = settings->pipeline.per_run || format == PLAN_SYSCALLM,
+		.keeps_dirs = settings->pipeline.per_run || format == PLAN_SYSCALLM,
 		.for_strace = format != PLAN_SYSFAULT,
 	};
 	AUTO(strings_free) struct strings warnings = { 0 };
@@ -133,7 +133,7 @@ static int set_baseline(void *field, const char *value, struct error *err)
 
 	if (!is_log && strcasecmp(value, "uniform") != 0)
 		return error_set(err, "\"%s\" is neither uniform nor log", value);
-	*(enum baseline *)field = is_log ? BASELINE_LOG : BASELINE_UNIFORM;
+	*(enum random_mode *)field = is_log ? RANDOM_LOG : RANDOM_UNIFORM;
 	return 0;
 }
 

@@ -34,9 +34,9 @@ static int run(char **args, struct error *err)
 		json_put_string(record, "stderr", json_text(result, "stderr"));
 		puts(json_line(record));
 	} else {
-		plain_replay(stdout, result);
+		text_report_replay(stdout, result);
 	}
-	return verdict_harm(verdict_named(json_text(record, "verdict"))) > 0;
+	return verdict_severity(verdict_named(json_text(record, "verdict"))) > 0;
 }
 
 static const struct option_row options[] = {

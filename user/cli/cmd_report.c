@@ -7,7 +7,7 @@
 
 struct settings {
 	const char *format, *output;
-	struct conclusion conclusion;
+	struct finish_options finish;
 	struct prices prices;
 };
 
@@ -55,12 +55,12 @@ static int run(char **args, struct error *err)
 
 	if (!format || check_output(settings.output, &paths, err) < 0 ||
 	    inputs_read(&paths, settings.prices, &inputs, err) < 0 ||
-	    inputs_sort_findings(&inputs, settings.conclusion.known, err) < 0 ||
+	    inputs_sort_findings(&inputs, settings.finish.known, err) < 0 ||
 	    report_write(&inputs, format, settings.output, err) < 0)
 		return -1;
 	VEC_EACH(warning, &inputs.warnings)
 		message("warning: %s", *warning);
-	return settings.conclusion.known && inputs_new_findings(&inputs);
+	return settings.finish.known && inputs_new_findings(&inputs);
 }
 
 static int set_price(void *field, const char *value, struct error *err)
@@ -88,8 +88,7 @@ const struct command report_command = {
 		"Reads campaigns' folders, SyscaLLM's result files and folders that `sysfault gen` "
 		"wrote, and changes nothing in them. Several are compared. A campaign that is "
 		"still running, or was stopped, gives a report that is marked as partial.",
-	.groups = { { options, 0 },
-		    { conclusion_option_rows, offsetof(struct settings, conclusion) } },
+	.groups = { { options, 0 }, { finish_option_rows, offsetof(struct settings, finish) } },
 	.sections = { { "FORMATS", " text      the counts and the findings\n"
 				   " html      one page with findings, plots and all trials\n"
 				   " json      the counts, the findings and the coverage\n"

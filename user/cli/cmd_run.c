@@ -32,7 +32,7 @@ static unsigned wanted_records(const struct settings *settings)
 static int run_with(const struct settings *settings, const struct ruleset *rules, struct error *err)
 {
 	AUTO(event_log_close) struct event_log log = { 0 };
-	const struct engine_job job = { rules, wanted_records(settings), event_log_sink(&log), 0 };
+	const struct engine_run job = { rules, wanted_records(settings), event_log_sink(&log), 0 };
 	AUTO(session_close) struct session session = { 0 };
 
 	if (session_open(&session, settings->engine, &job, err) < 0 ||
@@ -77,7 +77,7 @@ static int run(char **args, struct error *err)
 
 	struct ruleset *rules = rule_options_finish(&settings.rules);
 
-	ruleset_anchor_paths(rules);
+	ruleset_resolve_paths(rules);
 	return run_with(&settings, rules, err);
 }
 

@@ -11,7 +11,7 @@
 #define RECOVERY_STEP (50 * MILLISECOND)
 
 struct settings {
-	struct whereabouts where;
+	struct attach_selector where;
 	struct rule_options rules;
 	enum engine_choice engine;
 	const char *output;
@@ -37,9 +37,9 @@ static void settings_free(struct settings *settings)
 	strings_free(&settings->argv);
 }
 
-static struct engine_job job_of(const struct ruleset *rules, struct live *live)
+static struct engine_run job_of(const struct ruleset *rules, struct live *live)
 {
-	return (struct engine_job){ .rules = rules,
+	return (struct engine_run){ .rules = rules,
 				    .record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES |
 					      SF_RECORD_WATCH,
 				    .sink = live_sink(live) };
@@ -60,12 +60,11 @@ static uint64_t tick_command(void *context)
 	struct command_watch *watch = context;
 	bool late = clock_now() >= watch->deadline;
 
-	if (!watch->ceased && (late || engine_is_spent(watch->engine, watch->rules)) &&
-	    (late || engine_is_settled(watch->engine))) {
+	if (!watch->ceased && (late || engine_counts_reached(watch->engine, watch->rules)) &&
+	    (late || engine_is_idle(watch->engine))) {
 		watch->ceased = true;
-		engine_disarm(watch->engine);
-		live_faults_ended(watch->live,
-				  attachment_end_name(late ? END_DURATION : END_COUNT));
+		engine_disarm_sync(watch->engine);
+		live_faults_ended(watch->live, attach_end_name(late ? END_DURATION : END_COUNT));
 	}
 	return live_tick(watch->live);
 }
@@ -73,10 +72,10 @@ static uint64_t tick_command(void *context)
 static int trace_child(const struct settings *settings, struct ruleset *rules, struct live *live,
 		       struct error *err)
 {
-	const struct engine_job job = job_of(rules, live);
+	const struct engine_run job = job_of(rules, live);
 	AUTO(session_close) struct session session = { 0 };
 
-	ruleset_anchor_paths(rules);
+	ruleset_resolve_paths(rules);
 	if (session_open(&session, settings->engine, &job, err) < 0)
 		return -1;
 	outcome_announce(&session);
@@ -90,7 +89,7 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 				       false };
 
 	live_start(live, session.engine->watch, NULL);
-	session.supervisor.ticker = (struct ticker){ tick_command, &watch };
+	session.loop.ticker = (struct ticker){ tick_command, &watch };
 	bool ran = session_run(&session, settings->argv.items, err) == 0;
 	struct json_object *summary = summarise(&session, rules);
 	int status = wait_status_code(session.wait_status);
@@ -105,14 +104,14 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	return status;
 }
 
-struct subject_watch {
+struct attach_target_watch {
 	struct live *live;
 	struct attachment *attachment;
 };
 
 static uint64_t tick_subject(void *context)
 {
-	struct subject_watch *watch = context;
+	struct attach_target_watch *watch = context;
 
 	watch->attachment->hurried |= !live_has_reader(watch->live);
 	return live_tick(watch->live);
@@ -123,41 +122,41 @@ static bool await_recovery(struct attachment *attachment, struct live *live, uin
 {
 	for (uint64_t deadline = clock_now() + patience;
 	     clock_now() < deadline && !live_has_seen_enough(live);)
-		if (attachment_wait(attachment, clock_now() + RECOVERY_STEP) != END_DURATION)
+		if (attach_wait(attachment, clock_now() + RECOVERY_STEP) != END_DURATION)
 			break;
-	return subject_state(&attachment->subject) == SUBJECT_RUNNING;
+	return attach_target_state(&attachment->subject) == SUBJECT_RUNNING;
 }
 
 static int trace_subject(const struct settings *settings, struct ruleset *rules, struct live *live,
 			 struct error *err)
 {
-	const struct engine_job job = job_of(rules, live);
-	AUTO(attachment_close) struct attachment attachment = { 0 };
+	const struct engine_run job = job_of(rules, live);
+	AUTO(attach_close) struct attachment attachment = { 0 };
 	struct session *session = &attachment.session;
-	struct subject_watch watch = { live, &attachment };
+	struct attach_target_watch watch = { live, &attachment };
 
 	if (attaching_find(&settings->where, rules, &attachment.subject, err) < 0 ||
-	    attachment_open(&attachment, settings->engine, &job, err) < 0)
+	    attach_open(&attachment, settings->engine, &job, err) < 0)
 		return -1;
 	live_start(live, session->engine->watch, attachment.subject.root);
 	attaching_arm(&attachment);
-	session->supervisor.ticker = (struct ticker){ tick_subject, &watch };
+	session->loop.ticker = (struct ticker){ tick_subject, &watch };
 
-	enum attachment_end end = attaching_wait(&attachment, settings->duration);
+	enum attach_end end = attaching_wait(&attachment, settings->duration);
 	struct fate fate = { .ended = end == END_EXITED || end == END_RECREATED,
 			     .wait_status = -1 };
 
-	attachment_cease(&attachment);
+	attach_cease(&attachment);
 	session_flush(session);
-	live_faults_ended(live, attachment_end_name(end));
+	live_faults_ended(live, attach_end_name(end));
 	if (!fate.ended)
 		fate.ended = !await_recovery(&attachment, live, settings->recovery);
-	attachment_release(&attachment);
+	attach_release(&attachment);
 	session_flush(session);
 
 	struct json_object *summary = summarise(session, rules);
 
-	json_put_string(summary, "ended", attachment_end_name(end));
+	json_put_string(summary, "ended", attach_end_name(end));
 	if (live_finish(live, &fate, summary, err) < 0)
 		return -1;
 	outcome_warn(session->engine, rules);

@@ -4,7 +4,7 @@
 #include "cli/message.h"
 #include "engine/unfired.h"
 
-#define MOST_WARNINGS 20
+#define MAX_WARNINGS 20
 
 void outcome_announce(const struct session *session)
 {
@@ -33,15 +33,14 @@ void outcome_warn(const struct engine *engine, const struct ruleset *rules)
 	uint64_t missed = 0;
 
 	for (size_t i = 0; i < rules->rules.count; i++) {
-		AUTO_FREE char *why = silence_explain(engine, rules, i);
-		AUTO_FREE char *rule = rule_brief(rules->rules.items[i].text);
+		AUTO_FREE char *why = explain_unfired_rule(engine, rules, i);
+		AUTO_FREE char *rule = rule_display_text(rules->rules.items[i].text);
 
-		missed += engine->program->tallies[i].missed;
-		if (why && ++silent <= MOST_WARNINGS)
+		missed += engine->program->stats[i].missed;
+		if (why && ++silent <= MAX_WARNINGS)
 			message("warning: %s never fired: %s", rule, why);
 	}
-	warn_of_gap(silent > MOST_WARNINGS ? silent - MOST_WARNINGS : 0, "more rule",
-		    "never fired");
+	warn_of_gap(silent > MAX_WARNINGS ? silent - MAX_WARNINGS : 0, "more rule", "never fired");
 	warn_of_gap(gaps->lost, "event", "lost in a flood; the counts of faults are still exact");
 	warn_of_gap(gaps->uncounted, "call", "let through uncounted, for want of kernel memory");
 	warn_of_gap(missed, "call",
@@ -54,14 +53,14 @@ void outcome_warn(const struct engine *engine, const struct ruleset *rules)
 static struct json_object *summarise_rule(const struct engine *engine, const struct ruleset *rules,
 					  size_t index)
 {
-	AUTO_FREE char *why = silence_explain(engine, rules, index);
+	AUTO_FREE char *why = explain_unfired_rule(engine, rules, index);
 	struct json_object *rule = json_new_object();
 
 	json_put_string(rule, "rule", rules->rules.items[index].text);
-	json_put_u64(rule, "matched", engine->program->tallies[index].matched);
+	json_put_u64(rule, "matched", engine->program->stats[index].matched);
 	json_put_u64(rule, "fired", engine_fired(engine, index));
-	if (engine->program->tallies[index].missed)
-		json_put_u64(rule, "missed", engine->program->tallies[index].missed);
+	if (engine->program->stats[index].missed)
+		json_put_u64(rule, "missed", engine->program->stats[index].missed);
 	json_put_string(rule, "reason", why);
 	return rule;
 }

@@ -29,9 +29,9 @@ static void write_line(struct event_log *log, struct json_object *object)
 	AUTO_FREE char *line = log->path ? xformat("%s\n", json_line(object)) : NULL;
 
 	if (line)
-		outlet_add(&log->outlet, line);
+		nonblocking_writer_add(&log->outlet, line);
 	if (!log->hasty && log->outlet.waiting.length >= WAIT_AT)
-		outlet_flush(&log->outlet, true);
+		nonblocking_writer_flush(&log->outlet, true);
 	json_object_put(object);
 }
 
@@ -46,7 +46,7 @@ static void flush(void *context)
 {
 	struct event_log *log = context;
 
-	outlet_flush(&log->outlet, !log->hasty);
+	nonblocking_writer_flush(&log->outlet, !log->hasty);
 }
 
 struct event_sink event_log_sink(struct event_log *log)
@@ -57,9 +57,9 @@ struct event_sink event_log_sink(struct event_log *log)
 int event_log_finish(struct event_log *log, struct json_object *summary, struct error *err)
 {
 	json_put_u64(summary, "lost", json_number(summary, "lost") + log->outlet.dropped);
-	outlet_flush(&log->outlet, true);
+	nonblocking_writer_flush(&log->outlet, true);
 	write_line(log, summary);
-	outlet_flush(&log->outlet, true);
+	nonblocking_writer_flush(&log->outlet, true);
 	errno = log->outlet.problem;
 	if (!errno && log->path && close(TAKE_FD(log->outlet.fd)) == 0)
 		return 0;

@@ -4,25 +4,25 @@
 #include "report/known.h"
 #include "report/report.h"
 
-const struct option_row conclusion_option_rows[] = {
-	{ 0, "known", "OLD", option_text, offsetof(struct conclusion, known),
+const struct option_row finish_option_rows[] = {
+	{ 0, "known", "OLD", option_text, offsetof(struct finish_options, known),
 	  "Sort the findings into new, known and fixed, and exit 1 only for new ones. OLD is an "
 	  "earlier campaign's folder, or a file from `sysfault report --format known`." },
 	{ 0 },
 };
 
-int conclusion_check(const struct conclusion *conclusion, struct error *err)
+int finish_check(const struct finish_options *finish, struct error *err)
 {
 	AUTO_JSON struct json_object *known = NULL;
 
-	return conclusion->known ? known_read(conclusion->known, &known, err) : 0;
+	return finish->known ? known_read(finish->known, &known, err) : 0;
 }
 
 /* The findings are out by now, and a page that is missing must not hide their status. */
-static void write_page(struct inputs *inputs, const char *folder)
+static void write_page(struct inputs *inputs, const char *directory)
 {
 	AUTO_FREE char *path =
-		xformat("%s%s" REPORT_PAGE, folder, has_suffix(folder, "/") ? "" : "/");
+		xformat("%s%s" REPORT_PAGE, directory, has_suffix(directory, "/") ? "" : "/");
 	struct error err = { 0 };
 
 	if (report_write(inputs, report_format_of_file(path), path, &err) < 0)
@@ -31,16 +31,17 @@ static void write_page(struct inputs *inputs, const char *folder)
 		message("the full report is in %s", path);
 }
 
-int conclusion_reach(const struct conclusion *conclusion, const char *folder, struct error *err)
+int print_report_and_status(const struct finish_options *finish, const char *directory,
+			    struct error *err)
 {
 	AUTO(strings_free) struct strings paths = { 0 };
 	AUTO(inputs_free) struct inputs inputs = { 0 };
 
-	strings_add(&paths, folder);
+	strings_add(&paths, directory);
 	if (inputs_read(&paths, NO_PRICES, &inputs, err) < 0 ||
-	    inputs_sort_findings(&inputs, conclusion->known, err) < 0 ||
+	    inputs_sort_findings(&inputs, finish->known, err) < 0 ||
 	    report_write(&inputs, report_format_named("text", err), "-", err) < 0)
 		return -1;
-	write_page(&inputs, folder);
+	write_page(&inputs, directory);
 	return inputs_new_findings(&inputs) > 0;
 }

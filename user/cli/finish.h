@@ -3,13 +3,14 @@
 
 #include "cli/options.h"
 
-struct conclusion {
+struct finish_options {
 	const char *known; /* or NULL */
 };
 
-extern const struct option_row conclusion_option_rows[];
+extern const struct option_row finish_option_rows[];
 
 /* Before any trial, so that a mistake in the options costs no time. */
-int conclusion_check(const struct conclusion *conclusion, struct error *err);
+int finish_check(const struct finish_options *finish, struct error *err);
 /* Returns the exit status, or -1. */
-int conclusion_reach(const struct conclusion *conclusion, const char *folder, struct error *err);
+int print_report_and_status(const struct finish_options *finish, const char *directory,
+			    struct error *err);

@@ -25,7 +25,7 @@ void message(const char *format, ...)
 	va_start(args, format);
 	int length = vasprintf(&text, format, args);
 	va_end(args);
-	print("sysfault: ", must_have(length < 0 ? NULL : text));
+	print("sysfault: ", xcheck(length < 0 ? NULL : text));
 }
 
 void message_error(const struct error *err)

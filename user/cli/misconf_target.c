@@ -10,7 +10,7 @@ static int read_base(const struct misconf_request *request, const struct target_
 	AUTO(target_free) struct target target = { 0 };
 
 	if (request->ceit) {
-		if (ceit_read_folder(request->ceit, !source->only_read, out, generators, err) < 0)
+		if (ceit_read_dir(request->ceit, !source->only_read, out, generators, err) < 0)
 			return -1;
 		VEC_EACH(name, &source->writable) {
 			AUTO_FREE char *path = path_absolute(*name);
@@ -66,8 +66,7 @@ static int override(const struct misconf_request *request, struct json_object *d
 		config = json_put(document, "config", json_new_object());
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		if (texts[i][1])
-			replace(config, texts[i][0],
-				must_have(json_object_new_string(texts[i][1])));
+			replace(config, texts[i][0], xcheck(json_object_new_string(texts[i][1])));
 	if (request->options && ceit_read_any_list(request->options, &list, err) < 0)
 		return -1;
 	if (request->options || request->infer)
@@ -75,8 +74,8 @@ static int override(const struct misconf_request *request, struct json_object *d
 	return 0;
 }
 
-int request_load(const struct misconf_request *request, const struct target_source *source,
-		 struct target *out, unsigned *generators, struct error *err)
+int misconf_target_load(const struct misconf_request *request, const struct target_source *source,
+			struct target *out, unsigned *generators, struct error *err)
 {
 	AUTO_JSON struct json_object *document = NULL;
 

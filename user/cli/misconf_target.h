@@ -15,5 +15,5 @@ struct misconf_request {
  * `source` says which target, unless it is CeitInspector's. `generators` gets those that are meant
  * if the user names none. `out` as in target_from_json.
  */
-int request_load(const struct misconf_request *request, const struct target_source *source,
-		 struct target *out, unsigned *generators, struct error *err);
+int misconf_target_load(const struct misconf_request *request, const struct target_source *source,
+			struct target *out, unsigned *generators, struct error *err);

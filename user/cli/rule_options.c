@@ -8,7 +8,7 @@ static int add_rule(struct rule_options *options, const char *option, const char
 		    const char *value, struct error *err)
 {
 	AUTO_FREE char *text = xformat("%s%s", kind, value);
-	AUTO_FREE char *brief = rule_brief(value);
+	AUTO_FREE char *brief = rule_display_text(value);
 	AUTO_FREE char *origin = xformat("%s %s", option, brief);
 	const struct rule *rule =
 		ruleset_add(&options->load.rules, text, SPELLING_EXACT, origin, err);
@@ -101,7 +101,7 @@ struct ruleset *rule_options_finish(struct rule_options *options)
 {
 	struct ruleset *rules = &options->load.rules;
 
-	ruleset_limit(rules, 0, &options->paths, &options->except);
+	ruleset_add_paths(rules, 0, &options->paths, &options->except);
 	if (options->has_seed)
 		rules->seed = options->seed;
 	VEC_EACH(rule, &rules->rules)

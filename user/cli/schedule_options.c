@@ -19,7 +19,7 @@ static int set_shard(void *field, const char *value, struct error *err)
 
 static int set_slurm(void *field, const char *value, struct error *err)
 {
-	return parse_decimal(value, 0, SHARD_MOST, field, err);
+	return parse_decimal(value, 0, MAX_SHARDS, field, err);
 }
 
 #define AT(member) offsetof(struct target_options, campaign.schedule.member)
@@ -53,14 +53,14 @@ static size_t count_options(char **args, const struct strings *operands)
 }
 
 static int submit(const struct command *command, char **args, const struct target_options *options,
-		  const struct conclusion *conclusion, struct error *err)
+		  const struct finish_options *finish, struct error *err)
 {
 	const struct campaign_settings *settings = &options->campaign;
 	AUTO_FREE char *program = path_read_link(AT_FDCWD, "/proc/self/exe");
 	AUTO(strings_free) struct strings head = { 0 };
 	AUTO(strings_free) struct strings merge = { 0 };
-	const struct slurm_order order = { settings->folder, settings->schedule.slurm, &head,
-					   &options->source.argv, &merge };
+	const struct slurm_request order = { settings->directory, settings->schedule.slurm, &head,
+					     &options->source.argv, &merge };
 	struct slurm_jobs jobs;
 
 	if (!program)
@@ -70,13 +70,13 @@ static int submit(const struct command *command, char **args, const struct targe
 	for (size_t i = 0; i < count_options(args, order.tail); i++)
 		strings_add(&head, args[i]);
 	strings_add_argv(&merge, (char *[]){ program, "merge", NULL });
-	if (conclusion->known)
-		strings_take(&merge, xformat("--known=%s", conclusion->known));
+	if (finish->known)
+		strings_take(&merge, xformat("--known=%s", finish->known));
 	if (slurm_submit(&order, &jobs, err) < 0)
 		return -1;
 	message("submitted job array %" PRIu64 " of %" PRIu64 " shard%s; job %" PRIu64
 		" merges them, and writes %s/report.txt",
-		jobs.array, order.count, plural(order.count), jobs.merge, settings->folder);
+		jobs.array, order.count, plural(order.count), jobs.merge, settings->directory);
 	printf("%" PRIu64 "\n", jobs.merge);
 	return 0;
 }
@@ -92,22 +92,23 @@ static void warn_of_unused_input(const struct target_options *options)
 			"file with --stdin");
 }
 
-int schedule_carry_out(const struct command *command, char **args, struct target_options *options,
-		       const struct conclusion *conclusion, struct error *err)
+int run_or_submit(const struct command *command, char **args, struct target_options *options,
+		  const struct finish_options *finish, struct error *err)
 {
 	struct schedule *schedule = &options->campaign.schedule;
 
 	if (schedule->slurm && (schedule->shard.count || schedule->plan_only))
 		return command_misuse(command, "--slurm goes with neither --shard nor --plan-only",
 				      err);
-	if ((schedule->slurm && slurm_check(err) < 0) || conclusion_check(conclusion, err) < 0)
+	if ((schedule->slurm && slurm_check(err) < 0) || finish_check(finish, err) < 0)
 		return -1;
 	schedule->plan_only |= schedule->slurm > 0;
 	if (campaign_run(&options->campaign, err) < 0)
 		return status_of_failure(err, "; the same command goes on from here");
 	warn_of_unused_input(options);
 	if (schedule->slurm)
-		return submit(command, args, options, conclusion, err);
-	return schedule->plan_only ? 0
-				   : conclusion_reach(conclusion, options->campaign.folder, err);
+		return submit(command, args, options, finish, err);
+	return schedule->plan_only
+		       ? 0
+		       : print_report_and_status(finish, options->campaign.directory, err);
 }

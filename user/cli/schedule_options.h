@@ -11,5 +11,5 @@ extern const struct option_row schedule_option_rows[];
  * Runs the campaign to its conclusion, or only plans it, or submits it to Slurm. `args` are those
  * that the command got. Returns the exit status, or -1.
  */
-int schedule_carry_out(const struct command *command, char **args, struct target_options *options,
-		       const struct conclusion *conclusion, struct error *err);
+int run_or_submit(const struct command *command, char **args, struct target_options *options,
+		  const struct finish_options *finish, struct error *err);

@@ -30,7 +30,7 @@ static int set_status(void *field, const char *value, struct error *err)
 
 static int set_jobs(void *field, const char *value, struct error *err)
 {
-	return parse_decimal(value, 1, CAMPAIGN_MOST_JOBS, field, err);
+	return parse_decimal(value, 1, CAMPAIGN_MAX_JOBS, field, err);
 }
 
 #define AT(member) offsetof(struct target_options, member)
@@ -53,16 +53,16 @@ const struct option_row target_option_rows[] = {
 	{ 0, "include", "loader,clients", set_include, AT(campaign),
 	  "Also fault the dynamic loader and the C library's reading of locales, time zones and "
 	  "users, or the programs that a target's workload runs." },
-	{ 0, "timeout", "TIME", option_duration, AT(campaign.caps.time_ns),
+	{ 0, "timeout", "TIME", option_duration, AT(campaign.limits.time_ns),
 	  "The most that one run may take (default: 60s for a golden run; a trial's limit follows "
 	  "from the golden runs' time)." },
-	{ 0, "max-memory", "SIZE", option_size, AT(campaign.caps.memory),
+	{ 0, "max-memory", "SIZE", option_size, AT(campaign.limits.memory),
 	  "For one run (default: 2G)." },
-	{ 0, "max-processes", "N", option_count, AT(campaign.caps.processes),
+	{ 0, "max-processes", "N", option_count, AT(campaign.limits.processes),
 	  "For one run, threads included (default: 1000)." },
-	{ 0, "max-output", "SIZE", option_size, AT(campaign.caps.output),
+	{ 0, "max-output", "SIZE", option_size, AT(campaign.limits.output),
 	  "For one run's output and logs (default: 64M)." },
-	{ 0, "max-disk", "SIZE", option_size, AT(campaign.caps.disk),
+	{ 0, "max-disk", "SIZE", option_size, AT(campaign.limits.disk),
 	  "For all that one run writes, which is held in memory (default: 1G)." },
 	{ 0 },
 };
@@ -74,8 +74,8 @@ struct target_options target_options_default(void)
 
 	return (struct target_options){
 		.campaign = {
-			.caps = { .memory = UINT64_C(2) << 30, .output = 64 << 20, .disk = 1 << 30, .processes = 1000 },
-			.jobs = MIN(count, CAMPAIGN_MOST_JOBS),
+			.limits = { .memory = UINT64_C(2) << 30, .output = 64 << 20, .disk = 1 << 30, .processes = 1000 },
+			.jobs = MIN(count, CAMPAIGN_MAX_JOBS),
 			.say = message,
 		},
 	};

@@ -12,18 +12,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define LOOK_INTERVAL (20 * MILLISECOND) /* the ring wakes its reader only as it fills */
+#define POLL_INTERVAL (20 * MILLISECOND) /* the ring wakes its reader only as it fills */
 #define DECISION_PATIENCE SECOND	 /* a call may block before it reaches an LSM hook */
 #define FAMILY_BYTES (SF_PID_LIMIT / 8)
 
 struct ebpf {
 	struct engine engine;
 	struct sysfault_bpf *skeleton;
-	struct hook hook;	       /* with no ops if it only records */
-	const struct subject *subject; /* NULL for targets that sysfault starts */
-	struct sf_program *programs;   /* one for each lane, shared with the kernel */
+	struct hook hook;		     /* with no ops if it only records */
+	const struct attach_target *subject; /* NULL for targets that sysfault starts */
+	struct sf_program *programs;	     /* one for each lane, shared with the kernel */
 	uint64_t *family;
-	size_t lane_count;
+	size_t slot_count;
 	int *rings;
 	struct ebpf_ring *reader;
 };
@@ -61,17 +61,17 @@ static int accepts(const struct engine *engine, const struct rule *rule, struct 
 			 : hook_covers_entries(hook, rule, err);
 }
 
-static int arm(struct engine *engine, const struct engine_job *job, struct error *err)
+static int arm(struct engine *engine, const struct engine_run *job, struct error *err)
 {
 	struct ebpf *ebpf = (struct ebpf *)engine;
 	AUTO(strings_free) struct strings paths = { 0 };
 
-	engine->program = &ebpf->programs[job->lane];
+	engine->program = &ebpf->programs[job->slot];
 	ebpf_ring_close(TAKE(ebpf->reader));
-	if (program_compile(job->rules, engine->program, &paths, err) < 0 ||
-	    ebpf_ring_open(ebpf->rings[job->lane], job, &ebpf->reader, err) < 0)
+	if (compile_rules(job->rules, engine->program, &paths, err) < 0 ||
+	    ebpf_ring_open(ebpf->rings[job->slot], job, &ebpf->reader, err) < 0)
 		return -1;
-	engine->fd = ebpf->rings[job->lane];
+	engine->fd = ebpf->rings[job->slot];
 	engine->program->header.pid_level = ebpf->skeleton->bss->self.pid_level;
 	if (!ebpf->subject)
 		__atomic_store_n(&engine->program->header.state, SF_ARMED_AT_EXEC,
@@ -81,14 +81,15 @@ static int arm(struct engine *engine, const struct engine_job *job, struct error
 }
 
 /* The kernel marks the children of a marked process, so a look that finds no news is the last. */
-static int attach(struct engine *engine, const struct subject *subject, UNUSED struct error *err)
+static int attach(struct engine *engine, const struct attach_target *subject,
+		  UNUSED struct error *err)
 {
 	struct ebpf *ebpf = (struct ebpf *)engine;
 	AUTO(pids_free) struct pids pids = { 0 };
 
 	for (bool news = true; news;) {
 		news = false;
-		subject_processes(subject, -1, &pids);
+		attach_target_processes(subject, -1, &pids);
 		VEC_EACH(pid, &pids.list) {
 			uint64_t bit = UINT64_C(1) << (*pid % 64);
 
@@ -108,7 +109,7 @@ static uint64_t work(struct engine *engine)
 
 	if (!ebpf->reader || !engine->program->header.record)
 		return NEVER;
-	return clock_now() + (ebpf_ring_drain(ebpf->reader) ? LOOK_INTERVAL : 0);
+	return clock_now() + (ebpf_ring_drain(ebpf->reader) ? POLL_INTERVAL : 0);
 }
 
 static bool is_settled(const struct engine *engine)
@@ -121,11 +122,11 @@ static bool is_settled(const struct engine *engine)
 static void await_decisions(struct engine *engine)
 {
 	struct ebpf *ebpf = (struct ebpf *)engine;
-	uint32_t lane = 0;
+	uint32_t slot = 0;
 
 	if (!ebpf->hook.ops)
 		return;
-	bpf_map_update_elem(bpf_map__fd(ebpf->skeleton->maps.rings), &lane, &ebpf->rings[lane], 0);
+	bpf_map_update_elem(bpf_map__fd(ebpf->skeleton->maps.rings), &slot, &ebpf->rings[slot], 0);
 	for (uint64_t deadline = clock_now() + DECISION_PATIENCE;
 	     !is_settled(engine) && clock_now() < deadline;)
 		usleep(1000);
@@ -143,9 +144,9 @@ static void close_ebpf(struct engine *engine)
 
 	hook_close(&ebpf->hook);
 	ebpf_ring_close(ebpf->reader);
-	for (size_t i = 0; i < ebpf->lane_count; i++)
+	for (size_t i = 0; i < ebpf->slot_count; i++)
 		fd_close(&ebpf->rings[i]);
-	unmap(ebpf->programs, ebpf->lane_count * sizeof(*ebpf->programs));
+	unmap(ebpf->programs, ebpf->slot_count * sizeof(*ebpf->programs));
 	unmap(engine->watch, sizeof(*engine->watch));
 	unmap(ebpf->family, FAMILY_BYTES);
 	sysfault_bpf__destroy(ebpf->skeleton);
@@ -172,7 +173,7 @@ static int advise(const struct hook *hook, struct error *err)
 			  hook->ops ? hook->ops->needs : "CONFIG_DEBUG_INFO_BTF");
 }
 
-static enum sf_aim aim_of(const struct engine_needs *needs)
+static enum sf_aim aim_of(const struct engine_config *needs)
 {
 	if (!needs->subject)
 		return SF_AIM_LAUNCHED;
@@ -180,7 +181,7 @@ static enum sf_aim aim_of(const struct engine_needs *needs)
 }
 
 /* A tracepoint on every call slows the whole machine, so only what is needed gets loaded. */
-static void select_tracepoints(struct sysfault_bpf *skeleton, const struct engine_needs *needs)
+static void select_tracepoints(struct sysfault_bpf *skeleton, const struct engine_config *needs)
 {
 	bool lsm = skeleton->rodata->uses_lsm, calls = needs->record & SF_RECORD_CALLS,
 	     watch = needs->record & SF_RECORD_WATCH,
@@ -191,24 +192,24 @@ static void select_tracepoints(struct sysfault_bpf *skeleton, const struct engin
 		bpf_program__set_autoload(program, false);
 	bpf_program__set_autoload(skeleton->progs.introduce, needs->subject || watch);
 	bpf_program__set_autoload(skeleton->progs.call_entered,
-				  lsm || calls || (watch && needs->most_rules));
+				  lsm || calls || (watch && needs->max_rules));
 	bpf_program__set_autoload(skeleton->progs.call_returned, lsm || calls || watch);
 	bpf_program__set_autoload(skeleton->progs.process_execed, !needs->subject || processes);
 	bpf_program__set_autoload(skeleton->progs.process_forked,
 				  processes || aim_of(needs) == SF_AIM_FAMILY);
 	bpf_program__set_autoload(skeleton->progs.thread_ended, calls || processes);
-	bpf_program__set_autoload(skeleton->progs.ring_created, needs->most_rules > 0);
+	bpf_program__set_autoload(skeleton->progs.ring_created, needs->max_rules > 0);
 }
 
-static void configure(struct sysfault_bpf *skeleton, const struct engine_needs *needs)
+static void configure(struct sysfault_bpf *skeleton, const struct engine_config *needs)
 {
-	skeleton->rodata->lanes = needs->lane_count;
-	skeleton->rodata->most_bindings = needs->most_rules;
+	skeleton->rodata->slot_count = needs->slot_count;
+	skeleton->rodata->max_bindings = needs->max_rules;
 	skeleton->rodata->aim = aim_of(needs);
 	skeleton->rodata->records = needs->record;
-	bpf_map__set_max_entries(skeleton->maps.programs, needs->lane_count);
-	bpf_map__set_max_entries(skeleton->maps.cgroups, needs->lane_count);
-	bpf_map__set_max_entries(skeleton->maps.rings, needs->lane_count);
+	bpf_map__set_max_entries(skeleton->maps.programs, needs->slot_count);
+	bpf_map__set_max_entries(skeleton->maps.cgroups, needs->slot_count);
+	bpf_map__set_max_entries(skeleton->maps.rings, needs->slot_count);
 	if (!(needs->record & SF_RECORD_WATCH))
 		bpf_map__set_value_size(skeleton->maps.watches, sizeof(uint64_t));
 	if (aim_of(needs) != SF_AIM_FAMILY)
@@ -216,7 +217,7 @@ static void configure(struct sysfault_bpf *skeleton, const struct engine_needs *
 	select_tracepoints(skeleton, needs);
 }
 
-static int load(struct ebpf *ebpf, const struct engine_needs *needs, struct error *err)
+static int load(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
 {
 	struct sysfault_bpf *skeleton = sysfault_bpf__open();
 	struct hook *hook = &ebpf->hook;
@@ -240,7 +241,7 @@ static int load(struct ebpf *ebpf, const struct engine_needs *needs, struct erro
 	return hook->ops && hook->ops->attach ? hook->ops->attach(hook, skeleton->obj, err) : 0;
 }
 
-static int load_somehow(struct ebpf *ebpf, const struct engine_needs *needs, struct error *err)
+static int load_somehow(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
 {
 	struct hook *hook = &ebpf->hook;
 
@@ -260,12 +261,12 @@ static void *share(const struct bpf_map *map, size_t size)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-static int share_maps(struct ebpf *ebpf, const struct engine_needs *needs, struct error *err)
+static int share_maps(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
 {
 	struct sysfault_bpf *skeleton = ebpf->skeleton;
 
 	ebpf->programs =
-		share(skeleton->maps.programs, needs->lane_count * sizeof(*ebpf->programs));
+		share(skeleton->maps.programs, needs->slot_count * sizeof(*ebpf->programs));
 	if (!ebpf->programs ||
 	    (needs->record & SF_RECORD_WATCH &&
 	     !(ebpf->engine.watch = share(skeleton->maps.watches, sizeof(struct sf_watch)))) ||
@@ -275,23 +276,23 @@ static int share_maps(struct ebpf *ebpf, const struct engine_needs *needs, struc
 	return 0;
 }
 
-static int connect_lanes(struct ebpf *ebpf, const struct engine_needs *needs, struct error *err)
+static int connect_slots(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
 {
 	struct sysfault_bpf *skeleton = ebpf->skeleton;
 	bool busy = needs->record & SF_RECORD_CALLS ||
-		    (needs->record & SF_RECORD_WATCH && needs->most_rules);
+		    (needs->record & SF_RECORD_WATCH && needs->max_rules);
 
-	for (uint32_t lane = 0; lane < needs->lane_count; lane++) {
-		int *ring = &ebpf->rings[lane];
+	for (uint32_t slot = 0; slot < needs->slot_count; slot++) {
+		int *ring = &ebpf->rings[slot];
 
 		*ring = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "sysfault_ring", 0, 0,
 				       busy ? 4 << 20 : 1 << 20, NULL);
 		if (*ring < 0 ||
-		    bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &lane, ring, 0) < 0)
+		    bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &slot, ring, 0) < 0)
 			return error_sys(err, "cannot make an eBPF ring buffer");
-		if (!ebpf->family && bpf_map_update_elem(bpf_map__fd(skeleton->maps.cgroups), &lane,
-							 &needs->lanes[lane].fd, 0) < 0)
-			return error_sys(err, "cannot point eBPF at %s", needs->lanes[lane].path);
+		if (!ebpf->family && bpf_map_update_elem(bpf_map__fd(skeleton->maps.cgroups), &slot,
+							 &needs->cgroups[slot].fd, 0) < 0)
+			return error_sys(err, "cannot point eBPF at %s", needs->cgroups[slot].path);
 	}
 	if (sysfault_bpf__attach(skeleton) < 0)
 		return error_sys(err, "cannot attach the eBPF programs");
@@ -311,7 +312,7 @@ static int check_lsm(const struct sysfault_bpf *skeleton, struct error *err)
 	return error_code(err, EOPNOTSUPP, "bpf is not among the active LSMs");
 }
 
-int ebpf_open(enum engine_choice hook, const struct engine_needs *needs, struct engine **out,
+int ebpf_open(enum engine_choice hook, const struct engine_config *needs, struct engine **out,
 	      struct error *err)
 {
 	static const struct engine_ops ops = {
@@ -332,12 +333,12 @@ int ebpf_open(enum engine_choice hook, const struct engine_needs *needs, struct 
 				   .hook = ebpf->hook.ops ? ebpf->hook.ops->name : NULL,
 				   .fd = -1 };
 	ebpf->subject = needs->subject;
-	ebpf->lane_count = needs->lane_count;
-	ebpf->rings = memset(xcalloc(needs->lane_count, sizeof(int)), -1,
-			     needs->lane_count * sizeof(int));
+	ebpf->slot_count = needs->slot_count;
+	ebpf->rings = memset(xcalloc(needs->slot_count, sizeof(int)), -1,
+			     needs->slot_count * sizeof(int));
 	libbpf_set_print(getenv("SYSFAULT_DEBUG") ? print_libbpf : NULL);
 	if (load_somehow(ebpf, needs, err) < 0 || share_maps(ebpf, needs, err) < 0 ||
-	    connect_lanes(ebpf, needs, err) < 0 || check_lsm(ebpf->skeleton, err) < 0)
+	    connect_slots(ebpf, needs, err) < 0 || check_lsm(ebpf->skeleton, err) < 0)
 		return advise(&ebpf->hook, err);
 	*out = TAKE(engine);
 	return 0;

@@ -7,11 +7,11 @@
 #include <bpf/libbpf.h>
 
 /* More than the largest ring holds, so one drain empties a ring that nobody writes to. */
-#define MOST_AT_ONCE 40000
+#define MAX_AT_ONCE 40000
 
 struct ebpf_ring {
 	struct ring_buffer *buffer;
-	struct engine_job job;
+	struct engine_run job;
 	struct unwinder *unwinder; /* if stacks are wanted */
 	bool live;
 	unsigned taken;
@@ -38,7 +38,7 @@ static bool is_repeat(struct ebpf_ring *ring, const struct sf_event *raw)
 static void decode_call(const struct ebpf_ring *ring, const struct sf_event *raw,
 			struct event *event)
 {
-	event->call = program_call(raw->call);
+	event->call = compile_call_at(raw->call);
 	event->abi = raw->call / SF_NUMBERS;
 	event->fd_kind = raw->fd_kind;
 	memcpy(event->args, raw->args, sizeof(event->args));
@@ -106,10 +106,10 @@ static int take_record(void *context, void *data, size_t size)
 		ebpf_stacks_learn(ring->unwinder, raw);
 	if (raw->type != SF_EVENT_MAPPING && !is_repeat(ring, raw))
 		deliver(ring, raw, size);
-	return ++ring->taken < MOST_AT_ONCE ? 0 : -EAGAIN;
+	return ++ring->taken < MAX_AT_ONCE ? 0 : -EAGAIN;
 }
 
-int ebpf_ring_open(int fd, const struct engine_job *job, struct ebpf_ring **out, struct error *err)
+int ebpf_ring_open(int fd, const struct engine_run *job, struct ebpf_ring **out, struct error *err)
 {
 	struct ebpf_ring *ring = NEW(struct ebpf_ring);
 
@@ -144,7 +144,7 @@ bool ebpf_ring_drain(struct ebpf_ring *ring)
 	ring_buffer__consume(ring->buffer);
 	if (ring->taken && ring->job.sink.flush)
 		ring->job.sink.flush(ring->job.sink.context);
-	return ring->taken < MOST_AT_ONCE;
+	return ring->taken < MAX_AT_ONCE;
 }
 
 void ebpf_ring_close(struct ebpf_ring *ring)

@@ -7,7 +7,7 @@
 /* A program's headers lie in its first page, and the record's result is the end of its data. */
 static void learn_program(struct unwinder *unwinder, const struct sf_event *raw, const char *path)
 {
-	Elf64_auxv_t vector[SF_DATA_ROOM / sizeof(Elf64_auxv_t)];
+	Elf64_auxv_t vector[SF_DATA_SIZE / sizeof(Elf64_auxv_t)];
 
 	if (raw->data_length != sizeof(vector))
 		return;

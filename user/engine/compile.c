@@ -52,7 +52,7 @@ static int check_limit(size_t count, size_t limit, const char *what, struct erro
 			  "`sysfault campaign --faults` tries any number of rules, one at a time");
 }
 
-int program_check(const struct ruleset *rules, struct error *err)
+int compile_check(const struct ruleset *rules, struct error *err)
 {
 	AUTO(strings_free) struct strings paths = { 0 };
 	size_t bindings = 0, layouts = 0;
@@ -101,7 +101,7 @@ static struct sf_rule compile_rule(const struct rule *rule, struct strings *path
 		.first = rule->first,
 		.last = rule->last,
 		.step = rule->step,
-		.cap = rule->cap,
+		.max_faults = rule->max_faults,
 		.chance = rule->probability < 1 ? (uint64_t)(rule->probability * 0x1p64) : 0,
 		.site = rule->site.id,
 		.short_length = rule->short_length,
@@ -162,12 +162,12 @@ static void bind_call(const struct ruleset *rules, const struct syscall *call, e
 	}
 }
 
-int program_compile(const struct ruleset *rules, struct sf_program *program, struct strings *paths,
-		    struct error *err)
+int compile_rules(const struct ruleset *rules, struct sf_program *program, struct strings *paths,
+		  struct error *err)
 {
 	unsigned bindings = 0, layouts = 0;
 
-	if (program_check(rules, err) < 0)
+	if (compile_check(rules, err) < 0)
 		return -1;
 	program->header = (struct sf_header){ .state = SF_DISARMED };
 	strings_free(paths);
@@ -177,7 +177,7 @@ int program_compile(const struct ruleset *rules, struct sf_program *program, str
 		program->rules[i] = compile_rule(rule, paths);
 		program->rules[i].seed = sf_mix(sf_mix(rules->seed, 0), i);
 		program->rules[i].first_layout = layouts;
-		program->tallies[i] = (struct sf_tally){ 0 };
+		program->stats[i] = (struct sf_rule_stats){ 0 };
 		VEC_EACH(layout, &rule->site.layouts)
 			program->layouts[layouts++] = *layout;
 	}
@@ -190,12 +190,12 @@ int program_compile(const struct ruleset *rules, struct sf_program *program, str
 	return 0;
 }
 
-unsigned program_index(const struct event *call)
+unsigned compile_call_index(const struct event *call)
 {
 	return SF_CALL_INDEX(call->abi, call->call->number[call->abi]);
 }
 
-const struct syscall *program_call(unsigned index)
+const struct syscall *compile_call_at(unsigned index)
 {
 	unsigned abi = index / SF_NUMBERS;
 

@@ -5,13 +5,13 @@
 #include "model/ruleset.h"
 
 /* Fails if the rules are beyond the limits of one program. */
-int program_check(const struct ruleset *rules, struct error *err);
+int compile_check(const struct ruleset *rules, struct error *err);
 /*
  * Overwrites `program`, and leaves it disarmed. `paths` gets the path behind each bit of the rules'
  * path masks.
  */
-int program_compile(const struct ruleset *rules, struct sf_program *program, struct strings *paths,
-		    struct error *err);
-unsigned program_index(const struct event *call);
+int compile_rules(const struct ruleset *rules, struct sf_program *program, struct strings *paths,
+		  struct error *err);
+unsigned compile_call_index(const struct event *call);
 /* The call of an SF_CALL_INDEX, or NULL. */
-const struct syscall *program_call(unsigned index);
+const struct syscall *compile_call_at(unsigned index);

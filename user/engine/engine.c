@@ -25,35 +25,35 @@ const char *engine_choice_name(enum engine_choice choice)
 	return choice_names[choice];
 }
 
-void engine_fire(struct engine *engine)
+void engine_arm(struct engine *engine)
 {
 	__atomic_store_n(&engine->program->header.state, SF_ARMED, __ATOMIC_SEQ_CST);
 }
 
-bool engine_is_settled(const struct engine *engine)
+bool engine_is_idle(const struct engine *engine)
 {
 	return !engine->ops->is_settled || engine->ops->is_settled(engine);
 }
 
-bool engine_is_spent(const struct engine *engine, const struct ruleset *rules)
+bool engine_counts_reached(const struct engine *engine, const struct ruleset *rules)
 {
 	for (size_t i = 0; i < rules->rules.count; i++)
-		if (!rules->rules.items[i].cap ||
-		    engine_fired(engine, i) < rules->rules.items[i].cap)
+		if (!rules->rules.items[i].max_faults ||
+		    engine_fired(engine, i) < rules->rules.items[i].max_faults)
 			return false;
 	return rules->rules.count > 0;
 }
 
-void engine_hold_fire(struct engine *engine)
+void engine_disarm(struct engine *engine)
 {
 	__atomic_store_n(&engine->program->header.state, SF_DISARMED, __ATOMIC_SEQ_CST);
 }
 
-void engine_disarm(struct engine *engine)
+void engine_disarm_sync(struct engine *engine)
 {
 	bool was_armed = engine->program->header.state == SF_ARMED;
 
-	engine_hold_fire(engine);
+	engine_disarm(engine);
 	if (was_armed && engine->ops->await_decisions)
 		engine->ops->await_decisions(engine);
 }
@@ -66,7 +66,7 @@ void engine_flush(struct engine *engine)
 
 uint64_t engine_fired(const struct engine *engine, size_t rule)
 {
-	return sf_fired(&engine->program->rules[rule], &engine->program->tallies[rule]);
+	return sf_fired(&engine->program->rules[rule], &engine->program->stats[rule]);
 }
 
 uint64_t engine_fired_total(const struct engine *engine, const struct ruleset *rules)

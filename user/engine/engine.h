@@ -10,23 +10,23 @@
 #include "watch_abi.h"
 
 /* What an engine must be ready for. Opening one is slow, and arming it is not. */
-struct engine_needs {
+struct engine_config {
 	struct call_set calls; /* that rules will name */
 	bool all_calls;	       /* it is of no use unless it has room for them all */
-	size_t most_rules;     /* on one call */
+	size_t max_rules;      /* on one call */
 	unsigned record;       /* enum sf_record */
 	/* One cgroup for each target that runs at the same time; NULL if none could be made. */
-	const struct cgroup *lanes;
-	size_t lane_count;
-	const struct subject *subject; /* a target that is running already; or NULL */
+	const struct cgroup *cgroups;
+	size_t slot_count;
+	const struct attach_target *subject; /* a target that is running already; or NULL */
 };
 
 /* One run of one target. What it points to must last until the next job, or the engine's end. */
-struct engine_job {
+struct engine_run {
 	const struct ruleset *rules;
 	unsigned record;
 	struct event_sink sink;
-	size_t lane;
+	size_t slot;
 };
 
 struct engine {
@@ -43,9 +43,10 @@ struct engine_ops {
 	/* Fails, saying why, if the engine cannot carry out the rule. */
 	int (*accepts)(const struct engine *engine, const struct rule *rule, struct error *err);
 	/* The faults go live when the job's first process execs. */
-	int (*arm)(struct engine *engine, const struct engine_job *job, struct error *err);
-	/* Takes on a running target in place of a child. The faults then wait for engine_fire. */
-	int (*attach)(struct engine *engine, const struct subject *subject, struct error *err);
+	int (*arm)(struct engine *engine, const struct engine_run *job, struct error *err);
+	/* Takes on a running target in place of a child. The faults then wait for engine_arm. */
+	int (*attach)(struct engine *engine, const struct attach_target *subject,
+		      struct error *err);
 	/* Starts to let go of a running target. */
 	void (*detach)(struct engine *engine);
 	/* Whether no thread is being attached, detached or delayed, or has a fault pending. */
@@ -78,14 +79,14 @@ int engine_choice_parse(const char *text, enum engine_choice *out, struct error 
 const char *engine_choice_name(enum engine_choice choice);
 
 /* Makes the faults on an attached target live. */
-void engine_fire(struct engine *engine);
-bool engine_is_settled(const struct engine *engine);
+void engine_arm(struct engine *engine);
+bool engine_is_idle(const struct engine *engine);
 /* Whether every rule has a count=, and has reached it. */
-bool engine_is_spent(const struct engine *engine, const struct ruleset *rules);
+bool engine_counts_reached(const struct engine *engine, const struct ruleset *rules);
 /* No call that starts after this returns gets a fault. Recording goes on. */
-void engine_hold_fire(struct engine *engine);
-/* The same, and the counts of faults are final then. On eBPF that takes some milliseconds. */
 void engine_disarm(struct engine *engine);
+/* The same, and the counts of faults are final then. On eBPF that takes some milliseconds. */
+void engine_disarm_sync(struct engine *engine);
 /* Delivers the events that are waiting. */
 void engine_flush(struct engine *engine);
 uint64_t engine_fired(const struct engine *engine, size_t rule);

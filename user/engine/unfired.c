@@ -30,14 +30,15 @@ static void explain_uncalled(const struct rule *rule, struct text *why)
 	}
 }
 
-static void explain_unmet(const struct rule *rule, const struct sf_tally *tally, struct text *why)
+static void explain_unmet(const struct rule *rule, const struct sf_rule_stats *tally,
+			  struct text *why)
 {
 	uint64_t matched = tally->matched;
 
 	text_format(why, "%" PRIu64 " call%s matched, but ", matched, plural(matched));
 	if (tally->missed)
 		text_add(why, "each one that was due ended before it reached an LSM hook");
-	else if (tally->overruled)
+	else if (tally->shadowed)
 		text_add(why, "a later rule took each one that was due");
 	else if (matched < rule->first)
 		text_format(why, "when= starts at call %" PRIu64, rule->first);
@@ -61,9 +62,9 @@ static bool could_use_ring(const struct rule *rule)
 	return false;
 }
 
-char *silence_explain(const struct engine *engine, const struct ruleset *rules, size_t index)
+char *explain_unfired_rule(const struct engine *engine, const struct ruleset *rules, size_t index)
 {
-	const struct sf_tally *tally = &engine->program->tallies[index];
+	const struct sf_rule_stats *tally = &engine->program->stats[index];
 	const struct rule *rule = &rules->rules.items[index];
 	struct text why = { 0 };
 

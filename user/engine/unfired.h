@@ -4,4 +4,4 @@
 #include "engine/engine.h"
 
 /* The likely reason, as a phrase; NULL if the rule did fire. */
-char *silence_explain(const struct engine *engine, const struct ruleset *rules, size_t index);
+char *explain_unfired_rule(const struct engine *engine, const struct ruleset *rules, size_t index);

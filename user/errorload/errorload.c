@@ -9,7 +9,7 @@ struct reader {
 	struct errorload *load;
 };
 
-static int read_rule(const struct reader *reader, struct json_place place, struct error *err)
+static int read_rule(const struct reader *reader, struct json_cursor place, struct error *err)
 {
 	struct ruleset *rules = &reader->load->rules;
 	const char *text = "";
@@ -26,8 +26,8 @@ static int read_rule(const struct reader *reader, struct json_place place, struc
 }
 
 /* One rule, or a list of them, as one experiment. */
-static int read_experiment(const struct reader *reader, struct json_place rules,
-			   struct json_place name, struct error *err)
+static int read_experiment(const struct reader *reader, struct json_cursor rules,
+			   struct json_cursor name, struct error *err)
 {
 	struct errorload *load = reader->load;
 	size_t first = load->rules.rules.count;
@@ -41,15 +41,15 @@ static int read_experiment(const struct reader *reader, struct json_place rules,
 		if (read_rule(reader, json_item(rules, i), err) < 0)
 			return -1;
 	if (load->rules.rules.count > first)
-		*VEC_ADD(&load->experiments) =
-			(struct experiment){ .name = id ? xstrdup(id) : NULL,
+		*VEC_ADD(&load->groups) =
+			(struct rule_group){ .name = id ? xstrdup(id) : NULL,
 					     .first = first,
 					     .count = load->rules.rules.count - first };
 	return 0;
 }
 
 /* "paths" and "except" of `object` apply to the rules from `first` on. */
-static int read_limits(const struct reader *reader, struct json_place object, size_t first,
+static int read_limits(const struct reader *reader, struct json_cursor object, size_t first,
 		       struct error *err)
 {
 	AUTO(strings_free) struct strings paths = { 0 };
@@ -60,17 +60,17 @@ static int read_limits(const struct reader *reader, struct json_place object, si
 		return -1;
 	if (strings_find(&paths, "") >= 0 || strings_find(&except, "") >= 0) {
 		error_fill(err, EINVAL, "a path is empty");
-		return json_blame(object, err);
+		return json_error_at(object, err);
 	}
-	ruleset_limit(&reader->load->rules, first, &paths, &except);
+	ruleset_add_paths(&reader->load->rules, first, &paths, &except);
 	return 0;
 }
 
-static int read_entry(const struct reader *reader, struct json_place entry, struct error *err)
+static int read_entry(const struct reader *reader, struct json_cursor entry, struct error *err)
 {
 	static const char *const keys[] = { "id",   "rule",	  "paths", "except",
 					    "note", "documented", NULL };
-	struct json_place mark = json_member(entry, "documented");
+	struct json_cursor mark = json_member(entry, "documented");
 	struct errorload *load = reader->load;
 	size_t first = load->rules.rules.count;
 	bool documented = false;
@@ -81,13 +81,13 @@ static int read_entry(const struct reader *reader, struct json_place entry, stru
 	    read_experiment(reader, json_member(entry, "rule"), json_member(entry, "id"), err) < 0)
 		return -1;
 	if (mark.value && load->rules.rules.count > first)
-		load->experiments.items[load->experiments.count - 1].documented =
+		load->groups.items[load->groups.count - 1].documented =
 			documented ? DOCUMENTED_YES : DOCUMENTED_NO;
 	return read_limits(reader, entry, first, err);
 }
 
 /* A name or a number, in a string or not. */
-static int read_value(struct json_place place, struct fault_value *value, struct error *err)
+static int read_value(struct json_cursor place, struct fault_value *value, struct error *err)
 {
 	uint64_t word = 0;
 	int number = 0;
@@ -98,12 +98,12 @@ static int read_value(struct json_place place, struct fault_value *value, struct
 
 	if ((value->kind == RESULT_ERROR ? errno_parse(text, &number, err)
 					 : parse_word(text, &word, err)) < 0)
-		return json_blame(place, err);
+		return json_error_at(place, err);
 	value->result = value->kind == RESULT_ERROR ? -number : (int64_t)word;
 	return 0;
 }
 
-static int read_value_list(const struct reader *reader, struct json_place list,
+static int read_value_list(const struct reader *reader, struct json_cursor list,
 			   struct fault_value value, struct error *err)
 {
 	if (json_expect(list, json_type_array, err) < 0)
@@ -116,10 +116,10 @@ static int read_value_list(const struct reader *reader, struct json_place list,
 	return 0;
 }
 
-static int read_values(const struct reader *reader, struct json_place entry, struct error *err)
+static int read_values(const struct reader *reader, struct json_cursor entry, struct error *err)
 {
 	static const char *const keys[] = { "syscall", "errors", "retvals", "note", NULL };
-	struct json_place name = json_member(entry, "syscall");
+	struct json_cursor name = json_member(entry, "syscall");
 	const char *text = "";
 
 	if (json_expect_keys(entry, keys, err) < 0 || json_require(name, err) < 0 ||
@@ -129,7 +129,7 @@ static int read_values(const struct reader *reader, struct json_place entry, str
 
 	if (!call) {
 		syscall_refuse(text, err);
-		return json_blame(name, err);
+		return json_error_at(name, err);
 	}
 	if (read_value_list(reader, json_member(entry, "errors"),
 			    (struct fault_value){ call, RESULT_ERROR, 0 }, err) < 0)
@@ -138,8 +138,8 @@ static int read_values(const struct reader *reader, struct json_place entry, str
 			       (struct fault_value){ call, RESULT_VALUE, 0 }, err);
 }
 
-static int read_each(const struct reader *reader, struct json_place list,
-		     int (*read_one)(const struct reader *, struct json_place, struct error *),
+static int read_each(const struct reader *reader, struct json_cursor list,
+		     int (*read_one)(const struct reader *, struct json_cursor, struct error *),
 		     struct error *err)
 {
 	if (json_expect(list, json_type_array, err) < 0)
@@ -150,11 +150,11 @@ static int read_each(const struct reader *reader, struct json_place list,
 	return 0;
 }
 
-static int read_own(const struct reader *reader, struct json_place root, struct error *err)
+static int read_own(const struct reader *reader, struct json_cursor root, struct error *err)
 {
 	static const char *const keys[] = { "$schema", "format", "version", "note",   "seed",
 					    "paths",   "except", "rules",   "values", NULL };
-	struct json_place seed = json_member(root, "seed");
+	struct json_cursor seed = json_member(root, "seed");
 	struct errorload *load = reader->load;
 	size_t first = load->rules.rules.count;
 
@@ -169,7 +169,7 @@ static int read_own(const struct reader *reader, struct json_place root, struct 
 }
 
 /* Its other keys name files in SyscaLLM's container, and are left alone. */
-static int read_syscallm(const struct reader *reader, struct json_place config, struct error *err)
+static int read_syscallm(const struct reader *reader, struct json_cursor config, struct error *err)
 {
 	if (json_expect(config, json_type_object, err) < 0)
 		return -1;
@@ -181,8 +181,8 @@ int errorload_from_json(struct json_object *document, const char *path, struct e
 			struct error *err)
 {
 	const struct reader reader = { path, load };
-	struct json_place root = json_root(document);
-	struct json_place config = json_member(root, "syslog_monitor_config");
+	struct json_cursor root = json_root(document);
+	struct json_cursor config = json_member(root, "syslog_monitor_config");
 
 	if ((config.value ? read_syscallm(&reader, config, err) : read_own(&reader, root, err)) < 0)
 		return error_wrap(err, "%s", path);
@@ -201,9 +201,9 @@ int errorload_read(const char *path, struct errorload *load, struct error *err)
 void errorload_free(struct errorload *load)
 {
 	ruleset_free(&load->rules);
-	VEC_EACH(experiment, &load->experiments)
-		free(experiment->name);
-	VEC_FREE(&load->experiments);
+	VEC_EACH(group, &load->groups)
+		free(group->name);
+	VEC_FREE(&load->groups);
 	VEC_FREE(&load->values);
 }
 

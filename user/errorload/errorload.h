@@ -22,7 +22,7 @@ enum documented {
 };
 
 /* Rules that are live together in one trial of a campaign. */
-struct experiment {
+struct rule_group {
 	char *name;	     /* or NULL */
 	size_t first, count; /* among the errorload's rules */
 	enum documented documented;
@@ -31,7 +31,7 @@ struct experiment {
 struct errorload {
 	struct ruleset rules;
 	bool has_seed;
-	VEC(struct experiment) experiments;
+	VEC(struct rule_group) groups;
 	VEC(struct fault_value) values;
 };
 

@@ -90,7 +90,7 @@ static enum reading read_lists(const char *path, struct json_object *document,
 	return READ_DONE;
 }
 
-static bool is_errorload(struct json_place root)
+static bool is_errorload(struct json_cursor root)
 {
 	const char *format = json_object_get_string(json_member(root, "format").value);
 
@@ -141,10 +141,10 @@ static enum reading read_lines(const char *path, char *text, struct errorload *l
 		AUTO_FREE char *origin = xformat("%s: line %zu", path, number);
 
 		if (ruleset_add(&load->rules, line, SPELLING_LOOSE, origin, err)) {
-			*VEC_ADD(&load->experiments) =
-				(struct experiment){ .first = load->rules.rules.count - 1,
+			*VEC_ADD(&load->groups) =
+				(struct rule_group){ .first = load->rules.rules.count - 1,
 						     .count = 1 };
-		} else if (load->experiments.count || strcasestr(line, "inject=") ||
+		} else if (load->groups.count || strcasestr(line, "inject=") ||
 			   strcasestr(line, "fault=") || (text && strcasestr(text, "\ninject="))) {
 			return READ_MISTAKE;
 		} else {
@@ -156,7 +156,7 @@ static enum reading read_lines(const char *path, char *text, struct errorload *l
 	return READ_DONE;
 }
 
-static enum reading read_file(struct walk *walk, const char *path, const char *folder,
+static enum reading read_file(struct walk *walk, const char *path, const char *directory,
 			      struct error *err)
 {
 	AUTO(errorload_free) struct errorload load = { 0 };
@@ -170,9 +170,9 @@ static enum reading read_file(struct walk *walk, const char *path, const char *f
 				       ? read_json(path, start, &load, walk->warnings, err)
 				       : read_lines(path, text.bytes, &load, err);
 
-	if (reading == READ_DONE && (load.experiments.count || load.values.count)) {
+	if (reading == READ_DONE && (load.groups.count || load.values.count)) {
 		walk->usable++;
-		walk->sink.take(walk->sink.context, folder, &load);
+		walk->sink.take(walk->sink.context, directory, &load);
 	}
 	return reading;
 }
@@ -183,7 +183,7 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
 	return strverscmp((*a)->fts_name, (*b)->fts_name);
 }
 
-static char *folder_within(const FTSENT *file, const char *top)
+static char *dir_within(const FTSENT *file, const char *top)
 {
 	const char *start = file->fts_path + strlen(top);
 
@@ -213,8 +213,8 @@ static int read_entry(struct walk *walk, const FTSENT *entry, const char *top, s
 	    strcmp(entry->fts_name, SAMPLE_SIZE_NAME) == 0)
 		return 0;
 
-	AUTO_FREE char *folder = folder_within(entry, top);
-	enum reading reading = read_file(walk, entry->fts_path, folder, err);
+	AUTO_FREE char *directory = dir_within(entry, top);
+	enum reading reading = read_file(walk, entry->fts_path, directory, err);
 
 	if (reading == READ_FOREIGN)
 		strings_take(walk->warnings, xformat("skipped %s", err->message));
@@ -259,7 +259,7 @@ struct merger {
 	struct map seen; /* hashes of values */
 };
 
-static void merge(void *context, const char *folder, struct errorload *file)
+static void merge(void *context, const char *directory, struct errorload *file)
 {
 	struct merger *merger = context;
 	struct errorload *load = merger->load;
@@ -269,14 +269,14 @@ static void merge(void *context, const char *folder, struct errorload *file)
 			*VEC_ADD(&load->values) = *value;
 		map_put(&merger->seen, fault_value_hash(value), merger);
 	}
-	VEC_EACH(experiment, &file->experiments) {
-		struct experiment *copy = VEC_ADD(&load->experiments);
+	VEC_EACH(group, &file->groups) {
+		struct rule_group *copy = VEC_ADD(&load->groups);
 
-		*copy = *experiment;
+		*copy = *group;
 		copy->first += load->rules.rules.count;
 		if (copy->name)
 			copy->name =
-				xformat("%s%s%s", folder, *folder ? "/" : "", experiment->name);
+				xformat("%s%s%s", directory, *directory ? "/" : "", group->name);
 	}
 	VEC_EACH(rule, &file->rules.rules)
 		*VEC_ADD(&load->rules.rules) = *rule;

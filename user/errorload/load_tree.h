@@ -20,7 +20,7 @@ int errorload_read_faults(const char *path, struct errorload *load, struct strin
 
 struct faults_sink {
 	/* Gets each usable file, and may empty it. `folder` is within the tree; "" at its top. */
-	void (*take)(void *context, const char *folder, struct errorload *file);
+	void (*take)(void *context, const char *directory, struct errorload *file);
 	void *context;
 };
 

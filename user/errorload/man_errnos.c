@@ -209,7 +209,7 @@ struct documented_results documented_results_of(struct manual *manual, const str
 	CALL_SET_EACH(other, &referred)
 		if (manual_page(manual, other))
 			add_errors(manual_page(manual, other), other, results.errnos, &further);
-	results.most = returns_only_zero(page, call) ? 0 : limit_of_type(page, call);
+	results.max = returns_only_zero(page, call) ? 0 : limit_of_type(page, call);
 	return results;
 }
 
@@ -218,7 +218,7 @@ enum documented documented_mark(const struct documented_results *results,
 {
 	bool allowed = value->kind == RESULT_ERROR ? -value->result <= LAST_PUBLIC_ERRNO &&
 							     results->errnos[-value->result]
-						   : (uint64_t)value->result <= results->most;
+						   : (uint64_t)value->result <= results->max;
 
 	if (!results->has_page)
 		return DOCUMENTED_UNKNOWN;

@@ -9,7 +9,7 @@
 struct documented_results {
 	bool has_page;
 	bool errnos[LAST_PUBLIC_ERRNO + 1]; /* named under ERRORS, or in a page that it refers to */
-	uint64_t most; /* of a success: 0, or else the limit of the call's return type */
+	uint64_t max; /* of a success: 0, or else the limit of the call's return type */
 };
 
 struct documented_results documented_results_of(struct manual *manual, const struct syscall *call);

@@ -8,37 +8,37 @@
 #include <zlib.h>
 
 #define PAGE_LIMIT ((size_t)1 << 20)
-#define USUAL_FOLDERS "/usr/local/share/man:/usr/share/man"
+#define USUAL_DIRS "/usr/local/share/man:/usr/share/man"
 
 DEFINE_AUTO(gzFile, gzclose)
 
-int manual_open(struct manual *manual, const char *folder, struct error *err)
+int manual_open(struct manual *manual, const char *directory, struct error *err)
 {
 	const char *search = getenv("MANPATH");
 
-	if (!folder) {
-		strings_split(&manual->folders, search ? search : "", ":");
-		strings_split(&manual->folders, USUAL_FOLDERS, ":");
+	if (!directory) {
+		strings_split(&manual->directories, search ? search : "", ":");
+		strings_split(&manual->directories, USUAL_DIRS, ":");
 		return 0;
 	}
-	AUTO_FD int fd = open(folder, O_DIRECTORY | O_CLOEXEC);
+	AUTO_FD int fd = open(directory, O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
-		return error_sys(err, "the folder of manual pages %s", folder);
-	strings_add(&manual->folders, folder);
+		return error_sys(err, "the folder of manual pages %s", directory);
+	strings_add(&manual->directories, directory);
 	return 0;
 }
 
 void manual_close(struct manual *manual)
 {
-	strings_free(&manual->folders);
+	strings_free(&manual->directories);
 	map_free(&manual->pages, free);
 }
 
 /* FOLDER/NAME or FOLDER/NAME.gz. NULL if there is neither, or if it is the manual's trouble. */
-static char *read_source(struct manual *manual, const char *folder, const char *name)
+static char *read_source(struct manual *manual, const char *directory, const char *name)
 {
-	AUTO_FREE char *path = xformat("%s/%s", folder, name);
+	AUTO_FREE char *path = xformat("%s/%s", directory, name);
 	AUTO(gzclose_at) gzFile file = gzopen(path, "re");
 	AUTO(text_free) struct text source = { 0 };
 	char buffer[16384];
@@ -47,7 +47,7 @@ static char *read_source(struct manual *manual, const char *folder, const char *
 	if (!file && (errno == ENOENT || errno == ENOTDIR)) {
 		AUTO_FREE char *packed = xformat("%s.gz", name);
 
-		return has_suffix(name, ".gz") ? NULL : read_source(manual, folder, packed);
+		return has_suffix(name, ".gz") ? NULL : read_source(manual, directory, packed);
 	}
 	if (!file) {
 		error_fill_errno(&manual->trouble, "cannot read %s", path);
@@ -67,16 +67,16 @@ static char *read_source(struct manual *manual, const char *folder, const char *
 }
 
 /* A page that is shared is a link, or else says ".so man2/OTHER.2". */
-static char *read_roff(struct manual *manual, const char *folder, const char *name)
+static char *read_roff(struct manual *manual, const char *directory, const char *name)
 {
-	AUTO_FREE char *source = read_source(manual, folder, name);
+	AUTO_FREE char *source = read_source(manual, directory, name);
 	const char *include = source ? strstr(source, ".so ") : NULL;
 
 	if (include && (include == source || include[-1] == '\n')) {
 		AUTO_FREE char *other = xstrndup(include + 4, strcspn(include + 4, " \r\n"));
 
 		free(source);
-		source = read_source(manual, folder, path_last(other));
+		source = read_source(manual, directory, path_last(other));
 	}
 	return source ? roff_to_text(source) : NULL;
 }
@@ -86,13 +86,13 @@ static char *find_page(struct manual *manual, const char *call)
 	AUTO_FREE char *roff = xformat("%s.2", call);
 	AUTO_FREE char *printed = xformat("%s.txt", call);
 
-	VEC_EACH(folder, &manual->folders) {
-		AUTO_FREE char *section = xformat("%s/man2", *folder);
+	VEC_EACH(directory, &manual->directories) {
+		AUTO_FREE char *section = xformat("%s/man2", *directory);
 		char *page = NULL;
 
 		if ((page = read_roff(manual, section, roff)) ||
-		    (page = read_roff(manual, *folder, roff)) ||
-		    (page = read_source(manual, *folder, printed)))
+		    (page = read_roff(manual, *directory, roff)) ||
+		    (page = read_source(manual, *directory, printed)))
 			return page;
 	}
 	return xstrdup("");

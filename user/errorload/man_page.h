@@ -8,7 +8,7 @@
 #define MANUAL_HINT "install manpages-dev, or name a folder of pages with --man-dir"
 
 struct manual {
-	struct strings folders;
+	struct strings directories;
 	struct map pages; /* by call; "" where it has none */
 	struct error trouble;
 };
@@ -17,7 +17,7 @@ struct manual {
  * `folder` holds man2/CALL.2, CALL.2 or CALL.txt (as man prints it), compressed with gzip or not.
  * NULL stands for MANPATH and the usual places.
  */
-int manual_open(struct manual *manual, const char *folder, struct error *err);
+int manual_open(struct manual *manual, const char *directory, struct error *err);
 void manual_close(struct manual *manual);
 /* The call's page, which it may share with others; NULL if it has none. */
 const char *manual_page(struct manual *manual, const struct syscall *call);

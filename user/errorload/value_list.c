@@ -75,7 +75,7 @@ static bool read_item(struct json_object *item, struct fault_value *value)
 int value_list_read(struct json_object *document, const struct syscall *call, enum rule_result kind,
 		    struct value_list *list, struct error *err)
 {
-	struct json_place items = json_member(json_root(document), value_list_key(kind));
+	struct json_cursor items = json_member(json_root(document), value_list_key(kind));
 
 	if (json_require(items, err) < 0 || json_expect(items, json_type_array, err) < 0)
 		return -1;
@@ -103,5 +103,5 @@ struct json_object *value_to_json(const struct fault_value *value)
 {
 	if (value->kind == RESULT_ERROR)
 		return json_new_string(errno_label((int)-value->result).text);
-	return must_have(json_object_new_uint64((uint64_t)value->result));
+	return xcheck(json_object_new_uint64((uint64_t)value->result));
 }

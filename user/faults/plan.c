@@ -30,7 +30,7 @@ struct action {
  * The C library reads these for itself and does without them by design, so failing them would find
  * the same thing in every program.
  */
-static bool is_libc_business(const struct site *site)
+static bool is_libc_internal(const struct site *site)
 {
 	static const char *const its_own[] = { "/usr/lib/locale",     "/usr/share/locale",
 					       "/usr/share/zoneinfo", "/etc/locale.alias",
@@ -50,7 +50,7 @@ static bool is_libc_business(const struct site *site)
 static bool is_loader(const struct site *site)
 {
 	return module_is_loader(json_text(json_at(site->frames, 0), "module")) ||
-	       is_libc_business(site);
+	       is_libc_internal(site);
 }
 
 static bool has_values(const struct site *site, const struct errorload *faults)
@@ -63,7 +63,7 @@ static bool has_values(const struct site *site, const struct errorload *faults)
 
 const char *site_plan_omits(const struct site *site, const struct plan_settings *settings)
 {
-	struct realistic_fault faults[MOST_REALISTIC];
+	struct realistic_fault faults[MAX_REALISTIC];
 
 	if (is_loader(site) && !settings->with_loader)
 		return "loader";
@@ -99,7 +99,7 @@ static struct json_object *site_trial(const struct planner *planner, const struc
 	if (last != first)
 		text_format(&rule, last ? "..%" PRIu64 : "+", last);
 	text_add(&rule, ":scope=all");
-	if (site->fd_kind && profile_has_twin(planner->profile, site))
+	if (site->fd_kind && site_needs_fd_filter(planner->profile, site))
 		text_format(&rule, ":fd=%s", fd_kind_name(site->fd_kind));
 	text_add(&rule, ":site=");
 	site_key_print(&site->key, &rule);
@@ -134,7 +134,7 @@ static void action_free(struct action *action)
 	free(action->lasting_text);
 }
 
-static struct action realistic_action(const struct site *site, const struct sample *sample,
+static struct action realistic_action(const struct site *site, const struct site_call *sample,
 				      const struct realistic_fault *fault)
 {
 	struct action action = { .realism = realism_name(fault->realism) };
@@ -170,7 +170,7 @@ static struct action value_action(const struct fault_value *value)
  * Findings come early when each site gets one fault before any gets a second, and when calls on the
  * program's own files and connections go before the rest. `nth` counts the faults of one call.
  */
-static unsigned round_of(const struct site *site, const struct sample *sample, size_t nth)
+static unsigned round_of(const struct site *site, const struct site_call *sample, size_t nth)
 {
 	bool moves_data = (site->fd_kind || sample->path) && !(sample->traits & TRAIT_KERNEL_FILE);
 
@@ -179,10 +179,10 @@ static unsigned round_of(const struct site *site, const struct sample *sample, s
 
 /* `sample` stands for call `number`, which need not be the same. */
 static int plan_call(const struct planner *planner, const struct site *site,
-		     const struct sample *sample, uint64_t number, struct error *err)
+		     const struct site_call *sample, uint64_t number, struct error *err)
 {
 	const struct errorload *load = planner->settings->faults;
-	struct realistic_fault faults[MOST_REALISTIC];
+	struct realistic_fault faults[MAX_REALISTIC];
 	size_t count = load ? load->values.count : realism_faults(site, sample, faults);
 
 	for (size_t i = 0, nth = 0; i < count; i++) {
@@ -204,7 +204,7 @@ static int plan_call(const struct planner *planner, const struct site *site,
 
 static int plan_site(const struct planner *planner, const struct site *site, struct error *err)
 {
-	const struct sample *first = &site->first, *later = &site->later;
+	const struct site_call *first = &site->first, *later = &site->later;
 
 	if (!planner->settings->every_call) {
 		if (plan_call(planner, site, first, first->number, err) < 0)
@@ -219,18 +219,18 @@ static int plan_site(const struct planner *planner, const struct site *site, str
 	return 0;
 }
 
-static int plan_experiment(const struct planner *planner, const struct experiment *experiment,
+static int plan_rule_group(const struct planner *planner, const struct rule_group *group,
 			   struct error *err)
 {
 	const struct ruleset *rules = &planner->settings->faults->rules;
 	AUTO_JSON struct json_object *job = json_new_array();
 	struct json_object *trial = json_append(job, json_new_object());
 
-	json_put_string(trial, "name", experiment->name);
+	json_put_string(trial, "name", group->name);
 	json_put_u64(trial, "seed",
 		     planner->settings->faults->has_seed ? rules->seed : planner->settings->seed);
-	for (size_t i = 0; i < experiment->count; i++) {
-		const struct rule *rule = &rules->rules.items[experiment->first + i];
+	for (size_t i = 0; i < group->count; i++) {
+		const struct rule *rule = &rules->rules.items[group->first + i];
 		struct json_object *entry = add_rule(trial, rule->text);
 
 		if (rule->paths.count)
@@ -245,8 +245,8 @@ static int plan_all(struct planner *planner, struct error *err)
 {
 	const struct errorload *load = planner->settings->faults;
 
-	for (size_t i = 0; load && i < load->experiments.count; i++)
-		if (plan_experiment(planner, &load->experiments.items[i], err) < 0)
+	for (size_t i = 0; load && i < load->groups.count; i++)
+		if (plan_rule_group(planner, &load->groups.items[i], err) < 0)
 			return -1;
 	for (; planner->round < ROUNDS; planner->round++)
 		VEC_EACH(site, &planner->profile->sites)

@@ -13,7 +13,7 @@
 #include "errorload/errorload.h"
 #include "profile/profile.h"
 
-#define JOB_MOST_TRIALS 3
+#define JOB_MAX_TRIALS 3
 
 struct plan_settings {
 	bool every_call; /* not just the first and a later one at each site */

@@ -29,7 +29,7 @@
 /* The call at hand. */
 struct use {
 	const struct site *site;
-	const struct sample *sample;
+	const struct site_call *sample;
 };
 
 static bool has(struct use use, unsigned traits)
@@ -175,13 +175,13 @@ static const struct row {
 	{ "epoll_wait epoll_pwait epoll_pwait2", EINTR, REALISM_COMMON, always },
 };
 
-size_t realism_faults(const struct site *site, const struct sample *sample,
-		      struct realistic_fault out[MOST_REALISTIC])
+size_t realism_faults(const struct site *site, const struct site_call *sample,
+		      struct realistic_fault out[MAX_REALISTIC])
 {
 	size_t count = 0;
 
 	for (const struct row *row = table; row < table + COUNT_OF(table); row++) {
-		if (count == MOST_REALISTIC || !syscall_is_among(site->call, row->calls) ||
+		if (count == MAX_REALISTIC || !syscall_is_among(site->call, row->calls) ||
 		    !row->applies((struct use){ site, sample }) ||
 		    (row->error == SHORT && sample->result < 2))
 			continue;
@@ -199,8 +199,8 @@ static const char *why_a_lie(const struct rule *rule, const struct syscall *call
 			     enum sf_fd_kind fd_kind)
 {
 	int error = errno_of_result(rule->result);
-	bool endless =
-		rule->last == UINT64_MAX && rule->step == 1 && !rule->cap && rule->probability == 1;
+	bool endless = rule->last == UINT64_MAX && rule->step == 1 && !rule->max_faults &&
+		       rule->probability == 1;
 
 	if (rule->pokes.count)
 		return "it changes the program's memory";

@@ -11,11 +11,11 @@ struct realistic_fault {
 	bool transient; /* it cannot go on for ever */
 };
 
-#define MOST_REALISTIC 8
+#define MAX_REALISTIC 8
 
 /* Returns how many it put in `out`. */
-size_t realism_faults(const struct site *site, const struct sample *sample,
-		      struct realistic_fault out[MOST_REALISTIC]);
+size_t realism_faults(const struct site *site, const struct site_call *sample,
+		      struct realistic_fault out[MAX_REALISTIC]);
 
 /* For a rule that a user asked for. `why` gets the reason for a lie, or NULL. */
 enum realism realism_of_rule(const struct rule *rule, const struct syscall *call,

@@ -71,7 +71,7 @@ struct defect_keys defect_keys(struct json_object *record)
 static int mutant_rank(struct json_object *record)
 {
 	const char *generator = json_text(record, "generator");
-	int harm = verdict_harm(verdict_named(json_text(record, "verdict")));
+	int harm = verdict_severity(verdict_named(json_text(record, "verdict")));
 
 	return harm * 100 + !json_flag(record, "named") * 20 +
 	       (strcmp(json_text(record, "stage"), "check") != 0) * 10 +
@@ -84,14 +84,14 @@ int defect_rank(struct json_object *record)
 		return mutant_rank(record);
 
 	enum realism realism = realism_named(json_text(record, "realism"));
-	int harm = verdict_harm(verdict_named(json_text(record, "verdict")));
+	int harm = verdict_severity(verdict_named(json_text(record, "verdict")));
 	uint64_t fired = json_number(record, "fired");
 	/* A server that fails as it starts is noticed at once. */
 	bool in_service = strcmp(json_text(record, "step"), "start") != 0;
 
 	/* With a warning, whoever reads it knows; a script still does not. */
 	if (json_flag(record, "warned"))
-		harm = verdict_harm(VERDICT_HANG) - 1;
+		harm = verdict_severity(VERDICT_HANG) - 1;
 	return (realism != REALISM_LIE) * 1000 + harm * 100 + (int)realism * 10 + (fired == 1) * 2 +
 	       (fired <= 3) * 2 + in_service;
 }

@@ -18,24 +18,24 @@ const char *display_path(const struct target *target, const char *path)
 {
 	if (strcmp(path, "/stdout") == 0 || strcmp(path, "/stderr") == 0)
 		return strcmp(path, "/stdout") == 0 ? "standard output" : "standard error";
-	if (!path_is_under(path, target->folder) || strcmp(target->folder, "/") == 0)
+	if (!path_is_under(path, target->directory) || strcmp(target->directory, "/") == 0)
 		return path;
-	return strcmp(path, target->folder) == 0 ? "." : path + strlen(target->folder) + 1;
+	return strcmp(path, target->directory) == 0 ? "." : path + strlen(target->directory) + 1;
 }
 
-static char *golden_trouble(const struct target *target, const struct account *account)
+static char *golden_failure(const struct target *target, const struct run_stats *stats)
 {
-	const struct note *notes[] = { &account->capped, &account->unfinished,	&account->failed,
-				       &account->wrong,	 &account->unrecovered, &account->lost };
-	AUTO_FREE char *ending = wait_status_text(account->wait_status);
+	const struct note *notes[] = { &stats->capped, &stats->unfinished,  &stats->failed,
+				       &stats->wrong,  &stats->unrecovered, &stats->lost };
+	AUTO_FREE char *ending = wait_status_text(stats->wait_status);
 	bool is_server = target_is_server(target);
 
-	if (is_server && account->quit)
+	if (is_server && stats->exited_early)
 		return xformat("the server ended by itself (%s)", ending);
 	for (size_t i = 0; i < COUNT_OF(notes); i++)
 		if (notes[i]->text[0])
 			return xstrdup(notes[i]->text);
-	if (!is_server && (uint64_t)wait_status_code(account->wait_status) != target->status)
+	if (!is_server && (uint64_t)wait_status_code(stats->wait_status) != target->status)
 		return TAKE(ending);
 	return NULL;
 }
@@ -50,9 +50,9 @@ static void add_tail(struct text *out, const char *label, const struct text *out
 	quote_utf8(out, output->bytes + skipped, output->length - skipped);
 }
 
-int baseline_check(const struct target *target, const struct observation *run, struct error *err)
+int golden_check(const struct target *target, const struct run_result *run, struct error *err)
 {
-	AUTO_FREE char *trouble = golden_trouble(target, &run->account);
+	AUTO_FREE char *trouble = golden_failure(target, &run->stats);
 	AUTO(text_free) struct text shown = { 0 };
 
 	if (!trouble)
@@ -61,7 +61,7 @@ int baseline_check(const struct target *target, const struct observation *run, s
 	add_tail(&shown, "standard output", &run->out.content);
 	error_fill(err, EINVAL, "the golden run of %s failed, with no fault injected: %s%s",
 		   target->name, trouble, text_string(&shown));
-	if (run->account.capped.text[0] || run->account.unfinished.text[0])
+	if (run->stats.capped.text[0] || run->stats.unfinished.text[0])
 		return error_hint(
 			err,
 			"raise --timeout or the --max- option; a server needs a --target file");
@@ -79,7 +79,7 @@ int baseline_check(const struct target *target, const struct observation *run, s
 			  "exit status means success, give it with --status");
 }
 
-static bool has_same_results(const struct observation *a, const struct observation *b)
+static bool has_same_results(const struct run_result *a, const struct run_result *b)
 {
 	if (a->out.hash != b->out.hash || a->files.count != b->files.count)
 		return false;
@@ -90,43 +90,43 @@ static bool has_same_results(const struct observation *a, const struct observati
 	return true;
 }
 
-void baseline_add(struct baseline *baseline, struct observation *run)
+void golden_add(struct golden_runs *baseline, struct run_result *run)
 {
-	struct observation *place = NULL;
+	struct run_result *place = NULL;
 
 	VEC_EACH(known, &baseline->runs) {
-		if (baseline->runs.count >= BASELINE_FIRST_RUNS && has_same_results(known, run)) {
-			observation_free(run);
+		if (baseline->runs.count >= GOLDEN_FIRST_RUNS && has_same_results(known, run)) {
+			run_result_free(run);
 			return;
 		}
 	}
-	if (baseline->runs.count < BASELINE_MOST_RUNS) {
+	if (baseline->runs.count < GOLDEN_MAX_RUNS) {
 		place = VEC_ADD(&baseline->runs);
 	} else {
-		place = &baseline->runs.items[BASELINE_FIRST_RUNS +
+		place = &baseline->runs.items[GOLDEN_FIRST_RUNS +
 					      baseline->replaced++ %
-						      (BASELINE_MOST_RUNS - BASELINE_FIRST_RUNS)];
-		observation_free(place);
+						      (GOLDEN_MAX_RUNS - GOLDEN_FIRST_RUNS)];
+		run_result_free(place);
 	}
 	*place = *run;
-	*run = (struct observation){ 0 };
+	*run = (struct run_result){ 0 };
 }
 
-void baseline_free(struct baseline *baseline)
+void golden_free(struct golden_runs *baseline)
 {
 	VEC_EACH(run, &baseline->runs)
-		observation_free(run);
+		run_result_free(run);
 	VEC_FREE(&baseline->runs);
 }
 
 /* Fills `out` with the file of each golden run that has it, and returns how many have. */
-static size_t golden_files(const struct baseline *baseline, const char *name,
+static size_t golden_files(const struct golden_runs *baseline, const char *name,
 			   const struct artifact **out)
 {
 	size_t count = 0;
 
 	VEC_EACH(golden, &baseline->runs)
-		if ((out[count] = observation_file(golden, name)))
+		if ((out[count] = run_result_file(golden, name)))
 			count++;
 	return count;
 }
@@ -145,7 +145,7 @@ static char *compare_file(const struct artifact *const *goldens, size_t count,
 	if ((file->mode ^ golden->mode) & S_IFMT)
 		return xstrdup(golden->mode ? "is another kind of file" : "was not removed");
 
-	char *difference = variation_compare(goldens, count, file);
+	char *difference = output_diff_compare(goldens, count, file);
 
 	if (!difference && file->mode != golden->mode)
 		return xformat("has mode %o, where the golden run has %o", file->mode & 07777,
@@ -154,14 +154,14 @@ static char *compare_file(const struct artifact *const *goldens, size_t count,
 }
 
 /* A file that only some golden runs write has a name that varies, and one more is only litter. */
-char *baseline_difference(const struct baseline *baseline, const struct target *target,
-			  const struct observation *run)
+char *golden_difference(const struct golden_runs *baseline, const struct target *target,
+			const struct run_result *run)
 {
-	const struct artifact *goldens[BASELINE_MOST_RUNS];
+	const struct artifact *goldens[GOLDEN_MAX_RUNS];
 
 	for (size_t i = 0; i < baseline->runs.count; i++)
 		goldens[i] = &baseline->runs.items[i].out;
-	AUTO_FREE char *of_output = variation_compare(goldens, baseline->runs.count, &run->out);
+	AUTO_FREE char *of_output = output_diff_compare(goldens, baseline->runs.count, &run->out);
 
 	if (of_output)
 		return xformat("standard output %s", of_output);
@@ -169,7 +169,7 @@ char *baseline_difference(const struct baseline *baseline, const struct target *
 		size_t count = golden_files(baseline, file->name, goldens);
 		AUTO_FREE char *how =
 			count == baseline->runs.count
-				? compare_file(goldens, count, observation_file(run, file->name))
+				? compare_file(goldens, count, run_result_file(run, file->name))
 				: NULL;
 
 		if (how)
@@ -183,10 +183,10 @@ char *baseline_difference(const struct baseline *baseline, const struct target *
 	return NULL;
 }
 
-void baseline_new_lines(const struct baseline *baseline, const struct observation *run,
-			bool with_stdout, struct strings *out)
+void golden_new_lines(const struct golden_runs *baseline, const struct run_result *run,
+		      bool with_stdout, struct strings *out)
 {
-	const struct artifact *goldens[2 * BASELINE_MOST_RUNS];
+	const struct artifact *goldens[2 * GOLDEN_MAX_RUNS];
 	size_t count = 0;
 
 	VEC_EACH(golden, &baseline->runs) {
@@ -194,28 +194,28 @@ void baseline_new_lines(const struct baseline *baseline, const struct observatio
 		if (with_stdout)
 			goldens[count++] = &golden->out;
 	}
-	variation_new_lines(goldens, count, &run->err, out);
+	output_diff_new_lines(goldens, count, &run->err, out);
 	if (with_stdout)
-		variation_new_lines(goldens, count, &run->out, out);
+		output_diff_new_lines(goldens, count, &run->out, out);
 }
 
-struct usual baseline_usual(const struct baseline *baseline)
+struct golden_stats golden_stats(const struct golden_runs *baseline)
 {
-	struct usual usual = { .logs_late = true };
+	struct golden_stats usual = { .logs_late = true };
 
 	VEC_EACH(golden, &baseline->runs) {
-		const struct account *account = &golden->account;
-		uint64_t lines = account->became_ready ? artifact_lines(&golden->out) +
-								 artifact_lines(&golden->err)
-						       : 0;
+		const struct run_stats *stats = &golden->stats;
+		uint64_t lines = stats->became_ready ? artifact_lines(&golden->out) +
+							       artifact_lines(&golden->err)
+						     : 0;
 
-		usual.duration_ns = MAX(usual.duration_ns, account->duration_ns);
-		usual.longest_wait_ns = MAX(usual.longest_wait_ns, account->longest_wait_ns);
+		usual.duration_ns = MAX(usual.duration_ns, stats->duration_ns);
+		usual.longest_wait_ns = MAX(usual.longest_wait_ns, stats->longest_wait_ns);
 		usual.log_lines = MAX(usual.log_lines, lines);
-		usual.processes = MAX(usual.processes, account->processes);
-		usual.descriptors = MAX(usual.descriptors, account->descriptors);
-		usual.logs_late &= account->late_log_bytes > 0;
-		usual.spins |= account->spinning.text[0] != '\0';
+		usual.processes = MAX(usual.processes, stats->processes);
+		usual.descriptors = MAX(usual.descriptors, stats->descriptors);
+		usual.logs_late &= stats->late_log_bytes > 0;
+		usual.spins |= stats->spinning.text[0] != '\0';
 	}
 	return usual;
 }

@@ -11,9 +11,9 @@
 #define FLOOD_MARGIN 200
 #define LINES_A_FAILURE 100 /* a request that fails may well log a stack trace */
 
-struct hearing {
+struct verdict_ctx {
 	const struct trial_facts *facts;
-	const struct account *account;
+	const struct run_stats *stats;
 	bool is_server;
 	struct strings new_lines;
 	struct judgement *out;
@@ -25,52 +25,50 @@ static bool noted(const struct note *note)
 }
 
 /* Takes over the texts. */
-static bool find(const struct hearing *hearing, char *effect, char *evidence)
+static bool find(const struct verdict_ctx *ctx, char *effect, char *evidence)
 {
-	hearing->out->effect = effect;
-	hearing->out->evidence = evidence;
+	ctx->out->effect = effect;
+	ctx->out->evidence = evidence;
 	return true;
 }
 
-static bool find_noted(const struct hearing *hearing, const struct note *note, const char *effect)
+static bool find_noted(const struct verdict_ctx *ctx, const struct note *note, const char *effect)
 {
-	return noted(note) && find(hearing, xstrdup(effect), xstrdup(note->text));
+	return noted(note) && find(ctx, xstrdup(effect), xstrdup(note->text));
 }
 
-static bool ended_well(const struct hearing *hearing)
+static bool ended_well(const struct verdict_ctx *ctx)
 {
-	const struct account *account = hearing->account;
+	const struct run_stats *stats = ctx->stats;
 
-	if (!account->ended)
+	if (!stats->ended)
 		return false;
-	if (!hearing->is_server)
-		return (uint64_t)wait_status_code(account->wait_status) ==
-		       hearing->facts->target->status;
-	VEC_EACH(golden, &hearing->facts->baseline->runs)
-		if (!account->quit && golden->account.wait_status == account->wait_status)
+	if (!ctx->is_server)
+		return (uint64_t)wait_status_code(stats->wait_status) == ctx->facts->target->status;
+	VEC_EACH(golden, &ctx->facts->baseline->runs)
+		if (!stats->exited_early && golden->stats.wait_status == stats->wait_status)
 			return true;
-	return account->wait_status == 0;
+	return stats->wait_status == 0;
 }
 
-static bool not_triggered(const struct hearing *hearing)
+static bool not_triggered(const struct verdict_ctx *ctx)
 {
-	return !hearing->account->fired && find(hearing, xstrdup("never met the fault"), NULL);
+	return !ctx->stats->fired && find(ctx, xstrdup("never met the fault"), NULL);
 }
 
-static bool silent_corruption(const struct hearing *hearing)
+static bool silent_corruption(const struct verdict_ctx *ctx)
 {
-	const struct trial_facts *facts = hearing->facts;
+	const struct trial_facts *facts = ctx->facts;
 
-	if (hearing->is_server)
-		return find_noted(hearing, &hearing->account->wrong, "gives a wrong reply") ||
-		       find_noted(hearing, &hearing->account->lost, "loses acknowledged data");
-	char *difference = ended_well(hearing) && !noted(&hearing->account->capped)
-				   ? baseline_difference(facts->baseline, facts->target, facts->run)
+	if (ctx->is_server)
+		return find_noted(ctx, &ctx->stats->wrong, "gives a wrong reply") ||
+		       find_noted(ctx, &ctx->stats->lost, "loses acknowledged data");
+	char *difference = ended_well(ctx) && !noted(&ctx->stats->capped)
+				   ? golden_difference(facts->baseline, facts->target, facts->run)
 				   : NULL;
 
 	return difference &&
-	       find(hearing,
-		    xformat("gives a wrong result and exits %" PRIu64, facts->target->status),
+	       find(ctx, xformat("gives a wrong result and exits %" PRIu64, facts->target->status),
 		    difference);
 }
 
@@ -80,7 +78,7 @@ static bool is_program_error(int signal)
 	       signal == SIGSYS;
 }
 
-static bool is_accounted_for(const struct hearing *hearing, const struct death *death)
+static bool is_accounted_for(const struct verdict_ctx *ctx, const struct process_exit *death)
 {
 	int signal = WTERMSIG(death->wait_status);
 
@@ -88,16 +86,16 @@ static bool is_accounted_for(const struct hearing *hearing, const struct death *
 	 */
 	if (!death->is_main && !is_program_error(signal) && signal != SIGABRT && signal != SIGTRAP)
 		return true;
-	if (signal == hearing->account->stop_signal || (signal == SIGPIPE && !hearing->is_server) ||
-	    (signal == SIGKILL && noted(&hearing->account->capped)))
+	if (signal == ctx->stats->stop_signal || (signal == SIGPIPE && !ctx->is_server) ||
+	    (signal == SIGKILL && noted(&ctx->stats->capped)))
 		return true;
-	VEC_EACH(rule, &hearing->facts->rules->rules)
+	VEC_EACH(rule, &ctx->facts->rules->rules)
 		if (rule->signal == signal)
 			return true;
-	VEC_EACH(golden, &hearing->facts->baseline->runs)
-		for (size_t i = 0; i < golden->account.death_count; i++)
-			if (WTERMSIG(golden->account.deaths[i].wait_status) == signal &&
-			    strcmp(golden->account.deaths[i].comm, death->comm) == 0)
+	VEC_EACH(golden, &ctx->facts->baseline->runs)
+		for (size_t i = 0; i < golden->stats.exit_count; i++)
+			if (WTERMSIG(golden->stats.exits[i].wait_status) == signal &&
+			    strcmp(golden->stats.exits[i].comm, death->comm) == 0)
 				return true;
 	return false;
 }
@@ -117,36 +115,36 @@ static bool reports_damage(const char *line)
 	return false;
 }
 
-static bool said_why(const struct hearing *hearing, int signal)
+static bool printed_diagnostic(const struct verdict_ctx *ctx, int signal)
 {
-	VEC_EACH(line, &hearing->new_lines)
+	VEC_EACH(line, &ctx->new_lines)
 		if (reports_damage(*line))
 			return false;
-	return hearing->new_lines.count && !is_program_error(signal) && signal != SIGPIPE;
+	return ctx->new_lines.count && !is_program_error(signal) && signal != SIGPIPE;
 }
 
-const struct death *judge_unaccounted_death(const struct trial_facts *facts)
+const struct process_exit *find_unexpected_signal(const struct trial_facts *facts)
 {
-	const struct account *account = &facts->run->account;
-	const struct hearing hearing = { .facts = facts,
-					 .account = account,
+	const struct run_stats *stats = &facts->run->stats;
+	const struct verdict_ctx ctx = { .facts = facts,
+					 .stats = stats,
 					 .is_server = target_is_server(facts->target) };
 
-	for (size_t i = 0; i < account->death_count; i++)
-		if (WIFSIGNALED(account->deaths[i].wait_status) &&
-		    !is_accounted_for(&hearing, &account->deaths[i]))
-			return &account->deaths[i];
+	for (size_t i = 0; i < stats->exit_count; i++)
+		if (WIFSIGNALED(stats->exits[i].wait_status) &&
+		    !is_accounted_for(&ctx, &stats->exits[i]))
+			return &stats->exits[i];
 	return NULL;
 }
 
-static bool died(const struct hearing *hearing, bool on_purpose)
+static bool died(const struct verdict_ctx *ctx, bool on_purpose)
 {
-	const struct death *death = judge_unaccounted_death(hearing->facts);
+	const struct process_exit *death = find_unexpected_signal(ctx->facts);
 
-	if (!death || said_why(hearing, WTERMSIG(death->wait_status)) != on_purpose)
+	if (!death || printed_diagnostic(ctx, WTERMSIG(death->wait_status)) != on_purpose)
 		return false;
-	hearing->out->death = death;
-	return find(hearing,
+	ctx->out->death = death;
+	return find(ctx,
 		    xformat("%s with %s", on_purpose ? "aborts" : "crashes",
 			    signal_label(WTERMSIG(death->wait_status)).text),
 		    death->is_main ? NULL
@@ -154,28 +152,28 @@ static bool died(const struct hearing *hearing, bool on_purpose)
 					     death->replaced ? "" : "not "));
 }
 
-static bool aborted(const struct hearing *hearing)
+static bool aborted(const struct verdict_ctx *ctx)
 {
-	return died(hearing, true);
+	return died(ctx, true);
 }
 
-static bool crash(const struct hearing *hearing)
+static bool crash(const struct verdict_ctx *ctx)
 {
-	return died(hearing, false);
+	return died(ctx, false);
 }
 
-static bool no_recovery(const struct hearing *hearing)
+static bool no_recovery(const struct verdict_ctx *ctx)
 {
-	if (hearing->account->quit && ended_well(hearing))
-		return find(hearing, xstrdup("stops serving and exits 0"), NULL);
-	return find_noted(hearing, &hearing->account->unrecovered, "does not recover");
+	if (ctx->stats->exited_early && ended_well(ctx))
+		return find(ctx, xstrdup("stops serving and exits 0"), NULL);
+	return find_noted(ctx, &ctx->stats->unrecovered, "does not recover");
 }
 
-static bool hang(const struct hearing *hearing)
+static bool hang(const struct verdict_ctx *ctx)
 {
-	return find_noted(hearing, &hearing->account->capped, "runs away") ||
-	       find_noted(hearing, &hearing->account->unfinished, "hangs") ||
-	       find_noted(hearing, &hearing->account->unanswered, "never answers a request");
+	return find_noted(ctx, &ctx->stats->capped, "runs away") ||
+	       find_noted(ctx, &ctx->stats->unfinished, "hangs") ||
+	       find_noted(ctx, &ctx->stats->unanswered, "never answers a request");
 }
 
 static void add_symptom(struct strings *effects, struct strings *evidence, const char *effect,
@@ -185,61 +183,59 @@ static void add_symptom(struct strings *effects, struct strings *evidence, const
 	strings_take(evidence, proof);
 }
 
-static bool degraded(const struct hearing *hearing)
+static bool degraded(const struct verdict_ctx *ctx)
 {
-	const struct account *account = hearing->account;
-	const struct observation *run = hearing->facts->run;
+	const struct run_stats *stats = ctx->stats;
+	const struct run_result *run = ctx->facts->run;
 	AUTO(strings_free) struct strings effects = { 0 };
 	AUTO(strings_free) struct strings evidence = { 0 };
 
-	if (!hearing->is_server || account->quit)
+	if (!ctx->is_server || stats->exited_early)
 		return false;
-	struct usual usual = baseline_usual(hearing->facts->baseline);
+	struct golden_stats usual = golden_stats(ctx->facts->baseline);
 	uint64_t lines = artifact_lines(&run->out) + artifact_lines(&run->err);
-	uint64_t explained = 2 * (uint64_t)account->attempts +
-			     LINES_A_FAILURE * (uint64_t)account->failed_attempts;
+	uint64_t explained =
+		2 * (uint64_t)stats->attempts + LINES_A_FAILURE * (uint64_t)stats->failed_attempts;
 
-	if (noted(&account->spinning) && !usual.spins)
-		add_symptom(&effects, &evidence, "spins", xstrdup(account->spinning.text));
+	if (noted(&stats->spinning) && !usual.spins)
+		add_symptom(&effects, &evidence, "spins", xstrdup(stats->spinning.text));
 	if (lines > 2 * usual.log_lines + explained + FLOOD_MARGIN)
 		add_symptom(&effects, &evidence, "floods its log",
 			    xformat("it logged %" PRIu64
 				    " lines, where the golden run logs %" PRIu64,
 				    lines, usual.log_lines));
-	if (usual.logs_late && !account->late_log_bytes)
+	if (usual.logs_late && !stats->late_log_bytes)
 		add_symptom(&effects, &evidence, "loses its log",
 			    xstrdup("it logged nothing more once the faults had ended"));
-	if (account->processes <= usual.processes &&
-	    account->descriptors >= usual.descriptors + LEAK_THRESHOLD)
+	if (stats->processes <= usual.processes &&
+	    stats->descriptors >= usual.descriptors + LEAK_THRESHOLD)
 		add_symptom(&effects, &evidence, "leaks descriptors",
 			    xformat("it holds %u descriptors, where the golden run holds %u",
-				    account->descriptors, usual.descriptors));
+				    stats->descriptors, usual.descriptors));
 	return effects.count &&
-	       find(hearing, strings_join(&effects, " and "), strings_join(&evidence, "; "));
+	       find(ctx, strings_join(&effects, " and "), strings_join(&evidence, "; "));
 }
 
-static bool error_exit(const struct hearing *hearing)
+static bool error_exit(const struct verdict_ctx *ctx)
 {
-	AUTO_FREE char *ending = wait_status_text(hearing->account->wait_status);
+	AUTO_FREE char *ending = wait_status_text(ctx->stats->wait_status);
 
-	return !ended_well(hearing) &&
-	       find(hearing, xformat("ends with a failure (%s)", ending), NULL);
+	return !ended_well(ctx) && find(ctx, xformat("ends with a failure (%s)", ending), NULL);
 }
 
-static bool handled(const struct hearing *hearing)
+static bool handled(const struct verdict_ctx *ctx)
 {
-	return find_noted(hearing, &hearing->account->failed,
-			  "fails a request openly, and recovers");
+	return find_noted(ctx, &ctx->stats->failed, "fails a request openly, and recovers");
 }
 
-static bool no_change(const struct hearing *hearing)
+static bool no_change(const struct verdict_ctx *ctx)
 {
-	return find(hearing, xstrdup("behaves as in the golden run"), NULL);
+	return find(ctx, xstrdup("behaves as in the golden run"), NULL);
 }
 
 struct judgement judge_trial(const struct trial_facts *facts)
 {
-	static bool (*const applies[VERDICT_COUNT])(const struct hearing *) = {
+	static bool (*const applies[VERDICT_COUNT])(const struct verdict_ctx *) = {
 		[VERDICT_NOT_TRIGGERED] = not_triggered,
 		[VERDICT_SILENT_CORRUPTION] = silent_corruption,
 		[VERDICT_ABORTED] = aborted,
@@ -252,18 +248,18 @@ struct judgement judge_trial(const struct trial_facts *facts)
 		[VERDICT_NO_CHANGE] = no_change,
 	};
 	struct judgement judgement = { 0 };
-	struct hearing hearing = {
-		facts, &facts->run->account, target_is_server(facts->target), { 0 }, &judgement
+	struct verdict_ctx ctx = {
+		facts, &facts->run->stats, target_is_server(facts->target), { 0 }, &judgement
 	};
 
 	/* A command's standard output is its result, unless it died; a server's is a log. */
-	baseline_new_lines(facts->baseline, facts->run, hearing.is_server || !ended_well(&hearing),
-			   &hearing.new_lines);
-	while (!applies[judgement.verdict](&hearing))
+	golden_new_lines(facts->baseline, facts->run, ctx.is_server || !ended_well(&ctx),
+			 &ctx.new_lines);
+	while (!applies[judgement.verdict](&ctx))
 		judgement.verdict++;
-	if (hearing.new_lines.count)
-		judgement.said = xstrdup(hearing.new_lines.items[0]);
-	strings_free(&hearing.new_lines);
+	if (ctx.new_lines.count)
+		judgement.said = xstrdup(ctx.new_lines.items[0]);
+	strings_free(&ctx.new_lines);
 	return judgement;
 }
 

@@ -10,17 +10,18 @@ struct judgement {
 	char *effect;	/* what the target did, as in "gives a wrong result and exits 0" */
 	char *evidence; /* how we know; may be NULL */
 	char *said;	/* the first line of output that the golden runs lack; may be NULL */
-	const struct death *death; /* behind a crash or an abort; it points into the observation */
+	const struct process_exit
+		*death; /* behind a crash or an abort; it points into the observation */
 };
 
 struct trial_facts {
 	const struct target *target;
-	const struct baseline *baseline;
+	const struct golden_runs *baseline;
 	const struct ruleset *rules;
-	const struct observation *run;
+	const struct run_result *run;
 };
 
 struct judgement judge_trial(const struct trial_facts *facts);
 /* The first death by a signal that neither sysfault, a cap nor a golden run accounts for. */
-const struct death *judge_unaccounted_death(const struct trial_facts *facts);
+const struct process_exit *find_unexpected_signal(const struct trial_facts *facts);
 void judgement_free(struct judgement *judgement);

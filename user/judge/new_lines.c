@@ -6,7 +6,7 @@
 #include <pcre2.h>
 #include <sys/param.h>
 
-#define LONGEST_LINE 4096
+#define MAX_LINE 4096
 #define MONTH "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 #define WEEKDAY "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?"
 
@@ -32,7 +32,7 @@ static void patterns_add(struct patterns *patterns, const char *text)
 	int problem = 0;
 
 	/* They were checked when they were read. */
-	*VEC_ADD(&patterns->list) = must_have(
+	*VEC_ADD(&patterns->list) = xcheck(
 		pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL));
 }
 
@@ -46,7 +46,7 @@ static void patterns_free(struct patterns *patterns)
 /* Each match becomes a blank, so the line cannot grow. Returns whether there was one. */
 static bool blank_out(const pcre2_code *code, char *line, uint32_t options)
 {
-	PCRE2_UCHAR result[2 * LONGEST_LINE + 2];
+	PCRE2_UCHAR result[2 * MAX_LINE + 2];
 	PCRE2_SIZE length = sizeof(result);
 	int count = pcre2_substitute(code, (PCRE2_SPTR)line, PCRE2_ZERO_TERMINATED, 0, options,
 				     NULL, NULL, (PCRE2_SPTR) " ", 1, result, &length);
@@ -85,23 +85,23 @@ static uint64_t shape_of(const char *line)
 	return hash;
 }
 
-static void take(struct sieve *sieve, char *shown, char *cleaned, bool learning)
+static void take(struct line_diff *diff, char *shown, char *cleaned, bool learning)
 {
 	uint64_t shape = shape_of(cleaned);
 	/* Two new lines of one shape may differ in just the value that was asked about. */
 	uint64_t exact = hash_string(shape, cleaned);
 
 	if (learning) {
-		map_put(&sieve->known, shape, sieve);
-	} else if (shape != HASH_START && !map_get(&sieve->known, shape) &&
-		   !map_get(&sieve->known, exact) && sieve->fresh.count < MOST_FRESH_LINES) {
-		map_put(&sieve->known, exact, sieve);
-		*VEC_ADD(&sieve->fresh) = (struct fresh_line){ xstrdup(shown), xstrdup(cleaned) };
+		map_put(&diff->known, shape, diff);
+	} else if (shape != HASH_START && !map_get(&diff->known, shape) &&
+		   !map_get(&diff->known, exact) && diff->fresh.count < MAX_DIFF_LINES) {
+		map_put(&diff->known, exact, diff);
+		*VEC_ADD(&diff->fresh) = (struct new_line){ xstrdup(shown), xstrdup(cleaned) };
 	}
 }
 
-static void pass_through(struct sieve *sieve, const struct line_filters *filters, const char *text,
-			 bool learning)
+static void pass_through(struct line_diff *diff, const struct line_filters *filters,
+			 const char *text, bool learning)
 {
 	AUTO(patterns_free) struct patterns drop = { 0 };
 	AUTO(patterns_free) struct patterns purge = { 0 };
@@ -115,31 +115,33 @@ static void pass_through(struct sieve *sieve, const struct line_filters *filters
 	patterns_add(&purge, noise);
 	for (text += strspn(text, "\r\n"); *text; text += strspn(text, "\r\n")) {
 		size_t length = strcspn(text, "\r\n");
-		AUTO_FREE char *shown = xstrndup(text, MIN(length, LONGEST_LINE));
+		AUTO_FREE char *shown = xstrndup(text, MIN(length, MAX_LINE));
 		AUTO_FREE char *cleaned = xstrdup(shown);
 
 		if (clean(cleaned, &drop, &purge))
-			take(sieve, shown, cleaned, learning);
+			take(diff, shown, cleaned, learning);
 		text += length;
 	}
 }
 
-void sieve_learn(struct sieve *sieve, const struct line_filters *filters, const char *text)
+void line_diff_add_golden(struct line_diff *diff, const struct line_filters *filters,
+			  const char *text)
 {
-	pass_through(sieve, filters, text, true);
+	pass_through(diff, filters, text, true);
 }
 
-void sieve_sift(struct sieve *sieve, const struct line_filters *filters, const char *text)
+void line_diff_add_trial(struct line_diff *diff, const struct line_filters *filters,
+			 const char *text)
 {
-	pass_through(sieve, filters, text, false);
+	pass_through(diff, filters, text, false);
 }
 
-void sieve_free(struct sieve *sieve)
+void line_diff_free(struct line_diff *diff)
 {
-	VEC_EACH(line, &sieve->fresh) {
+	VEC_EACH(line, &diff->fresh) {
 		free(line->shown);
 		free(line->cleaned);
 	}
-	VEC_FREE(&sieve->fresh);
-	map_free(&sieve->known, NULL);
+	VEC_FREE(&diff->fresh);
+	map_free(&diff->known, NULL);
 }

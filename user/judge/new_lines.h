@@ -4,21 +4,23 @@
 #include "base/map.h"
 #include "target/config.h"
 
-#define MOST_FRESH_LINES 2000
+#define MAX_DIFF_LINES 2000
 
-struct fresh_line {
+struct new_line {
 	char *shown;   /* as it was printed */
 	char *cleaned; /* filtered, and without time stamps, pids and exit codes */
 };
 
 /* A zeroed one is empty. */
-struct sieve {
+struct line_diff {
 	struct map known; /* the shapes of lines, in which all words with a digit are alike */
-	VEC(struct fresh_line) fresh;
+	VEC(struct new_line) fresh;
 };
 
 /* `filters` may be NULL. */
-void sieve_learn(struct sieve *sieve, const struct line_filters *filters, const char *text);
+void line_diff_add_golden(struct line_diff *diff, const struct line_filters *filters,
+			  const char *text);
 /* Adds the lines that were not learnt to `fresh`. */
-void sieve_sift(struct sieve *sieve, const struct line_filters *filters, const char *text);
-void sieve_free(struct sieve *sieve);
+void line_diff_add_trial(struct line_diff *diff, const struct line_filters *filters,
+			 const char *text);
+void line_diff_free(struct line_diff *diff);

@@ -8,10 +8,10 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#define MOST_GOLDENS 16
+#define MAX_GOLDENS 16
 #define EXCERPT 70
 #define BYTE_MARGIN 8 /* a binary number's upper bytes vary too, only more slowly */
-#define MOST_NEW_LINES 200
+#define MAX_NEW_LINES 200
 
 struct span {
 	const char *at;
@@ -24,12 +24,12 @@ struct spans {
 
 /* The same piece of each golden, and last of the trial. */
 struct column {
-	struct span of[MOST_GOLDENS + 1];
+	struct span of[MAX_GOLDENS + 1];
 	size_t goldens;
 };
 
 struct table {
-	struct spans of[MOST_GOLDENS + 1];
+	struct spans of[MAX_GOLDENS + 1];
 	size_t goldens;
 };
 
@@ -104,11 +104,11 @@ static struct column table_column(const struct table *table, size_t index)
 	return column;
 }
 
-static bool size_fits(uint64_t size, uint64_t least, uint64_t most)
+static bool size_fits(uint64_t size, uint64_t min, uint64_t max)
 {
-	uint64_t slack = 2 * (most - least) + MAX(8, least / 10);
+	uint64_t slack = 2 * (max - min) + MAX(8, min / 10);
 
-	return (size > 0 || least == 0) && size + slack >= least && size <= most + slack;
+	return (size > 0 || min == 0) && size + slack >= min && size <= max + slack;
 }
 
 /* Could be part of a number, a time, a random name or base64. */
@@ -143,14 +143,14 @@ static bool edge_fits(const struct column *column, size_t shortest, bool from_en
 
 static bool varying_fits(const struct column *column)
 {
-	size_t least = SIZE_MAX, most = 0;
+	size_t min = SIZE_MAX, max = 0;
 
 	for (size_t i = 0; i < column->goldens; i++) {
-		least = MIN(least, column->of[i].length);
-		most = MAX(most, column->of[i].length);
+		min = MIN(min, column->of[i].length);
+		max = MAX(max, column->of[i].length);
 	}
-	return size_fits(trial_of(column).length, least, most) && edge_fits(column, least, false) &&
-	       edge_fits(column, least, true);
+	return size_fits(trial_of(column).length, min, max) && edge_fits(column, min, false) &&
+	       edge_fits(column, min, true);
 }
 
 static bool word_fits(const struct column *word)
@@ -294,12 +294,12 @@ static struct span content_of(const struct artifact *artifact)
 	return (struct span){ text_string(&artifact->content), artifact->content.length };
 }
 
-char *variation_compare(const struct artifact *const *goldens, size_t count,
-			const struct artifact *trial)
+char *output_diff_compare(const struct artifact *const *goldens, size_t count,
+			  const struct artifact *trial)
 {
-	struct column whole = { .goldens = MIN(count, MOST_GOLDENS) };
+	struct column whole = { .goldens = MIN(count, MAX_GOLDENS) };
 	bool text = true, kept = trial->content.length == trial->size, steady = true;
-	uint64_t least = UINT64_MAX, most = 0;
+	uint64_t min = UINT64_MAX, max = 0;
 
 	for (size_t i = 0; i < whole.goldens; i++) {
 		if (goldens[i]->hash == trial->hash && goldens[i]->size == trial->size)
@@ -308,14 +308,13 @@ char *variation_compare(const struct artifact *const *goldens, size_t count,
 		text = text && is_text(whole.of[i]);
 		kept &= goldens[i]->content.length == goldens[i]->size;
 		steady &= goldens[i]->hash == goldens[0]->hash;
-		least = MIN(least, goldens[i]->size);
-		most = MAX(most, goldens[i]->size);
+		min = MIN(min, goldens[i]->size);
+		max = MAX(max, goldens[i]->size);
 	}
 	whole.of[whole.goldens] = content_of(trial);
 	if (kept && text)
 		return compare_text(&whole);
-	if (!steady &&
-	    (kept && least == most ? bytes_fit(&whole) : size_fits(trial->size, least, most)))
+	if (!steady && (kept && min == max ? bytes_fit(&whole) : size_fits(trial->size, min, max)))
 		return NULL;
 	return describe_size(trial->size, goldens[0]->size);
 }
@@ -330,8 +329,8 @@ static uint64_t hash_without_numbers(struct span line)
 	return hash;
 }
 
-void variation_new_lines(const struct artifact *const *goldens, size_t count,
-			 const struct artifact *trial, struct strings *out)
+void output_diff_new_lines(const struct artifact *const *goldens, size_t count,
+			   const struct artifact *trial, struct strings *out)
 {
 	struct spans known = { 0 }, lines = { 0 };
 	struct map seen = { 0 };
@@ -346,8 +345,8 @@ void variation_new_lines(const struct artifact *const *goldens, size_t count,
 		uint64_t hash = hash_without_numbers(*line);
 		size_t length = line->length - (line->at[line->length - 1] == '\n');
 
-		if (!map_get(&seen, hash) && out->count < MOST_NEW_LINES)
-			strings_take(out, quote_printable(line->at, MIN(length, NOTE_ROOM)));
+		if (!map_get(&seen, hash) && out->count < MAX_NEW_LINES)
+			strings_take(out, quote_printable(line->at, MIN(length, NOTE_SIZE)));
 		map_put(&seen, hash, &seen);
 	}
 	VEC_FREE(&known.list);

@@ -7,10 +7,10 @@
 #include "model/run_result.h"
 
 /* NULL if it fits. Otherwise how it differs, as a phrase such as "is empty, where ...". */
-char *variation_compare(const struct artifact *const *goldens, size_t count,
-			const struct artifact *trial);
+char *output_diff_compare(const struct artifact *const *goldens, size_t count,
+			  const struct artifact *trial);
 
 /* The lines of `trial` that no golden has, whatever their numbers. */
-void variation_new_lines(const struct artifact *const *goldens, size_t count,
-			 const struct artifact *trial, struct strings *out);
+void output_diff_new_lines(const struct artifact *const *goldens, size_t count,
+			   const struct artifact *trial, struct strings *out);
 size_t artifact_lines(const struct artifact *artifact);

@@ -16,7 +16,7 @@
 #define STORY_WINDOW SECOND
 #define FAULTS_A_SECOND 10 /* as many as a person can read */
 #define ALIKE_A_SECOND 3
-#define MOST_STACKS 4096
+#define MAX_STACKS 4096
 
 struct live {
 	struct screen screen;
@@ -76,7 +76,7 @@ static void put_stack(struct live *live, struct json_object *record, const struc
 		return;
 	}
 	json_put(record, "stack", symbols_describe(live->symbols, stack->frames, stack->depth));
-	if (!live->screen.json && live->stacks.count < MOST_STACKS)
+	if (!live->screen.json && live->stacks.count < MAX_STACKS)
 		map_put(&live->stacks, stack->id, (void *)(uintptr_t)live->faults);
 }
 

@@ -35,7 +35,7 @@ struct json_object *rates_between(const struct reading *before, const struct rea
 
 		for (size_t i = 0; i < SF_ENDINGS; i++)
 			total += made[i] = after->counts[index][i] - before->counts[index][i];
-		const struct syscall *call = total ? program_call(index) : NULL;
+		const struct syscall *call = total ? compile_call_at(index) : NULL;
 
 		if (!call)
 			continue;

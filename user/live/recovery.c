@@ -44,7 +44,7 @@ static const char *judge(const struct recovery *recovery, const struct fate *fat
 		text_add(why, "the calls that were failed have succeeded since");
 		return "recovered";
 	}
-	AUTO_FREE char *rule = rule_brief((failing ? failing : untried)->text);
+	AUTO_FREE char *rule = rule_display_text((failing ? failing : untried)->text);
 
 	if (failing) {
 		text_format(why, "the calls of %s now fail by themselves", rule);

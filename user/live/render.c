@@ -5,8 +5,8 @@
 
 #include <inttypes.h>
 
-#define MOST_FRAMES 10
-#define MOST_RATES 6
+#define MAX_FRAMES 10
+#define MAX_RATES 6
 #define INDENT 19
 
 #define PLAIN "\033[0m"
@@ -84,7 +84,7 @@ static void add_counts(struct json_object *rates, bool per_second, struct text *
 		struct json_object *rate = json_at(rates, i);
 		uint64_t errors = json_number(rate, "errors"), faults = json_number(rate, "faults");
 
-		if (i >= MOST_RATES && !errors && !faults)
+		if (i >= MAX_RATES && !errors && !faults)
 			continue;
 		text_format(line, "%s%s %.0f%s", i ? ", " : "", json_text(rate, "syscall"),
 			    real_of(rate, per_second ? "per_second" : "calls"),
@@ -136,7 +136,7 @@ static void add_summary(struct json_object *record, struct text *line)
 
 static void add_stack(struct json_object *stack, bool colour, struct text *out)
 {
-	for (size_t i = 0; i < json_count(stack) && i < MOST_FRAMES; i++) {
+	for (size_t i = 0; i < json_count(stack) && i < MAX_FRAMES; i++) {
 		AUTO_FREE char *frame = frame_text(json_at(stack, i));
 
 		text_format(out, "%*s%sat %s%s\n", INDENT + 3, "", colour ? FAINT : "", frame,
@@ -177,18 +177,18 @@ void render_record(struct json_object *record, bool colour, struct text *out)
 	add_stack(json_child(record, "stack"), colour, out);
 }
 
-size_t render_rates_table(struct json_object *rates, size_t most, struct text *out)
+size_t render_rates_table(struct json_object *rates, size_t max, struct text *out)
 {
 	size_t lines = 1, busy = 0;
 
 	text_format(out, "\033[7m%-24s%12s%10s%10s" PLAIN "\n", "call", "a second", "errors",
 		    "faults");
-	for (size_t i = 0; i < json_count(rates) && lines < most; i++) {
+	for (size_t i = 0; i < json_count(rates) && lines < max; i++) {
 		struct json_object *rate = json_at(rates, i);
 		uint64_t errors = json_number(rate, "errors"), faults = json_number(rate, "faults");
 
 		/* The last lines are kept for calls that went wrong, however rare. */
-		if (!errors && !faults && ++busy > MOST_RATES)
+		if (!errors && !faults && ++busy > MAX_RATES)
 			continue;
 		text_format(out, "%-24s%12.0f%10" PRIu64 "%10" PRIu64 "\n",
 			    json_text(rate, "syscall"), real_of(rate, "per_second"), errors,

@@ -7,4 +7,4 @@
 /* Appends whole lines; none for a record that only programs care about. */
 void render_record(struct json_object *record, bool colour, struct text *out);
 /* The busiest calls as a table of `most` lines at most, none wider than 60. Returns how many. */
-size_t render_rates_table(struct json_object *rates, size_t most, struct text *out);
+size_t render_rates_table(struct json_object *rates, size_t max, struct text *out);

@@ -53,7 +53,7 @@ void screen_show(struct screen *screen, struct json_object *record)
 	if (!lines.length)
 		return;
 	wipe_table(screen);
-	outlet_add(&screen->outlet, lines.bytes);
+	nonblocking_writer_add(&screen->outlet, lines.bytes);
 }
 
 /* A table that wrapped or scrolled could not be wiped. 0 if it has no room. */
@@ -69,22 +69,22 @@ static size_t room_for_table(const struct screen *screen)
 
 void screen_refresh(struct screen *screen)
 {
-	outlet_flush(&screen->outlet, false);
+	nonblocking_writer_flush(&screen->outlet, false);
 	if (!screen->rates || screen->table_lines || screen->outlet.waiting.length)
 		return;
-	size_t room = room_for_table(screen);
+	size_t capacity = room_for_table(screen);
 
-	if (room)
+	if (capacity)
 		screen->table_lines =
-			render_rates_table(screen->rates, room, &screen->outlet.waiting);
-	outlet_flush(&screen->outlet, false);
+			render_rates_table(screen->rates, capacity, &screen->outlet.waiting);
+	nonblocking_writer_flush(&screen->outlet, false);
 }
 
 int screen_drain(struct screen *screen, struct error *err)
 {
 	wipe_table(screen);
 	json_object_put(TAKE(screen->rates));
-	outlet_flush(&screen->outlet, true);
+	nonblocking_writer_flush(&screen->outlet, true);
 	errno = screen->outlet.problem;
 	/* A reader such as head leaves when it has seen enough. */
 	return errno && errno != EPIPE

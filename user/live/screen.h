@@ -5,7 +5,7 @@
 #include "base/nonblocking_writer.h"
 
 struct screen {
-	struct outlet outlet;
+	struct nonblocking_writer outlet;
 	char *name; /* for messages */
 	bool json, colour, has_table;
 	struct json_object *rates; /* the latest, for the table */

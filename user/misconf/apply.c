@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define STAND_IN "/dev/shm/.sysfault-mutant"
+#define BIND_COPY "/dev/shm/.sysfault-mutant"
 
 static const char *text_or_null(struct json_object *spec, const char *key)
 {
@@ -19,20 +19,20 @@ static const char *text_or_null(struct json_object *spec, const char *key)
 }
 
 /* A file that cannot be written, as /etc's without root, gets another mounted over it. */
-static int open_stand_in(const char *path)
+static int open_bind_copy(const char *path)
 {
-	AUTO_FD int fd = open(STAND_IN, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	AUTO_FD int fd = open(BIND_COPY, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	struct stat info;
 
 	if (fd < 0 || stat(path, &info) < 0 || fchmod(fd, info.st_mode & 0777) < 0 ||
 	    (geteuid() == 0 && fchown(fd, info.st_uid, info.st_gid) < 0 && errno != EINVAL) ||
-	    mount(STAND_IN, path, NULL, MS_BIND, NULL) < 0 || unlink(STAND_IN) < 0)
+	    mount(BIND_COPY, path, NULL, MS_BIND, NULL) < 0 || unlink(BIND_COPY) < 0)
 		return -1;
 	return TAKE_FD(fd);
 }
 
 static int write_mutant(const struct config_file *file, const struct splices *splices,
-			struct planted *out, struct error *err)
+			struct applied_mutant *out, struct error *err)
 {
 	/* The kernel brings a time of access that is older than the last change up to date. */
 	const struct timespec never_read[2] = { { .tv_sec = 0 }, { .tv_nsec = UTIME_OMIT } };
@@ -41,7 +41,7 @@ static int write_mutant(const struct config_file *file, const struct splices *sp
 
 	if (fd < 0 || futimens(fd, never_read) < 0) {
 		fd_close(&fd);
-		fd = open_stand_in(file->path);
+		fd = open_bind_copy(file->path);
 	}
 	edit_apply(file, splices, &content);
 	if (fd < 0 || fd_write_all(fd, content.bytes, content.length) < 0 ||
@@ -52,23 +52,23 @@ static int write_mutant(const struct config_file *file, const struct splices *sp
 	return 0;
 }
 
-static int make_props(struct error *err)
+static int create_fixtures(struct error *err)
 {
-	static const char *const files[] = { PROP_EMPTY_FILE, PROP_LOCKED_FILE };
+	static const char *const files[] = { FIXTURE_EMPTY_FILE, FIXTURE_LOCKED_FILE };
 
-	if (folder_make(PROP_EMPTY_FOLDER, err) < 0 || folder_make(PROP_LOCKED, err) < 0)
+	if (dir_make(FIXTURE_EMPTY_DIR, err) < 0 || dir_make(FIXTURE_LOCKED, err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT_OF(files); i++)
 		if (file_replace(files[i], "", 0, err) < 0)
 			return -1;
-	if (chmod(PROP_FOLDER, 0755) < 0 || chmod(PROP_EMPTY_FOLDER, 0777) < 0 ||
-	    chmod(PROP_EMPTY_FILE, 0666) < 0 || chmod(PROP_LOCKED_FILE, 0) < 0)
-		return error_sys(err, "cannot set the modes in " PROP_FOLDER);
+	if (chmod(FIXTURE_DIR, 0755) < 0 || chmod(FIXTURE_EMPTY_DIR, 0777) < 0 ||
+	    chmod(FIXTURE_EMPTY_FILE, 0666) < 0 || chmod(FIXTURE_LOCKED_FILE, 0) < 0)
+		return error_sys(err, "cannot set the modes in " FIXTURE_DIR);
 	return 0;
 }
 
 /* It does not listen, so that no client takes it for the server. It has the sandbox's network. */
-static int occupy(uint16_t port, struct error *err)
+static int hold_port(uint16_t port, struct error *err)
 {
 	static const int types[] = { SOCK_STREAM, SOCK_DGRAM };
 	const struct sockaddr_in address = { .sin_family = AF_INET, .sin_port = htons(port) };
@@ -82,7 +82,7 @@ static int occupy(uint16_t port, struct error *err)
 	return 0;
 }
 
-int plant_mutant(const struct target *target, struct json_object *spec, struct planted *out,
+int mutant_apply(const struct target *target, struct json_object *spec, struct applied_mutant *out,
 		 struct error *err)
 {
 	const struct change change = {
@@ -109,25 +109,25 @@ int plant_mutant(const struct target *target, struct json_object *spec, struct p
 		    write_mutant(splice->file, &splices, out, err) < 0)
 			return -1;
 	}
-	if (strstr(change.value, PROP_FOLDER) && make_props(err) < 0)
+	if (strstr(change.value, FIXTURE_DIR) && create_fixtures(err) < 0)
 		return -1;
-	return json_child(spec, "busy_port") ? occupy(json_number(spec, "busy_port"), err) : 0;
+	return json_child(spec, "busy_port") ? hold_port(json_number(spec, "busy_port"), err) : 0;
 }
 
-bool plant_was_read(const struct planted *planted)
+bool mutant_was_read(const struct applied_mutant *applied)
 {
 	struct stat info;
 
-	VEC_EACH(fd, &planted->files)
+	VEC_EACH(fd, &applied->files)
 		if (fstat(*fd, &info) == 0 && info.st_atim.tv_sec)
 			return true;
 	return false;
 }
 
-const char *plant_rule(struct json_object *spec, const char **path)
+const char *mutant_fault_rule(struct json_object *spec, const char **path)
 {
-	*path = PROP_LOCKED;
-	if (!strstr(json_text(spec, "value"), PROP_LOCKED))
+	*path = FIXTURE_LOCKED;
+	if (!strstr(json_text(spec, "value"), FIXTURE_LOCKED))
 		return NULL;
 	return "inject=?open,openat,openat2,?creat,?mkdir,mkdirat,chdir,chroot,?access,faccessat,"
 	       "faccessat2:error=EACCES";

@@ -3,16 +3,16 @@
 
 #include "target/target.h"
 
-struct planted {
+struct applied_mutant {
 	VEC(int) files; /* that were changed, still open */
 	char *path;	/* of the first */
 	size_t line;
 };
 
 /* `spec` is as in plan.h. What `out` holds lasts until the init exits. */
-int plant_mutant(const struct target *target, struct json_object *spec, struct planted *out,
+int mutant_apply(const struct target *target, struct json_object *spec, struct applied_mutant *out,
 		 struct error *err);
 /* Whether any process has read one of the files since. */
-bool plant_was_read(const struct planted *planted);
-/* The rule that keeps even root out of PROP_LOCKED, and that path; or NULL if none is needed. */
-const char *plant_rule(struct json_object *spec, const char **path);
+bool mutant_was_read(const struct applied_mutant *applied);
+/* The rule that keeps even root out of FIXTURE_LOCKED, and that path; or NULL if none is needed. */
+const char *mutant_fault_rule(struct json_object *spec, const char **path);

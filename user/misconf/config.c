@@ -27,7 +27,7 @@ static const struct target_file *own_file(const struct loader *loader, const cha
 	const struct target *target = loader->config->target;
 
 	VEC_EACH(file, &target->files) {
-		AUTO_FREE char *own = path_join(target->folder, file->name);
+		AUTO_FREE char *own = path_join(target->directory, file->name);
 
 		if (!loader->inside && strcmp(own, path) == 0)
 			return file;
@@ -51,7 +51,7 @@ static int read_content(const struct loader *loader, struct config_file *file, s
 }
 
 static int choose_dialect(const struct target_config *settings, const char *text,
-			  struct dialect *out, struct error *err)
+			  struct syntax_options *out, struct error *err)
 {
 	out->lens = settings->lens;
 	out->syntax = out->lens ? SYNTAX_LENS : syntax_guess(settings->file, text);
@@ -87,7 +87,7 @@ static void expand(const struct loader *loader, const char *pattern, struct stri
 	struct stat info;
 
 	VEC_EACH(file, &target->files) {
-		AUTO_FREE char *own = path_join(target->folder, file->name);
+		AUTO_FREE char *own = path_join(target->directory, file->name);
 
 		if (!loader->inside && fnmatch(pattern, own, FNM_PATHNAME) == 0)
 			strings_add(out, own);
@@ -102,42 +102,42 @@ static void expand(const struct loader *loader, const char *pattern, struct stri
 
 /* Programs differ in what a relative name is relative to, so the first folder that has it counts.
  */
-static void find_included(const struct loader *loader, struct spot spot, struct strings *out)
+static void find_included(const struct loader *loader, struct entry_ref ref, struct strings *out)
 {
 	const struct config *config = loader->config;
-	AUTO_FREE char *name = value_unquoted(spot.entry->value);
-	AUTO_FREE char *beside = path_join(spot.file->path, "..");
+	AUTO_FREE char *name = value_unquoted(ref.entry->value);
+	AUTO_FREE char *beside = path_join(ref.file->path, "..");
 	AUTO_FREE char *beside_first = path_join(config->files.items[0]->path, "..");
-	bool from_first = config->dialect.syntax == SYNTAX_NGINX;
-	const char *folders[] = { loader->server_root, from_first ? beside_first : beside,
-				  beside_first, config->target->folder };
-	const char *within = spot.entry->includes != INCLUDES_FOLDER ? "/*"
-			     : config->dialect.syntax == SYNTAX_INI  ? "/*.cnf"
-								     : "/*.conf";
+	bool from_first = config->syntax_options.syntax == SYNTAX_NGINX;
+	const char *directories[] = { loader->server_root, from_first ? beside_first : beside,
+				      beside_first, config->target->directory };
+	const char *within = ref.entry->includes != INCLUDES_DIR	   ? "/*"
+			     : config->syntax_options.syntax == SYNTAX_INI ? "/*.cnf"
+									   : "/*.conf";
 
-	for (size_t i = 0; i < COUNT_OF(folders) && !out->count && *name; i++) {
-		if (!folders[i])
+	for (size_t i = 0; i < COUNT_OF(directories) && !out->count && *name; i++) {
+		if (!directories[i])
 			continue;
-		AUTO_FREE char *pattern = path_join(folders[i], name);
-		AUTO_FREE char *in_folder = xformat("%s%s", pattern, within);
+		AUTO_FREE char *pattern = path_join(directories[i], name);
+		AUTO_FREE char *in_dir = xformat("%s%s", pattern, within);
 
 		expand(loader, pattern, out);
 		if (!out->count)
-			expand(loader, in_folder, out);
+			expand(loader, in_dir, out);
 	}
 }
 
 static int load_file(struct loader *loader, const char *path, const char *within,
 		     struct error *err);
 
-static int follow_include(struct loader *loader, struct spot spot, struct error *err)
+static int follow_include(struct loader *loader, struct entry_ref ref, struct error *err)
 {
 	AUTO(strings_free) struct strings paths = { 0 };
-	AUTO_FREE char *within = loader->config->dialect.syntax == SYNTAX_INI
+	AUTO_FREE char *within = loader->config->syntax_options.syntax == SYNTAX_INI
 					 ? xstrdup("")
-					 : config_section_path(spot.file, spot.entry->section);
+					 : config_section_path(ref.file, ref.entry->section);
 
-	find_included(loader, spot, &paths);
+	find_included(loader, ref, &paths);
 	VEC_EACH(path, &paths)
 		if (load_file(loader, *path, within, err) < 0)
 			return -1;
@@ -148,18 +148,18 @@ static int take_entries(struct loader *loader, const struct config_file *file, s
 {
 	struct config *config = loader->config;
 
-	VEC_EACH(entry, &file->outline.entries) {
-		struct spot spot = { file, entry };
+	VEC_EACH(entry, &file->parsed.entries) {
+		struct entry_ref ref = { file, entry };
 
 		if (!entry->commented && strcasecmp(entry->key, "ServerRoot") == 0) {
 			AUTO_FREE char *name = value_unquoted(entry->value);
 
 			free(loader->server_root);
-			loader->server_root = path_join(config->target->folder, name);
+			loader->server_root = path_join(config->target->directory, name);
 		}
 		if (!entry->includes)
-			*VEC_ADD(&config->spots) = spot;
-		else if (follow_include(loader, spot, err) < 0)
+			*VEC_ADD(&config->refs) = ref;
+		else if (follow_include(loader, ref, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -172,9 +172,9 @@ static int load_file(struct loader *loader, const char *path, const char *within
 	VEC_EACH(known, &config->files)
 		if (strcmp((*known)->path, path) == 0)
 			return 0;
-	if (config->files.count == CONFIG_MOST_FILES)
+	if (config->files.count == CONFIG_MAX_FILES)
 		return error_set(err, "%s: more than %d files are included", path,
-				 CONFIG_MOST_FILES);
+				 CONFIG_MAX_FILES);
 
 	struct config_file *file = *VEC_ADD(&config->files) = NEW(struct config_file);
 
@@ -183,17 +183,17 @@ static int load_file(struct loader *loader, const char *path, const char *within
 	if (read_content(loader, file, err) < 0)
 		return -1;
 	if ((config->files.count == 1 &&
-	     choose_dialect(&config->target->config, file->content.bytes, &config->dialect, err) <
-		     0) ||
-	    syntax_parse(&config->dialect, file->content.bytes, file->content.length,
-			 &file->outline, err) < 0)
+	     choose_dialect(&config->target->config, file->content.bytes, &config->syntax_options,
+			    err) < 0) ||
+	    syntax_parse(&config->syntax_options, file->content.bytes, file->content.length,
+			 &file->parsed, err) < 0)
 		return error_wrap(err, "%s", path);
 	return take_entries(loader, file, err);
 }
 
 int config_load(const struct target *target, bool inside, struct config *out, struct error *err)
 {
-	AUTO_FREE char *path = path_join(target->folder, target->config.file);
+	AUTO_FREE char *path = path_join(target->directory, target->config.file);
 	AUTO(strings_free) struct strings paths = { 0 };
 	struct loader loader = { out, inside, NULL };
 	int result = 0;
@@ -212,7 +212,7 @@ int config_load(const struct target *target, bool inside, struct config *out, st
 int config_without_file(const struct target *target, struct config *out, struct error *err)
 {
 	out->target = target;
-	return choose_dialect(&target->config, "", &out->dialect, err);
+	return choose_dialect(&target->config, "", &out->syntax_options, err);
 }
 
 void config_free(struct config *config)
@@ -221,20 +221,20 @@ void config_free(struct config *config)
 		free((*file)->path);
 		free((*file)->within);
 		text_free(&(*file)->content);
-		outline_free(&(*file)->outline);
+		parsed_config_free(&(*file)->parsed);
 		free(*file);
 	}
 	VEC_FREE(&config->files);
-	VEC_FREE(&config->spots);
+	VEC_FREE(&config->refs);
 }
 
 char *config_section_path(const struct config_file *file, size_t section)
 {
 	char *path = xstrdup("");
 
-	for (;; section = file->outline.sections.items[section].parent) {
+	for (;; section = file->parsed.sections.items[section].parent) {
 		const char *name =
-			section ? file->outline.sections.items[section].name : file->within;
+			section ? file->parsed.sections.items[section].name : file->within;
 		AUTO_FREE char *inner = path;
 
 		path = xformat("%s%s%s", name, *name && *inner ? SECTION_JOINT : "", inner);
@@ -261,38 +261,38 @@ bool config_section_matches(const char *path, const char *wanted)
 	return false;
 }
 
-static bool spot_matches(const struct config *config, struct spot spot,
+static bool spot_matches(const struct config *config, struct entry_ref ref,
 			 const struct locator *locator)
 {
-	if (!syntax_same_key(config->dialect.syntax, spot.entry->key, locator->key))
+	if (!syntax_same_key(config->syntax_options.syntax, ref.entry->key, locator->key))
 		return false;
-	AUTO_FREE char *path = config_section_path(spot.file, spot.entry->section);
+	AUTO_FREE char *path = config_section_path(ref.file, ref.entry->section);
 
 	return !locator->section || config_section_matches(path, locator->section);
 }
 
-static int merit(struct spot spot, const struct locator *locator)
+static int merit(struct entry_ref ref, const struct locator *locator)
 {
-	const char *value = spot.entry->value, *word = locator->first_word;
+	const char *value = ref.entry->value, *word = locator->first_word;
 	bool same_word = word && strncasecmp(value, word, strlen(word)) == 0 &&
 			 strchr(" \t", value[strlen(word)]);
 
-	return 1 + !spot.entry->commented * 4 + same_word * 2 +
-	       (!spot.entry->section && !*spot.file->within);
+	return 1 + !ref.entry->commented * 4 + same_word * 2 +
+	       (!ref.entry->section && !*ref.file->within);
 }
 
-struct spot config_find(const struct config *config, const struct locator *locator)
+struct entry_ref config_find(const struct config *config, const struct locator *locator)
 {
-	struct spot best = { 0 };
-	int most = 0;
+	struct entry_ref best = { 0 };
+	int max = 0;
 
-	VEC_EACH(spot, &config->spots) {
-		int found = spot_matches(config, *spot, locator) ? merit(*spot, locator) : 0;
+	VEC_EACH(ref, &config->refs) {
+		int found = spot_matches(config, *ref, locator) ? merit(*ref, locator) : 0;
 
 		/* The last setting wins; but of the comments, the first tends to be the default. */
-		if (found > most || (found && found == most && !spot->entry->commented)) {
-			best = *spot;
-			most = found;
+		if (found > max || (found && found == max && !ref->entry->commented)) {
+			best = *ref;
+			max = found;
 		}
 	}
 	return best;

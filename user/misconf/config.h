@@ -5,26 +5,26 @@
 #include "target/target.h"
 
 #define CONFIG_FILE_LIMIT ((size_t)16 << 20)
-#define CONFIG_MOST_FILES 4096
+#define CONFIG_MAX_FILES 4096
 
 struct config_file {
 	char *path; /* absolute, as the target sees it */
 	struct text content;
-	struct outline outline;
+	struct parsed_config parsed;
 	char *within; /* the path of the section that includes it; "" at the top level */
 };
 
 /* An entry of a file. */
-struct spot {
+struct entry_ref {
 	const struct config_file *file;
 	const struct entry *entry;
 };
 
 struct config {
 	const struct target *target;
-	struct dialect dialect;
+	struct syntax_options syntax_options;
 	VEC(struct config_file *) files;
-	VEC(struct spot) spots; /* in the order in which the program reads them */
+	VEC(struct entry_ref) refs; /* in the order in which the program reads them */
 };
 
 /*
@@ -48,4 +48,4 @@ struct locator {
 };
 
 /* The entry that takes effect; failing that, a commented-out one; or none. */
-struct spot config_find(const struct config *config, const struct locator *locator);
+struct entry_ref config_find(const struct config *config, const struct locator *locator);

@@ -6,8 +6,8 @@
 #include <ctype.h>
 #include <math.h>
 
-#define MOST_FIELDS 4
-#define MOST_DIGITS 30
+#define MAX_FIELDS 4
+#define MAX_DIGITS 30
 
 static const char *const type_names[] = {
 	[TYPE_STR] = "STR",   [TYPE_SPECSTR] = "SPECSTR",
@@ -20,7 +20,7 @@ static const char *const type_names[] = {
 /* CeitInspector's LONG has 32 bits, and UNIT is a misspelling that its lists have. */
 static const struct c_type {
 	const char *name;
-	wide least, most;
+	wide min, max;
 } c_types[] = {
 	{ "INT", INT32_MIN, INT32_MAX },
 	{ "LONG", INT32_MIN, INT32_MAX },
@@ -69,9 +69,9 @@ static int read_bound(const char *text, bool is_real, struct bound *out, struct 
 		return error_set(err, "the bound \"%s\" is not a number", text);
 	if (is_real)
 		return 0;
-	if (digits[count] || count > MOST_DIGITS)
+	if (digits[count] || count > MAX_DIGITS)
 		return error_set(err, "the bound \"%s\" is not a whole number of up to %d digits",
-				 text, MOST_DIGITS);
+				 text, MAX_DIGITS);
 	for (; *digits; digits++)
 		out->whole = out->whole * 10 + (*text == '-' ? '0' - *digits : *digits - '0');
 	return 0;
@@ -89,14 +89,14 @@ static int read_number(const char *c_name, char *const *fields, struct constrain
 				       "DOUBLE");
 	}
 	*out = (struct constraint){ .type = TYPE_NUM,
-				    .is_real = c_type->least == c_type->most,
+				    .is_real = c_type->min == c_type->max,
 				    .has_unit = *fields[2],
-				    .type_least = c_type->least,
-				    .type_most = c_type->most };
-	if (read_bound(fields[0], out->is_real, &out->least, err) < 0 ||
-	    read_bound(fields[1], out->is_real, &out->most, err) < 0)
+				    .type_min = c_type->min,
+				    .type_max = c_type->max };
+	if (read_bound(fields[0], out->is_real, &out->min, err) < 0 ||
+	    read_bound(fields[1], out->is_real, &out->max, err) < 0)
 		return -1;
-	if (out->least.given && out->most.given && out->least.real > out->most.real)
+	if (out->min.given && out->max.given && out->min.real > out->max.real)
 		return error_set(err, "the least value is above the most");
 	return 0;
 }
@@ -115,7 +115,7 @@ static int read_fields(const char *name, char *const *fields, size_t count, stru
 	struct suggestion nearest = { .typed = name };
 	char form = 0;
 
-	if (c_type_named(name) && count < MOST_FIELDS)
+	if (c_type_named(name) && count < MAX_FIELDS)
 		return read_number(name, fields, out, err);
 	for (size_t i = 0; i < COUNT_OF(type_names); i++) {
 		suggestion_offer(&nearest, type_names[i]);
@@ -152,7 +152,7 @@ static char *trimmed(char *text)
 /* Cuts `text` up. */
 static int read_one(char *text, struct constraint *out, struct error *err)
 {
-	char *fields[MOST_FIELDS] = { "", "", "", "" };
+	char *fields[MAX_FIELDS] = { "", "", "", "" };
 	char *inside = text, *name = strsep(&inside, "[");
 	char *after = inside ? strchr(inside, ']') : NULL;
 	size_t count = 0;
@@ -165,7 +165,7 @@ static int read_one(char *text, struct constraint *out, struct error *err)
 	if (after)
 		*after = '\0';
 	for (; inside; count++) {
-		if (count == MOST_FIELDS)
+		if (count == MAX_FIELDS)
 			return error_set(err, "it has too many fields");
 		fields[count] = trimmed(strsep(&inside, ","));
 	}

@@ -30,8 +30,8 @@ struct constraint {
 	enum value_type type;
 
 	bool is_real, has_unit;
-	wide type_least, type_most;
-	struct bound least, most;
+	wide type_min, type_max;
+	struct bound min, max;
 
 	char created, kind; /* of a path: Y or N; F or D; or 0 if that is not known */
 };

@@ -1,8 +1,8 @@
 #include "misconf/edit.h"
 
-static bool is_set(struct spot spot)
+static bool is_set(struct entry_ref ref)
 {
-	return spot.entry && !spot.entry->commented;
+	return ref.entry && !ref.entry->commented;
 }
 
 static char *xml_escaped(const char *text)
@@ -20,18 +20,18 @@ static char *xml_escaped(const char *text)
 	return text_take(&out);
 }
 
-static char *bytes_between(struct spot spot, size_t start, size_t end)
+static char *bytes_between(struct entry_ref ref, size_t start, size_t end)
 {
-	return xstrndup(spot.file->content.bytes + start, end - start);
+	return xstrndup(ref.file->content.bytes + start, end - start);
 }
 
 /* From the key's first byte to the value's last. */
-static char *spell(const struct config *config, struct spot spot, const struct change *change)
+static char *spell(const struct config *config, struct entry_ref ref, const struct change *change)
 {
-	const struct entry *entry = is_set(spot) ? spot.entry : NULL;
+	const struct entry *entry = is_set(ref) ? ref.entry : NULL;
 	AUTO_FREE char *own =
-		entry ? bytes_between(spot, entry->key_bytes.end, entry->value_bytes.start) : NULL;
-	const char *delimiter = own && *own ? own : config->dialect.delimiter;
+		entry ? bytes_between(ref, entry->key_bytes.end, entry->value_bytes.start) : NULL;
+	const char *delimiter = own && *own ? own : config->syntax_options.delimiter;
 
 	return xformat("%s%s%s",
 		       change->key ? change->key
@@ -40,19 +40,19 @@ static char *spell(const struct config *config, struct spot spot, const struct c
 		       change->delimiter ? change->delimiter : delimiter, change->value);
 }
 
-char *edit_render(const struct config *config, struct spot spot, const struct change *change)
+char *edit_render(const struct config *config, struct entry_ref ref, const struct change *change)
 {
-	if (config->dialect.syntax == SYNTAX_LENS)
+	if (config->syntax_options.syntax == SYNTAX_LENS)
 		return xstrdup(change->value);
-	if (config->dialect.syntax == SYNTAX_XML) {
+	if (config->syntax_options.syntax == SYNTAX_XML) {
 		AUTO_FREE char *key = xml_escaped(change->key ? change->key : change->locator.key);
 		AUTO_FREE char *value = xml_escaped(change->value);
 
 		return xformat("<property><name>%s</name><value>%s</value></property>", key, value);
 	}
-	AUTO_FREE char *line = spell(config, spot, change);
+	AUTO_FREE char *line = spell(config, ref, change);
 
-	return xformat("%s%s", line, config->dialect.ending);
+	return xformat("%s%s", line, config->syntax_options.ending);
 }
 
 static size_t count_lines(const char *bytes, size_t length)
@@ -64,18 +64,18 @@ static size_t count_lines(const char *bytes, size_t length)
 	return lines;
 }
 
-static void replace(const struct config *config, struct spot spot, const struct change *change,
+static void replace(const struct config *config, struct entry_ref ref, const struct change *change,
 		    struct splices *out)
 {
-	const struct entry *entry = spot.entry;
+	const struct entry *entry = ref.entry;
 	struct splice *splice = VEC_ADD(&out->list);
 
-	*splice = (struct splice){ spot.file, entry->value_bytes, NULL, entry->line };
-	if (config->dialect.syntax == SYNTAX_LENS) {
+	*splice = (struct splice){ ref.file, entry->value_bytes, NULL, entry->line };
+	if (config->syntax_options.syntax == SYNTAX_LENS) {
 		splice->insert = xstrdup(change->value);
-	} else if (config->dialect.syntax != SYNTAX_XML) {
+	} else if (config->syntax_options.syntax != SYNTAX_XML) {
 		splice->cut.start = entry->key_bytes.start;
-		splice->insert = spell(config, spot, change);
+		splice->insert = spell(config, ref, change);
 	} else if (change->key) {
 		splice->cut = entry->key_bytes;
 		splice->insert = xml_escaped(change->key);
@@ -93,7 +93,7 @@ static void insert(const struct config *config, const struct config_file *file, 
 	const char *bytes = file->content.bytes, *first_end = strchr(bytes, '\n');
 	const char *newline =
 		first_end && first_end > bytes && first_end[-1] == '\r' ? "\r\n" : "\n";
-	AUTO_FREE char *line = edit_render(config, (struct spot){ 0 }, change);
+	AUTO_FREE char *line = edit_render(config, (struct entry_ref){ 0 }, change);
 	bool at_start = at == 0 || (at == 3 && after_prefix(bytes, "\xef\xbb\xbf"));
 	struct text text = { 0 };
 
@@ -115,10 +115,10 @@ static bool insert_in_sections(const struct config *config, const struct config_
 	const char *wanted = change->locator.section ? change->locator.section : "";
 	size_t before = out->list.count;
 
-	for (size_t i = 0; i < file->outline.sections.count && (each || out->list.count == before);
+	for (size_t i = 0; i < file->parsed.sections.count && (each || out->list.count == before);
 	     i++) {
 		AUTO_FREE char *path = config_section_path(file, i);
-		size_t at = file->outline.sections.items[i].last_line;
+		size_t at = file->parsed.sections.items[i].last_line;
 
 		if (at != SIZE_MAX && config_section_matches(path, wanted))
 			insert(config, file, at, NULL, change, out);
@@ -143,16 +143,16 @@ static void edit_every_file(const struct config *config, const struct change *ch
 	VEC_EACH(file, &config->files) {
 		size_t before = out->list.count;
 
-		VEC_EACH(entry, &(*file)->outline.entries)
+		VEC_EACH(entry, &(*file)->parsed.entries)
 			if (!entry->commented && strcmp(entry->key, change->locator.key) == 0)
-				replace(config, (struct spot){ *file, entry }, change, out);
+				replace(config, (struct entry_ref){ *file, entry }, change, out);
 		if (out->list.count == before)
 			insert_in_sections(config, *file, true, change, out);
 	}
 	VEC_SORT(&out->list, compare_splices);
 }
 
-static void add_option(const struct config *config, struct spot comment,
+static void add_option(const struct config *config, struct entry_ref comment,
 		       const struct change *change, struct splices *out)
 {
 	const struct config_file *first = config->files.items[0];
@@ -164,7 +164,7 @@ static void add_option(const struct config *config, struct spot comment,
 	VEC_EACH(file, &config->files)
 		if (insert_in_sections(config, *file, false, change, out))
 			return;
-	if (config->dialect.syntax == SYNTAX_INI)
+	if (config->syntax_options.syntax == SYNTAX_INI)
 		insert(config, first, first->content.length, change->locator.section, change, out);
 }
 
@@ -172,16 +172,16 @@ int edit_plan(const struct config *config, const struct change *change, struct s
 	      struct error *err)
 {
 	const struct config_file *first = config->files.items[0];
-	struct spot spot = config_find(config, &change->locator);
+	struct entry_ref ref = config_find(config, &change->locator);
 
-	if (config->dialect.syntax == SYNTAX_NGINX_TESTS)
+	if (config->syntax_options.syntax == SYNTAX_NGINX_TESTS)
 		edit_every_file(config, change, out);
 	else if (config->target->config.append)
 		insert(config, first, first->content.length, NULL, change, out);
-	else if (is_set(spot))
-		replace(config, spot, change, out);
+	else if (is_set(ref))
+		replace(config, ref, change, out);
 	else
-		add_option(config, spot, change, out);
+		add_option(config, ref, change, out);
 	if (out->list.count)
 		return 0;
 	if (change->locator.section && *change->locator.section)

@@ -27,4 +27,4 @@ int edit_plan(const struct config *config, const struct change *change, struct s
 void edit_apply(const struct config_file *file, const struct splices *splices, struct text *out);
 void splices_free(struct splices *splices);
 /* The option as it reads after the change, in one piece. `spot` is where it was found, or none. */
-char *edit_render(const struct config *config, struct spot spot, const struct change *change);
+char *edit_render(const struct config *config, struct entry_ref ref, const struct change *change);

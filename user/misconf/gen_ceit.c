@@ -9,124 +9,124 @@
 #define BEYOND 10
 #define OCCUPIED_PORT 6789
 
-static void add(const struct brood *brood, const char *name, const char *text)
+static void add(const struct generator_ctx *ctx, const char *name, const char *text)
 {
-	brood_add(brood, name, xstrdup(text));
+	mutant_add_value(ctx, name, xstrdup(text));
 }
 
 /* What follows the number, with the blank before it. */
-static const char *unit_of(const struct brood *brood)
+static const char *unit_of(const struct generator_ctx *ctx)
 {
-	size_t length = value_number_length(brood->text);
+	size_t length = value_number_length(ctx->text);
 
-	return length ? brood->text + length : "";
+	return length ? ctx->text + length : "";
 }
 
-static void add_fraction(const struct brood *brood, const char *name)
+static void add_fraction(const struct generator_ctx *ctx, const char *name)
 {
-	AUTO_FREE char *text = value_unquoted(brood->text);
+	AUTO_FREE char *text = value_unquoted(ctx->text);
 	size_t length = value_number_length(text) ? value_number_length(text) : strlen(text);
 	AUTO_FREE char *fraction = xformat("%.*s.5%s", (int)length, text, text + length);
 
-	brood_add(brood, name, value_quoted_like(brood->text, fraction));
+	mutant_add_value(ctx, name, value_quoted_like(ctx->text, fraction));
 }
 
-static void add_whole(const struct brood *brood, const char *name, wide number)
+static void add_whole(const struct generator_ctx *ctx, const char *name, wide number)
 {
 	AUTO_FREE char *digits = wide_text(number);
 
-	brood_add(brood, name, xformat("%s%s", digits, unit_of(brood)));
+	mutant_add_value(ctx, name, xformat("%s%s", digits, unit_of(ctx)));
 }
 
-static void add_beyond(const struct brood *brood, const char *name, const struct bound *bound,
+static void add_beyond(const struct generator_ctx *ctx, const char *name, const struct bound *bound,
 		       int step)
 {
-	if (bound->given && brood->constraint->is_real)
-		brood_add(brood, name, xformat("%.15g%s", bound->real + step, unit_of(brood)));
+	if (bound->given && ctx->constraint->is_real)
+		mutant_add_value(ctx, name, xformat("%.15g%s", bound->real + step, unit_of(ctx)));
 	else if (bound->given)
-		add_whole(brood, name, bound->whole + step);
+		add_whole(ctx, name, bound->whole + step);
 }
 
-static void break_number(const struct brood *brood)
+static void break_number(const struct generator_ctx *ctx)
 {
-	const struct constraint *constraint = brood->constraint;
-	const char *unit = unit_of(brood);
-	size_t kept = strlen(brood->text) - strlen(unit) + strspn(unit, " \t");
+	const struct constraint *constraint = ctx->constraint;
+	const char *unit = unit_of(ctx);
+	size_t kept = strlen(ctx->text) - strlen(unit) + strspn(unit, " \t");
 
 	if (!constraint->is_real) {
-		add_fraction(brood, "num_float");
-		add_whole(brood, "num_type_min", constraint->type_least - BEYOND);
-		add_whole(brood, "num_type_max", constraint->type_most + BEYOND);
+		add_fraction(ctx, "num_float");
+		add_whole(ctx, "num_type_min", constraint->type_min - BEYOND);
+		add_whole(ctx, "num_type_max", constraint->type_max + BEYOND);
 	}
-	add_beyond(brood, "num_min", &constraint->least, -BEYOND);
-	add_beyond(brood, "num_max", &constraint->most, BEYOND);
-	add(brood, "num_string", "NotNum");
+	add_beyond(ctx, "num_min", &constraint->min, -BEYOND);
+	add_beyond(ctx, "num_max", &constraint->max, BEYOND);
+	add(ctx, "num_string", "NotNum");
 	if (constraint->has_unit)
-		brood_add(brood, "num_unit", xformat("%.*swrongunit", (int)kept, brood->text));
+		mutant_add_value(ctx, "num_unit", xformat("%.*swrongunit", (int)kept, ctx->text));
 }
 
-static void break_port(const struct brood *brood)
+static void break_port(const struct generator_ctx *ctx)
 {
 	struct mutant *occupied = NULL;
 
-	add_fraction(brood, "port_float");
-	if ((occupied = brood_add(brood, "port_occupied", xformat("%d", OCCUPIED_PORT))))
+	add_fraction(ctx, "port_float");
+	if ((occupied = mutant_add_value(ctx, "port_occupied", xformat("%d", OCCUPIED_PORT))))
 		occupied->busy_port = OCCUPIED_PORT;
-	add(brood, "port_min", "-1");
-	add(brood, "port_max", "65536");
-	add(brood, "port_string", "wrongPort");
+	add(ctx, "port_min", "-1");
+	add(ctx, "port_max", "65536");
+	add(ctx, "port_string", "wrongPort");
 }
 
-static void break_path(const struct brood *brood)
+static void break_path(const struct generator_ctx *ctx)
 {
-	const struct constraint *constraint = brood->constraint;
+	const struct constraint *constraint = ctx->constraint;
 
 	if (constraint->created == 'N' || (!constraint->created && !constraint->kind)) {
-		add(brood, "path_nonexistent", "/non/existent");
-		add(brood, "path_random", ":::" WORD);
+		add(ctx, "path_nonexistent", "/non/existent");
+		add(ctx, "path_random", ":::" WORD);
 	}
 	if (constraint->kind == 'F')
-		add(brood, "path_dir", PROP_EMPTY_FOLDER);
+		add(ctx, "path_dir", FIXTURE_EMPTY_DIR);
 	if (constraint->kind == 'D')
-		add(brood, "path_file", PROP_EMPTY_FILE);
+		add(ctx, "path_file", FIXTURE_EMPTY_FILE);
 }
 
-void generate_conftest(const struct brood *brood)
+void generate_conftest(const struct generator_ctx *ctx)
 {
-	switch (brood->constraint->type) {
+	switch (ctx->constraint->type) {
 	case TYPE_STR:
 		break;
 	case TYPE_SPECSTR:
-		add(brood, "specstr_misconf", NONSENSE);
+		add(ctx, "specstr_misconf", NONSENSE);
 		break;
 	case TYPE_ENUM:
-		add(brood, "enum_misconf", NONSENSE);
+		add(ctx, "enum_misconf", NONSENSE);
 		break;
 	case TYPE_BOOL:
-		add(brood, "bool_misconf", NONSENSE);
+		add(ctx, "bool_misconf", NONSENSE);
 		break;
 	case TYPE_NUM:
-		break_number(brood);
+		break_number(ctx);
 		break;
 	case TYPE_PORT:
-		break_port(brood);
+		break_port(ctx);
 		break;
 	case TYPE_IP:
-		brood_add(brood, "ip_string", step_replace(brood->text, ".", ".b"));
-		add(brood, "ip_overlimits", "0.0.0.256");
-		add(brood, "ip_misspoint", "0.0.00");
+		mutant_add_value(ctx, "ip_string", step_replace(ctx->text, ".", ".b"));
+		add(ctx, "ip_overlimits", "0.0.0.256");
+		add(ctx, "ip_misspoint", "0.0.00");
 		break;
 	case TYPE_URL:
-		brood_add(brood, "url_pattern", step_replace(brood->text, ".", "./"));
+		mutant_add_value(ctx, "url_pattern", step_replace(ctx->text, ".", "./"));
 		break;
 	case TYPE_PATH:
-		break_path(brood);
+		break_path(ctx);
 		break;
 	case TYPE_PERMISSION:
-		add_fraction(brood, "permission_float");
-		add(brood, "permission_string", "string");
-		add(brood, "permission_min", "-0001");
-		add(brood, "permission_max", "1000");
+		add_fraction(ctx, "permission_float");
+		add(ctx, "permission_string", "string");
+		add(ctx, "permission_min", "-0001");
+		add(ctx, "permission_max", "1000");
 		break;
 	}
 }
@@ -159,46 +159,46 @@ static char *shifted(const char *text, bool keep_others)
 	return text_take(&out);
 }
 
-static void add_typing_errors(const struct brood *brood)
+static void add_typing_errors(const struct generator_ctx *ctx)
 {
-	const char *rest = brood->text + (*brood->text != '\0');
+	const char *rest = ctx->text + (*ctx->text != '\0');
 
 	while ((*rest & 0xc0) == 0x80) /* the rest of a character of UTF-8 */
 		rest++;
-	if (*brood->text)
-		brood_add(brood, "mispellingValue", xformat("cfz%s", rest));
-	add(brood, "delete_value", "");
+	if (*ctx->text)
+		mutant_add_value(ctx, "mispellingValue", xformat("cfz%s", rest));
+	add(ctx, "delete_value", "");
 }
 
-static void add_slips(const struct brood *brood)
+static void add_slips(const struct generator_ctx *ctx)
 {
-	const struct dialect *dialect = brood->breeding->dialect;
-	const char *key = brood->breeding->option->key;
+	const struct syntax_options *syntax_options = ctx->params->syntax_options;
+	const char *key = ctx->params->option->key;
 	bool is_ascii = isgraph((unsigned char)*key) && *key != '~';
 
-	if (dialect->syntax == SYNTAX_LENS)
+	if (syntax_options->syntax == SYNTAX_LENS)
 		return;
-	brood_add_slip(brood, "omission", xstrdup(""), NULL);
-	brood_add_slip(brood, "mispelling_parameter",
+	mutant_add_key(ctx, "omission", xstrdup(""), NULL);
+	mutant_add_key(ctx, "mispelling_parameter",
 		       is_ascii ? xformat("%c%s", *key + 1, key + 1) : xformat("x%s", key), NULL);
-	brood_add_slip(brood, "change_case_parameter", other_case(key), NULL);
-	if (dialect->syntax == SYNTAX_XML)
+	mutant_add_key(ctx, "change_case_parameter", other_case(key), NULL);
+	if (syntax_options->syntax == SYNTAX_XML)
 		return;
-	brood_add_slip(brood, "wrong_delimiter", NULL,
-		       strchr(dialect->delimiter, ':') ? " = " : " : ");
-	if (*brood->text)
-		brood_add_slip(brood, "delete_delimiter", NULL, "");
+	mutant_add_key(ctx, "wrong_delimiter", NULL,
+		       strchr(syntax_options->delimiter, ':') ? " = " : " : ");
+	if (*ctx->text)
+		mutant_add_key(ctx, "delete_delimiter", NULL, "");
 }
 
-void generate_conferr(const struct brood *brood)
+void generate_conferr(const struct generator_ctx *ctx)
 {
-	add_typing_errors(brood);
-	brood_add(brood, "change_case_value", other_case(brood->text));
-	if (brood->index + 1 == brood->breeding->option->parts.texts.count)
-		add_slips(brood);
+	add_typing_errors(ctx);
+	mutant_add_value(ctx, "change_case_value", other_case(ctx->text));
+	if (ctx->index + 1 == ctx->params->option->parts.texts.count)
+		add_slips(ctx);
 }
 
-void generate_confdiagdetector(const struct brood *brood)
+void generate_confdiagdetector(const struct generator_ctx *ctx)
 {
 	/* Without a `same`, a number is drawn. */
 	static const struct {
@@ -215,29 +215,29 @@ void generate_confdiagdetector(const struct brood *brood)
 		[TYPE_PATH] = { "path", "/" WORD, "1024" },
 		[TYPE_PERMISSION] = { "permission", "0111", WORD },
 	};
-	enum value_type type = brood->constraint->type;
+	enum value_type type = ctx->constraint->type;
 	AUTO_FREE char *same = xformat("%s_sametype", rows[type].prefix);
 	AUTO_FREE char *other = xformat("%s_othertype", rows[type].prefix);
-	uint64_t random = brood_random(brood, same);
+	uint64_t random = generator_random(ctx, same);
 
-	add_typing_errors(brood);
-	brood_add(brood, "change_case_value", shifted(brood->text, true));
-	brood_add(brood, same,
-		  rows[type].same
-			  ? xstrdup(rows[type].same)
-			  : xformat("%d", type == TYPE_PORT ? (uint16_t)random : (int32_t)random));
-	add(brood, other, rows[type].other);
+	add_typing_errors(ctx);
+	mutant_add_value(ctx, "change_case_value", shifted(ctx->text, true));
+	mutant_add_value(ctx, same,
+			 rows[type].same ? xstrdup(rows[type].same)
+					 : xformat("%d", type == TYPE_PORT ? (uint16_t)random
+									   : (int32_t)random));
+	add(ctx, other, rows[type].other);
 }
 
-void generate_casealt(const struct brood *brood)
+void generate_casealt(const struct generator_ctx *ctx)
 {
-	if (brood->constraint->type == TYPE_NUM)
-		brood_add(brood, "num_changecase", shifted(brood->text, false));
+	if (ctx->constraint->type == TYPE_NUM)
+		mutant_add_value(ctx, "num_changecase", shifted(ctx->text, false));
 }
 
-void generate_fuzzing(const struct brood *brood)
+void generate_fuzzing(const struct generator_ctx *ctx)
 {
-	brood_add(brood, "randomstring",
-		  xformat("%016" PRIx64 "%016" PRIx64, brood_random(brood, "high"),
-			  brood_random(brood, "low")));
+	mutant_add_value(ctx, "randomstring",
+			 xformat("%016" PRIx64 "%016" PRIx64, generator_random(ctx, "high"),
+				 generator_random(ctx, "low")));
 }

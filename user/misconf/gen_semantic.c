@@ -6,14 +6,14 @@
 #define SPARE_PORT 6790
 
 /* Takes over `inner`, and puts it in the quotes that the right value has. */
-static struct mutant *add_quoted(const struct brood *brood, const char *name, char *inner)
+static struct mutant *add_quoted(const struct generator_ctx *ctx, const char *name, char *inner)
 {
 	AUTO_FREE char *taken = inner;
 
-	return brood_add(brood, name, value_quoted_like(brood->text, taken));
+	return mutant_add_value(ctx, name, value_quoted_like(ctx->text, taken));
 }
 
-void generate_boundary(const struct brood *brood)
+void generate_boundary(const struct generator_ctx *ctx)
 {
 	static const struct {
 		const char *name, *number, *port;
@@ -24,24 +24,24 @@ void generate_boundary(const struct brood *brood)
 		{ "boundary_large", "99999", "65535" },
 		{ "boundary_huge", "2000000000", NULL },
 	};
-	enum value_type type = brood->constraint->type;
-	AUTO_FREE char *text = value_unquoted(brood->text);
+	enum value_type type = ctx->constraint->type;
+	AUTO_FREE char *text = value_unquoted(ctx->text);
 	size_t length = value_number_length(text);
 
 	for (size_t i = 0; (type == TYPE_NUM || type == TYPE_PORT) && i < COUNT_OF(rows); i++) {
 		const char *number = type == TYPE_NUM ? rows[i].number : rows[i].port;
 
 		if (number)
-			add_quoted(brood, rows[i].name,
+			add_quoted(ctx, rows[i].name,
 				   xformat("%s%s", number, length ? text + length : ""));
 	}
 }
 
 /* In a number, the key beside a digit; otherwise two letters change places, or one is doubled. */
-static char *with_typo(const struct brood *brood, const char *text)
+static char *with_typo(const struct generator_ctx *ctx, const char *text)
 {
 	size_t length = strlen(text), digits = value_number_length(text);
-	uint64_t random = brood_random(brood, "typo");
+	uint64_t random = generator_random(ctx, "typo");
 	char *typo = xstrdup(text);
 
 	if (digits) {
@@ -67,7 +67,7 @@ static char *with_typo(const struct brood *brood, const char *text)
 }
 
 /* A time for a size and a size for a time; and in the same kind, one that is far larger. */
-static void add_wrong_units(const struct brood *brood, const char *text)
+static void add_wrong_units(const struct generator_ctx *ctx, const char *text)
 {
 	static const struct {
 		const char *units, *larger, *other;
@@ -86,46 +86,46 @@ static void add_wrong_units(const struct brood *brood, const char *text)
 	if (!number)
 		return;
 	if (text[kept])
-		add_quoted(brood, "near_no_unit", xstrndup(text, number));
+		add_quoted(ctx, "near_no_unit", xstrndup(text, number));
 	for (size_t i = 0; text[kept] && i < COUNT_OF(rows); i++) {
 		if (!strstr(rows[i].units, unit))
 			continue;
 		other = rows[i].other;
 		if (rows[i].larger)
-			add_quoted(brood, "near_larger_unit",
+			add_quoted(ctx, "near_larger_unit",
 				   xformat("%.*s%s", (int)kept, text, rows[i].larger));
 	}
-	add_quoted(brood, "near_wrong_unit", xformat("%.*s%s", (int)kept, text, other));
+	add_quoted(ctx, "near_wrong_unit", xformat("%.*s%s", (int)kept, text, other));
 }
 
-void generate_near_miss(const struct brood *brood)
+void generate_near_miss(const struct generator_ctx *ctx)
 {
-	const struct config_option *neighbour = brood->breeding->neighbour;
-	AUTO_FREE char *text = value_unquoted(brood->text);
+	const struct config_option *neighbour = ctx->params->neighbour;
+	AUTO_FREE char *text = value_unquoted(ctx->text);
 
-	add_quoted(brood, "near_typo", with_typo(brood, text));
-	if (brood->constraint->type == TYPE_NUM)
-		add_wrong_units(brood, text);
+	add_quoted(ctx, "near_typo", with_typo(ctx, text));
+	if (ctx->constraint->type == TYPE_NUM)
+		add_wrong_units(ctx, text);
 	if (neighbour && *neighbour->parts.texts.items[0])
-		brood_add(brood, "near_neighbour", xstrdup(neighbour->parts.texts.items[0]));
+		mutant_add_value(ctx, "near_neighbour", xstrdup(neighbour->parts.texts.items[0]));
 }
 
-void generate_environment(const struct brood *brood)
+void generate_environment(const struct generator_ctx *ctx)
 {
-	const struct constraint *constraint = brood->constraint;
+	const struct constraint *constraint = ctx->constraint;
 	struct mutant *busy = NULL;
 
 	if (constraint->type == TYPE_PORT &&
-	    (busy = add_quoted(brood, "env_port_in_use", xformat("%d", SPARE_PORT))))
+	    (busy = add_quoted(ctx, "env_port_in_use", xformat("%d", SPARE_PORT))))
 		busy->busy_port = SPARE_PORT;
 	/* RFC 5737 keeps it for examples, so no interface has it. */
 	if (constraint->type == TYPE_IP)
-		add_quoted(brood, "env_foreign_address", xstrdup("192.0.2.1"));
+		add_quoted(ctx, "env_foreign_address", xstrdup("192.0.2.1"));
 	if (constraint->type != TYPE_PATH)
 		return;
-	add_quoted(brood, "env_unreadable",
-		   xstrdup(constraint->kind == 'D' ? PROP_LOCKED : PROP_LOCKED_FILE));
-	add_quoted(brood, "env_missing_parent", xstrdup("/no/such/place"));
+	add_quoted(ctx, "env_unreadable",
+		   xstrdup(constraint->kind == 'D' ? FIXTURE_LOCKED : FIXTURE_LOCKED_FILE));
+	add_quoted(ctx, "env_missing_parent", xstrdup("/no/such/place"));
 	if (constraint->created == 'Y' && constraint->kind == 'F')
-		add_quoted(brood, "env_disk_full", xstrdup("/dev/full"));
+		add_quoted(ctx, "env_disk_full", xstrdup("/dev/full"));
 }

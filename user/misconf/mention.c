@@ -9,9 +9,9 @@
 #include <libstemmer.h>
 #include <sys/param.h>
 
-#define SHORTEST_PLAIN_VALUE 3 /* a shorter one turns up by chance */
-#define MOST_WORDS_BETWEEN 3
-#define SHORTEST_WORD 3
+#define MIN_PLAIN_VALUE 3 /* a shorter one turns up by chance */
+#define MAX_WORDS_BETWEEN 3
+#define MIN_WORD 3
 
 DEFINE_AUTO(struct sb_stemmer *, sb_stemmer_delete)
 
@@ -21,11 +21,11 @@ static bool is_word(char c)
 }
 
 /* Whether the token that ends before `at`, or starts after it, goes on in that direction. */
-static bool goes_on(const char *line, const char *at, int step, const char *joints)
+static bool goes_on(const char *line, const char *at, int step, const char *separators)
 {
 	if (at < line || !*at)
 		return false;
-	return is_word(*at) || (strchr(joints, *at) && at + step >= line && is_word(at[step]));
+	return is_word(*at) || (strchr(separators, *at) && at + step >= line && is_word(at[step]));
 }
 
 static bool same_letter(char a, char b)
@@ -36,7 +36,7 @@ static bool same_letter(char a, char b)
 
 /* The next place from `at` on where `token` stands whole. `joints` join two words into one. */
 static const char *find_token(const char *line, const char *at, const char *token,
-			      const char *joints)
+			      const char *separators)
 {
 	for (; *token && *at; at++) {
 		size_t length = 0;
@@ -44,8 +44,8 @@ static const char *find_token(const char *line, const char *at, const char *toke
 		while (token[length] && same_letter(at[length], token[length]))
 			length++;
 		if (!token[length] &&
-		    (at == line || !is_word(*token) || !goes_on(line, at - 1, -1, joints)) &&
-		    !goes_on(line, at + length, 1, joints))
+		    (at == line || !is_word(*token) || !goes_on(line, at - 1, -1, separators)) &&
+		    !goes_on(line, at + length, 1, separators))
 			return at;
 	}
 	return NULL;
@@ -53,7 +53,7 @@ static const char *find_token(const char *line, const char *at, const char *toke
 
 static bool is_common(const char *value)
 {
-	return strlen(value) < SHORTEST_PLAIN_VALUE ||
+	return strlen(value) < MIN_PLAIN_VALUE ||
 	       pattern_occurs("(?i)^(?:yes|off|true|false|none|default|error|warn(?:ing)?|"
 			      "notice|info|debug)$",
 			      value, strlen(value));
@@ -84,8 +84,7 @@ static void add_stem(struct sb_stemmer *stemmer, const char *word, size_t length
 
 	for (char *at = lower; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
-	strings_add(out,
-		    must_have((void *)sb_stemmer_stem(stemmer, (sb_symbol *)lower, (int)length)));
+	strings_add(out, xcheck((void *)sb_stemmer_stem(stemmer, (sb_symbol *)lower, (int)length)));
 }
 
 /* At punctuation, and where a capital follows a small letter. */
@@ -114,7 +113,7 @@ static void stem_line(struct sb_stemmer *stemmer, const char *line, struct strin
 
 static bool stand_together(const struct strings *wanted, const struct strings *said)
 {
-	size_t reach = wanted->count + MOST_WORDS_BETWEEN;
+	size_t reach = wanted->count + MAX_WORDS_BETWEEN;
 
 	for (size_t first = 0; wanted->count && first < said->count; first++) {
 		const struct strings near = { said->items + first, MIN(said->count - first, reach),
@@ -132,7 +131,7 @@ static bool stand_together(const struct strings *wanted, const struct strings *s
 static bool names_words(const char *line, const char *key)
 {
 	AUTO(sb_stemmer_delete_at)
-	struct sb_stemmer *stemmer = must_have(sb_stemmer_new("english", NULL));
+	struct sb_stemmer *stemmer = xcheck(sb_stemmer_new("english", NULL));
 	AUTO(strings_free) struct strings wanted = { 0 };
 	AUTO(strings_free) struct strings said = { 0 };
 	size_t length = strlen(key);
@@ -140,8 +139,7 @@ static bool names_words(const char *line, const char *key)
 	stem_key(stemmer, key, &wanted);
 	stem_line(stemmer, line, &said);
 	/* One word may be two: "max number of clients" for maxclients. */
-	for (size_t cut = SHORTEST_WORD; wanted.count == 1 && cut + SHORTEST_WORD <= length;
-	     cut++) {
+	for (size_t cut = MIN_WORD; wanted.count == 1 && cut + MIN_WORD <= length; cut++) {
 		AUTO(strings_free) struct strings halves = { 0 };
 
 		add_stem(stemmer, key, cut, &halves);
@@ -152,7 +150,7 @@ static bool names_words(const char *line, const char *key)
 	return stand_together(&wanted, &said);
 }
 
-static bool names_line(const char *line, const struct culprit *culprit)
+static bool names_line(const char *line, const struct mention_keys *culprit)
 {
 	AUTO_FREE char *place = xformat("%s:%" PRIu64, path_last(culprit->file), culprit->line);
 	AUTO_FREE char *in_brackets =
@@ -164,21 +162,21 @@ static bool names_line(const char *line, const struct culprit *culprit)
 				 pattern_occurs(phrase, line, strlen(line)));
 }
 
-enum naming naming_of(const struct culprit *culprit, const char *line)
+enum mention mention_of(const struct mention_keys *culprit, const char *line)
 {
 	if (find_token(line, line, culprit->key, ".-/") ||
 	    find_token(line, line, culprit->wrong_key, ".-/"))
-		return NAMES_KEY;
+		return MENTION_KEY;
 	if (names_value(line, culprit->value))
-		return NAMES_VALUE;
+		return MENTION_VALUE;
 	if (names_words(line, culprit->key))
-		return NAMES_WORDS;
-	return names_line(line, culprit) ? NAMES_LINE : NAMES_NOTHING;
+		return MENTION_WORDS;
+	return names_line(line, culprit) ? MENTION_LINE : MENTION_NONE;
 }
 
-const char *naming_name(enum naming naming)
+const char *mention_name(enum mention mention)
 {
 	static const char *const names[] = { NULL, "line", "words", "value", "option" };
 
-	return names[naming];
+	return names[mention];
 }

@@ -4,7 +4,7 @@
 #include "base/vec.h"
 
 /* Each text may be empty. */
-struct culprit {
+struct mention_keys {
 	const char *key;
 	const char *wrong_key; /* the key as it was misspelt */
 	const char *value;     /* the piece that is wrong */
@@ -12,14 +12,14 @@ struct culprit {
 	uint64_t line;
 };
 
-enum naming {
-	NAMES_NOTHING,
-	NAMES_LINE,
-	NAMES_WORDS, /* of the key, stemmed: "listening port" for listen_port */
-	NAMES_VALUE,
-	NAMES_KEY,
+enum mention {
+	MENTION_NONE,
+	MENTION_LINE,
+	MENTION_WORDS, /* of the key, stemmed: "listening port" for listen_port */
+	MENTION_VALUE,
+	MENTION_KEY,
 };
 
 /* The plainest way in which it does. The line is without its time stamp. */
-enum naming naming_of(const struct culprit *culprit, const char *line);
-const char *naming_name(enum naming naming);
+enum mention mention_of(const struct mention_keys *culprit, const char *line);
+const char *mention_name(enum mention mention);

@@ -7,7 +7,7 @@
 
 static const struct {
 	const char *name;
-	void (*generate)(const struct brood *brood);
+	void (*generate)(const struct generator_ctx *ctx);
 } generators[GENERATOR_COUNT] = {
 	[GENERATOR_CONFTEST] = { "ConfTest", generate_conftest },
 	[GENERATOR_CONFERR] = { "ConfErr", generate_conferr },
@@ -54,74 +54,75 @@ int generators_parse(const char *text, unsigned *set, struct error *err)
 	return names.count ? 0 : add_generator(text, set, err);
 }
 
-uint64_t brood_random(const struct brood *brood, const char *name)
+uint64_t generator_random(const struct generator_ctx *ctx, const char *name)
 {
-	uint64_t hash = hash_string(hash_string(HASH_START, brood->breeding->option->key), name);
+	uint64_t hash = hash_string(hash_string(HASH_START, ctx->params->option->key), name);
 
-	return sf_mix(sf_mix(brood->breeding->seed, brood->index), hash);
+	return sf_mix(sf_mix(ctx->params->seed, ctx->index), hash);
 }
 
-static bool is_known(const struct brood *brood, const char *text)
+static bool is_known(const struct generator_ctx *ctx, const char *text)
 {
-	VEC_EACH(mutant, &brood->out->list)
-		if (mutant->generator != brood->generator && mutant->part &&
-		    mutant->index == brood->index && strcmp(mutant->part, text) == 0)
+	VEC_EACH(mutant, &ctx->out->list)
+		if (mutant->generator != ctx->generator && mutant->part &&
+		    mutant->index == ctx->index && strcmp(mutant->part, text) == 0)
 			return true;
-	return strcmp(text, brood->text) == 0;
+	return strcmp(text, ctx->text) == 0;
 }
 
-struct mutant *brood_add(const struct brood *brood, const char *name, char *text)
+struct mutant *mutant_add_value(const struct generator_ctx *ctx, const char *name, char *text)
 {
-	const struct parts *parts = &brood->breeding->option->parts;
+	const struct parts *parts = &ctx->params->option->parts;
 
-	if (is_known(brood, text)) {
+	if (is_known(ctx, text)) {
 		free(text);
 		return NULL;
 	}
-	struct mutant *mutant = VEC_ADD(&brood->out->list);
+	struct mutant *mutant = VEC_ADD(&ctx->out->list);
 
 	*mutant = (struct mutant){
-		.name = parts->texts.count > 1 ? xformat("option_%zu_%s", brood->index, name)
+		.name = parts->texts.count > 1 ? xformat("option_%zu_%s", ctx->index, name)
 					       : xstrdup(name),
-		.generator = brood->generator,
-		.value = parts_join(parts, brood->index, text),
-		.index = brood->index,
+		.generator = ctx->generator,
+		.value = parts_join(parts, ctx->index, text),
+		.index = ctx->index,
 		.part = text,
 	};
 	return mutant;
 }
 
-void brood_add_slip(const struct brood *brood, const char *name, char *key, const char *delimiter)
+void mutant_add_key(const struct generator_ctx *ctx, const char *name, char *key,
+		    const char *delimiter)
 {
-	const struct config_option *option = brood->breeding->option;
+	const struct config_option *option = ctx->params->option;
 
 	if (key && strcmp(key, option->key) == 0) {
 		free(key);
 		return;
 	}
-	*VEC_ADD(&brood->out->list) =
+	*VEC_ADD(&ctx->out->list) =
 		(struct mutant){ .name = xstrdup(name),
-				 .generator = brood->generator,
+				 .generator = ctx->generator,
 				 .key = key,
 				 .delimiter = delimiter,
 				 .value = parts_join(&option->parts, SIZE_MAX, "") };
 }
 
-void mutants_make(const struct breeding *breeding, struct mutants *out)
+void mutants_make(const struct mutate_params *params, struct mutants *out)
 {
-	const struct config_option *option = breeding->option;
+	const struct config_option *option = params->option;
 
 	for (enum generator generator = 0; generator < GENERATOR_COUNT; generator++) {
 		for (size_t i = 0;
-		     breeding->generators >> generator & 1 && i < option->parts.texts.count; i++) {
-			const struct brood brood = { breeding,
-						     generator,
-						     i,
-						     option->parts.texts.items[i],
-						     &option->constraints.list.items[i],
-						     out };
+		     params->generators >> generator & 1 && i < option->parts.texts.count; i++) {
+			const struct generator_ctx ctx = { params,
+							   generator,
+							   i,
+							   option->parts.texts.items[i],
+							   &option->constraints.list.items[i],
+							   out };
 
-			generators[generator].generate(&brood);
+			generators[generator].generate(&ctx);
 		}
 	}
 }

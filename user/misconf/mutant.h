@@ -18,11 +18,11 @@ enum generator {
 #define ALL_GENERATORS ((1U << GENERATOR_COUNT) - 1)
 
 /* What a trial has to make before the mutant is wrong in the way that its name says. */
-#define PROP_FOLDER "/tmp/sysfault-props"
-#define PROP_EMPTY_FOLDER PROP_FOLDER "/folder"
-#define PROP_EMPTY_FILE PROP_FOLDER "/empty"
-#define PROP_LOCKED PROP_FOLDER "/locked" /* nothing in it can be opened, even by root */
-#define PROP_LOCKED_FILE PROP_LOCKED "/unreadable"
+#define FIXTURE_DIR "/tmp/sysfault-props"
+#define FIXTURE_EMPTY_DIR FIXTURE_DIR "/folder"
+#define FIXTURE_EMPTY_FILE FIXTURE_DIR "/empty"
+#define FIXTURE_LOCKED FIXTURE_DIR "/locked" /* nothing in it can be opened, even by root */
+#define FIXTURE_LOCKED_FILE FIXTURE_LOCKED "/unreadable"
 
 struct mutant {
 	char *name;
@@ -43,8 +43,8 @@ const char *generator_name(enum generator generator);
 /* Adds to a set of bits: names with commas between them, or "all". */
 int generators_parse(const char *text, unsigned *set, struct error *err);
 
-struct breeding {
-	const struct dialect *dialect;
+struct mutate_params {
+	const struct syntax_options *syntax_options;
 	const struct config_option *option;
 	const struct config_option *neighbour; /* may be NULL */
 	unsigned generators;
@@ -52,5 +52,5 @@ struct breeding {
 };
 
 /* None equals the original, or one that an earlier generator has made. */
-void mutants_make(const struct breeding *breeding, struct mutants *out);
+void mutants_make(const struct mutate_params *params, struct mutants *out);
 void mutants_free(struct mutants *mutants);

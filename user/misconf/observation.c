@@ -14,12 +14,12 @@ static bool noted(const struct note *note)
 	return note->text[0] != '\0';
 }
 
-static struct json_object *steps_of(const struct observation *run)
+static struct json_object *steps_of(const struct run_result *run)
 {
 	return json_child(run->details, "steps");
 }
 
-struct json_object *reaction_golden(const struct baseline *baseline)
+struct json_object *reaction_golden(const struct golden_runs *baseline)
 {
 	struct json_object *golden = json_new_array();
 
@@ -32,13 +32,13 @@ struct json_object *reaction_golden(const struct baseline *baseline)
 static struct json_object *only_fresh(const struct trial_facts *facts)
 {
 	struct json_object *steps = json_new_array();
-	AUTO(sieve_free) struct sieve sieve = { 0 };
+	AUTO(line_diff_free) struct line_diff diff = { 0 };
 	AUTO(text_free) struct text text = { 0 };
 
 	VEC_EACH(golden, &facts->baseline->runs)
-		sieve_learn(&sieve, NULL, json_text(json_at(steps_of(golden), 0), "log"));
-	sieve_sift(&sieve, NULL, json_text(json_at(steps_of(facts->run), 0), "log"));
-	VEC_EACH(line, &sieve.fresh)
+		line_diff_add_golden(&diff, NULL, json_text(json_at(steps_of(golden), 0), "log"));
+	line_diff_add_trial(&diff, NULL, json_text(json_at(steps_of(facts->run), 0), "log"));
+	VEC_EACH(line, &diff.fresh)
 		text_format(&text, "%s\n", line->shown);
 	json_put_string(json_append(steps, json_new_object()), "log", text_string(&text));
 	return steps;
@@ -54,7 +54,7 @@ static void put_trouble(struct json_object *reaction, enum verdict verdict, cons
 	json_put_string(reaction, "evidence", evidence);
 }
 
-static void put_crash(struct json_object *reaction, const struct death *death)
+static void put_crash(struct json_object *reaction, const struct process_exit *death)
 {
 	AUTO_FREE char *effect =
 		xformat("crashes with %s", signal_label(WTERMSIG(death->wait_status)).text);
@@ -63,7 +63,8 @@ static void put_crash(struct json_object *reaction, const struct death *death)
 	put_trouble(reaction, VERDICT_CRASH, effect, evidence);
 }
 
-static bool all_goldens(const struct baseline *baseline, size_t step, const char *key, bool truth)
+static bool all_goldens(const struct golden_runs *baseline, size_t step, const char *key,
+			bool truth)
 {
 	VEC_EACH(golden, &baseline->runs)
 		if (json_flag(json_at(steps_of(golden), step), key) != truth)
@@ -75,10 +76,10 @@ static bool all_goldens(const struct baseline *baseline, size_t step, const char
  */
 static void observe_scripts(const struct trial_facts *facts, struct json_object *reaction)
 {
-	const struct baseline *baseline = facts->baseline;
+	const struct golden_runs *baseline = facts->baseline;
 
 	for (size_t i = 0; i < json_count(steps_of(facts->run)); i++) {
-		const struct oracle_step *script = &facts->target->config.scripts.items[i];
+		const struct ceit_script *script = &facts->target->config.scripts.items[i];
 		struct json_object *step = json_at(steps_of(facts->run), i);
 		AUTO_FREE char *evidence =
 			xformat("step %zu had not ended when its time was up", i + 1);
@@ -92,11 +93,11 @@ static void observe_scripts(const struct trial_facts *facts, struct json_object 
 	}
 }
 
-struct json_object *reaction_of(const struct trial_facts *facts, const struct death **death)
+struct json_object *reaction_of(const struct trial_facts *facts, const struct process_exit **death)
 {
 	static const char *const copied[] = { "fired",	 "file",  "line",
 					      "failure", "stage", "read_back" };
-	const struct account *account = &facts->run->account;
+	const struct run_stats *stats = &facts->run->stats;
 	struct json_object *reaction = json_new_object(), *details = facts->run->details;
 	bool has_scripts = facts->target->config.scripts.count;
 
@@ -106,15 +107,15 @@ struct json_object *reaction_of(const struct trial_facts *facts, const struct de
 				 json_object_get(json_child(details, copied[i])));
 	json_put(reaction, "steps",
 		 has_scripts ? json_object_get(steps_of(facts->run)) : only_fresh(facts));
-	json_put_bool(reaction, "ended_early", account->quit);
-	if ((*death = judge_unaccounted_death(facts)))
+	json_put_bool(reaction, "ended_early", stats->exited_early);
+	if ((*death = find_unexpected_signal(facts)))
 		put_crash(reaction, *death);
-	if (noted(&account->capped))
-		put_trouble(reaction, VERDICT_HANG, "runs away", account->capped.text);
-	if (noted(&account->unanswered))
-		put_trouble(reaction, VERDICT_HANG, "never answers", account->unanswered.text);
-	if (noted(&account->unfinished))
-		put_trouble(reaction, VERDICT_HANG, "hangs", account->unfinished.text);
+	if (noted(&stats->capped))
+		put_trouble(reaction, VERDICT_HANG, "runs away", stats->capped.text);
+	if (noted(&stats->unanswered))
+		put_trouble(reaction, VERDICT_HANG, "never answers", stats->unanswered.text);
+	if (noted(&stats->unfinished))
+		put_trouble(reaction, VERDICT_HANG, "hangs", stats->unfinished.text);
 	if (has_scripts)
 		observe_scripts(facts, reaction);
 	return reaction;
@@ -136,7 +137,7 @@ size_t reaction_failed_script(const struct target *target, struct json_object *s
 
 char *reaction_script_failure(const struct target *target, size_t index)
 {
-	const struct oracle_step *script = &target->config.scripts.items[index];
+	const struct ceit_script *script = &target->config.scripts.items[index];
 
 	return xformat("step %zu %s \"%s\"", index + 1,
 		       script->absent ? "printed" : "did not print", script->oracle);
@@ -174,13 +175,13 @@ int reaction_check_oracles(const struct target *target, struct json_object *step
 	return refuse(target, trouble, json_at(steps, failed), err);
 }
 
-int reaction_check_golden(const struct target *target, const struct observation *run,
+int reaction_check_golden(const struct target *target, const struct run_result *run,
 			  struct error *err)
 {
-	const struct account *account = &run->account;
+	const struct run_stats *stats = &run->stats;
 	struct json_object *steps = steps_of(run);
-	const char *troubles[] = { account->capped.text, account->unanswered.text,
-				   json_text(run->details, "failure"), account->unfinished.text };
+	const char *troubles[] = { stats->capped.text, stats->unanswered.text,
+				   json_text(run->details, "failure"), stats->unfinished.text };
 
 	for (size_t i = 0; i < COUNT_OF(troubles); i++)
 		if (*troubles[i])

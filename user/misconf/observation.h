@@ -15,11 +15,11 @@
 #include "judge/judge.h"
 
 /* Sets `death` to the one behind a crash, or to NULL. */
-struct json_object *reaction_of(const struct trial_facts *facts, const struct death **death);
+struct json_object *reaction_of(const struct trial_facts *facts, const struct process_exit **death);
 /* The "steps" of each golden run. */
-struct json_object *reaction_golden(const struct baseline *baseline);
+struct json_object *reaction_golden(const struct golden_runs *baseline);
 /* Fails, showing the output, unless a run with no mutant passed. */
-int reaction_check_golden(const struct target *target, const struct observation *run,
+int reaction_check_golden(const struct target *target, const struct run_result *run,
 			  struct error *err);
 /* The same for the scripts' oracles alone, on the "steps" of such a run. */
 int reaction_check_oracles(const struct target *target, struct json_object *steps,

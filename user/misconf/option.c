@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-#define MOST_INFERRED_PARTS 5
+#define MAX_INFERRED_PARTS 5
 
 static void option_free(struct config_option *option)
 {
@@ -27,8 +27,7 @@ void options_free(struct config_options *options)
 
 bool option_is_set(const struct config *config, const struct config_option *option)
 {
-	return option->spot.entry && !option->spot.entry->commented &&
-	       !config->target->config.append;
+	return option->ref.entry && !option->ref.entry->commented && !config->target->config.append;
 }
 
 /* One text is cut into as many parts as there are types. Returns whether that came out even. */
@@ -39,7 +38,7 @@ static bool take_value(struct config_option *option, const char *value)
 
 	if (wanted != 1)
 		value_split(value, &parts);
-	if (wanted == 1 || (!wanted && parts.texts.count > MOST_INFERRED_PARTS)) {
+	if (wanted == 1 || (!wanted && parts.texts.count > MAX_INFERRED_PARTS)) {
 		parts_free(&parts);
 		parts_add(&parts, value);
 	}
@@ -52,7 +51,7 @@ static bool take_value(struct config_option *option, const char *value)
 	return true;
 }
 
-static int read_value(struct json_place place, struct config_option *option, struct error *err)
+static int read_value(struct json_cursor place, struct config_option *option, struct error *err)
 {
 	AUTO(strings_free) struct strings texts = { 0 };
 	size_t wanted = option->constraints.list.count;
@@ -69,16 +68,16 @@ static int read_value(struct json_place place, struct config_option *option, str
 		return 0;
 	error_fill(err, EINVAL, "the constraint is for %zu part%s, which the value does not have",
 		   wanted, plural(wanted));
-	return json_blame(place, err);
+	return json_error_at(place, err);
 }
 
-static int read_option(struct json_place place, struct config_option *option, struct error *err)
+static int read_option(struct json_cursor place, struct config_option *option, struct error *err)
 {
 	static const char *const keys[] = { "key",	 "type", "value", "section",
 					    "read_back", "note", NULL };
 	const char *key = NULL, *type = NULL, *section = NULL;
 	bool is_bare = json_object_is_type(place.value, json_type_string);
-	struct json_place key_place = is_bare ? place : json_member(place, "key");
+	struct json_cursor key_place = is_bare ? place : json_member(place, "key");
 
 	option->read_back = true;
 	if ((!is_bare && json_expect_keys(place, keys, err) < 0) ||
@@ -90,7 +89,7 @@ static int read_option(struct json_place place, struct config_option *option, st
 	if (!key || !*key || isspace((unsigned char)*key) ||
 	    isspace((unsigned char)key[strlen(key) - 1])) {
 		error_fill(err, EINVAL, "the key is empty, or starts or ends with a blank");
-		return json_blame(key_place, err);
+		return json_error_at(key_place, err);
 	}
 	option->key = xstrdup(key);
 	option->type = type ? xstrdup(type) : NULL;
@@ -100,14 +99,14 @@ static int read_option(struct json_place place, struct config_option *option, st
 	return read_value(json_member(place, "value"), option, err);
 }
 
-int option_check(struct json_place entry, struct error *err)
+int option_check(struct json_cursor entry, struct error *err)
 {
 	AUTO(option_free) struct config_option option = { 0 };
 
 	return read_option(entry, &option, err);
 }
 
-int options_check(struct json_place list, struct error *err)
+int options_check(struct json_cursor list, struct error *err)
 {
 	for (size_t i = 0; i < json_length(list); i++)
 		if (option_check(json_item(list, i), err) < 0)
@@ -120,7 +119,7 @@ static void infer_type(struct config_option *option)
 	AUTO(strings_free) struct strings types = { 0 };
 
 	for (size_t i = 0; i < option->parts.texts.count; i++) {
-		bool is_port = strcmp(option->parts.joints.items[i], ":") == 0;
+		bool is_port = strcmp(option->parts.separators.items[i], ":") == 0;
 
 		strings_add(&types,
 			    is_port ? "PORT"
@@ -152,11 +151,11 @@ static void bind_option(const struct config *config, struct config_option *optio
 
 	const struct locator locator = option_locator(option);
 
-	option->spot = config_find(config, &locator);
-	if (option->spot.entry &&
-	    (!option->parts.texts.count ||
-	     (option_is_set(config, option) && config->dialect.syntax != SYNTAX_NGINX_TESTS)))
-		take_value(option, option->spot.entry->value);
+	option->ref = config_find(config, &locator);
+	if (option->ref.entry &&
+	    (!option->parts.texts.count || (option_is_set(config, option) &&
+					    config->syntax_options.syntax != SYNTAX_NGINX_TESTS)))
+		take_value(option, option->ref.entry->value);
 	if (!option->parts.texts.count) {
 		option->omitted = xstrdup("neither the list nor the file has a value that fits it");
 		return;
@@ -173,7 +172,7 @@ static bool is_table(const struct config *config, const char *section)
 					      "split_clients" };
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
-		if (config->dialect.syntax == SYNTAX_NGINX &&
+		if (config->syntax_options.syntax == SYNTAX_NGINX &&
 		    config_section_matches(section, tables[i]))
 			return true;
 	return false;
@@ -184,14 +183,14 @@ static void infer_options(const struct config *config, struct config_options *ou
 	const char *only = config->target->config.section;
 	struct map seen = { 0 };
 
-	VEC_EACH(spot, &config->spots) {
-		AUTO_FREE char *section = config_section_path(spot->file, spot->entry->section);
-		const struct locator locator = { spot->entry->key, section, NULL };
+	VEC_EACH(ref, &config->refs) {
+		AUTO_FREE char *section = config_section_path(ref->file, ref->entry->section);
+		const struct locator locator = { ref->entry->key, section, NULL };
 
 		if (is_table(config, section) || (only && !config_section_matches(section, only)))
 			continue;
 
-		struct spot found = config_find(config, &locator);
+		struct entry_ref found = config_find(config, &locator);
 
 		if (!found.entry || map_get(&seen, (uintptr_t)found.entry))
 			continue;
@@ -209,7 +208,7 @@ static void infer_options(const struct config *config, struct config_options *ou
 
 int options_gather(const struct config *config, struct config_options *out, struct error *err)
 {
-	struct json_place list = config->target->config.options;
+	struct json_cursor list = config->target->config.options;
 
 	if (!list.value)
 		infer_options(config, out);

@@ -14,8 +14,8 @@ struct config_option {
 	struct parts parts;		/* of the right value */
 	struct constraints constraints; /* one for each part */
 	bool read_back;
-	struct spot spot; /* where the file sets or shows it; or none */
-	char *omitted;	  /* why it cannot be mutated; or NULL */
+	struct entry_ref ref; /* where the file sets or shows it; or none */
+	char *omitted;	      /* why it cannot be mutated; or NULL */
 };
 
 struct config_options {
@@ -23,8 +23,8 @@ struct config_options {
 };
 
 /* These check one entry, or a list, as a target's "options" has them. */
-int option_check(struct json_place entry, struct error *err);
-int options_check(struct json_place list, struct error *err);
+int option_check(struct json_cursor entry, struct error *err);
+int options_check(struct json_cursor list, struct error *err);
 /* The target's list, with the values that the file has; without a list, all of the file's. */
 int options_gather(const struct config *config, struct config_options *out, struct error *err);
 void options_free(struct config_options *options);

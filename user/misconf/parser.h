@@ -6,10 +6,10 @@
 #define BLANKS " \t\r"
 
 struct parser {
-	const struct dialect *dialect;
+	const struct syntax_options *syntax_options;
 	const char *text;     /* ends with its only NUL */
 	size_t start, length; /* `start` is past the byte-order mark */
-	struct outline *out;
+	struct parsed_config *out;
 	size_t section; /* the one that is open */
 };
 

@@ -26,7 +26,7 @@ static void planner_free(struct planner *planner)
 static void put_verbatim(struct json_object *object, const char *key, const char *text)
 {
 	if (text)
-		json_put(object, key, must_have(json_object_new_string(text)));
+		json_put(object, key, xcheck(json_object_new_string(text)));
 }
 
 static uint64_t port_in(const char *text)
@@ -55,8 +55,8 @@ static void add_trial(struct planner *planner, const struct config_option *optio
 	const struct change change = { option_locator(option), mutant->key, mutant->delimiter,
 				       mutant->value };
 	bool is_set = option_is_set(&planner->config, option);
-	AUTO_FREE char *text =
-		edit_render(&planner->config, is_set ? option->spot : (struct spot){ 0 }, &change);
+	AUTO_FREE char *text = edit_render(&planner->config,
+					   is_set ? option->ref : (struct entry_ref){ 0 }, &change);
 	struct json_object *spec = json_append(planner->trials, json_new_object());
 
 	json_put_u64(spec, "site", json_count(planner->sites) - 1);
@@ -66,7 +66,7 @@ static void add_trial(struct planner *planner, const struct config_option *optio
 	json_put_string(spec, "mutant", mutant->name);
 	json_put_string(spec, "generator", generator_name(mutant->generator));
 	json_put_string(spec, "text", text);
-	json_put_string(spec, "original", is_set ? option->spot.entry->value : NULL);
+	json_put_string(spec, "original", is_set ? option->ref.entry->value : NULL);
 	put_verbatim(spec, "key", mutant->key);
 	put_verbatim(spec, "delimiter", mutant->delimiter);
 	put_verbatim(spec, "value", mutant->value);
@@ -81,7 +81,7 @@ static void add_trial(struct planner *planner, const struct config_option *optio
 static bool is_wanted_option(const struct planner *planner, const struct config_option *option)
 {
 	VEC_EACH(key, &planner->settings->options)
-		if (syntax_same_key(planner->config.dialect.syntax, *key, option->key))
+		if (syntax_same_key(planner->config.syntax_options.syntax, *key, option->key))
 			return true;
 	return !planner->settings->options.count;
 }
@@ -106,9 +106,9 @@ static const struct config_option *neighbour_of(const struct config_options *opt
 static void plan_option(struct planner *planner, size_t index)
 {
 	const struct config_option *option = &planner->options.list.items[index];
-	const struct breeding breeding = { &planner->config.dialect, option,
-					   neighbour_of(&planner->options, index),
-					   planner->settings->generators, planner->seed };
+	const struct mutate_params params = { &planner->config.syntax_options, option,
+					      neighbour_of(&planner->options, index),
+					      planner->settings->generators, planner->seed };
 	struct json_object *site = json_append(planner->sites, json_new_object());
 	const struct strings *wanted = &planner->settings->mutants;
 	AUTO(mutants_free) struct mutants mutants = { 0 };
@@ -117,13 +117,13 @@ static void plan_option(struct planner *planner, size_t index)
 	json_put_string(site, "option", option->key);
 	json_put_string(site, "type", option->type ? option->type : "");
 	json_put_string(site, "file",
-			option->spot.file ? option->spot.file->path
-					  : planner->config.target->config.file);
+			option->ref.file ? option->ref.file->path
+					 : planner->config.target->config.file);
 	json_put_string(site, "section",
 			option->section && *option->section ? option->section : NULL);
 	json_put_string(site, "why", option->omitted);
 	if (!option->omitted)
-		mutants_make(&breeding, &mutants);
+		mutants_make(&params, &mutants);
 	VEC_EACH(mutant, &mutants.list) {
 		if (wanted->count && !is_among(&planner->names, mutant->name))
 			strings_add(&planner->names, mutant->name);
@@ -141,7 +141,8 @@ static int check_options(const struct planner *planner, struct error *err)
 		bool found = false;
 
 		VEC_EACH(option, &planner->options.list) {
-			found |= syntax_same_key(planner->config.dialect.syntax, *key, option->key);
+			found |= syntax_same_key(planner->config.syntax_options.syntax, *key,
+						 option->key);
 			suggestion_offer(&nearest, option->key);
 		}
 		if (found)
@@ -184,7 +185,7 @@ static void check_delimiter(const struct config *config, struct json_object *pla
 
 	const struct config_file *file = config->files.items[0];
 	const char *rival =
-		syntax_rival_delimiter(&config->dialect, file->content.bytes, &file->outline);
+		syntax_detect_mismatch(&config->syntax_options, file->content.bytes, &file->parsed);
 
 	if (!rival)
 		return;
@@ -192,7 +193,7 @@ static void check_delimiter(const struct config *config, struct json_object *pla
 		"%s has \"%s\" between keys and values, but the delimiter given is \"%s\", so "
 		"mutants may be malformed; correct --delimiter, the target's config, or the format "
 		"of option_list.json",
-		file->path, rival, config->dialect.delimiter);
+		file->path, rival, config->syntax_options.delimiter);
 
 	json_put_string(plan, "warning", warning);
 }

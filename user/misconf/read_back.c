@@ -19,7 +19,7 @@ static void add_groups(const char *pattern, const struct text *reply, struct jso
 	pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_DOTALL,
 					 &problem, &offset, NULL);
 	AUTO(pcre2_match_data_free_at)
-	pcre2_match_data *data = must_have(pcre2_match_data_create(10, NULL));
+	pcre2_match_data *data = xcheck(pcre2_match_data_create(10, NULL));
 	int count =
 		pcre2_match(code, (PCRE2_SPTR)text_string(reply), reply->length, 0, 0, data, NULL);
 	const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(data);
@@ -39,7 +39,7 @@ static int ask(struct client *client, struct step step, const char *option,
 	AUTO_FREE char *send = step.send ? step_replace(step.send, MARK, option) : NULL;
 	AUTO_FREE char *literal = xformat("\\Q%s\\E", strstr(option, "\\E") ? "" : option);
 	AUTO_FREE char *expect = step_replace(step.expect ? step.expect : "", MARK, literal);
-	uint64_t limit = clock_now() + client->stage->play->timing.answer;
+	uint64_t limit = clock_now() + client->stage->play->timeouts.answer;
 	AUTO(strings_free) struct strings argv = { 0 };
 	AUTO(text_free) struct text quoted = { 0 };
 	struct answer answer;
@@ -53,7 +53,7 @@ static int ask(struct client *client, struct step step, const char *option,
 	if (client_attempt(client, &step, 1, (struct wait){ limit, limit }, &answer, err) < 0)
 		return -1;
 	if (answer.reply == REPLY_OK)
-		add_groups(expect, &client->heard, spellings);
+		add_groups(expect, &client->last_reply, spellings);
 	return 0;
 }
 
@@ -65,7 +65,7 @@ int read_back(struct client *client, const char *option, struct json_object *det
 	VEC_EACH(step, &client->stage->target->config.read_back.list)
 		if (ask(client, *step, option, spellings, err) < 0)
 			return -1;
-	client_hang_up(client);
+	client_disconnect(client);
 	if (json_count(spellings))
 		json_put(details, "read_back", TAKE(spellings));
 	return 0;

@@ -8,4 +8,4 @@
  * "dormant" if it was given up on because nothing could wake it. Those of a
  * server's golden run get "data": the most private memory that one of its processes had mapped.
  */
-int play_config(struct script *script, struct error *err);
+int play_config(struct step_runner *script, struct error *err);

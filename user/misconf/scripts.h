@@ -7,4 +7,4 @@
  * The details get "steps". Each has "console", "log", and three flags from when the next began:
  * "alive" (its script still ran), "late" (and had used up its time), "others" (any process ran).
  */
-int play_oracles(struct stage *stage, struct error *err);
+int play_oracles(struct run *stage, struct error *err);

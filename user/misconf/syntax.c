@@ -94,9 +94,9 @@ const char *syntax_usual_delimiter(enum syntax syntax, const char *text)
 }
 
 /* A mark inside a value splits a line too, but leaves more than one word as its key. */
-static bool some_key_precedes(char mark, const char *text, const struct outline *outline)
+static bool some_key_precedes(char mark, const char *text, const struct parsed_config *parsed)
 {
-	VEC_EACH(entry, &outline->entries) {
+	VEC_EACH(entry, &parsed->entries) {
 		const char *after = text + entry->key_bytes.end;
 
 		if (!entry->commented && !strpbrk(entry->key, BLANKS "=:") &&
@@ -106,19 +106,19 @@ static bool some_key_precedes(char mark, const char *text, const struct outline 
 	return false;
 }
 
-const char *syntax_rival_delimiter(const struct dialect *dialect, const char *text,
-				   const struct outline *outline)
+const char *syntax_detect_mismatch(const struct syntax_options *syntax_options, const char *text,
+				   const struct parsed_config *parsed)
 {
-	if (dialect->syntax != SYNTAX_LINES && dialect->syntax != SYNTAX_INI &&
-	    dialect->syntax != SYNTAX_APACHE)
+	if (syntax_options->syntax != SYNTAX_LINES && syntax_options->syntax != SYNTAX_INI &&
+	    syntax_options->syntax != SYNTAX_APACHE)
 		return NULL;
 
 	const char *usual = vote(text, "", true);
-	char mark = dialect->delimiter[strspn(dialect->delimiter, BLANKS)];
+	char mark = syntax_options->delimiter[strspn(syntax_options->delimiter, BLANKS)];
 
 	if (!usual || usual[strspn(usual, BLANKS)] == mark)
 		return NULL;
-	return mark && some_key_precedes(mark, text, outline) ? NULL : usual;
+	return mark && some_key_precedes(mark, text, parsed) ? NULL : usual;
 }
 
 bool syntax_same_key(enum syntax syntax, const char *a, const char *b)
@@ -220,8 +220,8 @@ static int compare_entries(const void *a, const void *b)
 /* An option is on the line of its key; but in XML, errors point at the value. */
 static void number_lines(const struct parser *parser)
 {
-	bool by_key =
-		parser->dialect->syntax != SYNTAX_XML && parser->dialect->syntax != SYNTAX_LENS;
+	bool by_key = parser->syntax_options->syntax != SYNTAX_XML &&
+		      parser->syntax_options->syntax != SYNTAX_LENS;
 	size_t at = 0, line = 1;
 
 	VEC_SORT(&parser->out->entries, compare_entries);
@@ -232,8 +232,8 @@ static void number_lines(const struct parser *parser)
 	}
 }
 
-int syntax_parse(const struct dialect *dialect, const char *bytes, size_t length,
-		 struct outline *out, struct error *err)
+int syntax_parse(const struct syntax_options *syntax_options, const char *bytes, size_t length,
+		 struct parsed_config *out, struct error *err)
 {
 	if (memchr(bytes, '\0', length)) {
 		error_fill(err, EILSEQ, "holds NUL bytes, so it is UTF-16 or not text");
@@ -244,18 +244,18 @@ int syntax_parse(const struct dialect *dialect, const char *bytes, size_t length
 		return error_hint(err, "save it with LF or CRLF line ends");
 	}
 	AUTO_FREE char *text = xstrndup(bytes, length);
-	struct parser parser = { dialect, text, after_prefix(text, BYTE_ORDER_MARK) ? 3 : 0,
-				 length,  out,	0 };
+	struct parser parser = { syntax_options, text, after_prefix(text, BYTE_ORDER_MARK) ? 3 : 0,
+				 length,	 out,  0 };
 	int result = 0;
 
 	parser_open_section(&parser, (struct range){ 0 });
-	if (dialect->syntax == SYNTAX_XML)
+	if (syntax_options->syntax == SYNTAX_XML)
 		result = parse_xml(&parser, err);
-	else if (dialect->syntax == SYNTAX_LENS)
+	else if (syntax_options->syntax == SYNTAX_LENS)
 		result = parse_with_lens(&parser, err);
-	else if (dialect->syntax == SYNTAX_NGINX)
+	else if (syntax_options->syntax == SYNTAX_NGINX)
 		parse_nginx(&parser);
-	else if (dialect->syntax == SYNTAX_NGINX_TESTS)
+	else if (syntax_options->syntax == SYNTAX_NGINX_TESTS)
 		parse_nginx_tests(&parser);
 	else
 		parse_lines(&parser);
@@ -263,14 +263,14 @@ int syntax_parse(const struct dialect *dialect, const char *bytes, size_t length
 	return result;
 }
 
-void outline_free(struct outline *outline)
+void parsed_config_free(struct parsed_config *parsed)
 {
-	VEC_EACH(entry, &outline->entries) {
+	VEC_EACH(entry, &parsed->entries) {
 		free(entry->key);
 		free(entry->value);
 	}
-	VEC_EACH(section, &outline->sections)
+	VEC_EACH(section, &parsed->sections)
 		free(section->name);
-	VEC_FREE(&outline->entries);
-	VEC_FREE(&outline->sections);
+	VEC_FREE(&parsed->entries);
+	VEC_FREE(&parsed->sections);
 }

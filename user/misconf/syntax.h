@@ -19,7 +19,7 @@ enum syntax {
 	SYNTAX_LENS,
 };
 
-struct dialect {
+struct syntax_options {
 	enum syntax syntax;
 	const char *delimiter; /* as a new line has it; blanks around it are free when reading */
 	const char *ending;    /* after each value; may be empty */
@@ -41,7 +41,7 @@ struct entry {
 	enum {
 		INCLUDES_NOTHING,
 		INCLUDES_FILES, /* the value is a name or a pattern */
-		INCLUDES_FOLDER,
+		INCLUDES_DIR,
 	} includes;
 };
 
@@ -52,21 +52,21 @@ struct section {
 	size_t last_line; /* where a new last option goes; SIZE_MAX if none can be added */
 };
 
-struct outline {
+struct parsed_config {
 	VEC(struct entry) entries;
 	VEC(struct section) sections;
 };
 
-/* `out` starts zeroed, and needs outline_free even after a failure. `bytes` needs no NUL. */
-int syntax_parse(const struct dialect *dialect, const char *bytes, size_t length,
-		 struct outline *out, struct error *err);
-void outline_free(struct outline *outline);
+/* `out` starts zeroed, and needs parsed_config_free even after a failure. `bytes` needs no NUL. */
+int syntax_parse(const struct syntax_options *syntax_options, const char *bytes, size_t length,
+		 struct parsed_config *out, struct error *err);
+void parsed_config_free(struct parsed_config *parsed);
 
 int syntax_named(const char *name, enum syntax *out, struct error *err);
 /* From the file's name and looks. */
 enum syntax syntax_guess(const char *path, const char *text);
 const char *syntax_usual_delimiter(enum syntax syntax, const char *text);
 /* The one that the file has, if the dialect's does not fit its options; or NULL. */
-const char *syntax_rival_delimiter(const struct dialect *dialect, const char *text,
-				   const struct outline *outline);
+const char *syntax_detect_mismatch(const struct syntax_options *syntax_options, const char *text,
+				   const struct parsed_config *parsed);
 bool syntax_same_key(enum syntax syntax, const char *a, const char *b);

@@ -81,7 +81,7 @@ static void add_node(struct parser *parser, const struct library *library, const
 int parse_with_lens(struct parser *parser, struct error *err)
 {
 	AUTO(library_close) struct library library = { 0 };
-	const char *name = parser->dialect->lens;
+	const char *name = parser->syntax_options->lens;
 	AUTO_FREE char *lens = xformat("%s%s", name, strchr(name, '.') ? "" : ".lns");
 	AUTO_FREE char **paths = NULL;
 

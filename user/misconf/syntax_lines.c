@@ -101,7 +101,7 @@ static void mark_include(const struct reader *reader, struct entry *entry)
 		if (strcasecmp(entry->key, files[i]) == 0)
 			entry->includes = INCLUDES_FILES;
 	if (strcasecmp(entry->key, "include_dir") == 0 || strcmp(entry->key, "!includedir") == 0)
-		entry->includes = INCLUDES_FOLDER;
+		entry->includes = INCLUDES_DIR;
 }
 
 /* Prose has a blank after the comment mark, and legends have several. A colon says nothing. */
@@ -120,7 +120,7 @@ static bool looks_set(const struct reader *reader, const struct entry *entry, bo
 static void read_option(struct reader *reader, struct range line, bool commented)
 {
 	struct parser *parser = reader->parser;
-	size_t key_end = 0, value_start = 0, ending = strlen(parser->dialect->ending);
+	size_t key_end = 0, value_start = 0, ending = strlen(parser->syntax_options->ending);
 	bool marked = split_line(reader, line, &key_end, &value_start);
 	struct range key = parser_trim(parser, (struct range){ line.start, key_end });
 	struct range value = parser_trim(parser, (struct range){ value_start, line.end });
@@ -128,7 +128,7 @@ static void read_option(struct reader *reader, struct range line, bool commented
 	if (key.start == key.end || (commented && !marked && *reader->mark))
 		return;
 	if (value.end - value.start >= ending &&
-	    strncmp(parser->text + value.end - ending, parser->dialect->ending, ending) == 0)
+	    strncmp(parser->text + value.end - ending, parser->syntax_options->ending, ending) == 0)
 		value.end -= ending;
 
 	struct entry *entry = parser_add(parser, key, value);
@@ -192,14 +192,14 @@ static void read_line(struct reader *reader, struct range line, bool commented)
 
 void parse_lines(struct parser *parser)
 {
-	const char *delimiter = parser->dialect->delimiter;
+	const char *delimiter = parser->syntax_options->delimiter;
 	size_t skipped = strspn(delimiter, BLANKS), length = strlen(delimiter + skipped);
 
 	while (length && strchr(BLANKS, delimiter[skipped + length - 1]))
 		length--;
 
 	AUTO_FREE char *mark = xstrndup(delimiter + skipped, length);
-	struct reader reader = { parser, parser->dialect->syntax, mark, 0 };
+	struct reader reader = { parser, parser->syntax_options->syntax, mark, 0 };
 
 	for (size_t at = parser->start; at < parser->length;) {
 		at += strspn(parser->text + at, BLANKS "\n\f\v");

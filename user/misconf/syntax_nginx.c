@@ -98,7 +98,7 @@ static void read_directive(struct reader *reader)
 
 	struct entry *entry = parser_add(parser, key, value);
 
-	if (strcmp(entry->key, "include") == 0 && parser->dialect->syntax == SYNTAX_NGINX)
+	if (strcmp(entry->key, "include") == 0 && parser->syntax_options->syntax == SYNTAX_NGINX)
 		entry->includes = INCLUDES_FILES;
 }
 

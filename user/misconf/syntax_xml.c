@@ -142,7 +142,7 @@ static void on_comment(void *context, const char *comment)
 
 static int read_document(struct reader *reader, const char *bytes, size_t length, struct error *err)
 {
-	AUTO(XML_ParserFree_at) XML_Parser xml = must_have(XML_ParserCreate(NULL));
+	AUTO(XML_ParserFree_at) XML_Parser xml = xcheck(XML_ParserCreate(NULL));
 
 	reader->xml = xml;
 	XML_SetUserData(xml, reader);

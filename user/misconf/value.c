@@ -55,10 +55,10 @@ void value_split(const char *value, struct parts *out)
 		AUTO_FREE char *word = xstrndup(value + joint, length);
 		char *port = holds(word, "^(?:\\d+\\.){3}\\d+:\\d+$") ? strchr(word, ':') : NULL;
 
-		strings_take(&out->joints, xstrndup(value, joint));
+		strings_take(&out->separators, xstrndup(value, joint));
 		strings_take(&out->texts, xstrndup(word, port ? (size_t)(port - word) : length));
 		if (port) {
-			strings_add(&out->joints, ":");
+			strings_add(&out->separators, ":");
 			strings_add(&out->texts, port + 1);
 		}
 		value += joint + length;
@@ -67,7 +67,7 @@ void value_split(const char *value, struct parts *out)
 
 void parts_add(struct parts *parts, const char *text)
 {
-	strings_add(&parts->joints, parts->texts.count ? " " : "");
+	strings_add(&parts->separators, parts->texts.count ? " " : "");
 	strings_add(&parts->texts, text);
 }
 
@@ -76,7 +76,7 @@ char *parts_join(const struct parts *parts, size_t index, const char *text)
 	struct text whole = { 0 };
 
 	for (size_t i = 0; i < parts->texts.count; i++)
-		text_format(&whole, "%s%s", parts->joints.items[i],
+		text_format(&whole, "%s%s", parts->separators.items[i],
 			    i == index ? text : parts->texts.items[i]);
 	return text_take(&whole);
 }
@@ -84,7 +84,7 @@ char *parts_join(const struct parts *parts, size_t index, const char *text)
 void parts_free(struct parts *parts)
 {
 	strings_free(&parts->texts);
-	strings_free(&parts->joints);
+	strings_free(&parts->separators);
 }
 
 static bool is_quoted(const char *text)

@@ -5,7 +5,7 @@
 
 struct parts {
 	struct strings texts;
-	struct strings joints; /* what stands before each; "" before the first */
+	struct strings separators; /* what stands before each; "" before the first */
 };
 
 /* Into words. Quotes hold words together, as does a unit; a port is apart from its address. */

@@ -79,15 +79,15 @@ static bool same_number(const char *written, const char *read)
 	return false;
 }
 
-static bool same_word(const char *written, const char *read, const char *folder)
+static bool same_word(const char *written, const char *read, const char *directory)
 {
 	if (strcasecmp(written, read) == 0 || same_number(written, read))
 		return true;
 	if (!strchr(read, '/'))
 		return false;
 
-	AUTO_FREE char *first = path_join(folder, written);
-	AUTO_FREE char *second = path_join(folder, read);
+	AUTO_FREE char *first = path_join(directory, written);
+	AUTO_FREE char *second = path_join(directory, read);
 	AUTO_FREE char *tail = path_join("/", written);
 	size_t length = strlen(second), tail_length = strlen(tail);
 
@@ -96,7 +96,7 @@ static bool same_word(const char *written, const char *read, const char *folder)
 					      strcmp(second + length - tail_length, tail) == 0);
 }
 
-bool same_value(const char *written, const char *read, const char *folder)
+bool value_equal(const char *written, const char *read, const char *directory)
 {
 	AUTO(strings_free) struct strings wanted = { 0 };
 	AUTO(strings_free) struct strings found = { 0 };
@@ -110,7 +110,7 @@ bool same_value(const char *written, const char *read, const char *folder)
 		size_t i = 0;
 
 		while (i < wanted.count &&
-		       same_word(wanted.items[i], found.items[first + i], folder))
+		       same_word(wanted.items[i], found.items[first + i], directory))
 			i++;
 		if (i == wanted.count)
 			return true;

@@ -4,4 +4,4 @@
 #include <stdbool.h>
 
 /* Relative names count from `folder`. In doubt, they are the same. */
-bool same_value(const char *written, const char *read, const char *folder);
+bool value_equal(const char *written, const char *read, const char *directory);

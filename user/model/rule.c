@@ -31,7 +31,7 @@ const char *rule_needs_ptrace(const struct rule *rule)
 		return "short=";
 	if (rule->after)
 		return "after";
-	if (rule->stand_in)
+	if (rule->replacement_call)
 		return "syscall=";
 	/* With a signal pending, the kernel would restart the call; ptrace can keep it from that.
 	 */
@@ -42,7 +42,7 @@ const char *rule_needs_ptrace(const struct rule *rule)
 	return NULL;
 }
 
-char *rule_brief(const char *text)
+char *rule_display_text(const char *text)
 {
 	const char *site = strstr(text, ":site=");
 

@@ -6,10 +6,10 @@
 
 #define POKE_MAX_BYTES 1024
 
-enum phase {
+enum call_stop {
 	AT_ENTRY,
 	AT_EXIT,
-	PHASE_COUNT
+	CALL_STOP_COUNT
 };
 
 enum rule_result {
@@ -19,7 +19,7 @@ enum rule_result {
 };
 
 struct poke {
-	enum phase phase;
+	enum call_stop phase;
 	unsigned arg; /* from 0 */
 	struct text bytes;
 };
@@ -41,15 +41,15 @@ struct rule {
 	uint64_t first, last, step;
 	enum sf_scope scope;
 	double probability;
-	uint64_t cap; /* 0 for none */
+	uint64_t max_faults; /* 0 for none */
 
 	/* What happens. */
 	enum rule_result result_kind;
 	int64_t result; /* for an error, minus its errno */
 	int signal;
-	const struct syscall *stand_in; /* runs in place of a skipped call */
+	const struct syscall *replacement_call; /* runs in place of a skipped call */
 	bool delayed;
-	uint64_t delay_ns[PHASE_COUNT];
+	uint64_t delay_ns[CALL_STOP_COUNT];
 	VEC(struct poke) pokes;
 	uint64_t short_length;
 	bool after;
@@ -67,7 +67,7 @@ void rule_free(struct rule *rule);
 /* The first option that needs the thread stopped, such as "short="; or NULL. */
 const char *rule_needs_ptrace(const struct rule *rule);
 /* The text without its site's layouts, which say nothing to a reader. */
-char *rule_brief(const char *text);
+char *rule_display_text(const char *text);
 
 /* "file", "socket", "pipe" or "other"; NULL for SF_FD_NONE. */
 const char *fd_kind_name(enum sf_fd_kind kind);

@@ -9,7 +9,7 @@
 #include <ctype.h>
 
 #define POKE_ARGS 7 /* strace allows a seventh, which only MIPS has */
-#define LONGEST_RULE 65536
+#define MAX_RULE 65536
 
 struct option {
 	const char *name;
@@ -61,8 +61,8 @@ PARSER(parse_signal)
 
 PARSER(parse_stand_in)
 {
-	rule->stand_in = syscall_named(value);
-	if (rule->stand_in && rule->stand_in->classes & CLASS_PURE)
+	rule->replacement_call = syscall_named(value);
+	if (rule->replacement_call && rule->replacement_call->classes & CLASS_PURE)
 		return 0;
 	error_fill(err, EINVAL, "\"%s\" is not a system call without effects", value);
 	return error_hint(
@@ -75,7 +75,7 @@ PARSER(parse_delay)
 	return parse_duration(value, MICROSECOND, &rule->delay_ns[option->which], err);
 }
 
-static int parse_poke(struct rule *rule, enum phase phase, const char *item, struct error *err)
+static int parse_poke(struct rule *rule, enum call_stop phase, const char *item, struct error *err)
 {
 	const char *number = after_prefix(item, "@arg");
 
@@ -162,7 +162,7 @@ PARSER(parse_probability)
 
 PARSER(parse_cap)
 {
-	return parse_decimal(value, 1, UINT64_MAX, &rule->cap, err);
+	return parse_decimal(value, 1, UINT64_MAX, &rule->max_faults, err);
 }
 
 PARSER(parse_comm)
@@ -334,7 +334,7 @@ static int check_whole(const struct parser *parser, struct rule *rule, struct er
 	}
 	if (rule->after && rule->result_kind == RESULT_REAL)
 		return error_set(err, "after needs error= or retval=");
-	if (rule->after && rule->stand_in)
+	if (rule->after && rule->replacement_call)
 		return error_set(err, "after runs the call, so syscall= cannot replace it");
 	if (rule->short_length && rule->result_kind != RESULT_REAL && !rule->after)
 		return error_set(err, "short= runs the call, but error= and retval= skip it");
@@ -361,9 +361,8 @@ int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, 
 	struct parser parser = { .spelling = spelling };
 	char *rest = copy;
 
-	if (strlen(text) > LONGEST_RULE)
-		return error_set(err, "the rule is longer than the limit of %d bytes",
-				 LONGEST_RULE);
+	if (strlen(text) > MAX_RULE)
+		return error_set(err, "the rule is longer than the limit of %d bytes", MAX_RULE);
 	*out = (struct rule){ .first = 1, .last = UINT64_MAX, .step = 1, .probability = 1 };
 	out->text = xstrdup(tidy(&parser, copy, true));
 

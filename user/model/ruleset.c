@@ -20,8 +20,8 @@ struct rule *ruleset_add(struct ruleset *set, const char *text, enum rule_spelli
 	return added;
 }
 
-void ruleset_limit(struct ruleset *set, size_t first, const struct strings *paths,
-		   const struct strings *except)
+void ruleset_add_paths(struct ruleset *set, size_t first, const struct strings *paths,
+		       const struct strings *except)
 {
 	for (size_t i = first; i < set->rules.count; i++) {
 		strings_add_all(&set->rules.items[i].paths, paths);
@@ -45,7 +45,7 @@ static void anchor(struct strings *paths)
 	*paths = anchored;
 }
 
-void ruleset_anchor_paths(struct ruleset *set)
+void ruleset_resolve_paths(struct ruleset *set)
 {
 	VEC_EACH(rule, &set->rules) {
 		anchor(&rule->paths);

@@ -12,13 +12,13 @@ struct ruleset {
 struct rule *ruleset_add(struct ruleset *set, const char *text, enum rule_spelling spelling,
 			 const char *origin, struct error *err);
 /* Adds -P and --except to every rule from `first` on. */
-void ruleset_limit(struct ruleset *set, size_t first, const struct strings *paths,
-		   const struct strings *except);
+void ruleset_add_paths(struct ruleset *set, size_t first, const struct strings *paths,
+		       const struct strings *except);
 /*
  * Makes the paths absolute, as this process sees them. A path that leads through a link is kept in
  * both forms: names are compared as they are written, descriptors by where they really are.
  */
-void ruleset_anchor_paths(struct ruleset *set);
+void ruleset_resolve_paths(struct ruleset *set);
 /* Every call that some rule names. */
 struct call_set ruleset_calls(const struct ruleset *set);
 void ruleset_free(struct ruleset *set);

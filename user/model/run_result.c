@@ -33,7 +33,7 @@ static int compare_name(const void *name, const void *artifact)
 	return strcmp(name, ((const struct artifact *)artifact)->name);
 }
 
-const struct artifact *observation_file(const struct observation *observation, const char *name)
+const struct artifact *run_result_file(const struct run_result *observation, const char *name)
 {
 	if (!observation->files.count)
 		return NULL;
@@ -41,7 +41,7 @@ const struct artifact *observation_file(const struct observation *observation, c
 		       sizeof(struct artifact), compare_name);
 }
 
-void observation_free(struct observation *observation)
+void run_result_free(struct run_result *observation)
 {
 	artifact_free(&observation->out);
 	artifact_free(&observation->err);

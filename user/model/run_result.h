@@ -7,8 +7,8 @@
 #include <sys/types.h>
 
 #define LEAK_THRESHOLD 3 /* descriptors more than any golden run has */
-#define NOTE_ROOM 400
-#define MOST_DEATHS 16
+#define NOTE_SIZE 400
+#define MAX_EXITS 16
 
 enum reply {
 	REPLY_OK,
@@ -21,7 +21,7 @@ enum reply {
 };
 
 /* A process of the target that was killed by a signal, or exited with a failure. */
-struct death {
+struct process_exit {
 	pid_t pid, parent;
 	char comm[16];
 	int wait_status;
@@ -31,23 +31,23 @@ struct death {
 
 /* A sentence that says what went wrong; empty if nothing did. */
 struct note {
-	char text[NOTE_ROOM];
+	char text[NOTE_SIZE];
 };
 
 /* Filled inside the sandbox, in memory shared with the outside; so it holds no pointers. */
-struct account {
+struct run_stats {
 	uint64_t fired, matched, passed_over;
 	uint64_t duration_ns;
 	bool ended; /* the main process did, without our killing it */
 	int wait_status;
 	struct note capped;	/* which cap it ran into */
 	struct note unfinished; /* it never ended; says whether it was blocked or spinning */
-	struct death deaths[MOST_DEATHS];
-	size_t death_count;
+	struct process_exit exits[MAX_EXITS];
+	size_t exit_count;
 
 	/* Servers. */
 	bool became_ready;
-	bool quit;	     /* it ended before it was asked to */
+	bool exited_early;   /* it ended before it was asked to */
 	int stop_signal;     /* that it was asked with */
 	char fault_step[48]; /* during which the first fault fired */
 	uint64_t longest_wait_ns;
@@ -67,8 +67,8 @@ struct artifact {
 	struct text content; /* or its start, if it is large */
 };
 
-struct observation {
-	struct account account;
+struct run_result {
+	struct run_stats stats;
 	struct artifact out, err;    /* a server's log files are appended to `err` */
 	VEC(struct artifact) files;  /* sorted by name */
 	struct json_object *details; /* stacks, and what else was asked for */
@@ -78,5 +78,5 @@ struct observation {
 void note_make(struct note *note, const char *format, ...) PRINTF(2);
 const char *reply_name(enum reply reply);
 void artifact_free(struct artifact *artifact);
-const struct artifact *observation_file(const struct observation *observation, const char *name);
-void observation_free(struct observation *observation);
+const struct artifact *run_result_file(const struct run_result *observation, const char *name);
+void run_result_free(struct run_result *observation);

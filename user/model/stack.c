@@ -29,14 +29,14 @@ void stack_free(struct stack *stack)
 }
 
 /* Reads `least` to `most` digits. Upper-case letters are no digits here: they name modules. */
-static bool take_hex(const char **text, size_t least, size_t most, uint64_t *out)
+static bool take_hex(const char **text, size_t min, size_t max, uint64_t *out)
 {
 	size_t digits = strspn(*text, "0123456789abcdef");
 	AUTO_FREE char *number = xstrndup(*text, digits);
 
 	*out = strtoull(number, NULL, 16);
 	*text += digits;
-	return digits >= least && digits <= most;
+	return digits >= min && digits <= max;
 }
 
 /* The digest; then for each frame its module's letter, and how far it is from the frame before. */

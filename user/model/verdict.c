@@ -36,7 +36,7 @@ enum verdict verdict_named(const char *name)
 	return VERDICT_NO_CHANGE;
 }
 
-int verdict_harm(enum verdict verdict)
+int verdict_severity(enum verdict verdict)
 {
 	return verdicts[verdict].harm;
 }

@@ -27,7 +27,7 @@ enum verdict {
 const char *verdict_name(enum verdict verdict);
 enum verdict verdict_named(const char *name); /* VERDICT_NO_CHANGE if there is none */
 /* From 1 to 9 for a verdict that makes a finding; 0 for the others. */
-int verdict_harm(enum verdict verdict);
+int verdict_severity(enum verdict verdict);
 
 /* How likely a real system is to give a fault. */
 enum realism {

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "observe/aftermath_entry.h"
 
-#define MOST_OPEN 1024 /* stories; beyond that all are told early, so that memory stays flat */
+#define MAX_OPEN 1024 /* stories; beyond that all are told early, so that memory stays flat */
 
 struct aftermath {
 	struct aftermath_sink sink;
@@ -87,7 +87,7 @@ static void take_fault(struct aftermath *aftermath, struct story *story, const s
 
 	if (story)
 		conclude(aftermath, story);
-	if (aftermath->stories.count >= MOST_OPEN)
+	if (aftermath->stories.count >= MAX_OPEN)
 		aftermath_settle(aftermath, NEVER);
 	map_put(&aftermath->stories, fault->tid,
 		story_new(fault, sink->describe ? sink->describe(sink->context, fault)

@@ -13,7 +13,7 @@
 #define EXIT_CALLS 200	  /* shutting down takes longer */
 #define SPIN_RETRIES 100
 #define SPIN_PACE (5 * MILLISECOND) /* slower retries are a back-off */
-#define LONGEST_LOG 400
+#define MAX_LOG 400
 
 static int descriptor_of(const struct event *event)
 {
@@ -106,7 +106,7 @@ static void add_log(struct story *story, const struct event *call)
 {
 	struct text *log = &story->log;
 
-	if (log->length >= LONGEST_LOG || strchr(text_string(log), '\n')) {
+	if (log->length >= MAX_LOG || strchr(text_string(log), '\n')) {
 		if (names_error(story, log->bytes, log->length) ||
 		    !names_error(story, call->text, call->text_length))
 			return;

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 #define FIRST_RESTART_CODE 512
-#define SHORTEST_CLUE 3
+#define MIN_CLUE 3
 
 /* What a program does to report an error, and to clear up before or after its work. */
 #define AFTERMATH                                                                                  \
@@ -56,7 +56,7 @@ const char *failed_call_pick(struct json_object *failures, struct json_object *u
 		if (map_get(&known, hash_without_digits(HASH_START, text)) ||
 		    pattern_occurs(AFTERMATH, text, strlen(text)))
 			continue;
-		if (strlen(clue) >= SHORTEST_CLUE && strstr(strchrnul(text, '('), clue))
+		if (strlen(clue) >= MIN_CLUE && strstr(strchrnul(text, '('), clue))
 			telling = text;
 		else if (!first && !pattern_occurs(PROBE, text, strlen(text)))
 			first = text;

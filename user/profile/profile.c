@@ -29,7 +29,7 @@ struct site *profile_add(struct profile *profile, const struct syscall *call, ui
 	return site;
 }
 
-bool profile_has_twin(const struct profile *profile, const struct site *site)
+bool site_needs_fd_filter(const struct profile *profile, const struct site *site)
 {
 	for (unsigned kind = SF_FD_NONE; kind <= SF_FD_OTHER; kind++)
 		if (kind != site->fd_kind && profile_find(profile, site->call, site->key.id, kind))
@@ -37,7 +37,7 @@ bool profile_has_twin(const struct profile *profile, const struct site *site)
 	return false;
 }
 
-static void put_sample(struct json_object *site, const char *key, const struct sample *sample)
+static void put_sample(struct json_object *site, const char *key, const struct site_call *sample)
 {
 	if (!sample->number)
 		return;
@@ -57,9 +57,9 @@ static void put_sample(struct json_object *site, const char *key, const struct s
 			json_put_bool(traits, trait_names[i], true);
 }
 
-static struct sample get_sample(struct json_object *object)
+static struct site_call get_sample(struct json_object *object)
 {
-	struct sample sample = {
+	struct site_call sample = {
 		.number = json_number(object, "number"),
 		.result = json_number(object, "result"),
 		.path = json_child(object, "path") ? xstrdup(json_text(object, "path")) : NULL,

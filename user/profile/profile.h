@@ -21,7 +21,7 @@ enum trait {
 };
 
 /* One call at a site, which succeeded. */
-struct sample {
+struct site_call {
 	uint64_t number; /* among the site's calls, from 1; 0 if there is no such call */
 	uint64_t args[SF_ARGS];
 	uint64_t result;
@@ -36,7 +36,7 @@ struct site {
 	struct json_object *frames; /* see model/backtrace.h */
 	size_t workload;	    /* the first that reaches it */
 	uint64_t calls, largest_result;
-	struct sample first, later;
+	struct site_call first, later;
 };
 
 struct profile {
@@ -52,7 +52,7 @@ struct site *profile_find(const struct profile *profile, const struct syscall *c
 struct site *profile_add(struct profile *profile, const struct syscall *call, uint64_t id,
 			 enum sf_fd_kind fd_kind);
 /* Whether the same stack also makes the call on another kind of descriptor. */
-bool profile_has_twin(const struct profile *profile, const struct site *site);
+bool site_needs_fd_filter(const struct profile *profile, const struct site *site);
 
 struct json_object *site_to_json(const struct site *site);
 struct json_object *profile_to_json(const struct profile *profile);

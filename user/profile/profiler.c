@@ -26,7 +26,7 @@ static bool interrupts_calls(uint64_t signal)
 	       signal != SIGFPE && signal != SIGABRT && signal != SIGTRAP;
 }
 
-static void learn_habits(struct profiler *profiler, const struct event *event)
+static void learn_global_traits(struct profiler *profiler, const struct event *event)
 {
 	struct {
 		uint64_t handler, flags;
@@ -36,10 +36,10 @@ static void learn_habits(struct profiler *profiler, const struct event *event)
 	if (syscall_is_among(event->call, "rt_sigaction") && interrupts_calls(event->args[0]) &&
 	    peek(event, event->args[1], &action, sizeof(action)) &&
 	    action.handler > (uint64_t)SIG_IGN && !(action.flags & SA_RESTART))
-		profiler->habits |= TRAIT_INTERRUPTIBLE;
+		profiler->global_traits |= TRAIT_INTERRUPTIBLE;
 	if (syscall_is_among(event->call, "epoll_ctl") && (int)event->args[1] != EPOLL_CTL_DEL &&
 	    peek(event, event->args[3], &events, sizeof(events)) && events & EPOLLET)
-		profiler->habits |= TRAIT_EDGE_TRIGGERED;
+		profiler->global_traits |= TRAIT_EDGE_TRIGGERED;
 	if (event->path &&
 	    syscall_is_among(event->call, "write pwrite64 writev pwritev pwritev2 sendfile"))
 		map_put(&profiler->written, hash_string(HASH_START, event->path), profiler);
@@ -70,16 +70,16 @@ static bool creates(const struct event *event)
 }
 
 static void take_sample(const struct profiler *profiler, const struct event *event, uint64_t number,
-			struct sample *sample)
+			struct site_call *sample)
 {
 	const char *path = event->path;
 
 	free(sample->path);
-	*sample =
-		(struct sample){ .number = number,
-				 .result = event->result,
-				 .traits = profiler->habits | (creates(event) ? TRAIT_CREATES : 0),
-				 .path = path ? xstrdup(path) : NULL };
+	*sample = (struct site_call){ .number = number,
+				      .result = event->result,
+				      .traits = profiler->global_traits |
+						(creates(event) ? TRAIT_CREATES : 0),
+				      .path = path ? xstrdup(path) : NULL };
 	memcpy(sample->args, event->args, sizeof(sample->args));
 	if (event->fd_kind & (SF_FD_SOCKET | SF_FD_PIPE))
 		sample->traits |= stream_traits(event);
@@ -99,7 +99,7 @@ static void count_at_site(struct profiler *profiler, const struct event *event)
 	struct site *site = profile_find(profile, event->call, stack->id, event->fd_kind);
 	int error = errno_of_result(event->result);
 
-	if (!site && profile->sites.count >= PROFILE_MOST_SITES)
+	if (!site && profile->sites.count >= PROFILE_MAX_SITES)
 		return;
 	if (!site) {
 		site = profile_add(profile, event->call, stack->id, event->fd_kind);
@@ -129,7 +129,7 @@ void profiler_take(struct profiler *profiler, const struct event *event)
 		profile->counts = json_new_object();
 	json_put_u64(profile->counts, event->call->name,
 		     json_number(profile->counts, event->call->name) + 1);
-	learn_habits(profiler, event);
+	learn_global_traits(profiler, event);
 	if (event->stack && event->stack->depth)
 		count_at_site(profiler, event);
 }

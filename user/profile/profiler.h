@@ -4,13 +4,13 @@
 #include "model/event.h"
 #include "profile/profile.h"
 
-#define PROFILE_MOST_SITES 100000
+#define PROFILE_MAX_SITES 100000
 
 /* A zeroed one is ready. */
 struct profiler {
 	struct profile profile;
-	struct map written; /* hashes of the paths that were written to */
-	unsigned habits;    /* the traits that belong to the whole target */
+	struct map written;	/* hashes of the paths that were written to */
+	unsigned global_traits; /* the traits that belong to the whole target */
 };
 
 void profiler_take(struct profiler *profiler, const struct event *event);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* inotify tells of a process that is moved into a cgroup, but not of one that is born in it. */
-#define LOOK_INTERVAL (10 * MILLISECOND)
+#define POLL_INTERVAL (10 * MILLISECOND)
 #define ERESTARTNOHAND 514 /* start again, unless a signal handler runs */
 
 /* After a refusal. Fails unless there is no need to seize the thread. */
@@ -63,7 +63,7 @@ static int seize_all(struct tracer *tracer, bool thorough, struct error *err)
 	AUTO(pids_free) struct pids pids = { 0 };
 	int result = 0;
 
-	subject_processes(tracer->subject, tracer->engine.fd, &pids);
+	attach_target_processes(tracer->subject, tracer->engine.fd, &pids);
 	MAP_EACH(entry, &tracer->tracees) {
 		struct tracee *tracee = entry->value;
 
@@ -72,10 +72,10 @@ static int seize_all(struct tracer *tracer, bool thorough, struct error *err)
 	VEC_EACH(pid, &pids.list) {
 		if (!thorough && map_get(&tracer->tracees, *pid))
 			continue;
-		AUTO_FREE char *folder = xformat("/proc/%d/task", *pid);
+		AUTO_FREE char *directory = xformat("/proc/%d/task", *pid);
 		AUTO(pids_free) struct pids threads = { 0 };
 
-		pids_in_folder(folder, &threads);
+		pids_in_dir(directory, &threads);
 		VEC_EACH(tid, &threads.list)
 			result |= seize_thread(tracer, *tid, err);
 	}
@@ -86,12 +86,12 @@ static int seize_all(struct tracer *tracer, bool thorough, struct error *err)
 	return error_hint(err, "in a container, run sysfault with --pid=host");
 }
 
-int tracer_attach(struct engine *engine, const struct subject *subject, struct error *err)
+int tracer_attach(struct engine *engine, const struct attach_target *subject, struct error *err)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
 	tracer->subject = subject;
-	engine_disarm(engine);
+	engine_disarm_sync(engine);
 	unwinder_set_root(tracer->unwinder, subject->root);
 	if (subject->cgroup.path)
 		engine->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
@@ -119,12 +119,12 @@ uint64_t tracer_look(struct tracer *tracer)
 	struct error counted;
 
 	if (has_news(tracer->engine.fd) || thorough ||
-	    (has_cgroup && clock_now() >= tracer->next_look)) {
+	    (has_cgroup && clock_now() >= tracer->next_poll_ns)) {
 		tracer->look_again &= !thorough;
 		seize_all(tracer, thorough, &counted);
-		tracer->next_look = clock_now() + LOOK_INTERVAL;
+		tracer->next_poll_ns = clock_now() + POLL_INTERVAL;
 	}
-	return has_cgroup ? tracer->next_look : NEVER;
+	return has_cgroup ? tracer->next_poll_ns : NEVER;
 }
 
 void tracer_hide_interruption(const struct tracee *tracee)

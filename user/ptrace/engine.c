@@ -277,11 +277,11 @@ static int accepts(UNUSED const struct engine *engine, UNUSED const struct rule 
 	return 0;
 }
 
-static int arm(struct engine *engine, const struct engine_job *job, struct error *err)
+static int arm(struct engine *engine, const struct engine_run *job, struct error *err)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
-	if (program_compile(job->rules, engine->program, &tracer->paths, err) < 0)
+	if (compile_rules(job->rules, engine->program, &tracer->paths, err) < 0)
 		return -1;
 	tracer->job = *job;
 	tracer->watched = ruleset_calls(job->rules);
@@ -362,11 +362,10 @@ struct engine *tracer_open(void)
 	void *program = mmap(NULL, sizeof(struct sf_program), PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	tracer->engine =
-		(struct engine){ .ops = &ops,
-				 .name = "ptrace",
-				 .program = must_have(program == MAP_FAILED ? NULL : program),
-				 .fd = -1 };
+	tracer->engine = (struct engine){ .ops = &ops,
+					  .name = "ptrace",
+					  .program = xcheck(program == MAP_FAILED ? NULL : program),
+					  .fd = -1 };
 	tracer->unwinder = unwinder_new();
 	return &tracer->engine;
 }

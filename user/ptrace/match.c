@@ -66,7 +66,7 @@ static __u64 sf_host_length(struct sf_call *call)
 static struct stopped_call call_of(struct tracer *tracer, struct tracee *tracee)
 {
 	struct stopped_call here = {
-		.call.index = program_index(&tracee->call),
+		.call.index = compile_call_index(&tracee->call),
 		.tracer = tracer,
 		.tracee = tracee,
 	};
@@ -80,7 +80,7 @@ void tracer_watch_fault(struct tracer *tracer, struct tracee *tracee)
 	/* The thread is stopped, so all that it did before is there to be told first. */
 	if (tracer->recorder)
 		engine_flush(tracer->recorder);
-	sf_note_fault(tracer->engine.watch, tracee->tid, program_index(&tracee->call),
+	sf_note_fault(tracer->engine.watch, tracee->tid, compile_call_index(&tracee->call),
 		      tracee->rule - tracer->job.rules->rules.items);
 }
 

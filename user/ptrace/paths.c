@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define DELETED " (deleted)"
-#define MOST_LINKS 40
+#define MAX_LINKS 40
 
 /* One file of a call. */
 struct operand {
@@ -55,14 +55,14 @@ static bool read_operand(const struct tracee *tracee, size_t arg, struct operand
 	if (kinds[arg] == 'f' && (int)args[arg] >= 0) {
 		out->start = descriptor_path(tracee->tid, (int)args[arg]);
 	} else if (kinds[arg] == 'p') {
-		int folder = arg && kinds[arg - 1] == 'd' ? (int)args[arg - 1] : AT_FDCWD;
+		int directory = arg && kinds[arg - 1] == 'd' ? (int)args[arg - 1] : AT_FDCWD;
 		size_t got =
 			args[arg] ? memory_read(tracee->tid, args[arg], out->name, PATH_MAX) : 0;
 
-		if (args[arg] ? !memchr(out->name, '\0', got) : folder == AT_FDCWD)
+		if (args[arg] ? !memchr(out->name, '\0', got) : directory == AT_FDCWD)
 			return false;
 		out->start = out->name[0] == '/' ? link_path(tracee->tid, "root")
-						 : descriptor_path(tracee->tid, folder);
+						 : descriptor_path(tracee->tid, directory);
 	}
 	return out->start != NULL;
 }
@@ -101,17 +101,16 @@ static char *resolve(int root, const char *path, bool follow, int links)
 	if (file >= 0)
 		return descriptor_path(getpid(), file);
 	const char *last = path_last(path);
-	AUTO_FREE char *folder_name = xformat("%.*s.", (int)(last - path), path);
-	AUTO_FD int folder = open_inside(root, folder_name, O_DIRECTORY);
-	AUTO_FREE char *target = folder >= 0 && follow ? path_read_link(folder, last) : NULL;
+	AUTO_FREE char *dir_name = xformat("%.*s.", (int)(last - path), path);
+	AUTO_FD int directory = open_inside(root, dir_name, O_DIRECTORY);
+	AUTO_FREE char *target = directory >= 0 && follow ? path_read_link(directory, last) : NULL;
 
-	if (target && links < MOST_LINKS) {
-		AUTO_FREE char *next =
-			xformat("%s/%s", target[0] == '/' ? "" : folder_name, target);
+	if (target && links < MAX_LINKS) {
+		AUTO_FREE char *next = xformat("%s/%s", target[0] == '/' ? "" : dir_name, target);
 
 		return resolve(root, next, true, links + 1);
 	}
-	AUTO_FREE char *real = folder >= 0 ? descriptor_path(getpid(), folder) : NULL;
+	AUTO_FREE char *real = directory >= 0 ? descriptor_path(getpid(), directory) : NULL;
 
 	return real ? path_join(real, last) : NULL;
 }

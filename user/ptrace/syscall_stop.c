@@ -31,7 +31,7 @@ static bool identify(struct tracer *tracer, struct tracee *tracee,
 		unsigned index = SF_CALL_INDEX(abi, number);
 
 		if (!tracer->calls[index])
-			tracer->calls[index] = program_call(index);
+			tracer->calls[index] = compile_call_at(index);
 		call->call = tracer->calls[index];
 		call->abi = abi;
 	}
@@ -72,7 +72,7 @@ static void record_fault(struct tracer *tracer, struct tracee *tracee)
 	tracer_emit(tracer, &fault);
 }
 
-static void poke(const struct tracee *tracee, enum phase phase)
+static void poke(const struct tracee *tracee, enum call_stop phase)
 {
 	VEC_EACH(poke, &tracee->rule->pokes)
 		if (poke->phase == phase && poke->arg < strlen(tracee->call.call->args))
@@ -118,7 +118,8 @@ static bool acts_at_exit(const struct rule *rule)
 	VEC_EACH(poke, &rule->pokes)
 		if (poke->phase == AT_EXIT)
 			return true;
-	return rule->after || rule->stand_in || rule->short_length || rule->delay_ns[AT_EXIT];
+	return rule->after || rule->replacement_call || rule->short_length ||
+	       rule->delay_ns[AT_EXIT];
 }
 
 static void inject(const struct tracer *tracer, struct tracee *tracee)
@@ -130,9 +131,9 @@ static void inject(const struct tracer *tracer, struct tracee *tracee)
 	if (rule->short_length)
 		shorten_apply(&tracee->call, rule->short_length, &tracee->shortening);
 	if (rule->result_kind != RESULT_REAL && !rule->after) {
-		if (rule->stand_in && rule->stand_in->number[abi] >= 0)
-			arch_set_number(tracee->tid,
-					rule->stand_in->number[abi] | arch_marks(abi).number_bits);
+		if (rule->replacement_call && rule->replacement_call->number[abi] >= 0)
+			arch_set_number(tracee->tid, rule->replacement_call->number[abi] |
+							     arch_marks(abi).number_bits);
 		else if (tracer->subject)
 			skip_before_filter(tracee, rule->result);
 		else

@@ -109,7 +109,7 @@ void tracee_read_data(struct tracee *tracee)
 			read_text(tracee, (uint64_t)pieces[i].iov_base, pieces[i].iov_len);
 	}
 	if (address >= 0 && address + 1 < SF_ARGS && call->args[address]) {
-		char raw[SF_DATA_ROOM];
+		char raw[SF_DATA_SIZE];
 		size_t got = memory_read(tracee->tid, call->args[address], raw,
 					 MIN((uint32_t)call->args[address + 1], sizeof(raw)));
 

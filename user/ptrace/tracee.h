@@ -21,7 +21,7 @@ struct tracee {
 	/* The call that it is in. */
 	struct event call;
 	char *path, *address;
-	char text[SF_DATA_ROOM];
+	char text[SF_DATA_SIZE];
 	struct stack stack;
 	const struct rule *rule; /* that fired on it; or NULL */
 	struct shortening shortening;

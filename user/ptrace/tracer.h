@@ -14,7 +14,7 @@
 
 struct tracer {
 	struct engine engine;
-	struct engine_job job;
+	struct engine_run job;
 	struct strings paths; /* behind the bits of the rules' path masks */
 	struct call_set watched;
 	const struct syscall *calls[SF_MAX_CALLS]; /* by SF_CALL_INDEX, once seen */
@@ -27,11 +27,11 @@ struct tracer {
 	struct engine *recorder; /* keeps the watch in our place; or NULL */
 
 	/* A running target takes no filter, so it stops as each call starts and as it ends. */
-	const struct subject *subject;
+	const struct attach_target *subject;
 	struct map refused; /* threads that could not be seized */
 	size_t interrupted; /* tracees that were seized, and have not stopped yet */
 	bool look_again, leaving;
-	uint64_t next_look;
+	uint64_t next_poll_ns;
 };
 
 /* tracer.c */
@@ -48,7 +48,7 @@ void tracer_watch_fault(struct tracer *tracer, struct tracee *tracee);
 void tracer_watch_return(struct tracer *tracer, struct tracee *tracee);
 
 /* tracer_attach.c */
-int tracer_attach(struct engine *engine, const struct subject *subject, struct error *err);
+int tracer_attach(struct engine *engine, const struct attach_target *subject, struct error *err);
 void tracer_detach(struct engine *engine);
 bool tracer_is_settled(const struct engine *engine);
 /* Seizes newcomers. Returns when to call it again. */

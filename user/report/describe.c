@@ -57,7 +57,7 @@ static void describe_timing(struct text *out, const struct rule *rule, struct js
 
 	if (fired == 1)
 		text_add(out, " once");
-	else if (fired && rule->last == UINT64_MAX && !rule->cap)
+	else if (fired && rule->last == UINT64_MAX && !rule->max_faults)
 		text_add(out, " again and again");
 	else if (fired)
 		text_format(out, " %" PRIu64 " times", fired);

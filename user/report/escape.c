@@ -50,7 +50,7 @@ static void escape(FILE *out, const char *bytes, size_t length)
 	}
 }
 
-void markup_print(FILE *out, const char *format, ...)
+void escape_print(FILE *out, const char *format, ...)
 {
 	va_list args;
 
@@ -70,7 +70,7 @@ void markup_print(FILE *out, const char *format, ...)
 	va_end(args);
 }
 
-void markup_lines(FILE *out, const char *text)
+void escape_lines(FILE *out, const char *text)
 {
 	while (*text) {
 		size_t length = strcspn(text, "\n\t");
@@ -121,12 +121,12 @@ static size_t write_json(FILE *out, const char *json, bool in_script)
 	return written;
 }
 
-void markup_json(FILE *out, const char *json)
+void escape_json(FILE *out, const char *json)
 {
 	write_json(out, json, false);
 }
 
-size_t markup_script_json(FILE *out, const char *json)
+size_t escape_script_json(FILE *out, const char *json)
 {
 	return write_json(out, json, true);
 }

@@ -10,11 +10,11 @@
  * As fprintf, for HTML and XML, with only %s, %zu and PRIu64. Each %s is escaped, and is safe in a
  * quoted attribute too. Control characters and invalid UTF-8 in it are spelled out, as \x1b.
  */
-void markup_print(FILE *out, const char *format, ...) PRINTF(2);
+void escape_print(FILE *out, const char *format, ...) PRINTF(2);
 /* As %s, but line ends and tabs stay. */
-void markup_lines(FILE *out, const char *text);
+void escape_lines(FILE *out, const char *text);
 
 /* Serialised JSON with no control character left for a terminal to act on. */
-void markup_json(FILE *out, const char *json);
+void escape_json(FILE *out, const char *json);
 /* The same for a <script> element, which must not hold a "<". Returns the bytes written. */
-size_t markup_script_json(FILE *out, const char *json);
+size_t escape_script_json(FILE *out, const char *json);

@@ -49,10 +49,10 @@ static void put_cost(struct json_object *tally, struct prices prices)
 		json_put_real(tally, "cost_usd", cost / 1e6, 6);
 }
 
-int generation_read(const char *folder, struct prices prices, struct json_object *tallies,
+int generation_read(const char *directory, struct prices prices, struct json_object *tallies,
 		    struct strings *warnings, struct error *err)
 {
-	AUTO_FREE char *path = xformat("%s/" GEN_RECORD_NAME, folder);
+	AUTO_FREE char *path = xformat("%s/" GEN_RECORD_NAME, directory);
 	AUTO(fclose_at) FILE *file = fopen(path, "re");
 	AUTO_JSON struct json_object *by_name = json_new_object();
 	AUTO_FREE char *line = NULL;
@@ -81,7 +81,7 @@ int generation_read(const char *folder, struct prices prices, struct json_object
 		return error_set(err, "%s records no request", path);
 	json_object_object_foreach(by_name, name, tally) {
 		(void)name;
-		json_put_string(tally, "folder", folder);
+		json_put_string(tally, "folder", directory);
 		put_cost(tally, prices);
 		json_append(tallies, json_object_get(tally));
 	}

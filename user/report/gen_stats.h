@@ -10,6 +10,6 @@ struct prices {
 
 #define NO_PRICES ((struct prices){ -1, -1 })
 
-/* Appends to `tallies` an object for each model and mode in the folder's record. */
-int generation_read(const char *folder, struct prices prices, struct json_object *tallies,
+/* Appends to `tallies` an object for each model and mode in the directory's record. */
+int generation_read(const char *directory, struct prices prices, struct json_object *tallies,
 		    struct strings *warnings, struct error *err);

@@ -4,7 +4,7 @@
 #include "report/glossary.h"
 #include "report/summary.h"
 
-/* page_style, page_script and PAGE_SCRIPT_HASH, made of the files in page/. */
+/* html_style, html_script and PAGE_SCRIPT_HASH, made of the files in page/. */
 #include "page.inc"
 
 #define BAR_LENGTH 10000
@@ -29,7 +29,7 @@ static char *title_of(const struct inputs *inputs)
 
 static void write_head(FILE *out, const char *title)
 {
-	markup_print(out,
+	escape_print(out,
 		     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 		     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';"
 		     " img-src data:; style-src 'unsafe-inline'; script-src '" PAGE_SCRIPT_HASH
@@ -38,7 +38,7 @@ static void write_head(FILE *out, const char *title)
 		     "<meta name=\"generator\" content=\"sysfault " SYSFAULT_VERSION "\">\n"
 		     "<link rel=\"icon\" href=\"data:,\">\n<title>%s (sysfault)</title>\n",
 		     title);
-	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", page_style);
+	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", html_style);
 }
 
 static uint64_t bar_length(struct json_object *summary, enum verdict verdict)
@@ -54,7 +54,7 @@ static void write_verdict_bar(FILE *out, struct json_object *summary)
 
 	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
 		whole += bar_length(summary, verdict);
-	markup_print(out,
+	escape_print(out,
 		     "<svg class=\"bar\" viewBox=\"0 0 %" PRIu64 " 1\" preserveAspectRatio=\"none\""
 		     " aria-hidden=\"true\">",
 		     whole);
@@ -62,7 +62,7 @@ static void write_verdict_bar(FILE *out, struct json_object *summary)
 		uint64_t length = bar_length(summary, verdict_at(place));
 
 		if (length)
-			markup_print(out,
+			escape_print(out,
 				     "<rect class=\"%s\" x=\"%" PRIu64 "\" width=\"%" PRIu64
 				     "\" height=\"1\"/>",
 				     verdict_name(verdict_at(place)), at, length);
@@ -74,7 +74,7 @@ static void write_verdict_bar(FILE *out, struct json_object *summary)
 		uint64_t trials = summary_trials(summary, verdict_at(place));
 
 		if (trials)
-			markup_print(
+			escape_print(
 				out,
 				"<li><a class=\"verdict %s\" href=\"#trials\" data-verdict=\"%s\""
 				" title=\"%s\"><b>%" PRIu64 "</b> %s</a></li>\n",
@@ -90,12 +90,12 @@ static void write_overview(FILE *out, const struct input *input)
 	uint64_t trials = json_number(summary, "trials");
 
 	if (!input->store)
-		markup_print(out,
+		escape_print(out,
 			     "<p class=\"lead\">%" PRIu64 " result%s of SyscaLLM's testbed. They "
 			     "hold no stacks, and do not tell whether a fault fired.</p>\n",
 			     trials, plural(trials));
 	else
-		markup_print(out,
+		escape_print(out,
 			     "<p class=\"lead\">sysfault ran <code>%s</code> %" PRIu64
 			     " time%s, each with %s, and compared it with the golden run, which "
 			     "has none.</p>\n",
@@ -103,7 +103,7 @@ static void write_overview(FILE *out, const struct input *input)
 			     summary_is_misconf(summary) ? "a mistake in its configuration"
 							 : "a fault in a system call");
 	if (origin)
-		markup_print(
+		escape_print(
 			out,
 			"<p class=\"lead\">Planned on %s by sysfault %s, on Linux %s (%s).</p>\n",
 			json_text(origin, "date"), json_text(origin, "sysfault"),
@@ -116,12 +116,12 @@ static void write_verdict_row(FILE *out, const struct inputs *inputs, enum verdi
 {
 	struct term term = verdict_term(verdict);
 
-	markup_print(out, "<tr><th><span class=\"verdict %s\" title=\"%s\">%s</span></th>",
+	escape_print(out, "<tr><th><span class=\"verdict %s\" title=\"%s\">%s</span></th>",
 		     term.name, term.meaning, term.title);
 	VEC_EACH(input, &inputs->campaigns) {
 		AUTO_FREE char *share = xformat("%.1f", summary_percent(input->summary, verdict));
 
-		markup_print(out, "<td>%" PRIu64 " <small>%s%%</small></td>",
+		escape_print(out, "<td>%" PRIu64 " <small>%s%%</small></td>",
 			     summary_trials(input->summary, verdict), share);
 	}
 	fputs("</tr>\n", out);
@@ -133,15 +133,15 @@ static void write_comparison(FILE *out, const struct inputs *inputs)
 	      "<thead><tr><th>Campaign</th>",
 	      out);
 	VEC_EACH(input, &inputs->campaigns)
-		markup_print(out, "<th title=\"%s\">%s</th>", json_text(input->summary, "command"),
+		escape_print(out, "<th title=\"%s\">%s</th>", json_text(input->summary, "command"),
 			     input->label);
 	fputs("</tr></thead>\n<tbody><tr class=\"total\"><th>findings</th>", out);
 	VEC_EACH(input, &inputs->campaigns)
-		markup_print(out, "<td>%zu</td>",
+		escape_print(out, "<td>%zu</td>",
 			     json_count(json_child(input->summary, "findings")));
 	fputs("</tr>\n<tr class=\"total\"><th>trials</th>", out);
 	VEC_EACH(input, &inputs->campaigns)
-		markup_print(out, "<td>%" PRIu64 "</td>", json_number(input->summary, "trials"));
+		escape_print(out, "<td>%" PRIu64 "</td>", json_number(input->summary, "trials"));
 	fputs("</tr>\n", out);
 	for (size_t place = 0; place < VERDICT_COUNT; place++)
 		if (inputs_have_verdict(inputs, verdict_at(place)))
@@ -151,10 +151,10 @@ static void write_comparison(FILE *out, const struct inputs *inputs)
 
 static void write_header(FILE *out, const struct inputs *inputs, const char *title)
 {
-	markup_print(out, "<header>\n<p class=\"brand\">sysfault report</p>\n<h1>%s</h1>\n", title);
+	escape_print(out, "<header>\n<p class=\"brand\">sysfault report</p>\n<h1>%s</h1>\n", title);
 	VEC_EACH(input, &inputs->campaigns)
 		if (!json_flag(input->summary, "complete"))
-			markup_print(out,
+			escape_print(out,
 				     "<p class=\"partial\"><b>%s is partial:</b> %s. It has tried "
 				     "%" PRIu64 " of %" PRIu64 " planned faults.</p>\n",
 				     inputs->campaigns.count > 1 ? input->label : "This campaign",
@@ -175,15 +175,15 @@ static void write_footer(FILE *out, const struct inputs *inputs)
 		struct term term = verdict_term(verdict_at(place));
 
 		if (inputs_have_verdict(inputs, verdict_at(place)))
-			markup_print(out,
+			escape_print(out,
 				     "<dt><span class=\"verdict %s\">%s</span></dt><dd>%s%s</dd>\n",
 				     term.name, term.title, term.meaning,
-				     verdict_harm(verdict_at(place)) ? " A finding." : "");
+				     verdict_severity(verdict_at(place)) ? " A finding." : "");
 	}
 	fputs("</dl>\n<p>Made by sysfault " SYSFAULT_VERSION ".</p>\n</footer>\n", out);
 }
 
-int page_write(struct inputs *inputs, FILE *out, struct error *err)
+int html_write(struct inputs *inputs, FILE *out, struct error *err)
 {
 	AUTO_FREE char *title = title_of(inputs);
 	bool has_trials = inputs->campaigns.count > 0;
@@ -196,8 +196,8 @@ int page_write(struct inputs *inputs, FILE *out, struct error *err)
 		      out);
 	fputs("<main>\n", out);
 	if (has_trials) {
-		page_findings(out, inputs);
-		page_coverage(out, inputs);
+		html_findings(out, inputs);
+		html_coverage(out, inputs);
 	}
 	fputs("<section id=\"plots\"><h2>Plots</h2>\n"
 	      "<noscript><p>The plots and the table of trials need scripts, which this viewer "
@@ -208,8 +208,8 @@ int page_write(struct inputs *inputs, FILE *out, struct error *err)
 	fputs("</main>\n", out);
 	write_footer(out, inputs);
 	fputs("<script id=\"data\" type=\"application/json\">", out);
-	if (page_data(out, inputs, err) < 0)
+	if (html_data(out, inputs, err) < 0)
 		return -1;
-	fprintf(out, "</script>\n<script>%s</script>\n</body>\n</html>\n", page_script);
+	fprintf(out, "</script>\n<script>%s</script>\n</body>\n</html>\n", html_script);
 	return 0;
 }

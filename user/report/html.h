@@ -8,10 +8,10 @@
 
 #include <stdio.h>
 
-int page_write(struct inputs *inputs, FILE *out, struct error *err);
+int html_write(struct inputs *inputs, FILE *out, struct error *err);
 
 /* Its parts. */
-void page_findings(FILE *out, const struct inputs *inputs);
-void page_coverage(FILE *out, const struct inputs *inputs);
+void html_findings(FILE *out, const struct inputs *inputs);
+void html_coverage(FILE *out, const struct inputs *inputs);
 /* What the script reads; see page/data.js. */
-int page_data(FILE *out, const struct inputs *inputs, struct error *err);
+int html_data(FILE *out, const struct inputs *inputs, struct error *err);

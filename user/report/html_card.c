@@ -21,7 +21,7 @@ static void write_frame(FILE *out, struct json_object *frame, bool is_culprit)
 		      : xformat("%s+0x%" PRIx64, path_last(json_text(frame, "module")),
 				json_number(frame, "offset"));
 
-	markup_print(out, "<li%s><b>%s</b> <span title=\"%s\">%s</span></li>\n",
+	escape_print(out, "<li%s><b>%s</b> <span title=\"%s\">%s</span></li>\n",
 		     is_culprit		   ? " class=culprit"
 		     : frame_is_own(frame) ? ""
 					   : " class=library",
@@ -34,11 +34,11 @@ static void write_stack(FILE *out, const char *title, struct json_object *stack)
 
 	if (!depth)
 		return;
-	markup_print(out, "<h4>%s</h4>\n<ol class=\"stack\">\n", title);
+	escape_print(out, "<h4>%s</h4>\n<ol class=\"stack\">\n", title);
 	for (size_t i = 0; i < depth && i < SHOWN_FRAMES; i++)
 		write_frame(out, json_at(stack, i), json_at(stack, i) == stack_own_frame(stack));
 	if (depth > SHOWN_FRAMES)
-		markup_print(out, "<li class=library>and %zu more</li>\n", depth - SHOWN_FRAMES);
+		escape_print(out, "<li class=library>and %zu more</li>\n", depth - SHOWN_FRAMES);
 	fputs("</ol>\n", out);
 }
 
@@ -68,13 +68,13 @@ static void write_stacks(FILE *out, struct json_object *finding)
 static void write_prose(FILE *out, const char *title, const char *text)
 {
 	if (*text)
-		markup_print(out, "<dt>%s</dt><dd>%s</dd>\n", title, text);
+		escape_print(out, "<dt>%s</dt><dd>%s</dd>\n", title, text);
 }
 
 static void write_code(FILE *out, const char *title, const char *text)
 {
 	if (*text)
-		markup_print(out, "<dt>%s</dt><dd><code>%s</code></dd>\n", title, text);
+		escape_print(out, "<dt>%s</dt><dd><code>%s</code></dd>\n", title, text);
 }
 
 static void write_requests(FILE *out, struct json_object *requests)
@@ -107,11 +107,11 @@ static void write_new_output(FILE *out, struct json_object *finding)
 	}
 	fputs("<dt>New output</dt><dd><pre class=\"added\">", out);
 	if (!count)
-		markup_print(out, "%s", json_text(finding, "said"));
+		escape_print(out, "%s", json_text(finding, "said"));
 	for (size_t i = 0; i < count && i < SHOWN_LINES; i++)
-		markup_print(out, "%s\n", json_string_at(lines, i));
+		escape_print(out, "%s\n", json_string_at(lines, i));
 	if (count > SHOWN_LINES)
-		markup_print(out, "<i>and %zu more lines</i>", count - SHOWN_LINES);
+		escape_print(out, "<i>and %zu more lines</i>", count - SHOWN_LINES);
 	fputs("</pre></dd>\n", out);
 }
 
@@ -131,11 +131,11 @@ static void write_difference(FILE *out, struct json_object *finding)
 
 static void write_fault(FILE *out, struct json_object *finding)
 {
-	AUTO_FREE char *rule = rule_brief(json_text(finding, "rule"));
+	AUTO_FREE char *rule = rule_display_text(json_text(finding, "rule"));
 	const char *realism = json_text(finding, "realism"), *lie = json_text(finding, "lie");
 
 	if (*realism)
-		markup_print(
+		escape_print(
 			out,
 			"<dt>How realistic</dt><dd class=\"realism\"><b>%s.</b> %s%s%s.</dd>\n",
 			realism_named(realism) == REALISM_LIE ? "a lie" : realism,
@@ -147,10 +147,10 @@ static void write_mutant(FILE *out, struct json_object *finding)
 {
 	AUTO_FREE char *place = sentence_place(finding);
 
-	markup_print(out, "<dt>The edit</dt><dd><code>%s</code>", place);
+	escape_print(out, "<dt>The edit</dt><dd><code>%s</code>", place);
 	if (json_child(finding, "original"))
-		markup_print(out, ", which had <code>%s</code>", json_text(finding, "original"));
-	markup_print(out,
+		escape_print(out, ", which had <code>%s</code>", json_text(finding, "original"));
+	escape_print(out,
 		     "<pre class=\"added\">%s</pre></dd>\n<dt>Kind of mistake</dt>"
 		     "<dd><code>%s</code>, from the generator %s</dd>\n",
 		     json_text(finding, "text"), json_text(finding, "mutant"),
@@ -166,7 +166,7 @@ static void write_other_mutants(FILE *out, struct json_object *finding)
 		return;
 	fputs("<dt>Also with</dt><dd><pre>", out);
 	for (size_t i = 0; i < json_count(others); i++)
-		markup_print(out, "%s\n", json_text(json_at(others, i), "text"));
+		escape_print(out, "%s\n", json_text(json_at(others, i), "text"));
 	if (trials > json_count(others) + 1)
 		fprintf(out, "... and %" PRIu64 " more\n", trials - json_count(others) - 1);
 	fputs("</pre></dd>\n", out);
@@ -175,7 +175,7 @@ static void write_other_mutants(FILE *out, struct json_object *finding)
 static void write_command(FILE *out, const char *title, const char *command)
 {
 	if (*command)
-		markup_print(out, "<div class=\"command\"><h4>%s</h4><code>%s</code></div>\n",
+		escape_print(out, "<div class=\"command\"><h4>%s</h4><code>%s</code></div>\n",
 			     title, command);
 }
 
@@ -188,13 +188,13 @@ static void write_output(FILE *out, const char *title, const char *text)
 		return;
 	if (tail > text && strchr(tail, '\n') && strchr(tail, '\n')[1])
 		tail = strchr(tail, '\n') + 1;
-	markup_print(out, "<details class=\"output\"><summary>%s %s</summary><pre>",
+	escape_print(out, "<details class=\"output\"><summary>%s %s</summary><pre>",
 		     tail > text ? "The end of its" : "Its", title);
-	markup_lines(out, tail);
+	escape_lines(out, tail);
 	fputs("</pre></details>\n", out);
 }
 
-void page_card(FILE *out, struct json_object *finding)
+void html_card(FILE *out, struct json_object *finding)
 {
 	AUTO_FREE char *seen = sentence_sightings(finding);
 
@@ -208,7 +208,7 @@ void page_card(FILE *out, struct json_object *finding)
 	if (!trial_is_misconf(finding))
 		write_fault(out, finding);
 	write_other_mutants(out, finding);
-	markup_print(
+	escape_print(
 		out,
 		"<dt>Seen in</dt><dd><a href=\"#trials\" data-finding=\"%s\">%s</a></dd>\n</dl>\n",
 		json_text(finding, "id"), seen);

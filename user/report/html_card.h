@@ -5,4 +5,4 @@
 
 #include <stdio.h>
 
-void page_card(FILE *out, struct json_object *finding);
+void html_card(FILE *out, struct json_object *finding);

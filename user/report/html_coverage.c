@@ -19,7 +19,7 @@ static void write_totals(FILE *out, struct json_object *summary, const char *uni
 		uint64_t count = json_number(json_child(summary, "sites"), state->name);
 
 		if (is_shown(summary, state))
-			markup_print(out, "<li><b>%" PRIu64 "</b> %s%s %s<small>%s</small></li>\n",
+			escape_print(out, "<li><b>%" PRIu64 "</b> %s%s %s<small>%s</small></li>\n",
 				     count, unit, plural(count), state->title, state->meaning);
 	}
 	fputs("</ul>\n", out);
@@ -27,23 +27,23 @@ static void write_totals(FILE *out, struct json_object *summary, const char *uni
 
 static void write_count(FILE *out, uint64_t count)
 {
-	markup_print(out, "<td%s>%" PRIu64 "</td>", count ? "" : " class=zero", count);
+	escape_print(out, "<td%s>%" PRIu64 "</td>", count ? "" : " class=zero", count);
 }
 
 static void write_table(FILE *out, struct json_object *summary)
 {
 	const char *subject = summary_is_misconf(summary) ? "option" : "call";
 
-	markup_print(out,
+	escape_print(out,
 		     "<details class=\"more\"><summary>For each %s</summary>\n"
 		     "<div class=\"scroll\"><table class=\"counts\"><thead><tr><th>%s</th>",
 		     subject, subject);
 	for (const struct term *state = site_terms(); state->name; state++)
 		if (is_shown(summary, state))
-			markup_print(out, "<th>%s</th>", state->title);
+			escape_print(out, "<th>%s</th>", state->title);
 	fputs("<th>trials that tested it</th></tr></thead><tbody>\n", out);
 	json_object_object_foreach(json_child(summary, "coverage"), name, tally) {
-		markup_print(out, "<tr><th><code>%s</code></th>", name);
+		escape_print(out, "<tr><th><code>%s</code></th>", name);
 		for (const struct term *state = site_terms(); state->name; state++)
 			if (is_shown(summary, state))
 				write_count(out,
@@ -61,18 +61,18 @@ static void write_gaps(FILE *out, struct json_object *summary)
 	size_t left_out = json_count(json_child(summary, "left_out"));
 
 	if (idle)
-		markup_print(out,
+		escape_print(out,
 			     " In %" PRIu64 " of %" PRIu64 " trials the fault never reached the "
 			     "program; they do not count as passed.",
 			     idle, trials);
 	if (json_number(summary, "sample"))
-		markup_print(out, " The trials are a random sample of %" PRIu64 " from the plan.",
+		escape_print(out, " The trials are a random sample of %" PRIu64 " from the plan.",
 			     json_number(summary, "sample"));
 	if (redundant)
-		markup_print(out, " %" PRIu64 " planned trial%s would only have repeated another.",
+		escape_print(out, " %" PRIu64 " planned trial%s would only have repeated another.",
 			     redundant, plural(redundant));
 	if (left_out)
-		markup_print(out, " The named engine had to leave out %zu trial%s: %s.", left_out,
+		escape_print(out, " The named engine had to leave out %zu trial%s: %s.", left_out,
 			     plural(left_out),
 			     json_text(json_at(json_child(summary, "left_out"), 0), "why"));
 }
@@ -97,12 +97,12 @@ static void write_campaign(FILE *out, const struct input *input)
 	write_table(out, input->summary);
 }
 
-void page_coverage(FILE *out, const struct inputs *inputs)
+void html_coverage(FILE *out, const struct inputs *inputs)
 {
 	fputs("<section id=\"coverage\"><h2>Coverage</h2>\n", out);
 	VEC_EACH(input, &inputs->campaigns) {
 		if (inputs->campaigns.count > 1)
-			markup_print(out, "<h3>%s</h3>\n", input->label);
+			escape_print(out, "<h3>%s</h3>\n", input->label);
 		write_campaign(out, input);
 	}
 	fputs("</section>\n", out);

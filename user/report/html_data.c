@@ -42,7 +42,7 @@ static size_t pack_text(struct pack *pack, const char *text)
 		number = pack->numbers.count + 1;
 		map_put(&pack->numbers, hash_string(HASH_START, text), (void *)number);
 		fputc(',', pack->strings);
-		added = markup_script_json(pack->strings, json_line(string));
+		added = escape_script_json(pack->strings, json_line(string));
 	}
 	fprintf(pack->out, ",%zu", number);
 	return added;
@@ -98,7 +98,7 @@ static struct json_object *describe(const struct inputs *inputs)
 
 		json_put_string(entry, "name", term.name);
 		json_put_string(entry, "title", term.title);
-		json_put_bool(entry, "isFinding", verdict_harm(verdict_at(place)) > 0);
+		json_put_bool(entry, "isFinding", verdict_severity(verdict_at(place)) > 0);
 		json_put_bool(entry, "isTest", verdict_is_a_test(verdict_at(place)));
 	}
 	VEC_EACH(input, &inputs->campaigns) {
@@ -112,21 +112,21 @@ static struct json_object *describe(const struct inputs *inputs)
 	return about;
 }
 
-int page_data(FILE *out, const struct inputs *inputs, struct error *err)
+int html_data(FILE *out, const struct inputs *inputs, struct error *err)
 {
 	AUTO_JSON struct json_object *about = describe(inputs);
 	AUTO_FREE char *strings = NULL;
 	size_t length = 0;
-	struct pack pack = { .out = out, .strings = must_have(open_memstream(&strings, &length)) };
+	struct pack pack = { .out = out, .strings = xcheck(open_memstream(&strings, &length)) };
 	int result = 0;
 
 	fputs("{\"about\":", out);
-	markup_script_json(out, json_line(about));
+	escape_script_json(out, json_line(about));
 	fputs("," COLUMNS ",\"rows\":[", out);
 	for (; result == 0 && pack.campaign < inputs->campaigns.count; pack.campaign++)
 		result = input_each_trial(&inputs->campaigns.items[pack.campaign],
 					  (struct trial_sink){ pack_trial, &pack }, err);
-	must_have(fclose(pack.strings) == 0 ? strings : NULL);
+	xcheck(fclose(pack.strings) == 0 ? strings : NULL);
 	fprintf(out, "],\"strings\":[\"\"%s]}", strings);
 	map_free(&pack.numbers, NULL);
 	return result;

@@ -14,7 +14,7 @@
  * DATA/result/APP/MODE/MODEL/result3.csv comes from DATA/config/APP/MODE/MODEL/run3, and
  * result_random_log3.csv from DATA/config_random_log. NULL for a file that lies elsewhere.
  */
-static char *configuration_folder(const char *path)
+static char *configuration_dir(const char *path)
 {
 	AUTO_FREE char *absolute = path_absolute(path);
 	const char *name = path_last(absolute), *tree = name + strlen(name);
@@ -37,21 +37,21 @@ static char *configuration_folder(const char *path)
 static void read_configurations(const char *path, struct imported *imported,
 				struct strings *warnings)
 {
-	AUTO_FREE char *folder = configuration_folder(path);
+	AUTO_FREE char *directory = configuration_dir(path);
 	struct errorload *load = &imported->configurations;
 	struct error err;
 
-	if (!folder || access(folder, F_OK) < 0)
+	if (!directory || access(directory, F_OK) < 0)
 		return;
-	if (errorload_read_faults(folder, load, warnings, &err) < 0) {
+	if (errorload_read_faults(directory, load, warnings, &err) < 0) {
 		strings_take(warnings, xformat("%s; %s is shown without its injected values",
 					       err.message, path));
 		return;
 	}
-	VEC_EACH(experiment, &load->experiments)
-		if (experiment->name && experiment->count)
-			map_put(&imported->rules, hash_string(HASH_START, experiment->name),
-				load->rules.rules.items[experiment->first].text);
+	VEC_EACH(group, &load->groups)
+		if (group->name && group->count)
+			map_put(&imported->rules, hash_string(HASH_START, group->name),
+				load->rules.rules.items[group->first].text);
 }
 
 struct json_object *imported_record(const struct imported *imported, size_t index)
@@ -74,7 +74,7 @@ struct json_object *imported_record(const struct imported *imported, size_t inde
 	json_put_string(record, "rule",
 			map_get(&imported->rules, hash_string(HASH_START, row->id)));
 	json_put_string(record, "effect", effects[row->verdict]);
-	if (verdict_harm(row->verdict))
+	if (verdict_severity(row->verdict))
 		json_put_string(record, "finding", finding);
 	return record;
 }
@@ -83,8 +83,8 @@ static int compare_findings(const void *left, const void *right)
 {
 	struct json_object *a = *(struct json_object *const *)left;
 	struct json_object *b = *(struct json_object *const *)right;
-	int harm = verdict_harm(verdict_named(json_text(b, "verdict"))) -
-		   verdict_harm(verdict_named(json_text(a, "verdict")));
+	int harm = verdict_severity(verdict_named(json_text(b, "verdict"))) -
+		   verdict_severity(verdict_named(json_text(a, "verdict")));
 	int trials = (int)json_number(b, "trials") - (int)json_number(a, "trials");
 
 	return harm ? harm : trials ? trials : strcmp(json_text(a, "id"), json_text(b, "id"));
@@ -98,7 +98,7 @@ static void add_findings(const struct imported *imported, struct json_object *su
 	VEC_EACH(row, &imported->rows) {
 		uint64_t key = hash_number(hash_string(HASH_START, row->syscall), row->verdict);
 
-		if (!verdict_harm(row->verdict) || map_get(&seen, key))
+		if (!verdict_severity(row->verdict) || map_get(&seen, key))
 			continue;
 		AUTO_JSON struct json_object *record =
 			imported_record(imported, row - imported->rows.items);

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool folder_holds(const char *folder, const char *name)
+static bool dir_holds(const char *directory, const char *name)
 {
-	AUTO_FREE char *path = xformat("%s/%s", folder, name);
+	AUTO_FREE char *path = xformat("%s/%s", directory, name);
 
 	return access(path, F_OK) == 0;
 }
@@ -20,7 +20,7 @@ static int read_input(const char *path, struct prices prices, struct inputs *inp
 {
 	struct stat info;
 
-	if (!folder_holds(path, STORE_FILE) && folder_holds(path, GEN_RECORD_NAME))
+	if (!dir_holds(path, STORE_FILE) && dir_holds(path, GEN_RECORD_NAME))
 		return generation_read(path, prices, inputs->generations, &inputs->warnings, err);
 
 	struct input *input = VEC_ADD(&inputs->campaigns);
@@ -43,7 +43,7 @@ static int read_input(const char *path, struct prices prices, struct inputs *inp
 					  "campaign, give its folder");
 		return -1;
 	}
-	if (store_open(input->path, &input->store, err) < 0)
+	if (store_open_snapshot(input->path, &input->store, err) < 0)
 		return -1;
 	return summary_make(input->store, input->path, &input->summary, err);
 }

@@ -15,7 +15,7 @@ struct suite {
 
 static void open_case(struct suite *suite, const char *group, const char *name)
 {
-	markup_print(suite->out, "    <testcase classname=\"%s.%s\" name=\"%s\">", suite->target,
+	escape_print(suite->out, "    <testcase classname=\"%s.%s\" name=\"%s\">", suite->target,
 		     group, name);
 	suite->tests++;
 }
@@ -24,23 +24,23 @@ static void open_case(struct suite *suite, const char *group, const char *name)
 static void close_case(struct suite *suite, const char *skipped)
 {
 	if (skipped)
-		markup_print(suite->out, "<skipped message=\"%s\"/>", skipped);
+		escape_print(suite->out, "<skipped message=\"%s\"/>", skipped);
 	suite->skipped += skipped != NULL;
 	fputs("</testcase>\n", suite->out);
 }
 
 static void write_finding(struct suite *suite, struct json_object *finding)
 {
-	AUTO_FREE char *details = plain_details(finding);
+	AUTO_FREE char *details = text_report_details(finding);
 
 	open_case(suite, "findings", json_text(finding, "summary"));
 	if (finding_is_known(finding)) {
 		close_case(suite, "a known finding");
 		return;
 	}
-	markup_print(suite->out, "<failure type=\"%s\" message=\"%s\">",
+	escape_print(suite->out, "<failure type=\"%s\" message=\"%s\">",
 		     json_text(finding, "verdict"), json_text(finding, "summary"));
-	markup_lines(suite->out, details);
+	escape_lines(suite->out, details);
 	fputs("</failure>", suite->out);
 	suite->failures++;
 	close_case(suite, NULL);
@@ -62,7 +62,7 @@ static void write_subject(struct suite *suite, const char *group, const char *na
 			   json_number(json_child(tally, "sites"), "not_reached");
 
 	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-		if (verdict_harm(verdict) && summary_trials(tally, verdict))
+		if (verdict_severity(verdict) && summary_trials(tally, verdict))
 			return;
 	if (!was_planned)
 		return;
@@ -95,12 +95,12 @@ static void write_suite(FILE *out, const struct input *input)
 {
 	AUTO_FREE char *cases = NULL;
 	size_t length = 0;
-	struct suite suite = { .out = must_have(open_memstream(&cases, &length)),
+	struct suite suite = { .out = xcheck(open_memstream(&cases, &length)),
 			       .target = json_text(input->summary, "target") };
 
 	write_cases(&suite, input->summary);
-	must_have(fclose(suite.out) == 0 ? cases : NULL);
-	markup_print(out,
+	xcheck(fclose(suite.out) == 0 ? cases : NULL);
+	escape_print(out,
 		     "  <testsuite name=\"%s\" tests=\"%zu\" failures=\"%zu\" errors=\"0\""
 		     " skipped=\"%zu\">\n",
 		     input->label, suite.tests, suite.failures, suite.skipped);

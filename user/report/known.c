@@ -30,7 +30,7 @@ void known_collect(struct json_object *summary, struct json_object *entries)
 }
 
 /* One of sysfault's own words may be typed in any case, and with blanks around it. */
-static int read_text(struct json_place from, const char *key, bool is_word, struct json_object *to,
+static int read_text(struct json_cursor from, const char *key, bool is_word, struct json_object *to,
 		     struct error *err)
 {
 	const char *text = NULL;
@@ -50,7 +50,7 @@ static int read_text(struct json_place from, const char *key, bool is_word, stru
 	return 0;
 }
 
-static int read_functions(struct json_place from, const char *key, struct json_object *to,
+static int read_functions(struct json_cursor from, const char *key, struct json_object *to,
 			  struct error *err)
 {
 	AUTO(strings_free) struct strings functions = { 0 };
@@ -62,7 +62,7 @@ static int read_functions(struct json_place from, const char *key, struct json_o
 	return 0;
 }
 
-static int read_signature(struct json_place from, struct json_object *to, struct error *err)
+static int read_signature(struct json_cursor from, struct json_object *to, struct error *err)
 {
 	static const char *const keys[] = { "verdict", "syscall",     "option",	  "path", "fd",
 					    "step",    "called_from", "crash_in", NULL };
@@ -78,17 +78,17 @@ static int read_signature(struct json_place from, struct json_object *to, struct
 	    read_functions(from, "called_from", to, err) < 0 ||
 	    read_functions(from, "crash_in", to, err) < 0)
 		return -1;
-	if (!verdict_harm(verdict_named(json_text(to, "verdict"))))
+	if (!verdict_severity(verdict_named(json_text(to, "verdict"))))
 		error_fill(err, EINVAL, "\"%s\" is not the verdict of a finding",
 			   json_text(to, "verdict"));
 	else if (!json_child(to, "syscall") == !json_child(to, "option"))
 		error_fill(err, EINVAL, "it needs either \"syscall\" or \"option\"");
 	else
 		return 0;
-	return json_blame(from, err);
+	return json_error_at(from, err);
 }
 
-static int expect_format(struct json_place root, struct error *err)
+static int expect_format(struct json_cursor root, struct error *err)
 {
 	if (strcmp(json_text(root.value, "format"), REPORT_FORMAT) == 0)
 		return json_expect_format(root, REPORT_FORMAT, REPORT_VERSION, err);
@@ -97,14 +97,14 @@ static int expect_format(struct json_place root, struct error *err)
 
 int known_from_json(struct json_object *document, struct json_object **out, struct error *err)
 {
-	struct json_place root = json_root(document), findings = json_member(root, "findings");
+	struct json_cursor root = json_root(document), findings = json_member(root, "findings");
 	AUTO_JSON struct json_object *known = json_new_array();
 
 	if (json_expect(root, json_type_object, err) < 0 || expect_format(root, err) < 0 ||
 	    json_require(findings, err) < 0 || json_expect(findings, json_type_array, err) < 0)
 		return -1;
 	for (size_t i = 0; i < json_length(findings); i++) {
-		struct json_place finding = json_item(findings, i);
+		struct json_cursor finding = json_item(findings, i);
 		struct json_object *entry = json_append(known, json_new_object());
 
 		if (json_expect(finding, json_type_object, err) < 0 ||
@@ -128,7 +128,8 @@ static int read_document(const char *path, struct json_object **out, struct erro
 
 	if (stat(path, &info) < 0 || !S_ISDIR(info.st_mode))
 		return json_read_file(path, out, err);
-	return store_open(path, &store, err) < 0 ? -1 : summary_make(store, path, out, err);
+	return store_open_snapshot(path, &store, err) < 0 ? -1
+							  : summary_make(store, path, out, err);
 }
 
 int known_read(const char *path, struct json_object **out, struct error *err)

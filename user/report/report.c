@@ -21,7 +21,7 @@ struct report_format {
 
 static void print_json(FILE *out, const char *json)
 {
-	markup_json(out, json);
+	escape_json(out, json);
 	fputc('\n', out);
 }
 
@@ -79,8 +79,8 @@ static int write_known(struct inputs *inputs, FILE *out, UNUSED struct error *er
 }
 
 static const struct report_format formats[] = {
-	{ "text", ".txt", plain_write, .shows_errorloads = true, .marks_partial = true },
-	{ "html", ".html", page_write, .shows_errorloads = true, .marks_partial = true },
+	{ "text", ".txt", text_report_write, .shows_errorloads = true, .marks_partial = true },
+	{ "html", ".html", html_write, .shows_errorloads = true, .marks_partial = true },
 	{ "json", ".json", write_json, .shows_errorloads = true, .marks_partial = true },
 	{ "junit", ".xml", junit_write, .marks_partial = true },
 	{ "sarif", ".sarif", sarif_write, .marks_partial = true },
@@ -121,7 +121,7 @@ const struct report_format *report_format_of_file(const char *path)
 int report_write(struct inputs *inputs, const struct report_format *format, const char *path,
 		 struct error *err)
 {
-	AUTO(draft_discard) struct draft draft = { 0 };
+	AUTO(atomic_file_discard) struct atomic_file draft = { 0 };
 
 	if (json_count(inputs->generations) && !format->shows_errorloads) {
 		error_fill(err, EINVAL, "%s holds generated errorloads, which %s cannot show",
@@ -133,7 +133,7 @@ int report_write(struct inputs *inputs, const struct report_format *format, cons
 			strings_take(&inputs->warnings,
 				     xformat("%s is partial: %s", input->path,
 					     json_text(input->summary, "partial")));
-	if (draft_open(&draft, path, err) < 0 || format->write(inputs, draft.stream, err) < 0)
+	if (atomic_file_open(&draft, path, err) < 0 || format->write(inputs, draft.stream, err) < 0)
 		return -1;
-	return draft_commit(&draft, err);
+	return atomic_file_commit(&draft, err);
 }

@@ -112,8 +112,8 @@ static const char *level_of(struct json_object *finding)
 {
 	if (json_child(finding, "lie"))
 		return "note";
-	return verdict_harm(verdict_named(json_text(finding, "verdict"))) >=
-			       verdict_harm(VERDICT_HANG)
+	return verdict_severity(verdict_named(json_text(finding, "verdict"))) >=
+			       verdict_severity(VERDICT_HANG)
 		       ? "error"
 		       : "warning";
 }
@@ -157,7 +157,7 @@ static void put_tool(struct json_object *run)
 	json_put_string(driver, "name", "sysfault");
 	json_put_string(driver, "version", SYSFAULT_VERSION);
 	for (size_t place = 0; place < VERDICT_COUNT; place++) {
-		if (!verdict_harm(verdict_at(place)))
+		if (!verdict_severity(verdict_at(place)))
 			continue;
 		struct json_object *rule = add_object(driver, "rules");
 		struct term term = verdict_term(verdict_at(place));
@@ -196,7 +196,7 @@ int sarif_write(struct inputs *inputs, FILE *out, UNUSED struct error *err)
 	json_put_string(log, "version", "2.1.0");
 	VEC_EACH(input, &inputs->campaigns)
 		add_run(log, input);
-	markup_json(out, json_pretty(log));
+	escape_json(out, json_pretty(log));
 	fputc('\n', out);
 	return 0;
 }

@@ -14,7 +14,7 @@
 #define RANDOM_LENGTH 6 /* of mkstemp's part of a name */
 
 /* Without what the optimiser appends, as in "load.constprop.0". */
-static char *plain_name(const char *function)
+static char *text_report_name(const char *function)
 {
 	static const char *const clones[] = { ".isra",	   ".constprop", ".part",
 					      ".lto_priv", ".cold",	 ".llvm." };
@@ -41,7 +41,7 @@ static bool nearest_functions(struct json_object *stack, struct strings *out)
 		if (!frame_is_own(json_at(stack, i)))
 			continue;
 		named |= *function != '\0';
-		strings_take(out, plain_name(function));
+		strings_take(out, text_report_name(function));
 	}
 	return named;
 }

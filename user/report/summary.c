@@ -203,7 +203,7 @@ static int put_progress(struct store *store, struct json_object *summary, struct
 }
 
 /* A command that works from any folder, whether or not sysfault is installed. */
-static char *replay_command(const char *folder)
+static char *replay_command(const char *directory)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
 	AUTO_FREE char *found = path_find_program("sysfault");
@@ -213,12 +213,12 @@ static char *replay_command(const char *folder)
 	strings_add(&argv,
 		    !self || (installed && strcmp(self, installed) == 0) ? "sysfault" : self);
 	strings_add(&argv, "replay");
-	strings_take(&argv, path_absolute(folder));
+	strings_take(&argv, path_absolute(directory));
 	return quote_command(&argv);
 }
 
 /* Before anything is printed, so that no half report goes out. */
-static int check_store(struct store *store, const char *folder, struct error *err)
+static int check_store(struct store *store, const char *directory, struct error *err)
 {
 	AUTO_JSON struct json_object *damage = NULL;
 
@@ -226,17 +226,18 @@ static int check_store(struct store *store, const char *folder, struct error *er
 		return -1;
 	if (!damage)
 		return 0;
-	error_fill(err, EIO, "%s/" STORE_FILE " is damaged: %s", folder, json_text(damage, "what"));
+	error_fill(err, EIO, "%s/" STORE_FILE " is damaged: %s", directory,
+		   json_text(damage, "what"));
 	return error_hint(err, "it was left as it is; run the campaign again in another folder");
 }
 
-int summary_make(struct store *store, const char *folder, struct json_object **out,
+int summary_make(struct store *store, const char *directory, struct json_object **out,
 		 struct error *err)
 {
 	AUTO_JSON struct json_object *campaign = NULL;
 	AUTO_JSON struct json_object *origin = NULL;
 
-	if (check_store(store, folder, err) < 0 ||
+	if (check_store(store, directory, err) < 0 ||
 	    store_get(store, "campaign", &campaign, err) < 0 ||
 	    store_get(store, "origin", &origin, err) < 0)
 		return -1;
@@ -244,7 +245,7 @@ int summary_make(struct store *store, const char *folder, struct json_object **o
 		summary_new(summary_is_misconf(campaign) ? "misconf" : "syscalls",
 			    json_text(campaign, "name"), json_text(campaign, "command"));
 	struct json_object *left_out = json_put(summary, "left_out", json_new_array());
-	AUTO_FREE char *replay = replay_command(folder);
+	AUTO_FREE char *replay = replay_command(directory);
 
 	json_put_string(summary, "replay", replay);
 	if (origin)
@@ -253,7 +254,7 @@ int summary_make(struct store *store, const char *folder, struct json_object **o
 		json_put_u64(summary, "sample", json_number(campaign, "--sample"));
 	if (store_each(store, QUERY_TALLIES, NULL, (struct row_sink){ put_tally, summary }, err) <
 	    0)
-		return error_wrap(err, "%s", folder);
+		return error_wrap(err, "%s", directory);
 	if (put_progress(store, summary, err) < 0 ||
 	    store_each(store, QUERY_LEFT_OUT, NULL, (struct row_sink){ put_left_out, left_out },
 		       err) < 0 ||

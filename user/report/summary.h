@@ -8,7 +8,7 @@
 #define REPORT_VERSION 1
 
 /* Of the store that was opened from `folder`. */
-int summary_make(struct store *store, const char *folder, struct json_object **out,
+int summary_make(struct store *store, const char *directory, struct json_object **out,
 		 struct error *err);
 
 /* For results that come from elsewhere: an empty summary, and the ways to fill it. */

@@ -21,7 +21,7 @@ PRINTF(2) static void print_line(FILE *out, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	must_have(vasprintf(&line, format, args) < 0 ? NULL : line);
+	xcheck(vasprintf(&line, format, args) < 0 ? NULL : line);
 	va_end(args);
 
 	AUTO_FREE char *printable = quote_string(line);
@@ -72,7 +72,7 @@ static void print_left_out(FILE *out, struct json_object *list)
 			count, plural(count),
 			count > SHOWN_LEFT_OUT ? " (--format json lists them all)" : "");
 	for (size_t i = 0; i < count && i < SHOWN_LEFT_OUT; i++) {
-		AUTO_FREE char *rule = rule_brief(json_text(json_at(list, i), "rule"));
+		AUTO_FREE char *rule = rule_display_text(json_text(json_at(list, i), "rule"));
 
 		print_line(out, "   %s: %s", rule, json_text(json_at(list, i), "why"));
 	}
@@ -122,7 +122,7 @@ static void print_findings(FILE *out, struct json_object *summary)
 
 		if (finding_is_known(finding))
 			continue;
-		AUTO_FREE char *details = plain_details(finding);
+		AUTO_FREE char *details = text_report_details(finding);
 
 		fputc('\n', out);
 		print_line(out, "%zu. %s%s: %s", i + 1,
@@ -206,7 +206,7 @@ static void print_generation(FILE *out, struct json_object *tally)
 	fputc('\n', out);
 }
 
-int plain_write(struct inputs *inputs, FILE *out, UNUSED struct error *err)
+int text_report_write(struct inputs *inputs, FILE *out, UNUSED struct error *err)
 {
 	bool several = inputs->campaigns.count > 1;
 

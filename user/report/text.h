@@ -7,8 +7,8 @@
 
 struct inputs;
 
-int plain_write(struct inputs *inputs, FILE *out, struct error *err);
+int text_report_write(struct inputs *inputs, FILE *out, struct error *err);
 /* The lines that stand under a finding's sentence, as a new string. */
-char *plain_details(struct json_object *finding);
+char *text_report_details(struct json_object *finding);
 /* Of campaign_replay's result. */
-void plain_replay(FILE *out, struct json_object *result);
+void text_report_replay(FILE *out, struct json_object *result);

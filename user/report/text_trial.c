@@ -40,7 +40,7 @@ static void add_stack(struct text *out, const char *label, struct json_object *s
 
 static void add_fault(struct text *out, struct json_object *record)
 {
-	AUTO_FREE char *rule = rule_brief(json_text(record, "rule"));
+	AUTO_FREE char *rule = rule_display_text(json_text(record, "rule"));
 	const char *lie = json_text(record, "lie"), *realism = json_text(record, "realism");
 	AUTO_FREE char *fault = *lie	   ? xformat("%s (a lie: %s)", rule, lie)
 				: *realism ? xformat("%s (%s)", rule, realism)
@@ -96,7 +96,7 @@ static void add_other_mutants(struct text *out, struct json_object *finding)
 		add_rest(out, json_number(finding, "trials") - 1, SHOWN_LINES);
 }
 
-char *plain_details(struct json_object *finding)
+char *text_report_details(struct json_object *finding)
 {
 	AUTO_FREE char *seen = sentence_sightings(finding);
 	struct text out = { 0 };
@@ -118,7 +118,7 @@ static void add_output(struct text *out, const char *label, const char *text)
 		field(out, line == lines.items ? label : "", *line);
 }
 
-void plain_replay(FILE *out, struct json_object *result)
+void text_report_replay(FILE *out, struct json_object *result)
 {
 	struct json_object *record = json_child(result, "record");
 	AUTO_FREE char *sentence = sentence_of_trial(json_text(result, "name"), record);

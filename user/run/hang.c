@@ -4,15 +4,15 @@
 #include "model/backtrace.h"
 
 #define SPIN_CPU (60 * MILLISECOND) /* without one sleep */
-#define LONGEST_WATCH (2 * SECOND)
+#define MAX_WATCH (2 * SECOND)
 
-static bool is_awake(const struct census_thread *thread)
+static bool is_awake(const struct scanned_thread *thread)
 {
 	/* "t": stopped for its tracer, which is busy looking at it. */
 	return thread->state == 'R' || thread->state == 't';
 }
 
-static const struct census_thread *find_thread(const struct census *census, pid_t tid)
+static const struct scanned_thread *find_thread(const struct proc_scan *census, pid_t tid)
 {
 	VEC_EACH(thread, &census->threads)
 		if (thread->tid == tid)
@@ -20,18 +20,18 @@ static const struct census_thread *find_thread(const struct census *census, pid_
 	return NULL;
 }
 
-pid_t vitals_find_spinner(struct stage *stage)
+pid_t find_spinning_thread(struct run *stage)
 {
-	AUTO(census_free) struct census first = { 0 };
-	uint64_t deadline = clock_now() + LONGEST_WATCH;
+	AUTO(proc_scan_free) struct proc_scan first = { 0 };
+	uint64_t deadline = clock_now() + MAX_WATCH;
 
-	census_take(&first);
-	census_take(&stage->census);
+	proc_scan(&first);
+	proc_scan(&stage->census);
 	for (;;) {
 		bool any_awake = false;
 
 		VEC_EACH(before, &first.threads) {
-			const struct census_thread *now = find_thread(&stage->census, before->tid);
+			const struct scanned_thread *now = find_thread(&stage->census, before->tid);
 
 			if (!now || !is_awake(now))
 				before->state = 'S';
@@ -41,22 +41,22 @@ pid_t vitals_find_spinner(struct stage *stage)
 		}
 		if (!any_awake || stage->over || clock_now() > deadline)
 			return 0;
-		stage_sleep(stage, MILLISECOND);
-		census_take(&stage->census);
+		run_sleep(stage, MILLISECOND);
+		proc_scan(&stage->census);
 	}
 }
 
-void vitals_check_spin(struct stage *stage, const char *when)
+void check_spinning(struct run *stage, const char *when)
 {
-	if (!stage->account->spinning.text[0] && vitals_find_spinner(stage))
-		note_make(&stage->account->spinning, "a thread ran without ever sleeping %s", when);
+	if (!stage->stats->spinning.text[0] && find_spinning_thread(stage))
+		note_make(&stage->stats->spinning, "a thread ran without ever sleeping %s", when);
 }
 
-bool vitals_is_sleeping(struct stage *stage)
+bool is_sleeping(struct run *stage)
 {
-	census_take(&stage->census);
+	proc_scan(&stage->census);
 	VEC_EACH(thread, &stage->census.threads) {
-		const struct syscall *call = census_call(thread->tid, NULL);
+		const struct syscall *call = thread_blocked_call(thread->tid, NULL);
 
 		if (call && syscall_is_among(call, "nanosleep clock_nanosleep restart_syscall"))
 			return true;
@@ -65,19 +65,19 @@ bool vitals_is_sleeping(struct stage *stage)
 }
 
 /* The thread that was faulted; or else the youngest process, since parents wait for children. */
-static pid_t pick_blocked(const struct stage *stage)
+static pid_t pick_blocked(const struct run *stage)
 {
-	const struct census *census = &stage->census;
+	const struct proc_scan *census = &stage->census;
 
-	if (find_thread(census, stage->witness.faulted))
-		return stage->witness.faulted;
+	if (find_thread(census, stage->recorder.faulted))
+		return stage->recorder.faulted;
 	return census->threads.count ? census->threads.items[census->threads.count - 1].pid : 0;
 }
 
-void vitals_describe_hang(struct stage *stage, struct note *note, const char *what)
+void describe_hang(struct run *stage, struct note *note, const char *what)
 {
-	pid_t spinner = vitals_find_spinner(stage), tid = spinner ? spinner : pick_blocked(stage);
-	const struct syscall *call = spinner ? NULL : census_call(tid, NULL);
+	pid_t spinner = find_spinning_thread(stage), tid = spinner ? spinner : pick_blocked(stage);
+	const struct syscall *call = spinner ? NULL : thread_blocked_call(tid, NULL);
 	struct engine *engine = stage->engine;
 
 	note_make(note, "%s: it is %s%s", what,
@@ -85,30 +85,30 @@ void vitals_describe_hang(struct stage *stage, struct note *note, const char *wh
 		  : call  ? "blocked in "
 			  : "blocked",
 		  call ? call->name : "");
-	json_put_string(stage->witness.details, "hang", spinner ? "spinning" : "blocked");
+	json_put_string(stage->recorder.details, "hang", spinner ? "spinning" : "blocked");
 
 	const struct stack *stack =
 		tid && engine && engine->ops->halt ? engine->ops->halt(engine, tid) : NULL;
 
 	if (stack)
-		json_put(stage->witness.details, "hang_stack",
+		json_put(stage->recorder.details, "hang_stack",
 			 frames_to_json(stack->frames, stack->depth));
 }
 
-void vitals_count(struct stage *stage)
+void count_resources(struct run *stage)
 {
-	uint64_t deadline = clock_now() + stage->play->timing.patience;
+	uint64_t deadline = clock_now() + stage->play->timeouts.patience;
 	uint32_t usual = stage->play->descriptors;
-	struct account *account = stage->account;
+	struct run_stats *stats = stage->stats;
 
-	vitals_check_spin(stage, "after the faults had ended");
+	check_spinning(stage, "after the faults had ended");
 	for (;;) {
-		census_take(&stage->census);
-		account->processes = stage->census.processes;
-		account->descriptors = census_descriptors(&stage->census);
-		if (!usual || account->descriptors < usual + LEAK_THRESHOLD || stage->over ||
+		proc_scan(&stage->census);
+		stats->processes = stage->census.processes;
+		stats->descriptors = proc_scan_descriptors(&stage->census);
+		if (!usual || stats->descriptors < usual + LEAK_THRESHOLD || stage->over ||
 		    clock_now() > deadline)
 			return;
-		stage_sleep(stage, 5 * MILLISECOND);
+		run_sleep(stage, 5 * MILLISECOND);
 	}
 }

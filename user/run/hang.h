@@ -5,12 +5,12 @@
 
 /* Returns as soon as every thread was seen asleep. Otherwise, one that burns time and never sleeps.
  */
-pid_t vitals_find_spinner(struct stage *stage);
+pid_t find_spinning_thread(struct run *stage);
 /* Notes that, if some thread spins. `when` ends the sentence. */
-void vitals_check_spin(struct stage *stage, const char *when);
+void check_spinning(struct run *stage, const char *when);
 /* Whether some thread waits only for time to pass. */
-bool vitals_is_sleeping(struct stage *stage);
+bool is_sleeping(struct run *stage);
 /* Notes whether the target is blocked or spinning, and takes the stack. It runs no further. */
-void vitals_describe_hang(struct stage *stage, struct note *note, const char *what);
+void describe_hang(struct run *stage, struct note *note, const char *what);
 /* Counts processes and descriptors, once connections that were closed have had time to go. */
-void vitals_count(struct stage *stage);
+void count_resources(struct run *stage);

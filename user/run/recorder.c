@@ -8,37 +8,37 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#define MOST_SIGNALS 32
-#define MOST_FAILURES 10000
+#define MAX_SIGNALS 32
+#define MAX_FAILURES 10000
 
 static void keep_story(void *context, struct json_object *fault, struct json_object *story)
 {
-	struct witness *witness = context;
+	struct run_recorder *recorder = context;
 
-	if ((pid_t)json_number(fault, "tid") == witness->faulted &&
-	    !json_child(witness->details, "aftermath"))
-		json_put(witness->details, "aftermath", json_object_get(story));
+	if ((pid_t)json_number(fault, "tid") == recorder->faulted &&
+	    !json_child(recorder->details, "aftermath"))
+		json_put(recorder->details, "aftermath", json_object_get(story));
 }
 
 static bool was_spinning(void *context, UNUSED pid_t tid)
 {
-	const struct witness *witness = context;
+	const struct run_recorder *recorder = context;
 
-	return strcmp(json_text(witness->details, "hang"), "spinning") == 0;
+	return strcmp(json_text(recorder->details, "hang"), "spinning") == 0;
 }
 
-void witness_start(struct witness *witness, const struct play *play)
+void recorder_start(struct run_recorder *recorder, const struct run_spec *play)
 {
-	*witness = (struct witness){ .play = play, .details = json_new_object() };
-	json_put(witness->details, "signals", json_new_array());
+	*recorder = (struct run_recorder){ .play = play, .details = json_new_object() };
+	json_put(recorder->details, "signals", json_new_array());
 	if (play->watch == WATCH_FAILURES)
-		json_put(witness->details, "failures", json_new_array());
+		json_put(recorder->details, "failures", json_new_array());
 	if (play->watch == WATCH_STORY)
-		witness->aftermath = aftermath_new(
-			(struct aftermath_sink){ keep_story, NULL, was_spinning, witness }, NEVER);
+		recorder->aftermath = aftermath_new(
+			(struct aftermath_sink){ keep_story, NULL, was_spinning, recorder }, NEVER);
 }
 
-unsigned witness_wants(const struct play *play)
+unsigned recorder_mask(const struct run_spec *play)
 {
 	static const unsigned more[] = {
 		[WATCH_FAULT] = SF_RECORD_FAULTS,
@@ -64,52 +64,52 @@ static uint64_t count_key(const struct event *event, const char *path)
 			   path);
 }
 
-static uint64_t calls_so_far(const struct witness *witness, const struct event *event,
+static uint64_t calls_so_far(const struct run_recorder *recorder, const struct event *event,
 			     const char *path)
 {
-	return (uintptr_t)map_get(&witness->call_counts, count_key(event, path));
+	return (uintptr_t)map_get(&recorder->call_counts, count_key(event, path));
 }
 
-static void count_call(struct witness *witness, const struct event *event, const char *path)
+static void count_call(struct run_recorder *recorder, const struct event *event, const char *path)
 {
-	map_put(&witness->call_counts, count_key(event, path),
-		(void *)(calls_so_far(witness, event, path) + 1));
+	map_put(&recorder->call_counts, count_key(event, path),
+		(void *)(calls_so_far(recorder, event, path) + 1));
 }
 
-static void first_fault(struct witness *witness, const struct event *event)
+static void first_fault(struct run_recorder *recorder, const struct event *event)
 {
-	struct json_object *fault = json_put(witness->details, "fault", json_new_object());
+	struct json_object *fault = json_put(recorder->details, "fault", json_new_object());
 
-	witness->faulted = event->tid;
+	recorder->faulted = event->tid;
 	json_put_string(fault, "syscall", event->call->name);
 	json_put_string(fault, "path", event->path);
 	json_put_string(fault, "fd", fd_kind_name(event->fd_kind));
 	json_put_string(fault, "process", event->comm);
-	json_put_u64(fault, "rule", event->rule - witness->play->rules->rules.items);
+	json_put_u64(fault, "rule", event->rule - recorder->play->rules->rules.items);
 	/* The call's number as strace would count it, without and with -P. */
-	json_put_u64(fault, "in_thread", calls_so_far(witness, event, "") + 1);
+	json_put_u64(fault, "in_thread", calls_so_far(recorder, event, "") + 1);
 	if (event->path)
-		json_put_u64(fault, "on_path", calls_so_far(witness, event, event->path) + 1);
+		json_put_u64(fault, "on_path", calls_so_far(recorder, event, event->path) + 1);
 	put_stack(fault, event);
 }
 
-static void note_failure(struct witness *witness, const struct event *event)
+static void note_failure(struct run_recorder *recorder, const struct event *event)
 {
-	struct json_object *failures = json_child(witness->details, "failures");
+	struct json_object *failures = json_child(recorder->details, "failures");
 	AUTO_FREE char *text = failed_call_text(event);
 
-	if (!text || json_count(failures) == MOST_FAILURES ||
-	    map_get(&witness->failures, hash_string(HASH_START, text)))
+	if (!text || json_count(failures) == MAX_FAILURES ||
+	    map_get(&recorder->failures, hash_string(HASH_START, text)))
 		return;
-	map_put(&witness->failures, hash_string(HASH_START, text), witness);
+	map_put(&recorder->failures, hash_string(HASH_START, text), recorder);
 	json_append(failures, json_new_string(text));
 }
 
-static void signalled(struct witness *witness, const struct event *event)
+static void signalled(struct run_recorder *recorder, const struct event *event)
 {
-	struct json_object *signals = json_child(witness->details, "signals");
+	struct json_object *signals = json_child(recorder->details, "signals");
 
-	if (json_count(signals) == MOST_SIGNALS)
+	if (json_count(signals) == MAX_SIGNALS)
 		json_object_array_del_idx(signals, 0, 1);
 	struct json_object *signal = json_append(signals, json_new_object());
 
@@ -118,12 +118,12 @@ static void signalled(struct witness *witness, const struct event *event)
 	put_stack(signal, event);
 }
 
-static void started(struct witness *witness, const struct event *event)
+static void started(struct run_recorder *recorder, const struct event *event)
 {
-	struct account *account = witness->play->account;
+	struct run_stats *stats = recorder->play->stats;
 
-	map_put(&witness->parents, event->pid, (void *)(uintptr_t)event->other_pid);
-	for (struct death *death = account->deaths; death < account->deaths + account->death_count;
+	map_put(&recorder->parents, event->pid, (void *)(uintptr_t)event->other_pid);
+	for (struct process_exit *death = stats->exits; death < stats->exits + stats->exit_count;
 	     death++) {
 		if (death->parent == event->other_pid && !death->replaced) {
 			death->replaced = true;
@@ -132,81 +132,83 @@ static void started(struct witness *witness, const struct event *event)
 	}
 }
 
-static bool is_violent(int wait_status)
+static bool is_fatal_signal(int wait_status)
 {
 	int signal = WTERMSIG(wait_status);
 
 	return WIFSIGNALED(wait_status) && signal != SIGPIPE && signal != SIGTERM;
 }
 
-void witness_death(struct witness *witness, pid_t pid, const char *comm, int wait_status)
+void recorder_add_exit(struct run_recorder *recorder, pid_t pid, const char *comm, int wait_status)
 {
-	struct account *account = witness->play->account;
-	pid_t parent = (pid_t)(uintptr_t)map_remove(&witness->parents, pid);
-	size_t at = account->death_count;
+	struct run_stats *stats = recorder->play->stats;
+	pid_t parent = (pid_t)(uintptr_t)map_remove(&recorder->parents, pid);
+	size_t at = stats->exit_count;
 
 	/* When the list is full, a possible crash still takes the place of a lesser death. */
-	if (at == MOST_DEATHS && is_violent(wait_status))
-		for (at = 0; at < MOST_DEATHS && is_violent(account->deaths[at].wait_status);)
+	if (at == MAX_EXITS && is_fatal_signal(wait_status))
+		for (at = 0; at < MAX_EXITS && is_fatal_signal(stats->exits[at].wait_status);)
 			at++;
-	if (!wait_status || at == MOST_DEATHS)
+	if (!wait_status || at == MAX_EXITS)
 		return;
-	account->deaths[at] = (struct death){ .pid = pid,
-					      .parent = parent,
-					      .wait_status = wait_status,
-					      .is_main = pid == witness->main };
-	snprintf(account->deaths[at].comm, sizeof(account->deaths[at].comm), "%s", comm);
-	account->death_count += at == account->death_count;
+	stats->exits[at] = (struct process_exit){ .pid = pid,
+						  .parent = parent,
+						  .wait_status = wait_status,
+						  .is_main = pid == recorder->main };
+	snprintf(stats->exits[at].comm, sizeof(stats->exits[at].comm), "%s", comm);
+	stats->exit_count += at == stats->exit_count;
 }
 
-bool witness_saw_main_die(const struct witness *witness)
+bool recorder_saw_main_die(const struct run_recorder *recorder)
 {
-	const struct account *account = witness->play->account;
+	const struct run_stats *stats = recorder->play->stats;
 
-	for (size_t i = 0; i < account->death_count; i++)
-		if (account->deaths[i].is_main)
+	for (size_t i = 0; i < stats->exit_count; i++)
+		if (stats->exits[i].is_main)
 			return true;
 	return false;
 }
 
 static void take(void *context, const struct event *event)
 {
-	struct witness *witness = context;
+	struct run_recorder *recorder = context;
 
-	if (witness->deaf)
+	if (recorder->stopped)
 		return;
-	if (witness->play->watch == WATCH_PROFILE && !witness->faults_ended)
-		profiler_take(&witness->profiler, event);
-	if (event->type == EVENT_CALL && witness->play->watch == WATCH_STORY && !witness->faulted) {
-		count_call(witness, event, "");
+	if (recorder->play->watch == WATCH_PROFILE && !recorder->faults_ended)
+		profiler_take(&recorder->profiler, event);
+	if (event->type == EVENT_CALL && recorder->play->watch == WATCH_STORY &&
+	    !recorder->faulted) {
+		count_call(recorder, event, "");
 		if (event->path)
-			count_call(witness, event, event->path);
-	} else if (event->type == EVENT_CALL && witness->play->watch == WATCH_FAILURES) {
-		note_failure(witness, event);
-	} else if (event->type == EVENT_FAULT && !witness->faulted) {
-		first_fault(witness, event);
+			count_call(recorder, event, event->path);
+	} else if (event->type == EVENT_CALL && recorder->play->watch == WATCH_FAILURES) {
+		note_failure(recorder, event);
+	} else if (event->type == EVENT_FAULT && !recorder->faulted) {
+		first_fault(recorder, event);
 	} else if (event->type == EVENT_SIGNAL) {
-		signalled(witness, event);
+		signalled(recorder, event);
 	} else if (event->type == EVENT_START && event->other_pid) {
-		started(witness, event);
+		started(recorder, event);
 	} else if (event->type == EVENT_EXIT) {
-		witness_death(witness, event->pid, event->comm, event->wait_status);
+		recorder_add_exit(recorder, event->pid, event->comm, event->wait_status);
 	}
 	/* What a server does after that, it does for the checks. */
-	if (witness->aftermath && !witness->faults_ended)
-		aftermath_take(witness->aftermath, event);
+	if (recorder->aftermath && !recorder->faults_ended)
+		aftermath_take(recorder->aftermath, event);
 }
 
-struct event_sink witness_sink(struct witness *witness)
+struct event_sink recorder_sink(struct run_recorder *recorder)
 {
-	return (struct event_sink){ .take = take, .context = witness };
+	return (struct event_sink){ .take = take, .context = recorder };
 }
 
-void witness_finish(struct witness *witness)
+void recorder_finish(struct run_recorder *recorder)
 {
-	if (witness->aftermath)
-		aftermath_settle(witness->aftermath, NEVER);
-	witness->profiler.profile.duration_ns = witness->play->account->duration_ns;
-	if (witness->play->watch == WATCH_PROFILE)
-		json_put(witness->details, "profile", profile_to_json(&witness->profiler.profile));
+	if (recorder->aftermath)
+		aftermath_settle(recorder->aftermath, NEVER);
+	recorder->profiler.profile.duration_ns = recorder->play->stats->duration_ns;
+	if (recorder->play->watch == WATCH_PROFILE)
+		json_put(recorder->details, "profile",
+			 profile_to_json(&recorder->profiler.profile));
 }

@@ -5,10 +5,10 @@
 #include "profile/profiler.h"
 #include "run/run.h"
 
-struct witness {
-	const struct play *play;
+struct run_recorder {
+	const struct run_spec *play;
 	pid_t main;
-	bool deaf; /* what happens from now on is our own doing */
+	bool stopped; /* what happens from now on is our own doing */
 	bool faults_ended;
 	struct map parents;	     /* by pid */
 	struct map call_counts;	     /* by thread and call, and by those and the path */
@@ -19,12 +19,12 @@ struct witness {
 	struct profiler profiler;
 };
 
-void witness_start(struct witness *witness, const struct play *play);
+void recorder_start(struct run_recorder *recorder, const struct run_spec *play);
 /* What the engine must record for it. */
-unsigned witness_wants(const struct play *play);
-struct event_sink witness_sink(struct witness *witness);
+unsigned recorder_mask(const struct run_spec *play);
+struct event_sink recorder_sink(struct run_recorder *recorder);
 /* For a death that no engine reports. */
-void witness_death(struct witness *witness, pid_t pid, const char *comm, int wait_status);
-bool witness_saw_main_die(const struct witness *witness);
+void recorder_add_exit(struct run_recorder *recorder, pid_t pid, const char *comm, int wait_status);
+bool recorder_saw_main_die(const struct run_recorder *recorder);
 /* Completes `details`. */
-void witness_finish(struct witness *witness);
+void recorder_finish(struct run_recorder *recorder);

@@ -7,10 +7,10 @@
 #include "target/target.h"
 
 /* What stays the same throughout a campaign. */
-struct setup {
+struct run_env {
 	const struct target *target;
-	struct caps caps;
-	const struct lanes *lanes;
+	struct limits limits;
+	const struct worker_cgroups *cgroups;
 	bool with_clients;  /* the workload's own programs get faults too */
 	bool of_config;	    /* its trials have mutants, not faults */
 	const char *hidden; /* the campaign's folder, if the target is not to see it */
@@ -19,25 +19,25 @@ struct setup {
 	uint64_t profile_ns; /* how long the slowest run took with every call watched */
 };
 
-struct timing {
+struct timeouts {
 	uint64_t total;
 	uint64_t patience; /* with a request, before the faults are ended for its sake */
 	uint64_t answer;   /* before a request counts as never answered */
 	uint64_t grace;
-	uint64_t settle;     /* between the end of the faults and the first check */
-	bool trust_dormancy; /* stop waiting once nothing can happen by itself */
-	bool outwait_sleep;  /* give more time to a command that only sleeps */
-	uint64_t
-		with_errors; /* for a server that answers, but not as a ready one; 0 for no limit */
-	uint64_t stretch;    /* of the times that scripts have */
+	uint64_t settle;	 /* between the end of the faults and the first check */
+	bool detect_deadlock;	 /* stop waiting once nothing can happen by itself */
+	bool extend_if_sleeping; /* give more time to a command that only sleeps */
+	uint64_t not_ready_ns; /* for a server that answers, but not as a ready one; 0 for no limit
+				*/
+	uint64_t scale;	       /* of the times that scripts have */
 };
 
-struct script;
+struct step_runner;
 
-struct play {
-	int (*run_config)(struct script *script, struct error *err);
-	const struct setup *setup;
-	size_t lane, workload;
+struct run_spec {
+	int (*run_config)(struct step_runner *script, struct error *err);
+	const struct run_env *setup;
+	size_t slot, workload;
 	enum {
 		WATCH_DEATHS,
 		WATCH_FAULT,	/* also where the first fault fires */
@@ -49,20 +49,20 @@ struct play {
 	bool use_ebpf;
 	struct ruleset *rules;
 	const struct strings *prefix; /* goes before the target's command; may be NULL */
-	struct timing timing;
-	unsigned spare_pids;  /* used up first, so that golden runs show which numbers are pids */
+	struct timeouts timeouts;
+	unsigned pid_offset;  /* used up first, so that golden runs show which numbers are pids */
 	uint32_t descriptors; /* how many an idle server usually holds; 0 if that is not known */
 	struct json_object *mutant;	  /* its spec; or NULL */
 	struct json_object *golden_steps; /* how the scripts went with no mutant; or NULL */
-	uint64_t most_data;	 /* that one process of the target may map; 0 for no limit */
+	uint64_t data_limit;	 /* that one process of the target may map; 0 for no limit */
 	int prepared;		 /* a file that keeps what "prepare" made, from run to run */
-	struct account *account; /* shared with the caller */
-	int details;		 /* a file for the JSON of struct witness */
+	struct run_stats *stats; /* shared with the caller */
+	int details;		 /* a file for the JSON of struct run_recorder */
 };
 
 /* The files that a run leaves in its scratch folder. */
-#define PLAY_OUT "stdout"
-#define PLAY_ERR "stderr"
+#define RUN_STDOUT "stdout"
+#define RUN_STDERR "stderr"
 
-/* The body of a sandbox run, with a struct play. */
-int play_run(void *play, int scratch, struct error *err);
+/* The body of a sandbox run, with a struct run_spec. */
+int run_main(void *play, int scratch, struct error *err);

@@ -7,20 +7,20 @@
 
 #include <unistd.h>
 
-static int give_to_user(const struct stage *stage, const char *path, struct error *err)
+static int give_to_user(const struct run *stage, const char *path, struct error *err)
 {
 	if (stage->user && chown(path, stage->user, stage->group) < 0)
 		return error_sys(err, "user: cannot give %s to %s", path, stage->target->user);
 	return 0;
 }
 
-static int write_file(const struct stage *stage, const struct target_file *file, struct error *err)
+static int write_file(const struct run *stage, const struct target_file *file, struct error *err)
 {
 	AUTO_FREE char *path = path_absolute(file->name);
-	AUTO_FREE char *folder = path_join(path, "..");
+	AUTO_FREE char *directory = path_join(path, "..");
 
-	if (folder_make(folder, err) < 0 ||
-	    (path_is_under(folder, stage->target->folder) && give_to_user(stage, folder, err) < 0))
+	if (dir_make(directory, err) < 0 || (path_is_under(directory, stage->target->directory) &&
+					     give_to_user(stage, directory, err) < 0))
 		return -1;
 	AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 
@@ -29,10 +29,10 @@ static int write_file(const struct stage *stage, const struct target_file *file,
 	return give_to_user(stage, path, err);
 }
 
-static int run_steps(struct script *script, const struct steps *steps, const char *key,
+static int run_steps(struct step_runner *script, const struct steps *steps, const char *key,
 		     struct error *err)
 {
-	if (script_run(script, steps, FOR_SETUP, err) < 0)
+	if (steps_run(script, steps, STEPS_SETUP, err) < 0)
 		return -1;
 	return script->problem.text[0] ? error_set(err, "%s: %s", key, script->problem.text) : 0;
 }
@@ -53,9 +53,9 @@ static int run_tar(int archive, bool packing, struct error *err)
 }
 
 /* The first run of a worker carries the steps out, and the others get the folder as it left it. */
-static int prepare(struct script *script, struct error *err)
+static int prepare(struct step_runner *script, struct error *err)
 {
-	struct stage *stage = script->client.stage;
+	struct run *stage = script->client.stage;
 	int archive = stage->play->prepared;
 
 	if (!stage->target->prepare.list.count)
@@ -66,18 +66,18 @@ static int prepare(struct script *script, struct error *err)
 	    run_tar(archive, true, err) < 0)
 		return -1;
 	stage->start = clock_now();
-	stage->account->longest_wait_ns = 0;
+	stage->stats->longest_wait_ns = 0;
 	return 0;
 }
 
-int play_set_up(struct script *script, struct error *err)
+int play_set_up(struct step_runner *script, struct error *err)
 {
-	const struct stage *stage = script->client.stage;
+	const struct run *stage = script->client.stage;
 
 	/* However sysfault was started, as by nohup, every run starts alike. */
 	for (int signal = 1; signal <= SIGTERM; signal++)
 		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
-	for (unsigned i = 0; i < stage->play->spare_pids; i++) {
+	for (unsigned i = 0; i < stage->play->pid_offset; i++) {
 		pid_t pid = process_clone(0, SIGCHLD, -1);
 
 		if (pid == 0)

@@ -16,13 +16,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define LOOK_INTERVAL (50 * MILLISECOND)
+#define POLL_INTERVAL (50 * MILLISECOND)
 #define MEGABYTE (1 << 20)
 
 struct streams {
-	const struct stage *stage;
+	const struct run *stage;
 	int in, out, err;
-	uint64_t most_data;
+	uint64_t data_limit;
 };
 
 /* Files, not pipes: as after "> out", a write can meet a full disk. Any user may open them anew. */
@@ -35,40 +35,40 @@ static int make_stream(int scratch, const char *name)
 }
 
 /* Adds a rule that never fires, and whose count tells whether the target has started a timer. */
-static void watch_timers(struct stage *stage)
+static void watch_timers(struct run *stage)
 {
 	static const char text[] =
-		"inject=" DORMANCY_TIMER_CALLS ":error=EINTR:scope=all:when=9223372036854775807";
+		"inject=" DEADLOCK_TIMER_CALLS ":error=EINTR:scope=all:when=9223372036854775807";
 	struct ruleset *rules = stage->play->rules;
 	const struct engine *engine = stage->engine;
 	struct error ignored;
 	struct rule *rule = ruleset_add(rules, text, SPELLING_EXACT, "timers", &ignored);
 
 	if (!rule || (engine->ops->accepts && engine->ops->accepts(engine, rule, &ignored) < 0) ||
-	    (stage->rule_count > 1 && program_check(rules, &ignored) < 0))
+	    (stage->rule_count > 1 && compile_check(rules, &ignored) < 0))
 		rules->rules.count = stage->rule_count;
 }
 
-static int open_engine(struct stage *stage, struct error *err)
+static int open_engine(struct run *stage, struct error *err)
 {
-	const struct play *play = stage->play;
-	const struct engine_job job = { play->rules, witness_wants(play),
-					witness_sink(&stage->witness), play->lane };
+	const struct run_spec *play = stage->play;
+	const struct engine_run job = { play->rules, recorder_mask(play),
+					recorder_sink(&stage->recorder), play->slot };
 
 	stage->engine = play->setup->ebpf;
 	if (!play->use_ebpf && engine_open(ENGINE_PTRACE, NULL, &stage->engine, err) < 0)
 		return -1;
-	if (play->timing.trust_dormancy)
+	if (play->timeouts.detect_deadlock)
 		watch_timers(stage);
-	ruleset_anchor_paths(play->rules);
+	ruleset_resolve_paths(play->rules);
 	if (stage->engine->ops->arm(stage->engine, &job, err) < 0)
 		return -1;
-	supervisor_add(&stage->supervisor, stage->engine);
+	loop_add(&stage->loop, stage->engine);
 	return 0;
 }
 
 /* Only root can become another, and only root needs to. */
-static int find_user(struct stage *stage, struct error *err)
+static int find_user(struct run *stage, struct error *err)
 {
 	if (!stage->target->user || geteuid() != 0)
 		return 0;
@@ -82,27 +82,26 @@ static int find_user(struct stage *stage, struct error *err)
 	return 0;
 }
 
-int stage_open(struct stage *stage, const struct play *play, int scratch, struct error *err)
+int run_open(struct run *stage, const struct run_spec *play, int scratch, struct error *err)
 {
-	*stage = (struct stage){
+	*stage = (struct run){
 		.play = play,
 		.target = play->setup->target,
-		.account = play->account,
+		.stats = play->stats,
 		.scratch = scratch,
 		.port = play->setup->target->port,
-		.out = make_stream(scratch, PLAY_OUT),
-		.err = make_stream(scratch, PLAY_ERR),
+		.out = make_stream(scratch, RUN_STDOUT),
+		.err = make_stream(scratch, RUN_STDERR),
 		.start = clock_now(),
-		.next_look = clock_now() + LOOK_INTERVAL,
-		.memory_kills = lanes_memory_kills(play->setup->lanes, play->lane),
+		.next_poll_ns = clock_now() + POLL_INTERVAL,
+		.memory_kills = worker_cgroups_memory_kills(play->setup->cgroups, play->slot),
 		.rule_count = play->rules->rules.count,
 		.armed = true,
 	};
-	witness_start(&stage->witness, play);
+	recorder_start(&stage->recorder, play);
 	if (stage->out < 0 || stage->err < 0)
 		return error_sys(err, "cannot make the files for the target's output");
-	if (find_user(stage, err) < 0 ||
-	    supervisor_open(&stage->supervisor, (const int[]){ 0 }, err) < 0)
+	if (find_user(stage, err) < 0 || loop_open(&stage->loop, (const int[]){ 0 }, err) < 0)
 		return -1;
 	return play->watch == WATCH_NOTHING ? 0 : open_engine(stage, err);
 }
@@ -110,11 +109,12 @@ int stage_open(struct stage *stage, const struct play *play, int scratch, struct
 static int prepare(void *context)
 {
 	const struct streams *streams = context;
-	const struct stage *stage = streams->stage;
+	const struct run *stage = streams->stage;
 
-	lanes_join(stage->play->setup->lanes, stage->play->lane);
-	if (streams->most_data)
-		setrlimit(RLIMIT_DATA, &(struct rlimit){ streams->most_data, streams->most_data });
+	worker_cgroups_join(stage->play->setup->cgroups, stage->play->slot);
+	if (streams->data_limit)
+		setrlimit(RLIMIT_DATA,
+			  &(struct rlimit){ streams->data_limit, streams->data_limit });
 	if (stage->user &&
 	    (setgroups(0, NULL) < 0 || setgid(stage->group) < 0 || setuid(stage->user) < 0))
 		return -1;
@@ -126,23 +126,23 @@ static int prepare(void *context)
 	return close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
 }
 
-static int start(struct stage *stage, struct actor *actor, char *const *argv,
+static int start(struct run *stage, struct run_process *process, char *const *argv,
 		 struct streams streams, bool with_faults, struct error *err)
 {
-	const struct play *play = stage->play;
-	const struct launch launch = {
+	const struct run_spec *play = stage->play;
+	const struct spawn spawn = {
 		.argv = argv,
 		.engine = with_faults ? stage->engine : NULL,
-		.cgroup = with_faults ? lanes_cgroup(play->setup->lanes, play->lane) : NULL,
+		.cgroup = with_faults ? worker_cgroups_at(play->setup->cgroups, play->slot) : NULL,
 		.prepare = prepare,
 		.context = &streams,
 	};
 
-	*actor = (struct actor){ .running = true };
-	return launch_start(&stage->supervisor, &launch, &actor->child, err);
+	*process = (struct run_process){ .running = true };
+	return spawn_start(&stage->loop, &spawn, &process->child, err);
 }
 
-int stage_start_target(struct stage *stage, bool with_faults, struct error *err)
+int run_start_target(struct run *stage, bool with_faults, struct error *err)
 {
 	const char *input = stage->target->input ? stage->target->input : "/dev/null";
 	AUTO_FD int in = open(input, O_RDONLY | O_CLOEXEC);
@@ -154,17 +154,17 @@ int stage_start_target(struct stage *stage, bool with_faults, struct error *err)
 		strings_add_all(&argv, stage->play->prefix);
 	strings_add_all(&argv, &stage->target->argv);
 	if (start(stage, &stage->main, argv.items,
-		  (struct streams){ stage, in, stage->out, stage->err, stage->play->most_data },
+		  (struct streams){ stage, in, stage->out, stage->err, stage->play->data_limit },
 		  with_faults, err) < 0)
 		return -1;
-	stage->witness.main = stage->main.child.pid;
+	stage->recorder.main = stage->main.child.pid;
 	stage->stopping = false;
 	stage->sees_timers = with_faults && stage->play->rules->rules.count > stage->rule_count;
 	return 0;
 }
 
-int stage_start_helper(struct stage *stage, char *const *argv, int output, bool with_faults,
-		       struct error *err)
+int run_start_helper(struct run *stage, char *const *argv, int output, bool with_faults,
+		     struct error *err)
 {
 	AUTO_FD int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
@@ -172,182 +172,182 @@ int stage_start_helper(struct stage *stage, char *const *argv, int output, bool 
 		     with_faults, err);
 }
 
-static uint64_t size_at(int folder, const char *name)
+static uint64_t size_at(int directory, const char *name)
 {
 	struct stat info;
 
-	return fstatat(folder, name, &info, 0) == 0 ? info.st_size : 0;
+	return fstatat(directory, name, &info, 0) == 0 ? info.st_size : 0;
 }
 
-uint64_t stage_output_size(const struct stage *stage)
+uint64_t run_output_size(const struct run *stage)
 {
-	uint64_t size = size_at(stage->scratch, PLAY_OUT) + size_at(stage->scratch, PLAY_ERR);
+	uint64_t size = size_at(stage->scratch, RUN_STDOUT) + size_at(stage->scratch, RUN_STDERR);
 
 	VEC_EACH(log, &stage->target->logs)
 		size += size_at(AT_FDCWD, *log);
 	return size;
 }
 
-static void check_memory_kills(struct stage *stage)
+static void check_memory_kills(struct run *stage)
 {
-	const struct setup *setup = stage->play->setup;
+	const struct run_env *setup = stage->play->setup;
 
-	if (lanes_memory_kills(setup->lanes, stage->play->lane) > stage->memory_kills)
-		note_make(&stage->account->capped, "it took more than %" PRIu64 " MB of memory",
-			  setup->caps.memory / MEGABYTE);
+	if (worker_cgroups_memory_kills(setup->cgroups, stage->play->slot) > stage->memory_kills)
+		note_make(&stage->stats->capped, "it took more than %" PRIu64 " MB of memory",
+			  setup->limits.memory / MEGABYTE);
 }
 
-static void check_caps(struct stage *stage)
+static void check_limits(struct run *stage)
 {
-	const struct caps *caps = &stage->play->setup->caps;
-	struct note *capped = &stage->account->capped;
+	const struct limits *limits = &stage->play->setup->limits;
+	struct note *capped = &stage->stats->capped;
 
-	census_take(&stage->census);
+	proc_scan(&stage->census);
 	check_memory_kills(stage);
-	if (stage->census.resident > caps->memory)
+	if (stage->census.resident > limits->memory)
 		note_make(capped, "it took more than %" PRIu64 " MB of memory",
-			  caps->memory / MEGABYTE);
-	if (stage->census.threads.count > caps->processes)
+			  limits->memory / MEGABYTE);
+	if (stage->census.threads.count > limits->processes)
 		note_make(capped, "it made more than %" PRIu64 " processes and threads",
-			  caps->processes);
-	if (stage_output_size(stage) > caps->output)
-		note_make(capped, "it printed more than %" PRIu64 " bytes", caps->output);
+			  limits->processes);
+	if (run_output_size(stage) > limits->output)
+		note_make(capped, "it printed more than %" PRIu64 " bytes", limits->output);
 	if (target_is_server(stage->target) &&
-	    clock_now() - stage->start > stage->play->timing.total)
+	    clock_now() - stage->start > stage->play->timeouts.total)
 		note_make(capped, "the trial took more than %.1f s",
-			  clock_seconds(stage->play->timing.total));
+			  clock_seconds(stage->play->timeouts.total));
 	stage->over = capped->text[0];
-	stage->next_look = clock_now() + LOOK_INTERVAL;
+	stage->next_poll_ns = clock_now() + POLL_INTERVAL;
 }
 
 /* A parent waits for a child that is dead already until we, its tracer, have seen it die. */
-static bool has_news(const struct supervisor *supervisor)
+static bool has_news(const struct loop *loop)
 {
 	siginfo_t info = { 0 };
 
 	waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT);
-	return info.si_pid || supervisor->handled < supervisor->waiting.count;
+	return info.si_pid || loop->handled < loop->waiting.count;
 }
 
-static void check_dormancy(struct stage *stage)
+static void check_deadlock(struct run *stage)
 {
 	bool may_be = stage->sees_timers && !stage->helper.running &&
-		      !stage->engine->program->tallies[stage->rule_count].matched &&
-		      !has_news(&stage->supervisor);
-	uint64_t mark = may_be ? dormancy_mark(&stage->census) : 0;
+		      !stage->engine->program->stats[stage->rule_count].matched &&
+		      !has_news(&stage->loop);
+	uint64_t mark = may_be ? blocked_state_hash(&stage->census) : 0;
 
-	stage->dormant_until = clock_now();
-	if (!mark || mark != stage->dormancy)
-		stage->dormant_from = stage->dormant_until;
-	stage->dormancy = mark;
+	stage->blocked_until = clock_now();
+	if (!mark || mark != stage->blocked_state)
+		stage->blocked_from = stage->blocked_until;
+	stage->blocked_state = mark;
 }
 
-bool stage_is_stuck(const struct stage *stage, uint64_t since)
+bool run_is_deadlocked(const struct run *stage, uint64_t since)
 {
-	return stage->dormant_from < stage->dormant_until &&
-	       since < stage->dormant_until - LOOK_INTERVAL;
+	return stage->blocked_from < stage->blocked_until &&
+	       since < stage->blocked_until - POLL_INTERVAL;
 }
 
 /* A server that puts itself in the background lives on as its oldest process. */
-static bool follow_daemon(struct stage *stage)
+static bool follow_daemon(struct run *stage)
 {
-	census_take(&stage->census);
+	proc_scan(&stage->census);
 	VEC_EACH(thread, &stage->census.threads) {
 		/* The daemon, which has left our session, may answer before its parent is gone. */
-		bool may_be = !stage->account->became_ready ||
+		bool may_be = !stage->stats->became_ready ||
 			      (!stage->stopping && getsid(thread->pid) != 1);
 
 		if (!may_be || getpgid(thread->pid) == stage->helper.child.pid)
 			continue;
-		stage->witness.main = stage->main.child.pid = thread->pid;
+		stage->recorder.main = stage->main.child.pid = thread->pid;
 		return true;
 	}
 	return false;
 }
 
-static void child_ended(struct stage *stage, const struct wake *wake)
+static void child_ended(struct run *stage, const struct loop_event *wake)
 {
-	struct actor *actor = wake->pid == stage->main.child.pid     ? &stage->main
-			      : wake->pid == stage->helper.child.pid ? &stage->helper
-								     : NULL;
+	struct run_process *process = wake->pid == stage->main.child.pid     ? &stage->main
+				      : wake->pid == stage->helper.child.pid ? &stage->helper
+									     : NULL;
 
 	if (WTERMSIG(wake->wait_status) == SIGKILL)
 		check_memory_kills(stage);
-	if (!actor || (actor == &stage->main && !wake->wait_status &&
-		       target_is_server(stage->target) && follow_daemon(stage)))
+	if (!process || (process == &stage->main && !wake->wait_status &&
+			 target_is_server(stage->target) && follow_daemon(stage)))
 		return;
-	actor->running = false;
-	actor->wait_status = wake->wait_status;
+	process->running = false;
+	process->wait_status = wake->wait_status;
 }
 
-bool stage_wait(struct stage *stage, struct pollfd *watch, uint64_t deadline)
+bool run_wait(struct run *stage, struct pollfd *watch, uint64_t deadline)
 {
 	if (stage->over)
 		return false;
-	struct wake wake =
-		supervisor_wait(&stage->supervisor, watch, MIN(deadline, stage->next_look));
+	struct loop_event wake = loop_wait(&stage->loop, watch, MIN(deadline, stage->next_poll_ns));
 
-	if (wake.kind == WAKE_CHILD && !WIFSTOPPED(wake.wait_status))
+	if (wake.kind == LOOP_CHILD && !WIFSTOPPED(wake.wait_status))
 		child_ended(stage, &wake);
-	if (clock_now() >= stage->next_look) {
-		check_caps(stage);
-		check_dormancy(stage);
+	if (clock_now() >= stage->next_poll_ns) {
+		check_limits(stage);
+		check_deadlock(stage);
 	}
-	return wake.kind == WAKE_READY;
+	return wake.kind == LOOP_READY;
 }
 
-void stage_sleep(struct stage *stage, uint64_t duration)
+void run_sleep(struct run *stage, uint64_t duration)
 {
 	for (uint64_t deadline = clock_now() + duration; !stage->over && clock_now() < deadline;)
-		stage_wait(stage, NULL, deadline);
+		run_wait(stage, NULL, deadline);
 }
 
-bool stage_await(struct stage *stage, const struct actor *actor, uint64_t deadline)
+bool run_await(struct run *stage, const struct run_process *process, uint64_t deadline)
 {
 	uint64_t start = clock_now();
 
-	while (actor->running && !stage->over && clock_now() < deadline &&
-	       !stage_is_stuck(stage, start))
-		stage_wait(stage, NULL, deadline);
-	return !actor->running;
+	while (process->running && !stage->over && clock_now() < deadline &&
+	       !run_is_deadlocked(stage, start))
+		run_wait(stage, NULL, deadline);
+	return !process->running;
 }
 
-void stage_await_rest(struct stage *stage, uint64_t deadline)
+void run_await_rest(struct run *stage, uint64_t deadline)
 {
-	struct supervisor *supervisor = &stage->supervisor;
+	struct loop *loop = &stage->loop;
 
-	supervisor->wants_alone = true;
+	loop->report_no_children = true;
 	do
-		stage_wait(stage, NULL, deadline);
+		run_wait(stage, NULL, deadline);
 	while (!stage->over && clock_now() < deadline &&
-	       (!supervisor->alone || supervisor->handled < supervisor->waiting.count));
-	supervisor->wants_alone = false;
+	       (!loop->no_children || loop->handled < loop->waiting.count));
+	loop->report_no_children = false;
 }
 
-uint64_t stage_fired(const struct stage *stage)
+uint64_t run_fired(const struct run *stage)
 {
 	/* What strace does cannot be counted from here. */
 	return stage->engine ? engine_fired_total(stage->engine, stage->play->rules) : 1;
 }
 
-void stage_disarm(struct stage *stage)
+void run_disarm(struct run *stage)
 {
 	if (stage->engine)
-		engine_hold_fire(stage->engine);
+		engine_disarm(stage->engine);
 	stage->armed = false;
-	stage->witness.faults_ended = true;
+	stage->recorder.faults_ended = true;
 }
 
-void stage_clear(struct stage *stage)
+void run_kill_all(struct run *stage)
 {
-	stage_disarm(stage);
+	run_disarm(stage);
 	if (stage->engine)
 		engine_flush(stage->engine);
 	/* In a flood, eBPF may have lost the event. */
-	if (!stage->witness.deaf && !stage->main.running && !witness_saw_main_die(&stage->witness))
-		witness_death(&stage->witness, stage->main.child.pid, stage->target->name,
-			      stage->main.wait_status);
-	stage->witness.deaf = true;
+	if (!stage->recorder.stopped && !stage->main.running &&
+	    !recorder_saw_main_die(&stage->recorder))
+		recorder_add_exit(&stage->recorder, stage->main.child.pid, stage->target->name,
+				  stage->main.wait_status);
+	stage->recorder.stopped = true;
 	sandbox_kill_others();
 	stage->main.running = stage->helper.running = false;
 }

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define SHOWN_BYTES 120
-#define LONGEST_REPLY ((size_t)64 << 20)
+#define MAX_REPLY ((size_t)64 << 20)
 #define HELPER_OUTPUT "helper"
 
 /* One request under way. */
@@ -29,33 +29,33 @@ struct exchange {
 
 void client_end_faults(struct client *client)
 {
-	if (client->stage->armed && stage_fired(client->stage))
-		vitals_check_spin(client->stage, "while the fault lasted");
-	stage_disarm(client->stage);
+	if (client->stage->armed && run_fired(client->stage))
+		check_spinning(client->stage, "while the fault lasted");
+	run_disarm(client->stage);
 }
 
-void client_hang_up(struct client *client)
+void client_disconnect(struct client *client)
 {
 	fd_close(&client->held);
-	client->inbox.length = 0;
+	client->recv_buf.length = 0;
 }
 
 /* Waits a while. Returns false once the time is up. */
 static bool wait_some(struct exchange *exchange, struct pollfd *watch)
 {
-	struct stage *stage = exchange->client->stage;
+	struct run *stage = exchange->client->stage;
 	struct wait *wait = &exchange->wait;
 	uint64_t now = clock_now();
-	bool is_stuck = stage_is_stuck(stage, exchange->waiting_since);
+	bool is_deadlocked = run_is_deadlocked(stage, exchange->waiting_since);
 
-	if (stage->armed && (now >= wait->patience || is_stuck) && stage_fired(stage)) {
+	if (stage->armed && (now >= wait->patience || is_deadlocked) && run_fired(stage)) {
 		client_end_faults(exchange->client);
-		wait->limit = MAX(wait->limit, clock_now() + stage->play->timing.answer);
+		wait->limit = MAX(wait->limit, clock_now() + stage->play->timeouts.answer);
 	}
-	if (now >= wait->limit || stage->over || is_stuck)
+	if (now >= wait->limit || stage->over || is_deadlocked)
 		return false;
-	stage_wait(stage, watch,
-		   now < wait->patience ? MIN(wait->patience, wait->limit) : wait->limit);
+	run_wait(stage, watch,
+		 now < wait->patience ? MIN(wait->patience, wait->limit) : wait->limit);
 	return true;
 }
 
@@ -107,47 +107,48 @@ static enum reply send_request(struct exchange *exchange, int fd, const char *re
 }
 
 /* REPLY_NONE while more bytes could still make it right, or an error. */
-static enum reply classify(const struct exchange *exchange, struct text *inbox)
+static enum reply classify(const struct exchange *exchange, struct text *recv_buf)
 {
 	const struct text *body =
 		exchange->step->body ? &exchange->client->body : &(struct text){ 0 };
-	size_t length = inbox->length, error_length = inbox->length;
-	enum pattern_result right = pattern_match_start(exchange->expect, inbox->bytes, &length);
+	size_t length = recv_buf->length, error_length = recv_buf->length;
+	enum pattern_result right = pattern_match_start(exchange->expect, recv_buf->bytes, &length);
 
 	if (right == PATTERN_YES) {
-		size_t have = MIN(inbox->length - length, body->length);
+		size_t have = MIN(recv_buf->length - length, body->length);
 
-		if (memcmp(inbox->bytes + length, text_string(body), have) != 0)
+		if (memcmp(recv_buf->bytes + length, text_string(body), have) != 0)
 			return REPLY_WRONG;
 		if (have < body->length)
 			return REPLY_NONE;
-		text_append(&exchange->client->heard, inbox->bytes, length);
-		text_consume(inbox, length + have);
+		text_append(&exchange->client->last_reply, recv_buf->bytes, length);
+		text_consume(recv_buf, length + have);
 		return REPLY_OK;
 	}
 	enum pattern_result error =
-		exchange->error ? pattern_match_start(exchange->error, inbox->bytes, &error_length)
-				: PATTERN_NO;
+		exchange->error
+			? pattern_match_start(exchange->error, recv_buf->bytes, &error_length)
+			: PATTERN_NO;
 
 	if (error == PATTERN_YES) {
-		text_append(&exchange->client->heard, inbox->bytes, error_length);
+		text_append(&exchange->client->last_reply, recv_buf->bytes, error_length);
 		return REPLY_ERROR;
 	}
 	return right == PATTERN_NO && error == PATTERN_NO ? REPLY_WRONG : REPLY_NONE;
 }
 
-static enum reply read_reply(struct exchange *exchange, int fd, struct text *inbox)
+static enum reply read_reply(struct exchange *exchange, int fd, struct text *recv_buf)
 {
 	for (;;) {
-		enum reply reply = inbox->length ? classify(exchange, inbox) : REPLY_NONE;
+		enum reply reply = recv_buf->length ? classify(exchange, recv_buf) : REPLY_NONE;
 		char buffer[65536];
 
 		if (reply != REPLY_NONE)
 			return reply;
-		if (inbox->length > LONGEST_REPLY)
+		if (recv_buf->length > MAX_REPLY)
 			return REPLY_WRONG;
 		/* Or a server that answers in two writes waits 40 ms for our acknowledgement. */
-		if (inbox->length)
+		if (recv_buf->length)
 			setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &(int){ 1 }, sizeof(int));
 		if (!await_socket(exchange, fd, POLLIN))
 			return REPLY_NONE;
@@ -155,7 +156,7 @@ static enum reply read_reply(struct exchange *exchange, int fd, struct text *inb
 
 		if (got == 0 || (got < 0 && errno != EAGAIN))
 			return REPLY_RESET;
-		text_append(inbox, buffer, MAX(got, 0));
+		text_append(recv_buf, buffer, MAX(got, 0));
 	}
 }
 
@@ -195,9 +196,9 @@ static int attempt_send(struct exchange *exchange, uint64_t number, struct error
 	struct client *client = exchange->client;
 	bool fresh = exchange->step->fresh;
 	AUTO_FREE char *request = step_expand(exchange->step->send, number);
-	AUTO(text_free) struct text own_inbox = { 0 };
+	AUTO(text_free) struct text own_buf = { 0 };
 	AUTO_FD int own = -1;
-	struct text *inbox = fresh ? &own_inbox : &client->inbox;
+	struct text *recv_buf = fresh ? &own_buf : &client->recv_buf;
 	int *fd = fresh ? &own : &client->held;
 	enum reply reply = REPLY_OK;
 
@@ -212,12 +213,12 @@ static int attempt_send(struct exchange *exchange, uint64_t number, struct error
 	if (reply == REPLY_OK)
 		reply = send_request(exchange, *fd, request);
 	if (reply == REPLY_OK)
-		reply = read_reply(exchange, *fd, inbox);
+		reply = read_reply(exchange, *fd, recv_buf);
 	exchange->answer->reply = reply;
-	describe(exchange, number, inbox);
+	describe(exchange, number, recv_buf);
 	/* The rest of this reply would be taken for the next one. */
 	if (reply != REPLY_OK && !fresh)
-		client_hang_up(client);
+		client_disconnect(client);
 	return 0;
 }
 
@@ -251,12 +252,12 @@ static enum reply judge_program(const struct exchange *exchange, const struct te
 
 static int attempt_run(struct exchange *exchange, uint64_t number, struct error *err)
 {
-	struct stage *stage = exchange->client->stage;
+	struct run *stage = exchange->client->stage;
 	AUTO_FD int output =
 		openat(stage->scratch, HELPER_OUTPUT, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	AUTO(strings_free) struct strings argv = { 0 };
 	AUTO_FREE char *port = xformat("%" PRIu64, stage->port);
-	struct text *printed = &exchange->client->heard;
+	struct text *printed = &exchange->client->last_reply;
 
 	if (output < 0)
 		return error_sys(err, "cannot make the file for a step's output");
@@ -265,17 +266,17 @@ static int attempt_run(struct exchange *exchange, uint64_t number, struct error 
 
 		strings_take(&argv, step_replace(numbered, "{port}", port));
 	}
-	if (stage_start_helper(stage, argv.items, output, exchange->client->faulted && stage->armed,
-			       err) < 0)
+	if (run_start_helper(stage, argv.items, output, exchange->client->faulted && stage->armed,
+			     err) < 0)
 		return -1;
 	while (stage->helper.running && wait_some(exchange, NULL))
 		;
 	if (stage->helper.running)
 		kill(-stage->helper.child.pid, SIGKILL);
-	if (launch_finish(&stage->helper.child, exchange->step->argv.items[0], err) < 0)
+	if (spawn_finish(&stage->helper.child, exchange->step->argv.items[0], err) < 0)
 		return -1;
 	lseek(output, 0, SEEK_SET);
-	fd_read_all(output, LONGEST_REPLY, printed);
+	fd_read_all(output, MAX_REPLY, printed);
 	exchange->answer->reply =
 		stage->helper.running ? REPLY_NONE : judge_program(exchange, printed);
 	describe(exchange, number, printed);
@@ -288,17 +289,17 @@ int client_attempt(struct client *client, const struct step *step, uint64_t numb
 	AUTO_FREE char *expect = step->expect ? step_expand(step->expect, number) : NULL;
 	AUTO_FREE char *error = step->error ? step_expand(step->error, number) : NULL;
 	struct exchange exchange = { client, step, wait, expect, error, out, clock_now() };
-	struct stage *stage = client->stage;
+	struct run *stage = client->stage;
 
 	out->reply = REPLY_OK;
 	out->what.text[0] = '\0';
-	text_consume(&client->heard, client->heard.length);
+	text_consume(&client->last_reply, client->last_reply.length);
 	if (step->kind == STEP_SEND)
 		return attempt_send_or_reconnect(&exchange, number, err);
 	if (step->kind == STEP_RUN)
 		return attempt_run(&exchange, number, err);
 	if (step->kind == STEP_SLEEP)
-		stage_sleep(stage, step->sleep_ns);
+		run_sleep(stage, step->sleep_ns);
 	else if (stage->main.running)
 		kill(stage->main.child.pid, step->signal);
 	return 0;

@@ -4,14 +4,14 @@
 #include "run/state.h"
 
 struct client {
-	struct stage *stage;
+	struct run *stage;
 	int held; /* the connection that stays open between steps; or -1 */
-	struct text inbox;
+	struct text recv_buf;
 	bool faulted; /* its programs get faults too */
 	const char *body_name;
 	struct text body;
-	struct text
-		heard; /* the last reply, as far as a pattern took it; all of a program's output */
+	struct text last_reply; /* the last reply, as far as a pattern took it; all of a program's
+				   output */
 };
 
 /*
@@ -30,6 +30,6 @@ struct answer {
 /* `number` replaces {i}. Fails only if the step itself cannot be carried out. */
 int client_attempt(struct client *client, const struct step *step, uint64_t number,
 		   struct wait wait, struct answer *out, struct error *err);
-void client_hang_up(struct client *client);
+void client_disconnect(struct client *client);
 /* Ends the faults, having looked whether they make the server spin. */
 void client_end_faults(struct client *client);

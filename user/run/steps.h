@@ -4,17 +4,17 @@
 #include "run/step.h"
 
 /* What a list of steps is for decides what a failure means. */
-enum purpose {
-	FOR_SETUP,	  /* an error of the target file */
-	FOR_CONFIG_CHECK, /* the server is not started */
-	FOR_READY,	  /* tried until it passes */
-	FOR_WORKLOAD,	  /* noted, and the next step goes on */
-	FOR_CHECKS,	  /* tried until the grace time is over */
-	FOR_STOP,	  /* ignored: a server that stops need not answer */
-	FOR_RESTART,	  /* data is lost */
+enum steps_purpose {
+	STEPS_SETUP,	    /* an error of the target file */
+	STEPS_CONFIG_CHECK, /* the server is not started */
+	STEPS_READY,	    /* tried until it passes */
+	STEPS_WORKLOAD,	    /* noted, and the next step goes on */
+	STEPS_CHECKS,	    /* tried until the grace time is over */
+	STEPS_STOP,	    /* ignored: a server that stops need not answer */
+	STEPS_RESTART,	    /* data is lost */
 };
 
-struct script {
+struct step_runner {
 	struct client client;
 	struct map acknowledged; /* hashes of a step's name and a number */
 	struct map repeats;	 /* by the hash of a step's name */
@@ -24,5 +24,5 @@ struct script {
 };
 
 /* Sets `problem` if the list did not pass. Fails only if a step cannot be carried out at all. */
-int script_run(struct script *script, const struct steps *steps, enum purpose purpose,
-	       struct error *err);
+int steps_run(struct step_runner *script, const struct steps *steps, enum steps_purpose purpose,
+	      struct error *err);

@@ -6,14 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MOST_READ ((size_t)64 << 20)
-#define MOST_KEPT ((size_t)1 << 20)
+#define MAX_READ ((size_t)64 << 20)
+#define MAX_KEPT ((size_t)1 << 20)
 
-void transcript_read(struct transcript *transcript, int folder, const char *name, struct text *out)
+void tail_read(struct file_tail *tail, int directory, const char *name, struct text *out)
 {
-	AUTO_FD int fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	AUTO_FD int fd = openat(directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	uint64_t key = hash_string(HASH_START, name);
-	off_t known = (off_t)(uintptr_t)map_get(&transcript->offsets, key);
+	off_t known = (off_t)(uintptr_t)map_get(&tail->offsets, key);
 	struct stat info;
 
 	if (fd < 0 || fstat(fd, &info) < 0 || !S_ISREG(info.st_mode))
@@ -25,15 +25,15 @@ void transcript_read(struct transcript *transcript, int folder, const char *name
 		lseek(fd, known - 1, SEEK_SET);
 	if (out && out->length && out->bytes[out->length - 1] != '\n' && !known)
 		text_add(out, "\n");
-	if (out && out->length < MOST_READ)
-		fd_read_all(fd, MOST_READ, out);
-	map_put(&transcript->offsets, key, (void *)(uintptr_t)(lseek(fd, 0, SEEK_CUR) + 1));
+	if (out && out->length < MAX_READ)
+		fd_read_all(fd, MAX_READ, out);
+	map_put(&tail->offsets, key, (void *)(uintptr_t)(lseek(fd, 0, SEEK_CUR) + 1));
 }
 
-struct json_object *transcript_json(const struct text *text, const char *word)
+struct json_object *tail_json(const struct text *text, const char *word)
 {
 	AUTO(text_free) struct text kept = { 0 };
-	size_t head = text->length > MOST_KEPT ? MOST_KEPT / 2 : text->length;
+	size_t head = text->length > MAX_KEPT ? MAX_KEPT / 2 : text->length;
 
 	text_append(&kept, text->bytes, head);
 	if (head < text->length) {

@@ -6,11 +6,11 @@
 #include "base/text.h"
 
 /* A zeroed one has read nothing. */
-struct transcript {
+struct file_tail {
 	struct map offsets; /* plus one, by the hash of the name */
 };
 
 /* Appends what the file has gained since it was last read. With no `out`, that is passed over. */
-void transcript_read(struct transcript *transcript, int folder, const char *name, struct text *out);
+void tail_read(struct file_tail *tail, int directory, const char *name, struct text *out);
 /* A string of at most a megabyte: its start, its end, and `word` if that stood between them. */
-struct json_object *transcript_json(const struct text *text, const char *word);
+struct json_object *tail_json(const struct text *text, const char *word);

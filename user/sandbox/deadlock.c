@@ -32,10 +32,10 @@ static bool is_untimed_descriptor(pid_t pid, int number)
 	return S_ISSOCK(info.st_mode) || S_ISFIFO(info.st_mode) || !(info.st_mode & S_IFMT);
 }
 
-static bool waits_without_limit(const struct census_thread *thread)
+static bool waits_without_limit(const struct scanned_thread *thread)
 {
-	uint64_t args[CENSUS_ARGS];
-	const struct syscall *call = census_call(thread->tid, args);
+	uint64_t args[PROC_SCAN_ARGS];
+	const struct syscall *call = thread_blocked_call(thread->tid, args);
 
 	if (!call)
 		return false;
@@ -74,7 +74,7 @@ static bool has_tcp_timer(const char *table)
 	return false;
 }
 
-uint64_t dormancy_mark(const struct census *census)
+uint64_t blocked_state_hash(const struct proc_scan *census)
 {
 	uint64_t mark = HASH_START;
 

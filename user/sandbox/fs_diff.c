@@ -10,41 +10,41 @@
 
 #define KEEP_OF_ONE ((size_t)4 << 20) /* bytes of content; beyond, a file is known by its hash */
 #define KEEP_OF_ALL ((size_t)32 << 20)
-#define MOST_HASHED ((uint64_t)4 << 30) /* a sparse file can claim any size */
-#define MOST_FILES 100000
+#define MAX_HASHED ((uint64_t)4 << 30) /* a sparse file can claim any size */
+#define MAX_FILES 100000
 #define DEEPEST 128
 
 struct walk {
 	const struct layer *layer;
 	const struct strings *ignore;
-	struct observation *out;
+	struct run_result *out;
 	size_t kept;
 };
 
-void changes_read_file(int folder, const char *name, size_t keep, struct artifact *out)
+void fs_diff_read_file(int directory, const char *name, size_t keep, struct artifact *out)
 {
-	AUTO_FD int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	AUTO_FD int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	char buffer[65536];
 
 	out->hash = HASH_START;
 	for (ssize_t got = 0;
-	     out->size < MOST_HASHED && (got = read(fd, buffer, sizeof(buffer))) > 0;) {
+	     out->size < MAX_HASHED && (got = read(fd, buffer, sizeof(buffer))) > 0;) {
 		text_append(&out->content, buffer, MIN((size_t)got, keep - out->content.length));
 		out->hash = hash_bytes(out->hash, buffer, got);
 		out->size += got;
 	}
 }
 
-static void read_entry(int folder, const char *name, const struct stat *info, size_t keep,
+static void read_entry(int directory, const char *name, const struct stat *info, size_t keep,
 		       struct artifact *out)
 {
 	bool is_whiteout = S_ISCHR(info->st_mode) && info->st_rdev == 0;
 
 	out->mode = is_whiteout ? 0 : info->st_mode;
 	if (S_ISREG(info->st_mode)) {
-		changes_read_file(folder, name, keep, out);
+		fs_diff_read_file(directory, name, keep, out);
 	} else if (S_ISLNK(info->st_mode)) {
-		AUTO_FREE char *target = path_read_link(folder, name);
+		AUTO_FREE char *target = path_read_link(directory, name);
 
 		text_add(&out->content, target ? target : "");
 		out->size = out->content.length;
@@ -78,10 +78,11 @@ static bool is_ignored(const struct walk *walk, const char *path)
 
 static void visit(struct walk *walk, int parent, const char *name, const char *below, int depth)
 {
-	AUTO_FD int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_FD int directory =
+		openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	AUTO(strings_free) struct strings names = { 0 };
 
-	if (folder < 0 || depth > DEEPEST || folder_list(folder, ".", &names) < 0)
+	if (directory < 0 || depth > DEEPEST || dir_list(directory, ".", &names) < 0)
 		return;
 	VEC_EACH(entry, &names) {
 		AUTO_FREE char *relative = xformat("%s/%s", below, *entry);
@@ -90,10 +91,10 @@ static void visit(struct walk *walk, int parent, const char *name, const char *b
 		struct artifact file = { .name = path_join(walk->layer->point, relative) };
 		struct stat info;
 
-		if (walk->out->files.count >= MOST_FILES || is_ignored(walk, file.name) ||
-		    fstatat(folder, *entry, &info, AT_SYMLINK_NOFOLLOW) < 0)
+		if (walk->out->files.count >= MAX_FILES || is_ignored(walk, file.name) ||
+		    fstatat(directory, *entry, &info, AT_SYMLINK_NOFOLLOW) < 0)
 			continue;
-		read_entry(folder, *entry, &info, MIN(KEEP_OF_ONE, KEEP_OF_ALL - walk->kept),
+		read_entry(directory, *entry, &info, MIN(KEEP_OF_ONE, KEEP_OF_ALL - walk->kept),
 			   &file);
 		if (!is_unchanged(lower, &info, &file)) {
 			walk->kept = MIN(KEEP_OF_ALL, walk->kept + file.content.length);
@@ -101,7 +102,7 @@ static void visit(struct walk *walk, int parent, const char *name, const char *b
 			file = (struct artifact){ 0 };
 		}
 		if (S_ISDIR(info.st_mode))
-			visit(walk, folder, *entry, relative, depth + 1);
+			visit(walk, directory, *entry, relative, depth + 1);
 	}
 }
 
@@ -110,8 +111,8 @@ static int compare_artifacts(const void *a, const void *b)
 	return strcmp(((const struct artifact *)a)->name, ((const struct artifact *)b)->name);
 }
 
-void changes_collect(const struct sandbox *sandbox, int scratch, const struct strings *ignore,
-		     struct observation *out)
+void fs_diff_collect(const struct sandbox *sandbox, int scratch, const struct strings *ignore,
+		     struct run_result *out)
 {
 	struct walk walk = { .ignore = ignore, .out = out };
 

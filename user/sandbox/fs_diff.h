@@ -5,7 +5,7 @@
 #include "sandbox/sandbox.h"
 
 /* Reads the plain file `name`; one that is missing counts as empty. */
-void changes_read_file(int folder, const char *name, size_t keep, struct artifact *out);
+void fs_diff_read_file(int directory, const char *name, size_t keep, struct artifact *out);
 /* Adds each file that differs from the machine's own, except those under `ignore`. */
-void changes_collect(const struct sandbox *sandbox, int scratch, const struct strings *ignore,
-		     struct observation *out);
+void fs_diff_collect(const struct sandbox *sandbox, int scratch, const struct strings *ignore,
+		     struct run_result *out);

@@ -22,7 +22,7 @@ static int write_a_file(UNUSED void *context, UNUSED int scratch, struct error *
 static int try_sandbox(struct error *err)
 {
 	const struct strings nothing = { 0 };
-	const struct sandbox_settings settings = { .folder = "/tmp",
+	const struct sandbox_settings settings = { .directory = "/tmp",
 						   .writable = &nothing,
 						   .disk = 1 << 20 };
 	const struct sandbox_run run = { .body = write_a_file, .deadline = clock_now() + PATIENCE };

@@ -18,7 +18,7 @@ static uint64_t field(const struct strings *fields, size_t index)
 	return index < fields->count ? strtoull(fields->items[index], NULL, 0) : 0;
 }
 
-static bool count_thread(struct census *census, pid_t pid, const char *tid)
+static bool count_thread(struct proc_scan *census, pid_t pid, const char *tid)
 {
 	AUTO_FREE char *name = xformat("task/%s/stat", tid);
 	AUTO(text_free) struct text line = { 0 };
@@ -29,7 +29,7 @@ static bool count_thread(struct census *census, pid_t pid, const char *tid)
 	strings_split(&fields, strrchr(line.bytes, ')') + 1, " ");
 	if (!fields.count || strchr("ZX", fields.items[STAT_STATE][0]))
 		return false;
-	*VEC_ADD(&census->threads) = (struct census_thread){
+	*VEC_ADD(&census->threads) = (struct scanned_thread){
 		.pid = pid,
 		.tid = (pid_t)strtol(tid, NULL, 10),
 		.state = fields.items[STAT_STATE][0],
@@ -39,7 +39,7 @@ static bool count_thread(struct census *census, pid_t pid, const char *tid)
 	return true;
 }
 
-static void count_process(struct census *census, pid_t pid)
+static void count_process(struct proc_scan *census, pid_t pid)
 {
 	AUTO_FREE char *tasks = xformat("/proc/%d/task", pid);
 	AUTO(strings_free) struct strings tids = { 0 };
@@ -47,7 +47,7 @@ static void count_process(struct census *census, pid_t pid)
 	AUTO(text_free) struct text memory = { 0 };
 	bool alive = false;
 
-	folder_list(AT_FDCWD, tasks, &tids);
+	dir_list(AT_FDCWD, tasks, &tids);
 	VEC_EACH(tid, &tids)
 		alive |= count_thread(census, pid, *tid);
 	census->processes += alive;
@@ -58,17 +58,17 @@ static void count_process(struct census *census, pid_t pid)
 
 static int compare_threads(const void *a, const void *b)
 {
-	const struct census_thread *one = a, *other = b;
+	const struct scanned_thread *one = a, *other = b;
 
 	return one->pid != other->pid ? one->pid - other->pid : one->tid - other->tid;
 }
 
-void census_take(struct census *census)
+void proc_scan(struct proc_scan *census)
 {
 	AUTO(strings_free) struct strings names = { 0 };
 
 	census->threads.count = census->processes = census->resident = 0;
-	folder_list(AT_FDCWD, "/proc", &names);
+	dir_list(AT_FDCWD, "/proc", &names);
 	VEC_EACH(name, &names) {
 		pid_t pid = (pid_t)strtol(*name, NULL, 10);
 
@@ -78,21 +78,21 @@ void census_take(struct census *census)
 	VEC_SORT(&census->threads, compare_threads);
 }
 
-uint32_t census_descriptors(const struct census *census)
+uint32_t proc_scan_descriptors(const struct proc_scan *census)
 {
 	uint32_t count = 0;
 
 	VEC_EACH(thread, &census->threads) {
-		AUTO_FREE char *folder = xformat("/proc/%d/fd", thread->pid);
+		AUTO_FREE char *directory = xformat("/proc/%d/fd", thread->pid);
 		AUTO(strings_free) struct strings names = { 0 };
 
-		if (thread->pid == thread->tid && folder_list(AT_FDCWD, folder, &names) == 0)
+		if (thread->pid == thread->tid && dir_list(AT_FDCWD, directory, &names) == 0)
 			count += names.count;
 	}
 	return count;
 }
 
-const struct syscall *census_call(pid_t tid, uint64_t args[CENSUS_ARGS])
+const struct syscall *thread_blocked_call(pid_t tid, uint64_t args[PROC_SCAN_ARGS])
 {
 	AUTO(text_free) struct text line = { 0 };
 	AUTO(strings_free) struct strings fields = { 0 };
@@ -100,15 +100,15 @@ const struct syscall *census_call(pid_t tid, uint64_t args[CENSUS_ARGS])
 	/* The number, the arguments, the stack pointer, and the instruction pointer. */
 	process_read(tid, "syscall", &line);
 	strings_split(&fields, text_string(&line), " ");
-	for (size_t i = 0; args && i < CENSUS_ARGS; i++)
+	for (size_t i = 0; args && i < PROC_SCAN_ARGS; i++)
 		args[i] = field(&fields, 1 + i);
-	if (field(&fields, 1 + CENSUS_ARGS) <= UINT32_MAX ||
+	if (field(&fields, 1 + PROC_SCAN_ARGS) <= UINT32_MAX ||
 	    field(&fields, 0) >= SYSCALL_NUMBER_LIMIT)
 		return NULL;
 	return syscall_numbered(ABI_64, field(&fields, 0));
 }
 
-void census_free(struct census *census)
+void proc_scan_free(struct proc_scan *census)
 {
 	VEC_FREE(&census->threads);
 }

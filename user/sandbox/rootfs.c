@@ -15,7 +15,7 @@
 #define STAGE "/dev/pts"
 #define NEW_ROOT "root"
 
-static bool is_folder(const char *path)
+static bool is_dir(const char *path)
 {
 	struct stat info;
 
@@ -53,8 +53,8 @@ static int plan_as_root(struct sandbox *sandbox, struct error *err)
 			strcmp(mount->type, "autofs") == 0 || strcmp(mount->type, "nsfs") == 0;
 
 		if (!is_virtual && !is_made_anew(mount->point) && strcmp(mount->point, "/") != 0)
-			add_layer(sandbox, mount->point,
-				  !mount->read_only && is_folder(mount->point), true);
+			add_layer(sandbox, mount->point, !mount->read_only && is_dir(mount->point),
+				  true);
 	}
 	return 0;
 }
@@ -65,12 +65,12 @@ static int plan_rootless(struct sandbox *sandbox, struct error *err)
 
 	add_layer(sandbox, "/", false, false);
 	add_layer(sandbox, "/tmp", true, true);
-	if (is_folder(settings->folder) && strcmp(settings->folder, "/") != 0)
-		add_layer(sandbox, settings->folder, true, true);
+	if (is_dir(settings->directory) && strcmp(settings->directory, "/") != 0)
+		add_layer(sandbox, settings->directory, true, true);
 	VEC_EACH(path, settings->writable) {
 		AUTO_FREE char *real = path_resolve(*path);
 
-		if (!is_folder(real) || strcmp(real, "/") == 0)
+		if (!is_dir(real) || strcmp(real, "/") == 0)
 			return error_set(
 				err, "%s cannot be made writable: it must be a folder, and not /",
 				*path);
@@ -95,8 +95,8 @@ int view_plan(struct sandbox *sandbox, struct error *err)
 	}
 	if ((sandbox->rootless ? plan_rootless(sandbox, err) : plan_as_root(sandbox, err)) < 0)
 		return -1;
-	if (path_is_under(settings->folder, "/dev/shm"))
-		add_layer(sandbox, settings->folder, true, false);
+	if (path_is_under(settings->directory, "/dev/shm"))
+		add_layer(sandbox, settings->directory, true, false);
 	VEC_SORT(&sandbox->layers, compare_layers);
 	return 0;
 }
@@ -151,7 +151,7 @@ static int mount_layer(const struct sandbox *sandbox, const struct layer *layer,
 {
 	AUTO_FREE char *point = xformat(NEW_ROOT "%s", layer->point);
 
-	if (is_made_anew(layer->point) && folder_make(point, err) < 0)
+	if (is_made_anew(layer->point) && dir_make(point, err) < 0)
 		return -1;
 	if (layer->writable && mount_overlay(sandbox, layer, point) == 0)
 		return 0;
@@ -237,7 +237,7 @@ static int build(const struct sandbox *sandbox, struct error *err)
 
 int view_enter(const struct sandbox *sandbox, int scratch, struct error *err)
 {
-	const char *folder = sandbox->settings.folder;
+	const char *directory = sandbox->settings.directory;
 	mode_t mask = umask(0);
 
 	if (move_mount(scratch, "", AT_FDCWD, STAGE, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
@@ -249,7 +249,7 @@ int view_enter(const struct sandbox *sandbox, int scratch, struct error *err)
 	    umount2(".", MNT_DETACH) < 0)
 		return error_sys(err, "cannot move into the sandbox's root");
 	umask(mask);
-	if (chdir(folder) < 0 && (folder_make(folder, err) < 0 || chdir(folder) < 0))
-		return error_sys(err, "cannot enter %s in the sandbox", folder);
-	return setenv("PWD", folder, true);
+	if (chdir(directory) < 0 && (dir_make(directory, err) < 0 || chdir(directory) < 0))
+		return error_sys(err, "cannot enter %s in the sandbox", directory);
+	return setenv("PWD", directory, true);
 }

@@ -12,7 +12,7 @@
 /* What it points to must last as long as the sandbox. */
 struct sandbox_settings {
 	const char *root;		/* a folder to use as /, or NULL for the machine's own */
-	const char *folder;		/* the current one inside */
+	const char *directory;		/* the current one inside */
 	const struct strings *writable; /* without root, only these, `folder` and /tmp are */
 	const char *hidden;		/* a folder that is to look empty, or NULL */
 	uint64_t disk;			/* bytes that a run may write */

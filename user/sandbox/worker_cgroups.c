@@ -5,88 +5,88 @@
 #include <inttypes.h>
 
 /* A file that this hierarchy lacks is passed over. */
-static void set_cap(const struct cgroup *group, const char *file, uint64_t cap)
+static void set_cap(const struct cgroup *group, const char *file, uint64_t max_faults)
 {
 	/* A little above the cap, so that the init usually sees it first and can say so. */
-	AUTO_FREE char *value = xformat("%" PRIu64, cap + cap / 4 + 1);
+	AUTO_FREE char *value = xformat("%" PRIu64, max_faults + max_faults / 4 + 1);
 
 	file_write_at(group->fd, file, value);
 }
 
-static void close_groups(struct lanes *lanes, enum hierarchy hierarchy)
+static void close_groups(struct worker_cgroups *cgroups, enum hierarchy hierarchy)
 {
-	for (size_t lane = 0; lanes->groups[hierarchy] && lane < lanes->count; lane++)
-		cgroup_close(&lanes->groups[hierarchy][lane]);
-	free(TAKE(lanes->groups[hierarchy]));
-	owned_cgroup_remove(&lanes->parents[hierarchy]);
+	for (size_t slot = 0; cgroups->groups[hierarchy] && slot < cgroups->count; slot++)
+		cgroup_close(&cgroups->groups[hierarchy][slot]);
+	free(TAKE(cgroups->groups[hierarchy]));
+	temporary_cgroup_remove(&cgroups->parents[hierarchy]);
 }
 
-static int open_groups(struct lanes *lanes, enum hierarchy hierarchy, const struct caps *caps,
-		       struct error *err)
+static int open_groups(struct worker_cgroups *cgroups, enum hierarchy hierarchy,
+		       const struct limits *limits, struct error *err)
 {
 	static const char *const controllers[HIERARCHY_COUNT] = { NULL, "memory", "pids" };
-	struct owned_cgroup *parent = &lanes->parents[hierarchy];
+	struct temporary_cgroup *parent = &cgroups->parents[hierarchy];
 
-	if (owned_cgroup_make(controllers[hierarchy], parent, err) < 0)
+	if (temporary_cgroup_make(controllers[hierarchy], parent, err) < 0)
 		return -1;
 	file_write_at(parent->group.fd, "cgroup.subtree_control", "+memory");
 	file_write_at(parent->group.fd, "cgroup.subtree_control", "+pids");
-	lanes->groups[hierarchy] = xcalloc(lanes->count, sizeof(struct cgroup));
-	for (size_t lane = 0; lane < lanes->count; lane++) {
-		AUTO_FREE char *path = xformat("%s/%zu", parent->group.path, lane);
-		struct cgroup *group = &lanes->groups[hierarchy][lane];
+	cgroups->groups[hierarchy] = xcalloc(cgroups->count, sizeof(struct cgroup));
+	for (size_t slot = 0; slot < cgroups->count; slot++) {
+		AUTO_FREE char *path = xformat("%s/%zu", parent->group.path, slot);
+		struct cgroup *group = &cgroups->groups[hierarchy][slot];
 
 		if (cgroup_create(path, group, err) < 0)
 			return -1;
-		set_cap(group, "memory.max", caps->memory);
-		set_cap(group, "memory.limit_in_bytes", caps->memory);
-		set_cap(group, "pids.max", caps->processes);
+		set_cap(group, "memory.max", limits->memory);
+		set_cap(group, "memory.limit_in_bytes", limits->memory);
+		set_cap(group, "pids.max", limits->processes);
 	}
 	return 0;
 }
 
-void lanes_open(struct lanes *lanes, size_t count, const struct caps *caps)
+void worker_cgroups_open(struct worker_cgroups *cgroups, size_t count, const struct limits *limits)
 {
 	struct error ignored;
 
-	*lanes = (struct lanes){ .count = count };
+	*cgroups = (struct worker_cgroups){ .count = count };
 	for (int hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
-		if (open_groups(lanes, hierarchy, caps,
-				hierarchy == HIERARCHY_V2 ? &lanes->no_cgroup : &ignored) < 0)
-			close_groups(lanes, hierarchy);
+		if (open_groups(cgroups, hierarchy, limits,
+				hierarchy == HIERARCHY_V2 ? &cgroups->no_cgroup : &ignored) < 0)
+			close_groups(cgroups, hierarchy);
 }
 
-const struct cgroup *lanes_cgroup(const struct lanes *lanes, size_t lane)
+const struct cgroup *worker_cgroups_at(const struct worker_cgroups *cgroups, size_t slot)
 {
-	return lanes->groups[HIERARCHY_V2] ? &lanes->groups[HIERARCHY_V2][lane] : NULL;
+	return cgroups->groups[HIERARCHY_V2] ? &cgroups->groups[HIERARCHY_V2][slot] : NULL;
 }
 
-void lanes_join(const struct lanes *lanes, size_t lane)
+void worker_cgroups_join(const struct worker_cgroups *cgroups, size_t slot)
 {
 	/* A thread that moves itself needs no machine-wide lock, as a write to cgroup.procs would.
 	 */
 	for (int hierarchy = HIERARCHY_MEMORY; hierarchy < HIERARCHY_COUNT; hierarchy++)
-		if (lanes->groups[hierarchy])
-			file_write_at(lanes->groups[hierarchy][lane].fd, "tasks", "0");
+		if (cgroups->groups[hierarchy])
+			file_write_at(cgroups->groups[hierarchy][slot].fd, "tasks", "0");
 }
 
-uint64_t lanes_memory_kills(const struct lanes *lanes, size_t lane)
+uint64_t worker_cgroups_memory_kills(const struct worker_cgroups *cgroups, size_t slot)
 {
 	AUTO(text_free) struct text events = { 0 };
 
-	if (lanes->groups[HIERARCHY_MEMORY])
-		file_read_at(lanes->groups[HIERARCHY_MEMORY][lane].fd, "memory.oom_control",
+	if (cgroups->groups[HIERARCHY_MEMORY])
+		file_read_at(cgroups->groups[HIERARCHY_MEMORY][slot].fd, "memory.oom_control",
 			     &events);
-	else if (lanes->groups[HIERARCHY_V2])
-		file_read_at(lanes->groups[HIERARCHY_V2][lane].fd, "memory.events", &events);
+	else if (cgroups->groups[HIERARCHY_V2])
+		file_read_at(cgroups->groups[HIERARCHY_V2][slot].fd, "memory.events", &events);
 
 	const char *line = strstr(text_string(&events), "\noom_kill ");
 
 	return line ? strtoull(line + strlen("\noom_kill "), NULL, 10) : 0;
 }
 
-void lanes_close(struct lanes *lanes)
+void worker_cgroups_close(struct worker_cgroups *cgroups)
 {
 	for (int hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
-		close_groups(lanes, hierarchy);
+		close_groups(cgroups, hierarchy);
 }

@@ -7,7 +7,7 @@
 
 #include "cgroup/temporary.h"
 
-struct caps {
+struct limits {
 	uint64_t memory, output, disk; /* bytes */
 	uint64_t processes;	       /* threads count too */
 	uint64_t time_ns;	       /* 0: work it out from the golden runs */
@@ -20,18 +20,18 @@ enum hierarchy {
 	HIERARCHY_COUNT
 };
 
-struct lanes {
+struct worker_cgroups {
 	size_t count;
-	struct owned_cgroup parents[HIERARCHY_COUNT];
+	struct temporary_cgroup parents[HIERARCHY_COUNT];
 	struct cgroup *groups[HIERARCHY_COUNT]; /* `count` in each; NULL where none could be made */
 	struct error no_cgroup;			/* why v2 has none */
 };
 
-void lanes_open(struct lanes *lanes, size_t count, const struct caps *caps);
+void worker_cgroups_open(struct worker_cgroups *cgroups, size_t count, const struct limits *limits);
 /* The lane's v2 cgroup, or NULL. */
-const struct cgroup *lanes_cgroup(const struct lanes *lanes, size_t lane);
+const struct cgroup *worker_cgroups_at(const struct worker_cgroups *cgroups, size_t slot);
 /* Moves the calling process, which has one thread, into the lane's v1 cgroups. */
-void lanes_join(const struct lanes *lanes, size_t lane);
+void worker_cgroups_join(const struct worker_cgroups *cgroups, size_t slot);
 /* How many processes the kernel has killed so far for the lane's memory cap. */
-uint64_t lanes_memory_kills(const struct lanes *lanes, size_t lane);
-void lanes_close(struct lanes *lanes);
+uint64_t worker_cgroups_memory_kills(const struct worker_cgroups *cgroups, size_t slot);
+void worker_cgroups_close(struct worker_cgroups *cgroups);

@@ -8,12 +8,12 @@
 
 #include <sys/param.h>
 
-#define LOOK_INTERVAL (100 * MILLISECOND)
+#define POLL_INTERVAL (100 * MILLISECOND)
 #define COUNT_INTERVAL (10 * MILLISECOND)
 #define SETTLE_PATIENCE (3 * SECOND) /* a thread in uninterruptible sleep may never stop */
 
-static int anchor_inside(const struct subject *subject, const char *root, struct strings *paths,
-			 struct error *err)
+static int anchor_inside(const struct attach_target *subject, const char *root,
+			 struct strings *paths, struct error *err)
 {
 	AUTO(strings_free) struct strings typed = *paths;
 
@@ -35,12 +35,13 @@ static int anchor_inside(const struct subject *subject, const char *root, struct
 	return 0;
 }
 
-int attachment_anchor_paths(const struct subject *subject, struct ruleset *rules, struct error *err)
+int attach_anchor_paths(const struct attach_target *subject, struct ruleset *rules,
+			struct error *err)
 {
 	AUTO_FREE char *root = subject->pid ? process_link(subject->pid, "root") : NULL;
 
 	if (!root || (!subject->root && strcmp(root, "/") == 0)) {
-		ruleset_anchor_paths(rules);
+		ruleset_resolve_paths(rules);
 		return 0;
 	}
 	VEC_EACH(rule, &rules->rules)
@@ -53,8 +54,8 @@ int attachment_anchor_paths(const struct subject *subject, struct ruleset *rules
 /* Ctrl-Z is not heeded: a tracer that stood still would stop its target too. */
 static void wait_until(struct attachment *attachment, uint64_t deadline)
 {
-	struct wake wake = supervisor_wait(&attachment->session.supervisor, NULL, deadline);
-	int signal = wake.kind == WAKE_SIGNAL ? wake.signal : 0;
+	struct loop_event wake = loop_wait(&attachment->session.loop, NULL, deadline);
+	int signal = wake.kind == LOOP_SIGNAL ? wake.signal : 0;
 	struct sigaction action = { 0 };
 
 	if (signal == SIGHUP)
@@ -68,12 +69,12 @@ static void settle(struct attachment *attachment)
 {
 	uint64_t deadline = clock_now() + SETTLE_PATIENCE;
 
-	while (!engine_is_settled(attachment->session.engine) && clock_now() < deadline)
+	while (!engine_is_idle(attachment->session.engine) && clock_now() < deadline)
 		wait_until(attachment, clock_now() + MILLISECOND);
 }
 
-int attachment_open(struct attachment *attachment, enum engine_choice choice,
-		    const struct engine_job *job, struct error *err)
+int attach_open(struct attachment *attachment, enum engine_choice choice,
+		const struct engine_run *job, struct error *err)
 {
 	struct session *session = &attachment->session;
 
@@ -83,8 +84,8 @@ int attachment_open(struct attachment *attachment, enum engine_choice choice,
 	if (session_open(session, choice, job, err) < 0)
 		return -1;
 	attachment->attached = true;
-	for (size_t i = 0; i < session->supervisor.engine_count; i++) {
-		struct engine *engine = session->supervisor.engines[i];
+	for (size_t i = 0; i < session->loop.engine_count; i++) {
+		struct engine *engine = session->loop.engines[i];
 
 		if (engine->ops->attach(engine, session->subject, err) < 0)
 			return error_wrap(err, "%s", attachment->subject.label);
@@ -93,21 +94,21 @@ int attachment_open(struct attachment *attachment, enum engine_choice choice,
 	return 0;
 }
 
-void attachment_fire(struct attachment *attachment)
+void attach_fire(struct attachment *attachment)
 {
 	attachment->faulting = true;
 	if (!attachment->hurried && !attachment->stop_asked)
-		engine_fire(attachment->session.engine);
+		engine_arm(attachment->session.engine);
 }
 
-static bool subject_has_news(struct attachment *attachment, enum attachment_end *news)
+static bool attach_target_has_news(struct attachment *attachment, enum attach_end *news)
 {
-	if (clock_now() < attachment->next_look)
+	if (clock_now() < attachment->next_poll_ns)
 		return false;
-	enum subject_state state = subject_state(&attachment->subject);
+	enum attach_target_state state = attach_target_state(&attachment->subject);
 	bool was_empty = attachment->was_empty;
 
-	attachment->next_look = clock_now() + LOOK_INTERVAL;
+	attachment->next_poll_ns = clock_now() + POLL_INTERVAL;
 	attachment->was_empty = state == SUBJECT_EMPTY;
 	if (state == SUBJECT_EMPTY)
 		*news = END_EMPTY;
@@ -116,60 +117,60 @@ static bool subject_has_news(struct attachment *attachment, enum attachment_end 
 	return state == SUBJECT_EMPTY ? !was_empty : state != SUBJECT_RUNNING;
 }
 
-enum attachment_end attachment_wait(struct attachment *attachment, uint64_t deadline)
+enum attach_end attach_wait(struct attachment *attachment, uint64_t deadline)
 {
 	const struct engine *engine = attachment->session.engine;
-	enum attachment_end news = END_EXITED;
+	enum attach_end news = END_EXITED;
 	bool counts = attachment->faulting && attachment->rules->rules.count &&
-		      attachment->rules->rules.items[0].cap;
+		      attachment->rules->rules.items[0].max_faults;
 
 	while (!attachment->stop_asked && !attachment->hurried) {
-		if (subject_has_news(attachment, &news))
+		if (attach_target_has_news(attachment, &news))
 			return news;
 		/* A delay that is under way is part of its fault. */
-		if (counts && engine_is_spent(engine, attachment->rules) &&
-		    engine_is_settled(engine))
+		if (counts && engine_counts_reached(engine, attachment->rules) &&
+		    engine_is_idle(engine))
 			return END_COUNT;
 		uint64_t now = clock_now(), soon = counts ? now + COUNT_INTERVAL : NEVER;
 
 		if (now >= deadline)
 			return END_DURATION;
-		wait_until(attachment, MIN(MIN(deadline, soon), attachment->next_look));
+		wait_until(attachment, MIN(MIN(deadline, soon), attachment->next_poll_ns));
 	}
 	attachment->stop_asked = false;
 	return END_SIGNAL;
 }
 
-void attachment_release(struct attachment *attachment)
+void attach_release(struct attachment *attachment)
 {
 	struct engine *engine = attachment->session.engine;
 
 	if (!attachment->attached)
 		return;
 	attachment->attached = attachment->faulting = false;
-	engine_disarm(engine);
+	engine_disarm_sync(engine);
 	if (engine->ops->detach)
 		engine->ops->detach(engine);
 	settle(attachment);
 	session_flush(&attachment->session);
 }
 
-void attachment_cease(struct attachment *attachment)
+void attach_cease(struct attachment *attachment)
 {
 	attachment->faulting = false;
-	engine_disarm(attachment->session.engine);
+	engine_disarm_sync(attachment->session.engine);
 	if (attachment->session.recorder)
-		attachment_release(attachment);
+		attach_release(attachment);
 }
 
-void attachment_close(struct attachment *attachment)
+void attach_close(struct attachment *attachment)
 {
-	attachment_release(attachment);
+	attach_release(attachment);
 	session_close(&attachment->session);
-	subject_close(&attachment->subject);
+	attach_target_close(&attachment->subject);
 }
 
-const char *attachment_end_name(enum attachment_end end)
+const char *attach_end_name(enum attach_end end)
 {
 	static const char *const names[] = {
 		[END_DURATION] = "duration", [END_COUNT] = "count",	    [END_SIGNAL] = "signal",

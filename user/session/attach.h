@@ -3,7 +3,7 @@
 
 #include "session/session.h"
 
-enum attachment_end {
+enum attach_end {
 	END_DURATION,
 	END_COUNT,
 	END_SIGNAL,
@@ -12,30 +12,30 @@ enum attachment_end {
 	END_EMPTY, /* no end: the last process has left a cgroup that is still there */
 };
 
-/* It starts zeroed, and needs attachment_close even after a failure. */
+/* It starts zeroed, and needs attach_close even after a failure. */
 struct attachment {
-	struct subject subject;
+	struct attach_target subject;
 	struct session session;
 	const struct ruleset *rules;
 	bool attached, faulting, was_empty;
-	bool stop_asked;    /* by a signal that has not been answered yet */
-	bool hurried;	    /* nobody is left to wait for an epilogue */
-	uint64_t next_look; /* at the subject */
+	bool stop_asked;       /* by a signal that has not been answered yet */
+	bool hurried;	       /* nobody is left to wait for an epilogue */
+	uint64_t next_poll_ns; /* at the subject */
 };
 
 /* Makes the rules' paths absolute, as the subject sees them. */
-int attachment_anchor_paths(const struct subject *subject, struct ruleset *rules,
-			    struct error *err);
+int attach_anchor_paths(const struct attach_target *subject, struct ruleset *rules,
+			struct error *err);
 /* Takes hold of `subject`, which has been found. It may return in a child; see keeper.h. */
-int attachment_open(struct attachment *attachment, enum engine_choice choice,
-		    const struct engine_job *job, struct error *err);
+int attach_open(struct attachment *attachment, enum engine_choice choice,
+		const struct engine_run *job, struct error *err);
 /* Makes the faults live. */
-void attachment_fire(struct attachment *attachment);
-enum attachment_end attachment_wait(struct attachment *attachment, uint64_t deadline);
+void attach_fire(struct attachment *attachment);
+enum attach_end attach_wait(struct attachment *attachment, uint64_t deadline);
 /* Ends the faults, and any tracing that only served them. */
-void attachment_cease(struct attachment *attachment);
+void attach_cease(struct attachment *attachment);
 /* Lets go of the target, and delivers the last events. */
-void attachment_release(struct attachment *attachment);
-void attachment_close(struct attachment *attachment);
+void attach_release(struct attachment *attachment);
+void attach_close(struct attachment *attachment);
 
-const char *attachment_end_name(enum attachment_end end);
+const char *attach_end_name(enum attach_end end);

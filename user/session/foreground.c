@@ -31,7 +31,7 @@ static bool is_ignored(int signal)
 	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-static void take_signal(struct foreground *state, const struct wake *wake)
+static void take_signal(struct foreground *state, const struct loop_event *wake)
 {
 	int signal = wake->signal;
 
@@ -49,19 +49,19 @@ static void take_signal(struct foreground *state, const struct wake *wake)
 	}
 }
 
-int foreground_wait(struct supervisor *supervisor, pid_t command)
+int foreground_wait(struct loop *loop, pid_t command)
 {
 	struct foreground state = { .command = command, .running = true, .deadline = NEVER };
 
-	supervisor->wants_alone = true;
+	loop->report_no_children = true;
 	while (state.running || !state.ending) {
-		struct wake wake = supervisor_wait(supervisor, NULL, state.deadline);
+		struct loop_event wake = loop_wait(loop, NULL, state.deadline);
 
-		if (wake.kind == WAKE_ALONE)
+		if (wake.kind == LOOP_NO_CHILDREN)
 			break;
-		if (wake.kind == WAKE_SIGNAL) {
+		if (wake.kind == LOOP_SIGNAL) {
 			take_signal(&state, &wake);
-		} else if (wake.kind == WAKE_DEADLINE) {
+		} else if (wake.kind == LOOP_DEADLINE) {
 			kill(command, SIGKILL);
 			state.deadline = NEVER;
 		} else if (state.running && wake.pid == command) {

@@ -17,7 +17,7 @@
 #define SPIN (120 * MICROSECOND)
 #define POLL_INTERVAL (500 * MICROSECOND) /* however busy the tracees keep us */
 
-int supervisor_open(struct supervisor *supervisor, const int *signals, struct error *err)
+int loop_open(struct loop *loop, const int *signals, struct error *err)
 {
 	sigset_t wanted;
 
@@ -25,154 +25,150 @@ int supervisor_open(struct supervisor *supervisor, const int *signals, struct er
 	sigaddset(&wanted, SIGCHLD);
 	for (; *signals; signals++)
 		sigaddset(&wanted, *signals);
-	*supervisor =
-		(struct supervisor){ .signals = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK) };
-	if (supervisor->signals < 0)
+	*loop = (struct loop){ .signals = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK) };
+	if (loop->signals < 0)
 		return error_sys(err, "cannot watch for signals");
 	sigaddset(&wanted, SIGPIPE);
-	sigprocmask(SIG_BLOCK, &wanted, &supervisor->old_mask);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &supervisor->old_sigchld);
+	sigprocmask(SIG_BLOCK, &wanted, &loop->old_mask);
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &loop->old_sigchld);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	getrlimit(RLIMIT_NOFILE, &supervisor->old_files);
-	rlim_t most = supervisor->old_files.rlim_max;
+	getrlimit(RLIMIT_NOFILE, &loop->old_files);
+	rlim_t max = loop->old_files.rlim_max;
 
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ max, max });
 	return 0;
 }
 
-void supervisor_add(struct supervisor *supervisor, struct engine *engine)
+void loop_add(struct loop *loop, struct engine *engine)
 {
-	supervisor->engines[supervisor->engine_count++] = engine;
+	loop->engines[loop->engine_count++] = engine;
 }
 
-void supervisor_restore(const struct supervisor *supervisor)
+void loop_restore(const struct loop *loop)
 {
-	setrlimit(RLIMIT_NOFILE, &supervisor->old_files);
-	sigaction(SIGCHLD, &supervisor->old_sigchld, NULL);
-	sigprocmask(SIG_SETMASK, &supervisor->old_mask, NULL);
+	setrlimit(RLIMIT_NOFILE, &loop->old_files);
+	sigaction(SIGCHLD, &loop->old_sigchld, NULL);
+	sigprocmask(SIG_SETMASK, &loop->old_mask, NULL);
 }
 
-void supervisor_close(struct supervisor *supervisor)
+void loop_close(struct loop *loop)
 {
-	if (supervisor->signals > 0)
-		fd_close(&supervisor->signals);
-	VEC_FREE(&supervisor->waiting);
+	if (loop->signals > 0)
+		fd_close(&loop->signals);
+	VEC_FREE(&loop->waiting);
 }
 
 /*
  * Takes all that waitpid has before any is handled: it always offers the same tracee first, which
  * would starve the others.
  */
-static void collect(struct supervisor *supervisor)
+static void collect(struct loop *loop)
 {
 	struct wait_result result;
 
-	supervisor->waiting.count = supervisor->handled = 0;
+	loop->waiting.count = loop->handled = 0;
 	while ((result.pid = waitpid(-1, &result.wait_status, WNOHANG | WUNTRACED)) > 0)
-		*VEC_ADD(&supervisor->waiting) = result;
-	supervisor->alone = result.pid < 0 && errno == ECHILD;
+		*VEC_ADD(&loop->waiting) = result;
+	loop->no_children = result.pid < 0 && errno == ECHILD;
 }
 
 /* Returns whether one of the collected results is for the caller. */
-static bool dispatch(struct supervisor *supervisor, struct wake *wake)
+static bool dispatch(struct loop *loop, struct loop_event *wake)
 {
-	while (supervisor->handled < supervisor->waiting.count) {
-		struct wait_result result = supervisor->waiting.items[supervisor->handled++];
+	while (loop->handled < loop->waiting.count) {
+		struct wait_result result = loop->waiting.items[loop->handled++];
 		uint64_t arrived = clock_now();
 		bool for_caller = true;
 
-		for (size_t i = 0; i < supervisor->engine_count; i++) {
-			struct engine *engine = supervisor->engines[i];
+		for (size_t i = 0; i < loop->engine_count; i++) {
+			struct engine *engine = loop->engines[i];
 
 			if (engine->ops->notice)
 				for_caller &=
 					engine->ops->notice(engine, result.pid, result.wait_status);
 		}
 		if (for_caller) {
-			*wake = (struct wake){ .kind = WAKE_CHILD,
-					       .pid = result.pid,
-					       .wait_status = result.wait_status };
+			*wake = (struct loop_event){ .kind = LOOP_CHILD,
+						     .pid = result.pid,
+						     .wait_status = result.wait_status };
 			return true;
 		}
-		supervisor->stops_come_fast = arrived - supervisor->last_stop < SPIN;
-		supervisor->last_stop = clock_now();
+		loop->stops_come_fast = arrived - loop->last_stop < SPIN;
+		loop->last_stop = clock_now();
 	}
 	return false;
 }
 
-static bool keeps_spinning(const struct supervisor *supervisor, uint64_t now)
+static bool keeps_spinning(const struct loop *loop, uint64_t now)
 {
-	return supervisor->may_spin && supervisor->stops_come_fast &&
-	       now - supervisor->last_stop < SPIN;
+	return loop->may_spin && loop->stops_come_fast && now - loop->last_stop < SPIN;
 }
 
-static bool read_signal(const struct supervisor *supervisor, struct wake *wake)
+static bool read_signal(const struct loop *loop, struct loop_event *wake)
 {
 	struct signalfd_siginfo info;
 
-	if (read(supervisor->signals, &info, sizeof(info)) != sizeof(info) ||
-	    info.ssi_signo == SIGCHLD)
+	if (read(loop->signals, &info, sizeof(info)) != sizeof(info) || info.ssi_signo == SIGCHLD)
 		return false;
-	*wake = (struct wake){ .kind = WAKE_SIGNAL,
-			       .signal = (int)info.ssi_signo,
-			       .from_terminal = info.ssi_code == SI_KERNEL };
+	*wake = (struct loop_event){ .kind = LOOP_SIGNAL,
+				     .signal = (int)info.ssi_signo,
+				     .from_terminal = info.ssi_code == SI_KERNEL };
 	return true;
 }
 
 /* Lets the engines work, then sleeps until `until` at most. Returns whether `wake` was filled. */
-static bool doze(struct supervisor *supervisor, struct pollfd *watch, uint64_t until,
-		 struct wake *wake)
+static bool doze(struct loop *loop, struct pollfd *watch, uint64_t until, struct loop_event *wake)
 {
-	struct pollfd fds[2 + COUNT_OF(supervisor->engines)] = {
-		{ .fd = supervisor->signals, .events = POLLIN },
+	struct pollfd fds[2 + COUNT_OF(loop->engines)] = {
+		{ .fd = loop->signals, .events = POLLIN },
 		watch ? *watch : (struct pollfd){ .fd = -1 },
 	};
 
-	for (size_t i = 0; i < supervisor->engine_count; i++) {
-		struct engine *engine = supervisor->engines[i];
+	for (size_t i = 0; i < loop->engine_count; i++) {
+		struct engine *engine = loop->engines[i];
 		uint64_t due = engine->ops->work ? engine->ops->work(engine) : NEVER;
 
 		until = MIN(until, due);
 		fds[2 + i] = (struct pollfd){ .fd = engine->fd, .events = POLLIN };
 	}
-	if (supervisor->ticker.tick) {
-		uint64_t due = supervisor->ticker.tick(supervisor->ticker.context);
+	if (loop->ticker.tick) {
+		uint64_t due = loop->ticker.tick(loop->ticker.context);
 
 		until = MIN(until, due);
 	}
 	uint64_t now = clock_now();
 	struct timespec patience = clock_timespec(until > now ? until - now : 0);
 
-	ppoll(fds, 2 + supervisor->engine_count, until == NEVER ? NULL : &patience, NULL);
-	supervisor->next_poll = clock_now() + POLL_INTERVAL;
-	if (fds[0].revents && read_signal(supervisor, wake))
+	ppoll(fds, 2 + loop->engine_count, until == NEVER ? NULL : &patience, NULL);
+	loop->next_poll = clock_now() + POLL_INTERVAL;
+	if (fds[0].revents && read_signal(loop, wake))
 		return true;
 	if (!watch || !fds[1].revents)
 		return false;
 	watch->revents = fds[1].revents;
-	*wake = (struct wake){ .kind = WAKE_READY };
+	*wake = (struct loop_event){ .kind = LOOP_READY };
 	return true;
 }
 
-struct wake supervisor_wait(struct supervisor *supervisor, struct pollfd *watch, uint64_t deadline)
+struct loop_event loop_wait(struct loop *loop, struct pollfd *watch, uint64_t deadline)
 {
-	struct wake wake;
+	struct loop_event wake;
 
 	for (;;) {
-		if (dispatch(supervisor, &wake))
+		if (dispatch(loop, &wake))
 			return wake;
-		if (supervisor->alone && supervisor->wants_alone)
-			return (struct wake){ .kind = WAKE_ALONE };
+		if (loop->no_children && loop->report_no_children)
+			return (struct loop_event){ .kind = LOOP_NO_CHILDREN };
 		uint64_t now = clock_now();
-		bool spinning = keeps_spinning(supervisor, now), woken = false;
+		bool spinning = keeps_spinning(loop, now), woken = false;
 
 		if (now >= deadline)
-			return (struct wake){ .kind = WAKE_DEADLINE };
+			return (struct loop_event){ .kind = LOOP_DEADLINE };
 		/* SIGCHLD is pending from a child's change until it is read, and collect() follows
 		 * that. */
-		if (!spinning || now >= supervisor->next_poll)
-			woken = doze(supervisor, watch, spinning ? now : deadline, &wake);
-		collect(supervisor);
+		if (!spinning || now >= loop->next_poll)
+			woken = doze(loop, watch, spinning ? now : deadline, &wake);
+		collect(loop);
 		if (woken)
 			return wake;
 	}

@@ -18,13 +18,13 @@ struct ticker {
 	void *context;
 };
 
-struct supervisor {
+struct loop {
 	struct engine *engines[2]; /* the one that injects, and perhaps another that records */
 	size_t engine_count;
 	struct ticker ticker; /* may be zeroed */
 	int signals;
 	bool may_spin; /* there is a core to spare */
-	bool wants_alone;
+	bool report_no_children;
 
 	/* What this process started with, and its children must get back. */
 	sigset_t old_mask;
@@ -34,16 +34,16 @@ struct supervisor {
 	VEC(struct wait_result) waiting; /* collected from waitpid, and not yet handled */
 	size_t handled;
 	uint64_t last_stop, next_poll;
-	bool stops_come_fast, alone;
+	bool stops_come_fast, no_children;
 };
 
-struct wake {
+struct loop_event {
 	enum {
-		WAKE_DEADLINE,
-		WAKE_READY,  /* the descriptor that was watched */
-		WAKE_SIGNAL, /* to this process */
-		WAKE_CHILD,  /* a child or a tracee ended, or job control stopped it */
-		WAKE_ALONE,  /* none is left; only with `wants_alone` */
+		LOOP_DEADLINE,
+		LOOP_READY,	  /* the descriptor that was watched */
+		LOOP_SIGNAL,	  /* to this process */
+		LOOP_CHILD,	  /* a child or a tracee ended, or job control stopped it */
+		LOOP_NO_CHILDREN, /* none is left; only with `report_no_children` */
 	} kind;
 	pid_t pid;
 	int wait_status;
@@ -55,12 +55,12 @@ struct wake {
  * Blocks `signals` (a list that ends with 0), so that they arrive as wakes; and makes orphans our
  * children. Open it before any engine: it raises the limit on descriptors, which kprobes use.
  */
-int supervisor_open(struct supervisor *supervisor, const int *signals, struct error *err);
+int loop_open(struct loop *loop, const int *signals, struct error *err);
 /* The engine is armed, and stays the caller's. */
-void supervisor_add(struct supervisor *supervisor, struct engine *engine);
+void loop_add(struct loop *loop, struct engine *engine);
 /* `watch` may be NULL. */
-struct wake supervisor_wait(struct supervisor *supervisor, struct pollfd *watch, uint64_t deadline);
-/* In a child: undoes what supervisor_open changed. */
-void supervisor_restore(const struct supervisor *supervisor);
+struct loop_event loop_wait(struct loop *loop, struct pollfd *watch, uint64_t deadline);
+/* In a child: undoes what loop_open changed. */
+void loop_restore(const struct loop *loop);
 /* Does nothing to a zeroed one. The signals stay blocked. */
-void supervisor_close(struct supervisor *supervisor);
+void loop_close(struct loop *loop);

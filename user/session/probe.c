@@ -16,13 +16,13 @@ int probe_child(void)
 
 int probe_cgroup(struct error *why_not)
 {
-	AUTO(owned_cgroup_remove) struct owned_cgroup cgroup = { 0 };
+	AUTO(temporary_cgroup_remove) struct temporary_cgroup cgroup = { 0 };
 
-	return owned_cgroup_make(NULL, &cgroup, why_not);
+	return temporary_cgroup_make(NULL, &cgroup, why_not);
 }
 
 /* Returns the child's exit status, or -1. */
-static int run_child(enum engine_choice choice, const struct engine_job *job, struct error *err)
+static int run_child(enum engine_choice choice, const struct engine_run *job, struct error *err)
 {
 	static char *const argv[] = { "/proc/self/exe", PROBE_ARGUMENT, NULL };
 	struct session session = { 0 };
@@ -30,14 +30,14 @@ static int run_child(enum engine_choice choice, const struct engine_job *job, st
 		   session_run(&session, argv, err) == 0;
 
 	session_close(&session);
-	supervisor_restore(&session.supervisor);
+	loop_restore(&session.loop);
 	return ran ? wait_status_code(session.wait_status) : -1;
 }
 
 int probe_injection(enum engine_choice choice, struct error *why_not)
 {
 	AUTO(ruleset_free) struct ruleset rules = { 0 };
-	const struct engine_job job = { .rules = &rules };
+	const struct engine_run job = { .rules = &rules };
 
 	if (!ruleset_add(&rules, PROBE_RULE, SPELLING_EXACT, "the probe", why_not))
 		return -1;
@@ -57,7 +57,7 @@ int probe_recording(struct error *why_not)
 {
 	const struct ruleset none = { 0 };
 	bool seen = false;
-	const struct engine_job job = { .rules = &none,
+	const struct engine_run job = { .rules = &none,
 					.record = SF_RECORD_CALLS,
 					.sink = { .take = look_for_socket, .context = &seen } };
 

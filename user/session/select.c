@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-static int open_hook(enum engine_choice hook, const struct engine_needs *needs,
+static int open_hook(enum engine_choice hook, const struct engine_config *needs,
 		     const struct ruleset *rules, struct engine **out, struct error *err)
 {
 	AUTO(engine_close_at) struct engine *engine = NULL;
@@ -24,7 +24,7 @@ static int open_hook(enum engine_choice hook, const struct engine_needs *needs,
 }
 
 /* Opens the hook that was named, or else the first that loads and can carry out the rules. */
-static int open_some_hook(enum engine_choice choice, const struct engine_needs *needs,
+static int open_some_hook(enum engine_choice choice, const struct engine_config *needs,
 			  const struct ruleset *rules, struct engine **out, struct error *err)
 {
 	AUTO(text_free) struct text reasons = { 0 };
@@ -41,7 +41,7 @@ static int open_some_hook(enum engine_choice choice, const struct engine_needs *
 	return error_hint(err, "use --engine ptrace, or auto; `sysfault doctor` says more");
 }
 
-int engine_open(enum engine_choice choice, const struct engine_needs *needs, struct engine **out,
+int engine_open(enum engine_choice choice, const struct engine_config *needs, struct engine **out,
 		struct error *err)
 {
 	if (choice != ENGINE_PTRACE)
@@ -59,14 +59,14 @@ int engine_lacks_cgroup(const struct error *cause, struct error *err)
 	return error_hint(err, "%s", cause->hint);
 }
 
-static int needs_of(const struct engine_request *request, struct engine_needs *out,
+static int needs_of(const struct engine_request *request, struct engine_config *out,
 		    struct error *err)
 {
-	*out = (struct engine_needs){
-		.most_rules = request->job->rules->rules.count,
+	*out = (struct engine_config){
+		.max_rules = request->job->rules->rules.count,
 		.record = request->job->record,
-		.lanes = request->cgroup,
-		.lane_count = 1,
+		.cgroups = request->cgroup,
+		.slot_count = 1,
 		.subject = request->subject,
 	};
 	return request->cgroup ? 0 : engine_lacks_cgroup(request->no_cgroup, err);
@@ -75,7 +75,7 @@ static int needs_of(const struct engine_request *request, struct engine_needs *o
 static int open_ebpf(const struct engine_request *request, struct engine **out, struct error *err)
 {
 	const struct ruleset *rules = request->job->rules;
-	struct engine_needs needs;
+	struct engine_config needs;
 
 	VEC_EACH(rule, &rules->rules)
 		if (ebpf_check_rule(ENGINE_EBPF, rule, err) < 0)
@@ -90,7 +90,7 @@ static int open_ebpf(const struct engine_request *request, struct engine **out, 
 int engine_open_recorder(const struct engine_request *request, struct engine **out,
 			 struct error *err)
 {
-	struct engine_needs needs;
+	struct engine_config needs;
 
 	return needs_of(request, &needs, err) < 0 ? -1 : ebpf_open(ENGINE_EBPF, &needs, out, err);
 }
@@ -99,7 +99,7 @@ int engine_choose(const struct engine_request *request, struct engine **out,
 		  struct error *passed_over, struct error *err)
 {
 	passed_over->message[0] = '\0';
-	if (program_check(request->job->rules, err) < 0)
+	if (compile_check(request->job->rules, err) < 0)
 		return -1;
 	if (request->choice >= ENGINE_EBPF)
 		return open_ebpf(request, out, err);

@@ -7,7 +7,7 @@
 int engine_lacks_cgroup(const struct error *cause, struct error *err);
 
 /* `choice` is not ENGINE_AUTO. */
-int engine_open(enum engine_choice choice, const struct engine_needs *needs, struct engine **out,
+int engine_open(enum engine_choice choice, const struct engine_config *needs, struct engine **out,
 		struct error *err);
 /*
  * Opens an engine that can carry out all the rules, for one target: `subject`, or else a child in
@@ -16,10 +16,10 @@ int engine_open(enum engine_choice choice, const struct engine_needs *needs, str
  */
 struct engine_request {
 	enum engine_choice choice;
-	const struct engine_job *job;
+	const struct engine_run *job;
 	const struct cgroup *cgroup;
 	const struct error *no_cgroup;
-	const struct subject *subject;
+	const struct attach_target *subject;
 };
 int engine_choose(const struct engine_request *request, struct engine **out,
 		  struct error *passed_over, struct error *err);

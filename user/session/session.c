@@ -22,9 +22,9 @@ static bool has_spare_core(void)
 
 /* ptrace could record too, but only by stopping the target at every call. */
 static int arm_recorder(struct session *session, struct engine_request request,
-			struct engine_job *job, struct error *err)
+			struct engine_run *job, struct error *err)
 {
-	struct engine_job recording = *job;
+	struct engine_run recording = *job;
 	struct error ignored;
 
 	recording.record &= ~SF_RECORD_FAULTS;
@@ -36,7 +36,7 @@ static int arm_recorder(struct session *session, struct engine_request request,
 	}
 	job->record &= ~SF_RECORD_PROCESSES;
 	tracer_pair(session->engine, session->recorder);
-	supervisor_add(&session->supervisor, session->recorder);
+	loop_add(&session->loop, session->recorder);
 	return session->recorder->ops->arm(session->recorder, &recording, err);
 }
 
@@ -45,7 +45,7 @@ static const struct cgroup *aim(struct session *session, bool for_ebpf, struct e
 {
 	if (!session->subject) {
 		if (for_ebpf)
-			owned_cgroup_make(NULL, &session->cgroup, no_cgroup);
+			temporary_cgroup_make(NULL, &session->cgroup, no_cgroup);
 		return cgroup_of(session);
 	}
 	error_fill(no_cgroup, EOPNOTSUPP, "the target has one only in a v1 hierarchy");
@@ -53,16 +53,16 @@ static const struct cgroup *aim(struct session *session, bool for_ebpf, struct e
 	return session->subject->is_v1 ? NULL : &session->subject->cgroup;
 }
 
-int session_open(struct session *session, enum engine_choice choice, const struct engine_job *job,
+int session_open(struct session *session, enum engine_choice choice, const struct engine_run *job,
 		 struct error *err)
 {
-	struct engine_job own = *job;
+	struct engine_run own = *job;
 	struct error no_cgroup = { 0 };
 
-	if (supervisor_open(&session->supervisor, foreground_signals(), err) < 0)
+	if (loop_open(&session->loop, foreground_signals(), err) < 0)
 		return -1;
 	session->choice = choice;
-	session->supervisor.may_spin = has_spare_core();
+	session->loop.may_spin = has_spare_core();
 
 	bool for_ebpf = choice != ENGINE_PTRACE || job->record & SF_RECORD_WATCH;
 	const struct engine_request request = { choice, job, aim(session, for_ebpf, &no_cgroup),
@@ -79,28 +79,28 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 		return -1;
 	if (session->engine->ops->arm(session->engine, &own, err) < 0)
 		return -1;
-	supervisor_add(&session->supervisor, session->engine);
+	loop_add(&session->loop, session->engine);
 	return 0;
 }
 
 void session_flush(struct session *session)
 {
-	for (size_t i = 0; i < session->supervisor.engine_count; i++)
-		engine_flush(session->supervisor.engines[i]);
+	for (size_t i = 0; i < session->loop.engine_count; i++)
+		engine_flush(session->loop.engines[i]);
 }
 
 int session_run(struct session *session, char *const *argv, struct error *err)
 {
-	const struct launch launch = { argv, session->engine, cgroup_of(session), NULL, NULL };
+	const struct spawn spawn = { argv, session->engine, cgroup_of(session), NULL, NULL };
 	struct child child;
 
 	session->wait_status = W_EXITCODE(EXIT_SYSFAULT, 0);
-	if (launch_start(&session->supervisor, &launch, &child, err) < 0)
+	if (spawn_start(&session->loop, &spawn, &child, err) < 0)
 		return -1;
-	session->wait_status = foreground_wait(&session->supervisor, child.pid);
-	engine_disarm(session->engine);
+	session->wait_status = foreground_wait(&session->loop, child.pid);
+	engine_disarm_sync(session->engine);
 	session_flush(session);
-	return launch_finish(&child, argv[0], err);
+	return spawn_finish(&child, argv[0], err);
 }
 
 void session_close(struct session *session)
@@ -109,8 +109,8 @@ void session_close(struct session *session)
 		engine_close(TAKE(session->engine));
 	if (session->recorder)
 		engine_close(TAKE(session->recorder));
-	owned_cgroup_remove(&session->cgroup);
+	temporary_cgroup_remove(&session->cgroup);
 	if (!session->subject)
 		foreground_reap();
-	supervisor_close(&session->supervisor);
+	loop_close(&session->loop);
 }

@@ -6,9 +6,9 @@
 
 /* It starts zeroed, and needs session_close even after a failure. */
 struct session {
-	struct supervisor supervisor;
-	struct owned_cgroup cgroup; /* the command's, where there is the right to make one */
-	struct subject *subject;    /* in place of a command; see attachment.h */
+	struct loop loop;
+	struct temporary_cgroup cgroup; /* the command's, where there is the right to make one */
+	struct attach_target *subject;	/* in place of a command; see attachment.h */
 	enum engine_choice choice;
 	struct engine *engine;
 	struct engine *recorder;  /* eBPF, where ptrace injects and a watch is wanted; or NULL */
@@ -17,7 +17,7 @@ struct session {
 };
 
 /* Chooses the engine and arms it. Nothing is started yet. */
-int session_open(struct session *session, enum engine_choice choice, const struct engine_job *job,
+int session_open(struct session *session, enum engine_choice choice, const struct engine_run *job,
 		 struct error *err);
 /*
  * Runs the command in the foreground, until all its events are delivered. If it fails,

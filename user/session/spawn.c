@@ -26,41 +26,40 @@ static _Noreturn void give_up(int report, struct failure failure)
 	_exit(failure.code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-static _Noreturn void become(const struct supervisor *supervisor, const struct launch *launch,
-			     int report)
+static _Noreturn void become(const struct loop *loop, const struct spawn *spawn, int report)
 {
-	struct engine *engine = launch->engine;
+	struct engine *engine = spawn->engine;
 	char go = 0;
 
-	if (launch->prepare && launch->prepare(launch->context) < 0)
+	if (spawn->prepare && spawn->prepare(spawn->context) < 0)
 		give_up(report, (struct failure){ IN_PREPARE, errno });
 	if (engine && engine->ops->adopt && TEMP_FAILURE_RETRY(read(report, &go, 1)) != 1)
 		_exit(EXIT_SYSFAULT);
 	if (engine && engine->ops->enter && engine->ops->enter(engine) < 0)
 		give_up(report, (struct failure){ IN_ENGINE, errno });
-	supervisor_restore(supervisor);
-	execvp(launch->argv[0], launch->argv);
+	loop_restore(loop);
+	execvp(spawn->argv[0], spawn->argv);
 	give_up(report, (struct failure){ IN_EXEC, errno });
 }
 
-int launch_start(const struct supervisor *supervisor, const struct launch *launch,
-		 struct child *out, struct error *err)
+int spawn_start(const struct loop *loop, const struct spawn *spawn, struct child *out,
+		struct error *err)
 {
-	struct engine *engine = launch->engine;
+	struct engine *engine = spawn->engine;
 	int pair[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
 		return error_sys(err, "cannot make a socket pair");
 	AUTO_FD int ours = pair[0];
 	AUTO_FD int theirs = pair[1];
-	pid_t pid = process_clone(0, SIGCHLD, launch->cgroup ? launch->cgroup->fd : -1);
+	pid_t pid = process_clone(0, SIGCHLD, spawn->cgroup ? spawn->cgroup->fd : -1);
 
 	if (pid == 0) {
 		fd_close(&ours);
-		become(supervisor, launch, theirs);
+		become(loop, spawn, theirs);
 	}
 	if (pid < 0)
-		return error_sys(err, "cannot start a process for %s", launch->argv[0]);
+		return error_sys(err, "cannot start a process for %s", spawn->argv[0]);
 	if (engine && engine->ops->adopt) {
 		if (engine->ops->adopt(engine, pid, err) < 0) {
 			kill(pid, SIGKILL);
@@ -73,7 +72,7 @@ int launch_start(const struct supervisor *supervisor, const struct launch *launc
 	return 0;
 }
 
-int launch_finish(struct child *child, const char *program, struct error *err)
+int spawn_finish(struct child *child, const char *program, struct error *err)
 {
 	AUTO_FD int report = TAKE_FD(child->report);
 	struct failure failure;

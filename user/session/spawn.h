@@ -3,7 +3,7 @@
 
 #include "session/loop.h"
 
-struct launch {
+struct spawn {
 	char *const *argv;
 	struct engine *engine;	     /* NULL for a program that gets no faults */
 	const struct cgroup *cgroup; /* may be NULL */
@@ -17,10 +17,10 @@ struct child {
 	int report; /* the child writes here why it could not exec */
 };
 
-int launch_start(const struct supervisor *supervisor, const struct launch *launch,
-		 struct child *out, struct error *err);
+int spawn_start(const struct loop *loop, const struct spawn *spawn, struct child *out,
+		struct error *err);
 /*
  * Call it once the child has ended. Fails if that never got to run the program; it has then exited
  * with 127 or 126 as a shell would, or with EXIT_SYSFAULT.
  */
-int launch_finish(struct child *child, const char *program, struct error *err);
+int spawn_finish(struct child *child, const char *program, struct error *err);

@@ -66,7 +66,7 @@ static struct module *open_module(struct symbols *symbols, const char *name)
 	AUTO_FREE char *path = xformat("%s%s", symbols->root, name);
 
 	module = NEW(struct module);
-	module->dwfl = must_have(dwfl_begin(&callbacks));
+	module->dwfl = xcheck(dwfl_begin(&callbacks));
 	module->handle = dwfl_report_elf(module->dwfl, name, path, -1, 0, false);
 	dwfl_report_end(module->dwfl, NULL, NULL);
 	dwfl_module_info(module->handle, NULL, &module->start, NULL, NULL, NULL, NULL, NULL);

@@ -6,8 +6,8 @@
 
 #include <elfutils/libdwfl.h>
 
-#define MOST_REMEMBERED 4096 /* stacks of one process; deep recursion makes ever new ones */
-#define LONGEST_MAPS (256 << 10)
+#define MAX_REMEMBERED 4096 /* stacks of one process; deep recursion makes ever new ones */
+#define MAX_MAPS (256 << 10)
 
 /* A stack that was unwound. While its addresses lie at its places, it is the current stack. */
 struct known_stack {
@@ -125,7 +125,7 @@ static void read_modules(struct process *process, bool remembered)
 						       .set_initial_registers = set_registers };
 
 	if (!process->dwfl)
-		process->dwfl = must_have(dwfl_begin(&files));
+		process->dwfl = xcheck(dwfl_begin(&files));
 	report_modules(process, remembered);
 	if (dwfl_pid(process->dwfl) < 0)
 		dwfl_attach_state(process->dwfl, NULL, process->pid, &threads, process);
@@ -293,7 +293,7 @@ const struct stack *unwinder_unwind(struct unwinder *unwinder, pid_t pid, struct
 	for (struct known_stack *known = map_get(&process->by_pc, pc); known; known = known->next)
 		if (is_current(known, view))
 			return &known->stack;
-	if (++process->remembered % MOST_REMEMBERED == 0)
+	if (++process->remembered % MAX_REMEMBERED == 0)
 		map_free(&process->by_pc, free_known);
 
 	struct known_stack *known = unwind(unwinder, process, view);
@@ -328,7 +328,7 @@ void unwinder_add_module(struct unwinder *unwinder, pid_t pid, uint64_t start, u
 	struct text *maps = &process_of(unwinder, pid)->maps;
 
 	/* libdw tells files apart by their inodes, for which the offset in the text stands in. */
-	if (maps->length < LONGEST_MAPS && !strchr(path, '\n'))
+	if (maps->length < MAX_MAPS && !strchr(path, '\n'))
 		text_format(maps, "%" PRIx64 "-%" PRIx64 " r-xp 0 00:01 %zu %s\n", start, end,
 			    maps->length + 1, path);
 }

@@ -161,14 +161,14 @@ static void disconnect(struct store *store)
 	sqlite3_close(TAKE(store->db));
 }
 
-static struct store *new_store(const char *folder)
+static struct store *new_store(const char *directory)
 {
 	struct store *store = NEW(struct store);
 
 	/* With "./", SQLite cannot take a name that starts with "file:" for a URI. */
-	store->path =
-		xformat("%s%s/" STORE_FILE, after_prefix(folder, "file:") ? "./" : "", folder);
-	store->folder = xstrdup(folder);
+	store->path = xformat("%s%s/" STORE_FILE, after_prefix(directory, "file:") ? "./" : "",
+			      directory);
+	store->directory = xstrdup(directory);
 	store->lock = -1;
 	store->next_trial = 1;
 	return store;
@@ -181,7 +181,7 @@ static int switch_to_copy(struct store *store, struct error *err)
 
 	sqlite3_open("", &copy);
 
-	sqlite3_backup *backup = sqlite3_backup_init(must_have(copy), "main", store->db, "main");
+	sqlite3_backup *backup = sqlite3_backup_init(xcheck(copy), "main", store->db, "main");
 	int code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
 
 	sqlite3_backup_finish(backup);
@@ -192,53 +192,55 @@ static int switch_to_copy(struct store *store, struct error *err)
 		       : error_code(err, EIO, "%s: %s", store->path, sqlite3_errstr(code));
 }
 
-int store_peek(const char *folder, struct store **out, struct error *err)
+int store_open_read(const char *directory, struct store **out, struct error *err)
 {
-	AUTO(store_close_at) struct store *store = new_store(folder);
+	AUTO(store_close_at) struct store *store = new_store(directory);
 
 	if (access(store->path, R_OK) < 0) {
-		error_fill_errno(err, "%s is not a campaign folder: " STORE_FILE, folder);
+		error_fill_errno(err, "%s is not a campaign folder: " STORE_FILE, directory);
 		return error_hint(err, "give the folder that `sysfault campaign -o` wrote");
 	}
 	/* Writable where that is allowed, for SQLite to undo a commit that a kill cut short. */
 	if (connect_database(store, SQLITE_OPEN_READWRITE, err) < 0)
 		return -1;
 	if (!store->has_plan)
-		return error_set(err, "the campaign in %s has not planned its trials yet", folder);
+		return error_set(err, "the campaign in %s has not planned its trials yet",
+				 directory);
 	*out = TAKE(store);
 	return 0;
 }
 
-int store_open(const char *folder, struct store **out, struct error *err)
+int store_open_snapshot(const char *directory, struct store **out, struct error *err)
 {
 	AUTO(store_close_at) struct store *store = NULL;
 
-	if (store_peek(folder, &store, err) < 0 || switch_to_copy(store, err) < 0)
+	if (store_open_read(directory, &store, err) < 0 || switch_to_copy(store, err) < 0)
 		return -1;
 	*out = TAKE(store);
 	return 0;
 }
 
 /* Not flock: the workers would inherit that, and hold it after a kill. */
-static int lock_folder(struct store *store, struct error *err)
+static int lock_dir(struct store *store, struct error *err)
 {
-	AUTO_FREE char *path = xformat("%s/" LOCK_FILE, store->folder);
+	AUTO_FREE char *path = xformat("%s/" LOCK_FILE, store->directory);
 	AUTO_FD int lock = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 
 	if (lock < 0)
-		return error_sys(err, "cannot write to %s", store->folder);
+		return error_sys(err, "cannot write to %s", store->directory);
 	if (lockf(lock, F_TLOCK, 0) < 0 && (errno == EACCES || errno == EAGAIN))
-		return error_code(err, EBUSY, "another campaign is running in %s", store->folder);
+		return error_code(err, EBUSY, "another campaign is running in %s",
+				  store->directory);
 	store->lock = TAKE_FD(lock);
 	return 0;
 }
 
-int store_claim(const char *folder, struct store **out, struct error *err)
+int store_open_write(const char *directory, struct store **out, struct error *err)
 {
-	AUTO(store_close_at) struct store *store = new_store(folder);
+	AUTO(store_close_at) struct store *store = new_store(directory);
 
-	store->made_folder = access(folder, F_OK) < 0;
-	if (folder_make(folder, err) < 0 || lock_folder(store, err) < 0)
+	store->made_dir = access(directory, F_OK) < 0;
+	if (dir_make(directory, err) < 0 || lock_dir(store, err) < 0)
 		return -1;
 	if (access(store->path, F_OK) == 0 &&
 	    connect_database(store, SQLITE_OPEN_READWRITE, err) < 0)
@@ -286,15 +288,15 @@ int store_begin_plan(struct store *store, struct error *err)
 
 void store_close(struct store *store)
 {
-	AUTO_FREE char *lock = xformat("%s/" LOCK_FILE, store->folder);
+	AUTO_FREE char *lock = xformat("%s/" LOCK_FILE, store->directory);
 
 	disconnect(store);
 	if (store->lock >= 0 && !store->has_plan)
 		unlink(lock);
-	if (store->made_folder)
-		rmdir(store->folder);
+	if (store->made_dir)
+		rmdir(store->directory);
 	fd_close(&store->lock);
-	free(store->folder);
+	free(store->directory);
 	free(store->path);
 	free(store);
 }

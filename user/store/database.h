@@ -9,10 +9,10 @@
 #include <stdio.h>
 
 struct store {
-	char *folder, *path;
+	char *directory, *path;
 	sqlite3 *db; /* NULL while a claimed folder has no database */
 	int lock;    /* -1 when only reading */
-	bool made_folder, has_plan;
+	bool made_dir, has_plan;
 	uint64_t flushed_ns;
 	uint64_t next_trial, plan_hash;
 	struct map statements; /* by the address of their SQL */

@@ -5,8 +5,8 @@
 #define DEALT                                                                                      \
 	"(SELECT id, finished, (row_number() OVER (ORDER BY id) - 1) % ?1 + 1 AS shard FROM jobs)"
 
-int agenda_draw_up(struct store *store, struct shard shard, struct json_object **counts,
-		   struct error *err)
+int job_queue_draw_up(struct store *store, struct shard shard, struct json_object **counts,
+		      struct error *err)
 {
 	if (!shard.count)
 		shard = (struct shard){ 1, 1 };
@@ -22,7 +22,7 @@ int agenda_draw_up(struct store *store, struct shard shard, struct json_object *
 			    NULL, 0, counts, err);
 }
 
-int agenda_next(struct store *store, uint64_t after, struct json_object **job, struct error *err)
+int job_queue_next(struct store *store, uint64_t after, struct json_object **job, struct error *err)
 {
 	const struct digits id = digits(after);
 
@@ -32,8 +32,8 @@ int agenda_next(struct store *store, uint64_t after, struct json_object **job, s
 			    (const char *[]){ id.text }, 1, job, err);
 }
 
-int agenda_finished_shards(struct store *store, uint64_t count, struct row_sink sink,
-			   struct error *err)
+int job_queue_finished_shards(struct store *store, uint64_t count, struct row_sink sink,
+			      struct error *err)
 {
 	const struct digits shards = digits(count);
 
@@ -45,7 +45,7 @@ int agenda_finished_shards(struct store *store, uint64_t count, struct row_sink 
 			    (const char *[]){ shards.text }, 1, &sink, err);
 }
 
-int agenda_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err)
+int job_queue_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err)
 {
 	AUTO_JSON struct json_object *row = NULL;
 

@@ -9,11 +9,11 @@
 struct store;
 
 /* For reading, also while a campaign runs. It shows the campaign as it is now. */
-int store_open(const char *folder, struct store **out, struct error *err);
+int store_open_snapshot(const char *directory, struct store **out, struct error *err);
 /* The same for a quick look, during which a running campaign has to wait. */
-int store_peek(const char *folder, struct store **out, struct error *err);
+int store_open_read(const char *directory, struct store **out, struct error *err);
 /* For running: makes the folder if need be, and locks it. store_begin_plan makes the database. */
-int store_claim(const char *folder, struct store **out, struct error *err);
+int store_open_write(const char *directory, struct store **out, struct error *err);
 bool store_has_plan(const struct store *store);
 /* A claimed folder that was made for nothing is removed again. */
 void store_close(struct store *store);

@@ -42,11 +42,11 @@ static bool is_number(const char *text)
 	return isdigit((unsigned char)text[strspn(text, "+-")]);
 }
 
-static int parse_number(const char *text, int most, int *out, struct error *err)
+static int parse_number(const char *text, int max, int *out, struct error *err)
 {
 	uint64_t number = 0;
 
-	if (parse_decimal(text, 1, most, &number, err) < 0)
+	if (parse_decimal(text, 1, max, &number, err) < 0)
 		return -1;
 	*out = (int)number;
 	return 0;

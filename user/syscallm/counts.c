@@ -44,13 +44,13 @@ static int read_profile(struct reader *reader, const char *text, struct error *e
 
 	if (json_parse(text, &document, err) < 0)
 		return -1;
-	struct json_place calls = json_member(json_root(document), "calls");
+	struct json_cursor calls = json_member(json_root(document), "calls");
 
 	if (json_expect_format(json_root(document), "sysfault-profile", 1, err) < 0 ||
 	    json_require(calls, err) < 0 || json_expect(calls, json_type_object, err) < 0)
 		return -1;
 	json_object_object_foreach(calls.value, name, value) {
-		struct json_place place = json_member(calls, name);
+		struct json_cursor place = json_member(calls, name);
 		uint64_t count = 0;
 
 		place.value = value;

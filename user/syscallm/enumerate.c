@@ -33,17 +33,17 @@ struct numbering {
 	uint64_t last;
 };
 
-static size_t run_of(struct builder *builder, const char *folder)
+static size_t run_of(struct builder *builder, const char *directory)
 {
 	struct space *space = builder->space;
 	size_t run = space->runs.count;
 
-	if (!builder->options.keeps_folders)
-		folder = "";
+	if (!builder->options.keeps_dirs)
+		directory = "";
 	while (run--)
-		if (strcmp(space->runs.items[run].folder, folder) == 0)
+		if (strcmp(space->runs.items[run].directory, directory) == 0)
 			return run;
-	VEC_ADD(&space->runs)->folder = xstrdup(folder);
+	VEC_ADD(&space->runs)->directory = xstrdup(directory);
 	return space->runs.count - 1;
 }
 
@@ -64,7 +64,7 @@ static bool is_plain(const struct rule *rule)
 			return false;
 	return rule->result_kind != RESULT_REAL && !rule->signal && !rule_needs_ptrace(rule) &&
 	       !rule->comm[0] && !rule->fd_kinds && !rule->has_site && !rule->paths.count &&
-	       !rule->except.count && rule->probability == 1 && !rule->cap &&
+	       !rule->except.count && rule->probability == 1 && !rule->max_faults &&
 	       (rule->first == rule->last ||
 		(rule->first == 1 && rule->last == UINT64_MAX && rule->step == 1));
 }
@@ -80,17 +80,17 @@ static uint64_t number_in_id(const char *id)
 	return number;
 }
 
-static void take_file(void *context, const char *folder, struct errorload *file)
+static void take_file(void *context, const char *directory, struct errorload *file)
 {
 	struct builder *builder = context;
-	size_t run = run_of(builder, folder);
+	size_t run = run_of(builder, directory);
 
 	VEC_EACH(value, &file->values)
 		add_wish(builder, (struct wish){ .run = run, .value = *value });
-	VEC_EACH(experiment, &file->experiments) {
-		const struct rule *rule = &file->rules.rules.items[experiment->first];
+	VEC_EACH(group, &file->groups) {
+		const struct rule *rule = &file->rules.rules.items[group->first];
 
-		if (experiment->count > 1 || !is_plain(rule)) {
+		if (group->count > 1 || !is_plain(rule)) {
 			if (!builder->unplannable++)
 				builder->first_unplannable = xstrdup(rule->origin);
 			continue;
@@ -101,7 +101,7 @@ static void take_file(void *context, const char *folder, struct errorload *file)
 					 .run = run,
 					 .value = { call, rule->result_kind, rule->result },
 					 .invocation = rule->first == rule->last ? rule->first : 0,
-					 .number = number_in_id(experiment->name),
+					 .number = number_in_id(group->name),
 				 });
 	}
 }
@@ -263,7 +263,7 @@ int space_build(const char *faults, const struct counts *counts, struct space_op
 void space_free(struct space *space)
 {
 	VEC_EACH(run, &space->runs)
-		free(run->folder);
+		free(run->directory);
 	VEC_FREE(&space->runs);
 	VEC_FREE(&space->rows);
 }

@@ -18,7 +18,7 @@ struct space_row {
 
 /* The faults of one folder. */
 struct space_run {
-	char *folder;
+	char *directory;
 	uint64_t size; /* in trials */
 };
 
@@ -29,7 +29,7 @@ struct space {
 };
 
 struct space_options {
-	bool keeps_folders;
+	bool keeps_dirs;
 	bool for_strace; /* or for sysfault, counting over the whole target */
 };
 

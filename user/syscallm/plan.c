@@ -21,7 +21,7 @@ struct pipeline {
 
 /* Trials that are sampled together. */
 struct stratum {
-	const char *folder;
+	const char *directory;
 	uint64_t size, wanted;
 };
 
@@ -37,21 +37,21 @@ static uint64_t wanted_of(const struct pipeline_options *options, uint64_t size)
 	return options->sample && options->sample < size ? options->sample : size;
 }
 
-static char *parent_of(const char *folder)
+static char *parent_of(const char *directory)
 {
-	size_t length = path_last(folder) - folder;
+	size_t length = path_last(directory) - directory;
 
-	return xstrndup(folder, length - (length > 0));
+	return xstrndup(directory, length - (length > 0));
 }
 
 /* The size of the smallest run beside this one. */
 static uint64_t smallest_beside(const struct space *space, const struct space_run *run)
 {
-	AUTO_FREE char *parent = parent_of(run->folder);
+	AUTO_FREE char *parent = parent_of(run->directory);
 	uint64_t smallest = run->size;
 
 	VEC_EACH(other, &space->runs) {
-		AUTO_FREE char *other_parent = parent_of(other->folder);
+		AUTO_FREE char *other_parent = parent_of(other->directory);
 
 		if (other->size && other->size < smallest && strcmp(parent, other_parent) == 0)
 			smallest = other->size;
@@ -73,8 +73,8 @@ static struct stratum stratum_at(const struct pipeline *pipeline, size_t index)
 	if (!options->per_run)
 		return (struct stratum){ "", space->size, wanted_of(options, space->size) };
 	if (!run->size || !is_sampled(options))
-		return (struct stratum){ run->folder, run->size, run->size };
-	return (struct stratum){ run->folder, run->size,
+		return (struct stratum){ run->directory, run->size, run->size };
+	return (struct stratum){ run->directory, run->size,
 				 wanted_of(options, smallest_beside(space, run)) };
 }
 
@@ -87,17 +87,17 @@ static int write_trial(struct pipeline *pipeline, uint64_t index, struct error *
 
 	const struct space_row *row = pipeline->row;
 	struct planned_trial trial = {
-		.folder = pipeline->space->runs.items[row->run].folder,
+		.directory = pipeline->space->runs.items[row->run].directory,
 		.value = row->value,
 		.invocation = row->invocation + (index - pipeline->row_start),
 		.number = row->number + (index - pipeline->row_start),
-		.is_random = options->baseline != BASELINE_NONE,
+		.is_random = options->baseline != RANDOM_NONE,
 	};
 	/* Seeded by the id, so that a trial has the same value in a sample of any size. */
-	uint64_t seed = hash_string(hash_number(HASH_START, options->seed), trial.folder);
+	uint64_t seed = hash_string(hash_number(HASH_START, options->seed), trial.directory);
 
 	seed = hash_number(hash_string(seed, row->value.call->name), trial.number);
-	baseline_draw(options->baseline, seed, &trial.value);
+	random_value_draw(options->baseline, seed, &trial.value);
 	if (pipeline->call != row->value.call) {
 		pipeline->call = row->value.call;
 		pipeline->results = documented_results_of(pipeline->manual, pipeline->call);
@@ -112,9 +112,9 @@ static int write_stratum(struct pipeline *pipeline, const struct stratum *stratu
 			 struct error *err)
 {
 	uint64_t seed =
-		hash_string(hash_number(HASH_START, pipeline->options->seed), stratum->folder);
+		hash_string(hash_number(HASH_START, pipeline->options->seed), stratum->directory);
 	AUTO(sampler_free) struct sampler sampler = { 0 };
-	AUTO_FREE char *parent = parent_of(stratum->folder);
+	AUTO_FREE char *parent = parent_of(stratum->directory);
 
 	sampler_start(&sampler, stratum->size, stratum->wanted, seed);
 	for (uint64_t index = 0; sampler_next(&sampler, &index);)
@@ -139,7 +139,7 @@ static int open_output(struct pipeline *pipeline, struct error *err)
 		return error_hint(err, "draw fewer with --sample N or --margin PERCENT");
 	}
 	VEC_EACH(run, &pipeline->space->runs)
-		if (plan_output_check_folder(pipeline->output, run->folder, err) < 0)
+		if (plan_output_check_dir(pipeline->output, run->directory, err) < 0)
 			return -1;
 
 	AUTO_FREE char *note =

@@ -13,7 +13,7 @@ struct pipeline_options {
 	double confidence, margin; /* fractions; or 0 */
 	bool per_run;		   /* a sample of each run; runs in one folder get equal ones */
 	uint64_t seed;
-	enum baseline baseline;
+	enum random_mode baseline;
 };
 
 struct pipeline_tally {

@@ -6,7 +6,7 @@
 #include <ctype.h>
 
 #define HEADER "id,app_crash,error_exit,app_hang,silent_data_corruption,no_changes,timeout"
-#define MOST_COLUMNS 256
+#define MAX_COLUMNS 256
 
 const struct result_outcome result_outcomes[RESULT_OUTCOMES] = {
 	{ "app_crash", VERDICT_CRASH },
@@ -114,8 +114,8 @@ static void take_field(void *bytes, size_t length, void *context)
 	struct reader *reader = context;
 	const char *start = length ? bytes : "";
 
-	if (reader->fields.count == MOST_COLUMNS) {
-		error_fill(reader->err, EINVAL, "more than %d columns", MOST_COLUMNS);
+	if (reader->fields.count == MAX_COLUMNS) {
+		error_fill(reader->err, EINVAL, "more than %d columns", MAX_COLUMNS);
 		reader->failed = true;
 		return;
 	}

@@ -24,7 +24,7 @@ struct result_row {
 
 struct result_rows {
 	struct result_row *items;
-	size_t count, room;
+	size_t count, capacity;
 };
 
 /* Errors start with the line. `out` needs result_rows_free even after one. */

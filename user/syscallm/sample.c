@@ -29,15 +29,15 @@ uint64_t sample_size(uint64_t size, double confidence, double margin)
 	return needed < (double)size ? (uint64_t)needed : size;
 }
 
-void baseline_draw(enum baseline baseline, uint64_t seed, struct fault_value *value)
+void random_value_draw(enum random_mode baseline, uint64_t seed, struct fault_value *value)
 {
-	if (baseline == BASELINE_NONE)
+	if (baseline == RANDOM_NONE)
 		return;
 	if (value->kind == RESULT_ERROR)
-		value->result = baseline == BASELINE_LOG
+		value->result = baseline == RANDOM_LOG
 					? -(int64_t)pow(ERRNO_LIMIT, random_fraction(&seed))
 					: -1 - (int64_t)random_below(&seed, ERRNO_LIMIT);
-	else if (baseline == BASELINE_UNIFORM)
+	else if (baseline == RANDOM_UNIFORM)
 		value->result = (int64_t)random_word(&seed);
 	else if (random_fraction(&seed) < CHANCE_OF_ZERO)
 		value->result = 0;

@@ -7,11 +7,11 @@
 /* How many of `size` tell a share within ± `margin` at that `confidence`. Both are fractions. */
 uint64_t sample_size(uint64_t size, double confidence, double margin);
 
-enum baseline {
-	BASELINE_NONE,
-	BASELINE_UNIFORM,
-	BASELINE_LOG,
+enum random_mode {
+	RANDOM_NONE,
+	RANDOM_UNIFORM,
+	RANDOM_LOG,
 };
 
 /* Replaces the result by a random one of the same kind, which depends only on `seed`. */
-void baseline_draw(enum baseline baseline, uint64_t seed, struct fault_value *value);
+void random_value_draw(enum random_mode baseline, uint64_t seed, struct fault_value *value);

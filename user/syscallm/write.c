@@ -28,8 +28,8 @@ int plan_output_open(struct plan_output *output, const char *note, struct error 
 	AUTO_JSON struct json_object *text = json_new_string(note);
 
 	if (output->format == PLAN_SYSCALLM)
-		return folder_make(output->path, err);
-	if (draft_open(&output->draft, output->path, err) < 0)
+		return dir_make(output->path, err);
+	if (atomic_file_open(&output->draft, output->path, err) < 0)
 		return -1;
 	if (output->format == PLAN_SYSFAULT)
 		fprintf(output->draft.stream,
@@ -39,15 +39,15 @@ int plan_output_open(struct plan_output *output, const char *note, struct error 
 	return 0;
 }
 
-int plan_output_check_folder(const struct plan_output *output, const char *folder,
-			     struct error *err)
+int plan_output_check_dir(const struct plan_output *output, const char *directory,
+			  struct error *err)
 {
-	AUTO_FREE char *path = xformat("%s%s%s", output->path, *folder ? "/" : "", folder);
+	AUTO_FREE char *path = xformat("%s%s%s", output->path, *directory ? "/" : "", directory);
 	AUTO(strings_free) struct strings names = { 0 };
 
 	if (output->format != PLAN_SYSCALLM)
 		return 0;
-	if (folder_list(AT_FDCWD, path, &names) < 0 && errno != ENOENT)
+	if (dir_list(AT_FDCWD, path, &names) < 0 && errno != ENOENT)
 		return error_sys(err, "%s", path);
 	VEC_EACH(name, &names) {
 		if (has_suffix(*name, ".json") && strchr(*name, '_')) {
@@ -79,13 +79,13 @@ static char *rule_of(const struct planned_trial *trial, enum plan_format format)
 	return text_take(&rule);
 }
 
-static int write_in_folder(const struct plan_output *output, const char *folder, const char *name,
-			   const char *text, struct error *err)
+static int write_in_dir(const struct plan_output *output, const char *directory, const char *name,
+			const char *text, struct error *err)
 {
-	AUTO_FREE char *parent = xformat("%s%s%s", output->path, *folder ? "/" : "", folder);
+	AUTO_FREE char *parent = xformat("%s%s%s", output->path, *directory ? "/" : "", directory);
 	AUTO_FREE char *path = xformat("%s/%s", parent, name);
 
-	if (folder_make(parent, err) < 0)
+	if (dir_make(parent, err) < 0)
 		return -1;
 	return file_replace(path, text, strlen(text), err);
 }
@@ -93,7 +93,8 @@ static int write_in_folder(const struct plan_output *output, const char *folder,
 static int print_entry(const struct plan_output *output, const struct planned_trial *trial,
 		       const char *id, const char *rule)
 {
-	AUTO_FREE char *name = xformat("%s%s%s", trial->folder, *trial->folder ? "/" : "", id);
+	AUTO_FREE char *name =
+		xformat("%s%s%s", trial->directory, *trial->directory ? "/" : "", id);
 	AUTO_JSON struct json_object *entry = json_new_object();
 
 	json_put_string(entry, "id", name);
@@ -115,7 +116,7 @@ int plan_output_add(struct plan_output *output, const struct planned_trial *tria
 		AUTO_FREE char *name = xformat("%s.json", id);
 		AUTO_FREE char *config = xformat(SYSCALLM_CONFIG, id, rule);
 
-		return write_in_folder(output, trial->folder, name, config, err);
+		return write_in_dir(output, trial->directory, name, config, err);
 	}
 	int length = output->format == PLAN_STRACE ? fprintf(output->draft.stream, "%s\n", rule)
 						   : print_entry(output, trial, id, rule);
@@ -126,14 +127,14 @@ int plan_output_add(struct plan_output *output, const struct planned_trial *tria
 	return 0;
 }
 
-int plan_output_sample_size(const struct plan_output *output, const char *folder, uint64_t size,
+int plan_output_sample_size(const struct plan_output *output, const char *directory, uint64_t size,
 			    struct error *err)
 {
 	AUTO_FREE char *text = xformat("%" PRIu64 "\n", size);
 
 	if (output->format != PLAN_SYSCALLM)
 		return 0;
-	return write_in_folder(output, folder, SAMPLE_SIZE_NAME, text, err);
+	return write_in_dir(output, directory, SAMPLE_SIZE_NAME, text, err);
 }
 
 int plan_output_finish(struct plan_output *output, struct error *err)
@@ -142,10 +143,10 @@ int plan_output_finish(struct plan_output *output, struct error *err)
 		return 0;
 	if (output->format == PLAN_SYSFAULT)
 		fputs("\n  ]\n}\n", output->draft.stream);
-	return draft_commit(&output->draft, err);
+	return atomic_file_commit(&output->draft, err);
 }
 
 void plan_output_free(struct plan_output *output)
 {
-	draft_discard(&output->draft);
+	atomic_file_discard(&output->draft);
 }

@@ -11,7 +11,7 @@ enum plan_format {
 };
 
 struct planned_trial {
-	const char *folder; /* of its run; may be "" */
+	const char *directory; /* of its run; may be "" */
 	struct fault_value value;
 	uint64_t invocation, number;
 	bool is_random;
@@ -21,19 +21,19 @@ struct planned_trial {
 struct plan_output {
 	enum plan_format format;
 	const char *path;
-	struct draft draft;
+	struct atomic_file draft;
 	uint64_t trials, bytes;
 };
 
 /* `format` and `path` are set. `note` says how the plan was made. */
 int plan_output_open(struct plan_output *output, const char *note, struct error *err);
 /* Fails if a folder for configurations has some already, since two plans would be mixed. */
-int plan_output_check_folder(const struct plan_output *output, const char *folder,
-			     struct error *err);
+int plan_output_check_dir(const struct plan_output *output, const char *directory,
+			  struct error *err);
 int plan_output_add(struct plan_output *output, const struct planned_trial *trial,
 		    struct error *err);
 /* Records the size of the sample for the runs in `folder`, where the format has a place for it. */
-int plan_output_sample_size(const struct plan_output *output, const char *folder, uint64_t size,
+int plan_output_sample_size(const struct plan_output *output, const char *directory, uint64_t size,
 			    struct error *err);
 int plan_output_finish(struct plan_output *output, struct error *err);
 void plan_output_free(struct plan_output *output);

@@ -4,32 +4,32 @@
 #include "base/number.h"
 #include "base/pattern.h"
 
-static int read_patterns(struct json_place place, struct strings *out, struct error *err)
+static int read_patterns(struct json_cursor place, struct strings *out, struct error *err)
 {
 	if (json_get_strings(place, out, err) < 0)
 		return -1;
 	for (size_t i = 0; i < out->count; i++)
 		if (pattern_check(out->items[i], err) < 0)
-			return json_blame(json_length(place) ? json_item(place, i) : place, err);
+			return json_error_at(json_length(place) ? json_item(place, i) : place, err);
 	return 0;
 }
 
-static int read_filters(struct json_place place, struct line_filters *out, struct error *err)
+static int read_filters(struct json_cursor place, struct line_filters *out, struct error *err)
 {
 	if (read_patterns(json_member(place, "log2annotate"), &out->drop, err) < 0)
 		return -1;
 	return read_patterns(json_member(place, "log2purge"), &out->purge, err);
 }
 
-static int read_time(struct json_place place, uint64_t *out, struct error *err)
+static int read_time(struct json_cursor place, uint64_t *out, struct error *err)
 {
 	if (place.value &&
 	    parse_duration(json_object_get_string(place.value), SECOND, out, err) < 0)
-		return json_blame(place, err);
+		return json_error_at(place, err);
 	return 0;
 }
 
-static int read_script(struct json_place place, struct oracle_step *out, struct error *err)
+static int read_script(struct json_cursor place, struct ceit_script *out, struct error *err)
 {
 	static const char *const keys[] = { "script",	 "oracle",  "check_for_absence",
 					    "running",	 "ignored", "waits",
@@ -50,9 +50,9 @@ static int read_script(struct json_place place, struct oracle_step *out, struct 
 	return read_filters(place, &out->filters, err);
 }
 
-static int read_scripts(struct json_place place, struct target_config *out, struct error *err)
+static int read_scripts(struct json_cursor place, struct target_config *out, struct error *err)
 {
-	struct json_place scripts = json_member(place, "scripts");
+	struct json_cursor scripts = json_member(place, "scripts");
 
 	if (json_expect(scripts, json_type_array, err) < 0)
 		return -1;
@@ -64,7 +64,7 @@ static int read_scripts(struct json_place place, struct target_config *out, stru
 	return read_time(json_member(place, "interval"), &out->interval_ns, err);
 }
 
-static int read_questions(struct json_place place, struct steps *out, struct error *err)
+static int read_questions(struct json_cursor place, struct steps *out, struct error *err)
 {
 	if (steps_read(place, out, err) < 0)
 		return -1;
@@ -72,12 +72,12 @@ static int read_questions(struct json_place place, struct steps *out, struct err
 		if (step->kind == STEP_SEND || step->kind == STEP_RUN)
 			continue;
 		error_fill(err, EINVAL, "only send and run can read a setting back");
-		return json_blame(place, err);
+		return json_error_at(place, err);
 	}
 	return 0;
 }
 
-int target_config_read(struct json_place place, struct target_config *out, struct error *err)
+int target_config_read(struct json_cursor place, struct target_config *out, struct error *err)
 {
 	static const char *const keys[] = {
 		"file",	    "syntax",	    "delimiter", "ending",   "lens",	  "section",

@@ -9,7 +9,7 @@ struct line_filters {
 };
 
 /* A step of CeitInspector's: a shell command that passes if it prints the oracle. */
-struct oracle_step {
+struct ceit_script {
 	const char *script, *oracle;
 	bool absent;  /* it passes if it does not print it */
 	bool running; /* it is meant to go on running */
@@ -25,16 +25,16 @@ struct target_config {
 	const char *syntax, *delimiter, *ending, *lens;
 	const char *section; /* of the options that name none */
 	const char *workload;
-	bool append;		   /* a mutant is always a new last line */
-	struct json_place options; /* a list; absent if they are to be inferred */
+	bool append;		    /* a mutant is always a new last line */
+	struct json_cursor options; /* a list; absent if they are to be inferred */
 	struct steps check, read_back;
 	struct line_filters filters;
 
 	/* In place of the target's start and workload. */
-	VEC(struct oracle_step) scripts;
+	VEC(struct ceit_script) scripts;
 	const char *log;
 	uint64_t interval_ns;
 };
 
-int target_config_read(struct json_place place, struct target_config *out, struct error *err);
+int target_config_read(struct json_cursor place, struct target_config *out, struct error *err);
 void target_config_free(struct target_config *config);

@@ -46,7 +46,7 @@ static int read_named(const char *name, struct json_object **out, struct error *
 /* Not json_new_string: names and arguments must keep their bytes, UTF-8 or not. */
 static struct json_object *verbatim(const char *text)
 {
-	return must_have(json_object_new_string(text));
+	return xcheck(json_object_new_string(text));
 }
 
 static struct json_object *describe_command(const struct strings *argv)
@@ -93,25 +93,26 @@ static struct json_object *anchor(const struct target *read, const struct target
 	AUTO_FREE char *here = path_absolute(".");
 	AUTO_FREE char *file = path_absolute(source->name ? source->name : "none");
 	AUTO_FREE char *beside = path_join(file, "..");
-	AUTO_FREE char *folder = read->root	? path_join("/", read->folder ? read->folder : "/")
-				 : read->folder ? path_join(beside, read->folder)
-						: xstrdup(here);
+	AUTO_FREE char *directory =
+		read->root	  ? path_join("/", read->directory ? read->directory : "/")
+		: read->directory ? path_join(beside, read->directory)
+				  : xstrdup(here);
 	struct json_object *document = NULL, *writable = json_new_array(),
 			   *ignore = json_new_array();
 
-	must_have(json_object_deep_copy(read->document, &document, NULL) == 0 ? document : NULL);
-	put_path(document, "folder", "/", folder);
+	xcheck(json_object_deep_copy(read->document, &document, NULL) == 0 ? document : NULL);
+	put_path(document, "folder", "/", directory);
 	if (read->root)
 		put_path(document, "root", beside, read->root);
 	if (source->input)
 		put_path(document, "stdin", here, source->input);
 	if (source->status)
 		replace(document, "status", json_object_new_uint64(source->status));
-	add_paths(writable, folder, &read->writable);
+	add_paths(writable, directory, &read->writable);
 	add_paths(writable, here, &source->writable);
 	replace(document, "writable", writable);
-	add_paths(ignore, folder, &read->ignore);
-	add_paths(ignore, folder, &read->logs);
+	add_paths(ignore, directory, &read->ignore);
+	add_paths(ignore, directory, &read->logs);
 	add_paths(ignore, here, &source->ignore);
 	replace(document, "ignore", ignore);
 	return document;

@@ -9,10 +9,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define MOST_REPEATS 1000000
-#define LONGEST_LABEL 60
+#define MAX_REPEATS 1000000
+#define MAX_LABEL 60
 
-int command_read(struct json_place place, struct strings *argv, struct error *err)
+int command_read(struct json_cursor place, struct strings *argv, struct error *err)
 {
 	if (json_object_is_type(place.value, json_type_string))
 		strings_add_argv(argv, (char *[]){ "sh", "-c", NULL });
@@ -21,7 +21,7 @@ int command_read(struct json_place place, struct strings *argv, struct error *er
 	if (argv->count)
 		return 0;
 	error_fill(err, EINVAL, "the command is empty");
-	return json_blame(place, err);
+	return json_error_at(place, err);
 }
 
 char *step_replace(const char *text, const char *mark, const char *with)
@@ -56,24 +56,24 @@ char *step_label(const struct step *step, uint64_t number)
 		step->send ? step_expand(step->send, number) : quote_command(&step->argv);
 	size_t length = strcspn(text, "\r\n");
 
-	return quote_printable(text, length < LONGEST_LABEL ? length : LONGEST_LABEL);
+	return quote_printable(text, length < MAX_LABEL ? length : MAX_LABEL);
 }
 
-static int read_pattern(struct json_place place, const char **out, struct error *err)
+static int read_pattern(struct json_cursor place, const char **out, struct error *err)
 {
 	if (json_get_string(place, out, err) < 0)
 		return -1;
 	AUTO_FREE char *sample = *out ? step_expand(*out, 1) : NULL;
 
-	return sample && pattern_check(sample, err) < 0 ? json_blame(place, err) : 0;
+	return sample && pattern_check(sample, err) < 0 ? json_error_at(place, err) : 0;
 }
 
-static int read_send(struct json_place place, struct step *step, struct error *err)
+static int read_send(struct json_cursor place, struct step *step, struct error *err)
 {
 	static const char *const keys[] = { "send",	  "expect", "error",   "body",
 					    "connection", "until",  "repeat",  "of",
 					    "name",	  "note",   "ignored", NULL };
-	struct json_place connection = json_member(place, "connection");
+	struct json_cursor connection = json_member(place, "connection");
 	const char *kind = "held";
 
 	if (json_expect_keys(place, keys, err) < 0 ||
@@ -86,10 +86,10 @@ static int read_send(struct json_place place, struct step *step, struct error *e
 	if (step->fresh || strcasecmp(kind, "held") == 0)
 		return 0;
 	error_fill(err, EINVAL, "\"%s\" is neither held nor fresh", kind);
-	return json_blame(connection, err);
+	return json_error_at(connection, err);
 }
 
-static int read_run(struct json_place place, struct step *step, struct error *err)
+static int read_run(struct json_cursor place, struct step *step, struct error *err)
 {
 	static const char *const keys[] = { "run", "expect", "error", "until",	 "repeat",
 					    "of",  "name",   "note",  "ignored", NULL };
@@ -99,35 +99,35 @@ static int read_run(struct json_place place, struct step *step, struct error *er
 	return command_read(json_member(place, "run"), &step->argv, err);
 }
 
-static int read_signal(struct json_place place, struct step *step, struct error *err)
+static int read_signal(struct json_cursor place, struct step *step, struct error *err)
 {
 	static const char *const keys[] = { "signal", "name", "note", NULL };
-	struct json_place signal = json_member(place, "signal");
+	struct json_cursor signal = json_member(place, "signal");
 
 	if (json_expect_keys(place, keys, err) < 0)
 		return -1;
 	if (signal_parse(json_object_get_string(signal.value), &step->signal, err) < 0)
-		return json_blame(signal, err);
+		return json_error_at(signal, err);
 	return 0;
 }
 
-static int read_sleep(struct json_place place, struct step *step, struct error *err)
+static int read_sleep(struct json_cursor place, struct step *step, struct error *err)
 {
 	static const char *const keys[] = { "sleep", "name", "note", NULL };
-	struct json_place time = json_member(place, "sleep");
+	struct json_cursor time = json_member(place, "sleep");
 
 	if (json_expect_keys(place, keys, err) < 0)
 		return -1;
 	if (parse_duration(json_object_get_string(time.value), SECOND, &step->sleep_ns, err) < 0)
-		return json_blame(time, err);
+		return json_error_at(time, err);
 	return 0;
 }
 
-static int read_step(struct json_place place, struct step *step, struct error *err)
+static int read_step(struct json_cursor place, struct step *step, struct error *err)
 {
 	static const struct {
 		const char *key;
-		int (*read)(struct json_place, struct step *, struct error *);
+		int (*read)(struct json_cursor, struct step *, struct error *);
 	} kinds[] = {
 		[STEP_SEND] = { "send", read_send },
 		[STEP_RUN] = { "run", read_run },
@@ -146,20 +146,20 @@ static int read_step(struct json_place place, struct step *step, struct error *e
 		error_fill(err, EINVAL,
 			   "a step is a shell command, or an object with one of send, "
 			   "run, signal and sleep");
-		return json_blame(place, err);
+		return json_error_at(place, err);
 	}
 	if (kinds[step->kind].read(place, step, err) < 0 ||
 	    read_pattern(json_member(place, "expect"), &step->expect, err) < 0 ||
 	    read_pattern(json_member(place, "error"), &step->error, err) < 0 ||
 	    json_get_bool(json_member(place, "until"), &step->until, err) < 0 ||
 	    json_get_bool(json_member(place, "ignored"), &step->ignored, err) < 0 ||
-	    json_get_u64(json_member(place, "repeat"), 1, MOST_REPEATS, &step->repeat, err) < 0 ||
+	    json_get_u64(json_member(place, "repeat"), 1, MAX_REPEATS, &step->repeat, err) < 0 ||
 	    json_get_string(json_member(place, "of"), &step->of, err) < 0)
 		return -1;
 	return json_get_string(json_member(place, "name"), &step->name, err);
 }
 
-int steps_read(struct json_place place, struct steps *out, struct error *err)
+int steps_read(struct json_cursor place, struct steps *out, struct error *err)
 {
 	if (place.value && !json_object_is_type(place.value, json_type_array))
 		return read_step(place, VEC_ADD(&out->list), err);

@@ -8,8 +8,8 @@
 #define DEFAULT_GRACE (2 * SECOND)
 
 /* Calls `read_one` for each member of an object whose keys are the user's own. */
-static int read_members(struct json_place object, struct target *target,
-			int (*read_one)(const char *, struct json_place, struct target *,
+static int read_members(struct json_cursor object, struct target *target,
+			int (*read_one)(const char *, struct json_cursor, struct target *,
 					struct error *),
 			struct error *err)
 {
@@ -18,7 +18,7 @@ static int read_members(struct json_place object, struct target *target,
 	if (json_expect(object, json_type_object, err) < 0)
 		return -1;
 	json_object_object_foreach(object.value, key, value) {
-		struct json_place member = json_member(object, key);
+		struct json_cursor member = json_member(object, key);
 
 		member.value = value;
 		if (json_require(member, err) < 0 || read_one(key, member, target, err) < 0)
@@ -27,7 +27,7 @@ static int read_members(struct json_place object, struct target *target,
 	return 0;
 }
 
-static int read_variable(const char *name, struct json_place place, struct target *target,
+static int read_variable(const char *name, struct json_cursor place, struct target *target,
 			 struct error *err)
 {
 	const char *value = "";
@@ -39,7 +39,7 @@ static int read_variable(const char *name, struct json_place place, struct targe
 }
 
 /* A string as it is, or a list of lines. */
-static int read_file(const char *name, struct json_place place, struct target *target,
+static int read_file(const char *name, struct json_cursor place, struct target *target,
 		     struct error *err)
 {
 	AUTO(strings_free) struct strings lines = { 0 };
@@ -53,7 +53,7 @@ static int read_file(const char *name, struct json_place place, struct target *t
 	return 0;
 }
 
-static int read_workload(const char *name, struct json_place place, struct target *target,
+static int read_workload(const char *name, struct json_cursor place, struct target *target,
 			 struct error *err)
 {
 	struct workload *workload = VEC_ADD(&target->workloads);
@@ -62,16 +62,16 @@ static int read_workload(const char *name, struct json_place place, struct targe
 	return steps_read(place, &workload->steps, err);
 }
 
-static int read_need(UNUSED const char *program, struct json_place package,
+static int read_need(UNUSED const char *program, struct json_cursor package,
 		     UNUSED struct target *target, struct error *err)
 {
 	return json_expect(package, json_type_string, err);
 }
 
-static int read_place(struct json_place root, struct target *out, struct error *err)
+static int read_place(struct json_cursor root, struct target *out, struct error *err)
 {
 	if (json_get_string(json_member(root, "root"), &out->root, err) < 0 ||
-	    json_get_string(json_member(root, "folder"), &out->folder, err) < 0 ||
+	    json_get_string(json_member(root, "folder"), &out->directory, err) < 0 ||
 	    json_get_string(json_member(root, "user"), &out->user, err) < 0 ||
 	    json_get_string(json_member(root, "stdin"), &out->input, err) < 0 ||
 	    json_get_strings(json_member(root, "writable"), &out->writable, err) < 0 ||
@@ -83,15 +83,15 @@ static int read_place(struct json_place root, struct target *out, struct error *
 	return read_members(json_member(root, "files"), out, read_file, err);
 }
 
-static int read_script(struct json_place root, struct target *out, struct error *err)
+static int read_script(struct json_cursor root, struct target *out, struct error *err)
 {
-	struct json_place grace = json_member(root, "grace"),
-			  single = json_member(root, "workload");
+	struct json_cursor grace = json_member(root, "grace"),
+			   single = json_member(root, "workload");
 
 	out->grace_ns = DEFAULT_GRACE;
 	if (grace.value &&
 	    parse_duration(json_object_get_string(grace.value), SECOND, &out->grace_ns, err) < 0)
-		return json_blame(grace, err);
+		return json_error_at(grace, err);
 	if (target_config_read(json_member(root, "config"), &out->config, err) < 0 ||
 	    (!out->config.scripts.count &&
 	     command_read(json_member(root, "start"), &out->argv, err) < 0) ||
@@ -182,7 +182,7 @@ int target_from_json(struct json_object *document, struct target *out, struct er
 		"workload", "workloads", "checks",  "grace",	"stop",	  "after_restart",
 		"status",   "prepare",	 "config",  "user",	NULL,
 	};
-	struct json_place root = json_root(document);
+	struct json_cursor root = json_root(document);
 
 	out->document = document;
 	if (json_expect_format(root, TARGET_FORMAT, TARGET_VERSION, err) < 0 ||

@@ -19,10 +19,10 @@ struct target_file {
 struct target {
 	struct json_object *document; /* with its folders made absolute, so that it can be stored */
 	const char *name;
-	const char *root;   /* an unpacked image, or NULL */
-	const char *folder; /* where it runs */
-	const char *user;   /* whom its programs run as, if sysfault is root; or NULL */
-	const char *input;  /* a file for standard input, or NULL */
+	const char *root;      /* an unpacked image, or NULL */
+	const char *directory; /* where it runs */
+	const char *user;      /* whom its programs run as, if sysfault is root; or NULL */
+	const char *input;     /* a file for standard input, or NULL */
 	struct strings writable, ignore, logs, environment;
 	VEC(struct target_file) files;
 	struct strings argv;
