@@ -250,23 +250,18 @@ int campaign_run(const struct campaign_settings *settings, struct error *err)
 	return -1;
 }
 
-int campaign_profile(const struct campaign_settings *settings, struct json_object **out,
+int campaign_profile(const struct campaign_settings *settings, struct profile *out,
 		     struct error *err)
 {
 	AUTO(symbols_free_at) struct symbols *symbols = symbols_new(settings->target->root);
-	AUTO(profile_free) struct profile profile = { 0 };
 	AUTO(resources_close) struct campaign_resources resources = { 0 };
 
 	resources_open(&resources, settings);
-	if (resources_profile(&resources, &settings->plan, &profile, err) < 0)
+	if (resources_profile(&resources, &settings->plan, out, err) < 0)
 		return -1;
-	*out = profile_to_json(&profile);
-	for (size_t i = 0; i < profile.sites.count; i++) {
-		struct json_object *site = json_at(json_child(*out, "sites"), i);
-
-		json_put_string(site, "omitted",
-				site_plan_omits(&profile.sites.items[i], &settings->plan));
-		results_name_frames(symbols, site, "stack");
+	VEC_EACH(site, &out->sites) {
+		site->omitted = copy_or_null(site_plan_omits(site, &settings->plan));
+		symbolize_backtrace(symbols, &site->stack);
 	}
 	return 0;
 }

@@ -34,7 +34,7 @@ struct campaign_settings {
 /* Runs the campaign to its end, or what is left of it. It empties the errorload. */
 int campaign_run(const struct campaign_settings *settings, struct error *err);
 /* The target's profile as JSON, with names in its stacks. Needs no folder and no plan. */
-int campaign_profile(const struct campaign_settings *settings, struct json_object **out,
+int campaign_profile(const struct campaign_settings *settings, struct profile *out,
 		     struct error *err);
 
 /*

@@ -4,6 +4,7 @@
 #include "campaign/mutant_campaign.h"
 #include "campaign/shard.h"
 #include "engine/compile.h"
+#include "profile/profile_codec.h"
 
 #include <sys/param.h>
 #include <sys/utsname.h>
@@ -56,7 +57,7 @@ static int store_sites(struct store *store, const struct profile *profile,
 		       const struct plan_settings *plan, struct error *err)
 {
 	VEC_EACH(site, &profile->sites) {
-		AUTO_JSON struct json_object *object = site_to_json(site);
+		AUTO_JSON struct json_object *object = codec_encode(&site_codec, site);
 
 		if (store_add_site(store, site - profile->sites.items, object,
 				   site_plan_omits(site, plan), err) < 0)

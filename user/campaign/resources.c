@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "judge/golden.h"
+#include "profile/profile_codec.h"
 #include "sandbox/deadlock.h"
 #include "session/select.h"
 
@@ -122,7 +123,10 @@ static void merge_profiles(struct json_object *tasks, bool every_call, struct pr
 			struct json_object *task =
 				json_at(tasks, effort->workload * GOLDEN_FIRST_RUNS + i);
 
-			profile_merge(out, json_child(task, "profile"), effort->workload);
+			AUTO(profile_free) struct profile run = { 0 };
+
+			codec_decode(&profile_codec, json_child(task, "profile"), &run);
+			profile_merge(out, &run, effort->workload);
 		}
 	}
 	VEC_FREE(&efforts);

@@ -7,11 +7,12 @@
 
 void results_name_frames(struct symbols *symbols, struct json_object *object, const char *key)
 {
-	size_t depth = 0;
-	AUTO_FREE struct frame *frames = frames_from_json(json_child(object, key), &depth);
+	AUTO(backtrace_free) struct backtrace stack = { 0 };
 
-	if (depth)
-		json_put(object, key, symbols_describe(symbols, frames, depth));
+	codec_decode(&backtrace_codec, json_child(object, key), &stack);
+	symbolize_backtrace(symbols, &stack);
+	if (stack.frames.count)
+		json_put(object, key, codec_encode(&backtrace_codec, &stack));
 }
 
 void results_name_trial(struct symbols *symbols, struct json_object *record)

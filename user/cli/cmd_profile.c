@@ -1,5 +1,6 @@
 #include "cli/message.h"
 #include "cli/target_options.h"
+#include "profile/profile_codec.h"
 
 struct settings {
 	struct target_options common;
@@ -16,7 +17,7 @@ static void settings_free(struct settings *settings)
 static int run(char **args, struct error *err)
 {
 	AUTO(settings_free) struct settings settings = { .common = target_options_default() };
-	AUTO_JSON struct json_object *profile = NULL;
+	AUTO(profile_free) struct profile profile = { 0 };
 
 	if (command_parse(&profile_command, args, &settings, &settings.common.source.argv, err) < 0)
 		return -1;
@@ -26,9 +27,9 @@ static int run(char **args, struct error *err)
 		return -1;
 	if (campaign_profile(&settings.common.campaign, &profile, err) < 0)
 		return status_of_failure(err, "");
-	if (json_write_file(settings.output, profile, err) < 0)
+	if (profile_write_file(&profile, settings.output, err) < 0)
 		return -1;
-	size_t sites = json_count(json_child(profile, "sites"));
+	size_t sites = profile.sites.count;
 
 	message("%zu site%s in %s", sites, plural(sites), settings.output);
 	return 0;

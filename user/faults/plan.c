@@ -42,15 +42,14 @@ static bool is_libc_internal(const struct site *site)
 			return true;
 	/* A program may also read these itself, but not from so deep in the library. */
 	if (strcmp(path, "/etc/passwd") == 0 || strcmp(path, "/etc/group") == 0)
-		return frames_in_libc(site->frames) >
+		return backtrace_libc_depth(&site->stack) >
 		       (syscall_is_among(site->call, "openat") ? FOPEN_DEPTH : FGETS_DEPTH);
 	return strstr(path, "/gconv/");
 }
 
 static bool is_loader(const struct site *site)
 {
-	return module_is_loader(json_text(json_at(site->frames, 0), "module")) ||
-	       is_libc_internal(site);
+	return module_is_loader(site->stack.frames.items[0].module) || is_libc_internal(site);
 }
 
 static bool has_values(const struct site *site, const struct errorload *faults)

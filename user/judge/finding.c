@@ -10,6 +10,14 @@
 #define CALL_FRAMES 2 /* that name a place: programs wrap their calls once */
 #define CRASH_FRAMES 3
 
+static size_t frames_in_libc(struct json_object *stack)
+{
+	AUTO(backtrace_free) struct backtrace backtrace = { 0 };
+
+	codec_decode(&backtrace_codec, stack, &backtrace);
+	return backtrace_libc_depth(&backtrace);
+}
+
 static uint64_t hash_own_frames(uint64_t hash, struct json_object *stack, size_t count)
 {
 	size_t first = frames_in_libc(stack);

@@ -75,7 +75,10 @@ static void put_stack(struct live *live, struct json_object *record, const struc
 		json_put_u64(record, "stack_as", earlier);
 		return;
 	}
-	json_put(record, "stack", symbols_describe(live->symbols, stack->frames, stack->depth));
+	AUTO(backtrace_free)
+	struct backtrace frames = symbolize_frames(live->symbols, stack->frames, stack->depth);
+
+	json_put(record, "stack", codec_encode(&backtrace_codec, &frames));
 	if (!live->screen.json && live->stacks.count < MAX_STACKS)
 		map_put(&live->stacks, stack->id, (void *)(uintptr_t)live->faults);
 }
@@ -162,8 +165,10 @@ static struct json_object *describe_fault(void *context, UNUSED const struct eve
 	return json_object_get(((struct live *)context)->fault);
 }
 
-static void tell_story(void *context, struct json_object *fault, struct json_object *story)
+static void tell_story(void *context, struct json_object *fault,
+		       const struct aftermath_summary *summary)
 {
+	AUTO_JSON struct json_object *story = codec_encode(&aftermath_summary_codec, summary);
 	static const char *const repeated[] = { "syscall", "errno", "path", "pid", "tid" };
 	struct live *live = context;
 	const char *outcome = json_text(story, "outcome");

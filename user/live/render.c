@@ -137,7 +137,7 @@ static void add_summary(struct json_object *record, struct text *line)
 static void add_stack(struct json_object *stack, bool colour, struct text *out)
 {
 	for (size_t i = 0; i < json_count(stack) && i < MAX_FRAMES; i++) {
-		AUTO_FREE char *frame = frame_text(json_at(stack, i));
+		AUTO_FREE char *frame = json_frame_text(stack, i);
 
 		text_format(out, "%*s%sat %s%s\n", INDENT + 3, "", colour ? FAINT : "", frame,
 			    colour ? PLAIN : "");

@@ -3,47 +3,68 @@
 #include "base/path.h"
 #include "base/quote.h"
 
-struct json_object *frame_to_json(const struct frame *frame)
-{
-	struct json_object *object = json_new_object();
+#include <inttypes.h>
 
-	json_put_string(object, "module", frame->module);
-	json_put_u64(object, "offset", frame->offset);
-	return object;
+static const struct codec_field frame_fields[] = {
+	ALWAYS(struct frame, module, "module"),	      ALWAYS(struct frame, offset, "offset"),
+	OPTIONAL(struct frame, function, "function"), OPTIONAL(struct frame, file, "file"),
+	OPTIONAL(struct frame, line, "line"),	      { 0 },
+};
+static const struct codec frame_codec = STRUCT_CODEC(struct frame, frame_fields);
+const struct codec backtrace_codec = LIST_CODEC(&frame_codec);
+
+void backtrace_add(struct backtrace *backtrace, const struct frame *frame)
+{
+	*VEC_ADD(&backtrace->frames) = (struct frame){
+		.module = xstrdup(or_empty(frame->module)),
+		.offset = frame->offset,
+		.function = copy_or_null(frame->function),
+		.file = copy_or_null(frame->file),
+		.line = frame->line,
+	};
 }
 
-struct json_object *frames_to_json(const struct frame *frames, size_t depth)
+struct backtrace backtrace_of_stack(const struct stack *stack)
 {
-	struct json_object *array = json_new_array();
+	struct backtrace backtrace = { 0 };
 
-	for (size_t i = 0; i < depth; i++)
-		json_append(array, frame_to_json(&frames[i]));
-	return array;
+	for (size_t i = 0; stack && i < stack->depth; i++)
+		backtrace_add(&backtrace, &stack->frames[i]);
+	return backtrace;
 }
 
-struct frame *frames_from_json(struct json_object *array, size_t *depth)
+struct backtrace backtrace_copy(const struct backtrace *backtrace)
 {
-	*depth = json_count(array);
+	struct backtrace copy = { 0 };
 
-	struct frame *frames = xcalloc(*depth, sizeof(*frames));
-
-	for (size_t i = 0; i < *depth; i++) {
-		struct json_object *frame = json_at(array, i);
-
-		frames[i] =
-			(struct frame){ json_text(frame, "module"), json_number(frame, "offset") };
-	}
-	return frames;
+	VEC_EACH(frame, &backtrace->frames)
+		backtrace_add(&copy, frame);
+	return copy;
 }
 
-char *frame_text(struct json_object *frame)
+void backtrace_free(struct backtrace *backtrace)
 {
-	const char *function = json_text(frame, "function"), *file = json_text(frame, "file");
+	codec_free(&backtrace_codec, backtrace);
+}
+
+size_t backtrace_libc_depth(const struct backtrace *backtrace)
+{
+	size_t depth = 0;
+
+	while (depth < backtrace->frames.count &&
+	       module_is_libc(or_empty(backtrace->frames.items[depth].module)))
+		depth++;
+	return depth;
+}
+
+char *frame_text(const struct frame *frame)
+{
 	AUTO_FREE char *place =
-		*file ? xformat("%s:%" PRIu64, path_last(file), json_number(frame, "line"))
-		      : xformat("%s+0x%" PRIx64, path_last(json_text(frame, "module")),
-				json_number(frame, "offset"));
-	AUTO_FREE char *text = *function ? xformat("%s (%s)", function, place) : xstrdup(place);
+		frame->file ? xformat("%s:%" PRIu64, path_last(frame->file), frame->line)
+			    : xformat("%s+0x%" PRIx64, path_last(or_empty(frame->module)),
+				      frame->offset);
+	AUTO_FREE char *text =
+		frame->function ? xformat("%s (%s)", frame->function, place) : xstrdup(place);
 
 	return quote_string(text);
 }
@@ -63,11 +84,17 @@ bool module_is_libc(const char *module)
 	       module_is_loader(module);
 }
 
-size_t frames_in_libc(struct json_object *stack)
+char *json_frame_text(struct json_object *stack, size_t index)
 {
-	size_t depth = 0;
+	AUTO(backtrace_free) struct backtrace backtrace = { 0 };
 
-	while (module_is_libc(json_text(json_at(stack, depth), "module")))
-		depth++;
-	return depth;
+	codec_decode(&backtrace_codec, stack, &backtrace);
+	return frame_text(&backtrace.frames.items[index]);
+}
+
+struct json_object *stack_to_json(const struct stack *stack)
+{
+	AUTO(backtrace_free) struct backtrace backtrace = backtrace_of_stack(stack);
+
+	return codec_encode(&backtrace_codec, &backtrace);
 }

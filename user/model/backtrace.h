@@ -1,22 +1,33 @@
-/*
- * Stacks as they are stored and shown: JSON arrays of objects with "module" and "offset", and with
- * "function", "file" and "line" where those are known.
- */
+/* A call stack as it is stored and shown. Unlike struct stack, it owns its frames' strings. */
 #pragma once
 
-#include "base/json_write.h"
+#include "base/codec.h"
+#include "base/optional.h"
 #include "model/stack.h"
 
-struct json_object *frame_to_json(const struct frame *frame);
-/* With no names yet. */
-struct json_object *frames_to_json(const struct frame *frames, size_t depth);
-/* The reverse. The module names belong to `array`, and the caller frees the result. */
-struct frame *frames_from_json(struct json_object *array, size_t *depth);
+struct backtrace {
+	VEC(struct frame) frames; /* innermost first */
+};
+
+extern const struct codec backtrace_codec;
+
+/* Appends a copy of the frame. */
+void backtrace_add(struct backtrace *backtrace, const struct frame *frame);
+/* Both return a new backtrace. `stack` may be NULL. */
+struct backtrace backtrace_of_stack(const struct stack *stack);
+struct backtrace backtrace_copy(const struct backtrace *backtrace);
+void backtrace_free(struct backtrace *backtrace);
+/* How many of the innermost frames are in the C library. */
+size_t backtrace_libc_depth(const struct backtrace *backtrace);
 
 /* "flushAppendOnlyFile (aof.c:1210)", or "cksum+0x4c2e". Safe for a terminal. */
-char *frame_text(struct json_object *frame);
-/* Whether the module is the C library, or its loader. */
+char *frame_text(const struct frame *frame);
+
+/* The C library includes its dynamic loader. */
 bool module_is_libc(const char *module);
 bool module_is_loader(const char *module);
-/* How many of the innermost frames are in the C library. */
-size_t frames_in_libc(struct json_object *stack);
+
+/* frame_text of one item of an encoded backtrace. */
+char *json_frame_text(struct json_object *stack, size_t index);
+/* Encodes a stack as a backtrace. */
+struct json_object *stack_to_json(const struct stack *stack);

@@ -14,14 +14,6 @@ void note_make(struct note *note, const char *format, ...)
 	va_end(args);
 }
 
-const char *reply_name(enum reply reply)
-{
-	static const char *const names[REPLY_COUNT] = { "ok",	   "error_reply", "reset",
-							"refused", "no_answer",	  "wrong_reply" };
-
-	return names[reply];
-}
-
 void artifact_free(struct artifact *artifact)
 {
 	free(TAKE(artifact->name));

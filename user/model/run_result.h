@@ -3,22 +3,13 @@
 
 #include "base/json_write.h"
 #include "base/text.h"
+#include "model/trial_result.h"
 
 #include <sys/types.h>
 
 #define LEAK_THRESHOLD 3 /* descriptors more than any golden run has */
 #define NOTE_SIZE 400
 #define MAX_EXITS 16
-
-enum reply {
-	REPLY_OK,
-	REPLY_ERROR,
-	REPLY_RESET,
-	REPLY_REFUSED,
-	REPLY_NONE,
-	REPLY_WRONG, /* neither what was expected nor an error */
-	REPLY_COUNT
-};
 
 /* A process of the target that was killed by a signal, or exited with a failure. */
 struct process_exit {

@@ -11,6 +11,9 @@
 struct frame {
 	const char *module; /* the file's path; it lasts as long as whatever made the stack */
 	uint64_t offset;    /* of the return address from the module's start */
+	/* Set by symbolizing, as far as symbols and debug information tell. */
+	const char *function, *file;
+	uint64_t line;
 };
 
 struct stack {

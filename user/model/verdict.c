@@ -2,50 +2,72 @@
 
 #include <string.h>
 
-static const struct {
-	const char *name;
-	int harm;
-} verdicts[VERDICT_COUNT] = {
-	[VERDICT_NOT_TRIGGERED] = { "not_triggered", 0 },
-	[VERDICT_SILENT_CORRUPTION] = { "silent_corruption", 9 },
-	[VERDICT_ABORTED] = { "aborted", 0 },
-	[VERDICT_CRASH] = { "crash", 7 },
-	[VERDICT_NO_RECOVERY] = { "no_recovery", 7 },
-	[VERDICT_HANG] = { "hang", 5 },
-	[VERDICT_DEGRADED] = { "degraded", 3 },
-	[VERDICT_ERROR_EXIT] = { "error_exit", 0 },
-	[VERDICT_HANDLED] = { "handled", 0 },
-	[VERDICT_NO_CHANGE] = { "no_change", 0 },
-	[VERDICT_NOT_APPLIED] = { "not_applied", 0 },
-	[VERDICT_DIAGNOSED] = { "diagnosed", 0 },
-	[VERDICT_UNDIAGNOSED] = { "undiagnosed", 4 },
-	[VERDICT_SILENTLY_OVERRIDDEN] = { "silently_overridden", 2 },
-	[VERDICT_SILENTLY_ACCEPTED] = { "silently_accepted", 0 },
+static const char *const verdict_names[VERDICT_COUNT] = {
+	[VERDICT_NOT_TRIGGERED] = "not_triggered",
+	[VERDICT_SILENT_CORRUPTION] = "silent_corruption",
+	[VERDICT_ABORTED] = "aborted",
+	[VERDICT_CRASH] = "crash",
+	[VERDICT_NO_RECOVERY] = "no_recovery",
+	[VERDICT_HANG] = "hang",
+	[VERDICT_DEGRADED] = "degraded",
+	[VERDICT_ERROR_EXIT] = "error_exit",
+	[VERDICT_HANDLED] = "handled",
+	[VERDICT_NO_CHANGE] = "no_change",
+	[VERDICT_NOT_APPLIED] = "not_applied",
+	[VERDICT_DIAGNOSED] = "diagnosed",
+	[VERDICT_UNDIAGNOSED] = "undiagnosed",
+	[VERDICT_SILENTLY_OVERRIDDEN] = "silently_overridden",
+	[VERDICT_SILENTLY_ACCEPTED] = "silently_accepted",
 };
+static const char *const realism_names[] = { "lie", "unusual", "rare", "common" };
+
+const struct codec verdict_codec = ENUM_CODEC(verdict_names);
+const struct codec realism_codec = ENUM_CODEC(realism_names);
 
 const char *verdict_name(enum verdict verdict)
 {
-	return verdicts[verdict].name;
+	return verdict_names[verdict];
+}
+
+bool verdict_parse(const char *name, enum verdict *out)
+{
+	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+		if (strcmp(name, verdict_names[verdict]) == 0) {
+			*out = verdict;
+			return true;
+		}
+	}
+	return false;
 }
 
 enum verdict verdict_named(const char *name)
 {
-	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-		if (strcmp(name, verdict_name(verdict)) == 0)
-			return verdict;
-	return VERDICT_NO_CHANGE;
+	enum verdict verdict = VERDICT_NO_CHANGE;
+
+	verdict_parse(name, &verdict);
+	return verdict;
 }
 
 int verdict_severity(enum verdict verdict)
 {
-	return verdicts[verdict].harm;
+	static const int severities[VERDICT_COUNT] = {
+		[VERDICT_SILENT_CORRUPTION] = 9,   [VERDICT_CRASH] = 7,
+		[VERDICT_NO_RECOVERY] = 7,	   [VERDICT_HANG] = 5,
+		[VERDICT_UNDIAGNOSED] = 4,	   [VERDICT_DEGRADED] = 3,
+		[VERDICT_SILENTLY_OVERRIDDEN] = 2,
+	};
+
+	return severities[verdict];
+}
+
+bool verdict_is_finding(enum verdict verdict)
+{
+	return verdict_severity(verdict) > 0;
 }
 
 const char *realism_name(enum realism realism)
 {
-	static const char *const names[] = { "lie", "unusual", "rare", "common" };
-
-	return names[realism];
+	return realism_names[realism];
 }
 
 enum realism realism_named(const char *name)

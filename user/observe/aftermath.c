@@ -27,9 +27,9 @@ struct aftermath *aftermath_new(struct aftermath_sink sink, uint64_t window_ns)
 
 static void conclude(struct aftermath *aftermath, struct story *story)
 {
-	AUTO_JSON struct json_object *told = story_to_json(story);
+	AUTO(aftermath_summary_free) struct aftermath_summary told = story_summarize(story);
 
-	aftermath->sink.tell(aftermath->sink.context, story->fault, told);
+	aftermath->sink.tell(aftermath->sink.context, story->fault, &told);
 	story_free(map_remove(&aftermath->stories, story->tid));
 }
 

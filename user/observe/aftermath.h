@@ -1,14 +1,13 @@
 /* What a thread did after a fault, told from an engine's events alone. */
 #pragma once
 
+#include "model/aftermath_summary.h"
 #include "model/event.h"
 
 struct aftermath_sink {
-	/*
-	 * `story` has "outcome", "steps" and a one-line "summary"; see schemas/trace.schema.json.
-	 * Both objects are lent: json_object_get keeps one.
-	 */
-	void (*tell)(void *context, struct json_object *fault, struct json_object *story);
+	/* Both are lent. */
+	void (*tell)(void *context, struct json_object *fault,
+		     const struct aftermath_summary *summary);
 	/* The `fault` that `tell` will get; NULL for that of event_to_json. */
 	struct json_object *(*describe)(void *context, const struct event *fault);
 	/* Whether a thread that has made no call since its fault is computing. May be NULL. */

@@ -145,16 +145,14 @@ void story_add_exit(struct story *story, int wait_status)
 }
 
 struct telling {
-	struct json_object *object, *steps;
+	struct aftermath_summary summary;
 	struct strings phrases;
-	const char *outcome; /* the last step told, which is the gravest */
 };
 
 static void tell(struct telling *telling, const char *step, char *phrase)
 {
-	json_append(telling->steps, json_new_string(step));
+	strings_add(&telling->summary.steps, step);
 	strings_take(&telling->phrases, phrase);
-	telling->outcome = step;
 }
 
 static void tell_log(struct telling *telling, const struct story *story)
@@ -163,7 +161,7 @@ static void tell_log(struct telling *telling, const struct story *story)
 	AUTO_FREE char *text = xstrndup(line, strcspn(line, "\r\n"));
 	AUTO_FREE char *printable = quote_string(text);
 
-	json_put_string(telling->object, "log", text);
+	telling->summary.log = TAKE(text);
 	tell(telling, "logged", xformat("logged \"%s\"", printable));
 }
 
@@ -171,8 +169,9 @@ static void tell_retries(struct telling *telling, const struct story *story)
 {
 	uint64_t count = story->retries;
 
-	json_put_u64(telling->object, "retries", count);
-	json_put_bool(telling->object, "retry_worked", story->retry_worked);
+	telling->summary.retried = true;
+	telling->summary.retries = count;
+	telling->summary.retry_worked = story->retry_worked;
 	if (count >= SPIN_RETRIES && (story->latest_retry_ns - story->start_ns) / count < SPIN_PACE)
 		tell(telling, "spun", xformat("began to spin (%" PRIu64 " retries)", count));
 	else
@@ -183,20 +182,21 @@ static void tell_retries(struct telling *telling, const struct story *story)
 
 static void tell_end(struct telling *telling, int wait_status)
 {
-	json_put_int(telling->object, "status", wait_status_code(wait_status));
+	telling->summary.ended = true;
+	telling->summary.status = wait_status_code(wait_status);
 	if (WIFEXITED(wait_status)) {
 		tell(telling, "exited", xformat("exited with status %d", WEXITSTATUS(wait_status)));
 		return;
 	}
 	struct label signal = signal_label(WTERMSIG(wait_status));
 
-	json_put_string(telling->object, "signal", signal.text);
+	telling->summary.signal = xstrdup(signal.text);
 	tell(telling, "crashed", xformat("crashed with %s", signal.text));
 }
 
-struct json_object *story_to_json(const struct story *story)
+struct aftermath_summary story_summarize(const struct story *story)
 {
-	struct telling telling = { .object = json_new_object(), .steps = json_new_array() };
+	struct telling telling = { 0 };
 	bool failed = story->ended && story->wait_status;
 
 	if (story->went_on && !story->retries && !story->log.length && !story->closed && !failed)
@@ -211,15 +211,11 @@ struct json_object *story_to_json(const struct story *story)
 		tell(&telling, "spun", xstrdup("began to spin, making no system call"));
 	if (story->ended)
 		tell_end(&telling, story->wait_status);
-	if (!telling.outcome)
+	if (!telling.phrases.count)
 		tell(&telling, "waited", xstrdup("finished no further system call"));
-
-	AUTO_FREE char *summary = strings_join(&telling.phrases, ", ");
-
-	json_put_string(telling.object, "outcome", telling.outcome);
-	json_put(telling.object, "steps", telling.steps);
-	json_put_u64(telling.object, "faults", story->faults);
-	json_put_string(telling.object, "summary", summary);
+	telling.summary.outcome = xstrdup(telling.summary.steps.items[telling.phrases.count - 1]);
+	telling.summary.faults = story->faults;
+	telling.summary.text = strings_join(&telling.phrases, ", ");
 	strings_free(&telling.phrases);
-	return telling.object;
+	return telling.summary;
 }

@@ -1,6 +1,7 @@
 /* One fault, and the reactions of its thread so far. */
 #pragma once
 
+#include "model/aftermath_summary.h"
 #include "model/event.h"
 
 struct story {
@@ -29,4 +30,4 @@ bool story_is_retry(const struct story *story, const struct event *event);
 void story_add_retry(struct story *story, const struct event *event);
 void story_add_call(struct story *story, const struct event *call);
 void story_add_exit(struct story *story, int wait_status);
-struct json_object *story_to_json(const struct story *story);
+struct aftermath_summary story_summarize(const struct story *story);

@@ -1,8 +1,8 @@
 /* A profile: the sites at which a target makes system calls when nothing fails. */
 #pragma once
 
-#include "base/json_write.h"
 #include "base/map.h"
+#include "model/backtrace.h"
 #include "model/rule.h"
 
 #define PROFILE_FORMAT "sysfault-profile"
@@ -33,17 +33,18 @@ struct site {
 	const struct syscall *call;
 	enum sf_fd_kind fd_kind; /* one stack is several sites if it works on several kinds */
 	struct site_key key;
-	struct json_object *frames; /* see model/backtrace.h */
-	size_t workload;	    /* the first that reaches it */
+	struct backtrace stack; /* never empty */
+	size_t workload;	/* the first that reaches it */
 	uint64_t calls, largest_result;
 	struct site_call first, later;
+	char *omitted; /* why a plan would have no trial here; set only by `sysfault profile` */
 };
 
 struct profile {
-	VEC(struct site) sites;	    /* in the order in which they were first reached */
-	struct map by_identity;	    /* their indexes, plus one */
-	struct json_object *counts; /* of calls by name; the most of any run */
-	uint64_t duration_ns;	    /* of the slowest run */
+	VEC(struct site) sites; /* in the order in which they were first reached */
+	struct map by_identity; /* their indexes, plus one */
+	uint64_t *counts;     /* of each call, in the order of syscall_at; the highest of any run */
+	uint64_t duration_ns; /* of the slowest run */
 };
 
 /* NULL if there is none. Adding a site moves the others. */
@@ -54,8 +55,9 @@ struct site *profile_add(struct profile *profile, const struct syscall *call, ui
 /* Whether the same stack also makes the call on another kind of descriptor. */
 bool site_needs_fd_filter(const struct profile *profile, const struct site *site);
 
-struct json_object *site_to_json(const struct site *site);
-struct json_object *profile_to_json(const struct profile *profile);
-/* Adds one run, as profile_to_json gave it: its new sites, and new layouts of known ones. */
-void profile_merge(struct profile *profile, struct json_object *run, size_t workload);
+/* The count of a call. It starts at 0. */
+uint64_t *profile_count(struct profile *profile, const struct syscall *call);
+
+/* Adds one run: its new sites, which are moved out of it, and new layouts of known sites. */
+void profile_merge(struct profile *profile, struct profile *run, size_t workload);
 void profile_free(struct profile *profile);

@@ -103,7 +103,7 @@ static void count_at_site(struct profiler *profiler, const struct event *event)
 		return;
 	if (!site) {
 		site = profile_add(profile, event->call, stack->id, event->fd_kind);
-		site->frames = frames_to_json(stack->frames, stack->depth);
+		site->stack = backtrace_of_stack(stack);
 	}
 	site_key_learn(&site->key, &stack->layout);
 	site->calls++;
@@ -125,10 +125,7 @@ void profiler_take(struct profiler *profiler, const struct event *event)
 
 	if (event->type != EVENT_CALL || event->abi != ABI_64)
 		return;
-	if (!profile->counts)
-		profile->counts = json_new_object();
-	json_put_u64(profile->counts, event->call->name,
-		     json_number(profile->counts, event->call->name) + 1);
+	++*profile_count(profile, event->call);
 	learn_global_traits(profiler, event);
 	if (event->stack && event->stack->depth)
 		count_at_site(profiler, event);

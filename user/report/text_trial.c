@@ -31,7 +31,7 @@ static void add_stack(struct text *out, const char *label, struct json_object *s
 	size_t depth = stack_depth_shown(stack);
 
 	for (size_t i = 0; i < depth && i < SHOWN_FRAMES; i++) {
-		AUTO_FREE char *frame = frame_text(json_at(stack, i));
+		AUTO_FREE char *frame = json_frame_text(stack, i);
 
 		field(out, i ? "" : label, frame);
 	}

@@ -91,8 +91,7 @@ void describe_hang(struct run *stage, struct note *note, const char *what)
 		tid && engine && engine->ops->halt ? engine->ops->halt(engine, tid) : NULL;
 
 	if (stack)
-		json_put(stage->recorder.details, "hang_stack",
-			 frames_to_json(stack->frames, stack->depth));
+		json_put(stage->recorder.details, "hang_stack", stack_to_json(stack));
 }
 
 void count_resources(struct run *stage)

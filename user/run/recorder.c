@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "model/backtrace.h"
 #include "observe/failed_call.h"
+#include "profile/profile_codec.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
@@ -11,13 +12,15 @@
 #define MAX_SIGNALS 32
 #define MAX_FAILURES 10000
 
-static void keep_story(void *context, struct json_object *fault, struct json_object *story)
+static void keep_story(void *context, struct json_object *fault,
+		       const struct aftermath_summary *story)
 {
 	struct run_recorder *recorder = context;
 
 	if ((pid_t)json_number(fault, "tid") == recorder->faulted &&
 	    !json_child(recorder->details, "aftermath"))
-		json_put(recorder->details, "aftermath", json_object_get(story));
+		json_put(recorder->details, "aftermath",
+			 codec_encode(&aftermath_summary_codec, story));
 }
 
 static bool was_spinning(void *context, UNUSED pid_t tid)
@@ -54,8 +57,7 @@ unsigned recorder_mask(const struct run_spec *play)
 static void put_stack(struct json_object *object, const struct event *event)
 {
 	if (event->stack)
-		json_put(object, "stack",
-			 frames_to_json(event->stack->frames, event->stack->depth));
+		json_put(object, "stack", stack_to_json(event->stack));
 }
 
 static uint64_t count_key(const struct event *event, const char *path)
@@ -210,5 +212,5 @@ void recorder_finish(struct run_recorder *recorder)
 	recorder->profiler.profile.duration_ns = recorder->play->stats->duration_ns;
 	if (recorder->play->watch == WATCH_PROFILE)
 		json_put(recorder->details, "profile",
-			 profile_to_json(&recorder->profiler.profile));
+			 codec_encode(&profile_codec, &recorder->profiler.profile));
 }

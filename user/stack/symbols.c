@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "model/backtrace.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -11,7 +10,7 @@ struct module {
 	Dwfl *dwfl;
 	Dwfl_Module *handle; /* NULL if the file cannot be read */
 	Dwarf_Addr start;
-	struct map described; /* arrays of frames, by offset */
+	struct map described; /* backtraces, by offset */
 };
 
 struct symbols {
@@ -32,16 +31,17 @@ struct symbols *symbols_new(const char *root)
 	return symbols;
 }
 
-static void release_json(void *value)
+static void free_backtrace(void *value)
 {
-	json_object_put(value);
+	backtrace_free(value);
+	free(value);
 }
 
 static void free_module(void *value)
 {
 	struct module *module = value;
 
-	map_free(&module->described, release_json);
+	map_free(&module->described, free_backtrace);
 	dwfl_end(module->dwfl);
 	free(module);
 }
@@ -114,22 +114,20 @@ static struct source_line inlined_at(Dwarf_Die *unit, Dwarf_Die *scope)
 	};
 }
 
-static void add_frame(struct json_object *array, const struct frame *frame, const char *function,
+static void add_frame(struct backtrace *out, const struct frame *frame, const char *function,
 		      struct source_line source)
 {
-	struct json_object *object = json_append(array, frame_to_json(frame));
-
 	/* A symbol may carry its version, as in read@@GLIBC_2.2.5. */
-	if (function)
-		json_put(object, "function", json_new_bytes(function, strcspn(function, "@")));
-	if (source.file && source.line > 0) {
-		json_put_string(object, "file", source.file);
-		json_put_int(object, "line", source.line);
-	}
+	AUTO_FREE char *name = function ? xstrndup(function, strcspn(function, "@")) : NULL;
+	bool has_line = source.file && source.line > 0;
+
+	backtrace_add(out,
+		      &(struct frame){ frame->module, frame->offset, name,
+				       has_line ? source.file : NULL, has_line ? source.line : 0 });
 }
 
 /* Adds the functions inlined at `pc`. Returns the line in the function that they all lie in. */
-static struct source_line add_inlined(struct json_object *array, const struct frame *frame,
+static struct source_line add_inlined(struct backtrace *out, const struct frame *frame,
 				      Dwarf_Die *unit, Dwarf_Addr pc)
 {
 	Dwarf_Line *line = dwarf_getsrc_die(unit, pc);
@@ -144,45 +142,51 @@ static struct source_line add_inlined(struct json_object *array, const struct fr
 	for (int i = 0; i < count; i++) {
 		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
 			continue;
-		add_frame(array, frame, dwarf_diename(&scopes[i]), source);
+		add_frame(out, frame, dwarf_diename(&scopes[i]), source);
 		source = inlined_at(unit, &scopes[i]);
 	}
 	return source;
 }
 
-static struct json_object *describe(const struct module *module, const struct frame *frame,
-				    uint64_t offset)
+static struct backtrace *describe(const struct module *module, const struct frame *frame,
+				  uint64_t offset)
 {
-	struct json_object *array = json_new_array();
+	struct backtrace *out = NEW(struct backtrace);
 	Dwarf_Addr address = module->start + offset, bias = 0;
 	Dwarf_Die *unit = module->handle ? unit_at(module, address, &bias) : NULL;
 	struct source_line source = { 0 };
 
 	if (unit)
-		source = add_inlined(array, frame, unit, address - bias);
-	add_frame(array, frame, module->handle ? symbol_at(module, address) : NULL, source);
-	return array;
+		source = add_inlined(out, frame, unit, address - bias);
+	add_frame(out, frame, module->handle ? symbol_at(module, address) : NULL, source);
+	return out;
 }
 
-struct json_object *symbols_describe(struct symbols *symbols, const struct frame *frames,
-				     size_t depth)
+struct backtrace symbolize_frames(struct symbols *symbols, const struct frame *frames, size_t depth)
 {
-	struct json_object *array = json_new_array();
+	struct backtrace out = { 0 };
 
-	for (const struct frame *frame = frames; frame < frames + depth; frame++) {
-		struct module *module = open_module(symbols, frame->module);
+	for (size_t i = 0; i < depth; i++) {
+		struct module *module = open_module(symbols, frames[i].module);
+		/* A caller's address follows its call, and may belong to the next line. */
+		uint64_t offset = frames[i].offset - (i > 0);
+		struct backtrace *described = map_get(&module->described, offset);
 
-		/* A caller's address is the one after its call, which may belong to the next line.
-		 */
-		uint64_t offset = frame->offset - (frame > frames);
-
-		if (!map_get(&module->described, offset))
-			map_put(&module->described, offset, describe(module, frame, offset));
-
-		struct json_object *described = map_get(&module->described, offset);
-
-		for (size_t i = 0; i < json_count(described); i++)
-			json_append(array, json_object_get(json_at(described, i)));
+		if (!described) {
+			described = describe(module, &frames[i], offset);
+			map_put(&module->described, offset, described);
+		}
+		VEC_EACH(frame, &described->frames)
+			backtrace_add(&out, frame);
 	}
-	return array;
+	return out;
+}
+
+void symbolize_backtrace(struct symbols *symbols, struct backtrace *backtrace)
+{
+	struct backtrace symbolized =
+		symbolize_frames(symbols, backtrace->frames.items, backtrace->frames.count);
+
+	backtrace_free(backtrace);
+	*backtrace = symbolized;
 }

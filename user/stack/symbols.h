@@ -1,8 +1,7 @@
 /* Function names and source lines for the frames of a stack, from the modules' files. */
 #pragma once
 
-#include "base/json_write.h"
-#include "model/stack.h"
+#include "model/backtrace.h"
 
 struct symbols;
 
@@ -11,9 +10,8 @@ struct symbols *symbols_new(const char *root);
 void symbols_free(struct symbols *symbols);
 DEFINE_AUTO(struct symbols *, symbols_free)
 
-/*
- * An array of frames, innermost first; see model/backtrace.h. A function that was inlined gets a
- * frame of its own, where debug information tells of it.
- */
-struct json_object *symbols_describe(struct symbols *symbols, const struct frame *frames,
-				     size_t depth);
+/* An inlined function gets a frame of its own, where debug information describes it. */
+struct backtrace symbolize_frames(struct symbols *symbols, const struct frame *frames,
+				  size_t depth);
+/* The same in place, for a backtrace that has not been symbolized yet. */
+void symbolize_backtrace(struct symbols *symbols, struct backtrace *backtrace);

@@ -196,7 +196,7 @@ static int take_frame(Dwfl_Frame *frame, void *context)
 	name = keep_name(walk->unwinder, name);
 	extend_layout(walk, pc, name);
 	walk->reads.count = 0;
-	walk->frames[walk->depth] = (struct frame){ name, pc - start };
+	walk->frames[walk->depth] = (struct frame){ .module = name, .offset = pc - start };
 	walk->addresses[walk->depth++] = pc;
 	return walk->depth < SF_MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }

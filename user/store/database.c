@@ -65,8 +65,9 @@ static struct json_object *column_value(sqlite3_stmt *statement, int column)
 		       : json_object_new_string(text);
 }
 
-static int deliver_row(sqlite3_stmt *statement, const struct row_sink *sink, struct error *err)
+static int deliver_row(void *context, sqlite3_stmt *statement, struct error *err)
 {
+	const struct row_sink *sink = context;
 	AUTO_JSON struct json_object *row = json_new_object();
 
 	for (int column = 0; column < sqlite3_column_count(statement); column++) {
@@ -81,6 +82,14 @@ static int deliver_row(sqlite3_stmt *statement, const struct row_sink *sink, str
 int database_run(struct store *store, const char *sql, const char *const *values, size_t count,
 		 const struct row_sink *sink, struct error *err)
 {
+	return database_query(store, sql, values, count, sink ? deliver_row : NULL, (void *)sink,
+			      err);
+}
+
+int database_query(struct store *store, const char *sql, const char *const *values, size_t count,
+		   int (*take)(void *context, sqlite3_stmt *row, struct error *err), void *context,
+		   struct error *err)
+{
 	sqlite3_stmt *statement = map_get(&store->statements, (uintptr_t)sql);
 	int code = SQLITE_DONE, result = 0;
 
@@ -90,7 +99,7 @@ int database_run(struct store *store, const char *sql, const char *const *values
 	for (size_t i = 0; i < count; i++)
 		sqlite3_bind_text(statement, (int)i + 1, values[i], -1, SQLITE_STATIC);
 	while (result == 0 && (code = sqlite3_step(statement)) == SQLITE_ROW)
-		result = sink ? deliver_row(statement, sink, err) : 0;
+		result = take ? take(context, statement, err) : 0;
 	if (result == 0 && code != SQLITE_DONE)
 		result = database_fail(store, err);
 	sqlite3_reset(statement);

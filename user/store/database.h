@@ -37,6 +37,26 @@ int database_one(struct store *store, const char *sql, const char *const *values
 /* Makes one defect of all those that share a place or an object with the trial. */
 int database_join_defects(struct store *store, uint64_t trial, struct error *err);
 
+/* Runs one statement, as database_run does, and gives each row to `take`. */
+int database_query(struct store *store, const char *sql, const char *const *values, size_t count,
+		   int (*take)(void *context, sqlite3_stmt *row, struct error *err), void *context,
+		   struct error *err);
+
+#define QUERY(store, take, context, err, sql, ...)                                                 \
+	database_query(store, sql, (const char *[]){ NULL, __VA_ARGS__ } + 1,                      \
+		       COUNT_OF(((const char *[]){ NULL, __VA_ARGS__ })) - 1, take, context, err)
+
+/* NULL for SQL's NULL. The text lasts until the next row. */
+static inline const char *row_text(sqlite3_stmt *row, int column)
+{
+	return (const char *)sqlite3_column_text(row, column);
+}
+
+static inline uint64_t row_u64(sqlite3_stmt *row, int column)
+{
+	return (uint64_t)sqlite3_column_int64(row, column);
+}
+
 struct digits {
 	char text[24];
 };

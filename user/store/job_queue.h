@@ -1,12 +1,8 @@
 /* The jobs that one run of a campaign is to work through: all, or those of one shard. */
 #pragma once
 
+#include "model/manifest.h"
 #include "store/queries.h"
-
-/* Jobs are dealt out in the plan's order, as cards are. `index` counts from 1; 0/0 is all. */
-struct shard {
-	uint64_t index, count;
-};
 
 /* `counts` gets "jobs" and "finished". */
 int job_queue_draw_up(struct store *store, struct shard shard, struct json_object **counts,

@@ -19,6 +19,17 @@ int store_get(struct store *store, const char *key, struct json_object **out, st
 	return 0;
 }
 
+int store_get_setting(struct store *store, const char *key, const struct codec *codec, void *out,
+		      struct error *err)
+{
+	AUTO_JSON struct json_object *value = NULL;
+
+	if (store_get(store, key, &value, err) < 0)
+		return -1;
+	codec_decode(codec, value, out);
+	return 0;
+}
+
 int store_add_site(struct store *store, uint64_t id, struct json_object *site, const char *omitted,
 		   struct error *err)
 {

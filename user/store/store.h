@@ -1,7 +1,7 @@
 /* A campaign's SQLite database. It holds whole jobs only, whenever its writer is killed. */
 #pragma once
 
-#include "base/json_write.h"
+#include "base/codec.h"
 
 #define STORE_FILE "campaign.db"
 #define STORE_VERSION 1
@@ -24,6 +24,9 @@ int store_begin_plan(struct store *store, struct error *err);
 int store_set(struct store *store, const char *key, struct json_object *value, struct error *err);
 /* NULL if there is no such setting. */
 int store_get(struct store *store, const char *key, struct json_object **out, struct error *err);
+/* Leaves `out` zeroed if there is no such setting. */
+int store_get_setting(struct store *store, const char *key, const struct codec *codec, void *out,
+		      struct error *err);
 /* `omitted` says why the site gets no trial, or is NULL. */
 int store_add_site(struct store *store, uint64_t id, struct json_object *site, const char *omitted,
 		   struct error *err);

@@ -1,0 +1,135 @@
+/*
+ * A trial after it was judged: its verdict and the evidence. schemas/trial.schema.json describes
+ * the members by their JSON keys. Any string may be NULL.
+ */
+#pragma once
+
+#include "model/aftermath_summary.h"
+#include "model/backtrace.h"
+#include "model/fault.h"
+
+/* How a server answered a request. */
+enum reply {
+	REPLY_OK,
+	REPLY_ERROR,
+	REPLY_RESET,
+	REPLY_REFUSED,
+	REPLY_NONE,
+	REPLY_WRONG, /* neither what was expected nor an error */
+	REPLY_COUNT
+};
+
+struct reply_counts {
+	uint64_t of[REPLY_COUNT];
+};
+
+enum hang_kind {
+	HANG_UNKNOWN,
+	HANG_BLOCKED,
+	HANG_SPINNING,
+};
+
+/* A process of the target that was killed by a signal, or exited with a failure. */
+struct abnormal_exit {
+	char *process;
+	enum process_role {
+		ROLE_CHILD,
+		ROLE_MAIN
+	} role;
+	int status; /* as a shell gives it */
+	char *signal;
+	bool replaced; /* its parent started another process afterwards */
+};
+
+/* How often one of a trial's several faults fired, and where it fired first. */
+struct fault_outcome {
+	uint64_t fired;
+	char *syscall, *path, *step;
+	char *lie;
+};
+
+/* Of a trial with rules. All but `rules`, `realism` and `lie` describe the first fault that fired.
+ */
+struct call_result {
+	char *syscall, *rule;
+	VEC(struct rule_spec) rules; /* all of them, if the trial has several */
+	char *path;		     /* as messages name it */
+	enum sf_fd_kind fd_kind;
+	bool has_realism;
+	enum realism realism; /* of the least realistic rule that fired */
+	char *lie;	      /* why no kernel behaves like that rule */
+	char *process;
+	char *strace; /* a command that gave the same result */
+};
+
+/* Where a target failed under a wrong configuration. */
+enum config_stage {
+	STAGE_NONE,
+	STAGE_CHECK,
+	STAGE_START,
+	STAGE_WORKLOAD,
+};
+
+/* Of a trial with a configuration edit. */
+struct config_result {
+	char *option, *section, *mutant, *generator, *text, *original;
+	char *file;
+	uint64_t line;
+	bool passed, named, ended_early;
+	char *named_by;
+	enum config_stage stage;
+	char *read_back, *failed_call;
+	struct strings new_output;
+};
+
+struct trial_result {
+	uint64_t id, parent;
+	char *name;
+	char *source; /* the name of its trial_source_ops */
+	enum verdict verdict;
+	bool has_first_verdict;
+	enum verdict first_verdict; /* of the first run, if a rerun gave another */
+
+	enum fault_kind fault_kind; /* of the last fault */
+	struct strings faults;	    /* the text of each */
+	bool was_run;		    /* false for a result that was imported from another tool */
+	uint64_t fired;
+	VEC(struct fault_outcome) hits; /* one for each fault, if the trial has several */
+	struct call_result call;
+	struct config_result config;
+	char *workload, *step, *engine;
+
+	char *effect;	/* what the target did, as in "gives a wrong result and exits 0" */
+	char *evidence; /* how sysfault knows */
+	char *said;	/* the first line of output that the golden runs lack */
+	bool warned;
+	bool exited;
+	int status;
+	uint64_t duration_ns;
+	bool is_server;
+	struct reply_counts requests;
+	VEC(struct abnormal_exit) exits;
+	enum hang_kind hang;
+	struct backtrace stack, crash_stack, hang_stack;
+	struct aftermath_summary aftermath;
+
+	/* These are no part of trial_record_codec. */
+	char *out, *err;   /* the start and the end of each output stream */
+	char *finding;	   /* the id of the finding that the trial belongs to */
+	bool confirmed;	   /* a rerun has settled the verdict */
+	char *observation; /* what its source needs to judge it again, in the source's encoding */
+};
+
+/* The documented keys, as the store and the reports have them. */
+extern const struct codec trial_record_codec;
+/* All members. */
+extern const struct codec trial_result_codec;
+extern const struct codec hang_kind_codec, config_stage_codec;
+
+const char *reply_name(enum reply reply);
+const char *config_stage_name(enum config_stage stage); /* NULL for STAGE_NONE */
+
+/* Fills in `source`, `fault_kind` and `faults` where they are absent, as in format version 1. */
+void trial_result_fill_defaults(struct trial_result *result);
+struct trial_result trial_result_copy(const struct trial_result *result);
+void trial_result_free(struct trial_result *result);

@@ -1,0 +1,169 @@
+#include "store/read.h"
+
+#include "store/database.h"
+#include "store/rows.h"
+
+#include <errno.h>
+
+static int report_damage(void *context, sqlite3_stmt *row, struct error *err)
+{
+	const struct store *store = context;
+
+	error_fill(err, EIO, "%s/" STORE_FILE " is damaged: %s", store->directory,
+		   row_text(row, 0));
+	return error_hint(err, "it was left as it is; run the campaign again in another directory");
+}
+
+int store_check(struct store *store, struct error *err)
+{
+	return QUERY(store, report_damage, store, err,
+		     "SELECT quick_check FROM pragma_quick_check WHERE quick_check != 'ok'"
+		     " UNION ALL SELECT 'the record of trial ' || id || ' is no JSON object'"
+		     " FROM trials WHERE iif(json_valid(record), json_type(record) != 'object', 1)"
+		     " UNION ALL SELECT 'site ' || id || ' is not JSON' FROM sites"
+		     " WHERE NOT json_valid(site) LIMIT 1");
+}
+
+int store_manifest(struct store *store, struct manifest *out, struct error *err)
+{
+	return store_get_setting(store, "campaign", &manifest_codec, out, err);
+}
+
+int store_origin(struct store *store, struct origin *out, struct error *err)
+{
+	return store_get_setting(store, "origin", &origin_codec, out, err);
+}
+
+static int take_progress(void *context, sqlite3_stmt *row, UNUSED struct error *err)
+{
+	struct store_progress *out = context;
+
+	out->jobs = row_u64(row, 0);
+	out->finished = row_u64(row, 1);
+	out->redundant = row_u64(row, 2);
+	out->budget_spent = row_u64(row, 3);
+	return 0;
+}
+
+int store_progress(struct store *store, struct store_progress *out, struct error *err)
+{
+	if (store_get_setting(store, "shard", &shard_codec, &out->shard, err) < 0)
+		return -1;
+	return QUERY(store, take_progress, out, err,
+		     "SELECT count(*), sum(finished), max(0, sum(size * (finished AND left_out IS"
+		     " NULL)) - (SELECT count(*) FROM trials)),"
+		     " EXISTS (SELECT 1 FROM settings WHERE key = 'budget') FROM jobs");
+}
+
+struct count_sink {
+	void (*take)(void *context, const struct store_count *count);
+	void *context;
+};
+
+static int take_count(void *context, sqlite3_stmt *row, struct error *err)
+{
+	const struct count_sink *sink = context;
+	struct store_count count = { .subject = or_empty(row_text(row, 0)),
+				     .site_state = row_text(row, 2),
+				     .count = row_u64(row, 3) };
+
+	if (!count.site_state && !verdict_parse(row_text(row, 1), &count.verdict)) {
+		error_fill(err, EINVAL, "a trial has the unknown verdict \"%s\"", row_text(row, 1));
+		return error_hint(err, "the store is damaged, or a newer sysfault wrote it");
+	}
+	sink->take(sink->context, &count);
+	return 0;
+}
+
+#define SUBJECT(column)                                                                            \
+	"coalesce(json_extract(" column ", '$.option'), json_extract(" column ", '$.syscall'))"
+#define TRIAL_COUNTS                                                                               \
+	"SELECT " SUBJECT("record") ", verdict, NULL, count(*) FROM trials GROUP BY 1, 2"
+#define SITE_STATE                                                                                 \
+	"coalesce(omitted, CASE tested WHEN 1 THEN 'faulted' WHEN 0 THEN 'not_triggered'"          \
+	" ELSE 'not_reached' END)"
+#define TESTED_SITES                                                                               \
+	"(SELECT site AS id, max(verdict NOT IN ('not_triggered', 'not_applied')) AS tested"       \
+	" FROM trials GROUP BY site)"
+#define SITE_COUNTS                                                                                \
+	"SELECT " SUBJECT("site") ", NULL, " SITE_STATE                                            \
+				  ", count(*) FROM sites LEFT JOIN " TESTED_SITES                  \
+				  " USING (id) GROUP BY 1, 3"
+
+int store_each_count(struct store *store,
+		     void (*take)(void *context, const struct store_count *count), void *context,
+		     struct error *err)
+{
+	struct count_sink sink = { take, context };
+
+	return QUERY(store, take_count, &sink, err,
+		     TRIAL_COUNTS " UNION ALL " SITE_COUNTS " ORDER BY 1");
+}
+
+struct skipped_sink {
+	void (*take)(void *context, const struct skipped_trial *trial);
+	void *context;
+};
+
+static int take_skipped(void *context, sqlite3_stmt *row, UNUSED struct error *err)
+{
+	const struct skipped_sink *sink = context;
+
+	sink->take(sink->context, &(struct skipped_trial){ row_u64(row, 0), row_text(row, 1),
+							   row_text(row, 2), false });
+	return 0;
+}
+
+int store_each_skipped(struct store *store,
+		       void (*take)(void *context, const struct skipped_trial *trial),
+		       void *context, struct error *err)
+{
+	struct skipped_sink sink = { take, context };
+
+	return QUERY(store, take_skipped, &sink, err,
+		     "SELECT jobs.id + key, json_extract(value, '$.rules[0].rule'), left_out"
+		     " FROM jobs, json_each(trials) WHERE left_out IS NOT NULL ORDER BY 1");
+}
+
+static int take_result(void *context, sqlite3_stmt *row, UNUSED struct error *err)
+{
+	const struct result_sink *sink = context;
+	AUTO(trial_result_free) struct trial_result result = row_result(row);
+
+	sink->take(sink->context, &result);
+	return 0;
+}
+
+int store_each_result(struct store *store, struct result_sink sink, struct error *err)
+{
+	return QUERY(store, take_result, &sink, err,
+		     "SELECT " RESULT_COLUMNS " FROM trials ORDER BY id");
+}
+
+int store_each_result_of(struct store *store, const char *finding, uint64_t limit,
+			 struct result_sink sink, struct error *err)
+{
+	return QUERY(store, take_result, &sink, err,
+		     "SELECT " RESULT_COLUMNS " FROM trials WHERE defect = ? ORDER BY id LIMIT ?",
+		     finding, digits(limit).text);
+}
+
+static int take_finding(void *context, sqlite3_stmt *row, UNUSED struct error *err)
+{
+	struct finding *finding = VEC_ADD(&((struct findings *)context)->list);
+
+	finding->best = row_result(row);
+	finding->id = xstrdup(finding->best.finding);
+	finding->trials = row_u64(row, RESULT_COLUMN_COUNT);
+	finding->sites = row_u64(row, RESULT_COLUMN_COUNT + 1);
+	return 0;
+}
+
+int store_findings(struct store *store, struct findings *out, struct error *err)
+{
+	return QUERY(store, take_finding, out, err,
+		     "SELECT " RESULT_COLUMNS ","
+		     " (SELECT count(*) FROM trials WHERE defect = best.defect),"
+		     " (SELECT count(DISTINCT site) FROM trials WHERE defect = best.defect)"
+		     " FROM trials AS best WHERE id IN " BEST_TRIALS " ORDER BY rank DESC, id");
+}

@@ -1,0 +1,64 @@
+/* Reading a campaign's results. */
+#pragma once
+
+#include "model/finding.h"
+#include "model/manifest.h"
+#include "model/trial_spec.h"
+#include "store/store.h"
+
+/* Fails if the database is damaged. Call it before printing anything. */
+int store_check(struct store *store, struct error *err);
+
+/* In all of these, `out` starts zeroed and needs freeing even after a failure. */
+
+int store_manifest(struct store *store, struct manifest *out, struct error *err);
+int store_origin(struct store *store, struct origin *out, struct error *err);
+
+struct store_progress {
+	uint64_t jobs, finished; /* trials of the initial plan, with all that they uncovered */
+	uint64_t redundant;	 /* follow-ups that were not needed */
+	bool budget_spent;
+	struct shard shard;
+};
+
+int store_progress(struct store *store, struct store_progress *out, struct error *err);
+
+/* How many trials of one subject had a verdict, or how many of its sites are in a state. */
+struct store_count {
+	const char *subject; /* a system call or an option */
+	/* "faulted", "not_triggered", "not_reached" or why the sites were omitted; NULL for trials.
+	 */
+	const char *site_state;
+	enum verdict verdict;
+	uint64_t count;
+};
+
+/* In the order of the subjects. Fails on an unknown verdict. */
+int store_each_count(struct store *store,
+		     void (*take)(void *context, const struct store_count *count), void *context,
+		     struct error *err);
+
+/* A trial of the plan that has no result. */
+struct skipped_trial {
+	uint64_t id;
+	const char *fault; /* the text of its first fault */
+	const char *reason;
+	bool failed; /* sysfault failed to run it; otherwise the named engine cannot inject it */
+};
+
+int store_each_skipped(struct store *store,
+		       void (*take)(void *context, const struct skipped_trial *trial),
+		       void *context, struct error *err);
+
+/* In the order of their ids. `take` may change the result, or move members out of it. */
+struct result_sink {
+	void (*take)(void *context, struct trial_result *result);
+	void *context;
+};
+
+int store_each_result(struct store *store, struct result_sink sink, struct error *err);
+/* The first `limit` trials of one finding. */
+int store_each_result_of(struct store *store, const char *finding, uint64_t limit,
+			 struct result_sink sink, struct error *err);
+
+int store_findings(struct store *store, struct findings *out, struct error *err);
