@@ -59,10 +59,10 @@ struct sf_rule {
 };
 
 struct sf_rule_stats {
-	__u64 passed_over; /* calls that a condition left out */
+	__u64 filtered; /* calls that a condition left out */
 	__u64 matched;
 	__u64 shadowed; /* its turn came, but a later rule took the call */
-	__u64 claimed;	/* may overshoot the cap for a moment; see sf_fired */
+	__u64 fired;	/* may overshoot the cap for a moment; see sf_fired */
 	__u64 missed;	/* due, but the call ended before it reached an LSM hook */
 };
 
@@ -112,12 +112,12 @@ enum sf_record {
 	SF_RECORD_CALLS = 1 << 1,
 	SF_RECORD_PROCESSES = 1 << 2, /* starts, execs and ends */
 	SF_RECORD_STACKS = 1 << 3,    /* of every call and signal; ptrace only */
-	/* Fills a struct sf_watch, and records faults' stacks, the calls after them, and errors. */
-	SF_RECORD_WATCH = 1 << 4,
+	/* Fills a struct sf_stats, and records faults' stacks, the calls after them, and errors. */
+	SF_RECORD_STATS = 1 << 4,
 };
 
 /* What the engine could not do or see. */
-struct sf_gaps {
+struct sf_loss_stats {
 	__u64 lost;	  /* events that found the ring buffer full */
 	__u64 uncounted;  /* calls let through for want of kernel memory */
 	__u64 unreadable; /* file names that could not be read, and so were not matched */
@@ -129,7 +129,7 @@ struct sf_header {
 	__u64 root_mount, root_dentry; /* where paths start; 0 for the mount namespace's root */
 	__u32 pid_level;	       /* the depth of sysfault's PID namespace */
 	__u32 state, record, path_count;
-	struct sf_gaps gaps;
+	struct sf_loss_stats losses;
 };
 
 /* A set of rules in the form that match.h runs, with all its shared counters. */
@@ -140,7 +140,7 @@ struct sf_program {
 	__u16 binding_rule[SF_MAX_BINDINGS];
 	__u64 binding_count[SF_MAX_BINDINGS]; /* for scope=all */
 	struct sf_rule rules[SF_MAX_RULES];
-	struct sf_rule_stats stats[SF_MAX_RULES];
+	struct sf_rule_stats rule_stats[SF_MAX_RULES];
 	struct sf_layout layouts[SF_MAX_LAYOUTS];
 };
 
@@ -223,6 +223,6 @@ static inline __attribute__((always_inline)) __u64 sf_hash_byte(__u64 hash, char
 
 static inline __u64 sf_fired(const struct sf_rule *rule, const struct sf_rule_stats *tally)
 {
-	return rule->max_faults && tally->claimed > rule->max_faults ? rule->max_faults
-								     : tally->claimed;
+	return rule->max_faults && tally->fired > rule->max_faults ? rule->max_faults
+								   : tally->fired;
 }

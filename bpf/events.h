@@ -1,8 +1,8 @@
 /* Putting events into a lane's ring buffer. */
 #pragma once
 
-#include "aim.h"
 #include "host.h"
+#include "task_filter.h"
 
 /* User space also looks at the ring unasked, so most events need wake nobody. */
 #define LOOP_AT_BYTES (64 << 10)
@@ -23,7 +23,7 @@ SF_INLINE struct scratch *event_scratch(struct sf_header *header)
 	struct scratch *scratch = STORAGE_OF(scratches, bpf_get_current_task_btf());
 
 	if (!scratch)
-		__sync_fetch_and_add(&header->gaps.lost, 1);
+		__sync_fetch_and_add(&header->losses.lost, 1);
 	return scratch;
 }
 
@@ -87,7 +87,7 @@ SF_INLINE void submit(struct sf_header *header, __u32 slot, void *event, __u64 s
 	bool wake = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >= LOOP_AT_BYTES;
 
 	if (bpf_ringbuf_output(ring, event, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
-		__sync_fetch_and_add(&header->gaps.lost, 1);
+		__sync_fetch_and_add(&header->losses.lost, 1);
 }
 
 SF_INLINE void submit_event(struct sf_header *header, __u32 slot, struct sf_event *event)

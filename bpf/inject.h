@@ -17,12 +17,12 @@ SF_STEP int record_fault(struct sf_program *program, struct sf_call *call, __u32
 	scratch->event.type = SF_EVENT_FAULT;
 	scratch->event.rule = call->winner;
 
-	struct sf_watch *watch = the_watch();
+	struct sf_stats *stats = the_watch();
 
-	if (watch) {
-		sf_note_fault(watch, current_tid(), call->index, call->winner);
-		if (watch->stacks < SF_STACKS_AT_ONCE) {
-			watch->stacks++;
+	if (stats) {
+		sf_note_fault(stats, current_tid(), call->index, call->winner);
+		if (stats->stacks < SF_STACKS_AT_ONCE) {
+			stats->stacks++;
 			if (submit_with_stack(&scratch->event, slot))
 				return 0;
 		}

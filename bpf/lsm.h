@@ -46,12 +46,12 @@ SF_INLINE __u64 fingerprint(const struct sf_call *call)
 
 SF_INLINE void take_back(struct sf_program *program, __u32 rule)
 {
-	struct sf_rule_stats *tally = &program->stats[SF_BELOW(rule, SF_MAX_RULES)];
+	struct sf_rule_stats *tally = &program->rule_stats[SF_BELOW(rule, SF_MAX_RULES)];
 
-	__sync_fetch_and_sub(&tally->claimed, 1);
+	__sync_fetch_and_sub(&tally->fired, 1);
 	__sync_fetch_and_add(&tally->missed, 1);
 	/* So that a campaign sees a fault that was due and did not come, and asks ptrace. */
-	__sync_fetch_and_add(&tally->passed_over, 1);
+	__sync_fetch_and_add(&tally->filtered, 1);
 }
 
 SF_INLINE void lsm_decide(struct sf_program *program)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel.h"
-#include "watch.h"
+#include "stats.h"
 
 /* Set before loading. */
 const volatile __u32 slot_count = 1; /* targets served side by side, each with its own rules */
@@ -34,7 +34,7 @@ struct {
 	__uint(map_flags, BPF_F_MMAPABLE);
 	__uint(max_entries, 1);
 	__type(key, __u32);
-	__uint(value_size, sizeof(struct sf_watch));
+	__uint(value_size, sizeof(struct sf_stats));
 } watches SEC(".maps");
 
 struct {
@@ -83,9 +83,9 @@ struct scratch {
 
 TASK_STORAGE(scratches, struct scratch);
 
-SF_INLINE struct sf_watch *the_watch(void)
+SF_INLINE struct sf_stats *the_watch(void)
 {
 	__u32 only = 0;
 
-	return records & SF_RECORD_WATCH ? bpf_map_lookup_elem(&watches, &only) : NULL;
+	return records & SF_RECORD_STATS ? bpf_map_lookup_elem(&watches, &only) : NULL;
 }

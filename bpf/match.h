@@ -134,7 +134,7 @@ SF_INLINE bool sf_paths_fit(struct sf_program *program, const struct sf_rule *ru
 {
 	if (!call->paths_known && !sf_host_paths(program, call)) {
 		call->unreadable = true;
-		__sync_fetch_and_add(&program->header.gaps.unreadable, 1);
+		__sync_fetch_and_add(&program->header.losses.unreadable, 1);
 	}
 	call->paths_known = true;
 	/* It could be the very file that must be spared. */
@@ -174,7 +174,7 @@ SF_INLINE bool sf_is_turn(struct sf_program *program, const struct sf_rule *rule
 			      : sf_host_count(call, binding, rule->scope);
 
 	if (!count)
-		__sync_fetch_and_add(&program->header.gaps.uncounted, 1);
+		__sync_fetch_and_add(&program->header.losses.uncounted, 1);
 	return count >= rule->first && count <= rule->last &&
 	       (count - rule->first) % rule->step == 0;
 }
@@ -185,10 +185,10 @@ SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, 
 	__u64 binding = SF_BELOW(index, SF_MAX_BINDINGS);
 	__u64 number = SF_BELOW(program->binding_rule[binding], SF_MAX_RULES);
 	struct sf_rule *rule = &program->rules[number];
-	struct sf_rule_stats *tally = &program->stats[number];
+	struct sf_rule_stats *tally = &program->rule_stats[number];
 
 	if (sf_has_conditions(rule) && !sf_conditions_fit(program, rule, call)) {
-		__sync_fetch_and_add(&tally->passed_over, 1);
+		__sync_fetch_and_add(&tally->filtered, 1);
 		return;
 	}
 	__u64 earlier = __sync_fetch_and_add(&tally->matched, 1);
@@ -199,16 +199,16 @@ SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, 
 	 * alike. */
 	if (rule->flags & SF_RULE_CHANCE && sf_mix(rule->seed, earlier) >= rule->chance)
 		return;
-	if (rule->max_faults && tally->claimed >= rule->max_faults)
+	if (rule->max_faults && tally->fired >= rule->max_faults)
 		return;
 	if (rule->short_length && sf_host_length(call) <= rule->short_length)
 		return;
 	if (call->winner != SF_NO_RULE)
 		__sync_fetch_and_add(&tally->shadowed, 1);
-	else if (__sync_fetch_and_add(&tally->claimed, 1) < rule->max_faults || !rule->max_faults)
+	else if (__sync_fetch_and_add(&tally->fired, 1) < rule->max_faults || !rule->max_faults)
 		call->winner = (__s32)number;
 	else
-		__sync_fetch_and_sub(&tally->claimed, 1);
+		__sync_fetch_and_sub(&tally->fired, 1);
 }
 
 SF_STEP int sf_try_one_of_many(struct sf_program *program, struct sf_call *call, __u32 index)

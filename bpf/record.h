@@ -19,11 +19,11 @@ SF_INLINE struct sf_program *recording(__u32 what, __u32 *slot)
 
 SF_INLINE void begin_call(struct sf_program *program)
 {
-	struct sf_watch *watch = the_watch();
+	struct sf_stats *stats = the_watch();
 	struct sf_call call = { 0 };
 
 	if (!(program->header.record & SF_RECORD_CALLS)) {
-		__u16 *thread = watch ? sf_watched_thread(watch, current_tid()) : NULL;
+		__u16 *thread = stats ? sf_watched_thread(stats, current_tid()) : NULL;
 
 		if (!thread || !(*thread & SF_FOLLOW_MASK) || *thread & SF_THREAD_FAULTED)
 			return;
@@ -47,7 +47,7 @@ int call_entered(__u64 *context)
 	(void)context;
 	if (!program || program->header.state == SF_ARMED_AT_EXEC)
 		return 0;
-	if (records & (SF_RECORD_CALLS | SF_RECORD_WATCH))
+	if (records & (SF_RECORD_CALLS | SF_RECORD_STATS))
 		begin_call(program);
 	if (uses_lsm)
 		lsm_decide(program);
@@ -99,7 +99,7 @@ SF_INLINE bool maps_file_start(void)
 	       !call.args[5];
 }
 
-SF_INLINE void watch_return(struct sf_program *program, struct sf_watch *watch, __u32 slot,
+SF_INLINE void watch_return(struct sf_program *program, struct sf_stats *stats, __u32 slot,
 			    struct pt_regs *regs, __s64 result)
 {
 	struct sf_call call = { .index = call_index(bpf_get_current_task_btf(), regs) };
@@ -107,7 +107,7 @@ SF_INLINE void watch_return(struct sf_program *program, struct sf_watch *watch, 
 	if (call.index / SF_NUMBERS == SF_ABI_32)
 		result = (__s32)result;
 	if (max_bindings) {
-		__u16 *thread = sf_watched_thread(watch, current_tid()), state = *thread;
+		__u16 *thread = sf_watched_thread(stats, current_tid()), state = *thread;
 
 		if (state & ~SF_FOLLOW_MASK)
 			*thread = state & SF_FOLLOW_MASK;
@@ -119,18 +119,18 @@ SF_INLINE void watch_return(struct sf_program *program, struct sf_watch *watch, 
 	if (call.index == NO_CALL)
 		return;
 	const struct sf_call_info *info = sf_info(program, &call);
-	enum sf_ending ending = sf_ending_of(info, result);
+	enum sf_result_class ending = sf_ending_of(info, result);
 
-	sf_count_call(watch, bpf_get_smp_processor_id(), call.index, ending);
-	if (ending == SF_ENDED_FAILED && sf_may_sample(watch, call.index, result))
+	sf_count_call(stats, bpf_get_smp_processor_id(), call.index, ending);
+	if (ending == SF_RESULT_ERROR && sf_may_sample(stats, call.index, result))
 		record_returning(program, slot, SF_EVENT_ERROR, result);
 	if (!max_bindings)
 		return;
-	if (info->bindings && ending <= SF_ENDED_FAILED) {
+	if (info->bindings && ending <= SF_RESULT_ERROR) {
 		call_arguments(regs, &call);
-		sf_note_health(program, watch, &call, ending, max_bindings);
+		sf_note_health(program, stats, &call, ending, max_bindings);
 	}
-	if (info->traits & SF_TRAIT_MAPS && ending == SF_ENDED_WELL && maps_file_start())
+	if (info->traits & SF_TRAIT_MAPS && ending == SF_RESULT_OK && maps_file_start())
 		record_returning(program, slot, SF_EVENT_MAPPING, result);
 }
 
@@ -143,13 +143,13 @@ int call_returned(__u64 *context)
 
 	if (uses_lsm)
 		lsm_confirm(result);
-	if (!(records & (SF_RECORD_CALLS | SF_RECORD_WATCH)))
+	if (!(records & (SF_RECORD_CALLS | SF_RECORD_STATS)))
 		return 0;
-	struct sf_program *program = recording(SF_RECORD_CALLS | SF_RECORD_WATCH, &slot);
-	struct sf_watch *watch = the_watch();
+	struct sf_program *program = recording(SF_RECORD_CALLS | SF_RECORD_STATS, &slot);
+	struct sf_stats *stats = the_watch();
 
-	if (program && watch)
-		watch_return(program, watch, slot, regs, result);
+	if (program && stats)
+		watch_return(program, stats, slot, regs, result);
 	else if (program)
 		finish_call(program, slot, true, result);
 	return 0;
@@ -165,7 +165,7 @@ SF_INLINE void record_process(struct sf_program *program, __u32 slot, struct tas
 	struct sf_event *event = ring ? bpf_ringbuf_reserve(ring, sizeof(*event), 0) : NULL;
 
 	if (!event) {
-		__sync_fetch_and_add(&program->header.gaps.lost, 1);
+		__sync_fetch_and_add(&program->header.losses.lost, 1);
 		return;
 	}
 	long length = bpf_probe_read_kernel_str(event->text, SF_TEXT_SIZE, path);
@@ -176,7 +176,7 @@ SF_INLINE void record_process(struct sf_program *program, __u32 slot, struct tas
 	event->result = result;
 	event->text_length = end;
 	event->data_length = 0;
-	if (type == SF_EVENT_EXEC && records & SF_RECORD_WATCH) {
+	if (type == SF_EVENT_EXEC && records & SF_RECORD_STATS) {
 		struct mm_struct *memory = task->mm;
 
 		event->result = (__s64)memory->end_data;
@@ -255,6 +255,6 @@ int ring_created(__u64 *context)
 
 	(void)context;
 	if (program)
-		__sync_fetch_and_add(&program->header.gaps.io_urings, 1);
+		__sync_fetch_and_add(&program->header.losses.io_urings, 1);
 	return 0;
 }

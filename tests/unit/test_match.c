@@ -126,7 +126,7 @@ static void the_later_rule_wins_and_the_loser_keeps_its_cap(void)
 	add(&bench, "fault=write:when=2+2:count=3");
 	add(&bench, "fault=write:when=4..6");
 	check_hits(&bench, ".0.111.0.0..");
-	CHECK(bench.program->stats[0].shadowed == 2);
+	CHECK(bench.program->rule_stats[0].shadowed == 2);
 }
 
 static void chance_is_near_its_probability(void)
@@ -157,7 +157,7 @@ static void an_unreadable_name_is_spared(void)
 	CHECK(write_call(&bench, (struct fake_call){ .paths = 0 }) == 0);
 	CHECK(write_call(&bench, (struct fake_call){ .paths = 1 }) < 0);
 	CHECK(write_call(&bench, (struct fake_call){ .unreadable = true }) < 0);
-	CHECK(bench.program->header.gaps.unreadable == 1);
+	CHECK(bench.program->header.losses.unreadable == 1);
 }
 
 static void a_site_survives_moved_modules(void)

@@ -29,7 +29,7 @@ void nonblocking_writer_flush(struct nonblocking_writer *outlet, bool patient)
 	struct text *waiting = &outlet->waiting;
 	size_t done = 0;
 
-	while (!outlet->problem && done < waiting->length &&
+	while (!outlet->error && done < waiting->length &&
 	       poll(&capacity, 1, patient ? -1 : 0) > 0) {
 		ssize_t written = write(outlet->fd, waiting->bytes + done,
 					MIN(waiting->length - done, PIPE_BUF));
@@ -37,9 +37,9 @@ void nonblocking_writer_flush(struct nonblocking_writer *outlet, bool patient)
 		if (written >= 0)
 			done += written;
 		else if (errno != EINTR && errno != EAGAIN)
-			outlet->problem = errno;
+			outlet->error = errno;
 	}
-	if (outlet->problem)
+	if (outlet->error)
 		done = waiting->length;
 	if (done)
 		text_consume(waiting, done);

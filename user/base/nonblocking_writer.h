@@ -7,7 +7,7 @@ struct nonblocking_writer {
 	int fd;
 	struct text waiting;
 	uint64_t dropped; /* pieces that found the reader too far behind */
-	int problem;	  /* the first errno of a write */
+	int error;	  /* the first errno of a write */
 };
 
 /* Adds all of the text, or none. */

@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 
@@ -7,6 +8,16 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define PF_KTHREAD 0x00200000
+
+/* Field numbers of /proc/PID/stat, as in proc(5). */
+enum {
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_USER_TIME = 14,
+	STAT_SYSTEM_TIME,
+};
 
 pid_t process_clone(uint64_t flags, int exit_signal, int cgroup)
 {
@@ -57,4 +68,36 @@ long process_status_number(const struct text *status, const char *key)
 	const char *tab = memrchr(line, '\t', strchrnul(line + 1, '\n') - line);
 
 	return tab ? strtol(tab, NULL, 10) : -1;
+}
+
+static bool read_stat(pid_t pid, const char *name, struct proc_stat *out)
+{
+	AUTO(text_free) struct text line = { 0 };
+	uint64_t fields[STAT_SYSTEM_TIME + 1];
+	/* The command name comes before the state, and may contain spaces and parentheses. */
+	char *at = process_read(pid, name, &line) < 0 ? NULL : strrchr(text_string(&line), ')');
+
+	if (!at || strlen(at) < strlen(") S 1"))
+		return false;
+	out->state = at[2];
+	at += strlen(") S");
+	for (size_t i = STAT_PARENT; i < COUNT_OF(fields); i++)
+		fields[i] = strtoull(at, &at, 10);
+	out->parent = (pid_t)fields[STAT_PARENT];
+	out->is_kernel_thread = fields[STAT_FLAGS] & PF_KTHREAD;
+	out->cpu_ns = (fields[STAT_USER_TIME] + fields[STAT_SYSTEM_TIME]) *
+		      (SECOND / sysconf(_SC_CLK_TCK));
+	return true;
+}
+
+bool proc_stat_read(pid_t pid, struct proc_stat *out)
+{
+	return read_stat(pid, "stat", out);
+}
+
+bool proc_stat_read_thread(pid_t pid, pid_t tid, struct proc_stat *out)
+{
+	AUTO_FREE char *name = xformat("task/%d/stat", tid);
+
+	return read_stat(pid, name, out);
 }

@@ -19,3 +19,15 @@ int process_read(pid_t tid, const char *name, struct text *out);
 char *process_link(pid_t tid, const char *name);
 /* The last number on the line of a status file that starts with `key`, or -1. */
 long process_status_number(const struct text *status, const char *key);
+
+/* The fields of /proc/PID/stat that sysfault uses. */
+struct proc_stat {
+	char state;
+	pid_t parent;
+	bool is_kernel_thread;
+	uint64_t cpu_ns; /* user and system time */
+};
+/* Returns false if the process is gone. */
+bool proc_stat_read(pid_t pid, struct proc_stat *out);
+/* As proc_stat_read, but `cpu_ns` covers that one thread. */
+bool proc_stat_read_thread(pid_t pid, pid_t tid, struct proc_stat *out);

@@ -157,7 +157,7 @@ static void announce_engine(const struct campaign *campaign)
 		campaign->settings->say(
 			"engine ebpf, and ptrace for the trials that eBPF cannot carry out");
 	else
-		campaign->settings->say("engine ptrace: %s", resources->passed_over.message);
+		campaign->settings->say("engine ptrace: %s", resources->fallback_reason.message);
 }
 
 static int check_stored(struct store *store, const struct campaign_settings *settings,

@@ -71,12 +71,12 @@ int resources_load_engine(struct campaign_resources *resources, const struct cal
 	CALL_SET_EACH(call, &timers)
 		call_set_add(&needs.calls, call);
 	if (!needs.cgroups) {
-		engine_lacks_cgroup(&resources->cgroups.no_cgroup, &resources->passed_over);
+		engine_lacks_cgroup(&resources->cgroups.no_cgroup, &resources->fallback_reason);
 	} else if (engine_open(choice == ENGINE_AUTO ? ENGINE_EBPF : choice, &needs,
-			       &resources->setup.ebpf, &resources->passed_over) == 0) {
+			       &resources->setup.ebpf, &resources->fallback_reason) == 0) {
 		return 0;
 	}
-	*err = resources->passed_over;
+	*err = resources->fallback_reason;
 	return choice == ENGINE_AUTO ? 0 : -1;
 }
 

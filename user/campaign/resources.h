@@ -10,7 +10,7 @@ struct campaign_resources {
 	struct worker_cgroups cgroups;
 	struct pool pool;
 	char *hidden;
-	struct error passed_over; /* why "auto" has no eBPF; or an empty message */
+	struct error fallback_reason; /* why "auto" has no eBPF; or an empty message */
 };
 
 void resources_open(struct campaign_resources *resources, const struct campaign_settings *settings);

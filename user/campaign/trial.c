@@ -84,7 +84,7 @@ static bool may_have_moved(const struct trial *trial)
 	const struct run_stats *stats = &trial->run.stats;
 
 	return trial->rules.rules.count == 1 && trial->rules.rules.items[0].site.layouts.count &&
-	       !stats->fired && stats->passed_over && trial->runner->setup->choice < ENGINE_EBPF;
+	       !stats->fired && stats->filtered && trial->runner->setup->choice < ENGINE_EBPF;
 }
 
 int trial_run(struct trial *trial, bool thorough, struct error *err)

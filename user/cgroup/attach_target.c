@@ -108,11 +108,11 @@ static bool take_whole_container(struct attach_target *subject)
 static int find_process(struct attach_target *subject, uint64_t pid, struct error *err)
 {
 	AUTO(text_free) struct text status = { 0 };
-	struct process_facts facts;
+	struct proc_stat facts;
 
 	subject->label = xformat("process %" PRIu64, pid);
 	if (pid >= PID_LIMIT || process_read((pid_t)pid, "status", &status) < 0 ||
-	    !process_facts((pid_t)pid, &facts))
+	    !proc_stat_read((pid_t)pid, &facts))
 		return error_code(err, ESRCH, "there is no such process");
 	subject->pid = (pid_t)process_status_number(&status, "Tgid");
 	if (subject->pid == 1)

@@ -50,12 +50,5 @@ enum attach_target_state {
 
 enum attach_target_state attach_target_state(const struct attach_target *subject);
 
-/* What /proc/PID/stat says. False if the process is gone. */
-struct process_facts {
-	char state;
-	pid_t parent;
-	bool is_kernel_thread;
-};
-bool process_facts(pid_t pid, struct process_facts *out);
 /* The numbers in a folder such as /proc or /proc/PID/task, added to `out`. */
 void pids_in_dir(const char *path, struct pids *out);

@@ -12,9 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PF_KTHREAD 0x00200000
-#define FIELDS_TO_FLAGS 5 /* from the parent on, in /proc/PID/stat */
-
 static int compare_pids(const void *left, const void *right)
 {
 	return *(const pid_t *)left - *(const pid_t *)right;
@@ -43,20 +40,6 @@ void pids_in_dir(const char *path, struct pids *out)
 			*VEC_ADD(&out->list) = pid;
 	}
 	VEC_SORT(&out->list, compare_pids);
-}
-
-bool process_facts(pid_t pid, struct process_facts *out)
-{
-	AUTO(text_free) struct text stat = { 0 };
-	char *at = process_read(pid, "stat", &stat) < 0 ? NULL : strrchr(text_string(&stat), ')');
-
-	if (!at || strlen(at) < strlen(") S 1"))
-		return false;
-	out->state = at[2];
-	out->parent = (pid_t)strtol(at + 3, &at, 10);
-	for (int i = 0; i < FIELDS_TO_FLAGS; i++)
-		out->is_kernel_thread = strtol(at, &at, 10) & PF_KTHREAD;
-	return true;
 }
 
 static bool is_sysfault(const struct attach_target *subject, pid_t pid)
@@ -99,11 +82,11 @@ static void add_family(const struct attach_target *subject, struct pids *out)
 {
 	AUTO(pids_free) struct pids all = { 0 };
 	struct map parents = { 0 };
-	struct process_facts facts;
+	struct proc_stat facts;
 
 	pids_in_dir("/proc", &all);
 	VEC_EACH(pid, &all.list)
-		if (process_facts(*pid, &facts) && facts.parent && !is_sysfault(subject, *pid))
+		if (proc_stat_read(*pid, &facts) && facts.parent && !is_sysfault(subject, *pid))
 			map_put(&parents, *pid, (void *)(uintptr_t)facts.parent);
 	VEC_EACH(pid, &all.list) {
 		pid_t ancestor = *pid;

@@ -30,10 +30,10 @@ void cgroup_census_take(struct cgroup_census *out)
 	pids_in_dir("/proc", &all);
 	VEC_EACH(pid, &all.list) {
 		struct text table = { 0 };
-		struct process_facts facts;
+		struct proc_stat facts;
 
 		/* One that waits to be reaped still shows the cgroup that it had. */
-		if (process_facts(*pid, &facts) && facts.state != 'Z')
+		if (proc_stat_read(*pid, &facts) && facts.state != 'Z')
 			process_read(*pid, "cgroup", &table);
 		strings_take(&tables, text_take(&table));
 	}

@@ -45,7 +45,7 @@ static int check_usage(struct settings *settings, struct error *err)
 	else if (sources != 1)
 		return command_misuse(&misconf_command,
 				      "give one of --target, --ceit and a command", err);
-	source->only_read = settings->list;
+	source->skip_install_check = settings->list;
 	settings->plan.file_optional = settings->list && settings->request.ceit;
 	return 0;
 }

@@ -41,7 +41,7 @@ static struct engine_run job_of(const struct ruleset *rules, struct live *live)
 {
 	return (struct engine_run){ .rules = rules,
 				    .record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES |
-					      SF_RECORD_WATCH,
+					      SF_RECORD_STATS,
 				    .sink = live_sink(live) };
 }
 
@@ -51,7 +51,7 @@ static struct json_object *summarise(const struct session *session, const struct
 	struct json_object *summary = outcome_summary(session->engine, rules);
 
 	json_put_string(summary, "recorder", recorder->name);
-	json_put_u64(summary, "lost", recorder->program->header.gaps.lost);
+	json_put_u64(summary, "lost", recorder->program->header.losses.lost);
 	return summary;
 }
 
@@ -88,7 +88,7 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 							  : NEVER,
 				       false };
 
-	live_start(live, session.engine->watch, NULL);
+	live_start(live, session.engine->stats, NULL);
 	session.loop.ticker = (struct ticker){ tick_command, &watch };
 	bool ran = session_run(&session, settings->argv.items, err) == 0;
 	struct json_object *summary = summarise(&session, rules);
@@ -138,7 +138,7 @@ static int trace_subject(const struct settings *settings, struct ruleset *rules,
 	if (attaching_find(&settings->where, rules, &attachment.subject, err) < 0 ||
 	    attach_open(&attachment, settings->engine, &job, err) < 0)
 		return -1;
-	live_start(live, session->engine->watch, attachment.subject.root);
+	live_start(live, session->engine->stats, attachment.subject.root);
 	attaching_arm(&attachment);
 	session->loop.ticker = (struct ticker){ tick_subject, &watch };
 

@@ -9,15 +9,15 @@
 void outcome_announce(const struct session *session)
 {
 	const struct engine *engine = session->engine;
-	const struct error *passed_over = &session->passed_over;
+	const struct error *fallback_reason = &session->fallback_reason;
 
 	if (session->choice != ENGINE_AUTO)
 		return;
 	if (engine->hook)
 		message("engine %s (%s hook): the fastest that can carry out all the rules",
 			engine->name, engine->hook);
-	else if (passed_over->message[0])
-		message("engine %s: %s", engine->name, passed_over->message);
+	else if (fallback_reason->message[0])
+		message("engine %s: %s", engine->name, fallback_reason->message);
 }
 
 static void warn_of_gap(uint64_t count, const char *thing, const char *what)
@@ -28,7 +28,7 @@ static void warn_of_gap(uint64_t count, const char *thing, const char *what)
 
 void outcome_warn(const struct engine *engine, const struct ruleset *rules)
 {
-	const struct sf_gaps *gaps = &engine->program->header.gaps;
+	const struct sf_loss_stats *losses = &engine->program->header.losses;
 	size_t silent = 0;
 	uint64_t missed = 0;
 
@@ -36,17 +36,17 @@ void outcome_warn(const struct engine *engine, const struct ruleset *rules)
 		AUTO_FREE char *why = explain_unfired_rule(engine, rules, i);
 		AUTO_FREE char *rule = rule_display_text(rules->rules.items[i].text);
 
-		missed += engine->program->stats[i].missed;
+		missed += engine->program->rule_stats[i].missed;
 		if (why && ++silent <= MAX_WARNINGS)
 			message("warning: %s never fired: %s", rule, why);
 	}
 	warn_of_gap(silent > MAX_WARNINGS ? silent - MAX_WARNINGS : 0, "more rule", "never fired");
-	warn_of_gap(gaps->lost, "event", "lost in a flood; the counts of faults are still exact");
-	warn_of_gap(gaps->uncounted, "call", "let through uncounted, for want of kernel memory");
+	warn_of_gap(losses->lost, "event", "lost in a flood; the counts of faults are still exact");
+	warn_of_gap(losses->uncounted, "call", "let through uncounted, for want of kernel memory");
 	warn_of_gap(missed, "call",
 		    "due for a fault ended before reaching an LSM hook, and got none");
-	warn_of_gap(gaps->unseized, "new thread", "could not be traced, and got no faults");
-	warn_of_gap(gaps->unreadable, "file name",
+	warn_of_gap(losses->unseized, "new thread", "could not be traced, and got no faults");
+	warn_of_gap(losses->unreadable, "file name",
 		    "unreadable to eBPF, and so not matched; --engine ptrace can read them all");
 }
 
@@ -57,17 +57,17 @@ static struct json_object *summarise_rule(const struct engine *engine, const str
 	struct json_object *rule = json_new_object();
 
 	json_put_string(rule, "rule", rules->rules.items[index].text);
-	json_put_u64(rule, "matched", engine->program->stats[index].matched);
+	json_put_u64(rule, "matched", engine->program->rule_stats[index].matched);
 	json_put_u64(rule, "fired", engine_fired(engine, index));
-	if (engine->program->stats[index].missed)
-		json_put_u64(rule, "missed", engine->program->stats[index].missed);
+	if (engine->program->rule_stats[index].missed)
+		json_put_u64(rule, "missed", engine->program->rule_stats[index].missed);
 	json_put_string(rule, "reason", why);
 	return rule;
 }
 
 struct json_object *outcome_summary(const struct engine *engine, const struct ruleset *rules)
 {
-	const struct sf_gaps *gaps = &engine->program->header.gaps;
+	const struct sf_loss_stats *losses = &engine->program->header.losses;
 	struct json_object *summary = json_new_object();
 
 	json_put_string(summary, "type", "summary");
@@ -75,9 +75,9 @@ struct json_object *outcome_summary(const struct engine *engine, const struct ru
 	json_put_string(summary, "engine", engine->name);
 	json_put_string(summary, "hook", engine->hook);
 	json_put_u64(summary, "fired", engine_fired_total(engine, rules));
-	json_put_u64(summary, "lost", gaps->lost);
-	json_put_u64(summary, "uncounted", gaps->uncounted);
-	json_put_u64(summary, "unreadable", gaps->unreadable);
+	json_put_u64(summary, "lost", losses->lost);
+	json_put_u64(summary, "uncounted", losses->uncounted);
+	json_put_u64(summary, "unreadable", losses->unreadable);
 	json_put_u64(summary, "seed", rules->seed);
 
 	struct json_object *list = json_put(summary, "rules", json_new_array());

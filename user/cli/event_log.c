@@ -21,7 +21,7 @@ void event_log_start(struct event_log *log)
 	log->start_ns = clock_now();
 	/* A pipe or a device has no length. */
 	if (log->path && ftruncate(log->outlet.fd, 0) < 0 && errno != EINVAL)
-		log->outlet.problem = errno;
+		log->outlet.error = errno;
 }
 
 static void write_line(struct event_log *log, struct json_object *object)
@@ -60,7 +60,7 @@ int event_log_finish(struct event_log *log, struct json_object *summary, struct 
 	nonblocking_writer_flush(&log->outlet, true);
 	write_line(log, summary);
 	nonblocking_writer_flush(&log->outlet, true);
-	errno = log->outlet.problem;
+	errno = log->outlet.error;
 	if (!errno && log->path && close(TAKE_FD(log->outlet.fd)) == 0)
 		return 0;
 	return errno ? error_sys(err, "cannot write the events to %s", log->path) : 0;

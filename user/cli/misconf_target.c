@@ -10,7 +10,8 @@ static int read_base(const struct misconf_request *request, const struct target_
 	AUTO(target_free) struct target target = { 0 };
 
 	if (request->ceit) {
-		if (ceit_read_dir(request->ceit, !source->only_read, out, generators, err) < 0)
+		if (ceit_read_dir(request->ceit, !source->skip_install_check, out, generators,
+				  err) < 0)
 			return -1;
 		VEC_EACH(name, &source->writable) {
 			AUTO_FREE char *path = path_absolute(*name);

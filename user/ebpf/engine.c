@@ -61,22 +61,22 @@ static int accepts(const struct engine *engine, const struct rule *rule, struct 
 			 : hook_covers_entries(hook, rule, err);
 }
 
-static int arm(struct engine *engine, const struct engine_run *job, struct error *err)
+static int load(struct engine *engine, const struct engine_run *run, struct error *err)
 {
 	struct ebpf *ebpf = (struct ebpf *)engine;
 	AUTO(strings_free) struct strings paths = { 0 };
 
-	engine->program = &ebpf->programs[job->slot];
+	engine->program = &ebpf->programs[run->slot];
 	ebpf_ring_close(TAKE(ebpf->reader));
-	if (compile_rules(job->rules, engine->program, &paths, err) < 0 ||
-	    ebpf_ring_open(ebpf->rings[job->slot], job, &ebpf->reader, err) < 0)
+	if (compile_rules(run->rules, engine->program, &paths, err) < 0 ||
+	    ebpf_ring_open(ebpf->rings[run->slot], run, &ebpf->reader, err) < 0)
 		return -1;
-	engine->fd = ebpf->rings[job->slot];
+	engine->fd = ebpf->rings[run->slot];
 	engine->program->header.pid_level = ebpf->skeleton->bss->self.pid_level;
 	if (!ebpf->subject)
 		__atomic_store_n(&engine->program->header.state, SF_ARMED_AT_EXEC,
 				 __ATOMIC_SEQ_CST);
-	__atomic_store_n(&engine->program->header.record, job->record, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&engine->program->header.record, run->record, __ATOMIC_SEQ_CST);
 	return 0;
 }
 
@@ -103,7 +103,7 @@ static int attach(struct engine *engine, const struct attach_target *subject,
 	return 0;
 }
 
-static uint64_t work(struct engine *engine)
+static uint64_t poll_engine(struct engine *engine)
 {
 	struct ebpf *ebpf = (struct ebpf *)engine;
 
@@ -112,14 +112,14 @@ static uint64_t work(struct engine *engine)
 	return clock_now() + (ebpf_ring_drain(ebpf->reader) ? POLL_INTERVAL : 0);
 }
 
-static bool is_settled(const struct engine *engine)
+static bool is_idle(const struct engine *engine)
 {
 	return !__atomic_load_n(&((const struct ebpf *)engine)->skeleton->bss->open_decisions,
 				__ATOMIC_SEQ_CST);
 }
 
 /* The kernel ends an update of a map of maps only once every running program has returned. */
-static void await_decisions(struct engine *engine)
+static void sync_engine(struct engine *engine)
 {
 	struct ebpf *ebpf = (struct ebpf *)engine;
 	uint32_t slot = 0;
@@ -128,7 +128,7 @@ static void await_decisions(struct engine *engine)
 		return;
 	bpf_map_update_elem(bpf_map__fd(ebpf->skeleton->maps.rings), &slot, &ebpf->rings[slot], 0);
 	for (uint64_t deadline = clock_now() + DECISION_PATIENCE;
-	     !is_settled(engine) && clock_now() < deadline;)
+	     !is_idle(engine) && clock_now() < deadline;)
 		usleep(1000);
 }
 
@@ -147,7 +147,7 @@ static void close_ebpf(struct engine *engine)
 	for (size_t i = 0; i < ebpf->slot_count; i++)
 		fd_close(&ebpf->rings[i]);
 	unmap(ebpf->programs, ebpf->slot_count * sizeof(*ebpf->programs));
-	unmap(engine->watch, sizeof(*engine->watch));
+	unmap(engine->stats, sizeof(*engine->stats));
 	unmap(ebpf->family, FAMILY_BYTES);
 	sysfault_bpf__destroy(ebpf->skeleton);
 	free(ebpf->rings);
@@ -184,16 +184,16 @@ static enum sf_aim aim_of(const struct engine_config *needs)
 static void select_tracepoints(struct sysfault_bpf *skeleton, const struct engine_config *needs)
 {
 	bool lsm = skeleton->rodata->uses_lsm, calls = needs->record & SF_RECORD_CALLS,
-	     watch = needs->record & SF_RECORD_WATCH,
+	     stats = needs->record & SF_RECORD_STATS,
 	     processes = needs->record & SF_RECORD_PROCESSES;
 	struct bpf_program *program = NULL;
 
 	bpf_object__for_each_program(program, skeleton->obj)
 		bpf_program__set_autoload(program, false);
-	bpf_program__set_autoload(skeleton->progs.introduce, needs->subject || watch);
+	bpf_program__set_autoload(skeleton->progs.introduce, needs->subject || stats);
 	bpf_program__set_autoload(skeleton->progs.call_entered,
-				  lsm || calls || (watch && needs->max_rules));
-	bpf_program__set_autoload(skeleton->progs.call_returned, lsm || calls || watch);
+				  lsm || calls || (stats && needs->max_rules));
+	bpf_program__set_autoload(skeleton->progs.call_returned, lsm || calls || stats);
 	bpf_program__set_autoload(skeleton->progs.process_execed, !needs->subject || processes);
 	bpf_program__set_autoload(skeleton->progs.process_forked,
 				  processes || aim_of(needs) == SF_AIM_FAMILY);
@@ -210,14 +210,14 @@ static void configure(struct sysfault_bpf *skeleton, const struct engine_config 
 	bpf_map__set_max_entries(skeleton->maps.programs, needs->slot_count);
 	bpf_map__set_max_entries(skeleton->maps.cgroups, needs->slot_count);
 	bpf_map__set_max_entries(skeleton->maps.rings, needs->slot_count);
-	if (!(needs->record & SF_RECORD_WATCH))
+	if (!(needs->record & SF_RECORD_STATS))
 		bpf_map__set_value_size(skeleton->maps.watches, sizeof(uint64_t));
 	if (aim_of(needs) != SF_AIM_FAMILY)
 		bpf_map__set_max_entries(skeleton->maps.family, 1);
 	select_tracepoints(skeleton, needs);
 }
 
-static int load(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
+static int load_programs(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
 {
 	struct sysfault_bpf *skeleton = sysfault_bpf__open();
 	struct hook *hook = &ebpf->hook;
@@ -248,10 +248,10 @@ static int load_somehow(struct ebpf *ebpf, const struct engine_config *needs, st
 	if (hook->ops && hook->ops->prepare(hook, &needs->calls, err) < 0)
 		return -1;
 	/* Attaching at once needs CONFIG_FPROBE, which only trying can tell. */
-	if (hook->at_once && load(ebpf, needs, err) == 0)
+	if (hook->at_once && load_programs(ebpf, needs, err) == 0)
 		return 0;
 	hook->at_once = false;
-	return load(ebpf, needs, err);
+	return load_programs(ebpf, needs, err);
 }
 
 static void *share(const struct bpf_map *map, size_t size)
@@ -268,8 +268,8 @@ static int share_maps(struct ebpf *ebpf, const struct engine_config *needs, stru
 	ebpf->programs =
 		share(skeleton->maps.programs, needs->slot_count * sizeof(*ebpf->programs));
 	if (!ebpf->programs ||
-	    (needs->record & SF_RECORD_WATCH &&
-	     !(ebpf->engine.watch = share(skeleton->maps.watches, sizeof(struct sf_watch)))) ||
+	    (needs->record & SF_RECORD_STATS &&
+	     !(ebpf->engine.stats = share(skeleton->maps.watches, sizeof(struct sf_stats)))) ||
 	    (aim_of(needs) == SF_AIM_FAMILY &&
 	     !(ebpf->family = share(skeleton->maps.family, FAMILY_BYTES))))
 		return error_sys(err, "cannot map the eBPF rules");
@@ -280,7 +280,7 @@ static int connect_slots(struct ebpf *ebpf, const struct engine_config *needs, s
 {
 	struct sysfault_bpf *skeleton = ebpf->skeleton;
 	bool busy = needs->record & SF_RECORD_CALLS ||
-		    (needs->record & SF_RECORD_WATCH && needs->max_rules);
+		    (needs->record & SF_RECORD_STATS && needs->max_rules);
 
 	for (uint32_t slot = 0; slot < needs->slot_count; slot++) {
 		int *ring = &ebpf->rings[slot];
@@ -317,11 +317,11 @@ int ebpf_open(enum engine_choice hook, const struct engine_config *needs, struct
 {
 	static const struct engine_ops ops = {
 		.accepts = accepts,
-		.arm = arm,
+		.load = load,
 		.attach = attach,
-		.is_settled = is_settled,
-		.await_decisions = await_decisions,
-		.work = work,
+		.is_idle = is_idle,
+		.sync = sync_engine,
+		.poll = poll_engine,
 		.close = close_ebpf,
 	};
 	struct ebpf *ebpf = NEW(struct ebpf);

@@ -11,7 +11,7 @@
 
 struct ebpf_ring {
 	struct ring_buffer *buffer;
-	struct engine_run job;
+	struct engine_run run;
 	struct unwinder *unwinder; /* if stacks are wanted */
 	bool live;
 	unsigned taken;
@@ -47,7 +47,7 @@ static void decode_call(const struct ebpf_ring *ring, const struct sf_event *raw
 		event->text_length = raw->data_length;
 	}
 	if (raw->type == SF_EVENT_FAULT) {
-		event->rule = &ring->job.rules->rules.items[raw->rule];
+		event->rule = &ring->run.rules->rules.items[raw->rule];
 		return;
 	}
 	event->returned = raw->returned;
@@ -92,7 +92,7 @@ static void deliver(const struct ebpf_ring *ring, const struct sf_event *raw, si
 	}
 	if (size == sizeof(struct sf_stacked_event) && ring->unwinder)
 		event.stack = ebpf_stacks_unwind(ring->unwinder, (const void *)raw);
-	ring->job.sink.take(ring->job.sink.context, &event);
+	ring->run.sink.take(ring->run.sink.context, &event);
 }
 
 static int take_record(void *context, void *data, size_t size)
@@ -109,11 +109,11 @@ static int take_record(void *context, void *data, size_t size)
 	return ++ring->taken < MAX_AT_ONCE ? 0 : -EAGAIN;
 }
 
-int ebpf_ring_open(int fd, const struct engine_run *job, struct ebpf_ring **out, struct error *err)
+int ebpf_ring_open(int fd, const struct engine_run *run, struct ebpf_ring **out, struct error *err)
 {
 	struct ebpf_ring *ring = NEW(struct ebpf_ring);
 
-	ring->job = *job;
+	ring->run = *run;
 	ring->buffer = ring_buffer__new(fd, take_record, ring, NULL);
 	if (!ring->buffer) {
 		error_fill_errno(err, "cannot map the eBPF ring buffer");
@@ -121,8 +121,8 @@ int ebpf_ring_open(int fd, const struct engine_run *job, struct ebpf_ring **out,
 		return -1;
 	}
 	ring_buffer__consume(ring->buffer);
-	if (job->record & SF_RECORD_WATCH && job->record & SF_RECORD_FAULTS &&
-	    job->rules->rules.count)
+	if (run->record & SF_RECORD_STATS && run->record & SF_RECORD_FAULTS &&
+	    run->rules->rules.count)
 		ring->unwinder = unwinder_new();
 	ring->live = true;
 	*out = ring;
@@ -142,8 +142,8 @@ bool ebpf_ring_drain(struct ebpf_ring *ring)
 {
 	ring->taken = 0;
 	ring_buffer__consume(ring->buffer);
-	if (ring->taken && ring->job.sink.flush)
-		ring->job.sink.flush(ring->job.sink.context);
+	if (ring->taken && ring->run.sink.flush)
+		ring->run.sink.flush(ring->run.sink.context);
 	return ring->taken < MAX_AT_ONCE;
 }
 

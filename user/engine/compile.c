@@ -177,7 +177,7 @@ int compile_rules(const struct ruleset *rules, struct sf_program *program, struc
 		program->rules[i] = compile_rule(rule, paths);
 		program->rules[i].seed = sf_mix(sf_mix(rules->seed, 0), i);
 		program->rules[i].first_layout = layouts;
-		program->stats[i] = (struct sf_rule_stats){ 0 };
+		program->rule_stats[i] = (struct sf_rule_stats){ 0 };
 		VEC_EACH(layout, &rule->site.layouts)
 			program->layouts[layouts++] = *layout;
 	}

@@ -32,7 +32,7 @@ void engine_arm(struct engine *engine)
 
 bool engine_is_idle(const struct engine *engine)
 {
-	return !engine->ops->is_settled || engine->ops->is_settled(engine);
+	return !engine->ops->is_idle || engine->ops->is_idle(engine);
 }
 
 bool engine_counts_reached(const struct engine *engine, const struct ruleset *rules)
@@ -54,19 +54,19 @@ void engine_disarm_sync(struct engine *engine)
 	bool was_armed = engine->program->header.state == SF_ARMED;
 
 	engine_disarm(engine);
-	if (was_armed && engine->ops->await_decisions)
-		engine->ops->await_decisions(engine);
+	if (was_armed && engine->ops->sync)
+		engine->ops->sync(engine);
 }
 
 void engine_flush(struct engine *engine)
 {
-	if (engine->ops->work)
-		engine->ops->work(engine);
+	if (engine->ops->poll)
+		engine->ops->poll(engine);
 }
 
 uint64_t engine_fired(const struct engine *engine, size_t rule)
 {
-	return sf_fired(&engine->program->rules[rule], &engine->program->stats[rule]);
+	return sf_fired(&engine->program->rules[rule], &engine->program->rule_stats[rule]);
 }
 
 uint64_t engine_fired_total(const struct engine *engine, const struct ruleset *rules)

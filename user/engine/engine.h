@@ -7,7 +7,7 @@
 #include "cgroup/attach_target.h"
 #include "model/event.h"
 #include "model/ruleset.h"
-#include "watch_abi.h"
+#include "stats_abi.h"
 
 /* What an engine must be ready for. Opening one is slow, and arming it is not. */
 struct engine_config {
@@ -34,7 +34,7 @@ struct engine {
 	const char *name;	    /* "ebpf" or "ptrace" */
 	const char *hook;	    /* of eBPF; or NULL */
 	struct sf_program *program; /* the job's rules and counts, once armed */
-	struct sf_watch *watch;	    /* if it keeps one; see SF_RECORD_WATCH */
+	struct sf_stats *stats;	    /* if it keeps one; see SF_RECORD_STATS */
 	int fd;			    /* readable when work() is overdue; or -1 */
 };
 
@@ -43,26 +43,26 @@ struct engine_ops {
 	/* Fails, saying why, if the engine cannot carry out the rule. */
 	int (*accepts)(const struct engine *engine, const struct rule *rule, struct error *err);
 	/* The faults go live when the job's first process execs. */
-	int (*arm)(struct engine *engine, const struct engine_run *job, struct error *err);
+	int (*load)(struct engine *engine, const struct engine_run *run, struct error *err);
 	/* Takes on a running target in place of a child. The faults then wait for engine_arm. */
 	int (*attach)(struct engine *engine, const struct attach_target *subject,
 		      struct error *err);
 	/* Starts to let go of a running target. */
 	void (*detach)(struct engine *engine);
 	/* Whether no thread is being attached, detached or delayed, or has a fault pending. */
-	bool (*is_settled)(const struct engine *engine);
+	bool (*is_idle)(const struct engine *engine);
 	/* Waits for the faults that other processors are deciding on just now. */
-	void (*await_decisions)(struct engine *engine);
+	void (*sync)(struct engine *engine);
 	/* A new child of ours belongs to the job. It waits until this returns. */
-	int (*adopt)(struct engine *engine, pid_t pid, struct error *err);
+	int (*add_child)(struct engine *engine, pid_t pid, struct error *err);
 	/* In that child, as the last thing before its exec. Returns -1 and sets errno. */
-	int (*enter)(struct engine *engine);
+	int (*pre_exec)(struct engine *engine);
 	/* Sees each result of waitpid. Returns whether the caller should see it too. */
-	bool (*notice)(struct engine *engine, pid_t pid, int wait_status);
+	bool (*handle_wait)(struct engine *engine, pid_t pid, int wait_status);
 	/* Does what is due, and returns when to call it again. */
-	uint64_t (*work)(struct engine *engine);
+	uint64_t (*poll)(struct engine *engine);
 	/* Stops a thread of the job for good, and returns its stack; or NULL. */
-	const struct stack *(*halt)(struct engine *engine, pid_t tid);
+	const struct stack *(*stop_and_unwind)(struct engine *engine, pid_t tid);
 	void (*close)(struct engine *engine);
 };
 

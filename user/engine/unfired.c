@@ -64,7 +64,7 @@ static bool could_use_ring(const struct rule *rule)
 
 char *explain_unfired_rule(const struct engine *engine, const struct ruleset *rules, size_t index)
 {
-	const struct sf_rule_stats *tally = &engine->program->stats[index];
+	const struct sf_rule_stats *tally = &engine->program->rule_stats[index];
 	const struct rule *rule = &rules->rules.items[index];
 	struct text why = { 0 };
 
@@ -72,13 +72,13 @@ char *explain_unfired_rule(const struct engine *engine, const struct ruleset *ru
 		return NULL;
 	if (tally->matched)
 		explain_unmet(rule, tally, &why);
-	else if (tally->passed_over)
+	else if (tally->filtered)
 		text_format(&why, "of %" PRIu64 " call%s, none met its conditions%s",
-			    (uint64_t)tally->passed_over, plural(tally->passed_over),
+			    (uint64_t)tally->filtered, plural(tally->filtered),
 			    rule->paths.count ? " or named a path of -P" : "");
 	else
 		explain_uncalled(rule, &why);
-	if (engine->program->header.gaps.io_urings && could_use_ring(rule))
+	if (engine->program->header.losses.io_urings && could_use_ring(rule))
 		text_add(&why, "; the program uses io_uring, whose requests are no system calls "
 			       "(add -e fault=io_uring_setup to make it do without)");
 	return text_take(&why);

@@ -20,7 +20,7 @@
 
 struct live {
 	struct screen screen;
-	struct sf_watch *watch;
+	struct sf_stats *watch;
 	struct aftermath *aftermath;
 	struct symbols *symbols;
 	struct recovery recovery;
@@ -219,7 +219,7 @@ struct event_sink live_sink(struct live *live)
 	return (struct event_sink){ take, flush, live };
 }
 
-void live_start(struct live *live, struct sf_watch *watch, const char *root)
+void live_start(struct live *live, struct sf_stats *watch, const char *root)
 {
 	live->recovery.watch = live->watch = watch;
 	live->symbols = symbols_new(root);
@@ -271,7 +271,7 @@ uint64_t live_tick(struct live *live)
 
 bool live_has_reader(const struct live *live)
 {
-	return !live->screen.outlet.problem;
+	return !live->screen.outlet.error;
 }
 
 void live_faults_ended(struct live *live, const char *why)

@@ -15,7 +15,7 @@ struct live;
 int live_open(const struct live_settings *settings, struct live **out, struct error *err);
 struct event_sink live_sink(struct live *live);
 /* The target's files lie under `root`, which may be NULL. Until now, events are dropped. */
-void live_start(struct live *live, struct sf_watch *watch, const char *root);
+void live_start(struct live *live, struct sf_stats *watch, const char *root);
 /* Does what is due, and returns when to call it again. */
 uint64_t live_tick(struct live *live);
 bool live_has_reader(const struct live *live);

@@ -3,13 +3,13 @@
 #include "base/clock.h"
 #include "engine/compile.h"
 
-void reading_take(struct reading *reading, const struct sf_watch *watch)
+void reading_take(struct reading *reading, const struct sf_stats *watch)
 {
 	memset(reading, 0, sizeof(*reading));
 	reading->time_ns = clock_now();
 	for (size_t stripe = 0; stripe < SF_STRIPES; stripe++)
 		for (size_t call = 0; call < SF_MAX_CALLS; call++)
-			for (size_t ending = 0; ending < SF_ENDINGS; ending++)
+			for (size_t ending = 0; ending < SF_RESULT_CLASSES; ending++)
 				reading->counts[call][ending] +=
 					watch->counts[stripe][call][ending];
 }
@@ -31,9 +31,9 @@ struct json_object *rates_between(const struct reading *before, const struct rea
 	double seconds = clock_seconds(after->time_ns - before->time_ns + 1);
 
 	for (unsigned index = 0; index < SF_MAX_CALLS; index++) {
-		uint64_t made[SF_ENDINGS], total = 0;
+		uint64_t made[SF_RESULT_CLASSES], total = 0;
 
-		for (size_t i = 0; i < SF_ENDINGS; i++)
+		for (size_t i = 0; i < SF_RESULT_CLASSES; i++)
 			total += made[i] = after->counts[index][i] - before->counts[index][i];
 		const struct syscall *call = total ? compile_call_at(index) : NULL;
 
@@ -46,9 +46,9 @@ struct json_object *rates_between(const struct reading *before, const struct rea
 			json_put_string(rate, "abi", abi_name(index / SF_NUMBERS));
 		json_put_u64(rate, "calls", total);
 		json_put_real(rate, "per_second", (double)total / seconds, 1);
-		json_put_u64(rate, "errors", made[SF_ENDED_FAILED]);
-		json_put_u64(rate, "waits", made[SF_ENDED_WAITING]);
-		json_put_u64(rate, "faults", made[SF_ENDED_FAULTED]);
+		json_put_u64(rate, "errors", made[SF_RESULT_ERROR]);
+		json_put_u64(rate, "waits", made[SF_RESULT_WAIT]);
+		json_put_u64(rate, "faults", made[SF_RESULT_FAULT]);
 	}
 	if (json_count(rates))
 		json_object_array_sort(rates, compare_rates);

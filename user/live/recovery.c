@@ -1,13 +1,13 @@
 #include "live/recovery.h"
 
-#include "cgroup/attach_target.h"
+#include "base/process.h"
 #include "model/event.h"
 
 bool thread_is_running(pid_t tid)
 {
-	struct process_facts facts;
+	struct proc_stat facts;
 
-	return process_facts(tid, &facts) && facts.state == 'R';
+	return proc_stat_read(tid, &facts) && facts.state == 'R';
 }
 
 static const struct rule *rule_with(const struct recovery *recovery, enum sf_health health)

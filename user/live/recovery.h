@@ -3,7 +3,7 @@
 
 #include "base/json_write.h"
 #include "model/ruleset.h"
-#include "watch_abi.h"
+#include "stats_abi.h"
 
 #include <sys/types.h>
 
@@ -14,7 +14,7 @@ struct fate {
 
 struct recovery {
 	const struct ruleset *rules;
-	const struct sf_watch *watch;
+	const struct sf_stats *watch;
 	uint64_t crashes; /* of processes, after a fault */
 	pid_t spinner; /* a thread that began to compute after its fault, and made no call since */
 };

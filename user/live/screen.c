@@ -85,7 +85,7 @@ int screen_drain(struct screen *screen, struct error *err)
 	wipe_table(screen);
 	json_object_put(TAKE(screen->rates));
 	nonblocking_writer_flush(&screen->outlet, true);
-	errno = screen->outlet.problem;
+	errno = screen->outlet.error;
 	/* A reader such as head leaves when it has seen enough. */
 	return errno && errno != EPIPE
 		       ? error_sys(err, "cannot write the trace to %s", screen->name)

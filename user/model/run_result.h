@@ -27,7 +27,7 @@ struct note {
 
 /* Filled inside the sandbox, in memory shared with the outside; so it holds no pointers. */
 struct run_stats {
-	uint64_t fired, matched, passed_over;
+	uint64_t fired, matched, filtered;
 	uint64_t duration_ns;
 	bool ended; /* the main process did, without our killing it */
 	int wait_status;

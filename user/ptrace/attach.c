@@ -15,13 +15,13 @@
 static int explain_refusal(pid_t tid, struct error *err)
 {
 	AUTO(text_free) struct text status = { 0 };
-	struct process_facts facts;
+	struct proc_stat facts;
 	int code = errno;
 
 	process_read(tid, "status", &status);
 	long other = process_status_number(&status, "TracerPid");
 
-	if (code == ESRCH || other == getpid() || !process_facts(tid, &facts) ||
+	if (code == ESRCH || other == getpid() || !proc_stat_read(tid, &facts) ||
 	    strchr("ZX", facts.state))
 		return 0;
 	if (other > 0) {
@@ -43,7 +43,7 @@ static int seize_thread(struct tracer *tracer, pid_t tid, struct error *err)
 		if (explain_refusal(tid, err) == 0)
 			return 0;
 		map_put(&tracer->refused, tid, tracer);
-		tracer->engine.program->header.gaps.unseized++;
+		tracer->engine.program->header.losses.unseized++;
 		return -1;
 	}
 	ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
@@ -152,7 +152,7 @@ void tracer_detach(struct engine *engine)
 		ptrace(PTRACE_INTERRUPT, (pid_t)entry->key, NULL, NULL);
 }
 
-bool tracer_is_settled(const struct engine *engine)
+bool tracer_is_idle(const struct engine *engine)
 {
 	const struct tracer *tracer = (const struct tracer *)engine;
 

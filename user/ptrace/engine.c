@@ -18,7 +18,7 @@
 
 void tracer_emit(struct tracer *tracer, const struct event *event)
 {
-	tracer->job.sink.take(tracer->job.sink.context, event);
+	tracer->run.sink.take(tracer->run.sink.context, event);
 	tracer->unflushed = true;
 }
 
@@ -37,7 +37,7 @@ const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tra
 
 static bool records_processes(const struct tracer *tracer)
 {
-	return tracer->job.record & SF_RECORD_PROCESSES;
+	return tracer->run.record & SF_RECORD_PROCESSES;
 }
 
 /* A tracee that was killed meanwhile fails this, and its end arrives as usual. */
@@ -76,7 +76,7 @@ static struct tracee *meet(struct tracer *tracer, pid_t tid)
 	struct tracee *tracee = tracee_new(tid);
 
 	map_put(&tracer->tracees, tid, tracee);
-	if (tracer->job.record || tracer->subject)
+	if (tracer->run.record || tracer->subject)
 		tracee_read_comm(tracee);
 	if (tracee->pid == tid && records_processes(tracer)) {
 		struct event event = tracee_event(tracee, EVENT_START);
@@ -115,7 +115,7 @@ static void execed(struct tracer *tracer, struct tracee *tracee)
 		tracee = replace_leader(tracer, tracee, (pid_t)former);
 	unwinder_forget(tracer->unwinder, tracee->pid);
 	tracee->started = true;
-	if (tracer->job.record || tracer->subject)
+	if (tracer->run.record || tracer->subject)
 		tracee_read_comm(tracee);
 	if (records_processes(tracer)) {
 		AUTO_FREE char *program = process_link(tracee->tid, "exe");
@@ -145,7 +145,7 @@ static void signalled(struct tracer *tracer, struct tracee *tracee, int signal)
 		event.signal = signal;
 		event.other_pid =
 			info.si_code == SI_USER || info.si_code == SI_TKILL ? info.si_pid : 0;
-		if (tracer->job.record & SF_RECORD_STACKS)
+		if (tracer->run.record & SF_RECORD_STACKS)
 			event.stack = tracer_stack(tracer, tracee);
 		tracer_emit(tracer, &event);
 	}
@@ -183,7 +183,7 @@ static bool stopped_while_attached(struct tracer *tracer, struct tracee *tracee,
 	return true;
 }
 
-static bool notice(struct engine *engine, pid_t tid, int wait_status)
+static bool handle_wait(struct engine *engine, pid_t tid, int wait_status)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 	struct tracee *tracee = map_get(&tracer->tracees, tid);
@@ -238,12 +238,12 @@ static uint64_t release_held(struct tracer *tracer)
 	return next;
 }
 
-static uint64_t work(struct engine *engine)
+static uint64_t poll_engine(struct engine *engine)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
-	if (tracer->unflushed && tracer->job.sink.flush)
-		tracer->job.sink.flush(tracer->job.sink.context);
+	if (tracer->unflushed && tracer->run.sink.flush)
+		tracer->run.sink.flush(tracer->run.sink.context);
 	tracer->unflushed = false;
 
 	uint64_t release = tracer->held ? release_held(tracer) : NEVER;
@@ -252,7 +252,7 @@ static uint64_t work(struct engine *engine)
 	return release < look ? release : look;
 }
 
-static const struct stack *halt(struct engine *engine, pid_t tid)
+static const struct stack *stop_and_unwind(struct engine *engine, pid_t tid)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 	struct tracee *tracee = map_get(&tracer->tracees, tid);
@@ -277,24 +277,24 @@ static int accepts(UNUSED const struct engine *engine, UNUSED const struct rule 
 	return 0;
 }
 
-static int arm(struct engine *engine, const struct engine_run *job, struct error *err)
+static int load(struct engine *engine, const struct engine_run *run, struct error *err)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
-	if (compile_rules(job->rules, engine->program, &tracer->paths, err) < 0)
+	if (compile_rules(run->rules, engine->program, &tracer->paths, err) < 0)
 		return -1;
-	tracer->job = *job;
-	tracer->watched = ruleset_calls(job->rules);
+	tracer->run = *run;
+	tracer->watched = ruleset_calls(run->rules);
 	call_set_add(&tracer->watched, syscall_named("io_uring_setup"));
-	for (size_t i = 0; job->record & SF_RECORD_CALLS && i < syscall_count(); i++)
+	for (size_t i = 0; run->record & SF_RECORD_CALLS && i < syscall_count(); i++)
 		call_set_add(&tracer->watched, syscall_at(i));
-	if (job->record & SF_RECORD_WATCH && !engine->watch)
-		engine->watch = NEW(struct sf_watch);
+	if (run->record & SF_RECORD_STATS && !engine->stats)
+		engine->stats = NEW(struct sf_stats);
 	engine->program->header.state = SF_ARMED;
 	return 0;
 }
 
-static int adopt(struct engine *engine, pid_t pid, struct error *err)
+static int add_child(struct engine *engine, pid_t pid, struct error *err)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
@@ -311,7 +311,7 @@ static int adopt(struct engine *engine, pid_t pid, struct error *err)
 	return 0;
 }
 
-static int enter(struct engine *engine)
+static int pre_exec(struct engine *engine)
 {
 	return filter_install(&((struct tracer *)engine)->watched);
 }
@@ -327,7 +327,7 @@ static void close_tracer(struct engine *engine)
 	map_free(&tracer->refused, NULL);
 	fd_close(&engine->fd);
 	if (!tracer->recorder)
-		free(engine->watch);
+		free(engine->stats);
 	map_free(&tracer->tracees, tracee_free);
 	unwinder_free(tracer->unwinder);
 	thread_view_free(&tracer->view);
@@ -336,25 +336,25 @@ static void close_tracer(struct engine *engine)
 	free(tracer);
 }
 
-void tracer_pair(struct engine *engine, struct engine *recorder)
+void tracer_set_recorder(struct engine *engine, struct engine *recorder)
 {
 	((struct tracer *)engine)->recorder = recorder;
-	engine->watch = recorder->watch;
+	engine->stats = recorder->stats;
 }
 
 struct engine *tracer_open(void)
 {
 	static const struct engine_ops ops = {
 		.accepts = accepts,
-		.arm = arm,
+		.load = load,
 		.attach = tracer_attach,
 		.detach = tracer_detach,
-		.is_settled = tracer_is_settled,
-		.adopt = adopt,
-		.enter = enter,
-		.notice = notice,
-		.work = work,
-		.halt = halt,
+		.is_idle = tracer_is_idle,
+		.add_child = add_child,
+		.pre_exec = pre_exec,
+		.handle_wait = handle_wait,
+		.poll = poll_engine,
+		.stop_and_unwind = stop_and_unwind,
 		.close = close_tracer,
 	};
 	struct tracer *tracer = NEW(struct tracer);

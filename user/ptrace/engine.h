@@ -6,4 +6,4 @@
 
 struct engine *tracer_open(void) __attribute__((returns_nonnull));
 /* Before it is armed: `recorder` keeps the job's watch, and is told of each fault. */
-void tracer_pair(struct engine *engine, struct engine *recorder);
+void tracer_set_recorder(struct engine *engine, struct engine *recorder);

@@ -3,7 +3,7 @@
 #include "ptrace/paths.h"
 #include "ptrace/tracer.h"
 
-#include "watch.h"
+#include "stats.h"
 
 struct stopped_call {
 	struct sf_call call; /* first, so that the two can be cast */
@@ -80,23 +80,23 @@ void tracer_watch_fault(struct tracer *tracer, struct tracee *tracee)
 	/* The thread is stopped, so all that it did before is there to be told first. */
 	if (tracer->recorder)
 		engine_flush(tracer->recorder);
-	sf_note_fault(tracer->engine.watch, tracee->tid, compile_call_index(&tracee->call),
-		      tracee->rule - tracer->job.rules->rules.items);
+	sf_note_fault(tracer->engine.stats, tracee->tid, compile_call_index(&tracee->call),
+		      tracee->rule - tracer->run.rules->rules.items);
 }
 
 void tracer_watch_return(struct tracer *tracer, struct tracee *tracee)
 {
 	struct sf_program *program = tracer->engine.program;
-	struct sf_watch *watch = tracer->engine.watch;
+	struct sf_stats *stats = tracer->engine.stats;
 	struct stopped_call here = call_of(tracer, tracee);
 	struct event error = tracee->call;
-	enum sf_ending ending = sf_ending_of(sf_info(program, &here.call), error.result);
+	enum sf_result_class ending = sf_ending_of(sf_info(program, &here.call), error.result);
 
-	sf_count_call(watch, 0, here.call.index, ending);
-	if (ending != SF_ENDED_WAITING)
-		sf_note_health(program, watch, &here.call, ending, SF_MAX_RULES);
+	sf_count_call(stats, 0, here.call.index, ending);
+	if (ending != SF_RESULT_WAIT)
+		sf_note_health(program, stats, &here.call, ending, SF_MAX_RULES);
 	error.type = EVENT_ERROR;
-	if (ending == SF_ENDED_FAILED && sf_may_sample(watch, here.call.index, error.result))
+	if (ending == SF_RESULT_ERROR && sf_may_sample(stats, here.call.index, error.result))
 		tracer_emit(tracer, &error);
 }
 
@@ -109,5 +109,5 @@ const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee)
 		return NULL;
 	int winner = sf_match(tracer->engine.program, &here.call, SF_MAX_RULES);
 
-	return winner == SF_NO_RULE ? NULL : &tracer->job.rules->rules.items[winner];
+	return winner == SF_NO_RULE ? NULL : &tracer->run.rules->rules.items[winner];
 }

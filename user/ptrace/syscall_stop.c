@@ -52,7 +52,7 @@ static void describe(struct tracer *tracer, struct tracee *tracee)
 	tracee_read_data(tracee);
 	if (fd_arg >= 0)
 		call->fd_kind = tracee_fd_kind(tracee, (int)call->args[fd_arg]);
-	if (tracer->job.record & SF_RECORD_STACKS) {
+	if (tracer->run.record & SF_RECORD_STACKS) {
 		stack_copy(&tracee->stack, tracer_stack(tracer, tracee));
 		call->stack = &tracee->stack;
 	}
@@ -65,7 +65,7 @@ static void record_fault(struct tracer *tracer, struct tracee *tracee)
 	tracee_read_comm(tracee);
 	fault.type = EVENT_FAULT;
 	fault.rule = tracee->rule;
-	if (tracer->engine.watch) {
+	if (tracer->engine.stats) {
 		tracer_watch_fault(tracer, tracee);
 		fault.stack = tracer_stack(tracer, tracee);
 	}
@@ -148,7 +148,7 @@ static void inject(const struct tracer *tracer, struct tracee *tracee)
 static uint64_t entered(struct tracer *tracer, struct tracee *tracee,
 			const struct __ptrace_syscall_info *info)
 {
-	unsigned record = tracer->job.record;
+	unsigned record = tracer->run.record;
 
 	if (!identify(tracer, tracee, info))
 		return 0;
@@ -158,7 +158,7 @@ static uint64_t entered(struct tracer *tracer, struct tracee *tracee,
 		describe(tracer, tracee);
 	if (!tracee->rule) {
 		if (tracee->call.call->number[ABI_64] == SYS_io_uring_setup)
-			tracer->engine.program->header.gaps.io_urings++;
+			tracer->engine.program->header.losses.io_urings++;
 		/* It may rename the thread. */
 		tracee->in_call |=
 			tracer->subject && tracee->call.call->number[ABI_64] == SYS_prctl;
@@ -187,7 +187,7 @@ static void record_call(struct tracer *tracer, struct tracee *tracee)
 {
 	tracee->in_call = false;
 	tracee->call.duration_ns = clock_now() - tracee->call.time_ns;
-	if (tracer->job.record & SF_RECORD_CALLS)
+	if (tracer->run.record & SF_RECORD_CALLS)
 		tracer_emit(tracer, &tracee->call);
 }
 
@@ -209,7 +209,7 @@ static uint64_t returned(struct tracer *tracer, struct tracee *tracee, int64_t r
 	if (syscall_is_among(call->call, "prctl"))
 		tracee_read_comm(tracee);
 	record_call(tracer, tracee);
-	if (!rule && tracer->engine.watch && !tracer->recorder)
+	if (!rule && tracer->engine.stats && !tracer->recorder)
 		tracer_watch_return(tracer, tracee);
 	return rule ? rule->delay_ns[AT_EXIT] : 0;
 }

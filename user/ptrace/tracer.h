@@ -14,7 +14,7 @@
 
 struct tracer {
 	struct engine engine;
-	struct engine_run job;
+	struct engine_run run;
 	struct strings paths; /* behind the bits of the rules' path masks */
 	struct call_set watched;
 	const struct syscall *calls[SF_MAX_CALLS]; /* by SF_CALL_INDEX, once seen */
@@ -50,7 +50,7 @@ void tracer_watch_return(struct tracer *tracer, struct tracee *tracee);
 /* tracer_attach.c */
 int tracer_attach(struct engine *engine, const struct attach_target *subject, struct error *err);
 void tracer_detach(struct engine *engine);
-bool tracer_is_settled(const struct engine *engine);
+bool tracer_is_idle(const struct engine *engine);
 /* Seizes newcomers. Returns when to call it again. */
 uint64_t tracer_look(struct tracer *tracer);
 /* The tracee's stop has cut a call short. Has the kernel repeat the ones that it would not. */

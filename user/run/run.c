@@ -209,8 +209,8 @@ static int conclude(struct run *stage, struct error *err)
 	run_kill_all(stage);
 	stats->fired = run_fired(stage);
 	for (size_t i = 0; stage->engine && i < stage->rule_count; i++) {
-		stats->matched += stage->engine->program->stats[i].matched;
-		stats->passed_over += stage->engine->program->stats[i].passed_over;
+		stats->matched += stage->engine->program->rule_stats[i].matched;
+		stats->filtered += stage->engine->program->rule_stats[i].filtered;
 	}
 	append_logs(stage);
 	recorder_finish(&stage->recorder);

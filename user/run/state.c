@@ -232,7 +232,7 @@ static bool has_news(const struct loop *loop)
 static void check_deadlock(struct run *stage)
 {
 	bool may_be = stage->sees_timers && !stage->helper.running &&
-		      !stage->engine->program->stats[stage->rule_count].matched &&
+		      !stage->engine->program->rule_stats[stage->rule_count].matched &&
 		      !has_news(&stage->loop);
 	uint64_t mark = may_be ? blocked_state_hash(&stage->census) : 0;
 

@@ -1,41 +1,22 @@
 #include "sandbox/proc_scan.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
 
 #include <unistd.h>
-
-/* Fields of /proc/PID/stat, counted from the one after the name. */
-enum {
-	STAT_STATE,
-	STAT_USER_TIME = 11,
-	STAT_SYSTEM_TIME
-};
 
 static uint64_t field(const struct strings *fields, size_t index)
 {
 	return index < fields->count ? strtoull(fields->items[index], NULL, 0) : 0;
 }
 
-static bool count_thread(struct proc_scan *census, pid_t pid, const char *tid)
+static bool count_thread(struct proc_scan *census, pid_t pid, pid_t tid)
 {
-	AUTO_FREE char *name = xformat("task/%s/stat", tid);
-	AUTO(text_free) struct text line = { 0 };
-	AUTO(strings_free) struct strings fields = { 0 };
+	struct proc_stat stat;
 
-	if (process_read(pid, name, &line) < 0 || !strrchr(text_string(&line), ')'))
+	if (!proc_stat_read_thread(pid, tid, &stat) || strchr("ZX", stat.state))
 		return false;
-	strings_split(&fields, strrchr(line.bytes, ')') + 1, " ");
-	if (!fields.count || strchr("ZX", fields.items[STAT_STATE][0]))
-		return false;
-	*VEC_ADD(&census->threads) = (struct scanned_thread){
-		.pid = pid,
-		.tid = (pid_t)strtol(tid, NULL, 10),
-		.state = fields.items[STAT_STATE][0],
-		.cpu_ns = (field(&fields, STAT_USER_TIME) + field(&fields, STAT_SYSTEM_TIME)) *
-			  (SECOND / sysconf(_SC_CLK_TCK)),
-	};
+	*VEC_ADD(&census->threads) = (struct scanned_thread){ pid, tid, stat.state, stat.cpu_ns };
 	return true;
 }
 
@@ -49,7 +30,7 @@ static void count_process(struct proc_scan *census, pid_t pid)
 
 	dir_list(AT_FDCWD, tasks, &tids);
 	VEC_EACH(tid, &tids)
-		alive |= count_thread(census, pid, *tid);
+		alive |= count_thread(census, pid, (pid_t)strtol(*tid, NULL, 10));
 	census->processes += alive;
 	process_read(pid, "statm", &memory);
 	strings_split(&pages, text_string(&memory), " ");

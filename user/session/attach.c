@@ -74,14 +74,14 @@ static void settle(struct attachment *attachment)
 }
 
 int attach_open(struct attachment *attachment, enum engine_choice choice,
-		const struct engine_run *job, struct error *err)
+		const struct engine_run *run, struct error *err)
 {
 	struct session *session = &attachment->session;
 
 	session->subject = &attachment->subject;
-	attachment->rules = job->rules;
+	attachment->rules = run->rules;
 	attachment->was_empty = !attachment->subject.pid;
-	if (session_open(session, choice, job, err) < 0)
+	if (session_open(session, choice, run, err) < 0)
 		return -1;
 	attachment->attached = true;
 	for (size_t i = 0; i < session->loop.engine_count; i++) {

@@ -28,7 +28,7 @@ int attach_anchor_paths(const struct attach_target *subject, struct ruleset *rul
 			struct error *err);
 /* Takes hold of `subject`, which has been found. It may return in a child; see keeper.h. */
 int attach_open(struct attachment *attachment, enum engine_choice choice,
-		const struct engine_run *job, struct error *err);
+		const struct engine_run *run, struct error *err);
 /* Makes the faults live. */
 void attach_fire(struct attachment *attachment);
 enum attach_end attach_wait(struct attachment *attachment, uint64_t deadline);

@@ -22,11 +22,11 @@ int probe_cgroup(struct error *why_not)
 }
 
 /* Returns the child's exit status, or -1. */
-static int run_child(enum engine_choice choice, const struct engine_run *job, struct error *err)
+static int run_child(enum engine_choice choice, const struct engine_run *run, struct error *err)
 {
 	static char *const argv[] = { "/proc/self/exe", PROBE_ARGUMENT, NULL };
 	struct session session = { 0 };
-	bool ran = session_open(&session, choice, job, err) == 0 &&
+	bool ran = session_open(&session, choice, run, err) == 0 &&
 		   session_run(&session, argv, err) == 0;
 
 	session_close(&session);
@@ -37,11 +37,11 @@ static int run_child(enum engine_choice choice, const struct engine_run *job, st
 int probe_injection(enum engine_choice choice, struct error *why_not)
 {
 	AUTO(ruleset_free) struct ruleset rules = { 0 };
-	const struct engine_run job = { .rules = &rules };
+	const struct engine_run run = { .rules = &rules };
 
 	if (!ruleset_add(&rules, PROBE_RULE, SPELLING_EXACT, "the probe", why_not))
 		return -1;
-	int status = run_child(choice, &job, why_not);
+	int status = run_child(choice, &run, why_not);
 
 	if (status < 0 || status == EDOM)
 		return status < 0 ? -1 : 0;
@@ -57,11 +57,11 @@ int probe_recording(struct error *why_not)
 {
 	const struct ruleset none = { 0 };
 	bool seen = false;
-	const struct engine_run job = { .rules = &none,
+	const struct engine_run run = { .rules = &none,
 					.record = SF_RECORD_CALLS,
 					.sink = { .take = look_for_socket, .context = &seen } };
 
-	if (run_child(ENGINE_EBPF, &job, why_not) < 0)
+	if (run_child(ENGINE_EBPF, &run, why_not) < 0)
 		return -1;
 	return seen ? 0
 		    : error_set(why_not, "it attached, but the program's calls were not recorded");

@@ -63,8 +63,8 @@ static int needs_of(const struct engine_request *request, struct engine_config *
 		    struct error *err)
 {
 	*out = (struct engine_config){
-		.max_rules = request->job->rules->rules.count,
-		.record = request->job->record,
+		.max_rules = request->run->rules->rules.count,
+		.record = request->run->record,
 		.cgroups = request->cgroup,
 		.slot_count = 1,
 		.subject = request->subject,
@@ -74,7 +74,7 @@ static int needs_of(const struct engine_request *request, struct engine_config *
 
 static int open_ebpf(const struct engine_request *request, struct engine **out, struct error *err)
 {
-	const struct ruleset *rules = request->job->rules;
+	const struct ruleset *rules = request->run->rules;
 	struct engine_config needs;
 
 	VEC_EACH(rule, &rules->rules)
@@ -96,14 +96,14 @@ int engine_open_recorder(const struct engine_request *request, struct engine **o
 }
 
 int engine_choose(const struct engine_request *request, struct engine **out,
-		  struct error *passed_over, struct error *err)
+		  struct error *fallback_reason, struct error *err)
 {
-	passed_over->message[0] = '\0';
-	if (compile_check(request->job->rules, err) < 0)
+	fallback_reason->message[0] = '\0';
+	if (compile_check(request->run->rules, err) < 0)
 		return -1;
 	if (request->choice >= ENGINE_EBPF)
 		return open_ebpf(request, out, err);
-	if (request->choice == ENGINE_PTRACE || open_ebpf(request, out, passed_over) < 0)
+	if (request->choice == ENGINE_PTRACE || open_ebpf(request, out, fallback_reason) < 0)
 		*out = tracer_open();
 	return 0;
 }

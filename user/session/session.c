@@ -22,20 +22,20 @@ static bool has_spare_core(void)
 
 /* ptrace could record too, but only by stopping the target at every call. */
 static int arm_recorder(struct session *session, struct engine_request request,
-			struct engine_run *job, struct error *err)
+			struct engine_run *run, struct error *err)
 {
-	struct engine_run recording = *job;
+	struct engine_run recording = *run;
 	struct error ignored;
 
 	recording.record &= ~SF_RECORD_FAULTS;
-	request.job = &recording;
-	if (!job->rules->rules.count ||
+	request.run = &recording;
+	if (!run->rules->rules.count ||
 	    engine_open_recorder(&request, &session->recorder, &ignored) < 0) {
-		job->record |= SF_RECORD_CALLS;
+		run->record |= SF_RECORD_CALLS;
 		return 0;
 	}
-	job->record &= ~SF_RECORD_PROCESSES;
-	tracer_pair(session->engine, session->recorder);
+	run->record &= ~SF_RECORD_PROCESSES;
+	tracer_set_recorder(session->engine, session->recorder);
 	loop_add(&session->loop, session->recorder);
 	return session->recorder->ops->arm(session->recorder, &recording, err);
 }
@@ -53,10 +53,10 @@ static const struct cgroup *aim(struct session *session, bool for_ebpf, struct e
 	return session->subject->is_v1 ? NULL : &session->subject->cgroup;
 }
 
-int session_open(struct session *session, enum engine_choice choice, const struct engine_run *job,
+int session_open(struct session *session, enum engine_choice choice, const struct engine_run *run,
 		 struct error *err)
 {
-	struct engine_run own = *job;
+	struct engine_run own = *run;
 	struct error no_cgroup = { 0 };
 
 	if (loop_open(&session->loop, foreground_signals(), err) < 0)
@@ -64,17 +64,17 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 	session->choice = choice;
 	session->loop.may_spin = has_spare_core();
 
-	bool for_ebpf = choice != ENGINE_PTRACE || job->record & SF_RECORD_WATCH;
-	const struct engine_request request = { choice, job, aim(session, for_ebpf, &no_cgroup),
+	bool for_ebpf = choice != ENGINE_PTRACE || run->record & SF_RECORD_STATS;
+	const struct engine_request request = { choice, run, aim(session, for_ebpf, &no_cgroup),
 						&no_cgroup, session->subject };
 
-	if (engine_choose(&request, &session->engine, &session->passed_over, err) < 0)
+	if (engine_choose(&request, &session->engine, &session->fallback_reason, err) < 0)
 		return -1;
 	bool traces = session->engine->ops->adopt;
 
 	if (traces && session->subject && keeper_take_over(&session->subject->front, err) < 0)
 		return -1;
-	if (traces && job->record & SF_RECORD_WATCH &&
+	if (traces && run->record & SF_RECORD_STATS &&
 	    arm_recorder(session, request, &own, err) < 0)
 		return -1;
 	if (session->engine->ops->arm(session->engine, &own, err) < 0)

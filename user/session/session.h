@@ -11,13 +11,13 @@ struct session {
 	struct attach_target *subject;	/* in place of a command; see attachment.h */
 	enum engine_choice choice;
 	struct engine *engine;
-	struct engine *recorder;  /* eBPF, where ptrace injects and a watch is wanted; or NULL */
-	struct error passed_over; /* why "auto" did not take eBPF; or an empty message */
-	int wait_status;	  /* the command's, once it has run */
+	struct engine *recorder; /* eBPF, where ptrace injects and a watch is wanted; or NULL */
+	struct error fallback_reason; /* why "auto" did not take eBPF; or an empty message */
+	int wait_status;	      /* the command's, once it has run */
 };
 
 /* Chooses the engine and arms it. Nothing is started yet. */
-int session_open(struct session *session, enum engine_choice choice, const struct engine_run *job,
+int session_open(struct session *session, enum engine_choice choice, const struct engine_run *run,
 		 struct error *err);
 /*
  * Runs the command in the foreground, until all its events are delivered. If it fails,

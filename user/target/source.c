@@ -179,7 +179,7 @@ int target_load(const struct target_source *source, struct target *out, struct e
 		return -1;
 	if (target_from_json(document, &read, err) < 0 || check_start(&read, err) < 0 ||
 	    target_from_json(anchor(&read, source), out, err) < 0 ||
-	    (!source->only_read && check_needs(out, err) < 0) ||
+	    (!source->skip_install_check && check_needs(out, err) < 0) ||
 	    check_files(out, source->input, err) < 0)
 		return source->name ? error_wrap(err, "target %s", source->name) : -1;
 	return 0;

@@ -10,7 +10,7 @@ struct target_source {
 	const char *input;
 	uint64_t status;
 	struct strings writable, ignore;
-	bool only_read; /* its programs need not be installed */
+	bool skip_install_check; /* its programs need not be installed */
 };
 
 /* Also checks that the programs it needs are installed. `out` as in target_from_json. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "match.h"
-#include "watch_abi.h"
+#include "stats_abi.h"
 
 #define SF_EINTR 4
 #define SF_EAGAIN 11
@@ -14,44 +14,45 @@
 #define SF_FIRST_RESTART_CODE 512
 #define SF_LAST_ERRNO 4095
 
-SF_INLINE __u16 *sf_watched_thread(struct sf_watch *watch, __u32 tid)
+SF_INLINE __u16 *sf_watched_thread(struct sf_stats *stats, __u32 tid)
 {
-	return &watch->threads[SF_BELOW(tid, SF_WATCHED_THREADS)];
+	return &stats->threads[SF_BELOW(tid, SF_WATCHED_THREADS)];
 }
 
-SF_INLINE enum sf_ending sf_ending_of(const struct sf_call_info *info, __s64 result)
+SF_INLINE enum sf_result_class sf_ending_of(const struct sf_call_info *info, __s64 result)
 {
 	if (result >= 0 || result < -SF_LAST_ERRNO)
-		return SF_ENDED_WELL;
+		return SF_RESULT_OK;
 	/* EINTR too: a tracer's coming or going shows as one, which the program never sees. */
 	if (result == -SF_EAGAIN || result == -SF_EINTR || result == -SF_EINPROGRESS ||
 	    result <= -SF_FIRST_RESTART_CODE ||
 	    (result == -SF_ETIMEDOUT && info->traits & SF_TRAIT_TIMES_OUT))
-		return SF_ENDED_WAITING;
-	return SF_ENDED_FAILED;
+		return SF_RESULT_WAIT;
+	return SF_RESULT_ERROR;
 }
 
-SF_INLINE void sf_count_call(struct sf_watch *watch, __u32 core, __u32 index, enum sf_ending ending)
+SF_INLINE void sf_count_call(struct sf_stats *stats, __u32 core, __u32 index,
+			     enum sf_result_class ending)
 {
-	__u64 *counts = watch->counts[SF_BELOW(core, SF_STRIPES)][SF_BELOW(index, SF_MAX_CALLS)];
+	__u64 *counts = stats->counts[SF_BELOW(core, SF_STRIPES)][SF_BELOW(index, SF_MAX_CALLS)];
 
-	__sync_fetch_and_add(&counts[SF_BELOW(ending, SF_ENDINGS)], 1);
+	__sync_fetch_and_add(&counts[SF_BELOW(ending, SF_RESULT_CLASSES)], 1);
 }
 
 /* Counts the fault, and has the thread's next calls recorded. */
-SF_INLINE void sf_note_fault(struct sf_watch *watch, __u32 tid, __u32 index, __u32 rule)
+SF_INLINE void sf_note_fault(struct sf_stats *stats, __u32 tid, __u32 index, __u32 rule)
 {
-	__u16 *thread = sf_watched_thread(watch, tid);
+	__u16 *thread = sf_watched_thread(stats, tid);
 
 	*thread = (*thread & SF_THREAD_IN_CALL) | SF_THREAD_FAULTED | SF_FOLLOW_CALLS;
-	watch->health[SF_BELOW(rule, SF_MAX_RULES)] = SF_HEALTH_FAULTED;
-	sf_count_call(watch, tid, index, SF_ENDED_FAULTED);
+	stats->health[SF_BELOW(rule, SF_MAX_RULES)] = SF_HEALTH_FAULTED;
+	sf_count_call(stats, tid, index, SF_RESULT_FAULT);
 }
 
 /* Each pair of a call and an errno has a ration, so that a common error hides no rare one. */
-SF_INLINE bool sf_may_sample(struct sf_watch *watch, __u32 index, __s64 result)
+SF_INLINE bool sf_may_sample(struct sf_stats *stats, __u32 index, __s64 result)
 {
-	__u8 *taken = &watch->samples[SF_BELOW(sf_mix(index << 12, result), SF_SAMPLE_KINDS)];
+	__u8 *taken = &stats->samples[SF_BELOW(sf_mix(index << 12, result), SF_SAMPLE_KINDS)];
 
 	if (*taken >= SF_SAMPLES_AT_ONCE)
 		return false;
@@ -59,27 +60,27 @@ SF_INLINE bool sf_may_sample(struct sf_watch *watch, __u32 index, __s64 result)
 	return true;
 }
 
-SF_STEP int sf_note_binding(struct sf_program *program, struct sf_watch *watch,
+SF_STEP int sf_note_binding(struct sf_program *program, struct sf_stats *stats,
 			    struct sf_call *call, __u32 binding, __u32 ending)
 {
-	if (!program || !watch || !call)
+	if (!program || !stats || !call)
 		return 0;
 	__u64 at = SF_BELOW(binding, SF_MAX_BINDINGS);
 	__u64 number = SF_BELOW(program->binding_rule[at], SF_MAX_RULES);
-	__u8 *health = &watch->health[number];
+	__u8 *health = &stats->health[number];
 
 	if ((*health == SF_HEALTH_FAULTED || *health == SF_HEALTH_FAILING) &&
 	    sf_conditions_fit(program, &program->rules[number], call))
-		*health = ending == SF_ENDED_WELL ? SF_HEALTH_WORKING : SF_HEALTH_FAILING;
+		*health = ending == SF_RESULT_OK ? SF_HEALTH_WORKING : SF_HEALTH_FAILING;
 	return 0;
 }
 
 /* A call that got no fault has ended. It speaks for each rule whose conditions it meets. */
-SF_INLINE void sf_note_health(struct sf_program *program, struct sf_watch *watch,
-			      struct sf_call *call, enum sf_ending ending, __u32 max)
+SF_INLINE void sf_note_health(struct sf_program *program, struct sf_stats *stats,
+			      struct sf_call *call, enum sf_result_class ending, __u32 max)
 {
 	const struct sf_call_info *info = sf_info(program, call);
 
 	for (__u32 i = 0; i < max && i < info->bindings; i++)
-		sf_note_binding(program, watch, call, info->first_binding + i, ending);
+		sf_note_binding(program, stats, call, info->first_binding + i, ending);
 }

@@ -1,4 +1,4 @@
-/* The memory that watch.h fills, and user space reads. */
+/* The memory that stats.h fills, and user space reads. */
 #pragma once
 
 #include "abi.h"
@@ -15,24 +15,24 @@
 #define SF_THREAD_IN_CALL 0x4000
 #define SF_THREAD_FAULTED 0x8000
 
-enum sf_ending {
-	SF_ENDED_WELL,
-	SF_ENDED_FAILED,
-	SF_ENDED_WAITING, /* EAGAIN and its kin, which are part of ordinary work */
-	SF_ENDED_FAULTED,
-	SF_ENDINGS,
+enum sf_result_class {
+	SF_RESULT_OK,
+	SF_RESULT_ERROR,
+	SF_RESULT_WAIT, /* EAGAIN and its kin, which are part of ordinary work */
+	SF_RESULT_FAULT,
+	SF_RESULT_CLASSES,
 };
 
 /* Of the calls that meet a rule's conditions, since its latest fault. */
 enum sf_health {
-	SF_HEALTH_UNHURT,
+	SF_HEALTH_NO_FAULT,
 	SF_HEALTH_FAULTED, /* there was none */
 	SF_HEALTH_FAILING,
 	SF_HEALTH_WORKING,
 };
 
-struct sf_watch {
-	__u64 counts[SF_STRIPES][SF_MAX_CALLS][SF_ENDINGS];
+struct sf_stats {
+	__u64 counts[SF_STRIPES][SF_MAX_CALLS][SF_RESULT_CLASSES];
 	__u16 threads[SF_WATCHED_THREADS]; /* by the low bits of the tid that sysfault sees */
 	__u8 health[SF_MAX_RULES];
 	/* Rations used. The reader grants new ones by zeroing these. */
