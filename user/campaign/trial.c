@@ -29,7 +29,7 @@ int trial_prepare(struct trial *trial, struct error *err)
 			return -1;
 	trial->use_ebpf = setup->ebpf;
 	VEC_EACH(rule, &trial->rules.rules)
-		if (trial->use_ebpf && setup->ebpf->ops->accepts(setup->ebpf, rule, err) < 0)
+		if (trial->use_ebpf && engine_accepts(setup->ebpf, rule, err) < 0)
 			trial->use_ebpf = false;
 	if (trial->use_ebpf || setup->choice < ENGINE_EBPF)
 		return 0;

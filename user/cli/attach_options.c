@@ -36,7 +36,7 @@ void attaching_arm(struct attachment *attachment)
 	size_t rules = attachment->rules->rules.count;
 
 	outcome_announce(session);
-	if (session->engine->ops->detach)
+	if (engine_is_tracer(session->engine))
 		message("warning: ptrace stops the target twice at every system call, whether a "
 			"rule names it or not; a busy server will be several times slower");
 	attach_target_processes(&attachment->subject, -1, &pids);

@@ -51,7 +51,7 @@ static struct json_object *summarise(const struct session *session, const struct
 	struct json_object *summary = outcome_summary(session->engine, rules);
 
 	json_put_string(summary, "recorder", recorder->name);
-	json_put_u64(summary, "lost", recorder->program->header.losses.lost);
+	json_put_u64(summary, "lost", engine_losses(recorder).lost);
 	return summary;
 }
 

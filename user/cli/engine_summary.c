@@ -28,7 +28,7 @@ static void warn_of_gap(uint64_t count, const char *thing, const char *what)
 
 void outcome_warn(const struct engine *engine, const struct ruleset *rules)
 {
-	const struct sf_loss_stats *losses = &engine->program->header.losses;
+	const struct sf_loss_stats losses = engine_losses(engine);
 	size_t silent = 0;
 	uint64_t missed = 0;
 
@@ -36,17 +36,17 @@ void outcome_warn(const struct engine *engine, const struct ruleset *rules)
 		AUTO_FREE char *why = explain_unfired_rule(engine, rules, i);
 		AUTO_FREE char *rule = rule_display_text(rules->rules.items[i].text);
 
-		missed += engine->program->rule_stats[i].missed;
+		missed += engine_rule_counts(engine, i).missed;
 		if (why && ++silent <= MAX_WARNINGS)
 			message("warning: %s never fired: %s", rule, why);
 	}
 	warn_of_gap(silent > MAX_WARNINGS ? silent - MAX_WARNINGS : 0, "more rule", "never fired");
-	warn_of_gap(losses->lost, "event", "lost in a flood; the counts of faults are still exact");
-	warn_of_gap(losses->uncounted, "call", "let through uncounted, for want of kernel memory");
+	warn_of_gap(losses.lost, "event", "lost in a flood; the counts of faults are still exact");
+	warn_of_gap(losses.uncounted, "call", "let through uncounted, for want of kernel memory");
 	warn_of_gap(missed, "call",
 		    "due for a fault ended before reaching an LSM hook, and got none");
-	warn_of_gap(losses->unseized, "new thread", "could not be traced, and got no faults");
-	warn_of_gap(losses->unreadable, "file name",
+	warn_of_gap(losses.unseized, "new thread", "could not be traced, and got no faults");
+	warn_of_gap(losses.unreadable, "file name",
 		    "unreadable to eBPF, and so not matched; --engine ptrace can read them all");
 }
 
@@ -57,17 +57,17 @@ static struct json_object *summarise_rule(const struct engine *engine, const str
 	struct json_object *rule = json_new_object();
 
 	json_put_string(rule, "rule", rules->rules.items[index].text);
-	json_put_u64(rule, "matched", engine->program->rule_stats[index].matched);
-	json_put_u64(rule, "fired", engine_fired(engine, index));
-	if (engine->program->rule_stats[index].missed)
-		json_put_u64(rule, "missed", engine->program->rule_stats[index].missed);
+	json_put_u64(rule, "matched", engine_rule_counts(engine, index).matched);
+	json_put_u64(rule, "fired", engine_rule_counts(engine, index).fired);
+	if (engine_rule_counts(engine, index).missed)
+		json_put_u64(rule, "missed", engine_rule_counts(engine, index).missed);
 	json_put_string(rule, "reason", why);
 	return rule;
 }
 
 struct json_object *outcome_summary(const struct engine *engine, const struct ruleset *rules)
 {
-	const struct sf_loss_stats *losses = &engine->program->header.losses;
+	const struct sf_loss_stats losses = engine_losses(engine);
 	struct json_object *summary = json_new_object();
 
 	json_put_string(summary, "type", "summary");
@@ -75,9 +75,9 @@ struct json_object *outcome_summary(const struct engine *engine, const struct ru
 	json_put_string(summary, "engine", engine->name);
 	json_put_string(summary, "hook", engine->hook);
 	json_put_u64(summary, "fired", engine_fired_total(engine, rules));
-	json_put_u64(summary, "lost", losses->lost);
-	json_put_u64(summary, "uncounted", losses->uncounted);
-	json_put_u64(summary, "unreadable", losses->unreadable);
+	json_put_u64(summary, "lost", losses.lost);
+	json_put_u64(summary, "uncounted", losses.uncounted);
+	json_put_u64(summary, "unreadable", losses.unreadable);
 	json_put_u64(summary, "seed", rules->seed);
 
 	struct json_object *list = json_put(summary, "rules", json_new_array());

@@ -25,23 +25,80 @@ const char *engine_choice_name(enum engine_choice choice)
 	return choice_names[choice];
 }
 
-void engine_arm(struct engine *engine)
+int engine_accepts(const struct engine *engine, const struct rule *rule, struct error *err)
 {
-	__atomic_store_n(&engine->program->header.state, SF_ARMED, __ATOMIC_SEQ_CST);
+	return engine->ops->accepts(engine, rule, err);
+}
+
+bool engine_is_tracer(const struct engine *engine)
+{
+	return engine->ops->add_child != NULL;
+}
+
+void engine_set_recorder(struct engine *engine, struct engine *recorder)
+{
+	engine->ops->set_recorder(engine, recorder);
+}
+
+int engine_load(struct engine *engine, const struct engine_run *run, struct error *err)
+{
+	return engine->ops->load(engine, run, err);
+}
+
+void engine_close(struct engine *engine)
+{
+	engine->ops->close(engine);
+}
+
+int engine_add_child(struct engine *engine, pid_t pid, struct error *err)
+{
+	return engine->ops->add_child ? engine->ops->add_child(engine, pid, err) : 0;
+}
+
+int engine_pre_exec(struct engine *engine)
+{
+	return engine->ops->pre_exec ? engine->ops->pre_exec(engine) : 0;
+}
+
+int engine_attach(struct engine *engine, const struct attach_target *subject, struct error *err)
+{
+	return engine->ops->attach(engine, subject, err);
+}
+
+void engine_detach(struct engine *engine)
+{
+	if (engine->ops->detach)
+		engine->ops->detach(engine);
+}
+
+bool engine_handle_wait(struct engine *engine, pid_t pid, int wait_status)
+{
+	return !engine->ops->handle_wait || engine->ops->handle_wait(engine, pid, wait_status);
+}
+
+uint64_t engine_poll(struct engine *engine)
+{
+	return engine->ops->poll(engine);
+}
+
+void engine_flush(struct engine *engine)
+{
+	engine_poll(engine);
 }
 
 bool engine_is_idle(const struct engine *engine)
 {
-	return !engine->ops->is_idle || engine->ops->is_idle(engine);
+	return engine->ops->is_idle(engine);
 }
 
-bool engine_counts_reached(const struct engine *engine, const struct ruleset *rules)
+const struct stack *engine_stop_and_unwind(struct engine *engine, pid_t tid)
 {
-	for (size_t i = 0; i < rules->rules.count; i++)
-		if (!rules->rules.items[i].max_faults ||
-		    engine_fired(engine, i) < rules->rules.items[i].max_faults)
-			return false;
-	return rules->rules.count > 0;
+	return engine->ops->stop_and_unwind ? engine->ops->stop_and_unwind(engine, tid) : NULL;
+}
+
+void engine_arm(struct engine *engine)
+{
+	__atomic_store_n(&engine->program->header.state, SF_ARMED, __ATOMIC_SEQ_CST);
 }
 
 void engine_disarm(struct engine *engine)
@@ -58,15 +115,17 @@ void engine_disarm_sync(struct engine *engine)
 		engine->ops->sync(engine);
 }
 
-void engine_flush(struct engine *engine)
+struct rule_counts engine_rule_counts(const struct engine *engine, size_t rule)
 {
-	if (engine->ops->poll)
-		engine->ops->poll(engine);
-}
+	const struct sf_rule_stats *stats = &engine->program->rule_stats[rule];
 
-uint64_t engine_fired(const struct engine *engine, size_t rule)
-{
-	return sf_fired(&engine->program->rules[rule], &engine->program->rule_stats[rule]);
+	return (struct rule_counts){
+		.fired = sf_fired(&engine->program->rules[rule], stats),
+		.matched = stats->matched,
+		.filtered = stats->filtered,
+		.shadowed = stats->shadowed,
+		.missed = stats->missed,
+	};
 }
 
 uint64_t engine_fired_total(const struct engine *engine, const struct ruleset *rules)
@@ -74,11 +133,20 @@ uint64_t engine_fired_total(const struct engine *engine, const struct ruleset *r
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < rules->rules.count; i++)
-		total += engine_fired(engine, i);
+		total += engine_rule_counts(engine, i).fired;
 	return total;
 }
 
-void engine_close(struct engine *engine)
+bool engine_counts_reached(const struct engine *engine, const struct ruleset *rules)
 {
-	engine->ops->close(engine);
+	for (size_t i = 0; i < rules->rules.count; i++)
+		if (!rules->rules.items[i].max_faults ||
+		    engine_rule_counts(engine, i).fired < rules->rules.items[i].max_faults)
+			return false;
+	return rules->rules.count > 0;
+}
+
+struct sf_loss_stats engine_losses(const struct engine *engine)
+{
+	return engine->program->header.losses;
 }

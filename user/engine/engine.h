@@ -1,6 +1,7 @@
 /*
- * An engine fails the calls of a target and records what it does. Either half works alone: with no
- * rules it only records, and with nothing to record it only injects.
+ * An engine injects faults into a target's system calls and records what the target does. With no
+ * rules it only records, and with nothing to record it only injects. Code outside the engines uses
+ * the functions below, never `ops` or `program`.
  */
 #pragma once
 
@@ -9,61 +10,53 @@
 #include "model/ruleset.h"
 #include "stats_abi.h"
 
-/* What an engine must be ready for. Opening one is slow, and arming it is not. */
+/* What an engine must support. Opening an engine is slow; loading rules into it is fast. */
 struct engine_config {
-	struct call_set calls; /* that rules will name */
-	bool all_calls;	       /* it is of no use unless it has room for them all */
+	struct call_set calls; /* the calls that rules will name */
+	bool all_calls;	       /* fail unless every one of `calls` can be hooked */
 	size_t max_rules;      /* on one call */
 	unsigned record;       /* enum sf_record */
-	/* One cgroup for each target that runs at the same time; NULL if none could be made. */
+	/* One cgroup for each concurrent target; NULL if none could be created. */
 	const struct cgroup *cgroups;
 	size_t slot_count;
-	const struct attach_target *subject; /* a target that is running already; or NULL */
+	const struct attach_target *subject; /* a target that is already running; or NULL */
 };
 
-/* One run of one target. What it points to must last until the next job, or the engine's end. */
+/* One run of one target. The pointers must stay valid until the next load, or engine_close. */
 struct engine_run {
 	const struct ruleset *rules;
-	unsigned record;
+	unsigned record; /* enum sf_record */
 	struct event_sink sink;
-	size_t slot;
+	size_t slot; /* an index into engine_config.cgroups */
 };
 
 struct engine {
 	const struct engine_ops *ops;
 	const char *name;	    /* "ebpf" or "ptrace" */
-	const char *hook;	    /* of eBPF; or NULL */
-	struct sf_program *program; /* the job's rules and counts, once armed */
-	struct sf_stats *stats;	    /* if it keeps one; see SF_RECORD_STATS */
-	int fd;			    /* readable when work() is overdue; or -1 */
+	const char *hook;	    /* the eBPF hook; or NULL */
+	struct sf_program *program; /* the loaded rules and their counters */
+	struct sf_stats *stats;	    /* with SF_RECORD_STATS; otherwise NULL */
+	int fd;			    /* readable when engine_poll is overdue; or -1 */
 };
 
-/* The functions after `arm` may be NULL, except `close`. */
+/* Each is documented at its engine_ function. Those after `close` may be NULL. */
 struct engine_ops {
-	/* Fails, saying why, if the engine cannot carry out the rule. */
 	int (*accepts)(const struct engine *engine, const struct rule *rule, struct error *err);
-	/* The faults go live when the job's first process execs. */
 	int (*load)(struct engine *engine, const struct engine_run *run, struct error *err);
-	/* Takes on a running target in place of a child. The faults then wait for engine_arm. */
 	int (*attach)(struct engine *engine, const struct attach_target *subject,
 		      struct error *err);
-	/* Starts to let go of a running target. */
-	void (*detach)(struct engine *engine);
-	/* Whether no thread is being attached, detached or delayed, or has a fault pending. */
 	bool (*is_idle)(const struct engine *engine);
-	/* Waits for the faults that other processors are deciding on just now. */
-	void (*sync)(struct engine *engine);
-	/* A new child of ours belongs to the job. It waits until this returns. */
-	int (*add_child)(struct engine *engine, pid_t pid, struct error *err);
-	/* In that child, as the last thing before its exec. Returns -1 and sets errno. */
-	int (*pre_exec)(struct engine *engine);
-	/* Sees each result of waitpid. Returns whether the caller should see it too. */
-	bool (*handle_wait)(struct engine *engine, pid_t pid, int wait_status);
-	/* Does what is due, and returns when to call it again. */
 	uint64_t (*poll)(struct engine *engine);
-	/* Stops a thread of the job for good, and returns its stack; or NULL. */
-	const struct stack *(*stop_and_unwind)(struct engine *engine, pid_t tid);
 	void (*close)(struct engine *engine);
+
+	void (*detach)(struct engine *engine);
+	/* Waits for the faults that other CPUs are deciding on; see engine_disarm_sync. */
+	void (*sync)(struct engine *engine);
+	void (*set_recorder)(struct engine *engine, struct engine *recorder);
+	int (*add_child)(struct engine *engine, pid_t pid, struct error *err);
+	int (*pre_exec)(struct engine *engine);
+	bool (*handle_wait)(struct engine *engine, pid_t pid, int wait_status);
+	const struct stack *(*stop_and_unwind)(struct engine *engine, pid_t tid);
 };
 
 enum engine_choice {
@@ -78,18 +71,57 @@ enum engine_choice {
 int engine_choice_parse(const char *text, enum engine_choice *out, struct error *err);
 const char *engine_choice_name(enum engine_choice choice);
 
-/* Makes the faults on an attached target live. */
-void engine_arm(struct engine *engine);
-bool engine_is_idle(const struct engine *engine);
-/* Whether every rule has a count=, and has reached it. */
-bool engine_counts_reached(const struct engine *engine, const struct ruleset *rules);
-/* No call that starts after this returns gets a fault. Recording goes on. */
-void engine_disarm(struct engine *engine);
-/* The same, and the counts of faults are final then. On eBPF that takes some milliseconds. */
-void engine_disarm_sync(struct engine *engine);
-/* Delivers the events that are waiting. */
-void engine_flush(struct engine *engine);
-uint64_t engine_fired(const struct engine *engine, size_t rule);
-uint64_t engine_fired_total(const struct engine *engine, const struct ruleset *rules);
+/* Fails, with the reason, if the engine does not support the rule. */
+int engine_accepts(const struct engine *engine, const struct rule *rule, struct error *err);
+/* Whether the engine works by tracing and stopping the target, as ptrace does. */
+bool engine_is_tracer(const struct engine *engine);
+/* For a tracer, before engine_load: `recorder` keeps the statistics and is told of each fault. */
+void engine_set_recorder(struct engine *engine, struct engine *recorder);
+/* Loads the rules and resets their counters. They are armed when the run's first process execs. */
+int engine_load(struct engine *engine, const struct engine_run *run, struct error *err);
 void engine_close(struct engine *engine);
 DEFINE_AUTO(struct engine *, engine_close)
+
+/* Adds a new child of this process to the run. A tracer's child must wait until this returns. */
+int engine_add_child(struct engine *engine, pid_t pid, struct error *err);
+/* Called in that child, just before its exec. Returns -1 and sets errno on failure. */
+int engine_pre_exec(struct engine *engine);
+/* Attaches to a running target instead of a child. The rules stay disarmed until engine_arm. */
+int engine_attach(struct engine *engine, const struct attach_target *subject, struct error *err);
+/* Starts to detach from a running target. Detaching is complete once the engine is idle. */
+void engine_detach(struct engine *engine);
+
+/* Must get every result of waitpid. Returns whether the caller should handle the result too. */
+bool engine_handle_wait(struct engine *engine, pid_t pid, int wait_status);
+/* Does the work that is due, and returns the time at which to poll again. */
+uint64_t engine_poll(struct engine *engine);
+/* Delivers the pending events. */
+void engine_flush(struct engine *engine);
+/* Whether no thread is being attached, detached or delayed, or has a fault pending. */
+bool engine_is_idle(const struct engine *engine);
+/* Stops a thread of the run permanently and returns its stack. NULL on failure or if unsupported.
+ */
+const struct stack *engine_stop_and_unwind(struct engine *engine, pid_t tid);
+
+/* Arms the rules on an attached target. */
+void engine_arm(struct engine *engine);
+/* No call that starts after this returns gets a fault. Recording continues. */
+void engine_disarm(struct engine *engine);
+/* As engine_disarm, and waits until the fault counts are final: some milliseconds on eBPF. */
+void engine_disarm_sync(struct engine *engine);
+
+struct rule_counts {
+	uint64_t fired;
+	uint64_t matched;  /* calls that met the rule's conditions */
+	uint64_t filtered; /* calls that did not */
+	uint64_t shadowed; /* calls that were due, but on which a later rule fired */
+	uint64_t missed;   /* calls that were due, but returned before reaching an LSM hook */
+};
+
+/* `rule` is an index into the loaded ruleset. */
+struct rule_counts engine_rule_counts(const struct engine *engine, size_t rule);
+uint64_t engine_fired_total(const struct engine *engine, const struct ruleset *rules);
+/* Whether every rule has a count=, and has reached it. */
+bool engine_counts_reached(const struct engine *engine, const struct ruleset *rules);
+/* What the engine could not do or see since engine_load. */
+struct sf_loss_stats engine_losses(const struct engine *engine);

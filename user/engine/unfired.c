@@ -30,15 +30,14 @@ static void explain_uncalled(const struct rule *rule, struct text *why)
 	}
 }
 
-static void explain_unmet(const struct rule *rule, const struct sf_rule_stats *tally,
-			  struct text *why)
+static void explain_unmet(const struct rule *rule, struct rule_counts counts, struct text *why)
 {
-	uint64_t matched = tally->matched;
+	uint64_t matched = counts.matched;
 
 	text_format(why, "%" PRIu64 " call%s matched, but ", matched, plural(matched));
-	if (tally->missed)
+	if (counts.missed)
 		text_add(why, "each one that was due ended before it reached an LSM hook");
-	else if (tally->shadowed)
+	else if (counts.shadowed)
 		text_add(why, "a later rule took each one that was due");
 	else if (matched < rule->first)
 		text_format(why, "when= starts at call %" PRIu64, rule->first);
@@ -64,21 +63,21 @@ static bool could_use_ring(const struct rule *rule)
 
 char *explain_unfired_rule(const struct engine *engine, const struct ruleset *rules, size_t index)
 {
-	const struct sf_rule_stats *tally = &engine->program->rule_stats[index];
+	const struct rule_counts counts = engine_rule_counts(engine, index);
 	const struct rule *rule = &rules->rules.items[index];
 	struct text why = { 0 };
 
-	if (engine_fired(engine, index))
+	if (counts.fired)
 		return NULL;
-	if (tally->matched)
-		explain_unmet(rule, tally, &why);
-	else if (tally->filtered)
+	if (counts.matched)
+		explain_unmet(rule, counts, &why);
+	else if (counts.filtered)
 		text_format(&why, "of %" PRIu64 " call%s, none met its conditions%s",
-			    (uint64_t)tally->filtered, plural(tally->filtered),
+			    counts.filtered, plural(counts.filtered),
 			    rule->paths.count ? " or named a path of -P" : "");
 	else
 		explain_uncalled(rule, &why);
-	if (engine->program->header.losses.io_urings && could_use_ring(rule))
+	if (engine_losses(engine).io_urings && could_use_ring(rule))
 		text_add(&why, "; the program uses io_uring, whose requests are no system calls "
 			       "(add -e fault=io_uring_setup to make it do without)");
 	return text_take(&why);

@@ -336,7 +336,7 @@ static void close_tracer(struct engine *engine)
 	free(tracer);
 }
 
-void tracer_set_recorder(struct engine *engine, struct engine *recorder)
+static void set_recorder(struct engine *engine, struct engine *recorder)
 {
 	((struct tracer *)engine)->recorder = recorder;
 	engine->stats = recorder->stats;
@@ -350,6 +350,7 @@ struct engine *tracer_open(void)
 		.attach = tracer_attach,
 		.detach = tracer_detach,
 		.is_idle = tracer_is_idle,
+		.set_recorder = set_recorder,
 		.add_child = add_child,
 		.pre_exec = pre_exec,
 		.handle_wait = handle_wait,

@@ -5,5 +5,3 @@
 #include "engine/engine.h"
 
 struct engine *tracer_open(void) __attribute__((returns_nonnull));
-/* Before it is armed: `recorder` keeps the job's watch, and is told of each fault. */
-void tracer_set_recorder(struct engine *engine, struct engine *recorder);

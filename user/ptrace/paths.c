@@ -2,17 +2,11 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "base/process.h"
+#include "base/process_path.h"
 #include "stack/thread_view.h"
 
 #include <limits.h>
-#include <linux/openat2.h>
-#include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-#define DELETED " (deleted)"
-#define MAX_LINKS 40
 
 /* One file of a call. */
 struct operand {
@@ -25,26 +19,6 @@ static void operand_free(struct operand *operand)
 	free(operand->start);
 }
 
-/* NULL for what has no path, such as a pipe. */
-static char *link_path(pid_t tid, const char *link)
-{
-	AUTO_FREE char *path = process_link(tid, link);
-
-	if (!path || path[0] != '/' || after_prefix(path, "/memfd:"))
-		return NULL;
-	if (has_suffix(path, DELETED))
-		path[strlen(path) - strlen(DELETED)] = '\0';
-	return TAKE(path);
-}
-
-static char *descriptor_path(pid_t tid, int fd)
-{
-	char link[32];
-
-	snprintf(link, sizeof(link), "fd/%d", fd);
-	return link_path(tid, fd == AT_FDCWD ? "cwd" : link);
-}
-
 static bool read_operand(const struct tracee *tracee, size_t arg, struct operand *out)
 {
 	const char *kinds = tracee->call.call->args;
@@ -53,7 +27,7 @@ static bool read_operand(const struct tracee *tracee, size_t arg, struct operand
 	out->start = NULL;
 	out->name[0] = '\0';
 	if (kinds[arg] == 'f' && (int)args[arg] >= 0) {
-		out->start = descriptor_path(tracee->tid, (int)args[arg]);
+		out->start = process_fd_path(tracee->tid, (int)args[arg]);
 	} else if (kinds[arg] == 'p') {
 		int directory = arg && kinds[arg - 1] == 'd' ? (int)args[arg - 1] : AT_FDCWD;
 		size_t got =
@@ -61,8 +35,8 @@ static bool read_operand(const struct tracee *tracee, size_t arg, struct operand
 
 		if (args[arg] ? !memchr(out->name, '\0', got) : directory == AT_FDCWD)
 			return false;
-		out->start = out->name[0] == '/' ? link_path(tracee->tid, "root")
-						 : descriptor_path(tracee->tid, directory);
+		out->start = out->name[0] == '/' ? process_link_path(tracee->tid, "root")
+						 : process_fd_path(tracee->tid, directory);
 	}
 	return out->start != NULL;
 }
@@ -85,36 +59,6 @@ static bool follows_last_link(const struct event *call)
 		"lgetxattr lsetxattr llistxattr lremovexattr");
 }
 
-/* Opens a path as the tracee would, whatever its root and mounts are. */
-static int open_inside(int root, const char *path, int flags)
-{
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC | flags, .resolve = RESOLVE_IN_ROOT };
-
-	return (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
-}
-
-/* Where `path` leads from `root`, even if its last part is yet to be made. NULL if nowhere. */
-static char *resolve(int root, const char *path, bool follow, int links)
-{
-	AUTO_FD int file = open_inside(root, path, follow ? 0 : O_NOFOLLOW);
-
-	if (file >= 0)
-		return descriptor_path(getpid(), file);
-	const char *last = path_last(path);
-	AUTO_FREE char *dir_name = xformat("%.*s.", (int)(last - path), path);
-	AUTO_FD int directory = open_inside(root, dir_name, O_DIRECTORY);
-	AUTO_FREE char *target = directory >= 0 && follow ? path_read_link(directory, last) : NULL;
-
-	if (target && links < MAX_LINKS) {
-		AUTO_FREE char *next = xformat("%s/%s", target[0] == '/' ? "" : dir_name, target);
-
-		return resolve(root, next, true, links + 1);
-	}
-	AUTO_FREE char *real = directory >= 0 ? descriptor_path(getpid(), directory) : NULL;
-
-	return real ? path_join(real, last) : NULL;
-}
-
 static char *as_resolved(const struct tracee *tracee, const struct operand *operand)
 {
 	AUTO_FREE char *root_link = xformat("/proc/%d/root", tracee->tid);
@@ -125,15 +69,7 @@ static char *as_resolved(const struct tracee *tracee, const struct operand *oper
 		return NULL;
 	AUTO_FREE char *path = xformat("/%s/%s", operand->start + strlen(root_path), operand->name);
 
-	return resolve(root, path, follows_last_link(&tracee->call), 0);
-}
-
-char *tracee_resolve(pid_t pid, const char *path)
-{
-	AUTO_FREE char *root_link = xformat("/proc/%d/root", pid);
-	AUTO_FD int root = open(root_link, O_PATH | O_CLOEXEC);
-
-	return root < 0 ? NULL : resolve(root, path, true, 0);
+	return path_resolve_in_root(root, path, follows_last_link(&tracee->call));
 }
 
 char *tracee_first_path(const struct tracee *tracee)

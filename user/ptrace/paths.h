@@ -10,5 +10,3 @@ char *tracee_first_path(const struct tracee *tracee);
  * where its links lead.
  */
 uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *paths);
-/* Where an absolute path of that process leads, in its mount namespace's terms; or NULL. */
-char *tracee_resolve(pid_t pid, const char *path);

@@ -87,8 +87,7 @@ void describe_hang(struct run *stage, struct note *note, const char *what)
 		  call ? call->name : "");
 	json_put_string(stage->recorder.details, "hang", spinner ? "spinning" : "blocked");
 
-	const struct stack *stack =
-		tid && engine && engine->ops->halt ? engine->ops->halt(engine, tid) : NULL;
+	const struct stack *stack = tid && engine ? engine_stop_and_unwind(engine, tid) : NULL;
 
 	if (stack)
 		json_put(stage->recorder.details, "hang_stack", stack_to_json(stack));

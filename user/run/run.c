@@ -209,8 +209,8 @@ static int conclude(struct run *stage, struct error *err)
 	run_kill_all(stage);
 	stats->fired = run_fired(stage);
 	for (size_t i = 0; stage->engine && i < stage->rule_count; i++) {
-		stats->matched += stage->engine->program->rule_stats[i].matched;
-		stats->filtered += stage->engine->program->rule_stats[i].filtered;
+		stats->matched += engine_rule_counts(stage->engine, i).matched;
+		stats->filtered += engine_rule_counts(stage->engine, i).filtered;
 	}
 	append_logs(stage);
 	recorder_finish(&stage->recorder);

@@ -44,7 +44,7 @@ static void watch_timers(struct run *stage)
 	struct error ignored;
 	struct rule *rule = ruleset_add(rules, text, SPELLING_EXACT, "timers", &ignored);
 
-	if (!rule || (engine->ops->accepts && engine->ops->accepts(engine, rule, &ignored) < 0) ||
+	if (!rule || engine_accepts(engine, rule, &ignored) < 0 ||
 	    (stage->rule_count > 1 && compile_check(rules, &ignored) < 0))
 		rules->rules.count = stage->rule_count;
 }
@@ -61,7 +61,7 @@ static int open_engine(struct run *stage, struct error *err)
 	if (play->timeouts.detect_deadlock)
 		watch_timers(stage);
 	ruleset_resolve_paths(play->rules);
-	if (stage->engine->ops->arm(stage->engine, &job, err) < 0)
+	if (engine_load(stage->engine, &job, err) < 0)
 		return -1;
 	loop_add(&stage->loop, stage->engine);
 	return 0;
@@ -232,7 +232,7 @@ static bool has_news(const struct loop *loop)
 static void check_deadlock(struct run *stage)
 {
 	bool may_be = stage->sees_timers && !stage->helper.running &&
-		      !stage->engine->program->rule_stats[stage->rule_count].matched &&
+		      !engine_rule_counts(stage->engine, stage->rule_count).matched &&
 		      !has_news(&stage->loop);
 	uint64_t mark = may_be ? blocked_state_hash(&stage->census) : 0;
 

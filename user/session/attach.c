@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "ptrace/paths.h"
+#include "base/process_path.h"
 #include "session/detach_guard.h"
 
 #include <sys/param.h>
@@ -26,7 +26,7 @@ static int anchor_inside(const struct attach_target *subject, const char *root,
 			return error_hint(err, "give it as the target sees it");
 		}
 		AUTO_FREE char *clean = path_join("/", *path);
-		AUTO_FREE char *real = tracee_resolve(subject->pid, clean);
+		AUTO_FREE char *real = process_resolve_path(subject->pid, clean);
 
 		strings_take(paths, path_join(root, clean + 1));
 		if (real && strings_find(paths, real) < 0)
@@ -87,7 +87,7 @@ int attach_open(struct attachment *attachment, enum engine_choice choice,
 	for (size_t i = 0; i < session->loop.engine_count; i++) {
 		struct engine *engine = session->loop.engines[i];
 
-		if (engine->ops->attach(engine, session->subject, err) < 0)
+		if (engine_attach(engine, session->subject, err) < 0)
 			return error_wrap(err, "%s", attachment->subject.label);
 	}
 	settle(attachment);
@@ -149,8 +149,7 @@ void attach_release(struct attachment *attachment)
 		return;
 	attachment->attached = attachment->faulting = false;
 	engine_disarm_sync(engine);
-	if (engine->ops->detach)
-		engine->ops->detach(engine);
+	engine_detach(engine);
 	settle(attachment);
 	session_flush(&attachment->session);
 }

@@ -80,13 +80,9 @@ static bool dispatch(struct loop *loop, struct loop_event *wake)
 		uint64_t arrived = clock_now();
 		bool for_caller = true;
 
-		for (size_t i = 0; i < loop->engine_count; i++) {
-			struct engine *engine = loop->engines[i];
-
-			if (engine->ops->notice)
-				for_caller &=
-					engine->ops->notice(engine, result.pid, result.wait_status);
-		}
+		for (size_t i = 0; i < loop->engine_count; i++)
+			for_caller &= engine_handle_wait(loop->engines[i], result.pid,
+							 result.wait_status);
 		if (for_caller) {
 			*wake = (struct loop_event){ .kind = LOOP_CHILD,
 						     .pid = result.pid,
@@ -126,7 +122,7 @@ static bool doze(struct loop *loop, struct pollfd *watch, uint64_t until, struct
 
 	for (size_t i = 0; i < loop->engine_count; i++) {
 		struct engine *engine = loop->engines[i];
-		uint64_t due = engine->ops->work ? engine->ops->work(engine) : NEVER;
+		uint64_t due = engine_poll(engine);
 
 		until = MIN(until, due);
 		fds[2 + i] = (struct pollfd){ .fd = engine->fd, .events = POLLIN };

@@ -17,7 +17,7 @@ static int open_hook(enum engine_choice hook, const struct engine_config *needs,
 	if (ebpf_open(hook, needs, &engine, err) < 0)
 		return -1;
 	VEC_EACH(rule, &rules->rules)
-		if (engine->ops->accepts(engine, rule, err) < 0)
+		if (engine_accepts(engine, rule, err) < 0)
 			return error_wrap(err, "%s", rule->origin);
 	*out = TAKE(engine);
 	return 0;

@@ -1,6 +1,5 @@
 #include "session/session.h"
 
-#include "ptrace/engine.h"
 #include "session/detach_guard.h"
 #include "session/foreground.h"
 #include "session/select.h"
@@ -35,9 +34,9 @@ static int arm_recorder(struct session *session, struct engine_request request,
 		return 0;
 	}
 	run->record &= ~SF_RECORD_PROCESSES;
-	tracer_set_recorder(session->engine, session->recorder);
+	engine_set_recorder(session->engine, session->recorder);
 	loop_add(&session->loop, session->recorder);
-	return session->recorder->ops->arm(session->recorder, &recording, err);
+	return engine_load(session->recorder, &recording, err);
 }
 
 /* What eBPF is to be aimed at. ptrace follows a command by itself, and starts sooner without. */
@@ -70,14 +69,14 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 
 	if (engine_choose(&request, &session->engine, &session->fallback_reason, err) < 0)
 		return -1;
-	bool traces = session->engine->ops->adopt;
+	bool traces = engine_is_tracer(session->engine);
 
 	if (traces && session->subject && keeper_take_over(&session->subject->front, err) < 0)
 		return -1;
 	if (traces && run->record & SF_RECORD_STATS &&
 	    arm_recorder(session, request, &own, err) < 0)
 		return -1;
-	if (session->engine->ops->arm(session->engine, &own, err) < 0)
+	if (engine_load(session->engine, &own, err) < 0)
 		return -1;
 	loop_add(&session->loop, session->engine);
 	return 0;

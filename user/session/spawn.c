@@ -33,9 +33,9 @@ static _Noreturn void become(const struct loop *loop, const struct spawn *spawn,
 
 	if (spawn->prepare && spawn->prepare(spawn->context) < 0)
 		give_up(report, (struct failure){ IN_PREPARE, errno });
-	if (engine && engine->ops->adopt && TEMP_FAILURE_RETRY(read(report, &go, 1)) != 1)
+	if (engine && engine_is_tracer(engine) && TEMP_FAILURE_RETRY(read(report, &go, 1)) != 1)
 		_exit(EXIT_SYSFAULT);
-	if (engine && engine->ops->enter && engine->ops->enter(engine) < 0)
+	if (engine && engine_pre_exec(engine) < 0)
 		give_up(report, (struct failure){ IN_ENGINE, errno });
 	loop_restore(loop);
 	execvp(spawn->argv[0], spawn->argv);
@@ -60,8 +60,8 @@ int spawn_start(const struct loop *loop, const struct spawn *spawn, struct child
 	}
 	if (pid < 0)
 		return error_sys(err, "cannot start a process for %s", spawn->argv[0]);
-	if (engine && engine->ops->adopt) {
-		if (engine->ops->adopt(engine, pid, err) < 0) {
+	if (engine && engine_is_tracer(engine)) {
+		if (engine_add_child(engine, pid, err) < 0) {
 			kill(pid, SIGKILL);
 			process_reap(pid);
 			return -1;
