@@ -42,6 +42,8 @@ enum sf_rule_flag {
 	SF_RULE_ARGS = 1 << 3,
 	SF_RULE_COMM = 1 << 4,
 	SF_RULE_SITE = 1 << 5,
+	SF_RULE_WAITS = 1 << 6,	 /* for `trigger` to fire */
+	SF_RULE_PAUSED = 1 << 7, /* user space changes this flag while the target runs */
 };
 
 struct sf_rule {
@@ -55,7 +57,8 @@ struct sf_rule {
 	__u64 short_length;
 	__s64 result;
 	__u8 flags, scope, fd_kinds, signal;
-	__u8 first_layout, layouts, unused[2];
+	__u8 first_layout, layouts;
+	__u16 trigger; /* with SF_RULE_WAITS: the index of another rule */
 };
 
 struct sf_rule_stats {

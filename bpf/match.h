@@ -160,10 +160,23 @@ SF_STEP int sf_conditions_fit(struct sf_program *program, struct sf_rule *rule,
 	return !(rule->paths | rule->except) || sf_paths_fit(program, rule, call);
 }
 
+/* Whether the rule is paused, or still waits for its trigger to fire on an earlier call. */
+SF_INLINE bool sf_is_inactive(const struct sf_program *program, const struct sf_rule *rule,
+			      const struct sf_call *call)
+{
+	if (!(rule->flags & SF_RULE_WAITS) || rule->flags & SF_RULE_PAUSED)
+		return rule->flags & SF_RULE_PAUSED;
+	__u64 fired = program->rule_stats[SF_BELOW(rule->trigger, SF_MAX_RULES)].fired;
+
+	return fired <= (call->winner == rule->trigger);
+}
+
+/* One test that lets an ordinary rule skip sf_is_inactive and sf_conditions_fit. */
 SF_INLINE bool sf_has_conditions(const struct sf_rule *rule)
 {
-	return (rule->flags & (SF_RULE_ARGS | SF_RULE_COMM | SF_RULE_SITE)) | rule->fd_kinds |
-	       rule->paths | rule->except;
+	return (rule->flags &
+		(SF_RULE_ARGS | SF_RULE_COMM | SF_RULE_SITE | SF_RULE_WAITS | SF_RULE_PAUSED)) |
+	       rule->fd_kinds | rule->paths | rule->except;
 }
 
 SF_INLINE bool sf_is_turn(struct sf_program *program, const struct sf_rule *rule,
@@ -187,9 +200,13 @@ SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, 
 	struct sf_rule *rule = &program->rules[number];
 	struct sf_rule_stats *tally = &program->rule_stats[number];
 
-	if (sf_has_conditions(rule) && !sf_conditions_fit(program, rule, call)) {
-		__sync_fetch_and_add(&tally->filtered, 1);
-		return;
+	if (sf_has_conditions(rule)) {
+		if (sf_is_inactive(program, rule, call))
+			return;
+		if (!sf_conditions_fit(program, rule, call)) {
+			__sync_fetch_and_add(&tally->filtered, 1);
+			return;
+		}
 	}
 	__u64 earlier = __sync_fetch_and_add(&tally->matched, 1);
 

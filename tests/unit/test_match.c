@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "engine/compile.h"
+#include "engine/engine.h"
 
 #include "match.h"
 
@@ -129,6 +130,67 @@ static void the_later_rule_wins_and_the_loser_keeps_its_cap(void)
 	CHECK(bench.program->rule_stats[0].shadowed == 2);
 }
 
+static void a_triggered_rule_counts_from_the_call_after_its_trigger(void)
+{
+	AUTO(bench_free) struct bench bench = { 0 };
+
+	add(&bench, "fault=write:when=3");
+	add(&bench, "fault=write:when=2")->after_rule = 1;
+	add(&bench, "fault=write:count=2")->after_rule = 2;
+	check_hits(&bench, "..0.122.....");
+	CHECK(bench.program->rule_stats[1].matched == 9);
+}
+
+static void a_trigger_may_come_later_in_the_set(void)
+{
+	AUTO(bench_free) struct bench bench = { 0 };
+
+	add(&bench, "fault=write:when=2")->after_rule = 2;
+	add(&bench, "fault=write:when=3");
+	check_hits(&bench, "..1.0.......");
+}
+
+static void a_waiting_rule_filters_nothing(void)
+{
+	AUTO(bench_free) struct bench bench = { 0 };
+
+	add(&bench, "fault=write:when=10");
+	add(&bench, "fault=write:arg1=7")->after_rule = 1;
+	check_hits(&bench, ".........0..");
+	CHECK(bench.program->rule_stats[1].filtered == 2);
+}
+
+static void a_trigger_must_be_another_rule(void)
+{
+	AUTO(bench_free) struct bench bench = { 0 };
+	struct rule *rule = add(&bench, "fault=write");
+	struct error err;
+
+	for (rule->after_rule = 1; rule->after_rule <= 2; rule->after_rule++)
+		CHECK(compile_check(&bench.rules, &err) < 0);
+}
+
+static void a_paused_rule_keeps_its_count(void)
+{
+	AUTO(bench_free) struct bench bench = { 0 };
+
+	add(&bench, "fault=write:when=2+13")->paused = true;
+	check_hits(&bench, "............");
+
+	struct engine engine = { .program = bench.program };
+
+	engine_pause_rule(&engine, 0, false);
+	check_hits(&bench, ".0..........");
+	engine_pause_rule(&engine, 0, true);
+	check_hits(&bench, "............");
+	engine_pause_rule(&engine, 0, false);
+	check_hits(&bench, "..0.........");
+
+	struct rule_counts counts = engine_rule_counts(&engine, 0);
+
+	CHECK(counts.fired == 2 && counts.matched == 24 && counts.filtered == 0);
+}
+
 static void chance_is_near_its_probability(void)
 {
 	AUTO(bench_free) struct bench bench = { 0 };
@@ -185,5 +247,8 @@ static void a_site_survives_moved_modules(void)
 
 RUN_TESTS(TEST(when_picks_calls), TEST(counts_are_64_bit),
 	  TEST(the_later_rule_wins_and_the_loser_keeps_its_cap),
+	  TEST(a_triggered_rule_counts_from_the_call_after_its_trigger),
+	  TEST(a_trigger_may_come_later_in_the_set), TEST(a_waiting_rule_filters_nothing),
+	  TEST(a_trigger_must_be_another_rule), TEST(a_paused_rule_keeps_its_count),
 	  TEST(chance_is_near_its_probability), TEST(an_int_argument_ignores_its_upper_half),
 	  TEST(an_unreadable_name_is_spared), TEST(a_site_survives_moved_modules))

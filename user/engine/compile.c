@@ -60,6 +60,10 @@ int compile_check(const struct ruleset *rules, struct error *err)
 	if (check_limit(rules->rules.count, SF_MAX_RULES, "rules", err) < 0)
 		return -1;
 	VEC_EACH(rule, &rules->rules) {
+		if (rule->after_rule > rules->rules.count ||
+		    rule->after_rule == (size_t)(rule - rules->rules.items) + 1)
+			return error_set(err, "%s: its trigger is not another rule of the same set",
+					 rule->origin);
 		bindings += count_bindings(rule);
 		layouts += rule->site.layouts.count;
 		path_mask(&rule->paths, &paths);
@@ -89,6 +93,10 @@ static uint8_t flags_of(const struct rule *rule)
 		flags |= SF_RULE_COMM;
 	if (rule->has_site)
 		flags |= SF_RULE_SITE;
+	if (rule->after_rule)
+		flags |= SF_RULE_WAITS;
+	if (rule->paused)
+		flags |= SF_RULE_PAUSED;
 	for (int i = 0; i < SF_ARGS; i++)
 		if (rule->arg_mask[i])
 			flags |= SF_RULE_ARGS;
@@ -111,6 +119,7 @@ static struct sf_rule compile_rule(const struct rule *rule, struct strings *path
 		.fd_kinds = rule->fd_kinds,
 		.signal = rule->signal,
 		.layouts = rule->site.layouts.count,
+		.trigger = rule->after_rule ? rule->after_rule - 1 : 0,
 	};
 
 	out.paths = path_mask(&rule->paths, paths);

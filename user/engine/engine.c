@@ -115,6 +115,16 @@ void engine_disarm_sync(struct engine *engine)
 		engine->ops->sync(engine);
 }
 
+void engine_pause_rule(struct engine *engine, size_t rule, bool paused)
+{
+	struct sf_rule *loaded = &engine->program->rules[rule];
+
+	if (paused)
+		__atomic_fetch_or(&loaded->flags, SF_RULE_PAUSED, __ATOMIC_SEQ_CST);
+	else
+		__atomic_fetch_and(&loaded->flags, ~SF_RULE_PAUSED, __ATOMIC_SEQ_CST);
+}
+
 struct rule_counts engine_rule_counts(const struct engine *engine, size_t rule)
 {
 	const struct sf_rule_stats *stats = &engine->program->rule_stats[rule];

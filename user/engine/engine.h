@@ -109,6 +109,8 @@ void engine_arm(struct engine *engine);
 void engine_disarm(struct engine *engine);
 /* As engine_disarm, and waits until the fault counts are final: some milliseconds on eBPF. */
 void engine_disarm_sync(struct engine *engine);
+/* Pauses or resumes one loaded rule, for the calls that start after this returns. */
+void engine_pause_rule(struct engine *engine, size_t rule, bool paused);
 
 struct rule_counts {
 	uint64_t fired;

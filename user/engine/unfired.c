@@ -75,6 +75,10 @@ char *explain_unfired_rule(const struct engine *engine, const struct ruleset *ru
 		text_format(&why, "of %" PRIu64 " call%s, none met its conditions%s",
 			    counts.filtered, plural(counts.filtered),
 			    rule->paths.count ? " or named a path of -P" : "");
+	else if (rule->after_rule && !engine_rule_counts(engine, rule->after_rule - 1).fired)
+		text_add(&why, "the rule that triggers it never fired");
+	else if (rule->after_rule || rule->paused)
+		text_add(&why, "none of its system calls was called while it was active");
 	else
 		explain_uncalled(rule, &why);
 	if (engine_losses(engine).io_urings && could_use_ring(rule))
