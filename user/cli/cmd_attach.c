@@ -78,8 +78,9 @@ static int list_what_is_hit(const struct attach_target *subject, const struct ru
 static int attach_with(const struct settings *settings, struct ruleset *rules, struct error *err)
 {
 	AUTO(event_log_close) struct event_log log = { .hasty = true };
-	const struct engine_run job = { rules, settings->events ? SF_RECORD_FAULTS : 0,
-					event_log_sink(&log), 0 };
+	const struct engine_run job = { .rules = rules,
+					.record = settings->events ? SF_RECORD_FAULTS : 0,
+					.sink = event_log_sink(&log) };
 	AUTO(attach_close) struct attachment attachment = { 0 };
 
 	if (attaching_find(&settings->where, rules, &attachment.subject, err) < 0)

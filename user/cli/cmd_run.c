@@ -32,7 +32,9 @@ static unsigned wanted_records(const struct settings *settings)
 static int run_with(const struct settings *settings, const struct ruleset *rules, struct error *err)
 {
 	AUTO(event_log_close) struct event_log log = { 0 };
-	const struct engine_run job = { rules, wanted_records(settings), event_log_sink(&log), 0 };
+	const struct engine_run job = { .rules = rules,
+					.record = wanted_records(settings),
+					.sink = event_log_sink(&log) };
 	AUTO(session_close) struct session session = { 0 };
 
 	if (session_open(&session, settings->engine, &job, err) < 0 ||

@@ -28,6 +28,11 @@ struct engine_run {
 	unsigned record; /* enum sf_record */
 	struct event_sink sink;
 	size_t slot; /* an index into engine_config.cgroups */
+	/*
+	 * With SF_RECORD_CALLS, ptrace stops at and records only these calls; NULL for all. eBPF
+	 * does not stop the target, and records every call regardless.
+	 */
+	const struct call_set *recorded_calls;
 };
 
 struct engine {

@@ -287,7 +287,8 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	tracer->watched = ruleset_calls(run->rules);
 	call_set_add(&tracer->watched, syscall_named("io_uring_setup"));
 	for (size_t i = 0; run->record & SF_RECORD_CALLS && i < syscall_count(); i++)
-		call_set_add(&tracer->watched, syscall_at(i));
+		if (!run->recorded_calls || call_set_includes(run->recorded_calls, syscall_at(i)))
+			call_set_add(&tracer->watched, syscall_at(i));
 	if (run->record & SF_RECORD_STATS && !engine->stats)
 		engine->stats = NEW(struct sf_stats);
 	engine->program->header.state = SF_ARMED;

@@ -144,6 +144,14 @@ static void inject(const struct tracer *tracer, struct tracee *tracee)
 	tracee->in_call |= acts_at_exit(rule);
 }
 
+static bool is_recorded(const struct tracer *tracer, const struct event *call)
+{
+	const struct call_set *calls = tracer->run.recorded_calls;
+
+	return tracer->run.record & SF_RECORD_CALLS &&
+	       (!calls || call_set_includes(calls, call->call));
+}
+
 /* A seccomp stop starts with the same fields as an entry stop. */
 static uint64_t entered(struct tracer *tracer, struct tracee *tracee,
 			const struct __ptrace_syscall_info *info)
@@ -153,7 +161,7 @@ static uint64_t entered(struct tracer *tracer, struct tracee *tracee,
 	if (!identify(tracer, tracee, info))
 		return 0;
 	tracee->rule = tracer_match(tracer, tracee);
-	tracee->in_call = record & SF_RECORD_CALLS;
+	tracee->in_call = is_recorded(tracer, &tracee->call);
 	if (tracee->in_call || (tracee->rule && record & SF_RECORD_FAULTS))
 		describe(tracer, tracee);
 	if (!tracee->rule) {
@@ -187,7 +195,7 @@ static void record_call(struct tracer *tracer, struct tracee *tracee)
 {
 	tracee->in_call = false;
 	tracee->call.duration_ns = clock_now() - tracee->call.time_ns;
-	if (tracer->run.record & SF_RECORD_CALLS)
+	if (is_recorded(tracer, &tracee->call))
 		tracer_emit(tracer, &tracee->call);
 }
 

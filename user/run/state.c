@@ -52,8 +52,10 @@ static void watch_timers(struct run *stage)
 static int open_engine(struct run *stage, struct error *err)
 {
 	const struct run_spec *play = stage->play;
-	const struct engine_run job = { play->rules, recorder_mask(play),
-					recorder_sink(&stage->recorder), play->slot };
+	const struct engine_run job = { .rules = play->rules,
+					.record = recorder_mask(play),
+					.sink = recorder_sink(&stage->recorder),
+					.slot = play->slot };
 
 	stage->engine = play->setup->ebpf;
 	if (!play->use_ebpf && engine_open(ENGINE_PTRACE, NULL, &stage->engine, err) < 0)
