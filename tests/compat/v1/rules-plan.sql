@@ -1,0 +1,23 @@
+PRAGMA application_id = 1397115988;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE jobs(id INTEGER PRIMARY KEY, size INTEGER NOT NULL, finished INTEGER NOT NULL DEFAULT 0, left_out TEXT, trials JSON NOT NULL);
+INSERT INTO "jobs" VALUES(1,1,0,NULL,'[ { "name": "unreadable", "seed": 7, "rules": [ { "rule": "inject=read:error=EIO:comm=copier", "paths": [ "/tmp/sysfault-copier/in" ] } ] } ]');
+INSERT INTO "jobs" VALUES(2,1,0,NULL,'[ { "name": "full", "seed": 7, "rules": [ { "rule": "inject=write:error=ENOSPC", "paths": [ "/tmp/sysfault-copier/unchecked" ] } ] } ]');
+INSERT INTO "jobs" VALUES(3,1,0,NULL,'[ { "name": "slow", "seed": 7, "rules": [ { "rule": "inject=write:delay_enter=250ms", "paths": [ "/tmp/sysfault-copier/cache" ] } ] } ]');
+INSERT INTO "jobs" VALUES(4,1,0,NULL,'[ { "name": "slow-exit", "seed": 7, "rules": [ { "rule": "inject=write:delay_exit=250ms", "paths": [ "/tmp/sysfault-copier/cache" ] } ] } ]');
+INSERT INTO "jobs" VALUES(5,1,0,NULL,'[ { "name": "noticed", "seed": 7, "rules": [ { "rule": "inject=write:error=EIO", "paths": [ "/tmp/sysfault-copier/checked" ] } ] } ]');
+INSERT INTO "jobs" VALUES(6,1,0,NULL,'[ { "name": "quota", "seed": 7, "rules": [ { "rule": "inject=write:error=EDQUOT", "paths": [ "/tmp/sysfault-copier/unchecked" ] } ] } ]');
+INSERT INTO "jobs" VALUES(7,1,0,NULL,'[ { "seed": 7, "rules": [ { "rule": "fault=swapoff" } ] } ]');
+CREATE TABLE settings(key TEXT PRIMARY KEY, value JSON NOT NULL);
+INSERT INTO "settings" VALUES('campaign','{ "name": "copier", "command": "./copier", "target": { "format": "sysfault-target", "version": 1, "name": "copier", "note": "A shell script in a directory that exists only in the sandbox, so it is the same on every machine.", "needs": { "chmod": "coreutils" }, "folder": "/tmp/sysfault-copier", "env": { "SUFFIX": "copied" }, "files": { "in": "text\n", "copier": [ "#!/bin/sh", "read -r line <in || kill -SEGV $$", "for file in unchecked checked cache; do", "  echo \"$line $SUFFIX\" >$file || [ $file != checked ] || exit 1", "done", "exit 3" ] }, "setup": [ { "run": [ "chmod", "+x", "copier" ] } ], "start": [ "./copier" ], "status": 3, "ignore": [ "/tmp/sysfault-copier/cache" ], "writable": [ ] }, "program": 0, "--engine": "auto", "--plan": "sites", "--faults": 16893782879811806836, "--sample": 0, "--seed": 0, "--include loader": false, "--include clients": false, "--timeout": 0, "--max-memory": 2147483648, "--max-processes": 1000, "--max-output": 67108864, "--max-disk": 1073741824 }');
+INSERT INTO "settings" VALUES('origin','{ "date": "2026-12-27", "sysfault": "0.1.0", "kernel": "7.3.0-fc-v793", "architecture": "x86_64" }');
+INSERT INTO "settings" VALUES('needs','{ "calls": "read,swapoff,write,", "most_rules": 1, "profile_ns": 29336981 }');
+INSERT INTO "settings" VALUES('plan','["15147975889221894215","{ \"name\": \"copier\", \"command\": \"./copier\", \"target\": { \"format\": \"sysfault-target\", \"version\": 1, \"name\": \"copier\", \"note\": \"A shell script in a directory that exists only in the sandbox, so it is the same on every machine.\", \"needs\": { \"chmod\": \"coreutils\" }, \"folder\": \"/tmp/sysfault-copier\", \"env\": { \"SUFFIX\": \"copied\" }, \"files\": { \"in\": \"text\\n\", \"copier\": [ \"#!/bin/sh\", \"read -r line <in || kill -SEGV $$\", \"for file in unchecked checked cache; do\", \"  echo \\\"$line $SUFFIX\\\" >$file || [ $file != checked ] || exit 1\", \"done\", \"exit 3\" ] }, \"setup\": [ { \"run\": [ \"chmod\", \"+x\", \"copier\" ] } ], \"start\": [ \"./copier\" ], \"status\": 3, \"ignore\": [ \"/tmp/sysfault-copier/cache\" ], \"writable\": [ ] }, \"program\": 0, \"--engine\": \"auto\", \"--plan\": \"sites\", \"--faults\": 16893782879811806836, \"--sample\": 0, \"--seed\": 0, \"--include loader\": false, \"--include clients\": false, \"--timeout\": 0, \"--max-memory\": 2147483648, \"--max-processes\": 1000, \"--max-output\": 67108864, \"--max-disk\": 1073741824 }"]');
+CREATE TABLE sites(id INTEGER PRIMARY KEY, omitted TEXT, site JSON NOT NULL);
+.read rules.sites.sql
+CREATE TABLE trials(id INTEGER PRIMARY KEY, name TEXT, site INTEGER, verdict TEXT NOT NULL, defect TEXT, place TEXT, object TEXT, rank INTEGER NOT NULL, confirmed INTEGER NOT NULL, spec JSON NOT NULL, record JSON NOT NULL, stdout TEXT NOT NULL, stderr TEXT NOT NULL);
+CREATE INDEX trials_by_defect ON trials(defect) WHERE defect IS NOT NULL;
+CREATE INDEX trials_by_place ON trials(place) WHERE place IS NOT NULL;
+CREATE INDEX trials_by_object ON trials(object) WHERE object IS NOT NULL;
+COMMIT;
