@@ -38,7 +38,7 @@ enum sf_fd_kind {
 enum sf_rule_flag {
 	SF_RULE_RESULT = 1 << 0,  /* `result` replaces the call's own */
 	SF_RULE_COUNTED = 1 << 1, /* when= leaves some calls out */
-	SF_RULE_CHANCE = 1 << 2,
+	SF_RULE_PROBABILITY = 1 << 2,
 	SF_RULE_ARGS = 1 << 3,
 	SF_RULE_COMM = 1 << 4,
 	SF_RULE_SITE = 1 << 5,
@@ -48,8 +48,8 @@ enum sf_rule_flag {
 
 struct sf_rule {
 	__u64 first, last, step;
-	__u64 max_faults;   /* 0: none */
-	__u64 chance, seed; /* fires when a 64-bit draw is below `chance` */
+	__u64 max_faults;      /* 0: none */
+	__u64 threshold, seed; /* fires when a 64-bit draw is below `chance` */
 	__u64 arg_value[SF_ARGS], arg_mask[SF_ARGS];
 	__u64 comm[2];
 	__u64 paths, except; /* a bit for each of the program's paths */
@@ -187,10 +187,10 @@ struct sf_stacked_event {
 };
 
 /* Which tasks are subject to a program. */
-enum sf_aim {
-	SF_AIM_LAUNCHED, /* those in a cgroup that sysfault made */
-	SF_AIM_CGROUP,	 /* those in one that it found */
-	SF_AIM_FAMILY,	 /* some processes, and all that they start */
+enum sf_task_filter {
+	SF_FILTER_OWN_CGROUP, /* those in a cgroup that sysfault made */
+	SF_FILTER_CGROUP,     /* those in one that it found */
+	SF_FILTER_PID_TREE,   /* some processes, and all that they start */
 };
 
 #define SF_PID_LIMIT (1 << 22)
@@ -224,8 +224,8 @@ static inline __attribute__((always_inline)) __u64 sf_hash_byte(__u64 hash, char
 	return (hash ^ (__u8)byte) * 0x100000001b3ULL + 1;
 }
 
-static inline __u64 sf_fired(const struct sf_rule *rule, const struct sf_rule_stats *tally)
+static inline __u64 sf_fired(const struct sf_rule *rule, const struct sf_rule_stats *counts)
 {
-	return rule->max_faults && tally->fired > rule->max_faults ? rule->max_faults
-								   : tally->fired;
+	return rule->max_faults && counts->fired > rule->max_faults ? rule->max_faults
+								    : counts->fired;
 }

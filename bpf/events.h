@@ -5,10 +5,10 @@
 #include "task_filter.h"
 
 /* User space also looks at the ring unasked, so most events need wake nobody. */
-#define LOOP_AT_BYTES (64 << 10)
+#define WAKEUP_THRESHOLD (64 << 10)
 
-SF_INLINE void name_task(struct sf_event *event, const struct sf_header *header,
-			 struct task_struct *task)
+SF_INLINE void fill_task_ids(struct sf_event *event, const struct sf_header *header,
+			     struct task_struct *task)
 {
 	event->pid = pid_at(task->group_leader, header->pid_level);
 	event->tid = pid_at(task, header->pid_level);
@@ -27,7 +27,7 @@ SF_INLINE struct scratch *event_scratch(struct sf_header *header)
 	return scratch;
 }
 
-SF_STEP int append_data(struct sf_event *event, __u64 address, __u64 length)
+SF_GLOBAL int append_data(struct sf_event *event, __u64 address, __u64 length)
 {
 	if (!event)
 		return 0;
@@ -61,7 +61,8 @@ SF_INLINE void copy_data(const struct sf_call_info *info, const struct sf_call *
 }
 
 /* Fills the scratch's event with the current call. */
-SF_STEP int describe_call(struct sf_program *program, struct sf_call *call, struct scratch *scratch)
+SF_GLOBAL int describe_call(struct sf_program *program, struct sf_call *call,
+			    struct scratch *scratch)
 {
 	if (!program || !call || !scratch)
 		return 0;
@@ -72,8 +73,8 @@ SF_STEP int describe_call(struct sf_program *program, struct sf_call *call, stru
 	event->call = call->index;
 	event->fd_kind = sf_fd_kind(sf_info(program, call), call);
 	__builtin_memcpy(event->args, call->args, sizeof(event->args));
-	name_task(event, &program->header, bpf_get_current_task_btf());
-	spell_path(program, call, scratch);
+	fill_task_ids(event, &program->header, bpf_get_current_task_btf());
+	copy_path(program, call, scratch);
 	copy_data(sf_info(program, call), call, event);
 	return 0;
 }
@@ -84,7 +85,7 @@ SF_INLINE void submit(struct sf_header *header, __u32 slot, void *event, __u64 s
 
 	if (!ring)
 		return;
-	bool wake = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >= LOOP_AT_BYTES;
+	bool wake = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) >= WAKEUP_THRESHOLD;
 
 	if (bpf_ringbuf_output(ring, event, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
 		__sync_fetch_and_add(&header->losses.lost, 1);
@@ -101,7 +102,7 @@ SF_INLINE void submit_event(struct sf_header *header, __u32 slot, struct sf_even
 }
 
 /* Returns whether there was room. It wakes the reader, while the process's maps are still there. */
-SF_STEP int submit_with_stack(struct sf_event *event, __u32 slot)
+SF_GLOBAL int submit_with_stack(struct sf_event *event, __u32 slot)
 {
 	void *ring = bpf_map_lookup_elem(&rings, &slot);
 

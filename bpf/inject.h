@@ -5,7 +5,7 @@
 
 #define EINTR 4
 
-SF_STEP int record_fault(struct sf_program *program, struct sf_call *call, __u32 slot)
+SF_GLOBAL int record_fault(struct sf_program *program, struct sf_call *call, __u32 slot)
 {
 	if (!program || !call)
 		return 0;
@@ -17,11 +17,11 @@ SF_STEP int record_fault(struct sf_program *program, struct sf_call *call, __u32
 	scratch->event.type = SF_EVENT_FAULT;
 	scratch->event.rule = call->winner;
 
-	struct sf_stats *stats = the_watch();
+	struct sf_stats *stats = stats_map_value();
 
 	if (stats) {
-		sf_note_fault(stats, current_tid(), call->index, call->winner);
-		if (stats->stacks < SF_STACKS_AT_ONCE) {
+		sf_stats_add_fault(stats, current_tid(), call->index, call->winner);
+		if (stats->stacks < SF_STACK_QUOTA) {
 			stats->stacks++;
 			if (submit_with_stack(&scratch->event, slot))
 				return 0;

@@ -16,7 +16,7 @@
 struct decision {
 	__u64 call;  /* see fingerprint */
 	__u32 error; /* 0 if there is none */
-	__u32 rule, refused;
+	__u32 rule, denied;
 };
 
 TASK_STORAGE(decisions, struct decision);
@@ -44,14 +44,14 @@ SF_INLINE __u64 fingerprint(const struct sf_call *call)
 	return print;
 }
 
-SF_INLINE void take_back(struct sf_program *program, __u32 rule)
+SF_INLINE void retract_fault(struct sf_program *program, __u32 rule)
 {
-	struct sf_rule_stats *tally = &program->rule_stats[SF_BELOW(rule, SF_MAX_RULES)];
+	struct sf_rule_stats *counts = &program->rule_stats[SF_BELOW(rule, SF_MAX_RULES)];
 
-	__sync_fetch_and_sub(&tally->fired, 1);
-	__sync_fetch_and_add(&tally->missed, 1);
+	__sync_fetch_and_sub(&counts->fired, 1);
+	__sync_fetch_and_add(&counts->missed, 1);
 	/* So that a campaign sees a fault that was due and did not come, and asks ptrace. */
-	__sync_fetch_and_add(&tally->filtered, 1);
+	__sync_fetch_and_add(&counts->filtered, 1);
 }
 
 SF_INLINE void lsm_decide(struct sf_program *program)
@@ -63,13 +63,13 @@ SF_INLINE void lsm_decide(struct sf_program *program)
 	struct decision *decision = STORAGE_OF(decisions, bpf_get_current_task_btf());
 
 	if (!decision) {
-		take_back(program, call.winner);
+		retract_fault(program, call.winner);
 		return;
 	}
 	decision->error = -program->rules[SF_BELOW(call.winner, SF_MAX_RULES)].result;
 	decision->call = fingerprint(&call);
 	decision->rule = call.winner;
-	decision->refused = false;
+	decision->denied = false;
 	__sync_fetch_and_add(&open_decisions, 1);
 }
 
@@ -81,28 +81,28 @@ SF_INLINE void lsm_confirm(__s64 result)
 
 	if (!decision)
 		return;
-	bool arrived = decision->refused && (__s32)result == -(__s32)decision->error;
+	bool arrived = decision->denied && (__s32)result == -(__s32)decision->error;
 	struct sf_program *program = current_program(&slot);
 
 	decision->error = 0;
 	call.winner = (__s32)decision->rule;
 	if (program && !arrived)
-		take_back(program, decision->rule);
+		retract_fault(program, decision->rule);
 	else if (program && program->header.record & SF_RECORD_FAULTS && read_call(&call))
 		record_fault(program, &call, slot);
 	/* Last, since user space takes the counts as final once none is open. */
 	__sync_fetch_and_sub(&open_decisions, 1);
 }
 
-SF_INLINE long refuse(void)
+SF_INLINE long deny(void)
 {
 	struct decision *decision = current_decision();
 	struct sf_call call = { 0 };
 
 	if (!decision || !read_call(&call) || fingerprint(&call) != decision->call ||
-	    (decision->refused && decision->error != ESTALE && decision->error != ECHILD))
+	    (decision->denied && decision->error != ESTALE && decision->error != ECHILD))
 		return 0;
-	decision->refused = true;
+	decision->denied = true;
 	/* Bounded after the negation, which the verifier cannot follow. */
 	long result = -(long)decision->error;
 
@@ -122,33 +122,33 @@ long lsm_file_alloc_security(void)
 {
 	if (!lsm_is_active)
 		lsm_is_active = true;
-	return refuse();
+	return deny();
 }
 
 /* The table in ebpf/hook_lsm.c says which calls pass which of them. */
-#define REFUSE_AT(hook)                                                                            \
+#define DENY_AT(hook)                                                                              \
 	SEC("lsm/" #hook) long lsm_##hook(void)                                                    \
 	{                                                                                          \
-		return refuse();                                                                   \
+		return deny();                                                                     \
 	}
 
-REFUSE_AT(file_permission)
-REFUSE_AT(file_ioctl)
-REFUSE_AT(file_lock)
-REFUSE_AT(file_mprotect)
-REFUSE_AT(mmap_file)
-REFUSE_AT(inode_permission)
-REFUSE_AT(inode_getattr)
-REFUSE_AT(task_alloc)
-REFUSE_AT(socket_create)
-REFUSE_AT(socket_bind)
-REFUSE_AT(socket_listen)
-REFUSE_AT(socket_accept)
-REFUSE_AT(socket_connect)
-REFUSE_AT(socket_sendmsg)
-REFUSE_AT(socket_recvmsg)
-REFUSE_AT(socket_getsockname)
-REFUSE_AT(socket_getpeername)
-REFUSE_AT(socket_getsockopt)
-REFUSE_AT(socket_setsockopt)
-REFUSE_AT(socket_shutdown)
+DENY_AT(file_permission)
+DENY_AT(file_ioctl)
+DENY_AT(file_lock)
+DENY_AT(file_mprotect)
+DENY_AT(mmap_file)
+DENY_AT(inode_permission)
+DENY_AT(inode_getattr)
+DENY_AT(task_alloc)
+DENY_AT(socket_create)
+DENY_AT(socket_bind)
+DENY_AT(socket_listen)
+DENY_AT(socket_accept)
+DENY_AT(socket_connect)
+DENY_AT(socket_sendmsg)
+DENY_AT(socket_recvmsg)
+DENY_AT(socket_getsockname)
+DENY_AT(socket_getpeername)
+DENY_AT(socket_getsockopt)
+DENY_AT(socket_setsockopt)
+DENY_AT(socket_shutdown)

@@ -7,7 +7,7 @@
 /* Set before loading. */
 const volatile __u32 slot_count = 1; /* targets served side by side, each with its own rules */
 const volatile __u32 max_bindings = 0;
-const volatile __u32 aim = SF_AIM_LAUNCHED;
+const volatile __u32 task_filter = SF_FILTER_OWN_CGROUP;
 const volatile __u32 records = 0; /* all that any job may ask for */
 const volatile bool uses_lsm = false;
 
@@ -35,7 +35,7 @@ struct {
 	__uint(max_entries, 1);
 	__type(key, __u32);
 	__uint(value_size, sizeof(struct sf_stats));
-} watches SEC(".maps");
+} call_stats SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -43,7 +43,7 @@ struct {
 	__uint(max_entries, SF_PID_LIMIT / 64);
 	__type(key, __u32);
 	__type(value, __u64); /* a bit for each pid of sysfault's namespace */
-} family SEC(".maps");
+} pid_tree SEC(".maps");
 
 struct ring {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -83,9 +83,9 @@ struct scratch {
 
 TASK_STORAGE(scratches, struct scratch);
 
-SF_INLINE struct sf_stats *the_watch(void)
+SF_INLINE struct sf_stats *stats_map_value(void)
 {
 	__u32 only = 0;
 
-	return records & SF_RECORD_STATS ? bpf_map_lookup_elem(&watches, &only) : NULL;
+	return records & SF_RECORD_STATS ? bpf_map_lookup_elem(&call_stats, &only) : NULL;
 }

@@ -14,10 +14,10 @@
 
 #ifdef __bpf__
 /* The verifier checks a global function once, not once for each turn of the loop that calls it. */
-#define SF_STEP __attribute__((noinline))
+#define SF_GLOBAL __attribute__((noinline))
 #define SF_OPAQUE(value) asm volatile("" : "+r"(value))
 #else
-#define SF_STEP static inline
+#define SF_GLOBAL static inline
 #define SF_OPAQUE(value) (void)(value)
 #endif
 
@@ -61,14 +61,14 @@ SF_INLINE struct sf_call_info *sf_info(struct sf_program *program, const struct 
 	return &program->calls[SF_BELOW(call->index, SF_MAX_CALLS)];
 }
 
-SF_STEP int sf_digest_slot(struct sf_call *call, struct sf_digest *digest, __u32 slot)
+SF_GLOBAL int sf_digest_slot(struct sf_call *call, struct sf_digest *digest, __u32 slot)
 {
 	if (call && digest)
 		sf_digest_add(digest, slot, sf_host_word(call, SF_SLOT_PLACE(slot)));
 	return 0;
 }
 
-SF_STEP int sf_layout_fits(struct sf_layout *layout, struct sf_call *call)
+SF_GLOBAL int sf_layout_matches(struct sf_layout *layout, struct sf_call *call)
 {
 	struct sf_digest digest = { 0 };
 
@@ -79,20 +79,20 @@ SF_STEP int sf_layout_fits(struct sf_layout *layout, struct sf_call *call)
 	return (__u32)digest.value == layout->digest;
 }
 
-SF_INLINE bool sf_site_fits(struct sf_program *program, const struct sf_rule *rule,
-			    struct sf_call *call)
+SF_INLINE bool sf_site_matches(struct sf_program *program, const struct sf_rule *rule,
+			       struct sf_call *call)
 {
 	if (!rule->layouts)
 		return sf_host_site(call) == rule->site;
 	for (__u32 i = 0; i < SF_SITE_LAYOUTS && i < rule->layouts; i++)
-		if (sf_layout_fits(
+		if (sf_layout_matches(
 			    &program->layouts[SF_BELOW(rule->first_layout + i, SF_MAX_LAYOUTS)],
 			    call))
 			return true;
 	return false;
 }
 
-SF_STEP int sf_args_fit(struct sf_rule *rule, struct sf_call_info *info, struct sf_call *call)
+SF_GLOBAL int sf_args_match(struct sf_rule *rule, struct sf_call_info *info, struct sf_call *call)
 {
 	if (!rule || !info || !call)
 		return false;
@@ -110,7 +110,7 @@ SF_STEP int sf_args_fit(struct sf_rule *rule, struct sf_call_info *info, struct 
 	return true;
 }
 
-SF_INLINE bool sf_comm_fits(const struct sf_rule *rule, struct sf_call *call)
+SF_INLINE bool sf_comm_matches(const struct sf_rule *rule, struct sf_call *call)
 {
 	__u64 comm[2] = { 0 };
 
@@ -129,8 +129,8 @@ SF_INLINE __u8 sf_fd_kind(const struct sf_call_info *info, struct sf_call *call)
 	return call->fd_kind;
 }
 
-SF_INLINE bool sf_paths_fit(struct sf_program *program, const struct sf_rule *rule,
-			    struct sf_call *call)
+SF_INLINE bool sf_paths_match(struct sf_program *program, const struct sf_rule *rule,
+			      struct sf_call *call)
 {
 	if (!call->paths_known && !sf_host_paths(program, call)) {
 		call->unreadable = true;
@@ -144,20 +144,20 @@ SF_INLINE bool sf_paths_fit(struct sf_program *program, const struct sf_rule *ru
 }
 
 /* The cheapest questions come first. */
-SF_STEP int sf_conditions_fit(struct sf_program *program, struct sf_rule *rule,
-			      struct sf_call *call)
+SF_GLOBAL int sf_conditions_match(struct sf_program *program, struct sf_rule *rule,
+				  struct sf_call *call)
 {
 	if (!program || !rule || !call)
 		return false;
-	if (rule->flags & SF_RULE_ARGS && !sf_args_fit(rule, sf_info(program, call), call))
+	if (rule->flags & SF_RULE_ARGS && !sf_args_match(rule, sf_info(program, call), call))
 		return false;
-	if (rule->flags & SF_RULE_COMM && !sf_comm_fits(rule, call))
+	if (rule->flags & SF_RULE_COMM && !sf_comm_matches(rule, call))
 		return false;
 	if (rule->fd_kinds && !(rule->fd_kinds & sf_fd_kind(sf_info(program, call), call)))
 		return false;
-	if (rule->flags & SF_RULE_SITE && !sf_site_fits(program, rule, call))
+	if (rule->flags & SF_RULE_SITE && !sf_site_matches(program, rule, call))
 		return false;
-	return !(rule->paths | rule->except) || sf_paths_fit(program, rule, call);
+	return !(rule->paths | rule->except) || sf_paths_match(program, rule, call);
 }
 
 /* Whether the rule is paused, or still waits for its trigger to fire on an earlier call. */
@@ -171,7 +171,7 @@ SF_INLINE bool sf_is_inactive(const struct sf_program *program, const struct sf_
 	return fired <= (call->winner == rule->trigger);
 }
 
-/* One test that lets an ordinary rule skip sf_is_inactive and sf_conditions_fit. */
+/* One test that lets an ordinary rule skip sf_is_inactive and sf_conditions_match. */
 SF_INLINE bool sf_has_conditions(const struct sf_rule *rule)
 {
 	return (rule->flags &
@@ -179,8 +179,8 @@ SF_INLINE bool sf_has_conditions(const struct sf_rule *rule)
 	       rule->fd_kinds | rule->paths | rule->except;
 }
 
-SF_INLINE bool sf_is_turn(struct sf_program *program, const struct sf_rule *rule,
-			  struct sf_call *call, __u64 binding)
+SF_INLINE bool sf_when_matches(struct sf_program *program, const struct sf_rule *rule,
+			       struct sf_call *call, __u64 binding)
 {
 	__u64 count = rule->scope == SF_SCOPE_ALL
 			      ? __sync_fetch_and_add(&program->binding_count[binding], 1) + 1
@@ -198,37 +198,37 @@ SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, 
 	__u64 binding = SF_BELOW(index, SF_MAX_BINDINGS);
 	__u64 number = SF_BELOW(program->binding_rule[binding], SF_MAX_RULES);
 	struct sf_rule *rule = &program->rules[number];
-	struct sf_rule_stats *tally = &program->rule_stats[number];
+	struct sf_rule_stats *counts = &program->rule_stats[number];
 
 	if (sf_has_conditions(rule)) {
 		if (sf_is_inactive(program, rule, call))
 			return;
-		if (!sf_conditions_fit(program, rule, call)) {
-			__sync_fetch_and_add(&tally->filtered, 1);
+		if (!sf_conditions_match(program, rule, call)) {
+			__sync_fetch_and_add(&counts->filtered, 1);
 			return;
 		}
 	}
-	__u64 earlier = __sync_fetch_and_add(&tally->matched, 1);
+	__u64 earlier = __sync_fetch_and_add(&counts->matched, 1);
 
-	if (rule->flags & SF_RULE_COUNTED && !sf_is_turn(program, rule, call, binding))
+	if (rule->flags & SF_RULE_COUNTED && !sf_when_matches(program, rule, call, binding))
 		return;
 	/* Drawn by the rule's own count: by the thread's, all children of a server would draw
 	 * alike. */
-	if (rule->flags & SF_RULE_CHANCE && sf_mix(rule->seed, earlier) >= rule->chance)
+	if (rule->flags & SF_RULE_PROBABILITY && sf_mix(rule->seed, earlier) >= rule->threshold)
 		return;
-	if (rule->max_faults && tally->fired >= rule->max_faults)
+	if (rule->max_faults && counts->fired >= rule->max_faults)
 		return;
 	if (rule->short_length && sf_host_length(call) <= rule->short_length)
 		return;
 	if (call->winner != SF_NO_RULE)
-		__sync_fetch_and_add(&tally->shadowed, 1);
-	else if (__sync_fetch_and_add(&tally->fired, 1) < rule->max_faults || !rule->max_faults)
+		__sync_fetch_and_add(&counts->shadowed, 1);
+	else if (__sync_fetch_and_add(&counts->fired, 1) < rule->max_faults || !rule->max_faults)
 		call->winner = (__s32)number;
 	else
-		__sync_fetch_and_sub(&tally->fired, 1);
+		__sync_fetch_and_sub(&counts->fired, 1);
 }
 
-SF_STEP int sf_try_one_of_many(struct sf_program *program, struct sf_call *call, __u32 index)
+SF_GLOBAL int sf_try_one_of_many(struct sf_program *program, struct sf_call *call, __u32 index)
 {
 	if (program && call)
 		sf_try_binding(program, call, index);

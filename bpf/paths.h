@@ -9,7 +9,7 @@
 #define MAX_WALK 256
 
 enum step {
-	STEP_ON,
+	STEP_CONTINUE,
 	STEP_DONE,
 	STEP_FAILED
 };
@@ -24,7 +24,7 @@ SF_INLINE struct file *file_of(int fd)
 	return file;
 }
 
-SF_STEP int walk_up(struct sf_header *header, struct scratch *scratch)
+SF_GLOBAL int walk_up(struct sf_header *header, struct scratch *scratch)
 {
 	if (!header || !scratch)
 		return STEP_FAILED;
@@ -40,20 +40,20 @@ SF_STEP int walk_up(struct sf_header *header, struct scratch *scratch)
 
 		scratch->dentry = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
 		scratch->mount = (__u64)parent + offset;
-		return parent == mount ? STEP_DONE : STEP_ON;
+		return parent == mount ? STEP_DONE : STEP_CONTINUE;
 	}
 	scratch->dentry = (__u64)BPF_CORE_READ(dentry, d_parent);
 	scratch->names[SF_BELOW(scratch->depth++, SF_PATH_DEPTH)] =
 		(__u64)BPF_CORE_READ(dentry, d_name.name);
 	/* A pipe or a socket is its own parent, and has no path. */
-	return scratch->dentry == (__u64)dentry ? STEP_FAILED : STEP_ON;
+	return scratch->dentry == (__u64)dentry ? STEP_FAILED : STEP_CONTINUE;
 }
 
 /*
  * Fills `names` and `depth` with the folder that `name` starts from; with no name, with the path of
  * the descriptor itself. Leaves the name in `user_name`.
  */
-SF_STEP int walk_from(struct sf_header *header, struct scratch *scratch, int fd, __u64 name)
+SF_GLOBAL int walk_from(struct sf_header *header, struct scratch *scratch, int fd, __u64 name)
 {
 	struct fs_struct *fs = bpf_get_current_task_btf()->fs;
 	struct path *start = NULL;
@@ -83,14 +83,14 @@ SF_STEP int walk_from(struct sf_header *header, struct scratch *scratch, int fd,
 	for (int i = 0; i < MAX_WALK; i++) {
 		int step = walk_up(header, scratch);
 
-		if (step != STEP_ON)
+		if (step != STEP_CONTINUE)
 			return step == STEP_DONE;
 	}
 	return false;
 }
 
 /* Hashes `name` up to its first slash, as the component at `level`. Sets `length`. */
-SF_STEP int hash_component(struct scratch *scratch, __u32 level)
+SF_GLOBAL int hash_component(struct scratch *scratch, __u32 level)
 {
 	__u64 hash = 0;
 	__u32 length = 0;
@@ -117,7 +117,7 @@ SF_INLINE const void *walked_name(const struct scratch *scratch, __u32 level)
 	return (void *)scratch->names[SF_BELOW(scratch->depth - 1 - level, SF_PATH_DEPTH)];
 }
 
-SF_STEP int take_component(struct scratch *scratch)
+SF_GLOBAL int hash_user_component(struct scratch *scratch)
 {
 	if (!scratch ||
 	    bpf_probe_read_user_str(scratch->name, SF_NAME_SIZE, (void *)scratch->user_name) < 0)
@@ -132,11 +132,11 @@ SF_STEP int take_component(struct scratch *scratch)
 	else if (length > 1 || (length == 1 && name[0] != '.'))
 		scratch->depth++;
 	scratch->user_name += length + 1;
-	return name[SF_BELOW(length, SF_NAME_SIZE)] ? STEP_ON : STEP_DONE;
+	return name[SF_BELOW(length, SF_NAME_SIZE)] ? STEP_CONTINUE : STEP_DONE;
 }
 
 /* Turns what walk_from left into `hashes` and `depth`. */
-SF_STEP int hash_path(struct scratch *scratch)
+SF_GLOBAL int hash_path(struct scratch *scratch)
 {
 	if (!scratch)
 		return false;
@@ -147,7 +147,7 @@ SF_STEP int hash_path(struct scratch *scratch)
 	if (!scratch->user_name)
 		return true;
 	for (int i = 0; i < MAX_WALK; i++) {
-		int step = take_component(scratch);
+		int step = hash_user_component(scratch);
 
 		if (step == STEP_DONE)
 			return true;
@@ -158,8 +158,8 @@ SF_STEP int hash_path(struct scratch *scratch)
 	return false;
 }
 
-SF_STEP int mark_if_under(struct sf_program *program, struct sf_call *call, struct scratch *scratch,
-			  __u32 index)
+SF_GLOBAL int mark_if_under(struct sf_program *program, struct sf_call *call,
+			    struct scratch *scratch, __u32 index)
 {
 	if (!program || !call || !scratch)
 		return 0;
@@ -173,8 +173,8 @@ SF_STEP int mark_if_under(struct sf_program *program, struct sf_call *call, stru
 }
 
 /* Starts the walk for argument `arg`, if that is a descriptor or a name. */
-SF_STEP int walk_argument(struct sf_program *program, struct sf_call *call, struct scratch *scratch,
-			  __u64 arg)
+SF_GLOBAL int walk_argument(struct sf_program *program, struct sf_call *call,
+			    struct scratch *scratch, __u64 arg)
 {
 	if (!program || !call || !scratch || arg >= SF_ARGS)
 		return false;
@@ -193,8 +193,8 @@ SF_STEP int walk_argument(struct sf_program *program, struct sf_call *call, stru
 	return walk_from(&program->header, scratch, fd, call->args[arg]);
 }
 
-SF_STEP int mark_paths(struct sf_program *program, struct sf_call *call, struct scratch *scratch,
-		       __u32 arg)
+SF_GLOBAL int mark_paths(struct sf_program *program, struct sf_call *call, struct scratch *scratch,
+			 __u32 arg)
 {
 	if (!program || !walk_argument(program, call, scratch, arg) || !hash_path(scratch))
 		return 0;
@@ -203,7 +203,7 @@ SF_STEP int mark_paths(struct sf_program *program, struct sf_call *call, struct 
 	return 0;
 }
 
-SF_STEP int spell_component(struct scratch *scratch, __u64 name, int in_user_space)
+SF_GLOBAL int copy_component(struct scratch *scratch, __u64 name, int in_user_space)
 {
 	if (!scratch)
 		return 0;
@@ -225,7 +225,7 @@ SF_STEP int spell_component(struct scratch *scratch, __u64 name, int in_user_spa
 }
 
 /* Puts the path of the call's first file in the event. */
-SF_STEP int spell_path(struct sf_program *program, struct sf_call *call, struct scratch *scratch)
+SF_GLOBAL int copy_path(struct sf_program *program, struct sf_call *call, struct scratch *scratch)
 {
 	if (!scratch)
 		return 0;
@@ -236,6 +236,6 @@ SF_STEP int spell_path(struct sf_program *program, struct sf_call *call, struct 
 	scratch->event.text[0] = '/';
 	scratch->event.text_length = 1;
 	for (__u32 level = 0; level < SF_PATH_DEPTH && level < scratch->depth; level++)
-		spell_component(scratch, (__u64)walked_name(scratch, level), false);
-	return spell_component(scratch, scratch->user_name, true);
+		copy_component(scratch, (__u64)walked_name(scratch, level), false);
+	return copy_component(scratch, scratch->user_name, true);
 }

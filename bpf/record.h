@@ -19,11 +19,11 @@ SF_INLINE struct sf_program *recording(__u32 what, __u32 *slot)
 
 SF_INLINE void begin_call(struct sf_program *program)
 {
-	struct sf_stats *stats = the_watch();
+	struct sf_stats *stats = stats_map_value();
 	struct sf_call call = { 0 };
 
 	if (!(program->header.record & SF_RECORD_CALLS)) {
-		__u16 *thread = stats ? sf_watched_thread(stats, current_tid()) : NULL;
+		__u16 *thread = stats ? sf_thread_state(stats, current_tid()) : NULL;
 
 		if (!thread || !(*thread & SF_FOLLOW_MASK) || *thread & SF_THREAD_FAULTED)
 			return;
@@ -72,7 +72,7 @@ SF_INLINE void finish_call(struct sf_program *program, __u32 slot, bool returned
 }
 
 /* Records the call that is returning, as its registers still tell it. */
-SF_STEP int record_returning(struct sf_program *program, __u32 slot, __u32 type, __s64 result)
+SF_GLOBAL int record_returning(struct sf_program *program, __u32 slot, __u32 type, __s64 result)
 {
 	struct sf_call call = { 0 };
 
@@ -99,7 +99,7 @@ SF_INLINE bool maps_file_start(void)
 	       !call.args[5];
 }
 
-SF_INLINE void watch_return(struct sf_program *program, struct sf_stats *stats, __u32 slot,
+SF_INLINE void count_return(struct sf_program *program, struct sf_stats *stats, __u32 slot,
 			    struct pt_regs *regs, __s64 result)
 {
 	struct sf_call call = { .index = call_index(bpf_get_current_task_btf(), regs) };
@@ -107,7 +107,7 @@ SF_INLINE void watch_return(struct sf_program *program, struct sf_stats *stats, 
 	if (call.index / SF_NUMBERS == SF_ABI_32)
 		result = (__s32)result;
 	if (max_bindings) {
-		__u16 *thread = sf_watched_thread(stats, current_tid()), state = *thread;
+		__u16 *thread = sf_thread_state(stats, current_tid()), state = *thread;
 
 		if (state & ~SF_FOLLOW_MASK)
 			*thread = state & SF_FOLLOW_MASK;
@@ -119,18 +119,18 @@ SF_INLINE void watch_return(struct sf_program *program, struct sf_stats *stats, 
 	if (call.index == NO_CALL)
 		return;
 	const struct sf_call_info *info = sf_info(program, &call);
-	enum sf_result_class ending = sf_ending_of(info, result);
+	enum sf_result_class result_class = sf_classify_result(info, result);
 
-	sf_count_call(stats, bpf_get_smp_processor_id(), call.index, ending);
-	if (ending == SF_RESULT_ERROR && sf_may_sample(stats, call.index, result))
+	sf_count_call(stats, bpf_get_smp_processor_id(), call.index, result_class);
+	if (result_class == SF_RESULT_ERROR && sf_may_sample(stats, call.index, result))
 		record_returning(program, slot, SF_EVENT_ERROR, result);
 	if (!max_bindings)
 		return;
-	if (info->bindings && ending <= SF_RESULT_ERROR) {
+	if (info->bindings && result_class <= SF_RESULT_ERROR) {
 		call_arguments(regs, &call);
-		sf_note_health(program, stats, &call, ending, max_bindings);
+		sf_update_health(program, stats, &call, result_class, max_bindings);
 	}
-	if (info->traits & SF_TRAIT_MAPS && ending == SF_RESULT_OK && maps_file_start())
+	if (info->traits & SF_TRAIT_MAPS && result_class == SF_RESULT_OK && maps_file_start())
 		record_returning(program, slot, SF_EVENT_MAPPING, result);
 }
 
@@ -146,10 +146,10 @@ int call_returned(__u64 *context)
 	if (!(records & (SF_RECORD_CALLS | SF_RECORD_STATS)))
 		return 0;
 	struct sf_program *program = recording(SF_RECORD_CALLS | SF_RECORD_STATS, &slot);
-	struct sf_stats *stats = the_watch();
+	struct sf_stats *stats = stats_map_value();
 
 	if (program && stats)
-		watch_return(program, stats, slot, regs, result);
+		count_return(program, stats, slot, regs, result);
 	else if (program)
 		finish_call(program, slot, true, result);
 	return 0;
@@ -183,7 +183,7 @@ SF_INLINE void record_process(struct sf_program *program, __u32 slot, struct tas
 		event->data_length = SF_DATA_SIZE;
 		bpf_probe_read_kernel(&event->text[end], SF_DATA_SIZE, memory->saved_auxv);
 	}
-	name_task(event, &program->header, task);
+	fill_task_ids(event, &program->header, task);
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 
@@ -218,8 +218,8 @@ int process_forked(__u64 *context)
 
 	if (child->pid != child->tgid)
 		return 0;
-	if (aim == SF_AIM_FAMILY)
-		set_in_family(child, current_program(&slot) != NULL);
+	if (task_filter == SF_FILTER_PID_TREE)
+		set_in_pid_tree(child, current_program(&slot) != NULL);
 	if (program)
 		record_process(program, slot, child, SF_EVENT_START,
 			       pid_at(parent->group_leader, program->header.pid_level), NULL);

@@ -14,12 +14,12 @@
 #define SF_FIRST_RESTART_CODE 512
 #define SF_LAST_ERRNO 4095
 
-SF_INLINE __u16 *sf_watched_thread(struct sf_stats *stats, __u32 tid)
+SF_INLINE __u16 *sf_thread_state(struct sf_stats *stats, __u32 tid)
 {
-	return &stats->threads[SF_BELOW(tid, SF_WATCHED_THREADS)];
+	return &stats->threads[SF_BELOW(tid, SF_THREAD_SLOTS)];
 }
 
-SF_INLINE enum sf_result_class sf_ending_of(const struct sf_call_info *info, __s64 result)
+SF_INLINE enum sf_result_class sf_classify_result(const struct sf_call_info *info, __s64 result)
 {
 	if (result >= 0 || result < -SF_LAST_ERRNO)
 		return SF_RESULT_OK;
@@ -32,17 +32,17 @@ SF_INLINE enum sf_result_class sf_ending_of(const struct sf_call_info *info, __s
 }
 
 SF_INLINE void sf_count_call(struct sf_stats *stats, __u32 core, __u32 index,
-			     enum sf_result_class ending)
+			     enum sf_result_class result_class)
 {
 	__u64 *counts = stats->counts[SF_BELOW(core, SF_STRIPES)][SF_BELOW(index, SF_MAX_CALLS)];
 
-	__sync_fetch_and_add(&counts[SF_BELOW(ending, SF_RESULT_CLASSES)], 1);
+	__sync_fetch_and_add(&counts[SF_BELOW(result_class, SF_RESULT_CLASSES)], 1);
 }
 
 /* Counts the fault, and has the thread's next calls recorded. */
-SF_INLINE void sf_note_fault(struct sf_stats *stats, __u32 tid, __u32 index, __u32 rule)
+SF_INLINE void sf_stats_add_fault(struct sf_stats *stats, __u32 tid, __u32 index, __u32 rule)
 {
-	__u16 *thread = sf_watched_thread(stats, tid);
+	__u16 *thread = sf_thread_state(stats, tid);
 
 	*thread = (*thread & SF_THREAD_IN_CALL) | SF_THREAD_FAULTED | SF_FOLLOW_CALLS;
 	stats->health[SF_BELOW(rule, SF_MAX_RULES)] = SF_HEALTH_FAULTED;
@@ -54,14 +54,14 @@ SF_INLINE bool sf_may_sample(struct sf_stats *stats, __u32 index, __s64 result)
 {
 	__u8 *taken = &stats->samples[SF_BELOW(sf_mix(index << 12, result), SF_SAMPLE_KINDS)];
 
-	if (*taken >= SF_SAMPLES_AT_ONCE)
+	if (*taken >= SF_SAMPLE_QUOTA)
 		return false;
 	++*taken;
 	return true;
 }
 
-SF_STEP int sf_note_binding(struct sf_program *program, struct sf_stats *stats,
-			    struct sf_call *call, __u32 binding, __u32 ending)
+SF_GLOBAL int sf_update_binding_health(struct sf_program *program, struct sf_stats *stats,
+				       struct sf_call *call, __u32 binding, __u32 result_class)
 {
 	if (!program || !stats || !call)
 		return 0;
@@ -70,17 +70,18 @@ SF_STEP int sf_note_binding(struct sf_program *program, struct sf_stats *stats,
 	__u8 *health = &stats->health[number];
 
 	if ((*health == SF_HEALTH_FAULTED || *health == SF_HEALTH_FAILING) &&
-	    sf_conditions_fit(program, &program->rules[number], call))
-		*health = ending == SF_RESULT_OK ? SF_HEALTH_WORKING : SF_HEALTH_FAILING;
+	    sf_conditions_match(program, &program->rules[number], call))
+		*health = result_class == SF_RESULT_OK ? SF_HEALTH_WORKING : SF_HEALTH_FAILING;
 	return 0;
 }
 
 /* A call that got no fault has ended. It speaks for each rule whose conditions it meets. */
-SF_INLINE void sf_note_health(struct sf_program *program, struct sf_stats *stats,
-			      struct sf_call *call, enum sf_result_class ending, __u32 max)
+SF_INLINE void sf_update_health(struct sf_program *program, struct sf_stats *stats,
+				struct sf_call *call, enum sf_result_class result_class, __u32 max)
 {
 	const struct sf_call_info *info = sf_info(program, call);
 
 	for (__u32 i = 0; i < max && i < info->bindings; i++)
-		sf_note_binding(program, stats, call, info->first_binding + i, ending);
+		sf_update_binding_health(program, stats, call, info->first_binding + i,
+					 result_class);
 }

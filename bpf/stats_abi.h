@@ -4,10 +4,10 @@
 #include "abi.h"
 
 #define SF_STRIPES 8 /* sets of counts, so that cores seldom share a cache line */
-#define SF_WATCHED_THREADS 65536
+#define SF_THREAD_SLOTS 65536
 #define SF_SAMPLE_KINDS 4096
-#define SF_SAMPLES_AT_ONCE 32
-#define SF_STACKS_AT_ONCE 64
+#define SF_SAMPLE_QUOTA 32
+#define SF_STACK_QUOTA 64
 
 /* A thread's word: how many more of its calls to record, and two marks for the one it is in. */
 #define SF_FOLLOW_CALLS 256
@@ -33,7 +33,7 @@ enum sf_health {
 
 struct sf_stats {
 	__u64 counts[SF_STRIPES][SF_MAX_CALLS][SF_RESULT_CLASSES];
-	__u16 threads[SF_WATCHED_THREADS]; /* by the low bits of the tid that sysfault sees */
+	__u16 threads[SF_THREAD_SLOTS]; /* by the low bits of the tid that sysfault sees */
 	__u8 health[SF_MAX_RULES];
 	/* Rations used. The reader grants new ones by zeroing these. */
 	__u8 samples[SF_SAMPLE_KINDS];

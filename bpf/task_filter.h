@@ -42,7 +42,7 @@ SF_INLINE __u32 current_tid(void)
 
 /* Never attached: sysfault has the kernel run it once, in sysfault's own context. */
 SEC("raw_tp")
-int introduce(void)
+int record_self(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct upid *upid = upid_at(BPF_CORE_READ(task, thread_pid), task->thread_pid->level);
@@ -53,19 +53,19 @@ int introduce(void)
 	return 0;
 }
 
-SF_INLINE bool is_in_family(struct task_struct *task)
+SF_INLINE bool is_in_pid_tree(struct task_struct *task)
 {
 	__u32 pid = visible_pid(task->group_leader), key = pid / 64;
-	__u64 *word = bpf_map_lookup_elem(&family, &key);
+	__u64 *word = bpf_map_lookup_elem(&pid_tree, &key);
 
 	return pid && word && *word >> (pid % 64) & 1;
 }
 
 /* Called for every new process, so that one that gets a dead member's pid is no member. */
-SF_INLINE void set_in_family(struct task_struct *process, bool member)
+SF_INLINE void set_in_pid_tree(struct task_struct *process, bool member)
 {
 	__u32 pid = visible_pid(process), key = pid / 64;
-	__u64 *word = bpf_map_lookup_elem(&family, &key), bit = 1ULL << (pid % 64);
+	__u64 *word = bpf_map_lookup_elem(&pid_tree, &key), bit = 1ULL << (pid % 64);
 
 	if (word && member)
 		__sync_fetch_and_or(word, bit);
@@ -75,10 +75,11 @@ SF_INLINE void set_in_family(struct task_struct *process, bool member)
 
 SF_INLINE bool is_in_slot(__u32 slot)
 {
-	if (aim == SF_AIM_FAMILY ? !is_in_family(bpf_get_current_task_btf())
-				 : bpf_current_task_under_cgroup(&cgroups, slot) != 1)
+	if (task_filter == SF_FILTER_PID_TREE ? !is_in_pid_tree(bpf_get_current_task_btf())
+					      : bpf_current_task_under_cgroup(&cgroups, slot) != 1)
 		return false;
-	return aim == SF_AIM_LAUNCHED || bpf_get_current_pid_tgid() >> 32 != self.kernel_pid;
+	return task_filter == SF_FILTER_OWN_CGROUP ||
+	       bpf_get_current_pid_tgid() >> 32 != self.kernel_pid;
 }
 
 /* The program that the current task is subject to, if any. Sets `lane`. */
@@ -95,7 +96,7 @@ SF_INLINE struct sf_program *current_program(__u32 *slot)
 
 SF_INLINE bool is_container_runtime(void)
 {
-	if (aim == SF_AIM_LAUNCHED)
+	if (task_filter == SF_FILTER_OWN_CGROUP)
 		return false;
 	const char *name = bpf_get_current_task_btf()->comm;
 

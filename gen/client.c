@@ -13,14 +13,14 @@
 #define FIRST_BACKOFF (500 * MILLISECOND)
 #define MAX_BACKOFF (30 * SECOND)
 #define MAX_PAUSE_SECONDS 900 /* that Retry-After may ask for */
-#define PATIENCE_WITH_429 4   /* times the retries */
-#define HOPELESS_STREAK 16    /* requests in a row that got no reply */
+#define RETRY_FACTOR_429 4    /* times the retries */
+#define MAX_FAILURE_STREAK 16 /* requests in a row that got no reply */
 
 struct slot {
 	enum {
 		SLOT_FREE,
 		SLOT_WAITING,
-		SLOT_ON_ITS_WAY
+		SLOT_IN_FLIGHT
 	} state;
 	size_t index;
 	CURL *easy;
@@ -69,10 +69,10 @@ static void send_request(struct client *client, struct slot *slot)
 	curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS,
 			 (long)MIN(client->job->timeout_ns / MILLISECOND + 1, INT32_MAX));
 	curl_multi_add_handle(client->multi, easy);
-	slot->state = SLOT_ON_ITS_WAY;
+	slot->state = SLOT_IN_FLIGHT;
 }
 
-static void hang_up(struct client *client, struct slot *slot)
+static void disconnect(struct client *client, struct slot *slot)
 {
 	if (slot->easy) {
 		curl_multi_remove_handle(client->multi, slot->easy);
@@ -83,18 +83,18 @@ static void hang_up(struct client *client, struct slot *slot)
 
 static void release(struct client *client, struct slot *slot)
 {
-	hang_up(client, slot);
+	disconnect(client, slot);
 	free(slot->body);
 	*slot = (struct slot){ 0 };
 }
 
-static void stop(struct client *client, const char *problem, const char *remedy)
+static void stop(struct client *client, const char *problem, const char *hint)
 {
 	if (client->is_stopping)
 		return;
 	client->is_stopping = true;
 	error_fill(client->err, EIO, "%s: %s", client->endpoint->shown, problem);
-	error_advise(client->err, "%s; the same command then goes on from here", remedy);
+	error_advise(client->err, "%s; the same command then goes on from here", hint);
 }
 
 static void finish(struct client *client, struct slot *slot, const char *problem)
@@ -108,9 +108,9 @@ static void finish(struct client *client, struct slot *slot, const char *problem
 		*client->err = err;
 	}
 	client->streak = problem ? client->streak + 1 : 0;
-	if (client->streak >= HOPELESS_STREAK) {
+	if (client->streak >= MAX_FAILURE_STREAK) {
 		AUTO_FREE char *what = xformat("%d requests in a row failed, the last with %s",
-					       HOPELESS_STREAK, problem);
+					       MAX_FAILURE_STREAK, problem);
 
 		stop(client, what, "check the server and the options");
 	}
@@ -141,7 +141,7 @@ static char *describe(const struct client *client, const struct slot *slot, CURL
 }
 
 /* What the user must do, if every other request would fail the same way; or NULL. */
-static const char *remedy_for(const struct client *client, const struct slot *slot, CURLcode code,
+static const char *fatal_hint(const struct client *client, const struct slot *slot, CURLcode code,
 			      long status, curl_off_t pause)
 {
 	curl_off_t sent_at = 0;
@@ -172,17 +172,17 @@ static uint64_t backoff(const struct slot *slot)
 }
 
 /* A request that timed out is not repeated: the model may be at work on it, and charge for it. */
-static bool may_repeat(const struct client *client, struct slot *slot, CURLcode code, long status)
+static bool may_retry(const struct client *client, struct slot *slot, CURLcode code, long status)
 {
 	if (code == CURLE_OPERATION_TIMEDOUT || code == CURLE_WRITE_ERROR)
 		return false;
 	if (status == 429)
-		return ++slot->throttles <= PATIENCE_WITH_429 * client->job->retries;
+		return ++slot->throttles <= RETRY_FACTOR_429 * client->job->retries;
 	return (code != CURLE_OK || status >= 500 || status == 408) &&
 	       ++slot->failures <= client->job->retries;
 }
 
-static void settle(struct client *client, struct slot *slot, CURLcode code)
+static void handle_result(struct client *client, struct slot *slot, CURLcode code)
 {
 	curl_off_t pause = 0;
 	long status = 0;
@@ -195,15 +195,15 @@ static void settle(struct client *client, struct slot *slot, CURLcode code)
 		return;
 	}
 	AUTO_FREE char *problem = describe(client, slot, code, status);
-	const char *remedy = remedy_for(client, slot, code, status, pause);
+	const char *hint = fatal_hint(client, slot, code, status, pause);
 	uint64_t asked = (uint64_t)MAX(MIN(pause, MAX_PAUSE_SECONDS), 0) * SECOND;
 
 	client->paused_until = MAX(client->paused_until, clock_now() + asked);
-	if (remedy) {
-		stop(client, problem, remedy);
+	if (hint) {
+		stop(client, problem, hint);
 		release(client, slot);
-	} else if (may_repeat(client, slot, code, status)) {
-		hang_up(client, slot);
+	} else if (may_retry(client, slot, code, status)) {
+		disconnect(client, slot);
 		slot->state = SLOT_WAITING;
 		slot->not_before = clock_now() + backoff(slot);
 		if (status == 429)
@@ -238,7 +238,7 @@ static uint64_t send_due(struct client *client)
 	return wait;
 }
 
-static void settle_finished(struct client *client)
+static void handle_finished(struct client *client)
 {
 	int left = 0;
 
@@ -247,7 +247,7 @@ static void settle_finished(struct client *client)
 
 		while (slot->easy != note->easy_handle)
 			slot++;
-		settle(client, slot, note->data.result);
+		handle_result(client, slot, note->data.result);
 	}
 }
 
@@ -283,7 +283,7 @@ int client_run(const struct endpoint *endpoint, const struct gen_job *job,
 	for (uint64_t wait = 0; !code && (wait = send_due(&client)) != NEVER;) {
 		code = curl_multi_poll(client.multi, NULL, 0, (int)(wait / MILLISECOND) + 1, NULL);
 		code = code ? code : curl_multi_perform(client.multi, &running);
-		settle_finished(&client);
+		handle_finished(&client);
 	}
 	if (code)
 		stop(&client, curl_multi_strerror(code), "try a lower --jobs");

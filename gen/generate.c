@@ -12,7 +12,7 @@
 
 struct generation {
 	const struct gen_job *job;
-	struct manual manual;
+	struct man_pages man_pages;
 	struct endpoint endpoint;
 	struct tree tree;
 	VEC(struct task) tasks; /* those still to do */
@@ -22,7 +22,7 @@ struct generation {
 
 static void generation_free(struct generation *generation)
 {
-	manual_close(&generation->manual);
+	man_pages_close(&generation->man_pages);
 	endpoint_free(&generation->endpoint);
 	tree_close(&generation->tree);
 	VEC_FREE(&generation->tasks);
@@ -35,19 +35,19 @@ static int find_pages(struct generation *generation, struct call_set *found, str
 	struct strings *no_page = &generation->report.no_page;
 	bool has_text = false;
 
-	if (manual_open(&generation->manual, job->man_dir, err) < 0)
+	if (man_pages_open(&generation->man_pages, job->man_dir, err) < 0)
 		return -1;
 	VEC_EACH(name, &job->calls) {
 		const struct syscall *call = syscall_named(*name);
 
 		if (!call)
-			return syscall_refuse(*name, err);
-		const char *page = manual_page(&generation->manual, call);
+			return syscall_error_unknown(*name, err);
+		const char *page = man_pages_get(&generation->man_pages, call);
 		AUTO_FREE char *excerpt = prompt_excerpt(job, page ? page : "");
 
 		/* That reads the pages which this one refers to, so their trouble shows at once. */
-		documented_results_of(&generation->manual, call);
-		if (manual_check(&generation->manual, err) < 0)
+		documented_results_of(&generation->man_pages, call);
+		if (man_pages_check(&generation->man_pages, err) < 0)
 			return -1;
 		has_text |= *excerpt;
 		if (page)
@@ -60,7 +60,7 @@ static int find_pages(struct generation *generation, struct call_set *found, str
 
 		error_fill(err, ENOENT, "no manual page for %.200s%s", names,
 			   strlen(names) > 200 ? "..." : "");
-		return error_hint(err, MANUAL_HINT);
+		return error_hint(err, MAN_PAGES_HINT);
 	}
 	if (has_text || !job->sections)
 		return 0;
@@ -93,11 +93,11 @@ static void list_tasks(struct generation *generation, const struct call_set *cal
 	}
 }
 
-static int conclude(struct generation *generation, const struct task *task,
-		    const struct outcome *outcome, struct error *err)
+static int save_outcome(struct generation *generation, const struct task *task,
+			const struct outcome *outcome, struct error *err)
 {
 	const struct documented_results documented =
-		documented_results_of(&generation->manual, task->call);
+		documented_results_of(&generation->man_pages, task->call);
 	AUTO_JSON struct json_object *entry =
 		record_entry(generation->job, task, outcome, &documented);
 
@@ -114,7 +114,7 @@ static int derive_all(struct generation *generation, struct error *err)
 {
 	VEC_EACH(task, &generation->tasks) {
 		const struct documented_results documented =
-			documented_results_of(&generation->manual, task->call);
+			documented_results_of(&generation->man_pages, task->call);
 		AUTO(outcome_free) struct outcome outcome = { 0 };
 
 		for (int number = 1; number <= LAST_PUBLIC_ERRNO; number++)
@@ -122,7 +122,7 @@ static int derive_all(struct generation *generation, struct error *err)
 				*VEC_ADD(&outcome.list.values) =
 					(struct fault_value){ task->call, RESULT_ERROR, -number };
 		outcome.status = outcome.list.values.count ? STATUS_CLEAN : STATUS_EMPTY;
-		if (conclude(generation, task, &outcome, err) < 0)
+		if (save_outcome(generation, task, &outcome, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -133,7 +133,8 @@ static char *request_at(void *context, size_t index)
 	struct generation *generation = context;
 	const struct task *task = &generation->tasks.items[index];
 
-	return prompt_request(generation->job, task, manual_page(&generation->manual, task->call));
+	return prompt_request(generation->job, task,
+			      man_pages_get(&generation->man_pages, task->call));
 }
 
 static int take_reply(void *context, size_t index, const char *reply, const char *problem,
@@ -147,7 +148,7 @@ static int take_reply(void *context, size_t index, const char *reply, const char
 		reply_judge(reply, task, &generation->endpoint, &outcome);
 	else
 		outcome.problem = xstrdup(problem);
-	return conclude(generation, task, &outcome, err);
+	return save_outcome(generation, task, &outcome, err);
 }
 
 static void estimate_input(struct generation *generation)
@@ -159,9 +160,9 @@ static void estimate_input(struct generation *generation)
 	}
 }
 
-static void take_earlier(void *tally, struct json_object *entry)
+static void take_earlier(void *totals, struct json_object *entry)
 {
-	tally_add(tally, entry);
+	totals_add(totals, entry);
 }
 
 static int do_tasks(struct generation *generation, struct error *err)

@@ -4,7 +4,7 @@
 #include "errorload/man_errnos.h"
 #include "syscall/names.h"
 
-#define SECTIONS_OF_NO_USE                                                                         \
+#define SKIPPED_SECTIONS                                                                           \
 	"LIBRARY,ATTRIBUTES,STANDARDS,CONFORMING TO,HISTORY,EXAMPLE,EXAMPLES,SEE ALSO,COLOPHON"
 
 static const char role[] =
@@ -34,7 +34,7 @@ static const char error_question[] =
 
 char *prompt_excerpt(const struct gen_job *job, const char *page)
 {
-	return page_sections(page, job->sections ? job->sections : SECTIONS_OF_NO_USE,
+	return page_sections(page, job->sections ? job->sections : SKIPPED_SECTIONS,
 			     !job->sections);
 }
 

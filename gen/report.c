@@ -8,23 +8,23 @@
 
 #define ASSUMED_REPLY_TOKENS 300
 
-void tally_add(struct tally *tally, struct json_object *entry)
+void totals_add(struct totals *totals, struct json_object *entry)
 {
 	struct json_object *values = json_child(entry, "values");
 
 	for (enum status status = 0; status < STATUS_COUNT; status++)
-		tally->statuses[status] +=
+		totals->statuses[status] +=
 			strcmp(json_text(entry, "status"), status_name(status)) == 0;
-	tally->values += json_count(values);
+	totals->values += json_count(values);
 	for (size_t i = 0; i < json_count(values); i++)
-		tally->documented += json_flag(json_at(values, i), "documented");
-	tally->input_tokens += json_number(entry, "input_tokens");
-	tally->output_tokens += json_number(entry, "output_tokens");
+		totals->documented += json_flag(json_at(values, i), "documented");
+	totals->input_tokens += json_number(entry, "input_tokens");
+	totals->output_tokens += json_number(entry, "output_tokens");
 }
 
 void report_add(struct report *report, const struct task *task, struct json_object *entry)
 {
-	tally_add(task->kind == RESULT_ERROR ? &report->error_code : &report->success, entry);
+	totals_add(task->kind == RESULT_ERROR ? &report->error_code : &report->success, entry);
 	if (json_child(entry, "problem"))
 		json_append(report->failures, json_object_get(entry));
 }
@@ -35,7 +35,7 @@ void report_free(struct report *report)
 	json_object_put(TAKE(report->failures));
 }
 
-static struct tally sum(struct tally a, const struct tally *b)
+static struct totals sum(struct totals a, const struct totals *b)
 {
 	for (enum status status = 0; status < STATUS_COUNT; status++)
 		a.statuses[status] += b->statuses[status];
@@ -46,59 +46,59 @@ static struct tally sum(struct tally a, const struct tally *b)
 	return a;
 }
 
-static uint64_t replies_of(const struct tally *tally)
+static uint64_t replies_of(const struct totals *totals)
 {
 	uint64_t replies = 0;
 
 	for (enum status status = 0; status < STATUS_NO_REPLY; status++)
-		replies += tally->statuses[status];
+		replies += totals->statuses[status];
 	return replies;
 }
 
-static double share_of(const struct tally *tally, enum status status)
+static double share_of(const struct totals *totals, enum status status)
 {
-	return (double)tally->statuses[status] / (double)MAX(replies_of(tally), 1);
+	return (double)totals->statuses[status] / (double)MAX(replies_of(totals), 1);
 }
 
-static double cost_of(const struct gen_job *job, const struct tally *tally)
+static double cost_of(const struct gen_job *job, const struct totals *totals)
 {
-	return (job->price_in * (double)tally->input_tokens +
-		job->price_out * (double)tally->output_tokens) /
+	return (job->price_in * (double)totals->input_tokens +
+		job->price_out * (double)totals->output_tokens) /
 	       1e6;
 }
 
 /* Of a dry run: with replies of the usual length, or with each as long as it may be. */
-static struct tally estimate(const struct report *report, bool at_most)
+static struct totals estimate(const struct report *report, bool at_most)
 {
 	uint64_t longest = json_number(report->job->parameters, "max_completion_tokens");
 	uint64_t each = at_most || (longest && longest < ASSUMED_REPLY_TOKENS)
 				? longest
 				: ASSUMED_REPLY_TOKENS;
 
-	return (struct tally){ .input_tokens = report->estimated_input,
-			       .output_tokens = each * (report->wanted - report->kept) };
+	return (struct totals){ .input_tokens = report->estimated_input,
+				.output_tokens = each * (report->wanted - report->kept) };
 }
 
-static struct json_object *tokens_to_json(const struct gen_job *job, struct tally tally)
+static struct json_object *tokens_to_json(const struct gen_job *job, struct totals totals)
 {
 	struct json_object *out = json_new_object();
 
-	json_put_u64(out, "input_tokens", tally.input_tokens);
-	json_put_u64(out, "output_tokens", tally.output_tokens);
+	json_put_u64(out, "input_tokens", totals.input_tokens);
+	json_put_u64(out, "output_tokens", totals.output_tokens);
 	if (job->price_in >= 0)
-		json_put_real(out, "cost_usd", cost_of(job, &tally), 6);
+		json_put_real(out, "cost_usd", cost_of(job, &totals), 6);
 	return out;
 }
 
-static struct json_object *tally_to_json(const struct gen_job *job, struct tally tally)
+static struct json_object *totals_to_json(const struct gen_job *job, struct totals totals)
 {
-	struct json_object *out = tokens_to_json(job, tally);
+	struct json_object *out = tokens_to_json(job, totals);
 
-	json_put_u64(out, "replies", replies_of(&tally));
+	json_put_u64(out, "replies", replies_of(&totals));
 	for (enum status status = 0; status < STATUS_COUNT; status++)
-		json_put_u64(out, status_name(status), tally.statuses[status]);
-	json_put_u64(out, "values", tally.values);
-	json_put_u64(out, "documented", tally.documented);
+		json_put_u64(out, status_name(status), totals.statuses[status]);
+	json_put_u64(out, "values", totals.values);
+	json_put_u64(out, "documented", totals.documented);
 	return out;
 }
 
@@ -112,11 +112,11 @@ static void print_json(const struct report *report)
 	json_put_u64(out, "already_there", report->kept);
 	json_put_strings(out, "no_page", &report->no_page);
 	if (!job->dry_run) {
-		json_put(out, "success", tally_to_json(job, report->success));
-		json_put(out, "error_code", tally_to_json(job, report->error_code));
+		json_put(out, "success", totals_to_json(job, report->success));
+		json_put(out, "error_code", totals_to_json(job, report->error_code));
 		json_put(out, "total",
-			 tally_to_json(job, sum(report->success, &report->error_code)));
-		json_put(out, "earlier", tally_to_json(job, report->earlier));
+			 totals_to_json(job, sum(report->success, &report->error_code)));
+		json_put(out, "earlier", totals_to_json(job, report->earlier));
 		json_put(out, "failures", json_object_get(report->failures));
 	} else if (!job->offline) {
 		json_put(out, "estimate", tokens_to_json(job, estimate(report, false)));
@@ -126,11 +126,11 @@ static void print_json(const struct report *report)
 	puts(json_pretty(out));
 }
 
-static void print_tokens(const struct gen_job *job, const char *label, struct tally tally)
+static void print_tokens(const struct gen_job *job, const char *label, struct totals totals)
 {
-	printf("%-12s%12" PRIu64 "%12" PRIu64, label, tally.input_tokens, tally.output_tokens);
+	printf("%-12s%12" PRIu64 "%12" PRIu64, label, totals.input_tokens, totals.output_tokens);
 	if (job->price_in >= 0)
-		printf("%12.4f", cost_of(job, &tally));
+		printf("%12.4f", cost_of(job, &totals));
 	putchar('\n');
 }
 
@@ -141,19 +141,19 @@ static void print_tokens_heading(const struct gen_job *job)
 				 : "  cost (USD)");
 }
 
-static void print_shares(UNUSED const struct gen_job *job, const char *label, struct tally tally)
+static void print_shares(UNUSED const struct gen_job *job, const char *label, struct totals totals)
 {
 	printf("%-12s%8" PRIu64 "%7.1f%%%13.1f%%%7.1f%%%8.1f%%%8" PRIu64 "%12" PRIu64 "\n", label,
-	       replies_of(&tally), 100 * share_of(&tally, STATUS_CLEAN),
-	       100 * share_of(&tally, STATUS_OUT_OF_RANGE), 100 * share_of(&tally, STATUS_EMPTY),
-	       100 * share_of(&tally, STATUS_INVALID), tally.values, tally.documented);
+	       replies_of(&totals), 100 * share_of(&totals, STATUS_CLEAN),
+	       100 * share_of(&totals, STATUS_OUT_OF_RANGE), 100 * share_of(&totals, STATUS_EMPTY),
+	       100 * share_of(&totals, STATUS_INVALID), totals.values, totals.documented);
 }
 
 static void print_rows(const struct report *report,
-		       void (*print)(const struct gen_job *, const char *, struct tally))
+		       void (*print)(const struct gen_job *, const char *, struct totals))
 {
 	const struct gen_job *job = report->job;
-	struct tally total = sum(report->success, &report->error_code);
+	struct totals total = sum(report->success, &report->error_code);
 
 	if (job->success)
 		print(job, "success", report->success);

@@ -4,7 +4,7 @@
 #include "errorload/gen_job.h"
 #include "task.h"
 
-struct tally {
+struct totals {
 	uint64_t statuses[STATUS_COUNT];
 	uint64_t values, documented, input_tokens, output_tokens;
 };
@@ -13,14 +13,14 @@ struct report {
 	const struct gen_job *job;
 	size_t wanted, kept; /* tasks: all, and those that the folder had already */
 	struct strings no_page;
-	struct tally success, error_code;
-	struct tally earlier;	      /* from the record */
+	struct totals success, error_code;
+	struct totals earlier;	      /* from the record */
 	struct json_object *failures; /* their entries of the record */
 	uint64_t estimated_input;     /* tokens, in a dry run */
 };
 
 /* `entry` is a line of the record. */
-void tally_add(struct tally *tally, struct json_object *entry);
+void totals_add(struct totals *totals, struct json_object *entry);
 void report_add(struct report *report, const struct task *task, struct json_object *entry);
 /* To standard output, as text or JSON. */
 void report_print(const struct report *report);

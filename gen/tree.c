@@ -166,7 +166,7 @@ struct json_object *record_entry(const struct gen_job *job, const struct task *t
 
 		json_put(item, "value", value_to_json(value));
 		json_put_bool(item, "documented",
-			      documented_mark(documented, value) == DOCUMENTED_YES);
+			      documented_classify(documented, value) == DOCUMENTED_YES);
 	}
 	json_put_strings(entry, "dropped", &outcome->list.dropped);
 	return entry;

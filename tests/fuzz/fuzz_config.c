@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *text = input_text(data, size);
 
-	for (enum syntax syntax = 0; syntax < SYNTAX_LENS; syntax++) {
+	for (enum syntax syntax = 0; syntax < SYNTAX_AUGEAS; syntax++) {
 		const struct syntax_options syntax_options = { syntax,
 							       syntax_usual_delimiter(syntax, text),
 							       "", NULL };

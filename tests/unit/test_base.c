@@ -27,7 +27,7 @@ static void map_agrees_with_an_array(void)
 	map_free(&map, NULL);
 }
 
-static void paths_join_by_their_letters(void)
+static void paths_join_lexically(void)
 {
 	static const char *const cases[][3] = {
 		{ "/a/b", "c", "/a/b/c" }, { "/a/b", "../c/./d//", "/a/c/d" },
@@ -70,7 +70,7 @@ static void durations_take_units(void)
 	      parse_duration("0x10", 1, &ns, &err) < 0);
 }
 
-static void json_refuses_what_would_change_in_silence(void)
+static void json_rejects_what_would_silently_change(void)
 {
 	static const char *const cases[][2] = {
 		{ "[18446744073709551616]", "line 1, column 2: 18446744073709551616 is out of "
@@ -94,6 +94,6 @@ static void json_refuses_what_would_change_in_silence(void)
 	CHECK(json_get_u64(json_item(json_root(value), 1), 0, UINT64_MAX, &number, &err) < 0);
 }
 
-RUN_TESTS(TEST(map_agrees_with_an_array), TEST(paths_join_by_their_letters),
+RUN_TESTS(TEST(map_agrees_with_an_array), TEST(paths_join_lexically),
 	  TEST(quoting_makes_bytes_harmless), TEST(durations_take_units),
-	  TEST(json_refuses_what_would_change_in_silence))
+	  TEST(json_rejects_what_would_silently_change))

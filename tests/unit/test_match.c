@@ -50,48 +50,48 @@ static __u64 sf_host_length(struct sf_call *call)
 	return call->args[2];
 }
 
-struct bench {
+struct fixture {
 	struct ruleset rules;
 	struct sf_program *program;
 	uint64_t counts[16];
 };
 
-static void bench_free(struct bench *bench)
+static void fixture_free(struct fixture *fixture)
 {
-	ruleset_free(&bench->rules);
-	free(bench->program);
+	ruleset_free(&fixture->rules);
+	free(fixture->program);
 }
 
-static struct rule *add(struct bench *bench, const char *text)
+static struct rule *add(struct fixture *fixture, const char *text)
 {
 	struct error err;
-	struct rule *rule = ruleset_add(&bench->rules, text, SPELLING_EXACT, "test", &err);
+	struct rule *rule = ruleset_add(&fixture->rules, text, SPELLING_EXACT, "test", &err);
 
 	CHECK(rule);
 	return rule;
 }
 
-static int write_call(struct bench *bench, struct fake_call fake)
+static int write_call(struct fixture *fixture, struct fake_call fake)
 {
 	AUTO(strings_free) struct strings paths = { 0 };
 	struct error err;
 
-	if (!bench->program) {
-		bench->program = NEW(struct sf_program);
-		CHECK(compile_rules(&bench->rules, bench->program, &paths, &err) == 0);
+	if (!fixture->program) {
+		fixture->program = NEW(struct sf_program);
+		CHECK(compile_rules(&fixture->rules, fixture->program, &paths, &err) == 0);
 	}
 	fake.call.index = syscall_named("write")->number[ABI_64];
-	fake.counts = bench->counts;
-	return sf_match(bench->program, &fake.call, SF_MAX_RULES);
+	fake.counts = fixture->counts;
+	return sf_match(fixture->program, &fake.call, SF_MAX_RULES);
 }
 
 /* A digit for the rule that fires on each of twelve calls, or a dot. */
-static void check_hits(struct bench *bench, const char *expected)
+static void check_hits(struct fixture *fixture, const char *expected)
 {
 	char hits[13] = "";
 
 	for (size_t i = 0; i < 12; i++)
-		hits[i] = ".0123"[write_call(bench, (struct fake_call){ 0 }) + 1];
+		hits[i] = ".0123"[write_call(fixture, (struct fake_call){ 0 }) + 1];
 	CHECK_TEXT(hits, expected);
 }
 
@@ -104,122 +104,122 @@ static void when_picks_calls(void)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		AUTO(bench_free) struct bench bench = { 0 };
+		AUTO(fixture_free) struct fixture fixture = { 0 };
 		AUTO_FREE char *rule = xformat("fault=write:when=%s", cases[i][0]);
 
-		add(&bench, rule);
-		check_hits(&bench, cases[i][1]);
+		add(&fixture, rule);
+		check_hits(&fixture, cases[i][1]);
 	}
 }
 
 static void counts_are_64_bit(void)
 {
-	AUTO(bench_free) struct bench bench = { .counts = { UINT64_C(5000000000) - 2 } };
+	AUTO(fixture_free) struct fixture fixture = { .counts = { UINT64_C(5000000000) - 2 } };
 
-	add(&bench, "fault=write@64:when=5000000000");
-	check_hits(&bench, ".0..........");
+	add(&fixture, "fault=write@64:when=5000000000");
+	check_hits(&fixture, ".0..........");
 }
 
-static void the_later_rule_wins_and_the_loser_keeps_its_cap(void)
+static void the_later_rule_wins_and_the_loser_keeps_its_count(void)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(fixture_free) struct fixture fixture = { 0 };
 
-	add(&bench, "fault=write:when=2+2:count=3");
-	add(&bench, "fault=write:when=4..6");
-	check_hits(&bench, ".0.111.0.0..");
-	CHECK(bench.program->rule_stats[0].shadowed == 2);
+	add(&fixture, "fault=write:when=2+2:count=3");
+	add(&fixture, "fault=write:when=4..6");
+	check_hits(&fixture, ".0.111.0.0..");
+	CHECK(fixture.program->rule_stats[0].shadowed == 2);
 }
 
 static void a_triggered_rule_counts_from_the_call_after_its_trigger(void)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(fixture_free) struct fixture fixture = { 0 };
 
-	add(&bench, "fault=write:when=3");
-	add(&bench, "fault=write:when=2")->after_rule = 1;
-	add(&bench, "fault=write:count=2")->after_rule = 2;
-	check_hits(&bench, "..0.122.....");
-	CHECK(bench.program->rule_stats[1].matched == 9);
+	add(&fixture, "fault=write:when=3");
+	add(&fixture, "fault=write:when=2")->after_rule = 1;
+	add(&fixture, "fault=write:count=2")->after_rule = 2;
+	check_hits(&fixture, "..0.122.....");
+	CHECK(fixture.program->rule_stats[1].matched == 9);
 }
 
 static void a_trigger_may_come_later_in_the_set(void)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(fixture_free) struct fixture fixture = { 0 };
 
-	add(&bench, "fault=write:when=2")->after_rule = 2;
-	add(&bench, "fault=write:when=3");
-	check_hits(&bench, "..1.0.......");
+	add(&fixture, "fault=write:when=2")->after_rule = 2;
+	add(&fixture, "fault=write:when=3");
+	check_hits(&fixture, "..1.0.......");
 }
 
 static void a_waiting_rule_filters_nothing(void)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(fixture_free) struct fixture fixture = { 0 };
 
-	add(&bench, "fault=write:when=10");
-	add(&bench, "fault=write:arg1=7")->after_rule = 1;
-	check_hits(&bench, ".........0..");
-	CHECK(bench.program->rule_stats[1].filtered == 2);
+	add(&fixture, "fault=write:when=10");
+	add(&fixture, "fault=write:arg1=7")->after_rule = 1;
+	check_hits(&fixture, ".........0..");
+	CHECK(fixture.program->rule_stats[1].filtered == 2);
 }
 
 static void a_trigger_must_be_another_rule(void)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
-	struct rule *rule = add(&bench, "fault=write");
+	AUTO(fixture_free) struct fixture fixture = { 0 };
+	struct rule *rule = add(&fixture, "fault=write");
 	struct error err;
 
 	for (rule->after_rule = 1; rule->after_rule <= 2; rule->after_rule++)
-		CHECK(compile_check(&bench.rules, &err) < 0);
+		CHECK(compile_check(&fixture.rules, &err) < 0);
 }
 
 static void a_paused_rule_keeps_its_count(void)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(fixture_free) struct fixture fixture = { 0 };
 
-	add(&bench, "fault=write:when=2+13")->paused = true;
-	check_hits(&bench, "............");
+	add(&fixture, "fault=write:when=2+13")->paused = true;
+	check_hits(&fixture, "............");
 
-	struct engine engine = { .program = bench.program };
+	struct engine engine = { .program = fixture.program };
 
 	engine_pause_rule(&engine, 0, false);
-	check_hits(&bench, ".0..........");
+	check_hits(&fixture, ".0..........");
 	engine_pause_rule(&engine, 0, true);
-	check_hits(&bench, "............");
+	check_hits(&fixture, "............");
 	engine_pause_rule(&engine, 0, false);
-	check_hits(&bench, "..0.........");
+	check_hits(&fixture, "..0.........");
 
 	struct rule_counts counts = engine_rule_counts(&engine, 0);
 
 	CHECK(counts.fired == 2 && counts.matched == 24 && counts.filtered == 0);
 }
 
-static void chance_is_near_its_probability(void)
+static void hits_are_near_the_probability(void)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(fixture_free) struct fixture fixture = { 0 };
 	int hits = 0;
 
-	add(&bench, "fault=write:prob=0.01");
+	add(&fixture, "fault=write:prob=0.01");
 	for (int i = 0; i < 100000; i++)
-		hits += write_call(&bench, (struct fake_call){ 0 }) == 0;
+		hits += write_call(&fixture, (struct fake_call){ 0 }) == 0;
 	CHECK(hits > 880 && hits < 1120);
 }
 
 static void an_int_argument_ignores_its_upper_half(void)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(fixture_free) struct fixture fixture = { 0 };
 
-	add(&bench, "fault=write:arg1=-1:arg3=5");
-	CHECK(write_call(&bench, (struct fake_call){ .call.args = { 0xffffffff, 0, 5 } }) == 0);
-	CHECK(write_call(&bench, (struct fake_call){ .call.args = { -1, 0, 0x100000005 } }) < 0);
+	add(&fixture, "fault=write:arg1=-1:arg3=5");
+	CHECK(write_call(&fixture, (struct fake_call){ .call.args = { 0xffffffff, 0, 5 } }) == 0);
+	CHECK(write_call(&fixture, (struct fake_call){ .call.args = { -1, 0, 0x100000005 } }) < 0);
 }
 
-static void an_unreadable_name_is_spared(void)
+static void an_unreadable_name_gets_no_fault(void)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(fixture_free) struct fixture fixture = { 0 };
 
-	strings_add(&add(&bench, "fault=write")->except, "/log");
-	CHECK(write_call(&bench, (struct fake_call){ .paths = 0 }) == 0);
-	CHECK(write_call(&bench, (struct fake_call){ .paths = 1 }) < 0);
-	CHECK(write_call(&bench, (struct fake_call){ .unreadable = true }) < 0);
-	CHECK(bench.program->header.losses.unreadable == 1);
+	strings_add(&add(&fixture, "fault=write")->except, "/log");
+	CHECK(write_call(&fixture, (struct fake_call){ .paths = 0 }) == 0);
+	CHECK(write_call(&fixture, (struct fake_call){ .paths = 1 }) < 0);
+	CHECK(write_call(&fixture, (struct fake_call){ .unreadable = true }) < 0);
+	CHECK(fixture.program->header.losses.unreadable == 1);
 }
 
 static void a_site_survives_moved_modules(void)
@@ -231,7 +231,7 @@ static void a_site_survives_moved_modules(void)
 				    .slots = { SF_SLOT(0, 0), SF_SLOT(2, 1), SF_SLOT(4, 1) } };
 	AUTO(site_key_free) struct site_key key = { .id = 0xabc };
 	AUTO(text_free) struct text rule = { 0 };
-	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(fixture_free) struct fixture fixture = { 0 };
 	struct sf_digest digest = { 0 };
 
 	for (size_t i = 0; i < layout.frames; i++)
@@ -240,15 +240,15 @@ static void a_site_survives_moved_modules(void)
 	site_key_learn(&key, &layout);
 	text_add(&rule, "fault=write:site=");
 	site_key_print(&key, &rule);
-	CHECK(memcmp(add(&bench, rule.bytes)->site.layouts.items, &layout, sizeof(layout)) == 0);
-	CHECK(write_call(&bench, (struct fake_call){ .words = moved }) == 0);
-	CHECK(write_call(&bench, (struct fake_call){ .words = other_caller }) < 0);
+	CHECK(memcmp(add(&fixture, rule.bytes)->site.layouts.items, &layout, sizeof(layout)) == 0);
+	CHECK(write_call(&fixture, (struct fake_call){ .words = moved }) == 0);
+	CHECK(write_call(&fixture, (struct fake_call){ .words = other_caller }) < 0);
 }
 
 RUN_TESTS(TEST(when_picks_calls), TEST(counts_are_64_bit),
-	  TEST(the_later_rule_wins_and_the_loser_keeps_its_cap),
+	  TEST(the_later_rule_wins_and_the_loser_keeps_its_count),
 	  TEST(a_triggered_rule_counts_from_the_call_after_its_trigger),
 	  TEST(a_trigger_may_come_later_in_the_set), TEST(a_waiting_rule_filters_nothing),
 	  TEST(a_trigger_must_be_another_rule), TEST(a_paused_rule_keeps_its_count),
-	  TEST(chance_is_near_its_probability), TEST(an_int_argument_ignores_its_upper_half),
-	  TEST(an_unreadable_name_is_spared), TEST(a_site_survives_moved_modules))
+	  TEST(hits_are_near_the_probability), TEST(an_int_argument_ignores_its_upper_half),
+	  TEST(an_unreadable_name_gets_no_fault), TEST(a_site_survives_moved_modules))

@@ -9,7 +9,7 @@
 #define MAX_TRIES 100
 
 /* Waits for whoever writes the file. Returns whether it still has that name then. */
-static bool hold(int fd, const char *name)
+static bool lock_file(int fd, const char *name)
 {
 	struct stat held, named;
 
@@ -18,12 +18,12 @@ static bool hold(int fd, const char *name)
 }
 
 /* The name is always the same, so the next writer clears away what a killed one has left. */
-static int claim(const char *name)
+static int create_temporary(const char *name)
 {
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
 		AUTO_FD int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
-		if (fd >= 0 && hold(fd, name))
+		if (fd >= 0 && lock_file(fd, name))
 			return TAKE_FD(fd);
 		if (fd >= 0)
 			continue;
@@ -31,7 +31,7 @@ static int claim(const char *name)
 			return -1;
 		fd = open(name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 		/* One that cannot be opened is a link, or was left by a run as another user. */
-		if ((fd < 0 ? errno != ENOENT : hold(fd, name)) && unlink(name) < 0)
+		if ((fd < 0 ? errno != ENOENT : lock_file(fd, name)) && unlink(name) < 0)
 			return -1;
 	}
 	errno = EBUSY;
@@ -48,60 +48,60 @@ static FILE *stream_on_copy(int fd)
 	return stream;
 }
 
-int atomic_file_open(struct atomic_file *draft, const char *path, struct error *err)
+int atomic_file_open(struct atomic_file *file, const char *path, struct error *err)
 {
 	AUTO_FREE char *temporary = xformat("%s.sysfault-new", path);
 	struct stat old = { .st_mode = S_IFREG };
 
-	*draft = (struct atomic_file){ .path = path };
+	*file = (struct atomic_file){ .path = path };
 	if (strcmp(path, "-") == 0) {
-		draft->stream = stream_on_copy(STDOUT_FILENO);
+		file->stream = stream_on_copy(STDOUT_FILENO);
 	} else if (lstat(path, &old) < 0 && errno != ENOENT) {
 		return error_sys(err, "cannot write %s", path);
 	} else if (!S_ISREG(old.st_mode)) {
 		/* A rename would put a plain file in the place of /dev/stdout, a pipe or a link. */
-		draft->stream = fopen(path, "we");
-	} else if ((draft->lock = claim(temporary)) >= 0) {
-		draft->temporary = TAKE(temporary);
-		draft->stream = stream_on_copy(draft->lock);
+		file->stream = fopen(path, "we");
+	} else if ((file->lock = create_temporary(temporary)) >= 0) {
+		file->temporary = TAKE(temporary);
+		file->stream = stream_on_copy(file->lock);
 	}
-	return draft->stream ? 0 : error_sys(err, "cannot write %s", path);
+	return file->stream ? 0 : error_sys(err, "cannot write %s", path);
 }
 
-static void release(struct atomic_file *draft)
+static void release(struct atomic_file *file)
 {
-	if (draft->temporary)
-		fd_close(&draft->lock);
-	free(TAKE(draft->temporary));
+	if (file->temporary)
+		fd_close(&file->lock);
+	free(TAKE(file->temporary));
 }
 
-int atomic_file_commit(struct atomic_file *draft, struct error *err)
+int atomic_file_commit(struct atomic_file *file, struct error *err)
 {
-	bool failed = ferror(draft->stream);
+	bool failed = ferror(file->stream);
 
-	if (fclose(TAKE(draft->stream)) != 0 || failed ||
-	    (draft->temporary && rename(draft->temporary, draft->path) < 0))
-		return error_sys(err, "cannot write %s", draft->path);
-	release(draft);
+	if (fclose(TAKE(file->stream)) != 0 || failed ||
+	    (file->temporary && rename(file->temporary, file->path) < 0))
+		return error_sys(err, "cannot write %s", file->path);
+	release(file);
 	return 0;
 }
 
-void atomic_file_discard(struct atomic_file *draft)
+void atomic_file_discard(struct atomic_file *file)
 {
-	if (draft->stream)
-		fclose(TAKE(draft->stream));
-	if (draft->temporary)
-		unlink(draft->temporary);
-	release(draft);
+	if (file->stream)
+		fclose(TAKE(file->stream));
+	if (file->temporary)
+		unlink(file->temporary);
+	release(file);
 }
 
 int file_replace(const char *path, const void *bytes, size_t length, struct error *err)
 {
-	AUTO(atomic_file_discard) struct atomic_file draft = { 0 };
+	AUTO(atomic_file_discard) struct atomic_file file = { 0 };
 
-	if (atomic_file_open(&draft, path, err) < 0)
+	if (atomic_file_open(&file, path, err) < 0)
 		return -1;
-	if (fwrite(bytes, 1, length, draft.stream) < length)
+	if (fwrite(bytes, 1, length, file.stream) < length)
 		return error_sys(err, "cannot write %s", path);
-	return atomic_file_commit(&draft, err);
+	return atomic_file_commit(&file, err);
 }

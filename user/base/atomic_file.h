@@ -13,10 +13,10 @@ struct atomic_file {
 };
 
 /* "-" is standard output. */
-int atomic_file_open(struct atomic_file *draft, const char *path, struct error *err);
-int atomic_file_commit(struct atomic_file *draft, struct error *err);
+int atomic_file_open(struct atomic_file *file, const char *path, struct error *err);
+int atomic_file_commit(struct atomic_file *file, struct error *err);
 /* Does nothing after a commit. */
-void atomic_file_discard(struct atomic_file *draft);
+void atomic_file_discard(struct atomic_file *file);
 
 /* A draft of one piece. */
 int file_replace(const char *path, const void *bytes, size_t length, struct error *err);

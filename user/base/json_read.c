@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static int blame_offset(const char *text, size_t offset, struct error *err)
+static int error_at_offset(const char *text, size_t offset, struct error *err)
 {
 	size_t line = 1, column = 1;
 
@@ -78,7 +78,7 @@ static int check_tokens(const char *text, struct error *err)
 	}
 	for (size_t i = 0; i <= depth; i++)
 		map_free(&keys[i], NULL);
-	return result < 0 ? blame_offset(text, at - text, err) : 0;
+	return result < 0 ? error_at_offset(text, at - text, err) : 0;
 }
 
 int json_parse(const char *text, struct json_object **out, struct error *err)
@@ -102,7 +102,7 @@ int json_parse(const char *text, struct json_object **out, struct error *err)
 		while (start && strchr("-+.eE0123456789", text[start - 1]))
 			start--;
 		if (check_number(text + start, offset - start, err) < 0)
-			return blame_offset(text, start, err);
+			return error_at_offset(text, start, err);
 	}
 	if (problem != json_tokener_success) {
 		error_fill(err, EINVAL, "not valid JSON: %s", json_tokener_error_desc(problem));
@@ -113,7 +113,7 @@ int json_parse(const char *text, struct json_object **out, struct error *err)
 		else
 			error_advise(err, "JSON has no comments, no comma before ] or }, "
 					  "and only straight double quotes");
-		return blame_offset(text, offset, err);
+		return error_at_offset(text, offset, err);
 	}
 	if (check_tokens(text, err) < 0)
 		return -1;
@@ -164,12 +164,12 @@ size_t json_length(struct json_cursor array)
 	return json_count(array.value);
 }
 
-int json_require(struct json_cursor place, struct error *err)
+int json_require(struct json_cursor cursor, struct error *err)
 {
-	if (place.value)
+	if (cursor.value)
 		return 0;
 	error_fill(err, EINVAL, "a value is missing");
-	return json_error_at(place, err);
+	return json_error_at(cursor, err);
 }
 
 static const char *type_name(enum json_type type)
@@ -184,16 +184,16 @@ static const char *type_name(enum json_type type)
 	return names[type];
 }
 
-int json_expect(struct json_cursor place, enum json_type type, struct error *err)
+int json_expect(struct json_cursor cursor, enum json_type type, struct error *err)
 {
-	if (!place.value || json_object_is_type(place.value, type))
+	if (!cursor.value || json_object_is_type(cursor.value, type))
 		return 0;
 	error_fill(err, EINVAL, "expected %s, found %s", type_name(type),
-		   type_name(json_object_get_type(place.value)));
-	return json_error_at(place, err);
+		   type_name(json_object_get_type(cursor.value)));
+	return json_error_at(cursor, err);
 }
 
-static int refuse_key(const char *name, const char *const *keys, struct error *err)
+static int error_unknown_key(const char *name, const char *const *keys, struct error *err)
 {
 	struct suggestion nearest = { .typed = name };
 	AUTO(text_free) struct text known = { 0 };
@@ -206,85 +206,85 @@ static int refuse_key(const char *name, const char *const *keys, struct error *e
 	return suggestion_hint(&nearest, text_string(&known), err);
 }
 
-int json_expect_keys(struct json_cursor place, const char *const *keys, struct error *err)
+int json_expect_keys(struct json_cursor cursor, const char *const *keys, struct error *err)
 {
 	uint64_t seen = 0;
 
-	if (!place.value)
+	if (!cursor.value)
 		return 0;
-	if (json_expect(place, json_type_object, err) < 0)
+	if (json_expect(cursor, json_type_object, err) < 0)
 		return -1;
-	json_object_object_foreach(place.value, name, value) {
+	json_object_object_foreach(cursor.value, name, value) {
 		size_t i = 0;
 
 		(void)value;
 		while (keys[i] && strcasecmp(keys[i], name) != 0)
 			i++;
 		if (!keys[i])
-			refuse_key(name, keys, err);
+			error_unknown_key(name, keys, err);
 		else if (seen >> i & 1)
 			error_fill(err, EINVAL, "the key \"%s\" appears twice", keys[i]);
 		if (!keys[i] || seen >> i & 1)
-			return json_error_at(place, err);
+			return json_error_at(cursor, err);
 		seen |= UINT64_C(1) << i;
 	}
 	return 0;
 }
 
-int json_get_string(struct json_cursor place, const char **out, struct error *err)
+int json_get_string(struct json_cursor cursor, const char **out, struct error *err)
 {
-	if (!place.value)
+	if (!cursor.value)
 		return 0;
-	if (json_expect(place, json_type_string, err) < 0)
+	if (json_expect(cursor, json_type_string, err) < 0)
 		return -1;
-	*out = json_object_get_string(place.value);
-	if (strlen(*out) == (size_t)json_object_get_string_len(place.value))
+	*out = json_object_get_string(cursor.value);
+	if (strlen(*out) == (size_t)json_object_get_string_len(cursor.value))
 		return 0;
 	error_fill(err, EINVAL, "a NUL character cannot stand here");
-	return json_error_at(place, err);
+	return json_error_at(cursor, err);
 }
 
-static int add_string(struct json_cursor place, struct strings *out, struct error *err)
+static int add_string(struct json_cursor cursor, struct strings *out, struct error *err)
 {
 	const char *string = "";
 
-	if (json_require(place, err) < 0 || json_get_string(place, &string, err) < 0)
+	if (json_require(cursor, err) < 0 || json_get_string(cursor, &string, err) < 0)
 		return -1;
 	strings_add(out, string);
 	return 0;
 }
 
-int json_get_strings(struct json_cursor place, struct strings *out, struct error *err)
+int json_get_strings(struct json_cursor cursor, struct strings *out, struct error *err)
 {
-	if (json_object_is_type(place.value, json_type_string))
-		return add_string(place, out, err);
-	if (json_expect(place, json_type_array, err) < 0)
+	if (json_object_is_type(cursor.value, json_type_string))
+		return add_string(cursor, out, err);
+	if (json_expect(cursor, json_type_array, err) < 0)
 		return -1;
-	for (size_t i = 0; i < json_length(place); i++)
-		if (add_string(json_item(place, i), out, err) < 0)
+	for (size_t i = 0; i < json_length(cursor); i++)
+		if (add_string(json_item(cursor, i), out, err) < 0)
 			return -1;
 	return 0;
 }
 
-int json_get_u64(struct json_cursor place, uint64_t min, uint64_t max, uint64_t *out,
+int json_get_u64(struct json_cursor cursor, uint64_t min, uint64_t max, uint64_t *out,
 		 struct error *err)
 {
-	if (!place.value)
+	if (!cursor.value)
 		return 0;
-	if (json_expect(place, json_type_int, err) < 0)
+	if (json_expect(cursor, json_type_int, err) < 0)
 		return -1;
 	/* By way of its text, since json-c reads a negative number as an unsigned 0. */
-	if (parse_decimal(json_object_get_string(place.value), min, max, out, err) < 0)
-		return json_error_at(place, err);
+	if (parse_decimal(json_object_get_string(cursor.value), min, max, out, err) < 0)
+		return json_error_at(cursor, err);
 	return 0;
 }
 
-int json_get_bool(struct json_cursor place, bool *out, struct error *err)
+int json_get_bool(struct json_cursor cursor, bool *out, struct error *err)
 {
-	if (json_expect(place, json_type_boolean, err) < 0)
+	if (json_expect(cursor, json_type_boolean, err) < 0)
 		return -1;
-	if (place.value)
-		*out = json_object_get_boolean(place.value);
+	if (cursor.value)
+		*out = json_object_get_boolean(cursor.value);
 	return 0;
 }
 

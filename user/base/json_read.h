@@ -35,23 +35,23 @@ struct json_cursor json_item(struct json_cursor array, size_t index);
 size_t json_length(struct json_cursor array);
 
 /* Puts the place in front of the message. Yields -1. */
-#define json_error_at(place, err)                                                                  \
-	error_wrap(err, "%s", (place).path[0] ? (place).path : "the top level")
+#define json_error_at(cursor, err)                                                                 \
+	error_wrap(err, "%s", (cursor).path[0] ? (cursor).path : "the top level")
 
 /* Fails if the value is absent. */
-int json_require(struct json_cursor place, struct error *err);
+int json_require(struct json_cursor cursor, struct error *err);
 
 /* These accept an absent value, and then leave `out` alone. */
-int json_expect(struct json_cursor place, enum json_type type, struct error *err);
+int json_expect(struct json_cursor cursor, enum json_type type, struct error *err);
 /* An object with no key beyond `keys`, which ends with NULL. */
-int json_expect_keys(struct json_cursor place, const char *const *keys, struct error *err);
+int json_expect_keys(struct json_cursor cursor, const char *const *keys, struct error *err);
 /* The string belongs to the document. */
-int json_get_string(struct json_cursor place, const char **out, struct error *err);
+int json_get_string(struct json_cursor cursor, const char **out, struct error *err);
 /* A list of strings, or one string. */
-int json_get_strings(struct json_cursor place, struct strings *out, struct error *err);
-int json_get_u64(struct json_cursor place, uint64_t min, uint64_t max, uint64_t *out,
+int json_get_strings(struct json_cursor cursor, struct strings *out, struct error *err);
+int json_get_u64(struct json_cursor cursor, uint64_t min, uint64_t max, uint64_t *out,
 		 struct error *err);
-int json_get_bool(struct json_cursor place, bool *out, struct error *err);
+int json_get_bool(struct json_cursor cursor, bool *out, struct error *err);
 
 /* Checks "format" and "version" of one of sysfault's own files. */
 int json_expect_format(struct json_cursor root, const char *format, uint64_t newest,

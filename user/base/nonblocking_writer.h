@@ -11,6 +11,6 @@ struct nonblocking_writer {
 };
 
 /* Adds all of the text, or none. */
-void nonblocking_writer_add(struct nonblocking_writer *outlet, const char *text);
+void nonblocking_writer_add(struct nonblocking_writer *writer, const char *text);
 /* Writes what the reader has room for; when `patient`, waits until that is all. */
-void nonblocking_writer_flush(struct nonblocking_writer *outlet, bool patient);
+void nonblocking_writer_flush(struct nonblocking_writer *writer, bool wait);

@@ -11,29 +11,29 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define PATIENCE (30 * SECOND)
-#define MAX_ANSWER (64 << 20)
+#define TIMEOUT (30 * SECOND)
+#define MAX_REPLY (64 << 20)
 
-void subprocess_start(struct subprocess *inquiry, const char *const *argv)
+void subprocess_start(struct subprocess *child, const char *const *argv)
 {
 	posix_spawn_file_actions_t streams;
 
-	*inquiry = (struct subprocess){ .output = memfd_create("answer", MFD_CLOEXEC),
-					.errors = memfd_create("complaint", MFD_CLOEXEC),
-					.deadline = clock_now() + PATIENCE };
+	*child = (struct subprocess){ .output = memfd_create("answer", MFD_CLOEXEC),
+				      .errors = memfd_create("complaint", MFD_CLOEXEC),
+				      .deadline = clock_now() + TIMEOUT };
 	posix_spawn_file_actions_init(&streams);
-	posix_spawn_file_actions_adddup2(&streams, inquiry->output, STDOUT_FILENO);
-	posix_spawn_file_actions_adddup2(&streams, inquiry->errors, STDERR_FILENO);
+	posix_spawn_file_actions_adddup2(&streams, child->output, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&streams, child->errors, STDERR_FILENO);
 	posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-	if (posix_spawnp(&inquiry->pid, argv[0], &streams, NULL, (char *const *)argv, environ) != 0)
-		inquiry->pid = 0;
+	if (posix_spawnp(&child->pid, argv[0], &streams, NULL, (char *const *)argv, environ) != 0)
+		child->pid = 0;
 	posix_spawn_file_actions_destroy(&streams);
 }
 
 static void read_back(int fd, struct text *out)
 {
 	if (lseek(fd, 0, SEEK_SET) == 0)
-		fd_read_all(fd, MAX_ANSWER, out);
+		fd_read_all(fd, MAX_REPLY, out);
 }
 
 static char *last_line(int fd)
@@ -46,33 +46,31 @@ static char *last_line(int fd)
 	return xstrdup(lines.count ? lines.items[lines.count - 1] : "it failed");
 }
 
-void subprocess_finish(struct subprocess *inquiry)
+void subprocess_finish(struct subprocess *child)
 {
-	if (!inquiry->pid)
+	if (!child->pid)
 		return;
-	AUTO_FD int end = (int)syscall(SYS_pidfd_open, inquiry->pid, 0);
+	AUTO_FD int end = (int)syscall(SYS_pidfd_open, child->pid, 0);
 	uint64_t now = clock_now();
-	struct timespec patience =
-		clock_timespec(inquiry->deadline > now ? inquiry->deadline - now : 0);
+	struct timespec timeout = clock_timespec(child->deadline > now ? child->deadline - now : 0);
 	bool late = end >= 0 &&
-		    ppoll(&(struct pollfd){ .fd = end, .events = POLLIN }, 1, &patience, NULL) == 0;
+		    ppoll(&(struct pollfd){ .fd = end, .events = POLLIN }, 1, &timeout, NULL) == 0;
 
 	if (late)
-		kill(inquiry->pid, SIGKILL);
+		kill(child->pid, SIGKILL);
 	/* Where SIGCHLD is ignored there is no status, and the answer is taken as it is. */
-	if (process_reap(inquiry->pid) <= 0)
-		read_back(inquiry->output, &inquiry->answer);
+	if (process_reap(child->pid) <= 0)
+		read_back(child->output, &child->reply);
 	else
-		inquiry->complaint =
-			late ? xstrdup("it did not answer") : last_line(inquiry->errors);
+		child->error_line = late ? xstrdup("it did not answer") : last_line(child->errors);
 }
 
-void subprocess_free(struct subprocess *inquiry)
+void subprocess_free(struct subprocess *child)
 {
-	if (inquiry->deadline) {
-		fd_close(&inquiry->output);
-		fd_close(&inquiry->errors);
+	if (child->deadline) {
+		fd_close(&child->output);
+		fd_close(&child->errors);
 	}
-	text_free(&inquiry->answer);
-	free(inquiry->complaint);
+	text_free(&child->reply);
+	free(child->error_line);
 }

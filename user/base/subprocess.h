@@ -9,10 +9,10 @@ struct subprocess {
 	pid_t pid; /* 0 if the program is not installed */
 	int output, errors;
 	uint64_t deadline;
-	struct text answer;
-	char *complaint; /* if it failed: its last word */
+	struct text reply;
+	char *error_line; /* if it failed: its last word */
 };
 
-void subprocess_start(struct subprocess *inquiry, const char *const *argv);
-void subprocess_finish(struct subprocess *inquiry);
-void subprocess_free(struct subprocess *inquiry);
+void subprocess_start(struct subprocess *child, const char *const *argv);
+void subprocess_finish(struct subprocess *child);
+void subprocess_free(struct subprocess *child);

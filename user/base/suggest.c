@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <sys/param.h>
 
-#define LONGEST 48
+#define MAX_NAME 48
 
 static bool same_letter(char a, char b)
 {
@@ -13,7 +13,7 @@ static bool same_letter(char a, char b)
 /* Edits needed, whatever the case; swapping two neighbours is one. */
 static size_t edit_distance(const char *a, size_t rows, const char *b, size_t columns)
 {
-	size_t cost[LONGEST + 1][LONGEST + 1];
+	size_t cost[MAX_NAME + 1][MAX_NAME + 1];
 
 	for (size_t i = 0; i <= rows; i++) {
 		for (size_t j = 0; j <= columns; j++) {
@@ -37,7 +37,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *name)
 {
 	size_t typed = strlen(suggestion->typed), known = strlen(name);
 
-	if (typed > LONGEST || known > LONGEST)
+	if (typed > MAX_NAME || known > MAX_NAME)
 		return;
 	size_t distance = edit_distance(suggestion->typed, typed, name, known);
 

@@ -30,13 +30,13 @@ static bool is(const char *text, const char *word)
 	return strcasecmp(text, word) == 0;
 }
 
-static int read_seconds(struct json_cursor place, double *out, struct error *err)
+static int read_seconds(struct json_cursor cursor, double *out, struct error *err)
 {
-	const char *text = json_object_get_string(place.value);
+	const char *text = json_object_get_string(cursor.value);
 
 	if (!text || !*text || is(text, "default"))
 		return 0;
-	return parse_real(text, 0, MAX_WAIT, out, err) < 0 ? json_error_at(place, err) : 0;
+	return parse_real(text, 0, MAX_WAIT, out, err) < 0 ? json_error_at(cursor, err) : 0;
 }
 
 static void put_seconds(struct json_object *object, const char *key, double seconds)
@@ -116,7 +116,7 @@ static void allow_writing_beside(struct importer *importer, const char *name)
 			    xcheck(json_object_new_string(directory)));
 }
 
-static void describe_places(struct importer *importer)
+static void convert_paths(struct importer *importer)
 {
 	const struct setting *setting = &importer->setting;
 	bool is_nginx = is(setting->parse_mode, "Nginx");
@@ -168,7 +168,7 @@ static int read_list(struct importer *importer, struct json_cursor root, struct 
 }
 
 /* An old form, which its README still shows, has d{4} for digits and ends with a plain bar. */
-static char *as_meant(const char *pattern)
+static char *fix_old_pattern(const char *pattern)
 {
 	struct text meant = { 0 };
 
@@ -188,15 +188,15 @@ static int convert_patterns(struct json_cursor entry, const char *key, struct js
 {
 	struct json_object *list = json_put(step, key, json_new_array());
 	AUTO(strings_free) struct strings patterns = { 0 };
-	struct json_cursor place = json_member(entry, key);
+	struct json_cursor cursor = json_member(entry, key);
 
-	if (json_get_strings(place, &patterns, err) < 0)
+	if (json_get_strings(cursor, &patterns, err) < 0)
 		return -1;
 	for (size_t i = 0; i < patterns.count; i++) {
-		AUTO_FREE char *pattern = as_meant(patterns.items[i]);
+		AUTO_FREE char *pattern = fix_old_pattern(patterns.items[i]);
 
 		if (pattern_check(pattern, err) < 0)
-			return json_error_at(json_item(place, i), err);
+			return json_error_at(json_item(cursor, i), err);
 		json_append(list, json_new_string(pattern));
 	}
 	return 0;
@@ -286,7 +286,7 @@ int ceit_read_dir(const char *directory, bool with_scripts, struct json_object *
 		return -1;
 	if (read_setting(json_root(setting), &importer.setting, generators, err) < 0)
 		return error_wrap(err, "%s", path);
-	describe_places(&importer);
+	convert_paths(&importer);
 	if (read_part(&importer, directory, "option_list.json", read_list, err) < 0)
 		return -1;
 	if (!with_scripts)

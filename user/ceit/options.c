@@ -54,12 +54,12 @@ int ceit_count(struct json_cursor map, size_t *out, struct error *err)
 	return 0;
 }
 
-static int add_part(struct json_cursor place, struct json_object *parts, struct error *err)
+static int add_part(struct json_cursor cursor, struct json_object *parts, struct error *err)
 {
-	const char *text = json_object_get_string(place.value);
+	const char *text = json_object_get_string(cursor.value);
 
-	if (!json_object_is_type(place.value, json_type_int) &&
-	    (json_require(place, err) < 0 || json_get_string(place, &text, err) < 0))
+	if (!json_object_is_type(cursor.value, json_type_int) &&
+	    (json_require(cursor, err) < 0 || json_get_string(cursor, &text, err) < 0))
 		return -1;
 
 	AUTO_FREE char *part = step_replace(text, "~", " ");

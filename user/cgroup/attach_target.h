@@ -20,13 +20,13 @@ struct attach_target {
 	int pidfd;	   /* of a named process */
 	char *root;	   /* leads to its files, if its mounts are not ours; or NULL */
 	int root_fd;
-	pid_t front; /* another process that is part of this sysfault; or 0 */
+	pid_t parent_pid; /* another process that is part of this sysfault; or 0 */
 };
 
 /* Refuses what is not running, and whatever would take in bystanders. */
-int attach_target_find(const struct attach_selector *where, struct attach_target *out,
+int attach_target_find(const struct attach_selector *selector, struct attach_target *out,
 		       struct error *err);
-void attach_target_close(struct attach_target *subject);
+void attach_target_close(struct attach_target *target);
 
 struct pids {
 	VEC(pid_t) list; /* sorted */
@@ -37,18 +37,18 @@ struct pids {
  * Replaces `out` with the subject's processes, less sysfault's own. Unless `inotify` is -1, it gets
  * watches that wake it when a process is moved in.
  */
-void attach_target_processes(const struct attach_target *subject, int inotify, struct pids *out);
+void attach_target_processes(const struct attach_target *target, int inotify, struct pids *out);
 bool pids_have(const struct pids *pids, pid_t pid);
 void pids_free(struct pids *pids);
 
 enum attach_target_state {
-	SUBJECT_RUNNING,
-	SUBJECT_EMPTY,
-	SUBJECT_GONE,
-	SUBJECT_RECREATED, /* another cgroup has its name now */
+	ATTACH_TARGET_RUNNING,
+	ATTACH_TARGET_EMPTY,
+	ATTACH_TARGET_GONE,
+	ATTACH_TARGET_RECREATED, /* another cgroup has its name now */
 };
 
-enum attach_target_state attach_target_state(const struct attach_target *subject);
+enum attach_target_state attach_target_state(const struct attach_target *target);
 
 /* The numbers in a folder such as /proc or /proc/PID/task, added to `out`. */
 void pids_in_dir(const char *path, struct pids *out);

@@ -42,12 +42,12 @@ void pids_in_dir(const char *path, struct pids *out)
 	VEC_SORT(&out->list, compare_pids);
 }
 
-static bool is_sysfault(const struct attach_target *subject, pid_t pid)
+static bool is_sysfault(const struct attach_target *target, pid_t pid)
 {
-	return pid == getpid() || pid == subject->front;
+	return pid == getpid() || pid == target->parent_pid;
 }
 
-static void add_cgroup(const struct attach_target *subject, const char *path, int inotify,
+static void add_cgroup(const struct attach_target *target, const char *path, int inotify,
 		       struct pids *out)
 {
 	AUTO(text_free) struct text members = { 0 };
@@ -64,7 +64,7 @@ static void add_cgroup(const struct attach_target *subject, const char *path, in
 		pid_t pid = (pid_t)strtol(*line, NULL, 10);
 
 		out->unseen += !pid;
-		if (pid && !is_sysfault(subject, pid))
+		if (pid && !is_sysfault(target, pid))
 			*VEC_ADD(&out->list) = pid;
 	}
 	for (struct dirent *entry = NULL; (entry = readdir(directory));) {
@@ -73,59 +73,60 @@ static void add_cgroup(const struct attach_target *subject, const char *path, in
 			continue;
 		AUTO_FREE char *child = path_join(path, entry->d_name);
 
-		add_cgroup(subject, child, inotify, out);
+		add_cgroup(target, child, inotify, out);
 	}
 	closedir(directory);
 }
 
-static void add_family(const struct attach_target *subject, struct pids *out)
+static void add_pid_tree(const struct attach_target *target, struct pids *out)
 {
 	AUTO(pids_free) struct pids all = { 0 };
 	struct map parents = { 0 };
-	struct proc_stat facts;
+	struct proc_stat stat_fields;
 
 	pids_in_dir("/proc", &all);
 	VEC_EACH(pid, &all.list)
-		if (proc_stat_read(*pid, &facts) && facts.parent && !is_sysfault(subject, *pid))
-			map_put(&parents, *pid, (void *)(uintptr_t)facts.parent);
+		if (proc_stat_read(*pid, &stat_fields) && stat_fields.parent &&
+		    !is_sysfault(target, *pid))
+			map_put(&parents, *pid, (void *)(uintptr_t)stat_fields.parent);
 	VEC_EACH(pid, &all.list) {
 		pid_t ancestor = *pid;
 
 		/* Bounded, since pids that were reused during the look could form a ring. */
-		for (size_t i = 0; i < all.list.count && ancestor && ancestor != subject->pid; i++)
+		for (size_t i = 0; i < all.list.count && ancestor && ancestor != target->pid; i++)
 			ancestor = (pid_t)(uintptr_t)map_get(&parents, ancestor);
-		if (ancestor == subject->pid)
+		if (ancestor == target->pid)
 			*VEC_ADD(&out->list) = *pid;
 	}
 	map_free(&parents, NULL);
 }
 
-void attach_target_processes(const struct attach_target *subject, int inotify, struct pids *out)
+void attach_target_processes(const struct attach_target *target, int inotify, struct pids *out)
 {
 	out->list.count = out->unseen = 0;
-	if (subject->cgroup.path)
-		add_cgroup(subject, subject->cgroup.path, inotify, out);
+	if (target->cgroup.path)
+		add_cgroup(target, target->cgroup.path, inotify, out);
 	else
-		add_family(subject, out);
+		add_pid_tree(target, out);
 	VEC_SORT(&out->list, compare_pids);
 }
 
-enum attach_target_state attach_target_state(const struct attach_target *subject)
+enum attach_target_state attach_target_state(const struct attach_target *target)
 {
 	AUTO(pids_free) struct pids pids = { 0 };
 	struct stat then, now;
 
-	if (!subject->cgroup.path) {
-		struct pollfd end = { .fd = subject->pidfd, .events = POLLIN };
+	if (!target->cgroup.path) {
+		struct pollfd end = { .fd = target->pidfd, .events = POLLIN };
 
-		return poll(&end, 1, 0) > 0 ? SUBJECT_GONE : SUBJECT_RUNNING;
+		return poll(&end, 1, 0) > 0 ? ATTACH_TARGET_GONE : ATTACH_TARGET_RUNNING;
 	}
-	if (stat(subject->cgroup.path, &now) < 0 || fstat(subject->cgroup.fd, &then) < 0)
-		return SUBJECT_GONE;
+	if (stat(target->cgroup.path, &now) < 0 || fstat(target->cgroup.fd, &then) < 0)
+		return ATTACH_TARGET_GONE;
 	if (now.st_ino != then.st_ino)
-		return SUBJECT_RECREATED;
-	attach_target_processes(subject, -1, &pids);
+		return ATTACH_TARGET_RECREATED;
+	attach_target_processes(target, -1, &pids);
 	if (pids.list.count || pids.unseen)
-		return SUBJECT_RUNNING;
-	return subject->may_be_empty ? SUBJECT_EMPTY : SUBJECT_GONE;
+		return ATTACH_TARGET_RUNNING;
+	return target->may_be_empty ? ATTACH_TARGET_EMPTY : ATTACH_TARGET_GONE;
 }

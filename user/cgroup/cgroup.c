@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DESTROY_PATIENCE (10 * SECOND)
+#define DESTROY_TIMEOUT (10 * SECOND)
 
 static bool list_has(const char *list, const char *item)
 {
@@ -139,7 +139,7 @@ static bool try_destroy(const char *path)
 
 void cgroup_destroy(const char *path)
 {
-	uint64_t deadline = clock_now() + DESTROY_PATIENCE;
+	uint64_t deadline = clock_now() + DESTROY_TIMEOUT;
 
 	while (!try_destroy(path) && clock_now() < deadline)
 		usleep(1000);

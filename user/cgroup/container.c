@@ -18,7 +18,7 @@ static bool is_full_id(const char *text)
  * The id in ID, docker-ID.scope, libpod-ID or pod.slice:cri-containerd:ID; or NULL. The monitor of
  * a container has a cgroup with the same id, and is no part of it.
  */
-static char *id_of(const struct inhabited *cgroup)
+static char *id_of(const struct populated_cgroup *cgroup)
 {
 	const char *name = path_last(cgroup->path);
 	size_t end = strlen(name) - (has_suffix(name, ".scope") ? strlen(".scope") : 0);
@@ -32,7 +32,7 @@ static char *id_of(const struct inhabited *cgroup)
 	return xstrndup(start, ID_LENGTH);
 }
 
-static bool is_home_of(const struct inhabited *cgroup, const struct container *container)
+static bool is_cgroup_of(const struct populated_cgroup *cgroup, const struct container *container)
 {
 	AUTO(text_free) struct text table = { 0 };
 	AUTO_FREE char *id = id_of(cgroup);
@@ -48,11 +48,11 @@ static bool is_home_of(const struct inhabited *cgroup, const struct container *c
 	return member && path_is_under(member, cgroup->path);
 }
 
-static const struct inhabited *home_of(const struct cgroup_census *census,
-				       const struct container *container)
+static const struct populated_cgroup *cgroup_of(const struct cgroup_scan *scan,
+						const struct container *container)
 {
-	VEC_EACH(cgroup, &census->cgroups)
-		if (is_home_of(cgroup, container))
+	VEC_EACH(cgroup, &scan->cgroups)
+		if (is_cgroup_of(cgroup, container))
 			return cgroup;
 	return NULL;
 }
@@ -65,11 +65,11 @@ enum fit {
 	RUNNING
 };
 
-static enum fit fit(const struct cgroup_census *census, const struct container *container,
+static enum fit fit(const struct cgroup_scan *scan, const struct container *container,
 		    const char *typed)
 {
 	if (strcmp(container->id, typed) == 0 || strings_find(&container->names, typed) >= 0)
-		return home_of(census, container) ? RUNNING : STOPPED;
+		return cgroup_of(scan, container) ? RUNNING : STOPPED;
 	return is_full_id(container->id) && after_prefix(container->id, typed) ? BY_PREFIX : NO_FIT;
 }
 
@@ -80,26 +80,25 @@ static char *describe(const struct container *container)
 	return xformat("%.*s", is_full_id(container->id) ? 12 : ID_LENGTH, container->id);
 }
 
-static void refuse_unknown(const struct containers *known, const char *typed, struct error *err)
+static void error_unknown(const struct containers *known, const char *typed, struct error *err)
 {
-	AUTO_FREE char *asked = strings_join(&known->asked, " or ");
-	AUTO_FREE char *complaints = strings_join(&known->complaints, "\n");
+	AUTO_FREE char *queried = strings_join(&known->queried, " or ");
+	AUTO_FREE char *errors = strings_join(&known->errors, "\n");
 	struct suggestion nearest = { .typed = typed };
 
 	VEC_EACH(container, &known->list)
 		VEC_EACH(name, &container->names)
 			suggestion_offer(&nearest, *name);
 	error_fill(err, ESRCH, "no such container is known to %s\n%s",
-		   asked[0] ? asked : "any runtime that could be asked", complaints);
+		   queried[0] ? queried : "any runtime that could be asked", errors);
 	suggestion_hint(&nearest,
 			"each user sees other containers, and an id works with no runtime's "
 			"help; or use --pid",
 			err);
 }
 
-static const struct container *pick(const struct containers *known,
-				    const struct cgroup_census *census, const char *typed,
-				    struct error *err)
+static const struct container *pick(const struct containers *known, const struct cgroup_scan *scan,
+				    const char *typed, struct error *err)
 {
 	const struct container *chosen = NULL;
 	AUTO(strings_free) struct strings equals = { 0 };
@@ -107,7 +106,7 @@ static const struct container *pick(const struct containers *known,
 
 	for (size_t i = 0; i < known->list.count; i++) {
 		const struct container *container = &known->list.items[i];
-		enum fit score = fit(census, container, typed);
+		enum fit score = fit(scan, container, typed);
 
 		if (score < best)
 			continue;
@@ -118,7 +117,7 @@ static const struct container *pick(const struct containers *known,
 		strings_take(&equals, describe(container));
 	}
 	if (!chosen)
-		refuse_unknown(known, typed, err);
+		error_unknown(known, typed, err);
 	if (equals.count <= 1 || best == STOPPED)
 		return chosen;
 	AUTO_FREE char *list = strings_join(&equals, ", ");
@@ -128,32 +127,32 @@ static const struct container *pick(const struct containers *known,
 	return NULL;
 }
 
-int container_find(const char *typed, struct sighting *out, struct error *err)
+int container_find(const char *typed, struct cgroup_match *out, struct error *err)
 {
-	AUTO(cgroup_census_free) struct cgroup_census census = { 0 };
+	AUTO(cgroup_scan_free) struct cgroup_scan scan = { 0 };
 	AUTO(containers_free) struct containers known = { 0 };
 
 	if (is_full_id(typed))
 		containers_add(&known, typed);
 	else
-		containers_ask_runtimes(&known);
-	cgroup_census_take(&census);
-	VEC_EACH(cgroup, &census.cgroups) {
+		containers_query_runtimes(&known);
+	cgroup_scan(&scan);
+	VEC_EACH(cgroup, &scan.cgroups) {
 		AUTO_FREE char *id = id_of(cgroup);
 
 		if (id)
 			containers_add(&known, id);
 	}
-	const struct container *container = pick(&known, &census, typed, err);
+	const struct container *container = pick(&known, &scan, typed, err);
 
 	if (!container)
 		return -1;
-	const struct inhabited *home = home_of(&census, container);
+	const struct populated_cgroup *cgroup_found = cgroup_of(&scan, container);
 	AUTO_FREE char *name = describe(container);
 
 	out->label = xformat("container %s", name);
-	if (home)
-		return sighting_locate(out, home, err);
+	if (cgroup_found)
+		return cgroup_match_locate(out, cgroup_found, err);
 	error_fill(err, ESRCH, "it is not running: no process here is in a cgroup with its id");
 	return error_hint(err, "start it; if it runs with no cgroup of its own, nothing tells it "
 			       "from other processes, so name its first process with --pid");

@@ -5,4 +5,4 @@
 #include "cgroup/scan.h"
 
 /* By name, id, or the start of an id. */
-int container_find(const char *typed, struct sighting *out, struct error *err);
+int container_find(const char *typed, struct cgroup_match *out, struct error *err);

@@ -15,11 +15,11 @@ struct container *containers_add(struct containers *containers, const char *id)
 }
 
 /* Lines of ID NAME[,NAME]... */
-static void read_ps(const char *answer, struct containers *out)
+static void read_ps(const char *reply, struct containers *out)
 {
 	AUTO(strings_free) struct strings lines = { 0 };
 
-	strings_split(&lines, answer, "\n");
+	strings_split(&lines, reply, "\n");
 	VEC_EACH(line, &lines) {
 		size_t length = strcspn(*line, " ");
 		AUTO_FREE char *id = xstrndup(*line, length);
@@ -29,11 +29,11 @@ static void read_ps(const char *answer, struct containers *out)
 }
 
 /* A heading, and then lines of TASK PID STATUS. */
-static void read_tasks(const char *answer, struct containers *out)
+static void read_tasks(const char *reply, struct containers *out)
 {
 	AUTO(strings_free) struct strings lines = { 0 };
 
-	strings_split(&lines, answer, "\n");
+	strings_split(&lines, reply, "\n");
 	for (size_t i = 1; i < lines.count; i++) {
 		AUTO(strings_free) struct strings words = { 0 };
 
@@ -45,9 +45,9 @@ static void read_tasks(const char *answer, struct containers *out)
 }
 
 /* A Kubernetes container goes by NAME and by POD/NAME. */
-static void read_cri(const char *answer, struct containers *out)
+static void read_cri(const char *reply, struct containers *out)
 {
-	AUTO_JSON struct json_object *root = json_tokener_parse(answer);
+	AUTO_JSON struct json_object *root = json_tokener_parse(reply);
 	struct json_object *list = json_child(root, "containers");
 
 	for (size_t i = 0; i < json_count(list); i++) {
@@ -65,7 +65,7 @@ static void read_cri(const char *answer, struct containers *out)
 
 static const struct {
 	const char *argv[7];
-	void (*read)(const char *answer, struct containers *out);
+	void (*read)(const char *reply, struct containers *out);
 } runtimes[] = {
 	{ { "docker", PS }, read_ps },
 	{ { "podman", PS }, read_ps },
@@ -74,24 +74,23 @@ static const struct {
 	{ { "ctr", "--connect-timeout", "1s", "tasks", "list" }, read_tasks },
 };
 
-void containers_ask_runtimes(struct containers *out)
+void containers_query_runtimes(struct containers *out)
 {
-	struct subprocess inquiries[COUNT_OF(runtimes)];
+	struct subprocess children[COUNT_OF(runtimes)];
 
 	for (size_t i = 0; i < COUNT_OF(runtimes); i++)
-		subprocess_start(&inquiries[i], runtimes[i].argv);
+		subprocess_start(&children[i], runtimes[i].argv);
 	for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
 		const char *name = runtimes[i].argv[0];
 
-		subprocess_finish(&inquiries[i]);
-		if (inquiries[i].complaint) {
-			strings_take(&out->complaints,
-				     xformat("%s: %s", name, inquiries[i].complaint));
-		} else if (inquiries[i].pid) {
-			strings_add(&out->asked, name);
-			runtimes[i].read(text_string(&inquiries[i].answer), out);
+		subprocess_finish(&children[i]);
+		if (children[i].error_line) {
+			strings_take(&out->errors, xformat("%s: %s", name, children[i].error_line));
+		} else if (children[i].pid) {
+			strings_add(&out->queried, name);
+			runtimes[i].read(text_string(&children[i].reply), out);
 		}
-		subprocess_free(&inquiries[i]);
+		subprocess_free(&children[i]);
 	}
 }
 
@@ -102,6 +101,6 @@ void containers_free(struct containers *containers)
 		strings_free(&container->names);
 	}
 	VEC_FREE(&containers->list);
-	strings_free(&containers->asked);
-	strings_free(&containers->complaints);
+	strings_free(&containers->queried);
+	strings_free(&containers->errors);
 }

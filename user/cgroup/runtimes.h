@@ -13,10 +13,10 @@ struct container {
 
 struct containers {
 	VEC(struct container) list;
-	struct strings asked, complaints;
+	struct strings queried, errors;
 };
 
-void containers_ask_runtimes(struct containers *out);
+void containers_query_runtimes(struct containers *out);
 /* Returns the one with that id, which is added if it is new. */
 struct container *containers_add(struct containers *containers, const char *id);
 void containers_free(struct containers *containers);

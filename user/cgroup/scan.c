@@ -7,8 +7,8 @@
 
 static const char *const controllers[] = { NULL, "pids", "freezer", "memory", "name=systemd" };
 
-static void add_with_ancestors(struct cgroup_census *census, struct map *seen, char *path,
-			       struct inhabited entry)
+static void add_with_ancestors(struct cgroup_scan *scan, struct map *seen, char *path,
+			       struct populated_cgroup entry)
 {
 	for (char *end = path + strlen(path); end && end > path + 1; end = strrchr(path, '/')) {
 		*end = '\0';
@@ -18,11 +18,11 @@ static void add_with_ancestors(struct cgroup_census *census, struct map *seen, c
 			return;
 		entry.path = xstrdup(path);
 		map_put(seen, key, entry.path);
-		*VEC_ADD(&census->cgroups) = entry;
+		*VEC_ADD(&scan->cgroups) = entry;
 	}
 }
 
-void cgroup_census_take(struct cgroup_census *out)
+void cgroup_scan(struct cgroup_scan *out)
 {
 	AUTO(strings_free) struct strings tables = { 0 };
 	AUTO(pids_free) struct pids all = { 0 };
@@ -30,10 +30,10 @@ void cgroup_census_take(struct cgroup_census *out)
 	pids_in_dir("/proc", &all);
 	VEC_EACH(pid, &all.list) {
 		struct text table = { 0 };
-		struct proc_stat facts;
+		struct proc_stat stat_fields;
 
 		/* One that waits to be reaped still shows the cgroup that it had. */
-		if (proc_stat_read(*pid, &facts) && facts.state != 'Z')
+		if (proc_stat_read(*pid, &stat_fields) && stat_fields.state != 'Z')
 			process_read(*pid, "cgroup", &table);
 		strings_take(&tables, text_take(&table));
 	}
@@ -44,29 +44,31 @@ void cgroup_census_take(struct cgroup_census *out)
 			AUTO_FREE char *path = cgroup_membership(tables.items[at], controllers[i]);
 
 			if (path)
-				add_with_ancestors(out, &seen, path,
-						   (struct inhabited){ .controller = controllers[i],
-								       .pid = all.list.items[at] });
+				add_with_ancestors(
+					out, &seen, path,
+					(struct populated_cgroup){ .controller = controllers[i],
+								   .pid = all.list.items[at] });
 		}
 		map_free(&seen, NULL);
 	}
 }
 
-void cgroup_census_free(struct cgroup_census *census)
+void cgroup_scan_free(struct cgroup_scan *scan)
 {
-	VEC_EACH(cgroup, &census->cgroups)
+	VEC_EACH(cgroup, &scan->cgroups)
 		free(cgroup->path);
-	VEC_FREE(&census->cgroups);
+	VEC_FREE(&scan->cgroups);
 }
 
-int sighting_locate(struct sighting *sighting, const struct inhabited *cgroup, struct error *err)
+int cgroup_match_locate(struct cgroup_match *match, const struct populated_cgroup *cgroup,
+			struct error *err)
 {
-	sighting->pid = cgroup->pid;
-	return cgroup_dir(cgroup->path, cgroup->controller, &sighting->directory, err);
+	match->pid = cgroup->pid;
+	return cgroup_dir(cgroup->path, cgroup->controller, &match->directory, err);
 }
 
-void sighting_free(struct sighting *sighting)
+void cgroup_match_free(struct cgroup_match *match)
 {
-	free(sighting->label);
-	free(sighting->directory);
+	free(match->label);
+	free(match->directory);
 }

@@ -8,24 +8,26 @@
 #include <sys/types.h>
 
 /* A cgroup that has a process in it, or below it. */
-struct inhabited {
+struct populated_cgroup {
 	char *path;		/* within its hierarchy */
 	const char *controller; /* NULL for v2 */
 	pid_t pid;		/* the lowest */
 };
 
-struct cgroup_census {
-	VEC(struct inhabited) cgroups; /* v2 first, and then the v1 hierarchies that can stand in */
+struct cgroup_scan {
+	VEC(struct populated_cgroup)
+	cgroups; /* v2 first, and then the v1 hierarchies that can stand in */
 };
 
-void cgroup_census_take(struct cgroup_census *out);
-void cgroup_census_free(struct cgroup_census *census);
+void cgroup_scan(struct cgroup_scan *out);
+void cgroup_scan_free(struct cgroup_scan *scan);
 
 /* A container or unit that was found. */
-struct sighting {
+struct cgroup_match {
 	char *label, *directory;
 	pid_t pid;
 };
 
-int sighting_locate(struct sighting *sighting, const struct inhabited *cgroup, struct error *err);
-void sighting_free(struct sighting *sighting);
+int cgroup_match_locate(struct cgroup_match *match, const struct populated_cgroup *cgroup,
+			struct error *err);
+void cgroup_match_free(struct cgroup_match *match);

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static _Noreturn void keep_watch(int owner, const char *path)
+static _Noreturn void cleanup_main(int owner, const char *path)
 {
 	sigset_t all;
 
@@ -36,10 +36,10 @@ int temporary_cgroup_make(const char *controller, struct temporary_cgroup *out, 
 	AUTO_FD int self = (int)syscall(SYS_pidfd_open, getpid(), 0);
 
 	/* With no exit signal, the janitor is not among the children that waitpid waits for. */
-	out->janitor = self < 0 ? -1 : process_clone(0, 0, -1);
-	if (out->janitor == 0)
-		keep_watch(self, path);
-	if (out->janitor < 0)
+	out->cleanup_pid = self < 0 ? -1 : process_clone(0, 0, -1);
+	if (out->cleanup_pid == 0)
+		cleanup_main(self, path);
+	if (out->cleanup_pid < 0)
 		return error_sys(err, "cannot start the process that clears up cgroups");
 	if (cgroup_create(path, &out->group, err) == 0)
 		return 0;
@@ -47,14 +47,14 @@ int temporary_cgroup_make(const char *controller, struct temporary_cgroup *out, 
 	return -1;
 }
 
-void temporary_cgroup_remove(struct temporary_cgroup *owned)
+void temporary_cgroup_remove(struct temporary_cgroup *cgroup)
 {
-	if (owned->group.path)
-		cgroup_destroy(owned->group.path);
-	cgroup_close(&owned->group);
-	if (owned->janitor > 0) {
-		kill(owned->janitor, SIGKILL);
-		process_reap(owned->janitor);
+	if (cgroup->group.path)
+		cgroup_destroy(cgroup->group.path);
+	cgroup_close(&cgroup->group);
+	if (cgroup->cleanup_pid > 0) {
+		kill(cgroup->cleanup_pid, SIGKILL);
+		process_reap(cgroup->cleanup_pid);
 	}
-	owned->janitor = 0;
+	cgroup->cleanup_pid = 0;
 }

@@ -5,10 +5,10 @@
 
 struct temporary_cgroup {
 	struct cgroup group;
-	pid_t janitor; /* waits for sysfault to die, and then clears up */
+	pid_t cleanup_pid; /* waits for sysfault to die, and then clears up */
 };
 
 /* `controller` as in cgroup_locate. One for each process and hierarchy. */
 int temporary_cgroup_make(const char *controller, struct temporary_cgroup *out, struct error *err);
 /* Kills whatever is still in it. Does nothing to a zeroed one. */
-void temporary_cgroup_remove(struct temporary_cgroup *owned);
+void temporary_cgroup_remove(struct temporary_cgroup *cgroup);

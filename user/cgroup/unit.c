@@ -11,7 +11,7 @@ static bool has_processes(const char *name)
 }
 
 /* systemd puts "_" before a name that could be taken for one of the kernel's files. */
-static const char *unit_of(const struct inhabited *cgroup)
+static const char *unit_of(const struct populated_cgroup *cgroup)
 {
 	const char *name = path_last(cgroup->path);
 
@@ -19,7 +19,7 @@ static const char *unit_of(const struct inhabited *cgroup)
 }
 
 /* Only slices lie above a unit of the machine's own manager. */
-static bool is_system_unit(const struct inhabited *cgroup)
+static bool is_system_unit(const struct populated_cgroup *cgroup)
 {
 	AUTO(strings_free) struct strings parts = { 0 };
 
@@ -31,58 +31,58 @@ static bool is_system_unit(const struct inhabited *cgroup)
 }
 
 /* Sets `out` to the machine's unit of that name, or else to the only one; or to NULL. */
-static int pick(const struct cgroup_census *census, const char *name, const struct inhabited **out,
-		struct error *err)
+static int pick(const struct cgroup_scan *scan, const char *name,
+		const struct populated_cgroup **out, struct error *err)
 {
-	const struct inhabited *rival = NULL;
+	const struct populated_cgroup *other = NULL;
 
 	*out = NULL;
-	VEC_EACH(cgroup, &census->cgroups) {
+	VEC_EACH(cgroup, &scan->cgroups) {
 		if (strcmp(unit_of(cgroup), name) != 0 ||
 		    (*out && (*out)->controller != cgroup->controller))
 			continue;
-		rival = *out;
+		other = *out;
 		*out = cgroup;
 		if (is_system_unit(cgroup))
 			return 0;
 	}
-	if (!rival)
+	if (!other)
 		return 0;
-	error_fill(err, EINVAL, "it is ambiguous: there are %s and %s", rival->path, (*out)->path);
+	error_fill(err, EINVAL, "it is ambiguous: there are %s and %s", other->path, (*out)->path);
 	return error_hint(err, "name one with --cgroup");
 }
 
 /* sshd.service may be another name for ssh.service. */
-static char *proper_name(const char *name)
+static char *canonical_name(const char *name)
 {
 	const char *const argv[] = { "systemctl", "show", "--property=Id", "--value", "--",
 				     name,	  NULL };
-	AUTO(subprocess_free) struct subprocess inquiry = { 0 };
+	AUTO(subprocess_free) struct subprocess child = { 0 };
 
-	subprocess_start(&inquiry, argv);
-	subprocess_finish(&inquiry);
-	return xstrndup(text_string(&inquiry.answer), strcspn(text_string(&inquiry.answer), "\n"));
+	subprocess_start(&child, argv);
+	subprocess_finish(&child);
+	return xstrndup(text_string(&child.reply), strcspn(text_string(&child.reply), "\n"));
 }
 
-int unit_find(const char *typed, struct sighting *out, struct error *err)
+int unit_find(const char *typed, struct cgroup_match *out, struct error *err)
 {
-	AUTO(cgroup_census_free) struct cgroup_census census = { 0 };
+	AUTO(cgroup_scan_free) struct cgroup_scan scan = { 0 };
 	AUTO_FREE char *name = xformat("%s%s", typed, has_processes(typed) ? "" : ".service");
 	struct suggestion nearest = { .typed = name };
-	const struct inhabited *found = NULL;
+	const struct populated_cgroup *found = NULL;
 
-	cgroup_census_take(&census);
-	if (pick(&census, name, &found, err) < 0)
+	cgroup_scan(&scan);
+	if (pick(&scan, name, &found, err) < 0)
 		return -1;
-	AUTO_FREE char *proper = found ? NULL : proper_name(name);
+	AUTO_FREE char *canonical = found ? NULL : canonical_name(name);
 
-	if (proper && proper[0] && pick(&census, proper, &found, err) < 0)
+	if (canonical && canonical[0] && pick(&scan, canonical, &found, err) < 0)
 		return -1;
 	if (found) {
 		out->label = xformat("unit %s", unit_of(found));
-		return sighting_locate(out, found, err);
+		return cgroup_match_locate(out, found, err);
 	}
-	VEC_EACH(cgroup, &census.cgroups)
+	VEC_EACH(cgroup, &scan.cgroups)
 		if (has_processes(cgroup->path))
 			suggestion_offer(&nearest, unit_of(cgroup));
 	error_fill(err, ESRCH, "no unit of that name is running");

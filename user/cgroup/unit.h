@@ -4,4 +4,4 @@
 #include "cgroup/scan.h"
 
 /* A name with no suffix is a service's. */
-int unit_find(const char *typed, struct sighting *out, struct error *err);
+int unit_find(const char *typed, struct cgroup_match *out, struct error *err);

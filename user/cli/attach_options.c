@@ -6,7 +6,7 @@
 
 #define AT(member) offsetof(struct attach_selector, member)
 
-const struct option_row where_option_rows[] = {
+const struct option_row selector_option_rows[] = {
 	{ 0, "container", "ID|NAME", option_text, AT(container),
 	  "A container of Docker, Podman, containerd or CRI-O, by its name, its id or the start of "
 	  "its id." },
@@ -18,43 +18,44 @@ const struct option_row where_option_rows[] = {
 	{ 0 },
 };
 
-int where_count(const struct attach_selector *where)
+int selector_count(const struct attach_selector *selector)
 {
-	return !!where->cgroup + !!where->container + !!where->unit + !!where->pid;
+	return !!selector->cgroup + !!selector->container + !!selector->unit + !!selector->pid;
 }
 
-int attaching_find(const struct attach_selector *where, struct ruleset *rules,
-		   struct attach_target *out, struct error *err)
+int attach_find_target(const struct attach_selector *selector, struct ruleset *rules,
+		       struct attach_target *out, struct error *err)
 {
-	return attach_target_find(where, out, err) < 0 ? -1 : attach_anchor_paths(out, rules, err);
+	return attach_target_find(selector, out, err) < 0 ? -1
+							  : attach_resolve_paths(out, rules, err);
 }
 
-void attaching_arm(struct attachment *attachment)
+void attach_arm_and_report(struct attachment *attachment)
 {
 	const struct session *session = &attachment->session;
 	AUTO(pids_free) struct pids pids = { 0 };
 	size_t rules = attachment->rules->rules.count;
 
-	outcome_announce(session);
+	engine_summary_announce(session);
 	if (engine_is_tracer(session->engine))
 		message("warning: ptrace stops the target twice at every system call, whether a "
 			"rule names it or not; a busy server will be several times slower");
-	attach_target_processes(&attachment->subject, -1, &pids);
+	attach_target_processes(&attachment->target, -1, &pids);
 	size_t count = pids.list.count + pids.unseen;
 
-	attach_fire(attachment);
+	attach_arm(attachment);
 	if (rules)
 		message("armed: %zu rule%s on %s, %zu process%s", rules, plural(rules),
-			attachment->subject.label, count, count == 1 ? "" : "es");
+			attachment->target.label, count, count == 1 ? "" : "es");
 	else
 		message("armed with no rules: observing %s, %zu process%s",
-			attachment->subject.label, count, count == 1 ? "" : "es");
+			attachment->target.label, count, count == 1 ? "" : "es");
 }
 
-enum attach_end attaching_wait(struct attachment *attachment, uint64_t duration)
+enum attach_end attach_wait_and_report(struct attachment *attachment, uint64_t duration)
 {
 	uint64_t deadline = duration ? clock_now() + duration : NEVER;
-	const char *label = attachment->subject.label;
+	const char *label = attachment->target.label;
 	enum attach_end end;
 
 	while ((end = attach_wait(attachment, deadline)) == END_EMPTY)

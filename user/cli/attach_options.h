@@ -4,14 +4,14 @@
 #include "cli/options.h"
 #include "session/attach.h"
 
-extern const struct option_row where_option_rows[]; /* fills a struct attach_selector */
+extern const struct option_row selector_option_rows[]; /* fills a struct attach_selector */
 
 /* How many of the options were given. */
-int where_count(const struct attach_selector *where);
+int selector_count(const struct attach_selector *selector);
 /* Finds the subject, and points the rules' paths at its files. */
-int attaching_find(const struct attach_selector *where, struct ruleset *rules,
-		   struct attach_target *out, struct error *err);
+int attach_find_target(const struct attach_selector *selector, struct ruleset *rules,
+		       struct attach_target *out, struct error *err);
 /* Makes the faults live, and says so. */
-void attaching_arm(struct attachment *attachment);
+void attach_arm_and_report(struct attachment *attachment);
 /* Waits for the faults' end, and says what it was. `duration` is 0 for none. */
-enum attach_end attaching_wait(struct attachment *attachment, uint64_t duration);
+enum attach_end attach_wait_and_report(struct attachment *attachment, uint64_t duration);

@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 struct settings {
-	struct attach_selector where;
+	struct attach_selector selector;
 	struct rule_options rules;
 	enum engine_choice engine;
 	const char *events;
@@ -50,17 +50,17 @@ static void print_process(pid_t pid)
 	print_row("process", row);
 }
 
-static int list_what_is_hit(const struct attach_target *subject, const struct ruleset *rules,
-			    struct error *err)
+static int print_dry_run(const struct attach_target *target, const struct ruleset *rules,
+			 struct error *err)
 {
 	AUTO(pids_free) struct pids pids = { 0 };
 
 	if (compile_check(rules, err) < 0)
 		return -1;
-	print_row("target", subject->label);
-	if (subject->cgroup.path)
-		print_row("cgroup", subject->cgroup.path);
-	attach_target_processes(subject, -1, &pids);
+	print_row("target", target->label);
+	if (target->cgroup.path)
+		print_row("cgroup", target->cgroup.path);
+	attach_target_processes(target, -1, &pids);
 	VEC_EACH(pid, &pids.list)
 		print_process(*pid);
 	if (pids.unseen)
@@ -77,31 +77,31 @@ static int list_what_is_hit(const struct attach_target *subject, const struct ru
 
 static int attach_with(const struct settings *settings, struct ruleset *rules, struct error *err)
 {
-	AUTO(event_log_close) struct event_log log = { .hasty = true };
-	const struct engine_run job = { .rules = rules,
-					.record = settings->events ? SF_RECORD_FAULTS : 0,
-					.sink = event_log_sink(&log) };
+	AUTO(event_log_close) struct event_log log = { .nonblocking = true };
+	const struct engine_run engine_run = { .rules = rules,
+					       .record = settings->events ? SF_RECORD_FAULTS : 0,
+					       .sink = event_log_sink(&log) };
 	AUTO(attach_close) struct attachment attachment = { 0 };
 
-	if (attaching_find(&settings->where, rules, &attachment.subject, err) < 0)
+	if (attach_find_target(&settings->selector, rules, &attachment.target, err) < 0)
 		return -1;
 	if (settings->dry_run)
-		return list_what_is_hit(&attachment.subject, rules, err);
+		return print_dry_run(&attachment.target, rules, err);
 	/* The file first: opening a named pipe waits, and a seized target would wait too. */
 	if ((settings->events && event_log_open(&log, settings->events, err) < 0) ||
-	    attach_open(&attachment, settings->engine, &job, err) < 0)
+	    attach_open(&attachment, settings->engine, &engine_run, err) < 0)
 		return -1;
 	event_log_start(&log);
-	attaching_arm(&attachment);
+	attach_arm_and_report(&attachment);
 
-	enum attach_end end = attaching_wait(&attachment, settings->duration);
+	enum attach_end end = attach_wait_and_report(&attachment, settings->duration);
 	const struct engine *engine = attachment.session.engine;
 
-	attach_release(&attachment);
-	outcome_warn(engine, rules);
+	attach_detach(&attachment);
+	engine_summary_warn(engine, rules);
 
 	uint64_t fired = engine_fired_total(engine, rules);
-	struct json_object *summary = outcome_summary(engine, rules);
+	struct json_object *summary = engine_summary_json(engine, rules);
 
 	message("detached after %" PRIu64 " fault%s", fired, plural(fired));
 	json_put_string(summary, "ended", attach_end_name(end));
@@ -116,7 +116,7 @@ static int run(char **args, struct error *err)
 		return -1;
 	if (settings.operands.count)
 		return command_misuse(&attach_command, "it takes no operands", err);
-	if (where_count(&settings.where) != 1)
+	if (selector_count(&settings.selector) != 1)
 		return command_misuse(&attach_command,
 				      "give one of --container, --unit, --cgroup and --pid", err);
 
@@ -150,7 +150,7 @@ const struct command attach_command = {
 		"means its own paths. The root cgroup and pid 1 are refused.\n\n"
 		"The faults end at --duration, when every rule has reached its count=, when the "
 		"target exits, at Ctrl-C, and when sysfault is killed. The target lives on.",
-	.groups = { { where_option_rows, AT(where) },
+	.groups = { { selector_option_rows, AT(selector) },
 		    { rule_option_rows, AT(rules) },
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 } },

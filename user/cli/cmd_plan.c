@@ -5,8 +5,8 @@
 
 #include <sys/stat.h>
 
-#define USUAL_CONFIDENCE 0.95
-#define USUAL_MARGIN 0.03
+#define DEFAULT_CONFIDENCE 0.95
+#define DEFAULT_MARGIN 0.03
 
 struct settings {
 	const char *faults, *profile, *man_dir;
@@ -70,17 +70,17 @@ static int read_space(const struct settings *settings, struct space *space, stru
 }
 
 static void summarise(const struct plan_output *output, const struct space *space,
-		      const struct pipeline_tally *tally)
+		      const struct pipeline_counts *totals)
 {
 	AUTO(text_free) struct text unknown = { 0 };
 
-	if (tally->marks[DOCUMENTED_UNKNOWN])
+	if (totals->marks[DOCUMENTED_UNKNOWN])
 		text_format(&unknown, ", %" PRIu64 " with no manual page",
-			    tally->marks[DOCUMENTED_UNKNOWN]);
+			    totals->marks[DOCUMENTED_UNKNOWN]);
 	message("planned %" PRIu64 " of %" PRIu64 " possible trial%s: %" PRIu64
 		" documented, %" PRIu64 " undocumented%s",
-		output->trials, space->size, plural(space->size), tally->marks[DOCUMENTED_YES],
-		tally->marks[DOCUMENTED_NO], text_string(&unknown));
+		output->trials, space->size, plural(space->size), totals->marks[DOCUMENTED_YES],
+		totals->marks[DOCUMENTED_NO], text_string(&unknown));
 	if (output->bytes > JSON_FILE_LIMIT)
 		message("warning: a campaign reads at most %zu MB; draw fewer with --sample N",
 			JSON_FILE_LIMIT >> 20);
@@ -90,9 +90,9 @@ static int run(char **args, struct error *err)
 {
 	AUTO(settings_free) struct settings settings = { 0 };
 	struct pipeline_options *options = &settings.pipeline;
-	AUTO(manual_close) struct manual manual = { 0 };
+	AUTO(man_pages_close) struct man_pages man_pages = { 0 };
 	AUTO(space_free) struct space space = { 0 };
-	struct pipeline_tally tally = { 0 };
+	struct pipeline_counts totals = { 0 };
 
 	if (command_parse(&plan_command, args, &settings, &settings.operands, err) < 0)
 		return -1;
@@ -101,14 +101,14 @@ static int run(char **args, struct error *err)
 	if (misuse)
 		return command_misuse(&plan_command, misuse, err);
 	if (options->confidence > 0 && options->margin == 0)
-		options->margin = USUAL_MARGIN;
+		options->margin = DEFAULT_MARGIN;
 	if (options->confidence == 0)
-		options->confidence = USUAL_CONFIDENCE;
-	if (manual_open(&manual, settings.man_dir, err) < 0 ||
+		options->confidence = DEFAULT_CONFIDENCE;
+	if (man_pages_open(&man_pages, settings.man_dir, err) < 0 ||
 	    read_space(&settings, &space, err) < 0 ||
-	    pipeline_run(&space, options, &manual, &settings.output, &tally, err) < 0)
+	    pipeline_run(&space, options, &man_pages, &settings.output, &totals, err) < 0)
 		return -1;
-	summarise(&settings.output, &space, &tally);
+	summarise(&settings.output, &space, &totals);
 	return 0;
 }
 

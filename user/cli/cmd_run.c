@@ -32,23 +32,23 @@ static unsigned wanted_records(const struct settings *settings)
 static int run_with(const struct settings *settings, const struct ruleset *rules, struct error *err)
 {
 	AUTO(event_log_close) struct event_log log = { 0 };
-	const struct engine_run job = { .rules = rules,
-					.record = wanted_records(settings),
-					.sink = event_log_sink(&log) };
+	const struct engine_run engine_run = { .rules = rules,
+					       .record = wanted_records(settings),
+					       .sink = event_log_sink(&log) };
 	AUTO(session_close) struct session session = { 0 };
 
-	if (session_open(&session, settings->engine, &job, err) < 0 ||
+	if (session_open(&session, settings->engine, &engine_run, err) < 0 ||
 	    (settings->events && event_log_open(&log, settings->events, err) < 0))
 		return -1;
 	event_log_start(&log);
 	if (!settings->quiet)
-		outcome_announce(&session);
+		engine_summary_announce(&session);
 	if (session_run(&session, settings->argv.items, err) < 0)
 		message_error(err);
 	else if (!settings->quiet)
-		outcome_warn(session.engine, rules);
+		engine_summary_warn(session.engine, rules);
 
-	struct json_object *summary = outcome_summary(session.engine, rules);
+	struct json_object *summary = engine_summary_json(session.engine, rules);
 	int status = wait_status_code(session.wait_status);
 
 	json_put_int(summary, "status", status);

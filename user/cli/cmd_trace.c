@@ -11,7 +11,7 @@
 #define RECOVERY_STEP (50 * MILLISECOND)
 
 struct settings {
-	struct attach_selector where;
+	struct attach_selector selector;
 	struct rule_options rules;
 	enum engine_choice engine;
 	const char *output;
@@ -21,12 +21,12 @@ struct settings {
 };
 
 /* A command has no attachment, so its faults are ended from here. */
-struct command_watch {
+struct command_ticker {
 	struct live *live;
 	struct engine *engine;
 	const struct ruleset *rules;
 	uint64_t deadline;
-	bool ceased;
+	bool disarmed;
 };
 
 extern const struct command trace_command;
@@ -37,7 +37,7 @@ static void settings_free(struct settings *settings)
 	strings_free(&settings->argv);
 }
 
-static struct engine_run job_of(const struct ruleset *rules, struct live *live)
+static struct engine_run engine_run_of(const struct ruleset *rules, struct live *live)
 {
 	return (struct engine_run){ .rules = rules,
 				    .record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES |
@@ -48,7 +48,7 @@ static struct engine_run job_of(const struct ruleset *rules, struct live *live)
 static struct json_object *summarise(const struct session *session, const struct ruleset *rules)
 {
 	const struct engine *recorder = session->recorder ? session->recorder : session->engine;
-	struct json_object *summary = outcome_summary(session->engine, rules);
+	struct json_object *summary = engine_summary_json(session->engine, rules);
 
 	json_put_string(summary, "recorder", recorder->name);
 	json_put_u64(summary, "lost", engine_losses(recorder).lost);
@@ -57,39 +57,41 @@ static struct json_object *summarise(const struct session *session, const struct
 
 static uint64_t tick_command(void *context)
 {
-	struct command_watch *watch = context;
-	bool late = clock_now() >= watch->deadline;
+	struct command_ticker *ticker_state = context;
+	bool late = clock_now() >= ticker_state->deadline;
 
-	if (!watch->ceased && (late || engine_counts_reached(watch->engine, watch->rules)) &&
-	    (late || engine_is_idle(watch->engine))) {
-		watch->ceased = true;
-		engine_disarm_sync(watch->engine);
-		live_faults_ended(watch->live, attach_end_name(late ? END_DURATION : END_COUNT));
+	if (!ticker_state->disarmed &&
+	    (late || engine_counts_reached(ticker_state->engine, ticker_state->rules)) &&
+	    (late || engine_is_idle(ticker_state->engine))) {
+		ticker_state->disarmed = true;
+		engine_disarm_sync(ticker_state->engine);
+		live_faults_ended(ticker_state->live,
+				  attach_end_name(late ? END_DURATION : END_COUNT));
 	}
-	return live_tick(watch->live);
+	return live_tick(ticker_state->live);
 }
 
 static int trace_child(const struct settings *settings, struct ruleset *rules, struct live *live,
 		       struct error *err)
 {
-	const struct engine_run job = job_of(rules, live);
+	const struct engine_run engine_run = engine_run_of(rules, live);
 	AUTO(session_close) struct session session = { 0 };
 
 	ruleset_resolve_paths(rules);
-	if (session_open(&session, settings->engine, &job, err) < 0)
+	if (session_open(&session, settings->engine, &engine_run, err) < 0)
 		return -1;
-	outcome_announce(&session);
+	engine_summary_announce(&session);
 	/* Standard output is the trace's, which has its own descriptor by now. */
 	if (!settings->output)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 
-	struct command_watch watch = { live, session.engine, rules,
-				       settings->duration ? clock_now() + settings->duration
-							  : NEVER,
-				       false };
+	struct command_ticker ticker_state = { live, session.engine, rules,
+					       settings->duration ? clock_now() + settings->duration
+								  : NEVER,
+					       false };
 
 	live_start(live, session.engine->stats, NULL);
-	session.loop.ticker = (struct ticker){ tick_command, &watch };
+	session.loop.ticker = (struct ticker){ tick_command, &ticker_state };
 	bool ran = session_run(&session, settings->argv.items, err) == 0;
 	struct json_object *summary = summarise(&session, rules);
 	int status = wait_status_code(session.wait_status);
@@ -100,58 +102,58 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	if (live_finish(live, &(struct fate){ true, session.wait_status }, summary, err) < 0)
 		return -1;
 	if (ran)
-		outcome_warn(session.engine, rules);
+		engine_summary_warn(session.engine, rules);
 	return status;
 }
 
-struct attach_target_watch {
+struct attach_ticker {
 	struct live *live;
 	struct attachment *attachment;
 };
 
-static uint64_t tick_subject(void *context)
+static uint64_t tick_attached(void *context)
 {
-	struct attach_target_watch *watch = context;
+	struct attach_ticker *ticker_state = context;
 
-	watch->attachment->hurried |= !live_has_reader(watch->live);
-	return live_tick(watch->live);
+	ticker_state->attachment->exit_now |= !live_has_reader(ticker_state->live);
+	return live_tick(ticker_state->live);
 }
 
 /* Returns whether the target is still there. */
-static bool await_recovery(struct attachment *attachment, struct live *live, uint64_t patience)
+static bool await_recovery(struct attachment *attachment, struct live *live, uint64_t timeout)
 {
-	for (uint64_t deadline = clock_now() + patience;
+	for (uint64_t deadline = clock_now() + timeout;
 	     clock_now() < deadline && !live_has_seen_enough(live);)
 		if (attach_wait(attachment, clock_now() + RECOVERY_STEP) != END_DURATION)
 			break;
-	return attach_target_state(&attachment->subject) == SUBJECT_RUNNING;
+	return attach_target_state(&attachment->target) == ATTACH_TARGET_RUNNING;
 }
 
-static int trace_subject(const struct settings *settings, struct ruleset *rules, struct live *live,
-			 struct error *err)
+static int trace_attached(const struct settings *settings, struct ruleset *rules, struct live *live,
+			  struct error *err)
 {
-	const struct engine_run job = job_of(rules, live);
+	const struct engine_run engine_run = engine_run_of(rules, live);
 	AUTO(attach_close) struct attachment attachment = { 0 };
 	struct session *session = &attachment.session;
-	struct attach_target_watch watch = { live, &attachment };
+	struct attach_ticker ticker_state = { live, &attachment };
 
-	if (attaching_find(&settings->where, rules, &attachment.subject, err) < 0 ||
-	    attach_open(&attachment, settings->engine, &job, err) < 0)
+	if (attach_find_target(&settings->selector, rules, &attachment.target, err) < 0 ||
+	    attach_open(&attachment, settings->engine, &engine_run, err) < 0)
 		return -1;
-	live_start(live, session->engine->stats, attachment.subject.root);
-	attaching_arm(&attachment);
-	session->loop.ticker = (struct ticker){ tick_subject, &watch };
+	live_start(live, session->engine->stats, attachment.target.root);
+	attach_arm_and_report(&attachment);
+	session->loop.ticker = (struct ticker){ tick_attached, &ticker_state };
 
-	enum attach_end end = attaching_wait(&attachment, settings->duration);
+	enum attach_end end = attach_wait_and_report(&attachment, settings->duration);
 	struct fate fate = { .ended = end == END_EXITED || end == END_RECREATED,
 			     .wait_status = -1 };
 
-	attach_cease(&attachment);
+	attach_disarm(&attachment);
 	session_flush(session);
 	live_faults_ended(live, attach_end_name(end));
 	if (!fate.ended)
 		fate.ended = !await_recovery(&attachment, live, settings->recovery);
-	attach_release(&attachment);
+	attach_detach(&attachment);
 	session_flush(session);
 
 	struct json_object *summary = summarise(session, rules);
@@ -159,7 +161,7 @@ static int trace_subject(const struct settings *settings, struct ruleset *rules,
 	json_put_string(summary, "ended", attach_end_name(end));
 	if (live_finish(live, &fate, summary, err) < 0)
 		return -1;
-	outcome_warn(session->engine, rules);
+	engine_summary_warn(session->engine, rules);
 	return 0;
 }
 
@@ -170,7 +172,7 @@ static int run(char **args, struct error *err)
 
 	if (command_parse(&trace_command, args, &settings, &settings.argv, err) < 0)
 		return -1;
-	if (where_count(&settings.where) + !!settings.argv.count != 1)
+	if (selector_count(&settings.selector) + !!settings.argv.count != 1)
 		return command_misuse(
 			&trace_command,
 			"give one of --container, --unit, --cgroup and --pid, or a command", err);
@@ -183,7 +185,7 @@ static int run(char **args, struct error *err)
 
 	if (live_open(&view, &live, err) < 0)
 		return -1;
-	return (settings.argv.count ? trace_child : trace_subject)(&settings, rules, live, err);
+	return (settings.argv.count ? trace_child : trace_attached)(&settings, rules, live, err);
 }
 
 #define AT(member) offsetof(struct settings, member)
@@ -212,7 +214,7 @@ const struct command trace_command = {
 		"and at the end whether the target recovered. With no rules it only observes.\n\n"
 		"On a running target, Ctrl-C ends the faults, and a second one ends the wait for "
 		"recovery.",
-	.groups = { { where_option_rows, AT(where) },
+	.groups = { { selector_option_rows, AT(selector) },
 		    { rule_option_rows, AT(rules) },
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 } },

@@ -6,7 +6,7 @@
 
 #define MAX_WARNINGS 20
 
-void outcome_announce(const struct session *session)
+void engine_summary_announce(const struct session *session)
 {
 	const struct engine *engine = session->engine;
 	const struct error *fallback_reason = &session->fallback_reason;
@@ -20,16 +20,16 @@ void outcome_announce(const struct session *session)
 		message("engine %s: %s", engine->name, fallback_reason->message);
 }
 
-static void warn_of_gap(uint64_t count, const char *thing, const char *what)
+static void warn_count(uint64_t count, const char *thing, const char *what)
 {
 	if (count)
 		message("warning: %" PRIu64 " %s%s %s", count, thing, plural(count), what);
 }
 
-void outcome_warn(const struct engine *engine, const struct ruleset *rules)
+void engine_summary_warn(const struct engine *engine, const struct ruleset *rules)
 {
 	const struct sf_loss_stats losses = engine_losses(engine);
-	size_t silent = 0;
+	size_t unfired = 0;
 	uint64_t missed = 0;
 
 	for (size_t i = 0; i < rules->rules.count; i++) {
@@ -37,17 +37,17 @@ void outcome_warn(const struct engine *engine, const struct ruleset *rules)
 		AUTO_FREE char *rule = rule_display_text(rules->rules.items[i].text);
 
 		missed += engine_rule_counts(engine, i).missed;
-		if (why && ++silent <= MAX_WARNINGS)
+		if (why && ++unfired <= MAX_WARNINGS)
 			message("warning: %s never fired: %s", rule, why);
 	}
-	warn_of_gap(silent > MAX_WARNINGS ? silent - MAX_WARNINGS : 0, "more rule", "never fired");
-	warn_of_gap(losses.lost, "event", "lost in a flood; the counts of faults are still exact");
-	warn_of_gap(losses.uncounted, "call", "let through uncounted, for want of kernel memory");
-	warn_of_gap(missed, "call",
-		    "due for a fault ended before reaching an LSM hook, and got none");
-	warn_of_gap(losses.unseized, "new thread", "could not be traced, and got no faults");
-	warn_of_gap(losses.unreadable, "file name",
-		    "unreadable to eBPF, and so not matched; --engine ptrace can read them all");
+	warn_count(unfired > MAX_WARNINGS ? unfired - MAX_WARNINGS : 0, "more rule", "never fired");
+	warn_count(losses.lost, "event", "lost in a flood; the counts of faults are still exact");
+	warn_count(losses.uncounted, "call", "let through uncounted, for want of kernel memory");
+	warn_count(missed, "call",
+		   "due for a fault ended before reaching an LSM hook, and got none");
+	warn_count(losses.unseized, "new thread", "could not be traced, and got no faults");
+	warn_count(losses.unreadable, "file name",
+		   "unreadable to eBPF, and so not matched; --engine ptrace can read them all");
 }
 
 static struct json_object *summarise_rule(const struct engine *engine, const struct ruleset *rules,
@@ -65,7 +65,7 @@ static struct json_object *summarise_rule(const struct engine *engine, const str
 	return rule;
 }
 
-struct json_object *outcome_summary(const struct engine *engine, const struct ruleset *rules)
+struct json_object *engine_summary_json(const struct engine *engine, const struct ruleset *rules)
 {
 	const struct sf_loss_stats losses = engine_losses(engine);
 	struct json_object *summary = json_new_object();

@@ -4,7 +4,7 @@
 #include "session/session.h"
 
 /* Says what "auto" chose, and why. */
-void outcome_announce(const struct session *session);
+void engine_summary_announce(const struct session *session);
 /* Says which rules never fired and why, and what the engine could not see. */
-void outcome_warn(const struct engine *engine, const struct ruleset *rules);
-struct json_object *outcome_summary(const struct engine *engine, const struct ruleset *rules);
+void engine_summary_warn(const struct engine *engine, const struct ruleset *rules);
+struct json_object *engine_summary_json(const struct engine *engine, const struct ruleset *rules);

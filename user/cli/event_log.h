@@ -9,8 +9,8 @@
 /* A zeroed one takes events and drops them. */
 struct event_log {
 	const char *path;
-	struct nonblocking_writer outlet;
-	bool hasty; /* rather than wait for a slow reader, it counts events as lost */
+	struct nonblocking_writer writer;
+	bool nonblocking; /* rather than wait for a slow reader, it counts events as lost */
 	uint64_t start_ns;
 };
 

@@ -13,16 +13,16 @@
 #include <unistd.h>
 
 #define POLL_INTERVAL (20 * MILLISECOND) /* the ring wakes its reader only as it fills */
-#define DECISION_PATIENCE SECOND	 /* a call may block before it reaches an LSM hook */
-#define FAMILY_BYTES (SF_PID_LIMIT / 8)
+#define DECISION_TIMEOUT SECOND		 /* a call may block before it reaches an LSM hook */
+#define PID_TREE_BYTES (SF_PID_LIMIT / 8)
 
 struct ebpf {
 	struct engine engine;
 	struct sysfault_bpf *skeleton;
-	struct hook hook;		     /* with no ops if it only records */
-	const struct attach_target *subject; /* NULL for targets that sysfault starts */
-	struct sf_program *programs;	     /* one for each lane, shared with the kernel */
-	uint64_t *family;
+	struct hook hook;		    /* with no ops if it only records */
+	const struct attach_target *target; /* NULL for targets that sysfault starts */
+	struct sf_program *programs;	    /* one for each lane, shared with the kernel */
+	uint64_t *pid_tree;
 	size_t slot_count;
 	int *rings;
 	struct ebpf_ring *reader;
@@ -73,7 +73,7 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 		return -1;
 	engine->fd = ebpf->rings[run->slot];
 	engine->program->header.pid_level = ebpf->skeleton->bss->self.pid_level;
-	if (!ebpf->subject)
+	if (!ebpf->target)
 		__atomic_store_n(&engine->program->header.state, SF_ARMED_AT_EXEC,
 				 __ATOMIC_SEQ_CST);
 	__atomic_store_n(&engine->program->header.record, run->record, __ATOMIC_SEQ_CST);
@@ -81,25 +81,25 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 }
 
 /* The kernel marks the children of a marked process, so a look that finds no news is the last. */
-static int attach(struct engine *engine, const struct attach_target *subject,
+static int attach(struct engine *engine, const struct attach_target *target,
 		  UNUSED struct error *err)
 {
 	struct ebpf *ebpf = (struct ebpf *)engine;
 	AUTO(pids_free) struct pids pids = { 0 };
 
-	for (bool news = true; news;) {
-		news = false;
-		attach_target_processes(subject, -1, &pids);
+	for (bool found_new = true; found_new;) {
+		found_new = false;
+		attach_target_processes(target, -1, &pids);
 		VEC_EACH(pid, &pids.list) {
 			uint64_t bit = UINT64_C(1) << (*pid % 64);
 
-			if (ebpf->family)
-				news |= !(__atomic_fetch_or(&ebpf->family[*pid / 64], bit,
-							    __ATOMIC_SEQ_CST) &
-					  bit);
+			if (ebpf->pid_tree)
+				found_new |= !(__atomic_fetch_or(&ebpf->pid_tree[*pid / 64], bit,
+								 __ATOMIC_SEQ_CST) &
+					       bit);
 		}
 	}
-	ebpf_ring_meet(ebpf->reader, subject->root, &pids);
+	ebpf_ring_add_processes(ebpf->reader, target->root, &pids);
 	return 0;
 }
 
@@ -127,7 +127,7 @@ static void sync_engine(struct engine *engine)
 	if (!ebpf->hook.ops)
 		return;
 	bpf_map_update_elem(bpf_map__fd(ebpf->skeleton->maps.rings), &slot, &ebpf->rings[slot], 0);
-	for (uint64_t deadline = clock_now() + DECISION_PATIENCE;
+	for (uint64_t deadline = clock_now() + DECISION_TIMEOUT;
 	     !is_idle(engine) && clock_now() < deadline;)
 		usleep(1000);
 }
@@ -148,7 +148,7 @@ static void close_ebpf(struct engine *engine)
 		fd_close(&ebpf->rings[i]);
 	unmap(ebpf->programs, ebpf->slot_count * sizeof(*ebpf->programs));
 	unmap(engine->stats, sizeof(*engine->stats));
-	unmap(ebpf->family, FAMILY_BYTES);
+	unmap(ebpf->pid_tree, PID_TREE_BYTES);
 	sysfault_bpf__destroy(ebpf->skeleton);
 	free(ebpf->rings);
 	free(ebpf);
@@ -159,7 +159,7 @@ static int print_libbpf(UNUSED enum libbpf_print_level level, const char *format
 	return vfprintf(stderr, format, args);
 }
 
-static int advise(const struct hook *hook, struct error *err)
+static int add_hint(const struct hook *hook, struct error *err)
 {
 	if (err->hint[0])
 		return -1;
@@ -170,54 +170,54 @@ static int advise(const struct hook *hook, struct error *err)
 	return error_hint(err,
 			  "it takes Linux 5.15 or later with %s; SYSFAULT_DEBUG=1 shows the "
 			  "verifier's log",
-			  hook->ops ? hook->ops->needs : "CONFIG_DEBUG_INFO_BTF");
+			  hook->ops ? hook->ops->requirements : "CONFIG_DEBUG_INFO_BTF");
 }
 
-static enum sf_aim aim_of(const struct engine_config *needs)
+static enum sf_task_filter task_filter_of(const struct engine_config *config)
 {
-	if (!needs->subject)
-		return SF_AIM_LAUNCHED;
-	return needs->subject->cgroup.path ? SF_AIM_CGROUP : SF_AIM_FAMILY;
+	if (!config->target)
+		return SF_FILTER_OWN_CGROUP;
+	return config->target->cgroup.path ? SF_FILTER_CGROUP : SF_FILTER_PID_TREE;
 }
 
 /* A tracepoint on every call slows the whole machine, so only what is needed gets loaded. */
-static void select_tracepoints(struct sysfault_bpf *skeleton, const struct engine_config *needs)
+static void select_tracepoints(struct sysfault_bpf *skeleton, const struct engine_config *config)
 {
-	bool lsm = skeleton->rodata->uses_lsm, calls = needs->record & SF_RECORD_CALLS,
-	     stats = needs->record & SF_RECORD_STATS,
-	     processes = needs->record & SF_RECORD_PROCESSES;
+	bool lsm = skeleton->rodata->uses_lsm, calls = config->record & SF_RECORD_CALLS,
+	     stats = config->record & SF_RECORD_STATS,
+	     processes = config->record & SF_RECORD_PROCESSES;
 	struct bpf_program *program = NULL;
 
 	bpf_object__for_each_program(program, skeleton->obj)
 		bpf_program__set_autoload(program, false);
-	bpf_program__set_autoload(skeleton->progs.introduce, needs->subject || stats);
+	bpf_program__set_autoload(skeleton->progs.record_self, config->target || stats);
 	bpf_program__set_autoload(skeleton->progs.call_entered,
-				  lsm || calls || (stats && needs->max_rules));
+				  lsm || calls || (stats && config->max_rules));
 	bpf_program__set_autoload(skeleton->progs.call_returned, lsm || calls || stats);
-	bpf_program__set_autoload(skeleton->progs.process_execed, !needs->subject || processes);
+	bpf_program__set_autoload(skeleton->progs.process_execed, !config->target || processes);
 	bpf_program__set_autoload(skeleton->progs.process_forked,
-				  processes || aim_of(needs) == SF_AIM_FAMILY);
+				  processes || task_filter_of(config) == SF_FILTER_PID_TREE);
 	bpf_program__set_autoload(skeleton->progs.thread_ended, calls || processes);
-	bpf_program__set_autoload(skeleton->progs.ring_created, needs->max_rules > 0);
+	bpf_program__set_autoload(skeleton->progs.ring_created, config->max_rules > 0);
 }
 
-static void configure(struct sysfault_bpf *skeleton, const struct engine_config *needs)
+static void configure(struct sysfault_bpf *skeleton, const struct engine_config *config)
 {
-	skeleton->rodata->slot_count = needs->slot_count;
-	skeleton->rodata->max_bindings = needs->max_rules;
-	skeleton->rodata->aim = aim_of(needs);
-	skeleton->rodata->records = needs->record;
-	bpf_map__set_max_entries(skeleton->maps.programs, needs->slot_count);
-	bpf_map__set_max_entries(skeleton->maps.cgroups, needs->slot_count);
-	bpf_map__set_max_entries(skeleton->maps.rings, needs->slot_count);
-	if (!(needs->record & SF_RECORD_STATS))
-		bpf_map__set_value_size(skeleton->maps.watches, sizeof(uint64_t));
-	if (aim_of(needs) != SF_AIM_FAMILY)
-		bpf_map__set_max_entries(skeleton->maps.family, 1);
-	select_tracepoints(skeleton, needs);
+	skeleton->rodata->slot_count = config->slot_count;
+	skeleton->rodata->max_bindings = config->max_rules;
+	skeleton->rodata->task_filter = task_filter_of(config);
+	skeleton->rodata->records = config->record;
+	bpf_map__set_max_entries(skeleton->maps.programs, config->slot_count);
+	bpf_map__set_max_entries(skeleton->maps.cgroups, config->slot_count);
+	bpf_map__set_max_entries(skeleton->maps.rings, config->slot_count);
+	if (!(config->record & SF_RECORD_STATS))
+		bpf_map__set_value_size(skeleton->maps.call_stats, sizeof(uint64_t));
+	if (task_filter_of(config) != SF_FILTER_PID_TREE)
+		bpf_map__set_max_entries(skeleton->maps.pid_tree, 1);
+	select_tracepoints(skeleton, config);
 }
 
-static int load_programs(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
+static int load_programs(struct ebpf *ebpf, const struct engine_config *config, struct error *err)
 {
 	struct sysfault_bpf *skeleton = sysfault_bpf__open();
 	struct hook *hook = &ebpf->hook;
@@ -228,30 +228,31 @@ static int load_programs(struct ebpf *ebpf, const struct engine_config *needs, s
 	if (!skeleton)
 		return error_sys(err, "cannot open the eBPF programs");
 	skeleton->rodata->uses_lsm = hook->ops && hook->ops->uses_tracepoints;
-	configure(skeleton, needs);
+	configure(skeleton, config);
 	if (hook->ops && hook->ops->select(hook, skeleton->obj, err) < 0)
 		return -1;
-	if (needs->all_calls && hook->left_out.count)
-		return hook_refuse_crowd(hook, err);
+	if (config->all_calls && hook->left_out.count)
+		return hook_error_too_many(hook, err);
 	if (sysfault_bpf__load(skeleton) < 0)
 		return error_sys(err, "the kernel refused the eBPF programs");
-	if (bpf_program__autoload(skeleton->progs.introduce) &&
-	    bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.introduce), &once) < 0)
+	if (bpf_program__autoload(skeleton->progs.record_self) &&
+	    bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.record_self), &once) < 0)
 		return error_sys(err, "cannot tell eBPF which process is sysfault");
 	return hook->ops && hook->ops->attach ? hook->ops->attach(hook, skeleton->obj, err) : 0;
 }
 
-static int load_somehow(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
+static int load_with_fallback(struct ebpf *ebpf, const struct engine_config *config,
+			      struct error *err)
 {
 	struct hook *hook = &ebpf->hook;
 
-	if (hook->ops && hook->ops->prepare(hook, &needs->calls, err) < 0)
+	if (hook->ops && hook->ops->prepare(hook, &config->calls, err) < 0)
 		return -1;
 	/* Attaching at once needs CONFIG_FPROBE, which only trying can tell. */
-	if (hook->at_once && load_programs(ebpf, needs, err) == 0)
+	if (hook->use_multi && load_programs(ebpf, config, err) == 0)
 		return 0;
-	hook->at_once = false;
-	return load_programs(ebpf, needs, err);
+	hook->use_multi = false;
+	return load_programs(ebpf, config, err);
 }
 
 static void *share(const struct bpf_map *map, size_t size)
@@ -261,28 +262,28 @@ static void *share(const struct bpf_map *map, size_t size)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-static int share_maps(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
+static int share_maps(struct ebpf *ebpf, const struct engine_config *config, struct error *err)
 {
 	struct sysfault_bpf *skeleton = ebpf->skeleton;
 
 	ebpf->programs =
-		share(skeleton->maps.programs, needs->slot_count * sizeof(*ebpf->programs));
+		share(skeleton->maps.programs, config->slot_count * sizeof(*ebpf->programs));
 	if (!ebpf->programs ||
-	    (needs->record & SF_RECORD_STATS &&
-	     !(ebpf->engine.stats = share(skeleton->maps.watches, sizeof(struct sf_stats)))) ||
-	    (aim_of(needs) == SF_AIM_FAMILY &&
-	     !(ebpf->family = share(skeleton->maps.family, FAMILY_BYTES))))
+	    (config->record & SF_RECORD_STATS &&
+	     !(ebpf->engine.stats = share(skeleton->maps.call_stats, sizeof(struct sf_stats)))) ||
+	    (task_filter_of(config) == SF_FILTER_PID_TREE &&
+	     !(ebpf->pid_tree = share(skeleton->maps.pid_tree, PID_TREE_BYTES))))
 		return error_sys(err, "cannot map the eBPF rules");
 	return 0;
 }
 
-static int connect_slots(struct ebpf *ebpf, const struct engine_config *needs, struct error *err)
+static int connect_slots(struct ebpf *ebpf, const struct engine_config *config, struct error *err)
 {
 	struct sysfault_bpf *skeleton = ebpf->skeleton;
-	bool busy = needs->record & SF_RECORD_CALLS ||
-		    (needs->record & SF_RECORD_STATS && needs->max_rules);
+	bool busy = config->record & SF_RECORD_CALLS ||
+		    (config->record & SF_RECORD_STATS && config->max_rules);
 
-	for (uint32_t slot = 0; slot < needs->slot_count; slot++) {
+	for (uint32_t slot = 0; slot < config->slot_count; slot++) {
 		int *ring = &ebpf->rings[slot];
 
 		*ring = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "sysfault_ring", 0, 0,
@@ -290,9 +291,10 @@ static int connect_slots(struct ebpf *ebpf, const struct engine_config *needs, s
 		if (*ring < 0 ||
 		    bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &slot, ring, 0) < 0)
 			return error_sys(err, "cannot make an eBPF ring buffer");
-		if (!ebpf->family && bpf_map_update_elem(bpf_map__fd(skeleton->maps.cgroups), &slot,
-							 &needs->cgroups[slot].fd, 0) < 0)
-			return error_sys(err, "cannot point eBPF at %s", needs->cgroups[slot].path);
+		if (!ebpf->pid_tree && bpf_map_update_elem(bpf_map__fd(skeleton->maps.cgroups),
+							   &slot, &config->cgroups[slot].fd, 0) < 0)
+			return error_sys(err, "cannot point eBPF at %s",
+					 config->cgroups[slot].path);
 	}
 	if (sysfault_bpf__attach(skeleton) < 0)
 		return error_sys(err, "cannot attach the eBPF programs");
@@ -312,7 +314,7 @@ static int check_lsm(const struct sysfault_bpf *skeleton, struct error *err)
 	return error_code(err, EOPNOTSUPP, "bpf is not among the active LSMs");
 }
 
-int ebpf_open(enum engine_choice hook, const struct engine_config *needs, struct engine **out,
+int ebpf_open(enum engine_choice hook, const struct engine_config *config, struct engine **out,
 	      struct error *err)
 {
 	static const struct engine_ops ops = {
@@ -327,19 +329,19 @@ int ebpf_open(enum engine_choice hook, const struct engine_config *needs, struct
 	struct ebpf *ebpf = NEW(struct ebpf);
 	AUTO(engine_close_at) struct engine *engine = &ebpf->engine;
 
-	ebpf->hook.ops = call_set_next(&needs->calls, NULL) ? ops_of(hook) : NULL;
+	ebpf->hook.ops = call_set_next(&config->calls, NULL) ? ops_of(hook) : NULL;
 	*engine = (struct engine){ .ops = &ops,
 				   .name = "ebpf",
 				   .hook = ebpf->hook.ops ? ebpf->hook.ops->name : NULL,
 				   .fd = -1 };
-	ebpf->subject = needs->subject;
-	ebpf->slot_count = needs->slot_count;
-	ebpf->rings = memset(xcalloc(needs->slot_count, sizeof(int)), -1,
-			     needs->slot_count * sizeof(int));
+	ebpf->target = config->target;
+	ebpf->slot_count = config->slot_count;
+	ebpf->rings = memset(xcalloc(config->slot_count, sizeof(int)), -1,
+			     config->slot_count * sizeof(int));
 	libbpf_set_print(getenv("SYSFAULT_DEBUG") ? print_libbpf : NULL);
-	if (load_somehow(ebpf, needs, err) < 0 || share_maps(ebpf, needs, err) < 0 ||
-	    connect_slots(ebpf, needs, err) < 0 || check_lsm(ebpf->skeleton, err) < 0)
-		return advise(&ebpf->hook, err);
+	if (load_with_fallback(ebpf, config, err) < 0 || share_maps(ebpf, config, err) < 0 ||
+	    connect_slots(ebpf, config, err) < 0 || check_lsm(ebpf->skeleton, err) < 0)
+		return add_hint(&ebpf->hook, err);
 	*out = TAKE(engine);
 	return 0;
 }

@@ -14,9 +14,9 @@ static char *entry_of(const struct syscall *call, enum abi abi)
 		return NULL;
 	/* With no arguments, all ABIs enter one function. Two probes on it would count twice. */
 	if (!call->args[0]) {
-		const struct syscall *twin = syscall_named(entry + strlen("sys_"));
+		const struct syscall *native = syscall_named(entry + strlen("sys_"));
 
-		if (twin && twin->number[ABI_64] >= 0)
+		if (native && native->number[ABI_64] >= 0)
 			abi = ABI_64;
 	}
 	return xformat("%s%s", arch_marks(abi).entry_prefix, entry);
@@ -37,7 +37,7 @@ void hook_list_entries(const struct call_set *calls, struct strings *out)
 	strings_sort(out);
 }
 
-int hook_refuse_crowd(const struct hook *hook, struct error *err)
+int hook_error_too_many(const struct hook *hook, struct error *err)
 {
 	error_fill(err, E2BIG, "the %s hook takes at most %zu entries of calls", hook->ops->name,
 		   hook->attached.count);
@@ -54,7 +54,7 @@ int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct
 	VEC_EACH(entry, &entries) {
 		any |= strings_find(&hook->attached, *entry) >= 0;
 		if (strings_find(&hook->left_out, *entry) >= 0)
-			return hook_refuse_crowd(hook, err);
+			return hook_error_too_many(hook, err);
 	}
 	if (any)
 		return 0;

@@ -10,13 +10,13 @@ struct hook {
 	struct strings wanted;	 /* kernel functions or LSM hooks, sorted */
 	struct strings attached; /* those that this kernel has */
 	struct strings left_out; /* those that there was no room for */
-	bool at_once;		 /* one attachment for all; if that fails, try without */
+	bool use_multi;		 /* one attachment for all; if that fails, try without */
 	VEC(struct bpf_link *) links;
 };
 
 struct hook_ops {
 	const char *name;
-	const char *needs; /* of the kernel, as a hint */
+	const char *requirements; /* of the kernel, as a hint */
 	bool uses_tracepoints;
 	/* Fails for a rule that the hook cannot carry out on any kernel. May be NULL. */
 	int (*check)(const struct rule *rule, struct error *err);
@@ -34,7 +34,7 @@ extern const struct hook_ops hook_override, hook_fmodret, hook_lsm;
 
 /* For the hooks that sit on the kernel's entry of each call. */
 void hook_list_entries(const struct call_set *calls, struct strings *out);
-int hook_refuse_crowd(const struct hook *hook, struct error *err);
+int hook_error_too_many(const struct hook *hook, struct error *err);
 int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct error *err);
 
 /*

@@ -17,7 +17,7 @@ static int check(const struct rule *rule, struct error *err)
 }
 
 /* One entry that takes no faults would fail the whole object, so an empty program asks first. */
-static bool takes_faults(const struct btf *types, const char *function)
+static bool allows_injection(const struct btf *types, const char *function)
 {
 	int id = btf__find_by_name_kind(types, function, BTF_KIND_FUNC);
 
@@ -31,12 +31,12 @@ static char *function_of(const struct btf *types, const char *entry)
 	const struct syscall *call = syscall_named(bare + strlen("sys_"));
 	const char *const prefixes[] = { "__do_", arch_marks(ABI_32).entry_prefix };
 
-	if (takes_faults(types, entry))
+	if (allows_injection(types, entry))
 		return xstrdup(entry);
 	for (size_t i = 0; call && !call->args[0] && i < COUNT_OF(prefixes); i++) {
 		AUTO_FREE char *alias = xformat("%s%s", prefixes[i], bare);
 
-		if (takes_faults(types, alias))
+		if (allows_injection(types, alias))
 			return TAKE(alias);
 	}
 	return NULL;
@@ -67,7 +67,7 @@ static int select_programs(struct hook *hook, struct bpf_object *object, struct 
 
 	if (!types)
 		return error_sys(err, "cannot read the kernel's BTF");
-	if (!takes_faults(types, always_there))
+	if (!allows_injection(types, always_there))
 		return error_sys(err, "the kernel refused a fmod_ret program");
 	VEC_EACH(entry, &hook->wanted) {
 		AUTO_FREE char *function = slot ? function_of(types, *entry) : NULL;
@@ -87,7 +87,7 @@ static int select_programs(struct hook *hook, struct bpf_object *object, struct 
 
 const struct hook_ops hook_fmodret = {
 	.name = "fmodret",
-	.needs = "CONFIG_FUNCTION_ERROR_INJECTION, as RHEL 9 and openSUSE have",
+	.requirements = "CONFIG_FUNCTION_ERROR_INJECTION, as RHEL 9 and openSUSE have",
 	.check = check,
 	.prepare = prepare,
 	.select = select_programs,

@@ -107,7 +107,7 @@ static int covers(const struct hook *hook, const struct rule *rule, struct error
 
 const struct hook_ops hook_lsm = {
 	.name = "lsm",
-	.needs = "CONFIG_BPF_LSM and bpf in the boot option lsm=, as Debian and Fedora have",
+	.requirements = "CONFIG_BPF_LSM and bpf in the boot option lsm=, as Debian and Fedora have",
 	.uses_tracepoints = true,
 	.check = check,
 	.prepare = prepare,

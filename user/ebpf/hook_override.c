@@ -10,7 +10,7 @@
 static int prepare(struct hook *hook, const struct call_set *calls, struct error *err)
 {
 	hook_list_entries(calls, &hook->wanted);
-	hook->at_once = hook->wanted.count > FEW_ENTRIES;
+	hook->use_multi = hook->wanted.count > FEW_ENTRIES;
 	/* Without this, libbpf would make probes in tracefs, and those outlive their process. */
 	if (access(KPROBE_SOURCE, F_OK) == 0)
 		return 0;
@@ -19,7 +19,7 @@ static int prepare(struct hook *hook, const struct call_set *calls, struct error
 
 static const char *program_name(const struct hook *hook)
 {
-	return hook->at_once ? "override_many" : "override_one";
+	return hook->use_multi ? "override_many" : "override_one";
 }
 
 static int select_program(struct hook *hook, struct bpf_object *object, UNUSED struct error *err)
@@ -73,7 +73,7 @@ static int find_present(const struct hook *hook, struct strings *present, struct
 	return 0;
 }
 
-static int attach_at_once(struct hook *hook, struct bpf_program *program, struct error *err)
+static int attach_multi(struct hook *hook, struct bpf_program *program, struct error *err)
 {
 	AUTO(strings_free) struct strings present = { 0 };
 
@@ -94,12 +94,12 @@ static int attach(struct hook *hook, struct bpf_object *object, struct error *er
 {
 	struct bpf_program *program = bpf_object__find_program_by_name(object, program_name(hook));
 
-	return hook->at_once ? attach_at_once(hook, program, err) : attach_each(hook, program, err);
+	return hook->use_multi ? attach_multi(hook, program, err) : attach_each(hook, program, err);
 }
 
 const struct hook_ops hook_override = {
 	.name = "override",
-	.needs = "CONFIG_BPF_KPROBE_OVERRIDE, as Ubuntu, Amazon Linux and Arch have",
+	.requirements = "CONFIG_BPF_KPROBE_OVERRIDE, as Ubuntu, Amazon Linux and Arch have",
 	.prepare = prepare,
 	.select = select_program,
 	.attach = attach,

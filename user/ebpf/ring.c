@@ -7,7 +7,7 @@
 #include <bpf/libbpf.h>
 
 /* More than the largest ring holds, so one drain empties a ring that nobody writes to. */
-#define MAX_AT_ONCE 40000
+#define MAX_BATCH 40000
 
 struct ebpf_ring {
 	struct ring_buffer *buffer;
@@ -103,10 +103,10 @@ static int take_record(void *context, void *data, size_t size)
 	if (!ring->live)
 		return 0;
 	if (ring->unwinder)
-		ebpf_stacks_learn(ring->unwinder, raw);
+		ebpf_stacks_track(ring->unwinder, raw);
 	if (raw->type != SF_EVENT_MAPPING && !is_repeat(ring, raw))
 		deliver(ring, raw, size);
-	return ++ring->taken < MAX_AT_ONCE ? 0 : -EAGAIN;
+	return ++ring->taken < MAX_BATCH ? 0 : -EAGAIN;
 }
 
 int ebpf_ring_open(int fd, const struct engine_run *run, struct ebpf_ring **out, struct error *err)
@@ -129,7 +129,7 @@ int ebpf_ring_open(int fd, const struct engine_run *run, struct ebpf_ring **out,
 	return 0;
 }
 
-void ebpf_ring_meet(struct ebpf_ring *ring, const char *root, const struct pids *pids)
+void ebpf_ring_add_processes(struct ebpf_ring *ring, const char *root, const struct pids *pids)
 {
 	if (!ring->unwinder)
 		return;
@@ -144,7 +144,7 @@ bool ebpf_ring_drain(struct ebpf_ring *ring)
 	ring_buffer__consume(ring->buffer);
 	if (ring->taken && ring->run.sink.flush)
 		ring->run.sink.flush(ring->run.sink.context);
-	return ring->taken < MAX_AT_ONCE;
+	return ring->taken < MAX_BATCH;
 }
 
 void ebpf_ring_close(struct ebpf_ring *ring)

@@ -5,7 +5,7 @@
 #include <elf.h>
 
 /* A program's headers lie in its first page, and the record's result is the end of its data. */
-static void learn_program(struct unwinder *unwinder, const struct sf_event *raw, const char *path)
+static void add_program(struct unwinder *unwinder, const struct sf_event *raw, const char *path)
 {
 	Elf64_auxv_t vector[SF_DATA_SIZE / sizeof(Elf64_auxv_t)];
 
@@ -19,7 +19,7 @@ static void learn_program(struct unwinder *unwinder, const struct sf_event *raw,
 					    raw->result, path);
 }
 
-void ebpf_stacks_learn(struct unwinder *unwinder, const struct sf_event *raw)
+void ebpf_stacks_track(struct unwinder *unwinder, const struct sf_event *raw)
 {
 	pid_t pid = (pid_t)raw->pid;
 
@@ -33,7 +33,7 @@ void ebpf_stacks_learn(struct unwinder *unwinder, const struct sf_event *raw)
 	AUTO_FREE char *path = path_absolute(name);
 
 	if (raw->type == SF_EVENT_EXEC)
-		learn_program(unwinder, raw, path);
+		add_program(unwinder, raw, path);
 	else
 		unwinder_add_module(unwinder, pid, raw->result, raw->result + raw->args[1], path);
 }

@@ -88,7 +88,7 @@ static uint8_t flags_of(const struct rule *rule)
 	if (rule->first != 1 || rule->last != UINT64_MAX || rule->step != 1)
 		flags |= SF_RULE_COUNTED;
 	if (rule->probability < 1)
-		flags |= SF_RULE_CHANCE;
+		flags |= SF_RULE_PROBABILITY;
 	if (rule->comm[0])
 		flags |= SF_RULE_COMM;
 	if (rule->has_site)
@@ -110,7 +110,7 @@ static struct sf_rule compile_rule(const struct rule *rule, struct strings *path
 		.last = rule->last,
 		.step = rule->step,
 		.max_faults = rule->max_faults,
-		.chance = rule->probability < 1 ? (uint64_t)(rule->probability * 0x1p64) : 0,
+		.threshold = rule->probability < 1 ? (uint64_t)(rule->probability * 0x1p64) : 0,
 		.site = rule->site.id,
 		.short_length = rule->short_length,
 		.result = rule->result,

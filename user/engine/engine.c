@@ -60,9 +60,9 @@ int engine_pre_exec(struct engine *engine)
 	return engine->ops->pre_exec ? engine->ops->pre_exec(engine) : 0;
 }
 
-int engine_attach(struct engine *engine, const struct attach_target *subject, struct error *err)
+int engine_attach(struct engine *engine, const struct attach_target *target, struct error *err)
 {
-	return engine->ops->attach(engine, subject, err);
+	return engine->ops->attach(engine, target, err);
 }
 
 void engine_detach(struct engine *engine)

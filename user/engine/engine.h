@@ -19,7 +19,7 @@ struct engine_config {
 	/* One cgroup for each concurrent target; NULL if none could be created. */
 	const struct cgroup *cgroups;
 	size_t slot_count;
-	const struct attach_target *subject; /* a target that is already running; or NULL */
+	const struct attach_target *target; /* a target that is already running; or NULL */
 };
 
 /* One run of one target. The pointers must stay valid until the next load, or engine_close. */
@@ -48,8 +48,7 @@ struct engine {
 struct engine_ops {
 	int (*accepts)(const struct engine *engine, const struct rule *rule, struct error *err);
 	int (*load)(struct engine *engine, const struct engine_run *run, struct error *err);
-	int (*attach)(struct engine *engine, const struct attach_target *subject,
-		      struct error *err);
+	int (*attach)(struct engine *engine, const struct attach_target *target, struct error *err);
 	bool (*is_idle)(const struct engine *engine);
 	uint64_t (*poll)(struct engine *engine);
 	void (*close)(struct engine *engine);
@@ -92,7 +91,7 @@ int engine_add_child(struct engine *engine, pid_t pid, struct error *err);
 /* Called in that child, just before its exec. Returns -1 and sets errno on failure. */
 int engine_pre_exec(struct engine *engine);
 /* Attaches to a running target instead of a child. The rules stay disarmed until engine_arm. */
-int engine_attach(struct engine *engine, const struct attach_target *subject, struct error *err);
+int engine_attach(struct engine *engine, const struct attach_target *target, struct error *err);
 /* Starts to detach from a running target. Detaching is complete once the engine is idle. */
 void engine_detach(struct engine *engine);
 

@@ -9,25 +9,25 @@ struct reader {
 	struct errorload *load;
 };
 
-static int read_rule(const struct reader *reader, struct json_cursor place, struct error *err)
+static int read_rule(const struct reader *reader, struct json_cursor cursor, struct error *err)
 {
 	struct ruleset *rules = &reader->load->rules;
 	const char *text = "";
 
-	if (json_require(place, err) < 0 || json_get_string(place, &text, err) < 0)
+	if (json_require(cursor, err) < 0 || json_get_string(cursor, &text, err) < 0)
 		return -1;
-	struct rule *rule = ruleset_add(rules, text, SPELLING_LOOSE, place.path, err);
+	struct rule *rule = ruleset_add(rules, text, SPELLING_LOOSE, cursor.path, err);
 
 	if (!rule)
 		return -1;
 	free(rule->origin);
-	rule->origin = xformat("%s: %s", reader->path, place.path);
+	rule->origin = xformat("%s: %s", reader->path, cursor.path);
 	return 0;
 }
 
 /* One rule, or a list of them, as one experiment. */
-static int read_experiment(const struct reader *reader, struct json_cursor rules,
-			   struct json_cursor name, struct error *err)
+static int read_group(const struct reader *reader, struct json_cursor rules,
+		      struct json_cursor name, struct error *err)
 {
 	struct errorload *load = reader->load;
 	size_t first = load->rules.rules.count;
@@ -49,8 +49,8 @@ static int read_experiment(const struct reader *reader, struct json_cursor rules
 }
 
 /* "paths" and "except" of `object` apply to the rules from `first` on. */
-static int read_limits(const struct reader *reader, struct json_cursor object, size_t first,
-		       struct error *err)
+static int read_path_filters(const struct reader *reader, struct json_cursor object, size_t first,
+			     struct error *err)
 {
 	AUTO(strings_free) struct strings paths = { 0 };
 	AUTO(strings_free) struct strings except = { 0 };
@@ -76,29 +76,29 @@ static int read_entry(const struct reader *reader, struct json_cursor entry, str
 	bool documented = false;
 
 	if (!json_object_is_type(entry.value, json_type_object))
-		return read_experiment(reader, entry, json_root(NULL), err);
+		return read_group(reader, entry, json_root(NULL), err);
 	if (json_expect_keys(entry, keys, err) < 0 || json_get_bool(mark, &documented, err) < 0 ||
-	    read_experiment(reader, json_member(entry, "rule"), json_member(entry, "id"), err) < 0)
+	    read_group(reader, json_member(entry, "rule"), json_member(entry, "id"), err) < 0)
 		return -1;
 	if (mark.value && load->rules.rules.count > first)
 		load->groups.items[load->groups.count - 1].documented =
 			documented ? DOCUMENTED_YES : DOCUMENTED_NO;
-	return read_limits(reader, entry, first, err);
+	return read_path_filters(reader, entry, first, err);
 }
 
 /* A name or a number, in a string or not. */
-static int read_value(struct json_cursor place, struct fault_value *value, struct error *err)
+static int read_value(struct json_cursor cursor, struct fault_value *value, struct error *err)
 {
 	uint64_t word = 0;
 	int number = 0;
 
-	if (json_require(place, err) < 0)
+	if (json_require(cursor, err) < 0)
 		return -1;
-	const char *text = json_object_get_string(place.value);
+	const char *text = json_object_get_string(cursor.value);
 
 	if ((value->kind == RESULT_ERROR ? errno_parse(text, &number, err)
 					 : parse_word(text, &word, err)) < 0)
-		return json_error_at(place, err);
+		return json_error_at(cursor, err);
 	value->result = value->kind == RESULT_ERROR ? -number : (int64_t)word;
 	return 0;
 }
@@ -128,7 +128,7 @@ static int read_values(const struct reader *reader, struct json_cursor entry, st
 	const struct syscall *call = syscall_named_loosely(text);
 
 	if (!call) {
-		syscall_refuse(text, err);
+		syscall_error_unknown(text, err);
 		return json_error_at(name, err);
 	}
 	if (read_value_list(reader, json_member(entry, "errors"),
@@ -165,7 +165,7 @@ static int read_own(const struct reader *reader, struct json_cursor root, struct
 	    read_each(reader, json_member(root, "values"), read_values, err) < 0)
 		return -1;
 	load->has_seed |= seed.value != NULL;
-	return read_limits(reader, root, first, err);
+	return read_path_filters(reader, root, first, err);
 }
 
 /* Its other keys name files in SyscaLLM's container, and are left alone. */
@@ -173,8 +173,7 @@ static int read_syscallm(const struct reader *reader, struct json_cursor config,
 {
 	if (json_expect(config, json_type_object, err) < 0)
 		return -1;
-	return read_experiment(reader, json_member(config, "faults"), json_member(config, "id"),
-			       err);
+	return read_group(reader, json_member(config, "faults"), json_member(config, "id"), err);
 }
 
 int errorload_from_json(struct json_object *document, const char *path, struct errorload *load,

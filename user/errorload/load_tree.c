@@ -14,10 +14,10 @@
 	"test_values or error_codes, or lines such as inject=read:error=EIO:when=2"
 
 /* Within a tree, a file that holds no faults is skipped, but a mistake in a rule is an error. */
-enum reading {
-	READ_MISTAKE = -1,
+enum read_result {
+	READ_ERROR = -1,
 	READ_DONE,
-	READ_FOREIGN,
+	READ_SKIPPED,
 };
 
 struct walk {
@@ -35,10 +35,10 @@ static bool is_json_name(const char *path)
 	return dot && strcasecmp(dot, ".json") == 0;
 }
 
-static enum reading foreign(const char *path, struct error *err)
+static enum read_result skip_file(const char *path, struct error *err)
 {
 	error_prefix(err, "%s", path);
-	return READ_FOREIGN;
+	return READ_SKIPPED;
 }
 
 /* The file's name says which call it is for. Older files also say so in "name". */
@@ -63,19 +63,20 @@ static bool has_list(struct json_object *document, enum rule_result kind)
 	return json_member(json_root(document), value_list_key(kind)).value;
 }
 
-static enum reading read_lists(const char *path, struct json_object *document,
-			       struct errorload *load, struct strings *warnings, struct error *err)
+static enum read_result read_lists(const char *path, struct json_object *document,
+				   struct errorload *load, struct strings *warnings,
+				   struct error *err)
 {
 	const struct syscall *call = call_of_list(path, document, err);
 
 	if (!call)
-		return foreign(path, err);
+		return skip_file(path, err);
 	for (enum rule_result kind = RESULT_ERROR; kind <= RESULT_VALUE; kind++) {
 		AUTO(value_list_free) struct value_list list = { 0 };
 
 		if (has_list(document, kind) &&
 		    value_list_read(document, call, kind, &list, err) < 0)
-			return foreign(path, err);
+			return skip_file(path, err);
 		VEC_EACH(value, &list.values)
 			*VEC_ADD(&load->values) = *value;
 		if (!list.dropped.count)
@@ -100,21 +101,20 @@ static bool is_errorload(struct json_cursor root)
 	       json_member(root, "rules").value || json_member(root, "values").value;
 }
 
-static enum reading read_json(const char *path, const char *text, struct errorload *load,
-			      struct strings *warnings, struct error *err)
+static enum read_result read_json(const char *path, const char *text, struct errorload *load,
+				  struct strings *warnings, struct error *err)
 {
 	AUTO_JSON struct json_object *document = NULL;
 
 	if (value_list_parse(text, &document, err) < 0)
-		return foreign(path, err);
+		return skip_file(path, err);
 	if (has_list(document, RESULT_ERROR) || has_list(document, RESULT_VALUE))
 		return read_lists(path, document, load, warnings, err);
 	if (is_errorload(json_root(document)))
-		return errorload_from_json(document, path, load, err) < 0 ? READ_MISTAKE
-									  : READ_DONE;
+		return errorload_from_json(document, path, load, err) < 0 ? READ_ERROR : READ_DONE;
 	error_fill(err, EINVAL, "JSON, but not of faults");
 	error_advise(err, KINDS_OF_FILE);
-	return foreign(path, err);
+	return skip_file(path, err);
 }
 
 /* A line may be spelt as on strace's command line. */
@@ -126,8 +126,8 @@ static const char *expression_of(const char *line)
 	return line + strspn(line, BLANKS);
 }
 
-static enum reading read_lines(const char *path, char *text, struct errorload *load,
-			       struct error *err)
+static enum read_result read_lines(const char *path, char *text, struct errorload *load,
+				   struct error *err)
 {
 	for (size_t number = 1; text; number++) {
 		char *end = text + strcspn(text, "\r\n");
@@ -146,35 +146,35 @@ static enum reading read_lines(const char *path, char *text, struct errorload *l
 						     .count = 1 };
 		} else if (load->groups.count || strcasestr(line, "inject=") ||
 			   strcasestr(line, "fault=") || (text && strcasestr(text, "\ninject="))) {
-			return READ_MISTAKE;
+			return READ_ERROR;
 		} else {
 			error_fill(err, EINVAL, "neither JSON nor rules");
 			error_advise(err, KINDS_OF_FILE);
-			return foreign(origin, err);
+			return skip_file(origin, err);
 		}
 	}
 	return READ_DONE;
 }
 
-static enum reading read_file(struct walk *walk, const char *path, const char *directory,
-			      struct error *err)
+static enum read_result read_file(struct walk *walk, const char *path, const char *directory,
+				  struct error *err)
 {
 	AUTO(errorload_free) struct errorload load = { 0 };
 	AUTO(text_free) struct text text = { 0 };
 
 	if (file_read_text(path, JSON_FILE_LIMIT, &text, err) < 0)
-		return err->code == EILSEQ ? READ_FOREIGN : READ_MISTAKE;
+		return err->code == EILSEQ ? READ_SKIPPED : READ_ERROR;
 
 	const char *start = text_string(&text);
-	enum reading reading = is_json_name(path) || start[strspn(start, BLANKS)] == '{'
-				       ? read_json(path, start, &load, walk->warnings, err)
-				       : read_lines(path, text.bytes, &load, err);
+	enum read_result result = is_json_name(path) || start[strspn(start, BLANKS)] == '{'
+					  ? read_json(path, start, &load, walk->warnings, err)
+					  : read_lines(path, text.bytes, &load, err);
 
-	if (reading == READ_DONE && (load.groups.count || load.values.count)) {
+	if (result == READ_DONE && (load.groups.count || load.values.count)) {
 		walk->usable++;
 		walk->sink.take(walk->sink.context, directory, &load);
 	}
-	return reading;
+	return result;
 }
 
 /* run2 comes before run10. */
@@ -214,11 +214,11 @@ static int read_entry(struct walk *walk, const FTSENT *entry, const char *top, s
 		return 0;
 
 	AUTO_FREE char *directory = dir_within(entry, top);
-	enum reading reading = read_file(walk, entry->fts_path, directory, err);
+	enum read_result result = read_file(walk, entry->fts_path, directory, err);
 
-	if (reading == READ_FOREIGN)
+	if (result == READ_SKIPPED)
 		strings_take(walk->warnings, xformat("skipped %s", err->message));
-	return reading == READ_MISTAKE ? -1 : 0;
+	return result == READ_ERROR ? -1 : 0;
 }
 
 static int read_tree(struct walk *walk, const char *top, struct error *err)

@@ -197,9 +197,10 @@ static uint64_t limit_of_type(const char *page, const struct syscall *call)
 	return has_any_word(type, "int pid_t mqd_t key_serial_t") ? INT32_MAX : INT64_MAX;
 }
 
-struct documented_results documented_results_of(struct manual *manual, const struct syscall *call)
+struct documented_results documented_results_of(struct man_pages *man_pages,
+						const struct syscall *call)
 {
-	const char *page = manual_page(manual, call);
+	const char *page = man_pages_get(man_pages, call);
 	struct documented_results results = { .has_page = page };
 	struct call_set referred = { 0 }, further = { 0 };
 
@@ -207,14 +208,15 @@ struct documented_results documented_results_of(struct manual *manual, const str
 		return results;
 	add_errors(page, call, results.errnos, &referred);
 	CALL_SET_EACH(other, &referred)
-		if (manual_page(manual, other))
-			add_errors(manual_page(manual, other), other, results.errnos, &further);
+		if (man_pages_get(man_pages, other))
+			add_errors(man_pages_get(man_pages, other), other, results.errnos,
+				   &further);
 	results.max = returns_only_zero(page, call) ? 0 : limit_of_type(page, call);
 	return results;
 }
 
-enum documented documented_mark(const struct documented_results *results,
-				const struct fault_value *value)
+enum documented documented_classify(const struct documented_results *results,
+				    const struct fault_value *value)
 {
 	bool allowed = value->kind == RESULT_ERROR ? -value->result <= LAST_PUBLIC_ERRNO &&
 							     results->errnos[-value->result]

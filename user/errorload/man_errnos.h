@@ -12,6 +12,7 @@ struct documented_results {
 	uint64_t max; /* of a success: 0, or else the limit of the call's return type */
 };
 
-struct documented_results documented_results_of(struct manual *manual, const struct syscall *call);
-enum documented documented_mark(const struct documented_results *results,
-				const struct fault_value *value);
+struct documented_results documented_results_of(struct man_pages *man_pages,
+						const struct syscall *call);
+enum documented documented_classify(const struct documented_results *results,
+				    const struct fault_value *value);

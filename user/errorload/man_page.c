@@ -8,35 +8,35 @@
 #include <zlib.h>
 
 #define PAGE_LIMIT ((size_t)1 << 20)
-#define USUAL_DIRS "/usr/local/share/man:/usr/share/man"
+#define DEFAULT_DIRS "/usr/local/share/man:/usr/share/man"
 
 DEFINE_AUTO(gzFile, gzclose)
 
-int manual_open(struct manual *manual, const char *directory, struct error *err)
+int man_pages_open(struct man_pages *man_pages, const char *directory, struct error *err)
 {
 	const char *search = getenv("MANPATH");
 
 	if (!directory) {
-		strings_split(&manual->directories, search ? search : "", ":");
-		strings_split(&manual->directories, USUAL_DIRS, ":");
+		strings_split(&man_pages->directories, search ? search : "", ":");
+		strings_split(&man_pages->directories, DEFAULT_DIRS, ":");
 		return 0;
 	}
 	AUTO_FD int fd = open(directory, O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
 		return error_sys(err, "the folder of manual pages %s", directory);
-	strings_add(&manual->directories, directory);
+	strings_add(&man_pages->directories, directory);
 	return 0;
 }
 
-void manual_close(struct manual *manual)
+void man_pages_close(struct man_pages *man_pages)
 {
-	strings_free(&manual->directories);
-	map_free(&manual->pages, free);
+	strings_free(&man_pages->directories);
+	map_free(&man_pages->pages, free);
 }
 
 /* FOLDER/NAME or FOLDER/NAME.gz. NULL if there is neither, or if it is the manual's trouble. */
-static char *read_source(struct manual *manual, const char *directory, const char *name)
+static char *read_source(struct man_pages *man_pages, const char *directory, const char *name)
 {
 	AUTO_FREE char *path = xformat("%s/%s", directory, name);
 	AUTO(gzclose_at) gzFile file = gzopen(path, "re");
@@ -47,10 +47,10 @@ static char *read_source(struct manual *manual, const char *directory, const cha
 	if (!file && (errno == ENOENT || errno == ENOTDIR)) {
 		AUTO_FREE char *packed = xformat("%s.gz", name);
 
-		return has_suffix(name, ".gz") ? NULL : read_source(manual, directory, packed);
+		return has_suffix(name, ".gz") ? NULL : read_source(man_pages, directory, packed);
 	}
 	if (!file) {
-		error_fill_errno(&manual->trouble, "cannot read %s", path);
+		error_fill_errno(&man_pages->error, "cannot read %s", path);
 		return NULL;
 	}
 	while (source.length <= PAGE_LIMIT && (got = gzread(file, buffer, sizeof(buffer))) > 0)
@@ -58,41 +58,41 @@ static char *read_source(struct manual *manual, const char *directory, const cha
 	const char *problem = gzerror(file, &got);
 
 	if (got != Z_OK)
-		error_fill(&manual->trouble, EIO, "cannot read %s", problem);
+		error_fill(&man_pages->error, EIO, "cannot read %s", problem);
 	else if (source.length > PAGE_LIMIT)
-		error_fill(&manual->trouble, EFBIG, "%s is larger than the limit of 1 MB", path);
+		error_fill(&man_pages->error, EFBIG, "%s is larger than the limit of 1 MB", path);
 	else
 		return text_take(&source);
 	return NULL;
 }
 
 /* A page that is shared is a link, or else says ".so man2/OTHER.2". */
-static char *read_roff(struct manual *manual, const char *directory, const char *name)
+static char *read_roff(struct man_pages *man_pages, const char *directory, const char *name)
 {
-	AUTO_FREE char *source = read_source(manual, directory, name);
+	AUTO_FREE char *source = read_source(man_pages, directory, name);
 	const char *include = source ? strstr(source, ".so ") : NULL;
 
 	if (include && (include == source || include[-1] == '\n')) {
 		AUTO_FREE char *other = xstrndup(include + 4, strcspn(include + 4, " \r\n"));
 
 		free(source);
-		source = read_source(manual, directory, path_last(other));
+		source = read_source(man_pages, directory, path_last(other));
 	}
 	return source ? roff_to_text(source) : NULL;
 }
 
-static char *find_page(struct manual *manual, const char *call)
+static char *find_page(struct man_pages *man_pages, const char *call)
 {
 	AUTO_FREE char *roff = xformat("%s.2", call);
 	AUTO_FREE char *printed = xformat("%s.txt", call);
 
-	VEC_EACH(directory, &manual->directories) {
+	VEC_EACH(directory, &man_pages->directories) {
 		AUTO_FREE char *section = xformat("%s/man2", *directory);
 		char *page = NULL;
 
-		if ((page = read_roff(manual, section, roff)) ||
-		    (page = read_roff(manual, *directory, roff)) ||
-		    (page = read_source(manual, *directory, printed)))
+		if ((page = read_roff(man_pages, section, roff)) ||
+		    (page = read_roff(man_pages, *directory, roff)) ||
+		    (page = read_source(man_pages, *directory, printed)))
 			return page;
 	}
 	return xstrdup("");
@@ -104,24 +104,24 @@ static bool is_placeholder(const char *page)
 	return strstr(page, "- unimplemented system calls");
 }
 
-const char *manual_page(struct manual *manual, const struct syscall *call)
+const char *man_pages_get(struct man_pages *man_pages, const struct syscall *call)
 {
-	char *page = map_get(&manual->pages, (uintptr_t)call);
+	char *page = map_get(&man_pages->pages, (uintptr_t)call);
 
 	if (!page) {
-		page = find_page(manual, call->name);
+		page = find_page(man_pages, call->name);
 		if (is_placeholder(page))
 			page[0] = '\0';
-		map_put(&manual->pages, (uintptr_t)call, page);
+		map_put(&man_pages->pages, (uintptr_t)call, page);
 	}
 	return *page ? page : NULL;
 }
 
-int manual_check(const struct manual *manual, struct error *err)
+int man_pages_check(const struct man_pages *man_pages, struct error *err)
 {
-	if (!manual->trouble.code)
+	if (!man_pages->error.code)
 		return 0;
-	*err = manual->trouble;
+	*err = man_pages->error;
 	return -1;
 }
 

@@ -85,13 +85,13 @@ static uint64_t shape_of(const char *line)
 	return hash;
 }
 
-static void take(struct line_diff *diff, char *shown, char *cleaned, bool learning)
+static void add_line(struct line_diff *diff, char *shown, char *cleaned, bool is_golden)
 {
 	uint64_t shape = shape_of(cleaned);
 	/* Two new lines of one shape may differ in just the value that was asked about. */
 	uint64_t exact = hash_string(shape, cleaned);
 
-	if (learning) {
+	if (is_golden) {
 		map_put(&diff->known, shape, diff);
 	} else if (shape != HASH_START && !map_get(&diff->known, shape) &&
 		   !map_get(&diff->known, exact) && diff->fresh.count < MAX_DIFF_LINES) {
@@ -100,8 +100,8 @@ static void take(struct line_diff *diff, char *shown, char *cleaned, bool learni
 	}
 }
 
-static void pass_through(struct line_diff *diff, const struct line_filters *filters,
-			 const char *text, bool learning)
+static void add_lines(struct line_diff *diff, const struct line_filters *filters, const char *text,
+		      bool is_golden)
 {
 	AUTO(patterns_free) struct patterns drop = { 0 };
 	AUTO(patterns_free) struct patterns purge = { 0 };
@@ -119,7 +119,7 @@ static void pass_through(struct line_diff *diff, const struct line_filters *filt
 		AUTO_FREE char *cleaned = xstrdup(shown);
 
 		if (clean(cleaned, &drop, &purge))
-			take(diff, shown, cleaned, learning);
+			add_line(diff, shown, cleaned, is_golden);
 		text += length;
 	}
 }
@@ -127,13 +127,13 @@ static void pass_through(struct line_diff *diff, const struct line_filters *filt
 void line_diff_add_golden(struct line_diff *diff, const struct line_filters *filters,
 			  const char *text)
 {
-	pass_through(diff, filters, text, true);
+	add_lines(diff, filters, text, true);
 }
 
 void line_diff_add_trial(struct line_diff *diff, const struct line_filters *filters,
 			 const char *text)
 {
-	pass_through(diff, filters, text, false);
+	add_lines(diff, filters, text, false);
 }
 
 void line_diff_free(struct line_diff *diff)

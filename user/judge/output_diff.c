@@ -43,7 +43,7 @@ static bool same(struct span a, struct span b)
 	return a.length == b.length && memcmp(a.at, b.at, a.length) == 0;
 }
 
-static bool is_steady(const struct column *column)
+static bool is_constant(const struct column *column)
 {
 	for (size_t i = 1; i < column->goldens; i++)
 		if (!same(column->of[0], column->of[i]))
@@ -155,7 +155,7 @@ static bool varying_fits(const struct column *column)
 
 static bool word_fits(const struct column *word)
 {
-	if (is_steady(word))
+	if (is_constant(word))
 		return same(word->of[0], trial_of(word));
 	/* A bare line end is what is left of a word that went missing. */
 	return !same(trial_of(word), (struct span){ "\n", 1 }) && varying_fits(word);
@@ -165,7 +165,7 @@ static bool line_fits(const struct column *line)
 {
 	AUTO(table_free) struct table words = { 0 };
 
-	if (is_steady(line))
+	if (is_constant(line))
 		return same(line->of[0], trial_of(line));
 	if (!table_cut(line, cut_words, &words))
 		return varying_fits(line);
@@ -240,7 +240,7 @@ static char *compare_text(const struct column *whole)
 	bool even = table_cut(whole, cut_lines, &lines);
 	const struct spans *trial = &lines.of[whole->goldens];
 
-	if (!is_steady(whole) && (!even || only_order_varies(&lines))) {
+	if (!is_constant(whole) && (!even || only_order_varies(&lines))) {
 		if (even ? hash_in_any_order(trial) == hash_in_any_order(&lines.of[0])
 			 : varying_fits(whole))
 			return NULL;
@@ -298,7 +298,7 @@ char *output_diff_compare(const struct artifact *const *goldens, size_t count,
 			  const struct artifact *trial)
 {
 	struct column whole = { .goldens = MIN(count, MAX_GOLDENS) };
-	bool text = true, kept = trial->content.length == trial->size, steady = true;
+	bool text = true, kept = trial->content.length == trial->size, constant = true;
 	uint64_t min = UINT64_MAX, max = 0;
 
 	for (size_t i = 0; i < whole.goldens; i++) {
@@ -307,14 +307,15 @@ char *output_diff_compare(const struct artifact *const *goldens, size_t count,
 		whole.of[i] = content_of(goldens[i]);
 		text = text && is_text(whole.of[i]);
 		kept &= goldens[i]->content.length == goldens[i]->size;
-		steady &= goldens[i]->hash == goldens[0]->hash;
+		constant &= goldens[i]->hash == goldens[0]->hash;
 		min = MIN(min, goldens[i]->size);
 		max = MAX(max, goldens[i]->size);
 	}
 	whole.of[whole.goldens] = content_of(trial);
 	if (kept && text)
 		return compare_text(&whole);
-	if (!steady && (kept && min == max ? bytes_fit(&whole) : size_fits(trial->size, min, max)))
+	if (!constant &&
+	    (kept && min == max ? bytes_fit(&whole) : size_fits(trial->size, min, max)))
 		return NULL;
 	return describe_size(trial->size, goldens[0]->size);
 }

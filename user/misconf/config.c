@@ -8,7 +8,7 @@
 #include <glob.h>
 #include <sys/stat.h>
 
-#define SECTION_JOINT " > "
+#define SECTION_SEPARATOR " > "
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 struct loader {
@@ -50,21 +50,21 @@ static int read_content(const struct loader *loader, struct config_file *file, s
 	return error_sys(err, "the configuration file %s", path);
 }
 
-static int choose_dialect(const struct target_config *settings, const char *text,
-			  struct syntax_options *out, struct error *err)
+static int choose_syntax(const struct target_config *settings, const char *text,
+			 struct syntax_options *out, struct error *err)
 {
 	out->lens = settings->lens;
-	out->syntax = out->lens ? SYNTAX_LENS : syntax_guess(settings->file, text);
+	out->syntax = out->lens ? SYNTAX_AUGEAS : syntax_guess(settings->file, text);
 	if (settings->syntax && syntax_named(settings->syntax, &out->syntax, err) < 0)
 		return -1;
-	if (out->syntax == SYNTAX_LENS && !out->lens) {
+	if (out->syntax == SYNTAX_AUGEAS && !out->lens) {
 		error_fill(err, EINVAL, "Augeas needs the name of a lens");
 		return error_hint(err, "give one, such as Sshd.lns, with --lens");
 	}
 	if (settings->delimiter && !*settings->delimiter)
 		return error_set(err, "the delimiter is empty");
 	out->delimiter = settings->delimiter ? settings->delimiter
-					     : syntax_usual_delimiter(out->syntax, text);
+					     : syntax_default_delimiter(out->syntax, text);
 	out->ending = settings->ending ? settings->ending : "";
 	if (out->syntax == SYNTAX_NGINX || out->syntax == SYNTAX_NGINX_TESTS)
 		out->ending = ";";
@@ -182,9 +182,8 @@ static int load_file(struct loader *loader, const char *path, const char *within
 	file->within = xstrdup(within);
 	if (read_content(loader, file, err) < 0)
 		return -1;
-	if ((config->files.count == 1 &&
-	     choose_dialect(&config->target->config, file->content.bytes, &config->syntax_options,
-			    err) < 0) ||
+	if ((config->files.count == 1 && choose_syntax(&config->target->config, file->content.bytes,
+						       &config->syntax_options, err) < 0) ||
 	    syntax_parse(&config->syntax_options, file->content.bytes, file->content.length,
 			 &file->parsed, err) < 0)
 		return error_wrap(err, "%s", path);
@@ -212,7 +211,7 @@ int config_load(const struct target *target, bool inside, struct config *out, st
 int config_without_file(const struct target *target, struct config *out, struct error *err)
 {
 	out->target = target;
-	return choose_dialect(&target->config, "", &out->syntax_options, err);
+	return choose_syntax(&target->config, "", &out->syntax_options, err);
 }
 
 void config_free(struct config *config)
@@ -237,7 +236,7 @@ char *config_section_path(const struct config_file *file, size_t section)
 			section ? file->parsed.sections.items[section].name : file->within;
 		AUTO_FREE char *inner = path;
 
-		path = xformat("%s%s%s", name, *name && *inner ? SECTION_JOINT : "", inner);
+		path = xformat("%s%s%s", name, *name && *inner ? SECTION_SEPARATOR : "", inner);
 		if (!section)
 			return path;
 	}
@@ -250,19 +249,19 @@ bool config_section_matches(const char *path, const char *wanted)
 	if (!*path || !length)
 		return !*path && (!length || strcasecmp(wanted, "main") == 0);
 	for (const char *at = path; at;) {
-		const char *next = strstr(at, SECTION_JOINT);
+		const char *next = strstr(at, SECTION_SEPARATOR);
 
 		/* "location" names "location /x" too. */
 		if (strncasecmp(at, wanted, length) == 0 &&
-		    (!at[length] || (at[length] == ' ' && !strstr(at + length, SECTION_JOINT))))
+		    (!at[length] || (at[length] == ' ' && !strstr(at + length, SECTION_SEPARATOR))))
 			return true;
-		at = next ? next + strlen(SECTION_JOINT) : NULL;
+		at = next ? next + strlen(SECTION_SEPARATOR) : NULL;
 	}
 	return false;
 }
 
-static bool spot_matches(const struct config *config, struct entry_ref ref,
-			 const struct locator *locator)
+static bool entry_matches(const struct config *config, struct entry_ref ref,
+			  const struct locator *locator)
 {
 	if (!syntax_same_key(config->syntax_options.syntax, ref.entry->key, locator->key))
 		return false;
@@ -271,7 +270,7 @@ static bool spot_matches(const struct config *config, struct entry_ref ref,
 	return !locator->section || config_section_matches(path, locator->section);
 }
 
-static int merit(struct entry_ref ref, const struct locator *locator)
+static int match_score(struct entry_ref ref, const struct locator *locator)
 {
 	const char *value = ref.entry->value, *word = locator->first_word;
 	bool same_word = word && strncasecmp(value, word, strlen(word)) == 0 &&
@@ -287,7 +286,7 @@ struct entry_ref config_find(const struct config *config, const struct locator *
 	int max = 0;
 
 	VEC_EACH(ref, &config->refs) {
-		int found = spot_matches(config, *ref, locator) ? merit(*ref, locator) : 0;
+		int found = entry_matches(config, *ref, locator) ? match_score(*ref, locator) : 0;
 
 		/* The last setting wins; but of the comments, the first tends to be the default. */
 		if (found > max || (found && found == max && !ref->entry->commented)) {

@@ -26,7 +26,8 @@ static char *bytes_between(struct entry_ref ref, size_t start, size_t end)
 }
 
 /* From the key's first byte to the value's last. */
-static char *spell(const struct config *config, struct entry_ref ref, const struct change *change)
+static char *format_setting(const struct config *config, struct entry_ref ref,
+			    const struct change *change)
 {
 	const struct entry *entry = is_set(ref) ? ref.entry : NULL;
 	AUTO_FREE char *own =
@@ -42,7 +43,7 @@ static char *spell(const struct config *config, struct entry_ref ref, const stru
 
 char *edit_render(const struct config *config, struct entry_ref ref, const struct change *change)
 {
-	if (config->syntax_options.syntax == SYNTAX_LENS)
+	if (config->syntax_options.syntax == SYNTAX_AUGEAS)
 		return xstrdup(change->value);
 	if (config->syntax_options.syntax == SYNTAX_XML) {
 		AUTO_FREE char *key = xml_escaped(change->key ? change->key : change->locator.key);
@@ -50,7 +51,7 @@ char *edit_render(const struct config *config, struct entry_ref ref, const struc
 
 		return xformat("<property><name>%s</name><value>%s</value></property>", key, value);
 	}
-	AUTO_FREE char *line = spell(config, ref, change);
+	AUTO_FREE char *line = format_setting(config, ref, change);
 
 	return xformat("%s%s", line, config->syntax_options.ending);
 }
@@ -71,11 +72,11 @@ static void replace(const struct config *config, struct entry_ref ref, const str
 	struct splice *splice = VEC_ADD(&out->list);
 
 	*splice = (struct splice){ ref.file, entry->value_bytes, NULL, entry->line };
-	if (config->syntax_options.syntax == SYNTAX_LENS) {
+	if (config->syntax_options.syntax == SYNTAX_AUGEAS) {
 		splice->insert = xstrdup(change->value);
 	} else if (config->syntax_options.syntax != SYNTAX_XML) {
 		splice->cut.start = entry->key_bytes.start;
-		splice->insert = spell(config, ref, change);
+		splice->insert = format_setting(config, ref, change);
 	} else if (change->key) {
 		splice->cut = entry->key_bytes;
 		splice->insert = xml_escaped(change->key);

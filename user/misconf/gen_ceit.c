@@ -170,13 +170,13 @@ static void add_typing_errors(const struct generator_ctx *ctx)
 	add(ctx, "delete_value", "");
 }
 
-static void add_slips(const struct generator_ctx *ctx)
+static void add_key_errors(const struct generator_ctx *ctx)
 {
 	const struct syntax_options *syntax_options = ctx->params->syntax_options;
 	const char *key = ctx->params->option->key;
 	bool is_ascii = isgraph((unsigned char)*key) && *key != '~';
 
-	if (syntax_options->syntax == SYNTAX_LENS)
+	if (syntax_options->syntax == SYNTAX_AUGEAS)
 		return;
 	mutant_add_key(ctx, "omission", xstrdup(""), NULL);
 	mutant_add_key(ctx, "mispelling_parameter",
@@ -195,7 +195,7 @@ void generate_conferr(const struct generator_ctx *ctx)
 	add_typing_errors(ctx);
 	mutant_add_value(ctx, "change_case_value", other_case(ctx->text));
 	if (ctx->index + 1 == ctx->params->option->parts.texts.count)
-		add_slips(ctx);
+		add_key_errors(ctx);
 }
 
 void generate_confdiagdetector(const struct generator_ctx *ctx)

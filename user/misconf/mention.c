@@ -59,7 +59,7 @@ static bool is_common(const char *value)
 			      value, strlen(value));
 }
 
-static bool names_value(const char *line, const char *quoted)
+static bool mentions_value(const char *line, const char *quoted)
 {
 	size_t length = strlen(quoted);
 	bool in_quotes = length >= 2 && strchr("\"'", *quoted) && quoted[length - 1] == *quoted;
@@ -111,13 +111,13 @@ static void stem_line(struct sb_stemmer *stemmer, const char *line, struct strin
 	}
 }
 
-static bool stand_together(const struct strings *wanted, const struct strings *said)
+static bool occur_together(const struct strings *wanted, const struct strings *words)
 {
 	size_t reach = wanted->count + MAX_WORDS_BETWEEN;
 
-	for (size_t first = 0; wanted->count && first < said->count; first++) {
-		const struct strings near = { said->items + first, MIN(said->count - first, reach),
-					      0 };
+	for (size_t first = 0; wanted->count && first < words->count; first++) {
+		const struct strings near = { words->items + first,
+					      MIN(words->count - first, reach), 0 };
 		size_t found = 0;
 
 		while (found < wanted->count && strings_find(&near, wanted->items[found]) >= 0)
@@ -128,50 +128,49 @@ static bool stand_together(const struct strings *wanted, const struct strings *s
 	return false;
 }
 
-static bool names_words(const char *line, const char *key)
+static bool mentions_words(const char *line, const char *key)
 {
 	AUTO(sb_stemmer_delete_at)
 	struct sb_stemmer *stemmer = xcheck(sb_stemmer_new("english", NULL));
 	AUTO(strings_free) struct strings wanted = { 0 };
-	AUTO(strings_free) struct strings said = { 0 };
+	AUTO(strings_free) struct strings words = { 0 };
 	size_t length = strlen(key);
 
 	stem_key(stemmer, key, &wanted);
-	stem_line(stemmer, line, &said);
+	stem_line(stemmer, line, &words);
 	/* One word may be two: "max number of clients" for maxclients. */
 	for (size_t cut = MIN_WORD; wanted.count == 1 && cut + MIN_WORD <= length; cut++) {
 		AUTO(strings_free) struct strings halves = { 0 };
 
 		add_stem(stemmer, key, cut, &halves);
 		add_stem(stemmer, key + cut, length - cut, &halves);
-		if (stand_together(&halves, &said))
+		if (occur_together(&halves, &words))
 			return true;
 	}
-	return stand_together(&wanted, &said);
+	return occur_together(&wanted, &words);
 }
 
-static bool names_line(const char *line, const struct mention_keys *culprit)
+static bool mentions_line(const char *line, const struct mention_keys *keys)
 {
-	AUTO_FREE char *place = xformat("%s:%" PRIu64, path_last(culprit->file), culprit->line);
-	AUTO_FREE char *in_brackets =
-		xformat("%s(%" PRIu64 ")", path_last(culprit->file), culprit->line);
+	AUTO_FREE char *place = xformat("%s:%" PRIu64, path_last(keys->file), keys->line);
+	AUTO_FREE char *in_brackets = xformat("%s(%" PRIu64 ")", path_last(keys->file), keys->line);
 	AUTO_FREE char *phrase =
-		xformat("(?i)\\bline(?: number| no\\.?)?[ :#=]*%" PRIu64 "\\b", culprit->line);
+		xformat("(?i)\\bline(?: number| no\\.?)?[ :#=]*%" PRIu64 "\\b", keys->line);
 
-	return culprit->line && (find_token(line, line, place, "") || strstr(line, in_brackets) ||
-				 pattern_occurs(phrase, line, strlen(line)));
+	return keys->line && (find_token(line, line, place, "") || strstr(line, in_brackets) ||
+			      pattern_occurs(phrase, line, strlen(line)));
 }
 
-enum mention mention_of(const struct mention_keys *culprit, const char *line)
+enum mention mention_of(const struct mention_keys *keys, const char *line)
 {
-	if (find_token(line, line, culprit->key, ".-/") ||
-	    find_token(line, line, culprit->wrong_key, ".-/"))
+	if (find_token(line, line, keys->key, ".-/") ||
+	    find_token(line, line, keys->wrong_key, ".-/"))
 		return MENTION_KEY;
-	if (names_value(line, culprit->value))
+	if (mentions_value(line, keys->value))
 		return MENTION_VALUE;
-	if (names_words(line, culprit->key))
+	if (mentions_words(line, keys->key))
 		return MENTION_WORDS;
-	return names_line(line, culprit) ? MENTION_LINE : MENTION_NONE;
+	return mentions_line(line, keys) ? MENTION_LINE : MENTION_NONE;
 }
 
 const char *mention_name(enum mention mention)

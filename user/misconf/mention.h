@@ -21,5 +21,5 @@ enum mention {
 };
 
 /* The plainest way in which it does. The line is without its time stamp. */
-enum mention mention_of(const struct mention_keys *culprit, const char *line);
+enum mention mention_of(const struct mention_keys *keys, const char *line);
 const char *mention_name(enum mention mention);

@@ -51,16 +51,16 @@ static bool take_value(struct config_option *option, const char *value)
 	return true;
 }
 
-static int read_value(struct json_cursor place, struct config_option *option, struct error *err)
+static int read_value(struct json_cursor cursor, struct config_option *option, struct error *err)
 {
 	AUTO(strings_free) struct strings texts = { 0 };
 	size_t wanted = option->constraints.list.count;
 
-	if (json_object_is_type(place.value, json_type_int))
-		strings_add(&texts, json_object_get_string(place.value));
-	else if (json_get_strings(place, &texts, err) < 0)
+	if (json_object_is_type(cursor.value, json_type_int))
+		strings_add(&texts, json_object_get_string(cursor.value));
+	else if (json_get_strings(cursor, &texts, err) < 0)
 		return -1;
-	if (!texts.count || (!json_length(place) && take_value(option, texts.items[0])))
+	if (!texts.count || (!json_length(cursor) && take_value(option, texts.items[0])))
 		return 0;
 	VEC_EACH(text, &texts)
 		parts_add(&option->parts, *text);
@@ -68,35 +68,35 @@ static int read_value(struct json_cursor place, struct config_option *option, st
 		return 0;
 	error_fill(err, EINVAL, "the constraint is for %zu part%s, which the value does not have",
 		   wanted, plural(wanted));
-	return json_error_at(place, err);
+	return json_error_at(cursor, err);
 }
 
-static int read_option(struct json_cursor place, struct config_option *option, struct error *err)
+static int read_option(struct json_cursor cursor, struct config_option *option, struct error *err)
 {
 	static const char *const keys[] = { "key",	 "type", "value", "section",
 					    "read_back", "note", NULL };
 	const char *key = NULL, *type = NULL, *section = NULL;
-	bool is_bare = json_object_is_type(place.value, json_type_string);
-	struct json_cursor key_place = is_bare ? place : json_member(place, "key");
+	bool is_bare = json_object_is_type(cursor.value, json_type_string);
+	struct json_cursor key_cursor = is_bare ? cursor : json_member(cursor, "key");
 
 	option->read_back = true;
-	if ((!is_bare && json_expect_keys(place, keys, err) < 0) ||
-	    json_require(key_place, err) < 0 || json_get_string(key_place, &key, err) < 0 ||
-	    json_get_string(json_member(place, "type"), &type, err) < 0 ||
-	    json_get_string(json_member(place, "section"), &section, err) < 0 ||
-	    json_get_bool(json_member(place, "read_back"), &option->read_back, err) < 0)
+	if ((!is_bare && json_expect_keys(cursor, keys, err) < 0) ||
+	    json_require(key_cursor, err) < 0 || json_get_string(key_cursor, &key, err) < 0 ||
+	    json_get_string(json_member(cursor, "type"), &type, err) < 0 ||
+	    json_get_string(json_member(cursor, "section"), &section, err) < 0 ||
+	    json_get_bool(json_member(cursor, "read_back"), &option->read_back, err) < 0)
 		return -1;
 	if (!key || !*key || isspace((unsigned char)*key) ||
 	    isspace((unsigned char)key[strlen(key) - 1])) {
 		error_fill(err, EINVAL, "the key is empty, or starts or ends with a blank");
-		return json_error_at(key_place, err);
+		return json_error_at(key_cursor, err);
 	}
 	option->key = xstrdup(key);
 	option->type = type ? xstrdup(type) : NULL;
 	option->section = section ? xstrdup(section) : NULL;
 	if (type && constraints_parse(type, &option->constraints, err) < 0)
-		return error_wrap(err, "%s (%s)", place.path, key);
-	return read_value(json_member(place, "value"), option, err);
+		return error_wrap(err, "%s (%s)", cursor.path, key);
+	return read_value(json_member(cursor, "value"), option, err);
 }
 
 int option_check(struct json_cursor entry, struct error *err)
@@ -129,7 +129,7 @@ static void infer_type(struct config_option *option)
 	constraints_parse(option->type, &option->constraints, &(struct error){ 0 });
 }
 
-static void check_place(const struct config *config, struct config_option *option)
+static void check_editable(const struct config *config, struct config_option *option)
 {
 	const struct change change = { .locator = option_locator(option), .value = "" };
 	AUTO(splices_free) struct splices splices = { 0 };
@@ -162,7 +162,7 @@ static void bind_option(const struct config *config, struct config_option *optio
 	}
 	if (!option->type)
 		infer_type(option);
-	check_place(config, option);
+	check_editable(config, option);
 }
 
 /* In these blocks of nginx's, the lines are data. */

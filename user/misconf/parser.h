@@ -28,4 +28,4 @@ void parse_lines(struct parser *parser);
 void parse_nginx(struct parser *parser);
 void parse_nginx_tests(struct parser *parser);
 int parse_xml(struct parser *parser, struct error *err);
-int parse_with_lens(struct parser *parser, struct error *err);
+int parse_augeas(struct parser *parser, struct error *err);

@@ -10,9 +10,14 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char *const names[] = {
-	[SYNTAX_LINES] = "lines",   [SYNTAX_INI] = "ini",     [SYNTAX_PROPERTIES] = "properties",
-	[SYNTAX_APACHE] = "apache", [SYNTAX_NGINX] = "nginx", [SYNTAX_NGINX_TESTS] = "nginx-tests",
-	[SYNTAX_XML] = "xml",	    [SYNTAX_LENS] = "augeas",
+	[SYNTAX_LINES] = "lines",
+	[SYNTAX_INI] = "ini",
+	[SYNTAX_PROPERTIES] = "properties",
+	[SYNTAX_APACHE] = "apache",
+	[SYNTAX_NGINX] = "nginx",
+	[SYNTAX_NGINX_TESTS] = "nginx-tests",
+	[SYNTAX_XML] = "xml",
+	[SYNTAX_AUGEAS] = "augeas",
 };
 
 int syntax_named(const char *name, enum syntax *out, struct error *err)
@@ -30,24 +35,25 @@ int syntax_named(const char *name, enum syntax *out, struct error *err)
 			       "give lines, ini, properties, apache, nginx, xml or augeas", err);
 }
 
-static bool holds(const char *text, const char *pattern)
+static bool matches(const char *text, const char *pattern)
 {
 	return pattern_occurs(pattern, text, strlen(text));
 }
 
 enum syntax syntax_guess(const char *path, const char *text)
 {
-	if (holds(path, "(?i)\\.xml$") ||
-	    holds(text, "^(?:\\xef\\xbb\\xbf)?\\s*<(?:\\?xml|configuration)"))
+	if (matches(path, "(?i)\\.xml$") ||
+	    matches(text, "^(?:\\xef\\xbb\\xbf)?\\s*<(?:\\?xml|configuration)"))
 		return SYNTAX_XML;
-	if (holds(path, "(?i)\\.properties$"))
+	if (matches(path, "(?i)\\.properties$"))
 		return SYNTAX_PROPERTIES;
-	if (holds(text, "(?m)^(?:\\xef\\xbb\\xbf)?[ \\t]*\\[[^]\\n]+\\][ \\t\\r]*(?:[#;]|$)") ||
-	    holds(path, "(?i)\\.(?:ini|cnf)$"))
+	if (matches(text, "(?m)^(?:\\xef\\xbb\\xbf)?[ \\t]*\\[[^]\\n]+\\][ \\t\\r]*(?:[#;]|$)") ||
+	    matches(path, "(?i)\\.(?:ini|cnf)$"))
 		return SYNTAX_INI;
-	if (holds(text, "(?m)^[ \\t]*</\\w+>") || holds(path_last(path), "(?i)^(?:httpd|apache)"))
+	if (matches(text, "(?m)^[ \\t]*</\\w+>") ||
+	    matches(path_last(path), "(?i)^(?:httpd|apache)"))
 		return SYNTAX_APACHE;
-	if (holds(text, "(?m)^[ \\t]*\\w+[ \\t][^#=\\n]*;[ \\t\\r]*$|^[ \\t]*\\w+[ \\t]*\\{"))
+	if (matches(text, "(?m)^[ \\t]*\\w+[ \\t][^#=\\n]*;[ \\t\\r]*$|^[ \\t]*\\w+[ \\t]*\\{"))
 		return SYNTAX_NGINX;
 	return SYNTAX_LINES;
 }
@@ -81,7 +87,7 @@ static const char *vote(const char *text, const char *prefix, bool with_blank)
 	return votes[best] ? delimiters[best] : NULL;
 }
 
-const char *syntax_usual_delimiter(enum syntax syntax, const char *text)
+const char *syntax_default_delimiter(enum syntax syntax, const char *text)
 {
 	bool is_lines = syntax == SYNTAX_LINES;
 	const char *found = NULL;
@@ -191,22 +197,22 @@ void parser_close_section(struct parser *parser, size_t at)
 
 bool parser_is_default(const char *key, const char *value, bool plainly)
 {
-	if (!holds(key, "^[A-Za-z](?:[\\w.-]*\\w)?$") ||
-	    holds(key, "^(?:e\\.g|i\\.e|https?|if|is|to|or|of|in|at|and|than)$") ||
-	    holds(value, "<[^>]*>|\\.\\.\\.|[a-z)][.,:?]$"))
+	if (!matches(key, "^[A-Za-z](?:[\\w.-]*\\w)?$") ||
+	    matches(key, "^(?:e\\.g|i\\.e|https?|if|is|to|or|of|in|at|and|than)$") ||
+	    matches(value, "<[^>]*>|\\.\\.\\.|[a-z)][.,:?]$"))
 		return false;
 	if (plainly)
 		return true;
 	/* With only a blank between key and value, any sentence would do. */
 	if (!*value ||
-	    holds(value, "(?i)(?:^|\\s)(?:the|an?|is|are|to|of|in|for|and|or|if|be|it|by|that|this|"
-			 "with|can|will|as|not|when|which|you)(?:\\s|$)|, |(?:\\S+\\s+){5}"))
+	    matches(value,
+		    "(?i)(?:^|\\s)(?:the|an?|is|are|to|of|in|for|and|or|if|be|it|by|that|this|"
+		    "with|can|will|as|not|when|which|you)(?:\\s|$)|, |(?:\\S+\\s+){5}"))
 		return false;
-	if (holds(key, "^[a-z][a-z0-9]*[-_.]|^[A-Z][A-Za-z]*[a-z][A-Z]"))
+	if (matches(key, "^[a-z][a-z0-9]*[-_.]|^[A-Z][A-Za-z]*[a-z][A-Z]"))
 		return true;
-	return holds(key, "^[a-z]") &&
-	       holds(value,
-		     "(?i)^(?:yes|no|on|off|true|false|-?\\d\\S*|/\\S+|\"[^\"]*\")(?: \\d\\S*)*$");
+	return matches(key, "^[a-z]") && matches(value, "(?i)^(?:yes|no|on|off|true|false|-?\\d\\S*"
+							"|/\\S+|\"[^\"]*\")(?: \\d\\S*)*$");
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -221,7 +227,7 @@ static int compare_entries(const void *a, const void *b)
 static void number_lines(const struct parser *parser)
 {
 	bool by_key = parser->syntax_options->syntax != SYNTAX_XML &&
-		      parser->syntax_options->syntax != SYNTAX_LENS;
+		      parser->syntax_options->syntax != SYNTAX_AUGEAS;
 	size_t at = 0, line = 1;
 
 	VEC_SORT(&parser->out->entries, compare_entries);
@@ -251,8 +257,8 @@ int syntax_parse(const struct syntax_options *syntax_options, const char *bytes,
 	parser_open_section(&parser, (struct range){ 0 });
 	if (syntax_options->syntax == SYNTAX_XML)
 		result = parse_xml(&parser, err);
-	else if (syntax_options->syntax == SYNTAX_LENS)
-		result = parse_with_lens(&parser, err);
+	else if (syntax_options->syntax == SYNTAX_AUGEAS)
+		result = parse_augeas(&parser, err);
 	else if (syntax_options->syntax == SYNTAX_NGINX)
 		parse_nginx(&parser);
 	else if (syntax_options->syntax == SYNTAX_NGINX_TESTS)

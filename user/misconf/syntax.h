@@ -16,7 +16,7 @@ enum syntax {
 	SYNTAX_NGINX,
 	SYNTAX_NGINX_TESTS, /* the configurations inside a Perl file of nginx's test suite */
 	SYNTAX_XML,
-	SYNTAX_LENS,
+	SYNTAX_AUGEAS,
 };
 
 struct syntax_options {
@@ -65,7 +65,7 @@ void parsed_config_free(struct parsed_config *parsed);
 int syntax_named(const char *name, enum syntax *out, struct error *err);
 /* From the file's name and looks. */
 enum syntax syntax_guess(const char *path, const char *text);
-const char *syntax_usual_delimiter(enum syntax syntax, const char *text);
+const char *syntax_default_delimiter(enum syntax syntax, const char *text);
 /* The one that the file has, if the dialect's does not fit its options; or NULL. */
 const char *syntax_detect_mismatch(const struct syntax_options *syntax_options, const char *text,
 				   const struct parsed_config *parsed);

@@ -6,7 +6,7 @@
 
 #define LIBRARY "libaugeas.so.0"
 #define TREE "/tree"
-#define TROUBLE "/augeas/text" TREE "/error"
+#define ERROR_NODE "/augeas/text" TREE "/error"
 
 /* Loaded only when needed: with the libraries behind it, it would slow the start of each command.
  */
@@ -49,11 +49,11 @@ static void library_close(struct library *library)
 		library->close(library->handle);
 }
 
-static int refuse_text(const struct library *library, const char *lens, struct error *err)
+static int explain_failure(const struct library *library, const char *lens, struct error *err)
 {
 	const char *line = NULL;
 
-	if (library->get(library->handle, TROUBLE "/line", &line) == 1 && line)
+	if (library->get(library->handle, ERROR_NODE "/line", &line) == 1 && line)
 		return error_set(err, "line %s: the lens %s does not accept it", line, lens);
 	error_fill(err, ENOENT, "Augeas has no lens %s", lens);
 	return error_hint(err, "name a module of /usr/share/augeas/lenses/dist, such as Sshd.lns");
@@ -78,7 +78,7 @@ static void add_node(struct parser *parser, const struct library *library, const
 	entry->key = xstrdup(path + strlen(TREE "/"));
 }
 
-int parse_with_lens(struct parser *parser, struct error *err)
+int parse_augeas(struct parser *parser, struct error *err)
 {
 	AUTO(library_close) struct library library = { 0 };
 	const char *name = parser->syntax_options->lens;
@@ -90,7 +90,7 @@ int parse_with_lens(struct parser *parser, struct error *err)
 		return -1;
 	library.set(library.handle, "/text", parser->text + parser->start);
 	if (library.text_store(library.handle, lens, "/text", TREE) < 0)
-		return refuse_text(&library, lens, err);
+		return explain_failure(&library, lens, err);
 
 	int count = library.match(library.handle, TREE "//*", &paths);
 

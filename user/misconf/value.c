@@ -10,7 +10,7 @@
 	"(?i)^[ \\t]+(?:[kmgt]b|bytes?|(?:milli|micro)?seconds?|minutes?|hours?|days?|weeks?)"     \
 	"(?=\\s|$)"
 
-static bool holds(const char *text, const char *pattern)
+static bool matches(const char *text, const char *pattern)
 {
 	return pattern_occurs(pattern, text, strlen(text));
 }
@@ -51,17 +51,17 @@ static size_t word_length(const char *text)
 void value_split(const char *value, struct parts *out)
 {
 	do {
-		size_t joint = strspn(value, SPACES), length = word_length(value + joint);
-		AUTO_FREE char *word = xstrndup(value + joint, length);
-		char *port = holds(word, "^(?:\\d+\\.){3}\\d+:\\d+$") ? strchr(word, ':') : NULL;
+		size_t gap = strspn(value, SPACES), length = word_length(value + gap);
+		AUTO_FREE char *word = xstrndup(value + gap, length);
+		char *port = matches(word, "^(?:\\d+\\.){3}\\d+:\\d+$") ? strchr(word, ':') : NULL;
 
-		strings_take(&out->separators, xstrndup(value, joint));
+		strings_take(&out->separators, xstrndup(value, gap));
 		strings_take(&out->texts, xstrndup(word, port ? (size_t)(port - word) : length));
 		if (port) {
 			strings_add(&out->separators, ":");
 			strings_add(&out->texts, port + 1);
 		}
-		value += joint + length;
+		value += gap + length;
 	} while (*value);
 }
 
@@ -130,7 +130,7 @@ const char *value_infer_type(const char *key, const char *part)
 	AUTO_FREE char *value = value_unquoted(part);
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
-		if (holds(value, rows[i].value) && holds(key, rows[i].key))
+		if (matches(value, rows[i].value) && matches(key, rows[i].key))
 			return rows[i].type;
 	return "STR";
 }

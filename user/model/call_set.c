@@ -80,7 +80,7 @@ static int add_matching(struct call_set *set, const char *pattern, unsigned abis
 	return added ? 0 : error_code(err, ENOENT, "no system call matches /%s", pattern);
 }
 
-static int refuse_name(const char *name, struct error *err)
+static int error_unknown_name(const char *name, struct error *err)
 {
 	struct suggestion nearest = { .typed = name };
 	const struct syscall *call = syscall_named(name);
@@ -96,7 +96,7 @@ static int refuse_name(const char *name, struct error *err)
 		error_fill(err, ENOENT, "unknown class of system calls \"%s\"", name);
 		suggestion_hint(&nearest, "there are %file, %desc, %net, %process and more", err);
 	} else {
-		syscall_refuse(name, err);
+		syscall_error_unknown(name, err);
 		err->code = ENOENT;
 	}
 	return -1;
@@ -112,7 +112,7 @@ static int add_named(struct call_set *set, const char *name, unsigned abis, stru
 		    (classes[i].also_bare && strcmp(name, classes[i].name + 1) == 0))
 			mask = classes[i].mask;
 	if (!all && !mask)
-		return add_call(set, syscall_named(name), abis) ? 0 : refuse_name(name, err);
+		return add_call(set, syscall_named(name), abis) ? 0 : error_unknown_name(name, err);
 	for (size_t i = 0; i < syscall_count(); i++)
 		if (all || syscall_at(i)->classes & mask)
 			add_call(set, syscall_at(i), abis);

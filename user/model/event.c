@@ -50,7 +50,7 @@ static void put_outcome(struct json_object *object, const struct event *event)
 		json_put_real(object, "duration", clock_seconds(event->duration_ns), 6);
 }
 
-static void put_particulars(struct json_object *object, const struct event *event)
+static void put_details(struct json_object *object, const struct event *event)
 {
 	switch (event->type) {
 	case EVENT_FAULT:
@@ -89,7 +89,7 @@ struct json_object *event_to_json(const struct event *event, uint64_t start_ns)
 	json_put_string(object, "type", types[event->type]);
 	if (event->call)
 		json_put_string(object, "syscall", event->call->name);
-	put_particulars(object, event);
+	put_details(object, event);
 	json_put_int(object, "pid", event->pid);
 	json_put_int(object, "tid", event->tid);
 	if (event->inner_tid != event->tid) {

@@ -59,7 +59,7 @@ PARSER(parse_signal)
 	return signal_parse(value, &rule->signal, err);
 }
 
-PARSER(parse_stand_in)
+PARSER(parse_replacement_call)
 {
 	rule->replacement_call = syscall_named(value);
 	if (rule->replacement_call && rule->replacement_call->classes & CLASS_PURE)
@@ -160,7 +160,7 @@ PARSER(parse_probability)
 	return parse_real(value, 0, 1, &rule->probability, err);
 }
 
-PARSER(parse_cap)
+PARSER(parse_count)
 {
 	return parse_decimal(value, 1, UINT64_MAX, &rule->max_faults, err);
 }
@@ -231,12 +231,12 @@ static const struct option options[] = {
 	{ "poke_enter", parse_pokes, AT_ENTRY, ACTION },
 	{ "poke_exit", parse_pokes, AT_EXIT, ACTION },
 	{ "short", parse_short, 0, ACTION },
-	{ "syscall", parse_stand_in, 0, 0 },
+	{ "syscall", parse_replacement_call, 0, 0 },
 	{ "after", parse_after, 0, BARE },
 	{ "when", parse_when, 0, REPEATS },
 	{ "scope", parse_scope, 0, 0 },
 	{ "prob", parse_probability, 0, 0 },
-	{ "count", parse_cap, 0, 0 },
+	{ "count", parse_count, 0, 0 },
 	{ "comm", parse_comm, 0, VERBATIM },
 	{ "fd", parse_fd, 0, 0 },
 	{ "site", parse_site, 0, VERBATIM },
@@ -256,7 +256,7 @@ struct parser {
 };
 
 /* In a loose spelling, trims `part` in place and puts it in lower case. */
-static char *tidy(const struct parser *parser, char *part, bool keep_case)
+static char *normalize(const struct parser *parser, char *part, bool keep_case)
 {
 	if (parser->spelling == SPELLING_EXACT)
 		return part;
@@ -288,7 +288,7 @@ static const struct option *find_option(const char *name, struct error *err)
 
 static int parse_option(struct parser *parser, struct rule *rule, char *field, struct error *err)
 {
-	const char *name = tidy(parser, strsep(&field, "="), false);
+	const char *name = normalize(parser, strsep(&field, "="), false);
 
 	if (!*name && !field)
 		return 0;
@@ -309,8 +309,8 @@ static int parse_option(struct parser *parser, struct rule *rule, char *field, s
 	parser->seen |= bit;
 	parser->has_action |= option->traits & ACTION;
 	if (field)
-		field = tidy(parser, field,
-			     option->traits & VERBATIM || option->parse == parse_error);
+		field = normalize(parser, field,
+				  option->traits & VERBATIM || option->parse == parse_error);
 	return option->parse(rule, option, field, err) < 0 ? error_wrap(err, "%s", name) : 0;
 }
 
@@ -351,7 +351,8 @@ static int parse_calls(const struct parser *parser, char *text, struct rule *rul
 	AUTO(text_free) struct text set = { 0 };
 
 	for (char *item = NULL; (item = strsep(&text, ","));)
-		text_format(&set, "%s%s", tidy(parser, item, strchr(item, '/')), text ? "," : "");
+		text_format(&set, "%s%s", normalize(parser, item, strchr(item, '/')),
+			    text ? "," : "");
 	return call_set_parse(text_string(&set), &rule->calls, err);
 }
 
@@ -364,9 +365,9 @@ int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, 
 	if (strlen(text) > MAX_RULE)
 		return error_set(err, "the rule is longer than the limit of %d bytes", MAX_RULE);
 	*out = (struct rule){ .first = 1, .last = UINT64_MAX, .step = 1, .probability = 1 };
-	out->text = xstrdup(tidy(&parser, copy, true));
+	out->text = xstrdup(normalize(&parser, copy, true));
 
-	const char *kind = tidy(&parser, strsep(&rest, "="), false);
+	const char *kind = normalize(&parser, strsep(&rest, "="), false);
 
 	parser.is_fault = strcmp(kind, "fault") == 0;
 	if (!rest || (!parser.is_fault && strcmp(kind, "inject") != 0)) {

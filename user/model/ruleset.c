@@ -29,27 +29,27 @@ void ruleset_add_paths(struct ruleset *set, size_t first, const struct strings *
 	}
 }
 
-static void anchor(struct strings *paths)
+static void resolve_paths(struct strings *paths)
 {
-	struct strings anchored = { 0 };
+	struct strings resolved = { 0 };
 
 	VEC_EACH(path, paths) {
 		AUTO_FREE char *written = path_absolute(*path);
 		AUTO_FREE char *real = path_resolve(written);
 
-		strings_add(&anchored, written);
+		strings_add(&resolved, written);
 		if (strcmp(written, real) != 0)
-			strings_add(&anchored, real);
+			strings_add(&resolved, real);
 	}
 	strings_free(paths);
-	*paths = anchored;
+	*paths = resolved;
 }
 
 void ruleset_resolve_paths(struct ruleset *set)
 {
 	VEC_EACH(rule, &set->rules) {
-		anchor(&rule->paths);
-		anchor(&rule->except);
+		resolve_paths(&rule->paths);
+		resolve_paths(&rule->except);
 	}
 }
 

@@ -12,17 +12,17 @@
 #define ERESTARTNOHAND 514 /* start again, unless a signal handler runs */
 
 /* After a refusal. Fails unless there is no need to seize the thread. */
-static int explain_refusal(pid_t tid, struct error *err)
+static int explain_seize_error(pid_t tid, struct error *err)
 {
 	AUTO(text_free) struct text status = { 0 };
-	struct proc_stat facts;
+	struct proc_stat stat_fields;
 	int code = errno;
 
 	process_read(tid, "status", &status);
 	long other = process_status_number(&status, "TracerPid");
 
-	if (code == ESRCH || other == getpid() || !proc_stat_read(tid, &facts) ||
-	    strchr("ZX", facts.state))
+	if (code == ESRCH || other == getpid() || !proc_stat_read(tid, &stat_fields) ||
+	    strchr("ZX", stat_fields.state))
 		return 0;
 	if (other > 0) {
 		error_fill(err, EBUSY, "process %ld is tracing thread %d already", other, tid);
@@ -37,12 +37,12 @@ static int explain_refusal(pid_t tid, struct error *err)
 
 static int seize_thread(struct tracer *tracer, pid_t tid, struct error *err)
 {
-	if (map_get(&tracer->tracees, tid) || map_get(&tracer->refused, tid))
+	if (map_get(&tracer->tracees, tid) || map_get(&tracer->unseizable, tid))
 		return 0;
 	if (ptrace(PTRACE_SEIZE, tid, NULL, (long)TRACER_OPTIONS) < 0) {
-		if (explain_refusal(tid, err) == 0)
+		if (explain_seize_error(tid, err) == 0)
 			return 0;
-		map_put(&tracer->refused, tid, tracer);
+		map_put(&tracer->unseizable, tid, tracer);
 		tracer->engine.program->header.losses.unseized++;
 		return -1;
 	}
@@ -51,26 +51,26 @@ static int seize_thread(struct tracer *tracer, pid_t tid, struct error *err)
 	struct tracee *tracee = tracee_new(tid);
 
 	tracee_read_comm(tracee);
-	tracee->interrupted = tracer->look_again = true;
+	tracee->interrupted = tracer->rescan = true;
 	tracer->interrupted++;
 	map_put(&tracer->tracees, tid, tracee);
 	return 0;
 }
 
 /* Takes the new processes; when `thorough`, also the new threads of known ones. */
-static int seize_all(struct tracer *tracer, bool thorough, struct error *err)
+static int seize_all(struct tracer *tracer, bool all_threads, struct error *err)
 {
 	AUTO(pids_free) struct pids pids = { 0 };
 	int result = 0;
 
-	attach_target_processes(tracer->subject, tracer->engine.fd, &pids);
+	attach_target_processes(tracer->target, tracer->engine.fd, &pids);
 	MAP_EACH(entry, &tracer->tracees) {
 		struct tracee *tracee = entry->value;
 
-		tracee->moved_out = tracer->subject->cgroup.path && !pids_have(&pids, tracee->pid);
+		tracee->moved_out = tracer->target->cgroup.path && !pids_have(&pids, tracee->pid);
 	}
 	VEC_EACH(pid, &pids.list) {
-		if (!thorough && map_get(&tracer->tracees, *pid))
+		if (!all_threads && map_get(&tracer->tracees, *pid))
 			continue;
 		AUTO_FREE char *directory = xformat("/proc/%d/task", *pid);
 		AUTO(pids_free) struct pids threads = { 0 };
@@ -86,19 +86,19 @@ static int seize_all(struct tracer *tracer, bool thorough, struct error *err)
 	return error_hint(err, "in a container, run sysfault with --pid=host");
 }
 
-int tracer_attach(struct engine *engine, const struct attach_target *subject, struct error *err)
+int tracer_attach(struct engine *engine, const struct attach_target *target, struct error *err)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
-	tracer->subject = subject;
+	tracer->target = target;
 	engine_disarm_sync(engine);
-	unwinder_set_root(tracer->unwinder, subject->root);
-	if (subject->cgroup.path)
+	unwinder_set_root(tracer->unwinder, target->root);
+	if (target->cgroup.path)
 		engine->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	return seize_all(tracer, true, err);
 }
 
-static bool has_news(int inotify)
+static bool drain_inotify(int inotify)
 {
 	char events[4096];
 	bool any = false;
@@ -112,16 +112,16 @@ static bool has_news(int inotify)
  * A thread that was in the middle of a fork when it was seized has an untraced child. By the time
  * that the thread stops the child is there to be seen, so each seizure is followed by another look.
  */
-uint64_t tracer_look(struct tracer *tracer)
+uint64_t tracer_seize_new_threads(struct tracer *tracer)
 {
-	bool thorough = tracer->look_again && !tracer->interrupted;
-	bool has_cgroup = tracer->subject->cgroup.path;
-	struct error counted;
+	bool all_threads = tracer->rescan && !tracer->interrupted;
+	bool has_cgroup = tracer->target->cgroup.path;
+	struct error ignored;
 
-	if (has_news(tracer->engine.fd) || thorough ||
+	if (drain_inotify(tracer->engine.fd) || all_threads ||
 	    (has_cgroup && clock_now() >= tracer->next_poll_ns)) {
-		tracer->look_again &= !thorough;
-		seize_all(tracer, thorough, &counted);
+		tracer->rescan &= !all_threads;
+		seize_all(tracer, all_threads, &ignored);
 		tracer->next_poll_ns = clock_now() + POLL_INTERVAL;
 	}
 	return has_cgroup ? tracer->next_poll_ns : NEVER;
@@ -146,7 +146,7 @@ void tracer_detach(struct engine *engine)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
-	tracer->leaving = true;
+	tracer->detaching = true;
 	fd_close(&engine->fd);
 	MAP_EACH(entry, &tracer->tracees)
 		ptrace(PTRACE_INTERRUPT, (pid_t)entry->key, NULL, NULL);
@@ -156,5 +156,6 @@ bool tracer_is_idle(const struct engine *engine)
 {
 	const struct tracer *tracer = (const struct tracer *)engine;
 
-	return tracer->leaving ? !tracer->tracees.count : !tracer->look_again && !tracer->held;
+	return tracer->detaching ? !tracer->tracees.count
+				 : !tracer->rescan && !tracer->delayed_count;
 }

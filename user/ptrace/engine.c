@@ -43,10 +43,10 @@ static bool records_processes(const struct tracer *tracer)
 /* A tracee that was killed meanwhile fails this, and its end arrives as usual. */
 static void resume(const struct tracer *tracer, const struct tracee *tracee, int signal)
 {
-	bool at_calls = tracee->in_call || (tracer->subject && !tracer->leaving);
+	bool at_calls = tracee->in_call || (tracer->target && !tracer->detaching);
 
 	/* It is let go between calls only, and each stop cancels the interruption before it. */
-	if (tracer->leaving)
+	if (tracer->detaching)
 		ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
 	ptrace(at_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, NULL, (long)signal);
 }
@@ -57,26 +57,26 @@ static void resume_after(struct tracer *tracer, struct tracee *tracee, uint64_t 
 		resume(tracer, tracee, 0);
 		return;
 	}
-	tracee->held_until = clock_now() + delay;
-	tracer->held++;
+	tracee->delayed_until = clock_now() + delay;
+	tracer->delayed_count++;
 }
 
-static void forget(struct tracer *tracer, pid_t tid)
+static void remove_tracee(struct tracer *tracer, pid_t tid)
 {
 	struct tracee *tracee = map_remove(&tracer->tracees, tid);
 
-	tracer->held -= tracee && tracee->held_until;
+	tracer->delayed_count -= tracee && tracee->delayed_until;
 	tracer->interrupted -= tracee && tracee->interrupted;
 	tracee_free(tracee);
 }
 
 /* A child's first stop may come before its parent's report of the fork, so that is not needed. */
-static struct tracee *meet(struct tracer *tracer, pid_t tid)
+static struct tracee *add_tracee(struct tracer *tracer, pid_t tid)
 {
 	struct tracee *tracee = tracee_new(tid);
 
 	map_put(&tracer->tracees, tid, tracee);
-	if (tracer->run.record || tracer->subject)
+	if (tracer->run.record || tracer->target)
 		tracee_read_comm(tracee);
 	if (tracee->pid == tid && records_processes(tracer)) {
 		struct event event = tracee_event(tracee, EVENT_START);
@@ -101,12 +101,12 @@ static struct tracee *replace_leader(struct tracer *tracer, struct tracee *leade
 	thread->tid = leader->tid;
 	thread->inner_tid = leader->inner_tid;
 	tracer_call_abandoned(tracer, leader);
-	forget(tracer, leader->tid);
+	remove_tracee(tracer, leader->tid);
 	map_put(&tracer->tracees, thread->tid, thread);
 	return thread;
 }
 
-static void execed(struct tracer *tracer, struct tracee *tracee)
+static void on_exec(struct tracer *tracer, struct tracee *tracee)
 {
 	unsigned long former = 0;
 
@@ -115,7 +115,7 @@ static void execed(struct tracer *tracer, struct tracee *tracee)
 		tracee = replace_leader(tracer, tracee, (pid_t)former);
 	unwinder_forget(tracer->unwinder, tracee->pid);
 	tracee->started = true;
-	if (tracer->run.record || tracer->subject)
+	if (tracer->run.record || tracer->target)
 		tracee_read_comm(tracee);
 	if (records_processes(tracer)) {
 		AUTO_FREE char *program = process_link(tracee->tid, "exe");
@@ -132,7 +132,7 @@ static bool is_stop_signal(int signal)
 	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
-static void signalled(struct tracer *tracer, struct tracee *tracee, int signal)
+static void on_signal(struct tracer *tracer, struct tracee *tracee, int signal)
 {
 	bool harmless = is_stop_signal(signal) || signal == SIGCHLD || signal == SIGCONT ||
 			signal == SIGURG || signal == SIGWINCH;
@@ -152,7 +152,7 @@ static void signalled(struct tracer *tracer, struct tracee *tracee, int signal)
 	resume(tracer, tracee, signal);
 }
 
-static void ended(struct tracer *tracer, struct tracee *tracee, int wait_status)
+static void on_process_exit(struct tracer *tracer, struct tracee *tracee, int wait_status)
 {
 	tracer_call_abandoned(tracer, tracee);
 	if (tracee->tid == tracee->pid) {
@@ -163,7 +163,7 @@ static void ended(struct tracer *tracer, struct tracee *tracee, int wait_status)
 			tracer_emit(tracer, &event);
 		unwinder_forget(tracer->unwinder, tracee->pid);
 	}
-	forget(tracer, tracee->tid);
+	remove_tracee(tracer, tracee->tid);
 }
 
 /* Returns whether the tracee has been let go. */
@@ -172,14 +172,14 @@ static bool stopped_while_attached(struct tracer *tracer, struct tracee *tracee,
 	bool between_calls = wait_status >> 16 == PTRACE_EVENT_STOP;
 
 	if (between_calls && WSTOPSIG(wait_status) == SIGTRAP &&
-	    (tracee->interrupted || tracer->leaving))
+	    (tracee->interrupted || tracer->detaching))
 		tracer_hide_interruption(tracee);
 	tracer->interrupted -= tracee->interrupted;
 	tracee->interrupted = false;
-	if (!between_calls || !tracer->leaving)
+	if (!between_calls || !tracer->detaching)
 		return false;
 	ptrace(PTRACE_DETACH, tracee->tid, NULL, NULL);
-	forget(tracer, tracee->tid);
+	remove_tracee(tracer, tracee->tid);
 	return true;
 }
 
@@ -191,14 +191,14 @@ static bool handle_wait(struct engine *engine, pid_t tid, int wait_status)
 
 	if (!WIFSTOPPED(wait_status)) {
 		if (tracee)
-			ended(tracer, tracee, wait_status);
+			on_process_exit(tracer, tracee, wait_status);
 		return true;
 	}
-	if (!tracee && event != PTRACE_EVENT_STOP && !tracer->subject)
+	if (!tracee && event != PTRACE_EVENT_STOP && !tracer->target)
 		return true; /* a child of ours that is not traced */
 	if (!tracee)
-		tracee = meet(tracer, tid);
-	if (tracer->subject && stopped_while_attached(tracer, tracee, wait_status))
+		tracee = add_tracee(tracer, tid);
+	if (tracer->target && stopped_while_attached(tracer, tracee, wait_status))
 		return false;
 	tracer->view_is_current = false;
 	if (event == PTRACE_EVENT_STOP && is_stop_signal(signal)) {
@@ -209,30 +209,30 @@ static bool handle_wait(struct engine *engine, pid_t tid, int wait_status)
 	if (event == PTRACE_EVENT_SECCOMP)
 		resume_after(tracer, tracee, tracer_call_entered(tracer, tracee));
 	else if (event == PTRACE_EVENT_EXEC)
-		execed(tracer, tracee);
+		on_exec(tracer, tracee);
 	else if (event)
 		resume(tracer, tracee, 0);
 	else if (signal == CALL_STOP)
 		resume_after(tracer, tracee, tracer_call_stopped(tracer, tracee));
 	else
-		signalled(tracer, tracee, signal);
+		on_signal(tracer, tracee, signal);
 	return false;
 }
 
-static uint64_t release_held(struct tracer *tracer)
+static uint64_t resume_delayed(struct tracer *tracer)
 {
-	bool over = tracer->engine.program->header.state == SF_DISARMED;
+	bool disarmed = tracer->engine.program->header.state == SF_DISARMED;
 	uint64_t now = clock_now(), next = NEVER;
 
 	MAP_EACH(entry, &tracer->tracees) {
 		struct tracee *tracee = entry->value;
 
-		if (tracee->held_until && (over || tracee->held_until <= now)) {
-			tracee->held_until = 0;
-			tracer->held--;
+		if (tracee->delayed_until && (disarmed || tracee->delayed_until <= now)) {
+			tracee->delayed_until = 0;
+			tracer->delayed_count--;
 			resume(tracer, tracee, 0);
-		} else if (tracee->held_until && tracee->held_until < next) {
-			next = tracee->held_until;
+		} else if (tracee->delayed_until && tracee->delayed_until < next) {
+			next = tracee->delayed_until;
 		}
 	}
 	return next;
@@ -246,10 +246,11 @@ static uint64_t poll_engine(struct engine *engine)
 		tracer->run.sink.flush(tracer->run.sink.context);
 	tracer->unflushed = false;
 
-	uint64_t release = tracer->held ? release_held(tracer) : NEVER;
-	uint64_t look = tracer->subject && !tracer->leaving ? tracer_look(tracer) : NEVER;
+	uint64_t release = tracer->delayed_count ? resume_delayed(tracer) : NEVER;
+	uint64_t scan =
+		tracer->target && !tracer->detaching ? tracer_seize_new_threads(tracer) : NEVER;
 
-	return release < look ? release : look;
+	return release < scan ? release : scan;
 }
 
 static const struct stack *stop_and_unwind(struct engine *engine, pid_t tid)
@@ -284,11 +285,11 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	if (compile_rules(run->rules, engine->program, &tracer->paths, err) < 0)
 		return -1;
 	tracer->run = *run;
-	tracer->watched = ruleset_calls(run->rules);
-	call_set_add(&tracer->watched, syscall_named("io_uring_setup"));
+	tracer->stop_calls = ruleset_calls(run->rules);
+	call_set_add(&tracer->stop_calls, syscall_named("io_uring_setup"));
 	for (size_t i = 0; run->record & SF_RECORD_CALLS && i < syscall_count(); i++)
 		if (!run->recorded_calls || call_set_includes(run->recorded_calls, syscall_at(i)))
-			call_set_add(&tracer->watched, syscall_at(i));
+			call_set_add(&tracer->stop_calls, syscall_at(i));
 	if (run->record & SF_RECORD_STATS && !engine->stats)
 		engine->stats = NEW(struct sf_stats);
 	engine->program->header.state = SF_ARMED;
@@ -314,7 +315,7 @@ static int add_child(struct engine *engine, pid_t pid, struct error *err)
 
 static int pre_exec(struct engine *engine)
 {
-	return filter_install(&((struct tracer *)engine)->watched);
+	return seccomp_filter_install(&((struct tracer *)engine)->stop_calls);
 }
 
 /* With the tracer gone, the filter would fail every watched call, so no child may live on. */
@@ -323,9 +324,9 @@ static void close_tracer(struct engine *engine)
 	struct tracer *tracer = (struct tracer *)engine;
 
 	MAP_EACH(entry, &tracer->tracees)
-		if (!tracer->subject)
+		if (!tracer->target)
 			kill((pid_t)entry->key, SIGKILL);
-	map_free(&tracer->refused, NULL);
+	map_free(&tracer->unseizable, NULL);
 	fd_close(&engine->fd);
 	if (!tracer->recorder)
 		free(engine->stats);

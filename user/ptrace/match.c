@@ -60,7 +60,7 @@ static __u64 sf_host_site(struct sf_call *call)
 
 static __u64 sf_host_length(struct sf_call *call)
 {
-	return shorten_length(&stopped(call)->tracee->call);
+	return short_io_length(&stopped(call)->tracee->call);
 }
 
 static struct stopped_call call_of(struct tracer *tracer, struct tracee *tracee)
@@ -75,28 +75,29 @@ static struct stopped_call call_of(struct tracer *tracer, struct tracee *tracee)
 	return here;
 }
 
-void tracer_watch_fault(struct tracer *tracer, struct tracee *tracee)
+void tracer_count_fault(struct tracer *tracer, struct tracee *tracee)
 {
 	/* The thread is stopped, so all that it did before is there to be told first. */
 	if (tracer->recorder)
 		engine_flush(tracer->recorder);
-	sf_note_fault(tracer->engine.stats, tracee->tid, compile_call_index(&tracee->call),
-		      tracee->rule - tracer->run.rules->rules.items);
+	sf_stats_add_fault(tracer->engine.stats, tracee->tid, compile_call_index(&tracee->call),
+			   tracee->rule - tracer->run.rules->rules.items);
 }
 
-void tracer_watch_return(struct tracer *tracer, struct tracee *tracee)
+void tracer_count_return(struct tracer *tracer, struct tracee *tracee)
 {
 	struct sf_program *program = tracer->engine.program;
 	struct sf_stats *stats = tracer->engine.stats;
 	struct stopped_call here = call_of(tracer, tracee);
 	struct event error = tracee->call;
-	enum sf_result_class ending = sf_ending_of(sf_info(program, &here.call), error.result);
+	enum sf_result_class result_class =
+		sf_classify_result(sf_info(program, &here.call), error.result);
 
-	sf_count_call(stats, 0, here.call.index, ending);
-	if (ending != SF_RESULT_WAIT)
-		sf_note_health(program, stats, &here.call, ending, SF_MAX_RULES);
+	sf_count_call(stats, 0, here.call.index, result_class);
+	if (result_class != SF_RESULT_WAIT)
+		sf_update_health(program, stats, &here.call, result_class, SF_MAX_RULES);
 	error.type = EVENT_ERROR;
-	if (ending == SF_RESULT_ERROR && sf_may_sample(stats, here.call.index, error.result))
+	if (result_class == SF_RESULT_ERROR && sf_may_sample(stats, here.call.index, error.result))
 		tracer_emit(tracer, &error);
 }
 
@@ -105,7 +106,7 @@ const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee)
 	struct stopped_call here = call_of(tracer, tracee);
 
 	if (tracer->engine.program->header.state != SF_ARMED || tracee->moved_out ||
-	    (tracer->subject && after_prefix(tracee->comm, SF_RUNTIME_NAME)))
+	    (tracer->target && after_prefix(tracee->comm, SF_RUNTIME_NAME)))
 		return NULL;
 	int winner = sf_match(tracer->engine.program, &here.call, SF_MAX_RULES);
 

@@ -41,7 +41,7 @@ static void emit_abi(struct filter *filter, const struct call_set *calls, enum a
 			last++;
 		emit(filter, BPF_JMP | BPF_JGE | BPF_K, marks.number_bits | first, 0, 2);
 		emit(filter, BPF_JMP | BPF_JGT | BPF_K, marks.number_bits | last, 1, 0);
-		emit(filter, BPF_RET | BPF_K, SECCOMP_RET_TRACE | FILTER_MARK, 0, 0);
+		emit(filter, BPF_RET | BPF_K, SECCOMP_RET_TRACE | SECCOMP_FILTER_MARK, 0, 0);
 	}
 	filter->code[skip].k = filter->length - skip - 1;
 }
@@ -55,7 +55,7 @@ static int install(struct filter *filter)
 			    &program);
 }
 
-int filter_install(const struct call_set *calls)
+int seccomp_filter_install(const struct call_set *calls)
 {
 	struct filter filter;
 

@@ -3,9 +3,9 @@
 
 #include "model/call_set.h"
 
-#define FILTER_MARK                                                                                \
+#define SECCOMP_FILTER_MARK                                                                        \
 	0x5346 /* the SECCOMP_RET_DATA of our stops; a target's own filter has others              \
 		*/
 
 /* Installs it in the calling thread. Returns -1 and sets errno. */
-int filter_install(const struct call_set *calls);
+int seccomp_filter_install(const struct call_set *calls);

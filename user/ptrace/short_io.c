@@ -64,7 +64,7 @@ static struct saved_word piece_length(const struct event *call, const struct vec
 	return in_memory(call, vector->address, 2 * i + 1);
 }
 
-uint64_t shorten_length(const struct event *call)
+uint64_t short_io_length(const struct event *call)
 {
 	int arg = syscall_find_arg(call->call, "n");
 	struct vector vector = find_vector(call);
@@ -76,13 +76,13 @@ uint64_t shorten_length(const struct event *call)
 }
 
 static void change(const struct event *call, struct saved_word word, uint64_t value,
-		   struct shortening *out)
+		   struct short_io_undo *out)
 {
 	out->saved[out->count++] = word;
 	put(call, word, value);
 }
 
-void shorten_apply(const struct event *call, uint64_t length, struct shortening *out)
+void short_io_apply(const struct event *call, uint64_t length, struct short_io_undo *out)
 {
 	int arg = syscall_find_arg(call->call, "n");
 	struct vector vector = find_vector(call);
@@ -102,9 +102,9 @@ void shorten_apply(const struct event *call, uint64_t length, struct shortening 
 	}
 }
 
-void shorten_undo(const struct event *call, struct shortening *shortening)
+void short_io_restore(const struct event *call, struct short_io_undo *short_io)
 {
-	for (size_t i = 0; i < shortening->count; i++)
-		put(call, shortening->saved[i], shortening->saved[i].value);
-	shortening->count = 0;
+	for (size_t i = 0; i < short_io->count; i++)
+		put(call, short_io->saved[i], short_io->saved[i].value);
+	short_io->count = 0;
 }

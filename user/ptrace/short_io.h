@@ -9,13 +9,13 @@ struct saved_word {
 	uint64_t address, value;
 };
 
-struct shortening {
+struct short_io_undo {
 	struct saved_word saved[2];
 	size_t count;
 };
 
 /* How many bytes the stopped call asks to move; 0 if it moves none. */
-uint64_t shorten_length(const struct event *call);
-void shorten_apply(const struct event *call, uint64_t length, struct shortening *out);
+uint64_t short_io_length(const struct event *call);
+void short_io_apply(const struct event *call, uint64_t length, struct short_io_undo *out);
 /* Programs rely on the kernel leaving their registers and their iovecs as they were. */
-void shorten_undo(const struct event *call, struct shortening *shortening);
+void short_io_restore(const struct event *call, struct short_io_undo *short_io);

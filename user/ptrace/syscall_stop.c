@@ -66,7 +66,7 @@ static void record_fault(struct tracer *tracer, struct tracee *tracee)
 	fault.type = EVENT_FAULT;
 	fault.rule = tracee->rule;
 	if (tracer->engine.stats) {
-		tracer_watch_fault(tracer, tracee);
+		tracer_count_fault(tracer, tracee);
 		fault.stack = tracer_stack(tracer, tracee);
 	}
 	tracer_emit(tracer, &fault);
@@ -113,7 +113,7 @@ static void skip_before_filter(struct tracee *tracee, int64_t result)
 				syscall_named("getpid")->number[abi] | arch_marks(abi).number_bits);
 }
 
-static bool acts_at_exit(const struct rule *rule)
+static bool has_exit_action(const struct rule *rule)
 {
 	VEC_EACH(poke, &rule->pokes)
 		if (poke->phase == AT_EXIT)
@@ -129,19 +129,19 @@ static void inject(const struct tracer *tracer, struct tracee *tracee)
 
 	poke(tracee, AT_ENTRY);
 	if (rule->short_length)
-		shorten_apply(&tracee->call, rule->short_length, &tracee->shortening);
+		short_io_apply(&tracee->call, rule->short_length, &tracee->short_io);
 	if (rule->result_kind != RESULT_REAL && !rule->after) {
 		if (rule->replacement_call && rule->replacement_call->number[abi] >= 0)
 			arch_set_number(tracee->tid, rule->replacement_call->number[abi] |
 							     arch_marks(abi).number_bits);
-		else if (tracer->subject)
+		else if (tracer->target)
 			skip_before_filter(tracee, rule->result);
 		else
 			skip(tracee, rule->result);
 	}
 	if (rule->signal)
 		tgkill(tracee->pid, tracee->tid, rule->signal);
-	tracee->in_call |= acts_at_exit(rule);
+	tracee->in_call |= has_exit_action(rule);
 }
 
 static bool is_recorded(const struct tracer *tracer, const struct event *call)
@@ -153,8 +153,8 @@ static bool is_recorded(const struct tracer *tracer, const struct event *call)
 }
 
 /* A seccomp stop starts with the same fields as an entry stop. */
-static uint64_t entered(struct tracer *tracer, struct tracee *tracee,
-			const struct __ptrace_syscall_info *info)
+static uint64_t on_entry(struct tracer *tracer, struct tracee *tracee,
+			 const struct __ptrace_syscall_info *info)
 {
 	unsigned record = tracer->run.record;
 
@@ -168,8 +168,7 @@ static uint64_t entered(struct tracer *tracer, struct tracee *tracee,
 		if (tracee->call.call->number[ABI_64] == SYS_io_uring_setup)
 			tracer->engine.program->header.losses.io_urings++;
 		/* It may rename the thread. */
-		tracee->in_call |=
-			tracer->subject && tracee->call.call->number[ABI_64] == SYS_prctl;
+		tracee->in_call |= tracer->target && tracee->call.call->number[ABI_64] == SYS_prctl;
 		return 0;
 	}
 	if (record & SF_RECORD_FAULTS)
@@ -184,8 +183,8 @@ uint64_t tracer_call_entered(struct tracer *tracer, struct tracee *tracee)
 
 	if (!tracee->started || !read_stop(tracee, &info))
 		return 0;
-	if (info.seccomp.ret_data == FILTER_MARK)
-		return entered(tracer, tracee, &info);
+	if (info.seccomp.ret_data == SECCOMP_FILTER_MARK)
+		return on_entry(tracer, tracee, &info);
 	/* The target's own filter asks for a tracer. Without us it would get this. */
 	skip(tracee, -ENOSYS);
 	return 0;
@@ -209,7 +208,7 @@ static uint64_t returned(struct tracer *tracer, struct tracee *tracee, int64_t r
 	call->returned = true;
 	call->result = call->abi == ABI_32 ? (int32_t)result : result;
 	if (rule) {
-		shorten_undo(call, &tracee->shortening);
+		short_io_restore(call, &tracee->short_io);
 		poke(tracee, AT_EXIT);
 		if (rule->result_kind != RESULT_REAL)
 			arch_set_result(tracee->tid, call->result = rule->result);
@@ -218,7 +217,7 @@ static uint64_t returned(struct tracer *tracer, struct tracee *tracee, int64_t r
 		tracee_read_comm(tracee);
 	record_call(tracer, tracee);
 	if (!rule && tracer->engine.stats && !tracer->recorder)
-		tracer_watch_return(tracer, tracee);
+		tracer_count_return(tracer, tracee);
 	return rule ? rule->delay_ns[AT_EXIT] : 0;
 }
 
@@ -229,7 +228,7 @@ uint64_t tracer_call_stopped(struct tracer *tracer, struct tracee *tracee)
 	if (!read_stop(tracee, &info))
 		return 0;
 	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
-		return tracer->subject ? entered(tracer, tracee, &info) : 0;
+		return tracer->target ? on_entry(tracer, tracee, &info) : 0;
 	return tracee->in_call ? returned(tracer, tracee, info.exit.rval) : 0;
 }
 

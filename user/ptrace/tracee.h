@@ -24,9 +24,9 @@ struct tracee {
 	char text[SF_DATA_SIZE];
 	struct stack stack;
 	const struct rule *rule; /* that fired on it; or NULL */
-	struct shortening shortening;
+	struct short_io_undo short_io;
 
-	uint64_t held_until; /* while a delay keeps it stopped; else 0 */
+	uint64_t delayed_until; /* while a delay keeps it stopped; else 0 */
 };
 
 struct tracee *tracee_new(pid_t tid);

@@ -16,10 +16,10 @@ struct tracer {
 	struct engine engine;
 	struct engine_run run;
 	struct strings paths; /* behind the bits of the rules' path masks */
-	struct call_set watched;
+	struct call_set stop_calls;
 	const struct syscall *calls[SF_MAX_CALLS]; /* by SF_CALL_INDEX, once seen */
 	struct map tracees;			   /* by tid */
-	size_t held;				   /* how many of them a delay keeps stopped */
+	size_t delayed_count;			   /* how many of them a delay keeps stopped */
 	bool unflushed;
 	struct unwinder *unwinder;
 	struct thread_view view;
@@ -27,10 +27,10 @@ struct tracer {
 	struct engine *recorder; /* keeps the watch in our place; or NULL */
 
 	/* A running target takes no filter, so it stops as each call starts and as it ends. */
-	const struct attach_target *subject;
-	struct map refused; /* threads that could not be seized */
-	size_t interrupted; /* tracees that were seized, and have not stopped yet */
-	bool look_again, leaving;
+	const struct attach_target *target;
+	struct map unseizable; /* threads that could not be seized */
+	size_t interrupted;    /* tracees that were seized, and have not stopped yet */
+	bool rescan, detaching;
 	uint64_t next_poll_ns;
 };
 
@@ -44,15 +44,15 @@ const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tra
 const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee);
 
 /* The tracee's call got a fault; or it got none, and has returned. */
-void tracer_watch_fault(struct tracer *tracer, struct tracee *tracee);
-void tracer_watch_return(struct tracer *tracer, struct tracee *tracee);
+void tracer_count_fault(struct tracer *tracer, struct tracee *tracee);
+void tracer_count_return(struct tracer *tracer, struct tracee *tracee);
 
 /* tracer_attach.c */
-int tracer_attach(struct engine *engine, const struct attach_target *subject, struct error *err);
+int tracer_attach(struct engine *engine, const struct attach_target *target, struct error *err);
 void tracer_detach(struct engine *engine);
 bool tracer_is_idle(const struct engine *engine);
 /* Seizes newcomers. Returns when to call it again. */
-uint64_t tracer_look(struct tracer *tracer);
+uint64_t tracer_seize_new_threads(struct tracer *tracer);
 /* The tracee's stop has cut a call short. Has the kernel repeat the ones that it would not. */
 void tracer_hide_interruption(const struct tracee *tracee);
 

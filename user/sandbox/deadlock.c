@@ -16,23 +16,23 @@ static bool is_untimed_descriptor(pid_t pid, int number)
 {
 	AUTO_FD int process = (int)syscall(SYS_pidfd_open, pid, 0);
 	AUTO_FD int fd = (int)syscall(SYS_pidfd_getfd, process, number, 0);
-	static const int limits[] = { SO_RCVTIMEO, SO_SNDTIMEO };
+	static const int timeouts[] = { SO_RCVTIMEO, SO_SNDTIMEO };
 	struct stat info;
 
 	if (fd < 0 || fstat(fd, &info) < 0)
 		return false;
-	for (size_t i = 0; S_ISSOCK(info.st_mode) && i < COUNT_OF(limits); i++) {
-		struct timeval limit;
-		socklen_t size = sizeof(limit);
+	for (size_t i = 0; S_ISSOCK(info.st_mode) && i < COUNT_OF(timeouts); i++) {
+		struct timeval timeout;
+		socklen_t size = sizeof(timeout);
 
-		if (getsockopt(fd, SOL_SOCKET, limits[i], &limit, &size) < 0 || limit.tv_sec ||
-		    limit.tv_usec)
+		if (getsockopt(fd, SOL_SOCKET, timeouts[i], &timeout, &size) < 0 ||
+		    timeout.tv_sec || timeout.tv_usec)
 			return false;
 	}
 	return S_ISSOCK(info.st_mode) || S_ISFIFO(info.st_mode) || !(info.st_mode & S_IFMT);
 }
 
-static bool waits_without_limit(const struct scanned_thread *thread)
+static bool blocks_indefinitely(const struct scanned_thread *thread)
 {
 	uint64_t args[PROC_SCAN_ARGS];
 	const struct syscall *call = thread_blocked_call(thread->tid, args);
@@ -74,24 +74,24 @@ static bool has_tcp_timer(const char *table)
 	return false;
 }
 
-uint64_t blocked_state_hash(const struct proc_scan *census)
+uint64_t blocked_state_hash(const struct proc_scan *scan)
 {
-	uint64_t mark = HASH_START;
+	uint64_t hash = HASH_START;
 
-	VEC_EACH(thread, &census->threads)
+	VEC_EACH(thread, &scan->threads)
 		if (thread->state != 'S')
 			return 0;
-	VEC_EACH(thread, &census->threads) {
+	VEC_EACH(thread, &scan->threads) {
 		AUTO(text_free) struct text status = { 0 };
 
 		if (process_read(thread->tid, "status", &status) < 0 ||
-		    !waits_without_limit(thread))
+		    !blocks_indefinitely(thread))
 			return 0;
-		mark = hash_number(hash_number(mark, thread->tid),
+		hash = hash_number(hash_number(hash, thread->tid),
 				   process_status_number(&status, "voluntary_ctxt_switches:"));
 	}
-	if (!census->threads.count || has_tcp_timer("/proc/net/tcp") ||
+	if (!scan->threads.count || has_tcp_timer("/proc/net/tcp") ||
 	    has_tcp_timer("/proc/net/tcp6"))
 		return 0;
-	return mark;
+	return hash;
 }

@@ -14,4 +14,4 @@
  * 0 unless all threads sleep so. Otherwise a number that changes whenever one of them runs: the
  * sandbox is dormant if two looks in a row give the same.
  */
-uint64_t blocked_state_hash(const struct proc_scan *census);
+uint64_t blocked_state_hash(const struct proc_scan *scan);

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PATIENCE (30 * SECOND)
+#define TIMEOUT (30 * SECOND)
 
 static int write_a_file(UNUSED void *context, UNUSED int scratch, struct error *err)
 {
@@ -25,7 +25,7 @@ static int try_sandbox(struct error *err)
 	const struct sandbox_settings settings = { .directory = "/tmp",
 						   .writable = &nothing,
 						   .disk = 1 << 20 };
-	const struct sandbox_run run = { .body = write_a_file, .deadline = clock_now() + PATIENCE };
+	const struct sandbox_run run = { .body = write_a_file, .deadline = clock_now() + TIMEOUT };
 	AUTO(sandbox_close) struct sandbox sandbox = { 0 };
 	AUTO_FD int scratch = -1;
 

@@ -10,17 +10,17 @@ static uint64_t field(const struct strings *fields, size_t index)
 	return index < fields->count ? strtoull(fields->items[index], NULL, 0) : 0;
 }
 
-static bool count_thread(struct proc_scan *census, pid_t pid, pid_t tid)
+static bool count_thread(struct proc_scan *scan, pid_t pid, pid_t tid)
 {
 	struct proc_stat stat;
 
 	if (!proc_stat_read_thread(pid, tid, &stat) || strchr("ZX", stat.state))
 		return false;
-	*VEC_ADD(&census->threads) = (struct scanned_thread){ pid, tid, stat.state, stat.cpu_ns };
+	*VEC_ADD(&scan->threads) = (struct scanned_thread){ pid, tid, stat.state, stat.cpu_ns };
 	return true;
 }
 
-static void count_process(struct proc_scan *census, pid_t pid)
+static void count_process(struct proc_scan *scan, pid_t pid)
 {
 	AUTO_FREE char *tasks = xformat("/proc/%d/task", pid);
 	AUTO(strings_free) struct strings tids = { 0 };
@@ -30,11 +30,11 @@ static void count_process(struct proc_scan *census, pid_t pid)
 
 	dir_list(AT_FDCWD, tasks, &tids);
 	VEC_EACH(tid, &tids)
-		alive |= count_thread(census, pid, (pid_t)strtol(*tid, NULL, 10));
-	census->processes += alive;
+		alive |= count_thread(scan, pid, (pid_t)strtol(*tid, NULL, 10));
+	scan->processes += alive;
 	process_read(pid, "statm", &memory);
 	strings_split(&pages, text_string(&memory), " ");
-	census->resident += (field(&pages, 1) - field(&pages, 2)) * getpagesize();
+	scan->resident += (field(&pages, 1) - field(&pages, 2)) * getpagesize();
 }
 
 static int compare_threads(const void *a, const void *b)
@@ -44,26 +44,26 @@ static int compare_threads(const void *a, const void *b)
 	return one->pid != other->pid ? one->pid - other->pid : one->tid - other->tid;
 }
 
-void proc_scan(struct proc_scan *census)
+void proc_scan(struct proc_scan *scan)
 {
 	AUTO(strings_free) struct strings names = { 0 };
 
-	census->threads.count = census->processes = census->resident = 0;
+	scan->threads.count = scan->processes = scan->resident = 0;
 	dir_list(AT_FDCWD, "/proc", &names);
 	VEC_EACH(name, &names) {
 		pid_t pid = (pid_t)strtol(*name, NULL, 10);
 
 		if (pid > 1)
-			count_process(census, pid);
+			count_process(scan, pid);
 	}
-	VEC_SORT(&census->threads, compare_threads);
+	VEC_SORT(&scan->threads, compare_threads);
 }
 
-uint32_t proc_scan_descriptors(const struct proc_scan *census)
+uint32_t proc_scan_descriptors(const struct proc_scan *scan)
 {
 	uint32_t count = 0;
 
-	VEC_EACH(thread, &census->threads) {
+	VEC_EACH(thread, &scan->threads) {
 		AUTO_FREE char *directory = xformat("/proc/%d/fd", thread->pid);
 		AUTO(strings_free) struct strings names = { 0 };
 
@@ -89,7 +89,7 @@ const struct syscall *thread_blocked_call(pid_t tid, uint64_t args[PROC_SCAN_ARG
 	return syscall_numbered(ABI_64, field(&fields, 0));
 }
 
-void proc_scan_free(struct proc_scan *census)
+void proc_scan_free(struct proc_scan *scan)
 {
-	VEC_FREE(&census->threads);
+	VEC_FREE(&scan->threads);
 }

@@ -21,8 +21,8 @@ struct proc_scan {
 };
 
 /* Replaces what `census` held. */
-void proc_scan(struct proc_scan *census);
-uint32_t proc_scan_descriptors(const struct proc_scan *census);
+void proc_scan(struct proc_scan *scan);
+uint32_t proc_scan_descriptors(const struct proc_scan *scan);
 /* The 64-bit call that a thread is blocked in, or NULL. `args` may be NULL. */
 const struct syscall *thread_blocked_call(pid_t tid, uint64_t args[PROC_SCAN_ARGS]);
-void proc_scan_free(struct proc_scan *census);
+void proc_scan_free(struct proc_scan *scan);

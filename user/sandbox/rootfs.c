@@ -12,7 +12,7 @@
 
 /* Where the view is put together. Every system has this folder, and the view needs nothing in it.
  */
-#define STAGE "/dev/pts"
+#define STAGING_DIR "/dev/pts"
 #define NEW_ROOT "root"
 
 static bool is_dir(const char *path)
@@ -22,7 +22,7 @@ static bool is_dir(const char *path)
 	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
-static bool is_made_anew(const char *path)
+static bool is_recreated(const char *path)
 {
 	return path_is_under(path, "/proc") || path_is_under(path, "/sys") ||
 	       path_is_under(path, "/dev");
@@ -52,7 +52,7 @@ static int plan_as_root(struct sandbox *sandbox, struct error *err)
 		bool is_virtual =
 			strcmp(mount->type, "autofs") == 0 || strcmp(mount->type, "nsfs") == 0;
 
-		if (!is_virtual && !is_made_anew(mount->point) && strcmp(mount->point, "/") != 0)
+		if (!is_virtual && !is_recreated(mount->point) && strcmp(mount->point, "/") != 0)
 			add_layer(sandbox, mount->point, !mount->read_only && is_dir(mount->point),
 				  true);
 	}
@@ -84,7 +84,7 @@ static int compare_layers(const void *a, const void *b)
 	return strcmp(((const struct layer *)a)->point, ((const struct layer *)b)->point);
 }
 
-int view_plan(struct sandbox *sandbox, struct error *err)
+int rootfs_plan(struct sandbox *sandbox, struct error *err)
 {
 	const struct sandbox_settings *settings = &sandbox->settings;
 
@@ -101,7 +101,7 @@ int view_plan(struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
-int view_make_scratch(uint64_t size)
+int rootfs_make_scratch(uint64_t size)
 {
 	AUTO_FD int context = fsopen("tmpfs", FSOPEN_CLOEXEC);
 	AUTO_FREE char *bytes = xformat("%" PRIu64, size);
@@ -151,7 +151,7 @@ static int mount_layer(const struct sandbox *sandbox, const struct layer *layer,
 {
 	AUTO_FREE char *point = xformat(NEW_ROOT "%s", layer->point);
 
-	if (is_made_anew(layer->point) && dir_make(point, err) < 0)
+	if (is_recreated(layer->point) && dir_make(point, err) < 0)
 		return -1;
 	if (layer->writable && mount_overlay(sandbox, layer, point) == 0)
 		return 0;
@@ -235,14 +235,14 @@ static int build(const struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
-int view_enter(const struct sandbox *sandbox, int scratch, struct error *err)
+int rootfs_enter(const struct sandbox *sandbox, int scratch, struct error *err)
 {
 	const char *directory = sandbox->settings.directory;
 	mode_t mask = umask(0);
 
-	if (move_mount(scratch, "", AT_FDCWD, STAGE, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
+	if (move_mount(scratch, "", AT_FDCWD, STAGING_DIR, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
 	    fchdir(scratch) < 0)
-		return error_sys(err, "cannot mount the sandbox's tmpfs on " STAGE);
+		return error_sys(err, "cannot mount the sandbox's tmpfs on " STAGING_DIR);
 	if (build(sandbox, err) < 0)
 		return -1;
 	if (chdir(NEW_ROOT) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||

@@ -4,8 +4,8 @@
 #include "sandbox/sandbox.h"
 
 /* Works out the layers, once. */
-int view_plan(struct sandbox *sandbox, struct error *err);
+int rootfs_plan(struct sandbox *sandbox, struct error *err);
 /* A new tmpfs that is mounted nowhere yet. Returns -1 and sets errno. */
-int view_make_scratch(uint64_t size);
+int rootfs_make_scratch(uint64_t size);
 /* In a new mount namespace: builds the view with `scratch` as its upper layer, and moves in. */
-int view_enter(const struct sandbox *sandbox, int scratch, struct error *err);
+int rootfs_enter(const struct sandbox *sandbox, int scratch, struct error *err);

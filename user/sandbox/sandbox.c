@@ -54,13 +54,13 @@ static int raise_loopback(void)
 }
 
 /* For the programs that a run starts: what would reach past the namespaces. */
-static void give_up_powers(void)
+static void drop_capabilities(void)
 {
-	static const int powers[] = { CAP_SYS_TIME, CAP_SYS_MODULE, CAP_SYS_RAWIO, CAP_SYS_BOOT,
-				      CAP_MKNOD };
+	static const int capabilities[] = { CAP_SYS_TIME, CAP_SYS_MODULE, CAP_SYS_RAWIO,
+					    CAP_SYS_BOOT, CAP_MKNOD };
 
-	for (size_t i = 0; i < COUNT_OF(powers); i++)
-		prctl(PR_CAPBSET_DROP, powers[i]);
+	for (size_t i = 0; i < COUNT_OF(capabilities); i++)
+		prctl(PR_CAPBSET_DROP, capabilities[i]);
 	/* Unlike 0, a limit of 1 also keeps the machine's crash collector from being called. */
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 1, 1 });
 }
@@ -80,8 +80,8 @@ int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *setting
 				  err->code == EINVAL ? "in a chroot, / must be a mount point"
 						      : NO_NAMESPACES);
 	}
-	give_up_powers();
-	return view_plan(sandbox, err);
+	drop_capabilities();
+	return rootfs_plan(sandbox, err);
 }
 
 void sandbox_signal_others(int signal)
@@ -99,8 +99,8 @@ void sandbox_kill_others(void)
 	while (waitpid(-1, NULL, __WALL) > 0 || errno == EINTR);
 }
 
-static _Noreturn void be_init(const struct sandbox *sandbox, const struct sandbox_run *run,
-			      int scratch, int pipe)
+static _Noreturn void init_main(const struct sandbox *sandbox, const struct sandbox_run *run,
+				int scratch, int pipe)
 {
 	struct pollfd reader = { .fd = pipe };
 	struct report report = { 0 };
@@ -109,35 +109,35 @@ static _Noreturn void be_init(const struct sandbox *sandbox, const struct sandbo
 	if (poll(&reader, 1, 0) > 0)
 		_exit(EXIT_SYSFAULT); /* the parent was gone already */
 	setsid();
-	report.result = view_enter(sandbox, scratch, &report.err);
+	report.result = rootfs_enter(sandbox, scratch, &report.err);
 	if (report.result == 0)
 		report.result = run->body(run->context, scratch, &report.err);
 	sandbox_kill_others();
 	_exit(fd_write_all(pipe, &report, sizeof(report)) < 0);
 }
 
-static void reap_dying(struct sandbox *sandbox)
+static void reap_init(struct sandbox *sandbox)
 {
-	if (sandbox->dying > 0)
-		process_reap(sandbox->dying);
-	sandbox->dying = 0;
+	if (sandbox->unreaped_init > 0)
+		process_reap(sandbox->unreaped_init);
+	sandbox->unreaped_init = 0;
 }
 
 static int await_report(struct sandbox *sandbox, int pipe, uint64_t deadline, struct error *err)
 {
 	struct pollfd writer = { .fd = pipe, .events = POLLIN };
 	uint64_t now = clock_now();
-	struct timespec patience = clock_timespec(deadline > now ? deadline - now : 0);
+	struct timespec timeout = clock_timespec(deadline > now ? deadline - now : 0);
 	struct report report;
 
-	if (TEMP_FAILURE_RETRY(ppoll(&writer, 1, &patience, NULL)) > 0 &&
+	if (TEMP_FAILURE_RETRY(ppoll(&writer, 1, &timeout, NULL)) > 0 &&
 	    read(pipe, &report, sizeof(report)) == sizeof(report)) {
 		if (report.result < 0)
 			*err = report.err;
 		return report.result;
 	}
-	kill(sandbox->dying, SIGKILL);
-	reap_dying(sandbox);
+	kill(sandbox->unreaped_init, SIGKILL);
+	reap_init(sandbox);
 	return error_code(err, ECHILD, "the sandbox's init %s",
 			  writer.revents ? "died" : "stopped answering");
 }
@@ -147,7 +147,7 @@ int sandbox_run(struct sandbox *sandbox, const struct sandbox_run *run, int *scr
 {
 	int ends[2];
 
-	*scratch = view_make_scratch(sandbox->settings.disk);
+	*scratch = rootfs_make_scratch(sandbox->settings.disk);
 	if (*scratch < 0) {
 		error_fill_errno(err, "cannot make a tmpfs for the sandbox");
 		return error_hint(err, NO_NAMESPACES);
@@ -161,20 +161,20 @@ int sandbox_run(struct sandbox *sandbox, const struct sandbox_run *run, int *scr
 
 	if (init == 0) {
 		fd_close(&reader);
-		be_init(sandbox, run, *scratch, writer);
+		init_main(sandbox, run, *scratch, writer);
 	}
 	if (init < 0)
 		return error_sys(err, "cannot start the sandbox");
 	fd_close(&writer);
 	/* Taking mounts down waits for the kernel's RCU, which the next run can overlap. */
-	reap_dying(sandbox);
-	sandbox->dying = init;
+	reap_init(sandbox);
+	sandbox->unreaped_init = init;
 	return await_report(sandbox, reader, run->deadline, err);
 }
 
 void sandbox_close(struct sandbox *sandbox)
 {
-	reap_dying(sandbox);
+	reap_init(sandbox);
 	VEC_EACH(layer, &sandbox->layers) {
 		free(layer->source);
 		free(layer->point);

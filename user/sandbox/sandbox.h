@@ -29,7 +29,7 @@ struct sandbox {
 	struct sandbox_settings settings;
 	bool rootless;
 	VEC(struct layer) layers; /* the root first */
-	pid_t dying;		  /* the last run's init, which need not be waited for at once */
+	pid_t unreaped_init;	  /* the last run's init, which need not be waited for at once */
 };
 
 /*

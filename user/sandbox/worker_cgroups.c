@@ -5,10 +5,10 @@
 #include <inttypes.h>
 
 /* A file that this hierarchy lacks is passed over. */
-static void set_cap(const struct cgroup *group, const char *file, uint64_t max_faults)
+static void set_limit(const struct cgroup *group, const char *file, uint64_t limit)
 {
 	/* A little above the cap, so that the init usually sees it first and can say so. */
-	AUTO_FREE char *value = xformat("%" PRIu64, max_faults + max_faults / 4 + 1);
+	AUTO_FREE char *value = xformat("%" PRIu64, limit + limit / 4 + 1);
 
 	file_write_at(group->fd, file, value);
 }
@@ -38,9 +38,9 @@ static int open_groups(struct worker_cgroups *cgroups, enum hierarchy hierarchy,
 
 		if (cgroup_create(path, group, err) < 0)
 			return -1;
-		set_cap(group, "memory.max", limits->memory);
-		set_cap(group, "memory.limit_in_bytes", limits->memory);
-		set_cap(group, "pids.max", limits->processes);
+		set_limit(group, "memory.max", limits->memory);
+		set_limit(group, "memory.limit_in_bytes", limits->memory);
+		set_limit(group, "pids.max", limits->processes);
 	}
 	return 0;
 }

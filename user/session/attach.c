@@ -9,11 +9,11 @@
 #include <sys/param.h>
 
 #define POLL_INTERVAL (100 * MILLISECOND)
-#define COUNT_INTERVAL (10 * MILLISECOND)
-#define SETTLE_PATIENCE (3 * SECOND) /* a thread in uninterruptible sleep may never stop */
+#define COUNT_POLL_INTERVAL (10 * MILLISECOND)
+#define IDLE_TIMEOUT (3 * SECOND) /* a thread in uninterruptible sleep may never stop */
 
-static int anchor_inside(const struct attach_target *subject, const char *root,
-			 struct strings *paths, struct error *err)
+static int resolve_inside(const struct attach_target *target, const char *root,
+			  struct strings *paths, struct error *err)
 {
 	AUTO(strings_free) struct strings typed = *paths;
 
@@ -22,11 +22,11 @@ static int anchor_inside(const struct attach_target *subject, const char *root,
 		if (**path != '/') {
 			error_fill(err, EINVAL,
 				   "%s: %s has its own files, so the path must be absolute", *path,
-				   subject->label);
+				   target->label);
 			return error_hint(err, "give it as the target sees it");
 		}
 		AUTO_FREE char *clean = path_join("/", *path);
-		AUTO_FREE char *real = process_resolve_path(subject->pid, clean);
+		AUTO_FREE char *real = process_resolve_path(target->pid, clean);
 
 		strings_take(paths, path_join(root, clean + 1));
 		if (real && strings_find(paths, real) < 0)
@@ -35,18 +35,18 @@ static int anchor_inside(const struct attach_target *subject, const char *root,
 	return 0;
 }
 
-int attach_anchor_paths(const struct attach_target *subject, struct ruleset *rules,
-			struct error *err)
+int attach_resolve_paths(const struct attach_target *target, struct ruleset *rules,
+			 struct error *err)
 {
-	AUTO_FREE char *root = subject->pid ? process_link(subject->pid, "root") : NULL;
+	AUTO_FREE char *root = target->pid ? process_link(target->pid, "root") : NULL;
 
-	if (!root || (!subject->root && strcmp(root, "/") == 0)) {
+	if (!root || (!target->root && strcmp(root, "/") == 0)) {
 		ruleset_resolve_paths(rules);
 		return 0;
 	}
 	VEC_EACH(rule, &rules->rules)
-		if (anchor_inside(subject, root, &rule->paths, err) < 0 ||
-		    anchor_inside(subject, root, &rule->except, err) < 0)
+		if (resolve_inside(target, root, &rule->paths, err) < 0 ||
+		    resolve_inside(target, root, &rule->except, err) < 0)
 			return -1;
 	return 0;
 }
@@ -54,20 +54,20 @@ int attach_anchor_paths(const struct attach_target *subject, struct ruleset *rul
 /* Ctrl-Z is not heeded: a tracer that stood still would stop its target too. */
 static void wait_until(struct attachment *attachment, uint64_t deadline)
 {
-	struct loop_event wake = loop_wait(&attachment->session.loop, NULL, deadline);
-	int signal = wake.kind == LOOP_SIGNAL ? wake.signal : 0;
+	struct loop_event event = loop_wait(&attachment->session.loop, NULL, deadline);
+	int signal = event.kind == LOOP_SIGNAL ? event.signal : 0;
 	struct sigaction action = { 0 };
 
 	if (signal == SIGHUP)
 		sigaction(signal, NULL, &action);
-	if (signal == KEEPER_ORPHANED || (signal == SIGHUP && action.sa_handler != SIG_IGN))
-		attachment->hurried = true;
-	attachment->stop_asked |= signal == SIGINT || signal == SIGTERM;
+	if (signal == DETACH_GUARD_SIGNAL || (signal == SIGHUP && action.sa_handler != SIG_IGN))
+		attachment->exit_now = true;
+	attachment->stop_requested |= signal == SIGINT || signal == SIGTERM;
 }
 
-static void settle(struct attachment *attachment)
+static void wait_until_idle(struct attachment *attachment)
 {
-	uint64_t deadline = clock_now() + SETTLE_PATIENCE;
+	uint64_t deadline = clock_now() + IDLE_TIMEOUT;
 
 	while (!engine_is_idle(attachment->session.engine) && clock_now() < deadline)
 		wait_until(attachment, clock_now() + MILLISECOND);
@@ -78,95 +78,95 @@ int attach_open(struct attachment *attachment, enum engine_choice choice,
 {
 	struct session *session = &attachment->session;
 
-	session->subject = &attachment->subject;
+	session->target = &attachment->target;
 	attachment->rules = run->rules;
-	attachment->was_empty = !attachment->subject.pid;
+	attachment->was_empty = !attachment->target.pid;
 	if (session_open(session, choice, run, err) < 0)
 		return -1;
 	attachment->attached = true;
 	for (size_t i = 0; i < session->loop.engine_count; i++) {
 		struct engine *engine = session->loop.engines[i];
 
-		if (engine_attach(engine, session->subject, err) < 0)
-			return error_wrap(err, "%s", attachment->subject.label);
+		if (engine_attach(engine, session->target, err) < 0)
+			return error_wrap(err, "%s", attachment->target.label);
 	}
-	settle(attachment);
+	wait_until_idle(attachment);
 	return 0;
 }
 
-void attach_fire(struct attachment *attachment)
+void attach_arm(struct attachment *attachment)
 {
-	attachment->faulting = true;
-	if (!attachment->hurried && !attachment->stop_asked)
+	attachment->armed = true;
+	if (!attachment->exit_now && !attachment->stop_requested)
 		engine_arm(attachment->session.engine);
 }
 
-static bool attach_target_has_news(struct attachment *attachment, enum attach_end *news)
+static bool target_state_changed(struct attachment *attachment, enum attach_end *reason)
 {
 	if (clock_now() < attachment->next_poll_ns)
 		return false;
-	enum attach_target_state state = attach_target_state(&attachment->subject);
+	enum attach_target_state state = attach_target_state(&attachment->target);
 	bool was_empty = attachment->was_empty;
 
 	attachment->next_poll_ns = clock_now() + POLL_INTERVAL;
-	attachment->was_empty = state == SUBJECT_EMPTY;
-	if (state == SUBJECT_EMPTY)
-		*news = END_EMPTY;
+	attachment->was_empty = state == ATTACH_TARGET_EMPTY;
+	if (state == ATTACH_TARGET_EMPTY)
+		*reason = END_EMPTY;
 	else
-		*news = state == SUBJECT_GONE ? END_EXITED : END_RECREATED;
-	return state == SUBJECT_EMPTY ? !was_empty : state != SUBJECT_RUNNING;
+		*reason = state == ATTACH_TARGET_GONE ? END_EXITED : END_RECREATED;
+	return state == ATTACH_TARGET_EMPTY ? !was_empty : state != ATTACH_TARGET_RUNNING;
 }
 
 enum attach_end attach_wait(struct attachment *attachment, uint64_t deadline)
 {
 	const struct engine *engine = attachment->session.engine;
-	enum attach_end news = END_EXITED;
-	bool counts = attachment->faulting && attachment->rules->rules.count &&
+	enum attach_end reason = END_EXITED;
+	bool counts = attachment->armed && attachment->rules->rules.count &&
 		      attachment->rules->rules.items[0].max_faults;
 
-	while (!attachment->stop_asked && !attachment->hurried) {
-		if (attach_target_has_news(attachment, &news))
-			return news;
+	while (!attachment->stop_requested && !attachment->exit_now) {
+		if (target_state_changed(attachment, &reason))
+			return reason;
 		/* A delay that is under way is part of its fault. */
 		if (counts && engine_counts_reached(engine, attachment->rules) &&
 		    engine_is_idle(engine))
 			return END_COUNT;
-		uint64_t now = clock_now(), soon = counts ? now + COUNT_INTERVAL : NEVER;
+		uint64_t now = clock_now(), soon = counts ? now + COUNT_POLL_INTERVAL : NEVER;
 
 		if (now >= deadline)
 			return END_DURATION;
 		wait_until(attachment, MIN(MIN(deadline, soon), attachment->next_poll_ns));
 	}
-	attachment->stop_asked = false;
+	attachment->stop_requested = false;
 	return END_SIGNAL;
 }
 
-void attach_release(struct attachment *attachment)
+void attach_detach(struct attachment *attachment)
 {
 	struct engine *engine = attachment->session.engine;
 
 	if (!attachment->attached)
 		return;
-	attachment->attached = attachment->faulting = false;
+	attachment->attached = attachment->armed = false;
 	engine_disarm_sync(engine);
 	engine_detach(engine);
-	settle(attachment);
+	wait_until_idle(attachment);
 	session_flush(&attachment->session);
 }
 
-void attach_cease(struct attachment *attachment)
+void attach_disarm(struct attachment *attachment)
 {
-	attachment->faulting = false;
+	attachment->armed = false;
 	engine_disarm_sync(attachment->session.engine);
 	if (attachment->session.recorder)
-		attach_release(attachment);
+		attach_detach(attachment);
 }
 
 void attach_close(struct attachment *attachment)
 {
-	attach_release(attachment);
+	attach_detach(attachment);
 	session_close(&attachment->session);
-	attach_target_close(&attachment->subject);
+	attach_target_close(&attachment->target);
 }
 
 const char *attach_end_name(enum attach_end end)

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void stand_in_front(pid_t keeper)
+static _Noreturn void forward_signals(pid_t guard)
 {
 	static const int signals[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 	sigset_t wanted;
@@ -16,31 +16,31 @@ static _Noreturn void stand_in_front(pid_t keeper)
 	sigemptyset(&wanted);
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
 		sigaddset(&wanted, signals[i]);
-	while (waitpid(keeper, &status, WNOHANG) == 0) {
+	while (waitpid(guard, &status, WNOHANG) == 0) {
 		int signal = sigwaitinfo(&wanted, NULL);
 
 		if (signal > 0 && signal != SIGCHLD)
-			kill(keeper, signal);
+			kill(guard, signal);
 	}
 	_exit(wait_status_code(status));
 }
 
-int keeper_take_over(pid_t *front, struct error *err)
+int detach_guard_fork(pid_t *parent_pid, struct error *err)
 {
-	*front = getpid();
+	*parent_pid = getpid();
 	fflush(NULL);
 
-	pid_t keeper = fork();
+	pid_t guard = fork();
 
-	if (keeper < 0)
+	if (guard < 0)
 		return error_sys(err, "cannot start the process that traces");
-	if (keeper > 0)
-		stand_in_front(keeper);
+	if (guard > 0)
+		forward_signals(guard);
 	/* Out of reach of a signal to the process group, or to all processes of sysfault's name. */
 	setsid();
 	prctl(PR_SET_NAME, "keeper");
-	prctl(PR_SET_PDEATHSIG, KEEPER_ORPHANED);
-	if (getppid() != *front)
+	prctl(PR_SET_PDEATHSIG, DETACH_GUARD_SIGNAL);
+	if (getppid() != *parent_pid)
 		_exit(EXIT_SYSFAULT);
 	return 0;
 }

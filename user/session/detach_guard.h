@@ -8,10 +8,10 @@
 
 #include <signal.h>
 
-#define KEEPER_ORPHANED SIGQUIT /* what the child gets then */
+#define DETACH_GUARD_SIGNAL SIGQUIT /* what the child gets then */
 
 /*
  * Returns in the child only, and sets `front`. The front passes on the signals that end sysfault,
  * which must be blocked already, and exits as the child does.
  */
-int keeper_take_over(pid_t *front, struct error *err);
+int detach_guard_fork(pid_t *parent_pid, struct error *err);

@@ -13,7 +13,7 @@ struct foreground {
 	int wait_status;
 	bool ending;
 	uint64_t deadline;
-	bool stop_asked, command_stopped;
+	bool stop_requested, command_stopped;
 };
 
 const int *foreground_signals(void)
@@ -31,20 +31,20 @@ static bool is_ignored(int signal)
 	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-static void take_signal(struct foreground *state, const struct loop_event *wake)
+static void handle_signal(struct foreground *state, const struct loop_event *event)
 {
-	int signal = wake->signal;
+	int signal = event->signal;
 
-	if (state->running && (!wake->from_terminal || signal == SIGHUP))
+	if (state->running && (!event->from_terminal || signal == SIGHUP))
 		kill(state->command, signal);
 	if (signal == SIGCONT) {
-		state->stop_asked = state->command_stopped = false;
+		state->stop_requested = state->command_stopped = false;
 	} else if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
-		state->stop_asked = true;
+		state->stop_requested = true;
 	} else if (signal != SIGUSR1 && signal != SIGUSR2 && !is_ignored(signal)) {
 		state->ending = true;
 		/* Ctrl-C is the command's to answer: an editor or a shell lives on. */
-		if (state->deadline == NEVER && (!wake->from_terminal || signal == SIGHUP))
+		if (state->deadline == NEVER && (!event->from_terminal || signal == SIGHUP))
 			state->deadline = clock_now() + GRACE;
 	}
 }
@@ -55,22 +55,22 @@ int foreground_wait(struct loop *loop, pid_t command)
 
 	loop->report_no_children = true;
 	while (state.running || !state.ending) {
-		struct loop_event wake = loop_wait(loop, NULL, state.deadline);
+		struct loop_event event = loop_wait(loop, NULL, state.deadline);
 
-		if (wake.kind == LOOP_NO_CHILDREN)
+		if (event.kind == LOOP_NO_CHILDREN)
 			break;
-		if (wake.kind == LOOP_SIGNAL) {
-			take_signal(&state, &wake);
-		} else if (wake.kind == LOOP_DEADLINE) {
+		if (event.kind == LOOP_SIGNAL) {
+			handle_signal(&state, &event);
+		} else if (event.kind == LOOP_DEADLINE) {
 			kill(command, SIGKILL);
 			state.deadline = NEVER;
-		} else if (state.running && wake.pid == command) {
-			state.running = state.command_stopped = WIFSTOPPED(wake.wait_status);
-			state.wait_status = wake.wait_status;
+		} else if (state.running && event.pid == command) {
+			state.running = state.command_stopped = WIFSTOPPED(event.wait_status);
+			state.wait_status = event.wait_status;
 		}
 		/* Only after the command, whose handler for Ctrl-Z needs its tracer awake. */
-		if (state.stop_asked && (state.command_stopped || !state.running)) {
-			state.stop_asked = false;
+		if (state.stop_requested && (state.command_stopped || !state.running)) {
+			state.stop_requested = false;
 			kill(getpid(), SIGSTOP);
 		}
 	}

@@ -14,7 +14,7 @@
  * this closely, the tracer stays awake for the next one. It is long enough for the tracee's own
  * wake-up in a virtual machine.
  */
-#define SPIN (120 * MICROSECOND)
+#define SPIN_TIME (120 * MICROSECOND)
 #define POLL_INTERVAL (500 * MICROSECOND) /* however busy the tracees keep us */
 
 int loop_open(struct loop *loop, const int *signals, struct error *err)
@@ -73,7 +73,7 @@ static void collect(struct loop *loop)
 }
 
 /* Returns whether one of the collected results is for the caller. */
-static bool dispatch(struct loop *loop, struct loop_event *wake)
+static bool dispatch(struct loop *loop, struct loop_event *event)
 {
 	while (loop->handled < loop->waiting.count) {
 		struct wait_result result = loop->waiting.items[loop->handled++];
@@ -84,12 +84,12 @@ static bool dispatch(struct loop *loop, struct loop_event *wake)
 			for_caller &= engine_handle_wait(loop->engines[i], result.pid,
 							 result.wait_status);
 		if (for_caller) {
-			*wake = (struct loop_event){ .kind = LOOP_CHILD,
-						     .pid = result.pid,
-						     .wait_status = result.wait_status };
+			*event = (struct loop_event){ .kind = LOOP_CHILD,
+						      .pid = result.pid,
+						      .wait_status = result.wait_status };
 			return true;
 		}
-		loop->stops_come_fast = arrived - loop->last_stop < SPIN;
+		loop->stops_come_fast = arrived - loop->last_stop < SPIN_TIME;
 		loop->last_stop = clock_now();
 	}
 	return false;
@@ -97,23 +97,24 @@ static bool dispatch(struct loop *loop, struct loop_event *wake)
 
 static bool keeps_spinning(const struct loop *loop, uint64_t now)
 {
-	return loop->may_spin && loop->stops_come_fast && now - loop->last_stop < SPIN;
+	return loop->may_spin && loop->stops_come_fast && now - loop->last_stop < SPIN_TIME;
 }
 
-static bool read_signal(const struct loop *loop, struct loop_event *wake)
+static bool read_signal(const struct loop *loop, struct loop_event *event)
 {
 	struct signalfd_siginfo info;
 
 	if (read(loop->signals, &info, sizeof(info)) != sizeof(info) || info.ssi_signo == SIGCHLD)
 		return false;
-	*wake = (struct loop_event){ .kind = LOOP_SIGNAL,
-				     .signal = (int)info.ssi_signo,
-				     .from_terminal = info.ssi_code == SI_KERNEL };
+	*event = (struct loop_event){ .kind = LOOP_SIGNAL,
+				      .signal = (int)info.ssi_signo,
+				      .from_terminal = info.ssi_code == SI_KERNEL };
 	return true;
 }
 
 /* Lets the engines work, then sleeps until `until` at most. Returns whether `wake` was filled. */
-static bool doze(struct loop *loop, struct pollfd *watch, uint64_t until, struct loop_event *wake)
+static bool poll_once(struct loop *loop, struct pollfd *watch, uint64_t until,
+		      struct loop_event *event)
 {
 	struct pollfd fds[2 + COUNT_OF(loop->engines)] = {
 		{ .fd = loop->signals, .events = POLLIN },
@@ -133,26 +134,26 @@ static bool doze(struct loop *loop, struct pollfd *watch, uint64_t until, struct
 		until = MIN(until, due);
 	}
 	uint64_t now = clock_now();
-	struct timespec patience = clock_timespec(until > now ? until - now : 0);
+	struct timespec timeout = clock_timespec(until > now ? until - now : 0);
 
-	ppoll(fds, 2 + loop->engine_count, until == NEVER ? NULL : &patience, NULL);
+	ppoll(fds, 2 + loop->engine_count, until == NEVER ? NULL : &timeout, NULL);
 	loop->next_poll = clock_now() + POLL_INTERVAL;
-	if (fds[0].revents && read_signal(loop, wake))
+	if (fds[0].revents && read_signal(loop, event))
 		return true;
 	if (!watch || !fds[1].revents)
 		return false;
 	watch->revents = fds[1].revents;
-	*wake = (struct loop_event){ .kind = LOOP_READY };
+	*event = (struct loop_event){ .kind = LOOP_READY };
 	return true;
 }
 
 struct loop_event loop_wait(struct loop *loop, struct pollfd *watch, uint64_t deadline)
 {
-	struct loop_event wake;
+	struct loop_event event;
 
 	for (;;) {
-		if (dispatch(loop, &wake))
-			return wake;
+		if (dispatch(loop, &event))
+			return event;
 		if (loop->no_children && loop->report_no_children)
 			return (struct loop_event){ .kind = LOOP_NO_CHILDREN };
 		uint64_t now = clock_now();
@@ -163,9 +164,9 @@ struct loop_event loop_wait(struct loop *loop, struct pollfd *watch, uint64_t de
 		/* SIGCHLD is pending from a child's change until it is read, and collect() follows
 		 * that. */
 		if (!spinning || now >= loop->next_poll)
-			woken = doze(loop, watch, spinning ? now : deadline, &wake);
+			woken = poll_once(loop, watch, spinning ? now : deadline, &event);
 		collect(loop);
 		if (woken)
-			return wake;
+			return event;
 	}
 }

@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-static int open_hook(enum engine_choice hook, const struct engine_config *needs,
+static int open_hook(enum engine_choice hook, const struct engine_config *config,
 		     const struct ruleset *rules, struct engine **out, struct error *err)
 {
 	AUTO(engine_close_at) struct engine *engine = NULL;
@@ -14,7 +14,7 @@ static int open_hook(enum engine_choice hook, const struct engine_config *needs,
 	VEC_EACH(rule, &rules->rules)
 		if (ebpf_check_rule(hook, rule, err) < 0)
 			return error_wrap(err, "%s", rule->origin);
-	if (ebpf_open(hook, needs, &engine, err) < 0)
+	if (ebpf_open(hook, config, &engine, err) < 0)
 		return -1;
 	VEC_EACH(rule, &rules->rules)
 		if (engine_accepts(engine, rule, err) < 0)
@@ -24,15 +24,15 @@ static int open_hook(enum engine_choice hook, const struct engine_config *needs,
 }
 
 /* Opens the hook that was named, or else the first that loads and can carry out the rules. */
-static int open_some_hook(enum engine_choice choice, const struct engine_config *needs,
+static int open_some_hook(enum engine_choice choice, const struct engine_config *config,
 			  const struct ruleset *rules, struct engine **out, struct error *err)
 {
 	AUTO(text_free) struct text reasons = { 0 };
 
-	if (choice > ENGINE_EBPF || !call_set_next(&needs->calls, NULL))
-		return open_hook(choice, needs, rules, out, err);
+	if (choice > ENGINE_EBPF || !call_set_next(&config->calls, NULL))
+		return open_hook(choice, config, rules, out, err);
 	for (enum engine_choice hook = ENGINE_OVERRIDE; hook <= ENGINE_LSM; hook++) {
-		if (open_hook(hook, needs, rules, out, err) == 0)
+		if (open_hook(hook, config, rules, out, err) == 0)
 			return 0;
 		text_format(&reasons, "%s%s: %s", reasons.length ? "; " : "",
 			    engine_choice_name(hook), err->message);
@@ -41,11 +41,11 @@ static int open_some_hook(enum engine_choice choice, const struct engine_config 
 	return error_hint(err, "use --engine ptrace, or auto; `sysfault doctor` says more");
 }
 
-int engine_open(enum engine_choice choice, const struct engine_config *needs, struct engine **out,
+int engine_open(enum engine_choice choice, const struct engine_config *config, struct engine **out,
 		struct error *err)
 {
 	if (choice != ENGINE_PTRACE)
-		return open_some_hook(choice, needs, &(struct ruleset){ 0 }, out, err);
+		return open_some_hook(choice, config, &(struct ruleset){ 0 }, out, err);
 	*out = tracer_open();
 	return 0;
 }
@@ -59,15 +59,15 @@ int engine_lacks_cgroup(const struct error *cause, struct error *err)
 	return error_hint(err, "%s", cause->hint);
 }
 
-static int needs_of(const struct engine_request *request, struct engine_config *out,
-		    struct error *err)
+static int config_of(const struct engine_request *request, struct engine_config *out,
+		     struct error *err)
 {
 	*out = (struct engine_config){
 		.max_rules = request->run->rules->rules.count,
 		.record = request->run->record,
 		.cgroups = request->cgroup,
 		.slot_count = 1,
-		.subject = request->subject,
+		.target = request->target,
 	};
 	return request->cgroup ? 0 : engine_lacks_cgroup(request->no_cgroup, err);
 }
@@ -75,24 +75,25 @@ static int needs_of(const struct engine_request *request, struct engine_config *
 static int open_ebpf(const struct engine_request *request, struct engine **out, struct error *err)
 {
 	const struct ruleset *rules = request->run->rules;
-	struct engine_config needs;
+	struct engine_config config;
 
 	VEC_EACH(rule, &rules->rules)
 		if (ebpf_check_rule(ENGINE_EBPF, rule, err) < 0)
 			return error_wrap(err, "%s", rule->origin);
-	if (needs_of(request, &needs, err) < 0)
+	if (config_of(request, &config, err) < 0)
 		return -1;
-	needs.calls = ruleset_calls(rules);
-	needs.all_calls = true;
-	return open_some_hook(request->choice, &needs, rules, out, err);
+	config.calls = ruleset_calls(rules);
+	config.all_calls = true;
+	return open_some_hook(request->choice, &config, rules, out, err);
 }
 
 int engine_open_recorder(const struct engine_request *request, struct engine **out,
 			 struct error *err)
 {
-	struct engine_config needs;
+	struct engine_config config;
 
-	return needs_of(request, &needs, err) < 0 ? -1 : ebpf_open(ENGINE_EBPF, &needs, out, err);
+	return config_of(request, &config, err) < 0 ? -1
+						    : ebpf_open(ENGINE_EBPF, &config, out, err);
 }
 
 int engine_choose(const struct engine_request *request, struct engine **out,

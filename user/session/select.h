@@ -7,7 +7,7 @@
 int engine_lacks_cgroup(const struct error *cause, struct error *err);
 
 /* `choice` is not ENGINE_AUTO. */
-int engine_open(enum engine_choice choice, const struct engine_config *needs, struct engine **out,
+int engine_open(enum engine_choice choice, const struct engine_config *config, struct engine **out,
 		struct error *err);
 /*
  * Opens an engine that can carry out all the rules, for one target: `subject`, or else a child in
@@ -20,7 +20,7 @@ struct engine_request {
 	const struct engine_run *run;
 	const struct cgroup *cgroup;
 	const struct error *no_cgroup;
-	const struct attach_target *subject;
+	const struct attach_target *target;
 };
 int engine_choose(const struct engine_request *request, struct engine **out,
 		  struct error *fallback_reason, struct error *err);

@@ -20,8 +20,8 @@ static bool has_spare_core(void)
 }
 
 /* ptrace could record too, but only by stopping the target at every call. */
-static int arm_recorder(struct session *session, struct engine_request request,
-			struct engine_run *run, struct error *err)
+static int open_recorder(struct session *session, struct engine_request request,
+			 struct engine_run *run, struct error *err)
 {
 	struct engine_run recording = *run;
 	struct error ignored;
@@ -40,16 +40,17 @@ static int arm_recorder(struct session *session, struct engine_request request,
 }
 
 /* What eBPF is to be aimed at. ptrace follows a command by itself, and starts sooner without. */
-static const struct cgroup *aim(struct session *session, bool for_ebpf, struct error *no_cgroup)
+static const struct cgroup *cgroup_for_ebpf(struct session *session, bool for_ebpf,
+					    struct error *no_cgroup)
 {
-	if (!session->subject) {
+	if (!session->target) {
 		if (for_ebpf)
 			temporary_cgroup_make(NULL, &session->cgroup, no_cgroup);
 		return cgroup_of(session);
 	}
 	error_fill(no_cgroup, EOPNOTSUPP, "the target has one only in a v1 hierarchy");
 	error_advise(no_cgroup, "use --engine ptrace, or auto");
-	return session->subject->is_v1 ? NULL : &session->subject->cgroup;
+	return session->target->is_v1 ? NULL : &session->target->cgroup;
 }
 
 int session_open(struct session *session, enum engine_choice choice, const struct engine_run *run,
@@ -64,17 +65,18 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 	session->loop.may_spin = has_spare_core();
 
 	bool for_ebpf = choice != ENGINE_PTRACE || run->record & SF_RECORD_STATS;
-	const struct engine_request request = { choice, run, aim(session, for_ebpf, &no_cgroup),
-						&no_cgroup, session->subject };
+	const struct engine_request request = { choice, run,
+						cgroup_for_ebpf(session, for_ebpf, &no_cgroup),
+						&no_cgroup, session->target };
 
 	if (engine_choose(&request, &session->engine, &session->fallback_reason, err) < 0)
 		return -1;
 	bool traces = engine_is_tracer(session->engine);
 
-	if (traces && session->subject && keeper_take_over(&session->subject->front, err) < 0)
+	if (traces && session->target && detach_guard_fork(&session->target->parent_pid, err) < 0)
 		return -1;
 	if (traces && run->record & SF_RECORD_STATS &&
-	    arm_recorder(session, request, &own, err) < 0)
+	    open_recorder(session, request, &own, err) < 0)
 		return -1;
 	if (engine_load(session->engine, &own, err) < 0)
 		return -1;
@@ -109,7 +111,7 @@ void session_close(struct session *session)
 	if (session->recorder)
 		engine_close(TAKE(session->recorder));
 	temporary_cgroup_remove(&session->cgroup);
-	if (!session->subject)
+	if (!session->target)
 		foreground_reap();
 	loop_close(&session->loop);
 }

@@ -8,7 +8,7 @@
 struct session {
 	struct loop loop;
 	struct temporary_cgroup cgroup; /* the command's, where there is the right to make one */
-	struct attach_target *subject;	/* in place of a command; see attachment.h */
+	struct attach_target *target;	/* in place of a command; see attachment.h */
 	enum engine_choice choice;
 	struct engine *engine;
 	struct engine *recorder; /* eBPF, where ptrace injects and a watch is wanted; or NULL */

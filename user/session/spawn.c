@@ -18,7 +18,7 @@ struct failure {
 	int code;
 };
 
-static _Noreturn void give_up(int report, struct failure failure)
+static _Noreturn void child_fail(int report, struct failure failure)
 {
 	(void)fd_write_all(report, &failure, sizeof(failure));
 	if (failure.stage != IN_EXEC)
@@ -26,20 +26,20 @@ static _Noreturn void give_up(int report, struct failure failure)
 	_exit(failure.code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-static _Noreturn void become(const struct loop *loop, const struct spawn *spawn, int report)
+static _Noreturn void exec_child(const struct loop *loop, const struct spawn *spawn, int report)
 {
 	struct engine *engine = spawn->engine;
 	char go = 0;
 
 	if (spawn->prepare && spawn->prepare(spawn->context) < 0)
-		give_up(report, (struct failure){ IN_PREPARE, errno });
+		child_fail(report, (struct failure){ IN_PREPARE, errno });
 	if (engine && engine_is_tracer(engine) && TEMP_FAILURE_RETRY(read(report, &go, 1)) != 1)
 		_exit(EXIT_SYSFAULT);
 	if (engine && engine_pre_exec(engine) < 0)
-		give_up(report, (struct failure){ IN_ENGINE, errno });
+		child_fail(report, (struct failure){ IN_ENGINE, errno });
 	loop_restore(loop);
 	execvp(spawn->argv[0], spawn->argv);
-	give_up(report, (struct failure){ IN_EXEC, errno });
+	child_fail(report, (struct failure){ IN_EXEC, errno });
 }
 
 int spawn_start(const struct loop *loop, const struct spawn *spawn, struct child *out,
@@ -56,7 +56,7 @@ int spawn_start(const struct loop *loop, const struct spawn *spawn, struct child
 
 	if (pid == 0) {
 		fd_close(&ours);
-		become(loop, spawn, theirs);
+		exec_child(loop, spawn, theirs);
 	}
 	if (pid < 0)
 		return error_sys(err, "cannot start a process for %s", spawn->argv[0]);

@@ -56,7 +56,7 @@ const struct syscall *syscall_numbered(enum abi abi, unsigned number)
 	return NULL;
 }
 
-int syscall_refuse(const char *name, struct error *err)
+int syscall_error_unknown(const char *name, struct error *err)
 {
 	struct suggestion nearest = { .typed = name };
 

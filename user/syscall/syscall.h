@@ -52,7 +52,7 @@ const struct syscall *syscall_named(const char *name);
 const struct syscall *syscall_named_loosely(const char *name);
 const struct syscall *syscall_numbered(enum abi abi, unsigned number);
 /* Fills in "unknown system call" with the nearest name. Returns -1. */
-int syscall_refuse(const char *name, struct error *err);
+int syscall_error_unknown(const char *name, struct error *err);
 
 /* The index of the first argument that is one of `kinds`, or -1. */
 int syscall_find_arg(const struct syscall *call, const char *kinds);

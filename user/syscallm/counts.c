@@ -50,12 +50,12 @@ static int read_profile(struct reader *reader, const char *text, struct error *e
 	    json_require(calls, err) < 0 || json_expect(calls, json_type_object, err) < 0)
 		return -1;
 	json_object_object_foreach(calls.value, name, value) {
-		struct json_cursor place = json_member(calls, name);
+		struct json_cursor cursor = json_member(calls, name);
 		uint64_t count = 0;
 
-		place.value = value;
-		if (json_require(place, err) < 0 ||
-		    json_get_u64(place, 0, COUNT_LIMIT, &count, err) < 0)
+		cursor.value = value;
+		if (json_require(cursor, err) < 0 ||
+		    json_get_u64(cursor, 0, COUNT_LIMIT, &count, err) < 0)
 			return -1;
 		add(reader, name, count);
 	}

@@ -6,7 +6,7 @@
 #include "errorload/load_tree.h"
 
 /* A value as it was read. */
-struct wish {
+struct requested_fault {
 	size_t run;
 	struct fault_value value;
 	uint64_t invocation; /* 0 for all */
@@ -18,7 +18,7 @@ struct builder {
 	const struct counts *counts;
 	struct space_options options;
 	struct space *space;
-	VEC(struct wish) wishes;
+	VEC(struct requested_fault) requests;
 
 	/* What was left out. */
 	struct call_set unused, cut;
@@ -47,13 +47,13 @@ static size_t run_of(struct builder *builder, const char *directory)
 	return space->runs.count - 1;
 }
 
-static void add_wish(struct builder *builder, struct wish wish)
+static void add_request(struct builder *builder, struct requested_fault request)
 {
-	wish.position = builder->wishes.count;
-	if (counts_of(builder->counts, wish.value.call))
-		*VEC_ADD(&builder->wishes) = wish;
+	request.position = builder->requests.count;
+	if (counts_of(builder->counts, request.value.call))
+		*VEC_ADD(&builder->requests) = request;
 	else
-		call_set_add(&builder->unused, wish.value.call);
+		call_set_add(&builder->unused, request.value.call);
 }
 
 /* Whether the rule says no more than a result, for every invocation or for one. */
@@ -86,7 +86,7 @@ static void take_file(void *context, const char *directory, struct errorload *fi
 	size_t run = run_of(builder, directory);
 
 	VEC_EACH(value, &file->values)
-		add_wish(builder, (struct wish){ .run = run, .value = *value });
+		add_request(builder, (struct requested_fault){ .run = run, .value = *value });
 	VEC_EACH(group, &file->groups) {
 		const struct rule *rule = &file->rules.rules.items[group->first];
 
@@ -96,22 +96,23 @@ static void take_file(void *context, const char *directory, struct errorload *fi
 			continue;
 		}
 		CALL_SET_EACH(call, &rule->calls)
-			add_wish(builder,
-				 (struct wish){
-					 .run = run,
-					 .value = { call, rule->result_kind, rule->result },
-					 .invocation = rule->first == rule->last ? rule->first : 0,
-					 .number = number_in_id(group->name),
-				 });
+			add_request(
+				builder,
+				(struct requested_fault){
+					.run = run,
+					.value = { call, rule->result_kind, rule->result },
+					.invocation = rule->first == rule->last ? rule->first : 0,
+					.number = number_in_id(group->name),
+				});
 	}
 }
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Within a call, values come first, in the order of reading. */
-static int compare_wishes(const void *left, const void *right)
+static int compare_requests(const void *left, const void *right)
 {
-	const struct wish *a = left, *b = right;
+	const struct requested_fault *a = left, *b = right;
 
 	if (a->run != b->run)
 		return ORDER(a->run, b->run);
@@ -123,7 +124,7 @@ static int compare_wishes(const void *left, const void *right)
 }
 
 /* The last invocation that a rule can hit. */
-static uint64_t reach(struct builder *builder, const struct syscall *call)
+static uint64_t last_invocation(struct builder *builder, const struct syscall *call)
 {
 	uint64_t count = counts_of(builder->counts, call);
 
@@ -136,10 +137,10 @@ static uint64_t reach(struct builder *builder, const struct syscall *call)
 	return STRACE_LAST_INVOCATION;
 }
 
-static bool is_repeat(struct numbering *ids, const struct wish *wish)
+static bool is_repeat(struct numbering *ids, const struct requested_fault *request)
 {
-	uint64_t hash = fault_value_hash(&wish->value);
-	uint64_t own = hash_number(hash, wish->invocation);
+	uint64_t hash = fault_value_hash(&request->value);
+	uint64_t own = hash_number(hash, request->invocation);
 	bool seen = map_get(&ids->faults, own) || map_get(&ids->faults, hash_number(hash, 0));
 
 	map_put(&ids->faults, own, ids);
@@ -156,26 +157,27 @@ static uint64_t free_number(struct numbering *ids, uint64_t wanted)
 	return wanted;
 }
 
-static void place(struct builder *builder, struct numbering *ids, const struct wish *wish)
+static void add_row(struct builder *builder, struct numbering *ids,
+		    const struct requested_fault *request)
 {
-	uint64_t last = reach(builder, wish->value.call);
-	struct space_row row = { wish->run, wish->value, 1, last, ids->spread + 1 };
+	uint64_t last = last_invocation(builder, request->value.call);
+	struct space_row row = { request->run, request->value, 1, last, ids->spread + 1 };
 
 	/* A repeated value keeps its numbers too, so that the later ones have SyscaLLM's ids. */
-	if (!wish->invocation)
-		ids->last = ids->spread += counts_of(builder->counts, wish->value.call);
-	if (is_repeat(ids, wish)) {
+	if (!request->invocation)
+		ids->last = ids->spread += counts_of(builder->counts, request->value.call);
+	if (is_repeat(ids, request)) {
 		builder->repeats++;
 		return;
 	}
-	if (wish->invocation > last) {
+	if (request->invocation > last) {
 		builder->too_late++;
 		return;
 	}
-	if (wish->invocation) {
-		row.invocation = wish->invocation;
+	if (request->invocation) {
+		row.invocation = request->invocation;
 		row.count = 1;
-		row.number = free_number(ids, wish->number);
+		row.number = free_number(ids, request->number);
 	}
 	*VEC_ADD(&builder->space->rows) = row;
 	builder->space->runs.items[row.run].size += row.count;
@@ -189,16 +191,17 @@ static void numbering_free(struct numbering *ids)
 	*ids = (struct numbering){ 0 };
 }
 
-static int place_all(struct builder *builder, struct error *err)
+static int add_rows(struct builder *builder, struct error *err)
 {
 	AUTO(numbering_free) struct numbering ids = { 0 };
 
-	VEC_SORT(&builder->wishes, compare_wishes);
-	VEC_EACH(wish, &builder->wishes) {
-		if (wish > builder->wishes.items &&
-		    (wish[-1].run != wish->run || wish[-1].value.call != wish->value.call))
+	VEC_SORT(&builder->requests, compare_requests);
+	VEC_EACH(request, &builder->requests) {
+		if (request > builder->requests.items &&
+		    (request[-1].run != request->run ||
+		     request[-1].value.call != request->value.call))
 			numbering_free(&ids);
-		place(builder, &ids, wish);
+		add_row(builder, &ids, request);
 		if (builder->space->size > INT64_MAX || ids.spread > INT64_MAX)
 			return error_set(err, "there are more than 2^63 possible trials");
 	}
@@ -240,7 +243,7 @@ static void warn(const struct builder *builder, struct strings *warnings)
 
 static void builder_free(struct builder *builder)
 {
-	VEC_FREE(&builder->wishes);
+	VEC_FREE(&builder->requests);
 	free(builder->first_unplannable);
 }
 
@@ -251,7 +254,7 @@ int space_build(const char *faults, const struct counts *counts, struct space_op
 	struct builder builder = { .counts = counts, .options = options, .space = out };
 
 	if (faults_walk(faults, (struct faults_sink){ take_file, &builder }, warnings, err) < 0 ||
-	    place_all(&builder, err) < 0)
+	    add_rows(&builder, err) < 0)
 		return -1;
 	warn(&builder, warnings);
 	if (out->size)

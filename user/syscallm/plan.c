@@ -8,9 +8,9 @@
 struct pipeline {
 	const struct space *space;
 	const struct pipeline_options *options;
-	struct manual *manual;
+	struct man_pages *man_pages;
 	struct plan_output *output;
-	struct pipeline_tally *tally;
+	struct pipeline_counts *totals;
 	struct progress progress;
 
 	const struct space_row *row; /* only ever moves on */
@@ -100,10 +100,10 @@ static int write_trial(struct pipeline *pipeline, uint64_t index, struct error *
 	random_value_draw(options->baseline, seed, &trial.value);
 	if (pipeline->call != row->value.call) {
 		pipeline->call = row->value.call;
-		pipeline->results = documented_results_of(pipeline->manual, pipeline->call);
+		pipeline->results = documented_results_of(pipeline->man_pages, pipeline->call);
 	}
-	trial.documented = documented_mark(&pipeline->results, &trial.value);
-	pipeline->tally->marks[trial.documented]++;
+	trial.documented = documented_classify(&pipeline->results, &trial.value);
+	pipeline->totals->marks[trial.documented]++;
 	progress_step(&pipeline->progress, NULL);
 	return plan_output_add(pipeline->output, &trial, err);
 }
@@ -156,14 +156,14 @@ static int open_output(struct pipeline *pipeline, struct error *err)
 }
 
 int pipeline_run(const struct space *space, const struct pipeline_options *options,
-		 struct manual *manual, struct plan_output *output, struct pipeline_tally *tally,
-		 struct error *err)
+		 struct man_pages *man_pages, struct plan_output *output,
+		 struct pipeline_counts *totals, struct error *err)
 {
 	struct pipeline pipeline = { .space = space,
 				     .options = options,
-				     .manual = manual,
+				     .man_pages = man_pages,
 				     .output = output,
-				     .tally = tally,
+				     .totals = totals,
 				     .row = space->rows.items };
 	int result = open_output(&pipeline, err);
 	uint64_t start = 0;
@@ -175,5 +175,6 @@ int pipeline_run(const struct space *space, const struct pipeline_options *optio
 		start += stratum.size;
 	}
 	progress_clear(&pipeline.progress);
-	return result < 0 || manual_check(manual, err) < 0 ? -1 : plan_output_finish(output, err);
+	return result < 0 || man_pages_check(man_pages, err) < 0 ? -1
+								 : plan_output_finish(output, err);
 }

@@ -16,10 +16,10 @@ struct pipeline_options {
 	enum random_mode baseline;
 };
 
-struct pipeline_tally {
+struct pipeline_counts {
 	uint64_t marks[DOCUMENTED_YES + 1]; /* trials, by enum documented */
 };
 
 int pipeline_run(const struct space *space, const struct pipeline_options *options,
-		 struct manual *manual, struct plan_output *output, struct pipeline_tally *tally,
-		 struct error *err);
+		 struct man_pages *man_pages, struct plan_output *output,
+		 struct pipeline_counts *totals, struct error *err);

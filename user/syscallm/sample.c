@@ -23,8 +23,8 @@ static double z_score(double confidence)
 /* Cochran's formula, with the correction for a finite population. */
 uint64_t sample_size(uint64_t size, double confidence, double margin)
 {
-	double endless = pow(z_score(confidence) / (2 * margin), 2);
-	double needed = ceil(endless / (1 + (endless - 1) / (double)size));
+	double unbounded = pow(z_score(confidence) / (2 * margin), 2);
+	double needed = ceil(unbounded / (1 + (unbounded - 1) / (double)size));
 
 	return needed < (double)size ? (uint64_t)needed : size;
 }

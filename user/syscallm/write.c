@@ -29,10 +29,10 @@ int plan_output_open(struct plan_output *output, const char *note, struct error 
 
 	if (output->format == PLAN_SYSCALLM)
 		return dir_make(output->path, err);
-	if (atomic_file_open(&output->draft, output->path, err) < 0)
+	if (atomic_file_open(&output->file, output->path, err) < 0)
 		return -1;
 	if (output->format == PLAN_SYSFAULT)
-		fprintf(output->draft.stream,
+		fprintf(output->file.stream,
 			"{\n  \"format\": \"%s\",\n  \"version\": %d,\n  \"note\": %s,\n  "
 			"\"rules\": [",
 			ERRORLOAD_FORMAT, ERRORLOAD_VERSION, json_line(text));
@@ -101,7 +101,7 @@ static int print_entry(const struct plan_output *output, const struct planned_tr
 	json_put_string(entry, "rule", rule);
 	if (trial->documented != DOCUMENTED_UNKNOWN)
 		json_put_bool(entry, "documented", trial->documented == DOCUMENTED_YES);
-	return fprintf(output->draft.stream, "%s\n    %s", output->trials > 1 ? "," : "",
+	return fprintf(output->file.stream, "%s\n    %s", output->trials > 1 ? "," : "",
 		       json_line(entry));
 }
 
@@ -118,7 +118,7 @@ int plan_output_add(struct plan_output *output, const struct planned_trial *tria
 
 		return write_in_dir(output, trial->directory, name, config, err);
 	}
-	int length = output->format == PLAN_STRACE ? fprintf(output->draft.stream, "%s\n", rule)
+	int length = output->format == PLAN_STRACE ? fprintf(output->file.stream, "%s\n", rule)
 						   : print_entry(output, trial, id, rule);
 
 	if (length < 0)
@@ -142,11 +142,11 @@ int plan_output_finish(struct plan_output *output, struct error *err)
 	if (output->format == PLAN_SYSCALLM)
 		return 0;
 	if (output->format == PLAN_SYSFAULT)
-		fputs("\n  ]\n}\n", output->draft.stream);
-	return atomic_file_commit(&output->draft, err);
+		fputs("\n  ]\n}\n", output->file.stream);
+	return atomic_file_commit(&output->file, err);
 }
 
 void plan_output_free(struct plan_output *output)
 {
-	atomic_file_discard(&output->draft);
+	atomic_file_discard(&output->file);
 }

@@ -21,7 +21,7 @@ struct planned_trial {
 struct plan_output {
 	enum plan_format format;
 	const char *path;
-	struct atomic_file draft;
+	struct atomic_file file;
 	uint64_t trials, bytes;
 };
 

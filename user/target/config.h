@@ -36,5 +36,5 @@ struct target_config {
 	uint64_t interval_ns;
 };
 
-int target_config_read(struct json_cursor place, struct target_config *out, struct error *err);
+int target_config_read(struct json_cursor cursor, struct target_config *out, struct error *err);
 void target_config_free(struct target_config *config);

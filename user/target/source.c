@@ -19,7 +19,7 @@ void target_list_built_in(struct strings *names)
 		strings_add(names, built_in[i].name);
 }
 
-static int refuse_name(const char *name, struct error *err)
+static int error_unknown_name(const char *name, struct error *err)
 {
 	struct suggestion nearest = { .typed = name };
 	AUTO(text_free) struct text known = { 0 };
@@ -39,7 +39,7 @@ static int read_named(const char *name, struct json_object **out, struct error *
 		if (strcasecmp(name, built_in[i].name) == 0)
 			return json_parse(built_in[i].json, out, err);
 	if (access(name, F_OK) < 0 && errno == ENOENT)
-		return refuse_name(name, err);
+		return error_unknown_name(name, err);
 	return json_read_file(name, out, err);
 }
 
@@ -88,7 +88,8 @@ static void add_paths(struct json_object *array, const char *base, const struct 
 }
 
 /* The document of a target that was read, with the options added and no relative folder left. */
-static struct json_object *anchor(const struct target *read, const struct target_source *source)
+static struct json_object *resolve_document(const struct target *read,
+					    const struct target_source *source)
 {
 	AUTO_FREE char *here = path_absolute(".");
 	AUTO_FREE char *file = path_absolute(source->name ? source->name : "none");
@@ -178,7 +179,7 @@ int target_load(const struct target_source *source, struct target *out, struct e
 	if (source->name && read_named(source->name, &document, err) < 0)
 		return -1;
 	if (target_from_json(document, &read, err) < 0 || check_start(&read, err) < 0 ||
-	    target_from_json(anchor(&read, source), out, err) < 0 ||
+	    target_from_json(resolve_document(&read, source), out, err) < 0 ||
 	    (!source->skip_install_check && check_needs(out, err) < 0) ||
 	    check_files(out, source->input, err) < 0)
 		return source->name ? error_wrap(err, "target %s", source->name) : -1;

@@ -33,10 +33,10 @@ struct steps {
 };
 
 /* A list of steps, or one step. */
-int steps_read(struct json_cursor place, struct steps *out, struct error *err);
+int steps_read(struct json_cursor cursor, struct steps *out, struct error *err);
 void steps_free(struct steps *steps);
 /* A list of words, or one string for sh -c. */
-int command_read(struct json_cursor place, struct strings *argv, struct error *err);
+int command_read(struct json_cursor cursor, struct strings *argv, struct error *err);
 /* The text with each {i} replaced by the number. */
 char *step_expand(const char *text, uint64_t number);
 /* The text with each `mark` replaced. */

@@ -27,39 +27,39 @@ static int read_members(struct json_cursor object, struct target *target,
 	return 0;
 }
 
-static int read_variable(const char *name, struct json_cursor place, struct target *target,
+static int read_variable(const char *name, struct json_cursor cursor, struct target *target,
 			 struct error *err)
 {
 	const char *value = "";
 
-	if (json_get_string(place, &value, err) < 0)
+	if (json_get_string(cursor, &value, err) < 0)
 		return -1;
 	strings_take(&target->environment, xformat("%s=%s", name, value));
 	return 0;
 }
 
 /* A string as it is, or a list of lines. */
-static int read_file(const char *name, struct json_cursor place, struct target *target,
+static int read_file(const char *name, struct json_cursor cursor, struct target *target,
 		     struct error *err)
 {
 	AUTO(strings_free) struct strings lines = { 0 };
 	struct target_file *file = VEC_ADD(&target->files);
 
 	file->name = name;
-	if (json_get_strings(place, &lines, err) < 0)
+	if (json_get_strings(cursor, &lines, err) < 0)
 		return -1;
 	VEC_EACH(line, &lines)
-		text_format(&file->content, "%s%s", *line, json_length(place) ? "\n" : "");
+		text_format(&file->content, "%s%s", *line, json_length(cursor) ? "\n" : "");
 	return 0;
 }
 
-static int read_workload(const char *name, struct json_cursor place, struct target *target,
+static int read_workload(const char *name, struct json_cursor cursor, struct target *target,
 			 struct error *err)
 {
 	struct workload *workload = VEC_ADD(&target->workloads);
 
 	workload->name = name;
-	return steps_read(place, &workload->steps, err);
+	return steps_read(cursor, &workload->steps, err);
 }
 
 static int read_need(UNUSED const char *program, struct json_cursor package,
@@ -68,7 +68,7 @@ static int read_need(UNUSED const char *program, struct json_cursor package,
 	return json_expect(package, json_type_string, err);
 }
 
-static int read_place(struct json_cursor root, struct target *out, struct error *err)
+static int read_environment(struct json_cursor root, struct target *out, struct error *err)
 {
 	if (json_get_string(json_member(root, "root"), &out->root, err) < 0 ||
 	    json_get_string(json_member(root, "folder"), &out->directory, err) < 0 ||
@@ -83,7 +83,7 @@ static int read_place(struct json_cursor root, struct target *out, struct error 
 	return read_members(json_member(root, "files"), out, read_file, err);
 }
 
-static int read_script(struct json_cursor root, struct target *out, struct error *err)
+static int read_phases(struct json_cursor root, struct target *out, struct error *err)
 {
 	struct json_cursor grace = json_member(root, "grace"),
 			   single = json_member(root, "workload");
@@ -188,7 +188,7 @@ int target_from_json(struct json_object *document, struct target *out, struct er
 	if (json_expect_format(root, TARGET_FORMAT, TARGET_VERSION, err) < 0 ||
 	    json_expect_keys(root, keys, err) < 0 ||
 	    json_get_string(json_member(root, "name"), &out->name, err) < 0 ||
-	    read_place(root, out, err) < 0 || read_script(root, out, err) < 0)
+	    read_environment(root, out, err) < 0 || read_phases(root, out, err) < 0)
 		return -1;
 	if (!out->name)
 		out->name = out->argv.count ? path_last(out->argv.items[0]) : "scripts";

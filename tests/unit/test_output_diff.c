@@ -42,7 +42,7 @@ static void check_text_runs(const char *const goldens[GOLDENS], const char *tria
 	CHECK_TEXT(difference ? difference : "fits", expected);
 }
 
-static void steady_output_must_be_equal(void)
+static void constant_output_must_be_equal(void)
 {
 	static const char *const goldens[] = { "a\nb\n", "a\nb\n", "a\nb\n" };
 
@@ -54,7 +54,7 @@ static void steady_output_must_be_equal(void)
 			"has \"c\" in line 3, where the golden run has no more lines");
 }
 
-static void a_time_frees_its_word_and_not_its_neighbours(void)
+static void only_the_word_of_a_timestamp_may_vary(void)
 {
 	static const char *const goldens[] = { "[12:59:58] sum 42\n", "[12:59:59] sum 42\n",
 					       "[12:59:59] sum 42\n" };
@@ -119,7 +119,7 @@ static void random_keys_fit_and_halves_of_them_do_not(void)
 	}
 }
 
-static void a_binary_stamp_frees_only_the_bytes_near_it(void)
+static void only_bytes_near_a_binary_timestamp_may_vary(void)
 {
 	for (size_t changed = 5; changed < 100; changed += 60) {
 		struct artifact runs[GOLDENS + 1];
@@ -136,7 +136,7 @@ static void a_binary_stamp_frees_only_the_bytes_near_it(void)
 	}
 }
 
-RUN_TESTS(TEST(steady_output_must_be_equal), TEST(a_time_frees_its_word_and_not_its_neighbours),
+RUN_TESTS(TEST(constant_output_must_be_equal), TEST(only_the_word_of_a_timestamp_may_vary),
 	  TEST(a_varying_value_may_not_go_missing), TEST(lines_may_come_in_any_order_if_they_do),
 	  TEST(random_keys_fit_and_halves_of_them_do_not),
-	  TEST(a_binary_stamp_frees_only_the_bytes_near_it))
+	  TEST(only_bytes_near_a_binary_timestamp_may_vary))
