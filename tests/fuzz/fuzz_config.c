@@ -7,9 +7,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FREE char *text = input_text(data, size);
 
 	for (enum syntax syntax = 0; syntax < SYNTAX_AUGEAS; syntax++) {
-		const struct syntax_options syntax_options = { syntax,
-							       syntax_usual_delimiter(syntax, text),
-							       "", NULL };
+		const struct syntax_options syntax_options = {
+			syntax, syntax_default_delimiter(syntax, text), "", NULL
+		};
 		AUTO(parsed_config_free) struct parsed_config parsed = { 0 };
 		struct error err;
 

@@ -51,3 +51,8 @@ bool pattern_occurs(const char *pattern, const char *bytes, size_t length)
 {
 	return match(pattern, bytes, &length, 0) == PATTERN_YES;
 }
+
+bool string_matches(const char *string, const char *pattern)
+{
+	return pattern_occurs(pattern, string, strlen(string));
+}

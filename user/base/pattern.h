@@ -13,3 +13,5 @@ int pattern_check(const char *pattern, struct error *err);
 /* Whether the bytes start with a match. If so, `length` becomes the match's. */
 enum pattern_result pattern_match_start(const char *pattern, const char *bytes, size_t *length);
 bool pattern_occurs(const char *pattern, const char *bytes, size_t length);
+/* As pattern_occurs, in a NUL-terminated string. */
+bool string_matches(const char *string, const char *pattern);

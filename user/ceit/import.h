@@ -9,5 +9,3 @@
  */
 int ceit_read_dir(const char *directory, bool with_scripts, struct json_object **out,
 		  unsigned *generators, struct error *err);
-/* A list of options, in sysfault's format or in CeitInspector's, as a target's "options". */
-int ceit_read_any_list(const char *path, struct json_object **out, struct error *err);

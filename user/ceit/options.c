@@ -1,7 +1,6 @@
 #include "ceit/options.h"
 
 #include "base/file.h"
-#include "ceit/import.h"
 #include "misconf/option.h"
 
 #include <stdio.h>

@@ -10,3 +10,5 @@ int ceit_count(struct json_cursor map, size_t *out, struct error *err);
 struct json_cursor ceit_numbered(struct json_cursor map, size_t number);
 /* Appends the options to `out`, as a target has them. */
 int ceit_convert_list(struct json_cursor root, struct json_object *out, struct error *err);
+/* A list of options, in sysfault's format or in CeitInspector's, as a target's "options". */
+int ceit_read_any_list(const char *path, struct json_object **out, struct error *err);

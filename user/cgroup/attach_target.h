@@ -3,6 +3,7 @@
 
 #include "base/vec.h"
 #include "cgroup/cgroup.h"
+#include "cgroup/pids.h"
 
 /* As the user gave it; exactly one is set. */
 struct attach_selector {
@@ -28,18 +29,11 @@ int attach_target_find(const struct attach_selector *selector, struct attach_tar
 		       struct error *err);
 void attach_target_close(struct attach_target *target);
 
-struct pids {
-	VEC(pid_t) list; /* sorted */
-	size_t unseen;	 /* outside our PID namespace */
-};
-
 /*
  * Replaces `out` with the subject's processes, less sysfault's own. Unless `inotify` is -1, it gets
  * watches that wake it when a process is moved in.
  */
 void attach_target_processes(const struct attach_target *target, int inotify, struct pids *out);
-bool pids_have(const struct pids *pids, pid_t pid);
-void pids_free(struct pids *pids);
 
 enum attach_target_state {
 	ATTACH_TARGET_RUNNING,
@@ -49,6 +43,3 @@ enum attach_target_state {
 };
 
 enum attach_target_state attach_target_state(const struct attach_target *target);
-
-/* The numbers in a folder such as /proc or /proc/PID/task, added to `out`. */
-void pids_in_dir(const char *path, struct pids *out);

@@ -12,36 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int compare_pids(const void *left, const void *right)
-{
-	return *(const pid_t *)left - *(const pid_t *)right;
-}
-
-bool pids_have(const struct pids *pids, pid_t pid)
-{
-	return pids->list.count &&
-	       bsearch(&pid, pids->list.items, pids->list.count, sizeof(pid), compare_pids);
-}
-
-void pids_free(struct pids *pids)
-{
-	VEC_FREE(&pids->list);
-}
-
-void pids_in_dir(const char *path, struct pids *out)
-{
-	AUTO(strings_free) struct strings names = { 0 };
-
-	dir_list(AT_FDCWD, path, &names);
-	VEC_EACH(name, &names) {
-		pid_t pid = (pid_t)strtol(*name, NULL, 10);
-
-		if (pid > 0)
-			*VEC_ADD(&out->list) = pid;
-	}
-	VEC_SORT(&out->list, compare_pids);
-}
-
 static bool is_sysfault(const struct attach_target *target, pid_t pid)
 {
 	return pid == getpid() || pid == target->parent_pid;
@@ -108,7 +78,7 @@ void attach_target_processes(const struct attach_target *target, int inotify, st
 		add_cgroup(target, target->cgroup.path, inotify, out);
 	else
 		add_pid_tree(target, out);
-	VEC_SORT(&out->list, compare_pids);
+	pids_sort(out);
 }
 
 enum attach_target_state attach_target_state(const struct attach_target *target)

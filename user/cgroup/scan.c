@@ -3,7 +3,8 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/process.h"
-#include "cgroup/attach_target.h"
+#include "cgroup/cgroup.h"
+#include "cgroup/pids.h"
 
 static const char *const controllers[] = { NULL, "pids", "freezer", "memory", "name=systemd" };
 

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "ceit/import.h"
+#include "ceit/options.h"
 #include "misconf/mutant.h"
 
 static int read_base(const struct misconf_request *request, const struct target_source *source,

@@ -66,8 +66,8 @@ static int choose_syntax(const struct target_config *settings, const char *text,
 	out->delimiter = settings->delimiter ? settings->delimiter
 					     : syntax_default_delimiter(out->syntax, text);
 	out->ending = settings->ending ? settings->ending : "";
-	if (out->syntax == SYNTAX_NGINX || out->syntax == SYNTAX_NGINX_TESTS)
-		out->ending = ";";
+	if (syntax_ops(out->syntax)->ending)
+		out->ending = syntax_ops(out->syntax)->ending;
 	/* Pasted from a web page, it looks like a blank, and would spoil each mutant's line. */
 	if (strstr(out->delimiter, NO_BREAK_SPACE) || strstr(out->ending, NO_BREAK_SPACE)) {
 		error_fill(err, EINVAL,
@@ -108,12 +108,13 @@ static void find_included(const struct loader *loader, struct entry_ref ref, str
 	AUTO_FREE char *name = value_unquoted(ref.entry->value);
 	AUTO_FREE char *beside = path_join(ref.file->path, "..");
 	AUTO_FREE char *beside_first = path_join(config->files.items[0]->path, "..");
-	bool from_first = config->syntax_options.syntax == SYNTAX_NGINX;
+	bool from_first = config_syntax(config)->includes_from_first_file;
+	const char *dir_pattern = config_syntax(config)->include_dir_pattern;
 	const char *directories[] = { loader->server_root, from_first ? beside_first : beside,
 				      beside_first, config->target->directory };
-	const char *within = ref.entry->includes != INCLUDES_DIR	   ? "/*"
-			     : config->syntax_options.syntax == SYNTAX_INI ? "/*.cnf"
-									   : "/*.conf";
+	const char *within = ref.entry->includes != INCLUDES_DIR ? "/*"
+			     : dir_pattern			 ? dir_pattern
+								 : "/*.conf";
 
 	for (size_t i = 0; i < COUNT_OF(directories) && !out->count && *name; i++) {
 		if (!directories[i])
@@ -133,7 +134,7 @@ static int load_file(struct loader *loader, const char *path, const char *within
 static int follow_include(struct loader *loader, struct entry_ref ref, struct error *err)
 {
 	AUTO(strings_free) struct strings paths = { 0 };
-	AUTO_FREE char *within = loader->config->syntax_options.syntax == SYNTAX_INI
+	AUTO_FREE char *within = config_syntax(loader->config)->has_section_headers
 					 ? xstrdup("")
 					 : config_section_path(ref.file, ref.entry->section);
 

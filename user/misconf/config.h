@@ -36,6 +36,11 @@ int config_load(const struct target *target, bool inside, struct config *out, st
 int config_without_file(const struct target *target, struct config *out, struct error *err);
 void config_free(struct config *config);
 
+static inline const struct syntax_ops *config_syntax(const struct config *config)
+{
+	return syntax_ops(config->syntax_options.syntax);
+}
+
 /* "http > server"; "" for the top level. */
 char *config_section_path(const struct config_file *file, size_t section);
 /* Whether `wanted`, such as "server", "http > server" or "main", names the section at `path`. */

@@ -5,55 +5,36 @@ static bool is_set(struct entry_ref ref)
 	return ref.entry && !ref.entry->commented;
 }
 
-static char *xml_escaped(const char *text)
+/* The delimiter that the entry has in the file, or else the configuration's. */
+static char *delimiter_of(const struct config *config, struct entry_ref ref)
 {
-	struct text out = { 0 };
-
-	for (; *text; text++) {
-		const char *entity = *text == '<'   ? "&lt;"
-				     : *text == '>' ? "&gt;"
-				     : *text == '&' ? "&amp;"
-						    : NULL;
-
-		text_append(&out, entity ? entity : text, entity ? strlen(entity) : 1);
-	}
-	return text_take(&out);
+	if (!is_set(ref) || !config_syntax(config)->has_delimiter ||
+	    ref.entry->key_bytes.end == ref.entry->value_bytes.start)
+		return xstrdup(config->syntax_options.delimiter);
+	return xstrndup(ref.file->content.bytes + ref.entry->key_bytes.end,
+			ref.entry->value_bytes.start - ref.entry->key_bytes.end);
 }
 
-static char *bytes_between(struct entry_ref ref, size_t start, size_t end)
+static struct setting_text setting_of(const struct config *config, struct entry_ref ref,
+				      const struct change *change, const char *delimiter)
 {
-	return xstrndup(ref.file->content.bytes + start, end - start);
-}
+	const char *key = is_set(ref) ? ref.entry->key : change->locator.key;
 
-/* From the key's first byte to the value's last. */
-static char *format_setting(const struct config *config, struct entry_ref ref,
-			    const struct change *change)
-{
-	const struct entry *entry = is_set(ref) ? ref.entry : NULL;
-	AUTO_FREE char *own =
-		entry ? bytes_between(ref, entry->key_bytes.end, entry->value_bytes.start) : NULL;
-	const char *delimiter = own && *own ? own : config->syntax_options.delimiter;
-
-	return xformat("%s%s%s",
-		       change->key ? change->key
-		       : entry	   ? entry->key
-				   : change->locator.key,
-		       change->delimiter ? change->delimiter : delimiter, change->value);
+	return (struct setting_text){
+		.key = change->key ? change->key : key,
+		.delimiter = change->delimiter ? change->delimiter : delimiter,
+		.value = change->value,
+		.ending = config->syntax_options.ending,
+		.key_changed = change->key,
+	};
 }
 
 char *edit_render(const struct config *config, struct entry_ref ref, const struct change *change)
 {
-	if (config->syntax_options.syntax == SYNTAX_AUGEAS)
-		return xstrdup(change->value);
-	if (config->syntax_options.syntax == SYNTAX_XML) {
-		AUTO_FREE char *key = xml_escaped(change->key ? change->key : change->locator.key);
-		AUTO_FREE char *value = xml_escaped(change->value);
+	AUTO_FREE char *delimiter = delimiter_of(config, ref);
+	const struct setting_text setting = setting_of(config, ref, change, delimiter);
 
-		return xformat("<property><name>%s</name><value>%s</value></property>", key, value);
-	}
-	AUTO_FREE char *line = format_setting(config, ref, change);
-
-	return xformat("%s%s", line, config->syntax_options.ending);
+	return config_syntax(config)->format(&setting);
 }
 
 static size_t count_lines(const char *bytes, size_t length)
@@ -68,23 +49,12 @@ static size_t count_lines(const char *bytes, size_t length)
 static void replace(const struct config *config, struct entry_ref ref, const struct change *change,
 		    struct splices *out)
 {
-	const struct entry *entry = ref.entry;
+	AUTO_FREE char *delimiter = delimiter_of(config, ref);
+	const struct setting_text setting = setting_of(config, ref, change, delimiter);
 	struct splice *splice = VEC_ADD(&out->list);
 
-	*splice = (struct splice){ ref.file, entry->value_bytes, NULL, entry->line };
-	if (config->syntax_options.syntax == SYNTAX_AUGEAS) {
-		splice->insert = xstrdup(change->value);
-	} else if (config->syntax_options.syntax != SYNTAX_XML) {
-		splice->cut.start = entry->key_bytes.start;
-		splice->insert = format_setting(config, ref, change);
-	} else if (change->key) {
-		splice->cut = entry->key_bytes;
-		splice->insert = xml_escaped(change->key);
-	} else {
-		AUTO_FREE char *value = xml_escaped(change->value);
-
-		splice->insert = xformat(entry->no_element ? "<value>%s</value>" : "%s", value);
-	}
+	*splice = (struct splice){ .file = ref.file, .line = ref.entry->line };
+	splice->insert = config_syntax(config)->replace(ref.entry, &setting, &splice->cut);
 }
 
 /* `header` is a line that goes first, or NULL. */
@@ -165,7 +135,7 @@ static void add_option(const struct config *config, struct entry_ref comment,
 	VEC_EACH(file, &config->files)
 		if (insert_in_sections(config, *file, false, change, out))
 			return;
-	if (config->syntax_options.syntax == SYNTAX_INI)
+	if (config_syntax(config)->has_section_headers)
 		insert(config, first, first->content.length, change->locator.section, change, out);
 }
 
@@ -175,7 +145,7 @@ int edit_plan(const struct config *config, const struct change *change, struct s
 	const struct config_file *first = config->files.items[0];
 	struct entry_ref ref = config_find(config, &change->locator);
 
-	if (config->syntax_options.syntax == SYNTAX_NGINX_TESTS)
+	if (config_syntax(config)->independent_files)
 		edit_every_file(config, change, out);
 	else if (config->target->config.append)
 		insert(config, first, first->content.length, NULL, change, out);

@@ -176,13 +176,13 @@ static void add_key_errors(const struct generator_ctx *ctx)
 	const char *key = ctx->params->option->key;
 	bool is_ascii = isgraph((unsigned char)*key) && *key != '~';
 
-	if (syntax_options->syntax == SYNTAX_AUGEAS)
+	if (!syntax_ops(syntax_options->syntax)->has_keys)
 		return;
 	mutant_add_key(ctx, "omission", xstrdup(""), NULL);
 	mutant_add_key(ctx, "mispelling_parameter",
 		       is_ascii ? xformat("%c%s", *key + 1, key + 1) : xformat("x%s", key), NULL);
 	mutant_add_key(ctx, "change_case_parameter", other_case(key), NULL);
-	if (syntax_options->syntax == SYNTAX_XML)
+	if (!syntax_ops(syntax_options->syntax)->has_delimiter)
 		return;
 	mutant_add_key(ctx, "wrong_delimiter", NULL,
 		       strchr(syntax_options->delimiter, ':') ? " = " : " : ");

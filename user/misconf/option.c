@@ -153,8 +153,8 @@ static void bind_option(const struct config *config, struct config_option *optio
 
 	option->ref = config_find(config, &locator);
 	if (option->ref.entry &&
-	    (!option->parts.texts.count || (option_is_set(config, option) &&
-					    config->syntax_options.syntax != SYNTAX_NGINX_TESTS)))
+	    (!option->parts.texts.count ||
+	     (option_is_set(config, option) && !config_syntax(config)->independent_files)))
 		take_value(option, option->ref.entry->value);
 	if (!option->parts.texts.count) {
 		option->omitted = xstrdup("neither the list nor the file has a value that fits it");
@@ -165,15 +165,10 @@ static void bind_option(const struct config *config, struct config_option *optio
 	check_editable(config, option);
 }
 
-/* In these blocks of nginx's, the lines are data. */
-static bool is_table(const struct config *config, const char *section)
+static bool is_data_section(const struct config *config, const char *section)
 {
-	static const char *const tables[] = { "types", "map", "geo", "charset_map",
-					      "split_clients" };
-
-	for (size_t i = 0; i < COUNT_OF(tables); i++)
-		if (config->syntax_options.syntax == SYNTAX_NGINX &&
-		    config_section_matches(section, tables[i]))
+	for (const char *const *name = config_syntax(config)->data_sections; name && *name; name++)
+		if (config_section_matches(section, *name))
 			return true;
 	return false;
 }
@@ -187,7 +182,8 @@ static void infer_options(const struct config *config, struct config_options *ou
 		AUTO_FREE char *section = config_section_path(ref->file, ref->entry->section);
 		const struct locator locator = { ref->entry->key, section, NULL };
 
-		if (is_table(config, section) || (only && !config_section_matches(section, only)))
+		if (is_data_section(config, section) ||
+		    (only && !config_section_matches(section, only)))
 			continue;
 
 		struct entry_ref found = config_find(config, &locator);

@@ -1,7 +1,7 @@
 /* What the parsers of the syntaxes share. */
 #pragma once
 
-#include "misconf/syntax.h"
+#include "misconf/parsed_config.h"
 
 #define BLANKS " \t\r"
 
@@ -23,9 +23,3 @@ size_t parser_next_line(const struct parser *parser, size_t at);
 /* Whether a comment that parses as an option is one, and not prose. `plainly`: its layout says so.
  */
 bool parser_is_default(const char *key, const char *value, bool plainly);
-
-void parse_lines(struct parser *parser);
-void parse_nginx(struct parser *parser);
-void parse_nginx_tests(struct parser *parser);
-int parse_xml(struct parser *parser, struct error *err);
-int parse_augeas(struct parser *parser, struct error *err);

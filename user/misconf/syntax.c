@@ -9,51 +9,53 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static const char *const names[] = {
-	[SYNTAX_LINES] = "lines",
-	[SYNTAX_INI] = "ini",
-	[SYNTAX_PROPERTIES] = "properties",
-	[SYNTAX_APACHE] = "apache",
-	[SYNTAX_NGINX] = "nginx",
-	[SYNTAX_NGINX_TESTS] = "nginx-tests",
-	[SYNTAX_XML] = "xml",
-	[SYNTAX_AUGEAS] = "augeas",
+static const struct syntax_ops *const syntaxes[] = {
+	[SYNTAX_LINES] = &syntax_lines,
+	[SYNTAX_INI] = &syntax_ini,
+	[SYNTAX_PROPERTIES] = &syntax_properties,
+	[SYNTAX_APACHE] = &syntax_apache,
+	[SYNTAX_NGINX] = &syntax_nginx,
+	[SYNTAX_NGINX_TESTS] = &syntax_nginx_tests,
+	[SYNTAX_XML] = &syntax_xml,
+	[SYNTAX_AUGEAS] = &syntax_augeas,
 };
+
+const struct syntax_ops *syntax_ops(enum syntax syntax)
+{
+	return syntaxes[syntax];
+}
 
 int syntax_named(const char *name, enum syntax *out, struct error *err)
 {
 	struct suggestion nearest = { .typed = name };
 
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
+	for (size_t i = 0; i < COUNT_OF(syntaxes); i++) {
 		*out = i;
-		if (strcasecmp(name, names[i]) == 0)
+		if (strcasecmp(name, syntaxes[i]->name) == 0)
 			return 0;
-		suggestion_offer(&nearest, names[i]);
+		suggestion_offer(&nearest, syntaxes[i]->name);
 	}
 	error_fill(err, EINVAL, "\"%s\" is no syntax that sysfault reads", name);
 	return suggestion_hint(&nearest,
 			       "give lines, ini, properties, apache, nginx, xml or augeas", err);
 }
 
-static bool matches(const char *text, const char *pattern)
-{
-	return pattern_occurs(pattern, text, strlen(text));
-}
-
 enum syntax syntax_guess(const char *path, const char *text)
 {
-	if (matches(path, "(?i)\\.xml$") ||
-	    matches(text, "^(?:\\xef\\xbb\\xbf)?\\s*<(?:\\?xml|configuration)"))
+	if (string_matches(path, "(?i)\\.xml$") ||
+	    string_matches(text, "^(?:\\xef\\xbb\\xbf)?\\s*<(?:\\?xml|configuration)"))
 		return SYNTAX_XML;
-	if (matches(path, "(?i)\\.properties$"))
+	if (string_matches(path, "(?i)\\.properties$"))
 		return SYNTAX_PROPERTIES;
-	if (matches(text, "(?m)^(?:\\xef\\xbb\\xbf)?[ \\t]*\\[[^]\\n]+\\][ \\t\\r]*(?:[#;]|$)") ||
-	    matches(path, "(?i)\\.(?:ini|cnf)$"))
+	if (string_matches(text,
+			   "(?m)^(?:\\xef\\xbb\\xbf)?[ \\t]*\\[[^]\\n]+\\][ \\t\\r]*(?:[#;]|$)") ||
+	    string_matches(path, "(?i)\\.(?:ini|cnf)$"))
 		return SYNTAX_INI;
-	if (matches(text, "(?m)^[ \\t]*</\\w+>") ||
-	    matches(path_last(path), "(?i)^(?:httpd|apache)"))
+	if (string_matches(text, "(?m)^[ \\t]*</\\w+>") ||
+	    string_matches(path_last(path), "(?i)^(?:httpd|apache)"))
 		return SYNTAX_APACHE;
-	if (matches(text, "(?m)^[ \\t]*\\w+[ \\t][^#=\\n]*;[ \\t\\r]*$|^[ \\t]*\\w+[ \\t]*\\{"))
+	if (string_matches(text,
+			   "(?m)^[ \\t]*\\w+[ \\t][^#=\\n]*;[ \\t\\r]*$|^[ \\t]*\\w+[ \\t]*\\{"))
 		return SYNTAX_NGINX;
 	return SYNTAX_LINES;
 }
@@ -89,14 +91,15 @@ static const char *vote(const char *text, const char *prefix, bool with_blank)
 
 const char *syntax_default_delimiter(enum syntax syntax, const char *text)
 {
-	bool is_lines = syntax == SYNTAX_LINES;
+	const struct syntax_ops *ops = syntaxes[syntax];
+	bool with_blank = strcmp(ops->default_delimiter, " ") == 0;
 	const char *found = NULL;
 
 	/* In some files every option is commented out. */
-	if ((is_lines || syntax == SYNTAX_INI) &&
-	    ((found = vote(text, "", is_lines)) || (found = vote(text, "#", is_lines))))
+	if (ops->detects_delimiter &&
+	    ((found = vote(text, "", with_blank)) || (found = vote(text, "#", with_blank))))
 		return found;
-	return syntax == SYNTAX_INI || syntax == SYNTAX_PROPERTIES ? "=" : " ";
+	return ops->default_delimiter;
 }
 
 /* A mark inside a value splits a line too, but leaves more than one word as its key. */
@@ -115,8 +118,7 @@ static bool some_key_precedes(char mark, const char *text, const struct parsed_c
 const char *syntax_detect_mismatch(const struct syntax_options *syntax_options, const char *text,
 				   const struct parsed_config *parsed)
 {
-	if (syntax_options->syntax != SYNTAX_LINES && syntax_options->syntax != SYNTAX_INI &&
-	    syntax_options->syntax != SYNTAX_APACHE)
+	if (!syntaxes[syntax_options->syntax]->checks_delimiter)
 		return NULL;
 
 	const char *usual = vote(text, "", true);
@@ -129,90 +131,7 @@ const char *syntax_detect_mismatch(const struct syntax_options *syntax_options, 
 
 bool syntax_same_key(enum syntax syntax, const char *a, const char *b)
 {
-	if (syntax == SYNTAX_LINES || syntax == SYNTAX_APACHE)
-		return strcasecmp(a, b) == 0;
-	if (syntax != SYNTAX_INI)
-		return strcmp(a, b) == 0;
-	for (; *a && *b; a++, b++)
-		if (tolower((unsigned char)*a) != tolower((unsigned char)*b) &&
-		    !(strchr("-_", *a) && strchr("-_", *b)))
-			return false;
-	return *a == *b;
-}
-
-static char *copy_of(const struct parser *parser, struct range range)
-{
-	return xstrndup(parser->text + range.start, range.end - range.start);
-}
-
-size_t parser_next_line(const struct parser *parser, size_t at)
-{
-	const char *end = strchrnul(parser->text + at, '\n');
-
-	return end - parser->text + (*end == '\n');
-}
-
-struct range parser_trim(const struct parser *parser, struct range range)
-{
-	while (range.start < range.end && isspace((unsigned char)parser->text[range.start]))
-		range.start++;
-	while (range.start < range.end && isspace((unsigned char)parser->text[range.end - 1]))
-		range.end--;
-	return range;
-}
-
-struct entry *parser_add(struct parser *parser, struct range key, struct range value)
-{
-	struct entry *entry = VEC_ADD(&parser->out->entries);
-
-	*entry = (struct entry){ .key = copy_of(parser, key),
-				 .value = copy_of(parser, value),
-				 .key_bytes = key,
-				 .value_bytes = value,
-				 .next_line = parser_next_line(parser, value.end),
-				 .section = parser->section };
-	return entry;
-}
-
-void parser_open_section(struct parser *parser, struct range name)
-{
-	*VEC_ADD(&parser->out->sections) =
-		(struct section){ copy_of(parser, parser_trim(parser, name)), parser->section,
-				  parser->length };
-	parser->section = parser->out->sections.count - 1;
-}
-
-void parser_close_section(struct parser *parser, size_t at)
-{
-	struct section *section = &parser->out->sections.items[parser->section];
-	size_t line = at;
-
-	if (!parser->section)
-		return;
-	while (line > 0 && strchr(" \t", parser->text[line - 1]))
-		line--;
-	section->last_line = line > 0 && parser->text[line - 1] == '\n' ? line : at;
-	parser->section = section->parent;
-}
-
-bool parser_is_default(const char *key, const char *value, bool plainly)
-{
-	if (!matches(key, "^[A-Za-z](?:[\\w.-]*\\w)?$") ||
-	    matches(key, "^(?:e\\.g|i\\.e|https?|if|is|to|or|of|in|at|and|than)$") ||
-	    matches(value, "<[^>]*>|\\.\\.\\.|[a-z)][.,:?]$"))
-		return false;
-	if (plainly)
-		return true;
-	/* With only a blank between key and value, any sentence would do. */
-	if (!*value ||
-	    matches(value,
-		    "(?i)(?:^|\\s)(?:the|an?|is|are|to|of|in|for|and|or|if|be|it|by|that|this|"
-		    "with|can|will|as|not|when|which|you)(?:\\s|$)|, |(?:\\S+\\s+){5}"))
-		return false;
-	if (matches(key, "^[a-z][a-z0-9]*[-_.]|^[A-Z][A-Za-z]*[a-z][A-Z]"))
-		return true;
-	return matches(key, "^[a-z]") && matches(value, "(?i)^(?:yes|no|on|off|true|false|-?\\d\\S*"
-							"|/\\S+|\"[^\"]*\")(?: \\d\\S*)*$");
+	return syntaxes[syntax]->same_key(a, b);
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -226,8 +145,7 @@ static int compare_entries(const void *a, const void *b)
 /* An option is on the line of its key; but in XML, errors point at the value. */
 static void number_lines(const struct parser *parser)
 {
-	bool by_key = parser->syntax_options->syntax != SYNTAX_XML &&
-		      parser->syntax_options->syntax != SYNTAX_AUGEAS;
+	bool by_key = syntaxes[parser->syntax_options->syntax]->has_delimiter;
 	size_t at = 0, line = 1;
 
 	VEC_SORT(&parser->out->entries, compare_entries);
@@ -252,31 +170,11 @@ int syntax_parse(const struct syntax_options *syntax_options, const char *bytes,
 	AUTO_FREE char *text = xstrndup(bytes, length);
 	struct parser parser = { syntax_options, text, after_prefix(text, BYTE_ORDER_MARK) ? 3 : 0,
 				 length,	 out,  0 };
-	int result = 0;
 
 	parser_open_section(&parser, (struct range){ 0 });
-	if (syntax_options->syntax == SYNTAX_XML)
-		result = parse_xml(&parser, err);
-	else if (syntax_options->syntax == SYNTAX_AUGEAS)
-		result = parse_augeas(&parser, err);
-	else if (syntax_options->syntax == SYNTAX_NGINX)
-		parse_nginx(&parser);
-	else if (syntax_options->syntax == SYNTAX_NGINX_TESTS)
-		parse_nginx_tests(&parser);
-	else
-		parse_lines(&parser);
+
+	int result = syntaxes[syntax_options->syntax]->parse(&parser, err);
+
 	number_lines(&parser);
 	return result;
-}
-
-void parsed_config_free(struct parsed_config *parsed)
-{
-	VEC_EACH(entry, &parsed->entries) {
-		free(entry->key);
-		free(entry->value);
-	}
-	VEC_EACH(section, &parsed->sections)
-		free(section->name);
-	VEC_FREE(&parsed->entries);
-	VEC_FREE(&parsed->sections);
 }

@@ -1,5 +1,6 @@
 /* Any other format, through an Augeas lens. Augeas only locates: lenses refuse wrong values. */
 #include "misconf/parser.h"
+#include "misconf/syntax_ops.h"
 
 #include <augeas.h>
 #include <dlfcn.h>
@@ -78,7 +79,7 @@ static void add_node(struct parser *parser, const struct library *library, const
 	entry->key = xstrdup(path + strlen(TREE "/"));
 }
 
-int parse_augeas(struct parser *parser, struct error *err)
+static int parse_augeas(struct parser *parser, struct error *err)
 {
 	AUTO(library_close) struct library library = { 0 };
 	const char *name = parser->syntax_options->lens;
@@ -100,3 +101,24 @@ int parse_augeas(struct parser *parser, struct error *err)
 	}
 	return 0;
 }
+
+static char *format_value(const struct setting_text *setting)
+{
+	return xstrdup(setting->value);
+}
+
+static char *replace_value(const struct entry *entry, const struct setting_text *setting,
+			   struct range *cut)
+{
+	*cut = entry->value_bytes;
+	return format_value(setting);
+}
+
+const struct syntax_ops syntax_augeas = {
+	.name = "augeas",
+	.parse = parse_augeas,
+	.same_key = same_key_exactly,
+	.format = format_value,
+	.replace = replace_value,
+	.default_delimiter = " ",
+};

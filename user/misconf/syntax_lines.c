@@ -1,5 +1,6 @@
 /* The syntaxes with one option a line: plain lines, INI, Java properties and Apache's. */
 #include "misconf/parser.h"
+#include "misconf/syntax_ops.h"
 
 #include <ctype.h>
 
@@ -190,7 +191,7 @@ static void read_line(struct reader *reader, struct range line, bool commented)
 		read_option(reader, line, commented);
 }
 
-void parse_lines(struct parser *parser)
+static int parse_lines(struct parser *parser, UNUSED struct error *err)
 {
 	const char *delimiter = parser->syntax_options->delimiter;
 	size_t skipped = strspn(delimiter, BLANKS), length = strlen(delimiter + skipped);
@@ -212,4 +213,58 @@ void parse_lines(struct parser *parser)
 		read_line(&reader, (struct range){ at + commented, end }, commented);
 		at = end;
 	}
+	return 0;
 }
+
+static bool same_key_in_any_case(const char *a, const char *b)
+{
+	return strcasecmp(a, b) == 0;
+}
+
+static bool same_ini_key(const char *a, const char *b)
+{
+	for (; *a && *b; a++, b++)
+		if (tolower((unsigned char)*a) != tolower((unsigned char)*b) &&
+		    !(strchr("-_", *a) && strchr("-_", *b)))
+			return false;
+	return *a == *b;
+}
+
+const struct syntax_ops syntax_lines = {
+	.name = "lines",
+	.parse = parse_lines,
+	.same_key = same_key_in_any_case,
+	DELIMITED_SYNTAX,
+	.default_delimiter = " ",
+	.detects_delimiter = true,
+	.checks_delimiter = true,
+};
+
+const struct syntax_ops syntax_ini = {
+	.name = "ini",
+	.parse = parse_lines,
+	.same_key = same_ini_key,
+	DELIMITED_SYNTAX,
+	.default_delimiter = "=",
+	.detects_delimiter = true,
+	.checks_delimiter = true,
+	.has_section_headers = true,
+	.include_dir_pattern = "/*.cnf",
+};
+
+const struct syntax_ops syntax_properties = {
+	.name = "properties",
+	.parse = parse_lines,
+	.same_key = same_key_exactly,
+	DELIMITED_SYNTAX,
+	.default_delimiter = "=",
+};
+
+const struct syntax_ops syntax_apache = {
+	.name = "apache",
+	.parse = parse_lines,
+	.same_key = same_key_in_any_case,
+	DELIMITED_SYNTAX,
+	.default_delimiter = " ",
+	.checks_delimiter = true,
+};

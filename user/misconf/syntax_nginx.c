@@ -1,6 +1,7 @@
 /* Directives that end with a semicolon, in blocks with braces. */
 #include "base/pattern.h"
 #include "misconf/parser.h"
+#include "misconf/syntax_ops.h"
 
 #include <ctype.h>
 
@@ -117,12 +118,13 @@ static void read_range(struct parser *parser, size_t start, size_t end)
 	}
 }
 
-void parse_nginx(struct parser *parser)
+static int parse_nginx(struct parser *parser, UNUSED struct error *err)
 {
 	read_range(parser, parser->start, parser->length);
+	return 0;
 }
 
-void parse_nginx_tests(struct parser *parser)
+static int parse_nginx_tests(struct parser *parser, UNUSED struct error *err)
 {
 	const char *text = parser->text, *start = text, *end = NULL;
 
@@ -133,4 +135,29 @@ void parse_nginx_tests(struct parser *parser)
 		read_range(parser, start - text, end - text);
 		start = end;
 	}
+	return 0;
 }
+
+static const char *const data_blocks[] = { "types",	  "map",	   "geo",
+					   "charset_map", "split_clients", NULL };
+
+const struct syntax_ops syntax_nginx = {
+	.name = "nginx",
+	.parse = parse_nginx,
+	.same_key = same_key_exactly,
+	DELIMITED_SYNTAX,
+	.default_delimiter = " ",
+	.ending = ";",
+	.includes_from_first_file = true,
+	.data_sections = data_blocks,
+};
+
+const struct syntax_ops syntax_nginx_tests = {
+	.name = "nginx-tests",
+	.parse = parse_nginx_tests,
+	.same_key = same_key_exactly,
+	DELIMITED_SYNTAX,
+	.default_delimiter = " ",
+	.ending = ";",
+	.independent_files = true,
+};

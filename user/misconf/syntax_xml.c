@@ -1,5 +1,6 @@
 /* Hadoop's files: <property> elements with a <name> and a <value>. */
 #include "misconf/parser.h"
+#include "misconf/syntax_ops.h"
 
 #include <expat.h>
 #include <limits.h>
@@ -160,9 +161,53 @@ static int read_document(struct reader *reader, const char *bytes, size_t length
 			 XML_ErrorString(XML_GetErrorCode(xml)));
 }
 
-int parse_xml(struct parser *parser, struct error *err)
+static int parse_xml(struct parser *parser, struct error *err)
 {
 	struct reader reader = { .parser = parser };
 
 	return read_document(&reader, parser->text, parser->length, err);
 }
+
+static char *xml_escaped(const char *text)
+{
+	struct text out = { 0 };
+
+	for (; *text; text++) {
+		const char *entity = *text == '<'   ? "&lt;"
+				     : *text == '>' ? "&gt;"
+				     : *text == '&' ? "&amp;"
+						    : NULL;
+
+		text_append(&out, entity ? entity : text, entity ? strlen(entity) : 1);
+	}
+	return text_take(&out);
+}
+
+static char *format_property(const struct setting_text *setting)
+{
+	AUTO_FREE char *key = xml_escaped(setting->key);
+	AUTO_FREE char *value = xml_escaped(setting->value);
+
+	return xformat("<property><name>%s</name><value>%s</value></property>", key, value);
+}
+
+static char *replace_element(const struct entry *entry, const struct setting_text *setting,
+			     struct range *cut)
+{
+	AUTO_FREE char *value = xml_escaped(setting->value);
+
+	*cut = setting->key_changed ? entry->key_bytes : entry->value_bytes;
+	if (setting->key_changed)
+		return xml_escaped(setting->key);
+	return xformat(entry->no_element ? "<value>%s</value>" : "%s", value);
+}
+
+const struct syntax_ops syntax_xml = {
+	.name = "xml",
+	.parse = parse_xml,
+	.same_key = same_key_exactly,
+	.format = format_property,
+	.replace = replace_element,
+	.has_keys = true,
+	.default_delimiter = " ",
+};

@@ -10,11 +10,6 @@
 	"(?i)^[ \\t]+(?:[kmgt]b|bytes?|(?:milli|micro)?seconds?|minutes?|hours?|days?|weeks?)"     \
 	"(?=\\s|$)"
 
-static bool matches(const char *text, const char *pattern)
-{
-	return pattern_occurs(pattern, text, strlen(text));
-}
-
 size_t value_number_length(const char *text)
 {
 	size_t sign = *text == '-' || *text == '+',
@@ -53,7 +48,8 @@ void value_split(const char *value, struct parts *out)
 	do {
 		size_t gap = strspn(value, SPACES), length = word_length(value + gap);
 		AUTO_FREE char *word = xstrndup(value + gap, length);
-		char *port = matches(word, "^(?:\\d+\\.){3}\\d+:\\d+$") ? strchr(word, ':') : NULL;
+		char *port = string_matches(word, "^(?:\\d+\\.){3}\\d+:\\d+$") ? strchr(word, ':')
+									       : NULL;
 
 		strings_take(&out->separators, xstrndup(value, gap));
 		strings_take(&out->texts, xstrndup(word, port ? (size_t)(port - word) : length));
@@ -130,7 +126,7 @@ const char *value_infer_type(const char *key, const char *part)
 	AUTO_FREE char *value = value_unquoted(part);
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
-		if (matches(value, rows[i].value) && matches(key, rows[i].key))
+		if (string_matches(value, rows[i].value) && string_matches(key, rows[i].key))
 			return rows[i].type;
 	return "STR";
 }

@@ -1,8 +1,8 @@
-/* Seizing the threads of a running target, and letting go of them. */
+#include "ptrace/attach.h"
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "ptrace/tracer.h"
 
 #include <sys/inotify.h>
 #include <unistd.h>

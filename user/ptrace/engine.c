@@ -5,8 +5,9 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "engine/compile.h"
+#include "ptrace/attach.h"
 #include "ptrace/seccomp.h"
-#include "ptrace/tracer.h"
+#include "ptrace/syscall_stop.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -15,25 +16,6 @@
 
 #define CALL_STOP (SIGTRAP | 0x80)
 #define CHILD_OPTIONS (TRACER_OPTIONS | PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL)
-
-void tracer_emit(struct tracer *tracer, const struct event *event)
-{
-	tracer->run.sink.take(tracer->run.sink.context, event);
-	tracer->unflushed = true;
-}
-
-struct thread_view *tracer_view(struct tracer *tracer, const struct tracee *tracee)
-{
-	if (!tracer->view_is_current)
-		thread_view_load(&tracer->view, tracee->tid);
-	tracer->view_is_current = true;
-	return &tracer->view;
-}
-
-const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tracee)
-{
-	return unwinder_unwind(tracer->unwinder, tracee->pid, tracer_view(tracer, tracee));
-}
 
 static bool records_processes(const struct tracer *tracer)
 {

@@ -1,7 +1,7 @@
-/* The answers that match.h asks for, from a stopped tracee. */
+#include "ptrace/match.h"
+
 #include "engine/compile.h"
 #include "ptrace/paths.h"
-#include "ptrace/tracer.h"
 
 #include "stats.h"
 

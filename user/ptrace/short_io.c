@@ -1,6 +1,5 @@
 #include "ptrace/short_io.h"
 
-#include "ptrace/tracee.h"
 #include "stack/thread_view.h"
 
 #include <limits.h>
@@ -36,7 +35,7 @@ static void put(const struct event *call, struct saved_word word, uint64_t value
 	if (word.arg >= 0)
 		arch_set_arg(call->tid, call->abi, word.arg, value);
 	else
-		tracee_write(call->tid, word.address, &value, word_size(call));
+		memory_write(call->tid, word.address, &value, word_size(call));
 }
 
 static struct vector find_vector(const struct event *call)

@@ -1,10 +1,11 @@
-/* What the ptrace engine does as a watched call enters the kernel, and as it returns. */
+#include "ptrace/syscall_stop.h"
+
 #include "base/clock.h"
 #include "base/process.h"
 #include "engine/compile.h"
+#include "ptrace/match.h"
 #include "ptrace/paths.h"
 #include "ptrace/seccomp.h"
-#include "ptrace/tracer.h"
 
 #include <signal.h>
 #include <sys/syscall.h>
@@ -76,7 +77,7 @@ static void poke(const struct tracee *tracee, enum call_stop phase)
 {
 	VEC_EACH(poke, &tracee->rule->pokes)
 		if (poke->phase == phase && poke->arg < strlen(tracee->call.call->args))
-			tracee_write(tracee->tid, tracee->call.args[poke->arg], poke->bytes.bytes,
+			memory_write(tracee->tid, tracee->call.args[poke->arg], poke->bytes.bytes,
 				     poke->bytes.length);
 }
 

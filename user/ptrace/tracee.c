@@ -1,13 +1,13 @@
 #include "ptrace/tracee.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/process.h"
 #include "stack/thread_view.h"
 
 #include <stdio.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static pid_t status_pid(const struct text *status, const char *key, pid_t otherwise)
@@ -116,12 +116,4 @@ void tracee_read_data(struct tracee *tracee)
 		free(tracee->address);
 		call->address = tracee->address = socket_address_text(raw, got);
 	}
-}
-
-bool tracee_write(pid_t tid, uint64_t address, const void *bytes, size_t length)
-{
-	AUTO_FREE char *path = xformat("/proc/%d/mem", tid);
-	AUTO_FD int memory = open(path, O_WRONLY | O_CLOEXEC);
-
-	return memory >= 0 && pwrite(memory, bytes, length, (off_t)address) == (ssize_t)length;
 }

@@ -37,5 +37,3 @@ struct event tracee_event(const struct tracee *tracee, enum event_type type);
 enum sf_fd_kind tracee_fd_kind(const struct tracee *tracee, int fd);
 /* Fills in the text and the socket address of its call. */
 void tracee_read_data(struct tracee *tracee);
-/* Writes even to read-only memory. Returns whether all of it was written. */
-bool tracee_write(pid_t tid, uint64_t address, const void *bytes, size_t length);

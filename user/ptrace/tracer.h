@@ -34,30 +34,7 @@ struct tracer {
 	uint64_t next_poll_ns;
 };
 
-/* tracer.c */
 void tracer_emit(struct tracer *tracer, const struct event *event);
 /* The registers and stack of the tracee whose stop is at hand. */
 struct thread_view *tracer_view(struct tracer *tracer, const struct tracee *tracee);
 const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tracee);
-
-/* tracer_match.c: the rule that fires on the tracee's call, or NULL. */
-const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee);
-
-/* The tracee's call got a fault; or it got none, and has returned. */
-void tracer_count_fault(struct tracer *tracer, struct tracee *tracee);
-void tracer_count_return(struct tracer *tracer, struct tracee *tracee);
-
-/* tracer_attach.c */
-int tracer_attach(struct engine *engine, const struct attach_target *target, struct error *err);
-void tracer_detach(struct engine *engine);
-bool tracer_is_idle(const struct engine *engine);
-/* Seizes newcomers. Returns when to call it again. */
-uint64_t tracer_seize_new_threads(struct tracer *tracer);
-/* The tracee's stop has cut a call short. Has the kernel repeat the ones that it would not. */
-void tracer_hide_interruption(const struct tracee *tracee);
-
-/* tracer_call.c: each returns for how long to keep the tracee stopped. */
-uint64_t tracer_call_entered(struct tracer *tracer, struct tracee *tracee);
-uint64_t tracer_call_stopped(struct tracer *tracer, struct tracee *tracee);
-/* The tracee is gone; records the call that it was in. */
-void tracer_call_abandoned(struct tracer *tracer, struct tracee *tracee);

@@ -1,7 +1,7 @@
 /* The files that a sandbox sees: the machine's, under overlays. */
 #pragma once
 
-#include "sandbox/sandbox.h"
+#include "sandbox/state.h"
 
 /* Works out the layers, once. */
 int rootfs_plan(struct sandbox *sandbox, struct error *err);

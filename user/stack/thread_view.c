@@ -1,8 +1,11 @@
 #include "stack/thread_view.h"
 
+#include "base/file.h"
+
 #include "layout.h"
 
 #include <sys/uio.h>
+#include <unistd.h>
 
 #define CHUNK 8192
 #define NEARBY (256 << 10) /* memory further above the stack pointer is read a word at a time */
@@ -58,4 +61,12 @@ uint64_t thread_view_word(struct thread_view *view, uint32_t place)
 void thread_view_free(struct thread_view *view)
 {
 	text_free(&view->stack);
+}
+
+bool memory_write(pid_t tid, uint64_t address, const void *bytes, size_t length)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/mem", tid);
+	AUTO_FD int memory = open(path, O_WRONLY | O_CLOEXEC);
+
+	return memory >= 0 && pwrite(memory, bytes, length, (off_t)address) == (ssize_t)length;
 }

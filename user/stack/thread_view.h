@@ -20,3 +20,5 @@ void thread_view_free(struct thread_view *view);
 
 /* Reads up to `length` bytes of a process's memory, and returns how many it got. */
 size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t length);
+/* Writes even to read-only memory. Returns whether all of it was written. */
+bool memory_write(pid_t tid, uint64_t address, const void *bytes, size_t length);
