@@ -88,7 +88,7 @@ uint64_t blocked_state_hash(const struct proc_scan *scan)
 		    !blocks_indefinitely(thread))
 			return 0;
 		hash = hash_number(hash_number(hash, thread->tid),
-				   process_status_number(&status, "voluntary_ctxt_switches:"));
+				   process_status_number(&status, "voluntary_ctxt_switches"));
 	}
 	if (!scan->threads.count || has_tcp_timer("/proc/net/tcp") ||
 	    has_tcp_timer("/proc/net/tcp6"))
