@@ -49,7 +49,7 @@ enum sf_rule_flag {
 struct sf_rule {
 	__u64 first, last, step;
 	__u64 max_faults;      /* 0: none */
-	__u64 threshold, seed; /* fires when a 64-bit draw is below `chance` */
+	__u64 threshold, seed; /* fires when a 64-bit random draw is below `threshold` */
 	__u64 arg_value[SF_ARGS], arg_mask[SF_ARGS];
 	__u64 comm[2];
 	__u64 paths, except; /* a bit for each of the program's paths */
@@ -62,23 +62,23 @@ struct sf_rule {
 };
 
 struct sf_rule_stats {
-	__u64 filtered; /* calls that a condition left out */
+	__u64 filtered; /* calls that did not meet the rule's conditions */
 	__u64 matched;
-	__u64 shadowed; /* its turn came, but a later rule took the call */
-	__u64 fired;	/* may overshoot the cap for a moment; see sf_fired */
+	__u64 shadowed; /* calls that were due, but on which a later rule fired */
+	__u64 fired;	/* may briefly exceed max_faults; see sf_fired */
 	__u64 missed;	/* due, but the call ended before it reached an LSM hook */
 };
 
-/* What is worth copying from the caller's memory. */
+/* Which data to copy from the caller's memory. */
 enum sf_data {
 	SF_DATA_NONE,
 	SF_DATA_BYTES,	 /* argument 2, as long as argument 3 says */
-	SF_DATA_VECTOR,	 /* the same for iovecs */
+	SF_DATA_VECTOR,	 /* likewise, as iovecs */
 	SF_DATA_ADDRESS, /* a socket address, likewise */
 };
 
 enum sf_trait {
-	SF_TRAIT_TIMES_OUT = 1 << 0, /* ETIMEDOUT is how it ends a wait */
+	SF_TRAIT_TIMES_OUT = 1 << 0, /* ETIMEDOUT is the call's normal way to end a wait */
 	SF_TRAIT_MAPS = 1 << 1,
 };
 
@@ -98,7 +98,7 @@ struct sf_path {
 	__u32 depth, unused;
 };
 
-/* Where a site's return addresses lie on the stack, and what they must come to. See layout.h. */
+/* The stack positions of a site's return addresses, and their digest. See layout.h. */
 struct sf_layout {
 	__u32 digest, frames;
 	__u32 slots[SF_MAX_FRAMES];
@@ -107,13 +107,13 @@ struct sf_layout {
 enum sf_state {
 	SF_DISARMED,
 	SF_ARMED,
-	SF_ARMED_AT_EXEC, /* what comes before the exec is still sysfault's own code */
+	SF_ARMED_AT_EXEC, /* the code before the exec is still sysfault's own */
 };
 
 enum sf_record {
 	SF_RECORD_FAULTS = 1 << 0,
 	SF_RECORD_CALLS = 1 << 1,
-	SF_RECORD_PROCESSES = 1 << 2, /* starts, execs and ends */
+	SF_RECORD_PROCESSES = 1 << 2, /* forks, execs and exits */
 	SF_RECORD_STACKS = 1 << 3,    /* of every call and signal; ptrace only */
 	/* Fills a struct sf_stats, and records faults' stacks, the calls after them, and errors. */
 	SF_RECORD_STATS = 1 << 4,
@@ -122,10 +122,10 @@ enum sf_record {
 /* What the engine could not do or see. */
 struct sf_loss_stats {
 	__u64 lost;	  /* events that found the ring buffer full */
-	__u64 uncounted;  /* calls let through for want of kernel memory */
+	__u64 uncounted;  /* calls not counted or failed, for lack of kernel memory */
 	__u64 unreadable; /* file names that could not be read, and so were not matched */
 	__u64 io_urings;
-	__u64 unseized; /* threads that joined a running target, and that ptrace could not take */
+	__u64 unseized; /* threads that joined a running target, and could not be seized */
 };
 
 struct sf_header {
@@ -161,7 +161,7 @@ enum sf_event_type {
 #define SF_TEXT_SIZE 1024
 #define SF_DATA_SIZE 256 /* for what a call writes, or for its socket address */
 
-/* A record in the ring buffer. In `text` lie a path and then the data, and there it ends. */
+/* A record in the ring buffer. `text` holds a path and then the data; the record ends there. */
 struct sf_event {
 	__u64 time_ns, duration_ns;
 	__u64 args[SF_ARGS];
@@ -179,18 +179,18 @@ struct sf_event {
 #define SF_STACK_STEP 4096
 #define SF_STACK_STEPS 9
 
-/* A fault, with all that it takes to unwind its stack later. */
+/* A fault, with the registers and stack memory that are needed to unwind it later. */
 struct sf_stacked_event {
 	struct sf_event event;
 	__u64 registers[34];			    /* as struct user_regs_struct starts */
 	char stack[SF_STACK_STEPS * SF_STACK_STEP]; /* from the stack pointer, rounded down */
 };
 
-/* Which tasks are subject to a program. */
+/* Which tasks a program applies to. */
 enum sf_task_filter {
-	SF_FILTER_OWN_CGROUP, /* those in a cgroup that sysfault made */
-	SF_FILTER_CGROUP,     /* those in one that it found */
-	SF_FILTER_PID_TREE,   /* some processes, and all that they start */
+	SF_FILTER_OWN_CGROUP, /* those in a cgroup that sysfault created */
+	SF_FILTER_CGROUP,     /* those in an existing cgroup */
+	SF_FILTER_PID_TREE,   /* some processes and their descendants */
 };
 
 #define SF_PID_LIMIT (1 << 22)
@@ -218,7 +218,7 @@ static inline __attribute__((always_inline)) __u64 sf_mix(__u64 state, __u64 val
 	return x ^ (x >> 31);
 }
 
-/* A path's hash is sf_mix over its components' hashes, and those are this over their bytes. */
+/* Hashes one byte of a path component. A path's hash is sf_mix over its components' hashes. */
 static inline __attribute__((always_inline)) __u64 sf_hash_byte(__u64 hash, char byte)
 {
 	return (hash ^ (__u8)byte) * 0x100000001b3ULL + 1;

@@ -1,10 +1,10 @@
-/* Putting events into a lane's ring buffer. */
+/* Writes events to a slot's ring buffer. */
 #pragma once
 
 #include "host.h"
 #include "task_filter.h"
 
-/* User space also looks at the ring unasked, so most events need wake nobody. */
+/* User space also polls the ring, so most events need no wakeup. */
 #define WAKEUP_THRESHOLD (64 << 10)
 
 SF_INLINE void fill_task_ids(struct sf_event *event, const struct sf_header *header,
@@ -101,7 +101,9 @@ SF_INLINE void submit_event(struct sf_header *header, __u32 slot, struct sf_even
 		submit(header, slot, event, size);
 }
 
-/* Returns whether there was room. It wakes the reader, while the process's maps are still there. */
+/*
+ * Returns whether there was room. Wakes the reader, so that it can still read the process's maps.
+ */
 SF_GLOBAL int submit_with_stack(struct sf_event *event, __u32 slot)
 {
 	void *ring = bpf_map_lookup_elem(&rings, &slot);

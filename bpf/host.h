@@ -1,4 +1,4 @@
-/* The answers that match.h asks for, from inside the kernel. */
+/* The sf_host_ functions of match.h, inside the kernel. */
 #pragma once
 
 #include "paths.h"
@@ -8,7 +8,7 @@
 
 /*
  * Most runs have a few bindings, and then no thread pays for the large table. The counts of
- * scope=process live with the first thread of the process.
+ * scope=process are stored with the first thread of the process.
  */
 struct few_counts {
 	__u64 of[FEW_BINDINGS];
@@ -91,7 +91,10 @@ static __always_inline __u64 sf_host_word(struct sf_call *call, __u32 place)
 	if (place < SF_PLACE_STACK) {
 		__u64 pc = USER_PC(regs), link = USER_LINK(regs);
 
-		/* Or clang makes one load of these and of `word`, which the verifier refuses. */
+		/*
+		 * Otherwise clang merges these loads with that of `word`, which the verifier
+		 * rejects.
+		 */
 		barrier_var(pc);
 		barrier_var(link);
 		return place == SF_PLACE_PC ? pc : link;

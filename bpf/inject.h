@@ -85,7 +85,7 @@ int override_many(struct pt_regs *context)
 	return override_call(context);
 }
 
-/* What the call is to return without running; 0 lets it run. */
+/* The result to return in place of running the call; 0 lets the call run. */
 static __attribute__((noinline)) long modified_result(void)
 {
 	const struct sf_rule *rule = decide();
@@ -97,7 +97,7 @@ static __attribute__((noinline)) long modified_result(void)
 	return rule->signal == SIGKILL ? -EINTR : 0;
 }
 
-/* A fmod_ret program is loaded for one function, so the loader gets many to hand out. */
+/* A fmod_ret program is loaded for one function, so the loader needs many copies. */
 #define SLOT(name)                                                                                 \
 	SEC("fmod_ret") long name(void)                                                            \
 	{                                                                                          \

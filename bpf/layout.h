@@ -1,8 +1,8 @@
 /*
- * Recognising a call stack without unwinding it. One unwinding tells at which distances from the
- * stack pointer the return addresses lie; a later call has the same stack if the words there are
- * the same again. Address randomisation moves a module by whole pages, so what is compared is the
- * page offset of a module's first address, and the distance of its other addresses from that one.
+ * Recognising a call stack without unwinding it. One unwinding gives the offsets of the return
+ * addresses from the stack pointer; a later call has the same stack if the words there are the same
+ * again. Address randomisation moves a module by whole pages, so what is compared is the page
+ * offset of a module's first address, and the distance of its other addresses from that one.
  */
 #pragma once
 

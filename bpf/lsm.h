@@ -1,6 +1,6 @@
 /*
  * The lsm hook. The tracepoint at a call's entry decides, the first LSM hook that the call passes
- * refuses it, and the tracepoint at its exit checks that the program got the errno.
+ * denies it, and the tracepoint at its exit checks that the program got the errno.
  */
 #pragma once
 
@@ -10,8 +10,9 @@
 #define ESTALE 116
 
 /*
- * When sysfault is killed its programs go one by one, and no exit may come to close a decision. So
- * it holds for one call only, and for one refusal, unless the kernel answers that by trying again.
+ * When sysfault is killed its programs are detached one by one, and the exit tracepoint may never
+ * close a decision. So a decision applies to one call only, and denies it once, unless the kernel
+ * reacts to that errno by retrying.
  */
 struct decision {
 	__u64 call;  /* see fingerprint */
@@ -21,7 +22,7 @@ struct decision {
 
 TASK_STORAGE(decisions, struct decision);
 
-__u64 open_decisions = 0; /* while there is none, a hook costs other tasks next to nothing */
+__u64 open_decisions = 0; /* while zero, a hook costs other tasks almost nothing */
 bool lsm_is_active = false;
 
 SF_INLINE struct decision *current_decision(void)
@@ -50,7 +51,7 @@ SF_INLINE void retract_fault(struct sf_program *program, __u32 rule)
 
 	__sync_fetch_and_sub(&counts->fired, 1);
 	__sync_fetch_and_add(&counts->missed, 1);
-	/* So that a campaign sees a fault that was due and did not come, and asks ptrace. */
+	/* A campaign then sees a fault that was due and did not fire, and retries with ptrace. */
 	__sync_fetch_and_add(&counts->filtered, 1);
 }
 

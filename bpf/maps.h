@@ -5,13 +5,13 @@
 #include "stats.h"
 
 /* Set before loading. */
-const volatile __u32 slot_count = 1; /* targets served side by side, each with its own rules */
+const volatile __u32 slot_count = 1; /* concurrent targets, each with its own rules */
 const volatile __u32 max_bindings = 0;
 const volatile __u32 task_filter = SF_FILTER_OWN_CGROUP;
-const volatile __u32 records = 0; /* all that any job may ask for */
+const volatile __u32 records = 0; /* every flag that a run may use */
 const volatile bool uses_lsm = false;
 
-/* Mapped into user space: a bpf() call would make kprobe programs skip calls in silence. */
+/* Mapped into user space: a bpf() call would make kprobe programs skip calls silently. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
@@ -20,7 +20,7 @@ struct {
 	__uint(value_size, sizeof(struct sf_program));
 } programs SEC(".maps");
 
-/* Each lane's cgroup. Asking the kernel whether a task is under one needs no path and no level. */
+/* The cgroup of each slot. The kernel's membership test needs neither a path nor a level. */
 struct {
 	__uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
 	__uint(max_entries, 1);
@@ -72,13 +72,13 @@ struct {
 struct scratch {
 	__u64 names[SF_PATH_DEPTH];  /* a path's components in the kernel, last one first; a ring */
 	__u64 hashes[SF_PATH_DEPTH]; /* [i]: of the first i + 1 components */
-	__u64 mount, dentry;	     /* how far the walk to the root has come */
+	__u64 mount, dentry;	     /* the current position of the walk to the root */
 	__u64 user_name;	     /* what is left of the name */
 	__u32 depth, length;
 	char name[SF_NAME_SIZE];
 	struct sf_event event;
 	__u32 in_call;	  /* `event` holds a call that has not returned yet */
-	__u32 unreadable; /* a name lies in a page that is not in memory; a hook cannot wait */
+	__u32 unreadable; /* a name is in a non-resident page, and a hook cannot sleep */
 };
 
 TASK_STORAGE(scratches, struct scratch);

@@ -1,7 +1,7 @@
 /*
- * Does this call get a fault? Compiled into the BPF programs, the ptrace engine and the unit tests
- * alike. Whoever includes it defines the sf_host_ functions, which are asked only when a rule needs
- * their answer.
+ * Decides whether a call gets a fault. Compiled into the BPF programs, the ptrace engine and the
+ * unit tests. The including file defines the sf_host_ functions, which are called only when a rule
+ * needs their result.
  */
 #pragma once
 
@@ -13,7 +13,10 @@
 #define SF_INLINE static inline __attribute__((always_inline))
 
 #ifdef __bpf__
-/* The verifier checks a global function once, not once for each turn of the loop that calls it. */
+/*
+ * The verifier checks a global function once, not once for each iteration of the loop that calls
+ * it.
+ */
 #define SF_GLOBAL __attribute__((noinline))
 #define SF_OPAQUE(value) asm volatile("" : "+r"(value))
 #else
@@ -137,13 +140,13 @@ SF_INLINE bool sf_paths_match(struct sf_program *program, const struct sf_rule *
 		__sync_fetch_and_add(&program->header.losses.unreadable, 1);
 	}
 	call->paths_known = true;
-	/* It could be the very file that must be spared. */
+	/* The unreadable name could be one that --except protects. */
 	if (call->unreadable)
 		return false;
 	return !(call->paths & rule->except) && (!rule->paths || call->paths & rule->paths);
 }
 
-/* The cheapest questions come first. */
+/* The cheapest checks come first. */
 SF_GLOBAL int sf_conditions_match(struct sf_program *program, struct sf_rule *rule,
 				  struct sf_call *call)
 {
@@ -212,8 +215,10 @@ SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, 
 
 	if (rule->flags & SF_RULE_COUNTED && !sf_when_matches(program, rule, call, binding))
 		return;
-	/* Drawn by the rule's own count: by the thread's, all children of a server would draw
-	 * alike. */
+	/*
+	 * The draw uses the rule's count. With a per-thread count, all children of a server would
+	 * draw the same values.
+	 */
 	if (rule->flags & SF_RULE_PROBABILITY && sf_mix(rule->seed, earlier) >= rule->threshold)
 		return;
 	if (rule->max_faults && counts->fired >= rule->max_faults)
@@ -237,7 +242,7 @@ SF_GLOBAL int sf_try_one_of_many(struct sf_program *program, struct sf_call *cal
 
 /*
  * Returns the rule that fires, or SF_NO_RULE. `call` has its index and arguments and is otherwise
- * zero. No call has more than `most` bindings.
+ * zero. No call has more than `max` bindings.
  */
 SF_INLINE int sf_match(struct sf_program *program, struct sf_call *call, __u32 max)
 {

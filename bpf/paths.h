@@ -1,6 +1,6 @@
 /*
  * The files that a call names. bpf_d_path is not allowed in these hooks, so dentries are walked to
- * the root, and a name from user space is joined to that. Links in such a name are not followed.
+ * the root, and a name from user space is joined to that. Symlinks in such a name are not followed.
  */
 #pragma once
 
@@ -50,8 +50,8 @@ SF_GLOBAL int walk_up(struct sf_header *header, struct scratch *scratch)
 }
 
 /*
- * Fills `names` and `depth` with the folder that `name` starts from; with no name, with the path of
- * the descriptor itself. Leaves the name in `user_name`.
+ * Fills `names` and `depth` with the directory that `name` starts from; with no name, with the path
+ * of the descriptor itself. Leaves the name in `user_name`.
  */
 SF_GLOBAL int walk_from(struct sf_header *header, struct scratch *scratch, int fd, __u64 name)
 {

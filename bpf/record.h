@@ -71,7 +71,7 @@ SF_INLINE void finish_call(struct sf_program *program, __u32 slot, bool returned
 	submit_event(&program->header, slot, event);
 }
 
-/* Records the call that is returning, as its registers still tell it. */
+/* Records the call that is returning, from its saved registers. */
 SF_GLOBAL int record_returning(struct sf_program *program, __u32 slot, __u32 type, __s64 result)
 {
 	struct sf_call call = { 0 };
@@ -198,8 +198,7 @@ int process_execed(__u64 *context)
 	if (!program)
 		return 0;
 	if (program->header.state == SF_ARMED_AT_EXEC) {
-		/* The first process still has the root and the PID namespace of the one that made
-		 * it. */
+		/* The first process still has its parent's root and PID namespace. */
 		program->header.root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
 		program->header.root_dentry = (__u64)BPF_CORE_READ(task, fs, root.dentry);
 		program->header.pid_level = task->thread_pid->level;

@@ -37,7 +37,8 @@ SF_INLINE void call_arguments(struct pt_regs *regs, struct sf_call *call)
 	if (call->index / SF_NUMBERS == SF_ABI_32) {
 		args[0] = (__u32)regs->bx, args[1] = (__u32)regs->cx, args[2] = (__u32)regs->dx;
 		args[3] = (__u32)regs->si, args[4] = (__u32)regs->di, args[5] = (__u32)regs->bp;
-		/* Keeps the compiler from merging the branches' loads, which CO-RE cannot follow.
+		/*
+		 * Keeps the compiler from merging the branches' loads, which CO-RE cannot follow.
 		 */
 		barrier();
 	} else {

@@ -1,6 +1,6 @@
 /*
- * What is kept about a target's calls without an event for each: counts, samples of errors, and
- * whether faulted calls work again. Like match.h, it is compiled into both engines.
+ * Statistics that need no event for each call: counts, samples of errors, and whether faulted calls
+ * succeed again. Like match.h, this file is compiled into both engines.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ SF_INLINE enum sf_result_class sf_classify_result(const struct sf_call_info *inf
 {
 	if (result >= 0 || result < -SF_LAST_ERRNO)
 		return SF_RESULT_OK;
-	/* EINTR too: a tracer's coming or going shows as one, which the program never sees. */
+	/* EINTR too: a tracer's attach or detach shows as one, which the program never sees. */
 	if (result == -SF_EAGAIN || result == -SF_EINTR || result == -SF_EINPROGRESS ||
 	    result <= -SF_FIRST_RESTART_CODE ||
 	    (result == -SF_ETIMEDOUT && info->traits & SF_TRAIT_TIMES_OUT))
@@ -49,7 +49,7 @@ SF_INLINE void sf_stats_add_fault(struct sf_stats *stats, __u32 tid, __u32 index
 	sf_count_call(stats, tid, index, SF_RESULT_FAULT);
 }
 
-/* Each pair of a call and an errno has a ration, so that a common error hides no rare one. */
+/* Each pair of a call and an errno has a quota, so that a common error hides no rare one. */
 SF_INLINE bool sf_may_sample(struct sf_stats *stats, __u32 index, __s64 result)
 {
 	__u8 *taken = &stats->samples[SF_BELOW(sf_mix(index << 12, result), SF_SAMPLE_KINDS)];
@@ -75,7 +75,9 @@ SF_GLOBAL int sf_update_binding_health(struct sf_program *program, struct sf_sta
 	return 0;
 }
 
-/* A call that got no fault has ended. It speaks for each rule whose conditions it meets. */
+/*
+ * Updates the health of each rule whose conditions a call meets, after it returned with no fault.
+ */
 SF_INLINE void sf_update_health(struct sf_program *program, struct sf_stats *stats,
 				struct sf_call *call, enum sf_result_class result_class, __u32 max)
 {

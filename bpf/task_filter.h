@@ -1,4 +1,4 @@
-/* Which tasks are the target's, and what sysfault calls them. */
+/* Which tasks belong to the target, and their ids in sysfault's PID namespace. */
 #pragma once
 
 #include "maps.h"
@@ -61,7 +61,7 @@ SF_INLINE bool is_in_pid_tree(struct task_struct *task)
 	return pid && word && *word >> (pid % 64) & 1;
 }
 
-/* Called for every new process, so that one that gets a dead member's pid is no member. */
+/* Called for every new process, so that a reused pid does not inherit membership. */
 SF_INLINE void set_in_pid_tree(struct task_struct *process, bool member)
 {
 	__u32 pid = visible_pid(process), key = pid / 64;
@@ -82,7 +82,7 @@ SF_INLINE bool is_in_slot(__u32 slot)
 	       bpf_get_current_pid_tgid() >> 32 != self.kernel_pid;
 }
 
-/* The program that the current task is subject to, if any. Sets `lane`. */
+/* The program that applies to the current task, if any. Sets `slot`. */
 SF_INLINE struct sf_program *current_program(__u32 *slot)
 {
 	for (__u32 i = 0; i < slot_count; i++) {

@@ -42,7 +42,7 @@ struct client {
 	bool was_reached;
 	unsigned streak;
 	bool is_stopping;
-	struct error *err; /* why */
+	struct error *err; /* why it is stopping */
 };
 
 static size_t collect(char *bytes, UNUSED size_t size, size_t length, void *reply)
@@ -140,7 +140,7 @@ static char *describe(const struct client *client, const struct slot *slot, CURL
 	return xformat("HTTP %ld%s%s", status, *quoted ? ": " : "", quoted);
 }
 
-/* What the user must do, if every other request would fail the same way; or NULL. */
+/* The hint for an error that every other request would get too; or NULL. */
 static const char *fatal_hint(const struct client *client, const struct slot *slot, CURLcode code,
 			      long status, curl_off_t pause)
 {
@@ -171,7 +171,7 @@ static uint64_t backoff(const struct slot *slot)
 	return wait + hash_number(HASH_START, clock_now()) % (wait / 4);
 }
 
-/* A request that timed out is not repeated: the model may be at work on it, and charge for it. */
+/* A request that timed out is not retried: the model may still be working on it, and bill it. */
 static bool may_retry(const struct client *client, struct slot *slot, CURLcode code, long status)
 {
 	if (code == CURLE_OPERATION_TIMEDOUT || code == CURLE_WRITE_ERROR)
@@ -213,7 +213,7 @@ static void handle_result(struct client *client, struct slot *slot, CURLcode cod
 	}
 }
 
-/* Sends what is due. Returns how long nothing else will be, or NEVER if all is done. */
+/* Sends the requests that are due. Returns the time until the next one, or NEVER when done. */
 static uint64_t send_due(struct client *client)
 {
 	uint64_t now = clock_now(), wait = NEVER;

@@ -1,4 +1,4 @@
-/* POSTs many requests in parallel, and repeats those that a busy or broken server turned away. */
+/* POSTs many requests in parallel, and retries those that a busy or failing server rejected. */
 #pragma once
 
 #include "endpoint.h"
@@ -7,15 +7,17 @@
 struct client_work {
 	size_t count;
 	char *(*body)(void *context, size_t index);
-	/* Once for each: the body of a 2xx reply, or else NULL and what went wrong. */
+	/*
+	 * Called once for each request, with the body of a 2xx reply, or with NULL and the error.
+	 */
 	int (*done)(void *context, size_t index, const char *reply, const char *problem,
 		    struct error *err);
 	void *context;
 };
 
 /*
- * Fails when going on is of no use: a wrong key, no server. Requests that are on their way by then
- * are still seen to their end, as they may be paid for.
+ * Fails on an error that would affect every request, such as a wrong key or no server. Requests
+ * that are in flight by then are still completed, since they may be billed.
  */
 int client_run(const struct endpoint *endpoint, const struct gen_job *job,
 	       const struct client_work *work, struct error *err);

@@ -1,4 +1,4 @@
-/* Where requests go, from the environment; and keeping the key out of everything else. */
+/* Reads the endpoint from the environment, and keeps its key out of all output. */
 #pragma once
 
 #include "base/error.h"
@@ -11,5 +11,5 @@ struct endpoint {
 
 int endpoint_from_environment(struct endpoint *out, struct error *err);
 void endpoint_free(struct endpoint *endpoint);
-/* A server's words, fit to show and to store: one short line, without the key. */
+/* Text from the server, made safe to show and to store: one short line, without the key. */
 char *endpoint_quote(const struct endpoint *endpoint, const char *text);

@@ -45,7 +45,9 @@ static int find_pages(struct generation *generation, struct call_set *found, str
 		const char *page = man_pages_get(&generation->man_pages, call);
 		AUTO_FREE char *excerpt = prompt_excerpt(job, page ? page : "");
 
-		/* That reads the pages which this one refers to, so their trouble shows at once. */
+		/*
+		 * This reads the pages that the page refers to, so that their errors show up front.
+		 */
 		documented_results_of(&generation->man_pages, call);
 		if (man_pages_check(&generation->man_pages, err) < 0)
 			return -1;
@@ -78,7 +80,7 @@ static void want(struct generation *generation, struct task task)
 		*VEC_ADD(&generation->tasks) = task;
 }
 
-/* The questions on one page follow each other, while the server still has it in its cache. */
+/* Requests for one page are consecutive, so that the server still has the page cached. */
 static void list_tasks(struct generation *generation, const struct call_set *calls)
 {
 	const struct gen_job *job = generation->job;

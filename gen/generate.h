@@ -1,4 +1,4 @@
-/* Carries out a job: finds what is still missing, gets it, and prints the report. */
+/* Runs a job: finds the missing value lists, generates them, and prints the report. */
 #pragma once
 
 #include "errorload/gen_job.h"

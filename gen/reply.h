@@ -1,4 +1,4 @@
-/* Judging what the endpoint sent back. */
+/* Validates the endpoint's replies. */
 #pragma once
 
 #include "endpoint.h"

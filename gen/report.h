@@ -1,4 +1,4 @@
-/* What a generation gave and cost. */
+/* The results and the cost of a generation. */
 #pragma once
 
 #include "errorload/gen_job.h"
@@ -11,7 +11,7 @@ struct totals {
 
 struct report {
 	const struct gen_job *job;
-	size_t wanted, kept; /* tasks: all, and those that the folder had already */
+	size_t wanted, kept; /* tasks: all, and those that the directory had already */
 	struct strings no_page;
 	struct totals success, error_code;
 	struct totals earlier;	      /* from the record */

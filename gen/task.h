@@ -1,4 +1,4 @@
-/* One question for the model, and what came of it. */
+/* One request to the model, and its outcome. */
 #pragma once
 
 #include "errorload/value_list.h"

@@ -12,7 +12,7 @@
 #define RECORD_FORMAT "sysfault-gen-request"
 #define RECORD_VERSION 1
 
-/* A model's name may have slashes, as in "org/model", but is only ever one folder. */
+/* A model's name may have slashes, as in "org/model", but is only ever one directory. */
 static char *model_dir(const struct gen_job *job, enum rule_result kind)
 {
 	AUTO_FREE char *name = xstrdup(job->model);

@@ -1,4 +1,4 @@
-/* The output folder: MODE/MODEL/runR/CALL.json, and the record of all requests. */
+/* The output directory: MODE/MODEL/runR/CALL.json, and the record of all requests. */
 #pragma once
 
 #include "errorload/gen_job.h"
@@ -12,7 +12,7 @@ struct tree {
 	VEC(int) locks;
 };
 
-/* Fails if another sysfault-gen is at work on the same mode and model. */
+/* Fails if another sysfault-gen is writing the same mode and model. */
 int tree_open(struct tree *tree, const struct gen_job *job, struct error *err);
 void tree_close(struct tree *tree);
 

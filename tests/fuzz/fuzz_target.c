@@ -1,4 +1,4 @@
-/* It starts from the ready targets. */
+/* It starts from the built-in targets. */
 #include "fuzz.h"
 #include "target/target.h"
 

@@ -1,4 +1,4 @@
-/* The matcher that both engines run, with a made-up thread as its host. */
+/* The matcher that both engines run, with a fake thread as its host. */
 #include "check.h"
 
 #include "engine/compile.h"

@@ -8,7 +8,7 @@
 
 #define MAX_TRIES 100
 
-/* Waits for whoever writes the file. Returns whether it still has that name then. */
+/* Waits for any other writer of the file. Returns whether the file still has that name. */
 static bool lock_file(int fd, const char *name)
 {
 	struct stat held, named;
@@ -17,7 +17,7 @@ static bool lock_file(int fd, const char *name)
 	return fstat(fd, &held) == 0 && lstat(name, &named) == 0 && held.st_ino == named.st_ino;
 }
 
-/* The name is always the same, so the next writer clears away what a killed one has left. */
+/* The name is fixed, so the next writer removes the file that a killed writer left. */
 static int create_temporary(const char *name)
 {
 	for (int tries = 0; tries < MAX_TRIES; tries++) {
@@ -30,7 +30,7 @@ static int create_temporary(const char *name)
 		if (errno != EEXIST)
 			return -1;
 		fd = open(name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-		/* One that cannot be opened is a link, or was left by a run as another user. */
+		/* A file that cannot be opened is a symlink, or was left by another user's run. */
 		if ((fd < 0 ? errno != ENOENT : lock_file(fd, name)) && unlink(name) < 0)
 			return -1;
 	}

@@ -1,4 +1,4 @@
-/* A file that is written piece by piece, and takes the old one's place only once it is whole. */
+/* A file that is written incrementally, and replaces the old file only when it is complete. */
 #pragma once
 
 #include "base/error.h"
@@ -18,5 +18,5 @@ int atomic_file_commit(struct atomic_file *file, struct error *err);
 /* Does nothing after a commit. */
 void atomic_file_discard(struct atomic_file *file);
 
-/* A draft of one piece. */
+/* Opens, writes and commits in one call. */
 int file_replace(const char *path, const void *bytes, size_t length, struct error *err);

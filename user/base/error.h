@@ -11,7 +11,7 @@
 struct error {
 	int code; /* an errno */
 	char message[2048];
-	char hint[512]; /* the remedy, or empty */
+	char hint[512]; /* how to fix it, or empty */
 };
 
 void error_fill(struct error *err, int code, const char *format, ...) PRINTF(3);

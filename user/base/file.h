@@ -27,10 +27,10 @@ int fd_write_all(int fd, const void *bytes, size_t length);
 /* For the small files of /proc and /sys. */
 int file_read_at(int directory, const char *name, struct text *out);
 int file_write_at(int directory, const char *name, const char *value);
-/* The names in a folder, sorted, without "." and "..". */
+/* The names in a directory, sorted, without "." and "..". */
 int dir_list(int directory, const char *name, struct strings *out);
 
-/* A user's text file: at most `limit` bytes of UTF-8, less the byte-order mark. */
+/* A user's text file: at most `limit` bytes of UTF-8, without the byte-order mark. */
 int file_read_text(const char *path, size_t limit, struct text *out, struct error *err);
 /* As mkdir -p. */
 int dir_make(const char *path, struct error *err);

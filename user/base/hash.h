@@ -1,4 +1,4 @@
-/* FNV-1a. Stored ids are made with it, so it cannot change. */
+/* FNV-1a. Stored ids depend on this hash, so it must not change. */
 #pragma once
 
 #include <stdint.h>

@@ -48,7 +48,7 @@ static int check_key(struct map *keys, const char *token, size_t length, struct 
 	return 0;
 }
 
-/* Walks text that json-c has accepted, for what json-c lets pass. */
+/* Walks text that json-c has accepted, for errors that json-c ignores. */
 static int check_tokens(const char *text, struct error *err)
 {
 	struct map keys[JSON_DEPTH_LIMIT + 1] = { 0 };

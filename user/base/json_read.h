@@ -1,6 +1,6 @@
 /*
- * Reading JSON that people wrote. Each value travels with its place, such as "rules[3].paths", so
- * that every complaint can name it.
+ * Reads JSON that users wrote. A cursor carries each value's path, such as "rules[3].paths", so
+ * that every error can name it.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ struct json_cursor {
 };
 
 /*
- * Strict JSON. Also refuses what json-c would change in silence: a repeated key, and an integer
+ * Strict JSON. Also rejects what json-c would silently change: a repeated key, and an integer
  * beyond 64 bits. Errors start with the line and column.
  */
 int json_parse(const char *text, struct json_object **out, struct error *err);
@@ -34,7 +34,7 @@ struct json_cursor json_item(struct json_cursor array, size_t index);
 /* 0 for anything but an array. */
 size_t json_length(struct json_cursor array);
 
-/* Puts the place in front of the message. Yields -1. */
+/* Prefixes the message with the cursor's path. Yields -1. */
 #define json_error_at(cursor, err)                                                                 \
 	error_wrap(err, "%s", (cursor).path[0] ? (cursor).path : "the top level")
 

@@ -1,4 +1,4 @@
-/* A hash table from 64-bit keys to pointers that are not NULL. A zeroed one is empty. */
+/* A hash table from 64-bit keys to pointers that are not NULL. A zeroed map is empty. */
 #pragma once
 
 #include "base/memory.h"
@@ -13,7 +13,7 @@ struct map {
 	size_t count, capacity;
 };
 
-/* Nothing may be added or removed during the walk. */
+/* Nothing may be added or removed during the iteration. */
 #define MAP_EACH(entry, map)                                                                       \
 	for (struct map_entry *entry = map_next(map, NULL); entry; entry = map_next(map, entry))
 

@@ -5,8 +5,8 @@
 #include "base/vec.h"
 
 struct mount_entry {
-	char *root;    /* the folder of its file system that is mounted */
-	char *point;   /* where */
+	char *root;    /* the directory of its file system that is mounted */
+	char *point;   /* the mount point */
 	char *type;    /* "ext4", "cgroup2" */
 	char *options; /* of the file system */
 	bool read_only;
@@ -14,7 +14,7 @@ struct mount_entry {
 
 struct mounts {
 	VEC(struct mount_entry)
-	entries; /* in the kernel's order, so a later one covers an earlier */
+	entries; /* in the kernel's order, so later mounts cover earlier ones */
 };
 
 int mounts_read(struct mounts *out, struct error *err);

@@ -1,17 +1,17 @@
-/* File names. Each function that returns `char *` hands over a new string. */
+/* Paths. Each function that returns `char *` returns a new string. */
 #pragma once
 
 #include <stdbool.h>
 
-/* `name` as seen from the absolute `folder`, with ".", ".." and doubled slashes worked out. */
+/* `name` relative to the absolute `directory`, with ".", ".." and doubled slashes normalized. */
 char *path_join(const char *directory, const char *name);
-/* The same from the current folder. */
+/* As path_join, from the current directory. */
 char *path_absolute(const char *name);
-/* An absolute name with links followed, as far as it exists. */
+/* Resolves the symlinks of an absolute path, as far as the path exists. */
 char *path_resolve(const char *path);
-/* NULL if it is no link. */
+/* NULL if the file is not a symlink. */
 char *path_read_link(int directory, const char *name);
-/* Whether `path` is `folder` or lies under it. Both are as path_join leaves them. */
+/* Whether `path` is `directory` or is under it. Both must be normalized, as by path_join. */
 bool path_is_under(const char *path, const char *directory);
 const char *path_last(const char *path);
 /* The file that a shell would run for `program`, or NULL. */

@@ -5,12 +5,12 @@
 
 enum pattern_result {
 	PATTERN_NO,
-	PATTERN_SO_FAR, /* more bytes could make it match */
+	PATTERN_SO_FAR, /* a partial match: more bytes could complete it */
 	PATTERN_YES,
 };
 
 int pattern_check(const char *pattern, struct error *err);
-/* Whether the bytes start with a match. If so, `length` becomes the match's. */
+/* Whether the bytes start with a match. If so, `length` is set to the length of the match. */
 enum pattern_result pattern_match_start(const char *pattern, const char *bytes, size_t *length);
 bool pattern_occurs(const char *pattern, const char *bytes, size_t length);
 /* As pattern_occurs, in a NUL-terminated string. */

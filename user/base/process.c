@@ -27,7 +27,7 @@ pid_t process_clone(uint64_t flags, int exit_signal, int cgroup)
 		.cgroup = cgroup,
 	};
 
-	/* The old call where it will do: containers often bar the new one. */
+	/* Plain clone where it is enough: containers often forbid clone3. */
 	if (cgroup < 0)
 		return (pid_t)syscall(SYS_clone, flags | exit_signal, NULL, NULL, NULL, NULL);
 	return (pid_t)syscall(SYS_clone3, &args, sizeof(args));

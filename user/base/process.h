@@ -1,4 +1,4 @@
-/* Processes: making them in ways that fork cannot, and what /proc says of them. */
+/* Creates processes in ways that fork cannot, and reads their files in /proc. */
 #pragma once
 
 #include "base/text.h"
@@ -6,18 +6,18 @@
 #include <sys/types.h>
 
 /*
- * As fork, with CLONE_ flags. With a descriptor of a cgroup, the child is born in it, which is
- * milliseconds quicker than moving it there. Only for a caller that has one thread.
+ * As fork, with CLONE_ flags. Given a cgroup's descriptor, the child starts in that cgroup, which
+ * is milliseconds faster than moving it there. The caller must be single-threaded.
  */
 pid_t process_clone(uint64_t flags, int exit_signal, int cgroup);
-/* Waits for that child to end. Returns its wait status, or -1. */
+/* Waits for the child to exit. Returns its wait status, or -1. */
 int process_reap(pid_t pid);
 
 /* Appends /proc/TID/NAME. Returns -1 and sets errno if the thread is gone. */
 int process_read(pid_t tid, const char *name, struct text *out);
-/* Where the link /proc/TID/NAME leads, or NULL. */
+/* The target of the symlink /proc/TID/NAME, or NULL. */
 char *process_link(pid_t tid, const char *name);
-/* The last number on the line of a status file that starts with `key`, or -1. */
+/* The last number on the line "KEY:" of a status file, or -1. `key` has no colon. */
 long process_status_number(const struct text *status, const char *key);
 
 /* The fields of /proc/PID/stat that sysfault uses. */

@@ -1,10 +1,10 @@
-/* Making other people's bytes harmless where they are shown or pasted. */
+/* Escapes untrusted bytes for display, or for a shell. */
 #pragma once
 
 #include "base/text.h"
 #include "base/vec.h"
 
-/* Valid UTF-8: each byte that is not becomes \xNN. */
+/* Appends valid UTF-8: each invalid byte becomes \xNN. */
 void quote_utf8(struct text *out, const char *bytes, size_t length);
 /* As quote_utf8, and control characters too, line ends included. For terminals. */
 char *quote_printable(const char *bytes, size_t length);

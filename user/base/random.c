@@ -1,6 +1,6 @@
 #include "base/random.h"
 
-/* SplitMix64. Seeds are kept in scripts, so it cannot change. */
+/* SplitMix64. Users keep seeds in scripts, so the algorithm must not change. */
 uint64_t random_word(uint64_t *state)
 {
 	uint64_t word = *state += UINT64_C(0x9e3779b97f4a7c15);

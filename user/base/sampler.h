@@ -10,7 +10,7 @@
 struct sampler {
 	uint64_t state, size, wanted;
 	uint64_t at;	     /* the next number to consider, or the next of `drawn` */
-	VEC(uint64_t) drawn; /* of a sparse sample, beforehand */
+	VEC(uint64_t) drawn; /* the numbers of a sparse sample, drawn up front */
 };
 
 /* Time and memory grow with `wanted`, not with `size`. */

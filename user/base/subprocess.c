@@ -58,7 +58,7 @@ void subprocess_finish(struct subprocess *child)
 
 	if (late)
 		kill(child->pid, SIGKILL);
-	/* Where SIGCHLD is ignored there is no status, and the answer is taken as it is. */
+	/* Where SIGCHLD is ignored there is no status, and the output is accepted as it is. */
 	if (process_reap(child->pid) <= 0)
 		read_back(child->output, &child->reply);
 	else

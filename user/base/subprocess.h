@@ -1,4 +1,4 @@
-/* Asking another program a question. Several can be under way at once. */
+/* Runs a program and captures its output. Several can run at once. */
 #pragma once
 
 #include "base/text.h"
@@ -10,7 +10,7 @@ struct subprocess {
 	int output, errors;
 	uint64_t deadline;
 	struct text reply;
-	char *error_line; /* if it failed: its last word */
+	char *error_line; /* if the program failed: the last line of its stderr */
 };
 
 void subprocess_start(struct subprocess *child, const char *const *argv);

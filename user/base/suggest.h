@@ -5,7 +5,7 @@
 
 struct suggestion {
 	const char *typed;
-	const char *best; /* NULL while nothing is near */
+	const char *best; /* NULL until a close name is offered */
 	size_t distance;
 };
 

@@ -1,4 +1,4 @@
-/* A growing run of bytes, always followed by a NUL. A zeroed one is empty. */
+/* A growable byte buffer, always NUL-terminated. A zeroed buffer is empty. */
 #pragma once
 
 #include "base/memory.h"
@@ -15,7 +15,7 @@ void text_format(struct text *text, const char *format, ...) PRINTF(2);
 void text_consume(struct text *text, size_t length);
 /* Never NULL, unlike `bytes`. */
 const char *text_string(const struct text *text);
-/* Hands the string to the caller and leaves the text empty. */
+/* Returns the string, which the caller then owns, and leaves the buffer empty. */
 char *text_take(struct text *text) __attribute__((returns_nonnull));
 void text_free(struct text *text);
 

@@ -1,4 +1,4 @@
-/* Growing arrays. A zeroed one is empty; adding may move the items. */
+/* Growable arrays. A zeroed array is empty; adding may move the items. */
 #pragma once
 
 #include "base/memory.h"

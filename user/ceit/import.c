@@ -103,7 +103,7 @@ static void put_path(struct json_object *object, const char *key, const char *di
 	json_put(object, key, xcheck(json_object_new_string(path)));
 }
 
-/* Without root, the sandbox lets a run write only to the folders that are named. */
+/* Without root, the sandbox lets a run write only to the directories that are named. */
 static void allow_writing_beside(struct importer *importer, const char *name)
 {
 	AUTO_FREE char *path = path_join(importer->directory, name);

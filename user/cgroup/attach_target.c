@@ -1,4 +1,4 @@
-/* Finding a subject, and refusing the ones that must not be faulted. */
+/* Finds a running target, and rejects targets that must not get faults. */
 #include "cgroup/attach_target.h"
 
 #include "base/file.h"
@@ -61,7 +61,7 @@ static int use_cgroup(struct attach_target *target, const char *path, struct err
 	return 0;
 }
 
-/* A folder, or a path within the v2 hierarchy as /proc/PID/cgroup shows it. */
+/* A directory, or a path within the v2 hierarchy as /proc/PID/cgroup shows it. */
 static int find_cgroup(struct attach_target *target, const char *typed, struct error *err)
 {
 	AUTO_FREE char *directory = realpath(typed, NULL);
@@ -86,7 +86,10 @@ static bool shares_namespace(pid_t one, pid_t other, const char *link)
 	return first && second && strcmp(first, second) == 0;
 }
 
-/* The first process of a container stands for all of it, if its cgroup holds nothing else. */
+/*
+ * The first process of a container stands for the whole container, if its cgroup holds nothing
+ * else.
+ */
 static bool use_whole_container(struct attach_target *target)
 {
 	AUTO(pids_free) struct pids pids = { 0 };

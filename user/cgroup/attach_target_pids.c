@@ -1,4 +1,4 @@
-/* Which processes a subject has now. */
+/* Lists the current processes of a running target. */
 #include "cgroup/attach_target.h"
 
 #include "base/file.h"
@@ -62,7 +62,7 @@ static void add_pid_tree(const struct attach_target *target, struct pids *out)
 	VEC_EACH(pid, &all.list) {
 		pid_t ancestor = *pid;
 
-		/* Bounded, since pids that were reused during the look could form a ring. */
+		/* Bounded, since pids that were reused during the scan could form a cycle. */
 		for (size_t i = 0; i < all.list.count && ancestor && ancestor != target->pid; i++)
 			ancestor = (pid_t)(uintptr_t)map_get(&parents, ancestor);
 		if (ancestor == target->pid)

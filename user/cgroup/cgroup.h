@@ -1,4 +1,4 @@
-/* Finding, making and removing cgroups. */
+/* Finds, creates and removes cgroups. */
 #pragma once
 
 #include "base/error.h"
@@ -6,16 +6,18 @@
 #include <sys/types.h>
 
 struct cgroup {
-	char *path; /* its folder; NULL in one that is not open */
+	char *path; /* its directory; NULL if the cgroup is not open */
 	int fd;
 };
 
 /*
- * The folder of the cgroup that a process is in: in the v2 hierarchy, or with a `controller`, in
- * that one's v1 hierarchy. It is read from the process and the mount table, never guessed.
+ * The directory of a process's cgroup: in the v2 hierarchy, or in the v1 hierarchy of `controller`.
+ * The path is read from the process and the mount table, never guessed.
  */
 int cgroup_locate(pid_t pid, const char *controller, char **out, struct error *err);
-/* Its two halves: the path that a /proc/PID/cgroup gives, or NULL; and the folder of such a path.
+/*
+ * The two steps of cgroup_locate: the path in a /proc/PID/cgroup, or NULL; and that path's
+ * directory.
  */
 char *cgroup_membership(const char *table, const char *controller);
 int cgroup_dir(const char *member, const char *controller, char **out, struct error *err);
@@ -24,5 +26,5 @@ int cgroup_open(const char *path, struct cgroup *out, struct error *err);
 int cgroup_create(const char *path, struct cgroup *out, struct error *err);
 void cgroup_close(struct cgroup *cgroup);
 
-/* Kills every process in a cgroup that sysfault made, or below it, and removes them all. */
+/* Kills every process in or below a cgroup that sysfault created, and removes the cgroups. */
 void cgroup_destroy(const char *path);

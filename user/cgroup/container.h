@@ -1,4 +1,6 @@
-/* Containers. A runtime gives the id behind a name, and the processes give the cgroup of that id.
+/*
+ * Finds containers. A runtime maps a name to an id, and a scan of the processes maps the id to a
+ * cgroup.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
 struct container {
 	char *id;
 	struct strings names;
-	pid_t pid; /* where the id is too short to be known by; or 0 */
+	pid_t pid; /* set if the id is too short to identify a cgroup; or 0 */
 };
 
 struct containers {
@@ -17,6 +17,6 @@ struct containers {
 };
 
 void containers_query_runtimes(struct containers *out);
-/* Returns the one with that id, which is added if it is new. */
+/* Returns the container with that id, adding it if it is new. */
 struct container *containers_add(struct containers *containers, const char *id);
 void containers_free(struct containers *containers);

@@ -33,7 +33,7 @@ void cgroup_scan(struct cgroup_scan *out)
 		struct text table = { 0 };
 		struct proc_stat stat_fields;
 
-		/* One that waits to be reaped still shows the cgroup that it had. */
+		/* A zombie still shows the cgroup that it had. */
 		if (proc_stat_read(*pid, &stat_fields) && stat_fields.state != 'Z')
 			process_read(*pid, "cgroup", &table);
 		strings_take(&tables, text_take(&table));

@@ -1,5 +1,4 @@
-/* The cgroups that running processes are in. Containers and units are found by their names there.
- */
+/* Lists the cgroups that have processes. Containers and units are found by name in this list. */
 #pragma once
 
 #include "base/error.h"
@@ -16,7 +15,7 @@ struct populated_cgroup {
 
 struct cgroup_scan {
 	VEC(struct populated_cgroup)
-	cgroups; /* v2 first, and then the v1 hierarchies that can stand in */
+	cgroups; /* v2 first, and then the v1 hierarchies that can replace it */
 };
 
 void cgroup_scan(struct cgroup_scan *out);

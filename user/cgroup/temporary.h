@@ -1,14 +1,14 @@
-/* A cgroup that sysfault makes under its own, and that goes when sysfault does, however it goes. */
+/* A child of sysfault's own cgroup that is removed when sysfault exits, even if it is killed. */
 #pragma once
 
 #include "cgroup/cgroup.h"
 
 struct temporary_cgroup {
 	struct cgroup group;
-	pid_t cleanup_pid; /* waits for sysfault to die, and then clears up */
+	pid_t cleanup_pid; /* the "janitor", which removes the cgroup once sysfault has died */
 };
 
-/* `controller` as in cgroup_locate. One for each process and hierarchy. */
+/* `controller` is as in cgroup_locate. Create at most one for each process and hierarchy. */
 int temporary_cgroup_make(const char *controller, struct temporary_cgroup *out, struct error *err);
-/* Kills whatever is still in it. Does nothing to a zeroed one. */
+/* Kills any process that is still in the cgroup. Does nothing to a zeroed struct. */
 void temporary_cgroup_remove(struct temporary_cgroup *cgroup);

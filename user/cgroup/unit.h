@@ -1,7 +1,7 @@
-/* systemd's units. */
+/* Finds systemd units. */
 #pragma once
 
 #include "cgroup/scan.h"
 
-/* A name with no suffix is a service's. */
+/* A name with no suffix means a service. */
 int unit_find(const char *typed, struct cgroup_match *out, struct error *err);

@@ -1,4 +1,4 @@
-/* The options that make up WHERE, and what attach and trace say as they take hold and let go. */
+/* The WHERE options, and the messages that attach and trace print as they attach and detach. */
 #pragma once
 
 #include "cli/options.h"
@@ -8,10 +8,10 @@ extern const struct option_row selector_option_rows[]; /* fills a struct attach_
 
 /* How many of the options were given. */
 int selector_count(const struct attach_selector *selector);
-/* Finds the subject, and points the rules' paths at its files. */
+/* Finds the target, and resolves the rules' paths in its file system. */
 int attach_find_target(const struct attach_selector *selector, struct ruleset *rules,
 		       struct attach_target *out, struct error *err);
-/* Makes the faults live, and says so. */
+/* Arms the rules, and prints the "armed" message. */
 void attach_arm_and_report(struct attachment *attachment);
-/* Waits for the faults' end, and says what it was. `duration` is 0 for none. */
+/* Waits until the faults should end, and reports a target that exited. `duration` is 0 for none. */
 enum attach_end attach_wait_and_report(struct attachment *attachment, uint64_t duration);

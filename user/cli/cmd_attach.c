@@ -87,7 +87,7 @@ static int attach_with(const struct settings *settings, struct ruleset *rules, s
 		return -1;
 	if (settings->dry_run)
 		return print_dry_run(&attachment.target, rules, err);
-	/* The file first: opening a named pipe waits, and a seized target would wait too. */
+	/* Open the file first: opening a named pipe blocks, and would block a seized target too. */
 	if ((settings->events && event_log_open(&log, settings->events, err) < 0) ||
 	    attach_open(&attachment, settings->engine, &engine_run, err) < 0)
 		return -1;

@@ -20,7 +20,7 @@ struct settings {
 	struct strings argv;
 };
 
-/* A command has no attachment, so its faults are ended from here. */
+/* A spawned command has no attachment, so this ticker disarms its rules. */
 struct command_ticker {
 	struct live *live;
 	struct engine *engine;
@@ -81,7 +81,7 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	if (session_open(&session, settings->engine, &engine_run, err) < 0)
 		return -1;
 	engine_summary_announce(&session);
-	/* Standard output is the trace's, which has its own descriptor by now. */
+	/* Standard output is reserved for the trace, which has its own descriptor by now. */
 	if (!settings->output)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 

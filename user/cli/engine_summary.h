@@ -1,4 +1,4 @@
-/* What an engine was chosen for and what it did, for people and for --events. */
+/* Reports why an engine was chosen and what it did, on standard error and for --events. */
 #pragma once
 
 #include "session/session.h"

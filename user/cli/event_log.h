@@ -6,15 +6,15 @@
 
 #define EVENT_LOG_VERSION 1
 
-/* A zeroed one takes events and drops them. */
+/* A zeroed log accepts events and drops them. */
 struct event_log {
 	const char *path;
 	struct nonblocking_writer writer;
-	bool nonblocking; /* rather than wait for a slow reader, it counts events as lost */
+	bool nonblocking; /* count events as lost rather than wait for a slow reader */
 	uint64_t start_ns;
 };
 
-/* What the file holds is kept until event_log_start. */
+/* The file is not truncated until event_log_start. */
 int event_log_open(struct event_log *log, const char *path, struct error *err);
 void event_log_start(struct event_log *log);
 struct event_sink event_log_sink(struct event_log *log);

@@ -1,4 +1,4 @@
-/* What sysfault says on standard error. Control characters in it are escaped. */
+/* Messages on standard error. Control characters are escaped. */
 #pragma once
 
 #include "base/error.h"

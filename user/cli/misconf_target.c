@@ -29,7 +29,7 @@ static int read_base(const struct misconf_request *request, const struct target_
 	return 0;
 }
 
-/* In whatever letter case the document has the key. Takes over `value`; NULL removes it. */
+/* In whatever letter case the document has the key. Takes ownership of `value`; NULL removes it. */
 static void replace(struct json_object *object, const char *key, struct json_object *value)
 {
 	AUTO_FREE char *spelled = xstrdup(key);

@@ -1,19 +1,19 @@
-/* From what the user asked for to a target that has a configuration. */
+/* Loads a target for `sysfault misconf`, and applies the command line's overrides. */
 #pragma once
 
 #include "target/source.h"
 
-/* Each text may be NULL. All but `ceit` replace what the target says. */
+/* Each string may be NULL. All but `ceit` override the target's settings. */
 struct misconf_request {
 	const char *ceit;
 	const char *file, *syntax, *delimiter, *lens, *section;
 	const char *options; /* a file */
-	bool infer;	     /* the target's own list is to be left aside */
+	bool infer;	     /* ignore the target's own option list */
 };
 
 /*
- * `source` says which target, unless it is CeitInspector's. `generators` gets those that are meant
- * if the user names none. `out` as in target_from_json.
+ * `source` names the target, unless `request->ceit` does. `generators` gets the default generators.
+ * `out` is as in target_from_json.
  */
 int misconf_target_load(const struct misconf_request *request, const struct target_source *source,
 			struct target *out, unsigned *generators, struct error *err);

@@ -23,7 +23,7 @@ struct option_group {
 	size_t offset;
 };
 
-/* Lines that start with a blank are shown as they are; the others are filled. */
+/* Lines that start with a space are printed verbatim; the others are wrapped. */
 struct help_section {
 	const char *title, *text;
 };
@@ -34,7 +34,7 @@ struct command {
 	const char *description;
 	struct option_group groups[6];
 	struct help_section sections[4];
-	bool takes_command; /* its options end at the first word that is none */
+	bool takes_command; /* its options end at the first operand */
 	/* Returns the exit status, or -1 with an error for main to print. */
 	int (*run)(char **args, struct error *err);
 };
@@ -43,10 +43,10 @@ struct command {
 	for (const struct option_group *group_ = (command)->groups; group_->rows; group_++)        \
 		for (const struct option_row *row = group_->rows; row->help; row++)
 
-/* Adds the words that are no options to `operands`. --help prints the page and exits. */
+/* Adds the words that are not options to `operands`. --help prints the page and exits. */
 int command_parse(const struct command *command, char **args, void *settings,
 		  struct strings *operands, struct error *err);
-/* Fills in an error about how the command was called. Returns -1. */
+/* Fills in a usage error. Returns -1. */
 int command_misuse(const struct command *command, const char *what, struct error *err);
 void command_print_help(const struct command *command);
 /* Such as "-o, --output DIR". */

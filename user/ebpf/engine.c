@@ -21,7 +21,7 @@ struct ebpf {
 	struct sysfault_bpf *skeleton;
 	struct hook hook;		    /* with no ops if it only records */
 	const struct attach_target *target; /* NULL for targets that sysfault starts */
-	struct sf_program *programs;	    /* one for each lane, shared with the kernel */
+	struct sf_program *programs;	    /* one for each slot, shared with the kernel */
 	uint64_t *pid_tree;
 	size_t slot_count;
 	int *rings;
@@ -80,7 +80,7 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	return 0;
 }
 
-/* The kernel marks the children of a marked process, so a look that finds no news is the last. */
+/* The kernel marks the children of a marked process, so scan until no new process turns up. */
 static int attach(struct engine *engine, const struct attach_target *target,
 		  UNUSED struct error *err)
 {
@@ -248,7 +248,7 @@ static int load_with_fallback(struct ebpf *ebpf, const struct engine_config *con
 
 	if (hook->ops && hook->ops->prepare(hook, &config->calls, err) < 0)
 		return -1;
-	/* Attaching at once needs CONFIG_FPROBE, which only trying can tell. */
+	/* kprobe_multi needs CONFIG_FPROBE, which can only be detected by trying. */
 	if (hook->use_multi && load_programs(ebpf, config, err) == 0)
 		return 0;
 	hook->use_multi = false;

@@ -10,17 +10,17 @@ struct hook {
 	struct strings wanted;	 /* kernel functions or LSM hooks, sorted */
 	struct strings attached; /* those that this kernel has */
 	struct strings left_out; /* those that there was no room for */
-	bool use_multi;		 /* one attachment for all; if that fails, try without */
+	bool use_multi;		 /* use kprobe_multi; if that fails, retry without */
 	VEC(struct bpf_link *) links;
 };
 
 struct hook_ops {
 	const char *name;
-	const char *requirements; /* of the kernel, as a hint */
+	const char *requirements; /* what the kernel must have, for hints */
 	bool uses_tracepoints;
-	/* Fails for a rule that the hook cannot carry out on any kernel. May be NULL. */
+	/* Fails for a rule that the hook supports on no kernel. May be NULL. */
 	int (*check)(const struct rule *rule, struct error *err);
-	/* Works out what is wanted. Fails at once on a kernel that plainly lacks the hook. */
+	/* Fills `wanted`. Fails early on a kernel that clearly lacks the hook. */
 	int (*prepare)(struct hook *hook, const struct call_set *calls, struct error *err);
 	/* Picks the programs to load. */
 	int (*select)(struct hook *hook, struct bpf_object *object, struct error *err);
@@ -38,8 +38,8 @@ int hook_error_too_many(const struct hook *hook, struct error *err);
 int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct error *err);
 
 /*
- * Loads a program that does nothing, for the function with that BTF id, and drops it. Returns
- * whether the kernel took it, and else sets errno. EPERM comes whatever the id.
+ * Loads and closes an empty program for the function with that BTF id. Returns whether the kernel
+ * accepted it, and otherwise sets errno. EPERM does not depend on the id.
  */
 bool hook_try_empty(enum bpf_prog_type type, enum bpf_attach_type attach_type, int function);
 void hook_load_program(struct bpf_object *object, const char *name, bool load);

@@ -16,7 +16,7 @@ static int check(const struct rule *rule, struct error *err)
 	return error_code(err, EOPNOTSUPP, "the fmodret hook cannot give a result of 0");
 }
 
-/* One entry that takes no faults would fail the whole object, so an empty program asks first. */
+/* One entry that forbids injection would fail the whole object, so probe with an empty program. */
 static bool allows_injection(const struct btf *types, const char *function)
 {
 	int id = btf__find_by_name_kind(types, function, BTF_KIND_FUNC);

@@ -7,9 +7,9 @@
 #define ALWAYS_LOADED "file_alloc_security"
 
 /*
- * Each call passes its LSM hook before it has any effect. Opening is refused as the kernel makes
- * room for the file, since file_open comes after O_CREAT; and a call on a name is refused at the
- * first folder that it looks into, so that it makes no difference whether the name exists.
+ * Each call passes its LSM hook before it has any effect. An open is denied when the kernel
+ * allocates the file, since file_open comes after O_CREAT. A call on a path is denied at the first
+ * directory lookup, so it makes no difference whether the path exists.
  */
 static const struct {
 	const char *hook, *calls;

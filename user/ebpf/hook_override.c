@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #define KPROBE_SOURCE "/sys/bus/event_source/devices/kprobe"
-#define FEW_ENTRIES 12 /* with more, detaching each by itself would keep the user waiting */
+#define FEW_ENTRIES 12 /* with more, detaching them one by one is too slow */
 
 static int prepare(struct hook *hook, const struct call_set *calls, struct error *err)
 {
@@ -33,8 +33,10 @@ static int attach_each(struct hook *hook, struct bpf_program *program, struct er
 	VEC_EACH(entry, &hook->wanted) {
 		struct bpf_link *link = bpf_program__attach_kprobe(program, false, *entry);
 
-		/* A call that the kernel was built without is missing, or a stub that takes no
-		 * faults. */
+		/*
+		 * A call that the kernel was built without is missing, or is a stub that forbids
+		 * injection.
+		 */
 		if (!link && (errno == ENOENT || errno == EINVAL))
 			continue;
 		if (!link)

@@ -15,7 +15,7 @@ struct ebpf_ring {
 	struct unwinder *unwinder; /* if stacks are wanted */
 	bool live;
 	unsigned taken;
-	pid_t ended[8]; /* the latest processes whose end was passed on */
+	pid_t ended[8]; /* the latest processes whose exit was delivered */
 	unsigned ended_count;
 };
 

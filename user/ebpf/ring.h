@@ -1,14 +1,14 @@
-/* Reads a ring buffer of struct sf_event, and hands the events to a job's sink. */
+/* Reads a ring buffer of struct sf_event, and passes the events to a run's sink. */
 #pragma once
 
 #include "engine/engine.h"
 
 struct ebpf_ring;
 
-/* Throws away what an earlier job left in the ring. */
+/* Discards the events that an earlier run left in the ring. */
 int ebpf_ring_open(int fd, const struct engine_run *run, struct ebpf_ring **out, struct error *err);
-/* The processes of a running target, and the folder that their files are under. */
+/* Registers the processes of a running target, and the root directory of their files. */
 void ebpf_ring_add_processes(struct ebpf_ring *ring, const char *root, const struct pids *pids);
-/* Returns whether the ring is empty. In a flood it stops early, so that signals get their turn. */
+/* Returns whether the ring is empty. Under load it returns early, so that signals are handled. */
 bool ebpf_ring_drain(struct ebpf_ring *ring);
 void ebpf_ring_close(struct ebpf_ring *ring);

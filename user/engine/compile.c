@@ -3,7 +3,7 @@
 _Static_assert(SF_NUMBERS == SYSCALL_NUMBER_LIMIT && SF_ABI_32 == ABI_32 && SF_ABI_X32 == ABI_X32,
 	       "BPF and user space must number calls alike");
 
-/* Adds the new ones of `wanted` to `paths`, and returns the bits of them all. */
+/* Adds the new paths of `wanted` to `paths`, and returns the mask of all of `wanted`. */
 static uint64_t path_mask(const struct strings *wanted, struct strings *paths)
 {
 	uint64_t mask = 0;

@@ -4,7 +4,7 @@
 #include "model/event.h"
 #include "model/ruleset.h"
 
-/* Fails if the rules are beyond the limits of one program. */
+/* Fails if the rules exceed the limits of one program. */
 int compile_check(const struct ruleset *rules, struct error *err);
 /*
  * Overwrites `program`, and leaves it disarmed. `paths` gets the path behind each bit of the rules'

@@ -103,7 +103,8 @@ uint64_t engine_poll(struct engine *engine);
 void engine_flush(struct engine *engine);
 /* Whether no thread is being attached, detached or delayed, or has a fault pending. */
 bool engine_is_idle(const struct engine *engine);
-/* Stops a thread of the run permanently and returns its stack. NULL on failure or if unsupported.
+/*
+ * Stops a thread of the run permanently and returns its stack. NULL on failure or if unsupported.
  */
 const struct stack *engine_stop_and_unwind(struct engine *engine, pid_t tid);
 

@@ -1,4 +1,4 @@
-/* Why a rule never fired. */
+/* Explains why a rule never fired. */
 #pragma once
 
 #include "engine/engine.h"

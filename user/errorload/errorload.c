@@ -25,7 +25,7 @@ static int read_rule(const struct reader *reader, struct json_cursor cursor, str
 	return 0;
 }
 
-/* One rule, or a list of them, as one experiment. */
+/* One rule, or a list of them, as one group. */
 static int read_group(const struct reader *reader, struct json_cursor rules,
 		      struct json_cursor name, struct error *err)
 {

@@ -7,7 +7,7 @@
 #define ERRORLOAD_FORMAT "sysfault-errorload"
 #define ERRORLOAD_VERSION 1
 
-/* A result to give a call, with no word on when. */
+/* A result to inject into a call, with no timing. */
 struct fault_value {
 	const struct syscall *call;
 	enum rule_result kind;
@@ -21,7 +21,7 @@ enum documented {
 	DOCUMENTED_YES,
 };
 
-/* Rules that are live together in one trial of a campaign. */
+/* Rules that are active together in one trial of a campaign. */
 struct rule_group {
 	char *name;	     /* or NULL */
 	size_t first, count; /* among the errorload's rules */
@@ -35,12 +35,12 @@ struct errorload {
 	VEC(struct fault_value) values;
 };
 
-/* Adds the file to `load`. It is sysfault's own format, or a SyscaLLM configuration. */
+/* Adds the file to `load`. The file is a sysfault errorload or a SyscaLLM configuration. */
 int errorload_read(const char *path, struct errorload *load, struct error *err);
-/* The same for a document that was read from `path`. */
+/* As errorload_read, for a document that was already read from `path`. */
 int errorload_from_json(struct json_object *document, const char *path, struct errorload *load,
 			struct error *err);
 void errorload_free(struct errorload *load);
 
-/* The same for equal values. */
+/* Equal values have equal hashes. */
 uint64_t fault_value_hash(const struct fault_value *value);

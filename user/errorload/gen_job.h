@@ -1,4 +1,4 @@
-/* What `sysfault gen` asks of the program sysfault-gen. It travels as JSON, in one argument. */
+/* The job that `sysfault gen` passes to the program sysfault-gen, as JSON in one argument. */
 #pragma once
 
 #include "base/json_read.h"
@@ -17,12 +17,12 @@ struct gen_job {
 	struct json_object *parameters; /* added to each request */
 	double price_in, price_out;	/* in USD for a million tokens; negative if unknown */
 	bool offline, dry_run, json;
-	struct json_object *document; /* that the strings belong to, once it was decoded */
+	struct json_object *document; /* owns the strings of a decoded job */
 };
 
 char *gen_job_encode(const struct gen_job *job);
 int gen_job_decode(const char *text, struct gen_job *out, struct error *err);
 void gen_job_free(struct gen_job *job);
 
-/* The file of that name beside the running program. */
+/* The path of `name` in the directory of the running program. */
 char *gen_sibling(const char *name);

@@ -13,7 +13,7 @@
 	"faults come as a sysfault errorload, a SyscaLLM configuration, a CALL.json with "         \
 	"test_values or error_codes, or lines such as inject=read:error=EIO:when=2"
 
-/* Within a tree, a file that holds no faults is skipped, but a mistake in a rule is an error. */
+/* Within a tree, a file that holds no faults is skipped, but an invalid rule is an error. */
 enum read_result {
 	READ_ERROR = -1,
 	READ_DONE,

@@ -1,5 +1,5 @@
 /*
- * What --faults names: a file or a folder tree of errorloads, SyscaLLM configurations, generated
+ * What --faults names: a file or a directory tree of errorloads, SyscaLLM configurations, generated
  * value lists (CALL.json), and text files with one strace expression on each line.
  */
 #pragma once
@@ -11,19 +11,21 @@
 #define SAMPLE_SIZE_NAME "sample_size.txt"
 
 /*
- * Adds the experiments, and each value once. An experiment's name starts with its folder within
- * the tree, if any: "run2/read_7". What was skipped or dropped is told in `warnings`, also after a
- * failure. It is an error if nothing is usable.
+ * Adds the rule groups, and each distinct value. A group's name starts with its directory within
+ * the tree, if any: "run2/read_7". Skipped files and dropped values are listed in `warnings`, even
+ * after a failure. Fails if nothing is usable.
  */
 int errorload_read_faults(const char *path, struct errorload *load, struct strings *warnings,
 			  struct error *err);
 
 struct faults_sink {
-	/* Gets each usable file, and may empty it. `folder` is within the tree; "" at its top. */
+	/*
+	 * Gets each usable file, and may empty it. `directory` is within the tree; "" at its top.
+	 */
 	void (*take)(void *context, const char *directory, struct errorload *file);
 	void *context;
 };
 
-/* The same, file by file in the order of their names, with repeated values left in. */
+/* As errorload_read_faults, but file by file in name order, and keeping repeated values. */
 int faults_walk(const char *path, struct faults_sink sink, struct strings *warnings,
 		struct error *err);

@@ -35,7 +35,7 @@ void man_pages_close(struct man_pages *man_pages)
 	map_free(&man_pages->pages, free);
 }
 
-/* FOLDER/NAME or FOLDER/NAME.gz. NULL if there is neither, or if it is the manual's trouble. */
+/* Reads DIRECTORY/NAME or DIRECTORY/NAME.gz. NULL if neither exists, or after setting `error`. */
 static char *read_source(struct man_pages *man_pages, const char *directory, const char *name)
 {
 	AUTO_FREE char *path = xformat("%s/%s", directory, name);

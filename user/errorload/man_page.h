@@ -1,4 +1,4 @@
-/* The section 2 pages of the manual, as text. */
+/* Loads section 2 manual pages as text. */
 #pragma once
 
 #include "base/map.h"
@@ -14,14 +14,14 @@ struct man_pages {
 };
 
 /*
- * `folder` holds man2/CALL.2, CALL.2 or CALL.txt (as man prints it), compressed with gzip or not.
- * NULL stands for MANPATH and the usual places.
+ * `directory` holds man2/CALL.2, CALL.2 or CALL.txt (as man prints it), compressed with gzip or
+ * not. NULL stands for MANPATH and the usual places.
  */
 int man_pages_open(struct man_pages *man_pages, const char *directory, struct error *err);
 void man_pages_close(struct man_pages *man_pages);
 /* The call's page, which it may share with others; NULL if it has none. */
 const char *man_pages_get(struct man_pages *man_pages, const struct syscall *call);
-/* Fails if a page that was asked for is there, and could not be read. */
+/* Fails if any requested page exists but could not be read. */
 int man_pages_check(const struct man_pages *man_pages, struct error *err);
 
 /* The sections with these comma-separated titles, or with `others` all the rest. */

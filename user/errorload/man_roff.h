@@ -1,4 +1,4 @@
-/* The source of a Linux manual page as plain text, with no need for man or groff. */
+/* Converts the source of a Linux manual page to plain text, without man or groff. */
 #pragma once
 
 /*

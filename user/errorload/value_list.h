@@ -20,5 +20,5 @@ int value_list_read(struct json_object *document, const struct syscall *call, en
 		    struct value_list *list, struct error *err);
 void value_list_free(struct value_list *list);
 
-/* A value as it stands in such a list. */
+/* A value in the form that such a list has. */
 struct json_object *value_to_json(const struct fault_value *value);

@@ -10,7 +10,10 @@
 #define MONTH "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 #define WEEKDAY "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? +)?"
 
-/* What names no setting: dates, times, pids, errnos, signals, exit codes and log levels. */
+/*
+ * Text that cannot refer to an option: dates, times, pids, errnos, signals, exit codes and log
+ * levels.
+ */
 static const char noise[] =
 	"\\b\\d{4}[-/]\\d\\d[-/]\\d\\d(?:T|\\b)|\\b\\d\\d/\\d\\d/\\d\\d(?= \\d)"
 	"|\\b" WEEKDAY "(?:\\d\\d?[ /-]" MONTH "[ /-]\\d{4}:?|" MONTH
@@ -88,7 +91,7 @@ static uint64_t shape_of(const char *line)
 static void add_line(struct line_diff *diff, char *shown, char *cleaned, bool is_golden)
 {
 	uint64_t shape = shape_of(cleaned);
-	/* Two new lines of one shape may differ in just the value that was asked about. */
+	/* Two new lines of one shape may differ in just the value under test. */
 	uint64_t exact = hash_string(shape, cleaned);
 
 	if (is_golden) {

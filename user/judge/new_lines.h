@@ -11,7 +11,7 @@ struct new_line {
 	char *cleaned; /* filtered, and without time stamps, pids and exit codes */
 };
 
-/* A zeroed one is empty. */
+/* A zeroed diff is empty. */
 struct line_diff {
 	struct map known; /* the shapes of lines, in which all words with a digit are alike */
 	VEC(struct new_line) fresh;
@@ -20,7 +20,7 @@ struct line_diff {
 /* `filters` may be NULL. */
 void line_diff_add_golden(struct line_diff *diff, const struct line_filters *filters,
 			  const char *text);
-/* Adds the lines that were not learnt to `fresh`. */
+/* Adds the lines that no golden run has to `fresh`. */
 void line_diff_add_trial(struct line_diff *diff, const struct line_filters *filters,
 			 const char *text);
 void line_diff_free(struct line_diff *diff);

@@ -100,7 +100,9 @@ static void expand(const struct loader *loader, const char *pattern, struct stri
 	strings_sort(out);
 }
 
-/* Programs differ in what a relative name is relative to, so the first folder that has it counts.
+/*
+ * Programs differ in what a relative name is relative to, so the first directory that has it
+ * counts.
  */
 static void find_included(const struct loader *loader, struct entry_ref ref, struct strings *out)
 {

@@ -28,8 +28,8 @@ struct config {
 };
 
 /*
- * `inside` a trial's sandbox, all files are read from the disk. Outside it, the target's own
- * "files" and its "root" stand in for that. `out` starts zeroed, and always needs config_free.
+ * With `inside` (a trial's sandbox), all files are read from the disk. Otherwise the target's
+ * "files" and "root" are applied. `out` starts zeroed, and always needs config_free.
  */
 int config_load(const struct target *target, bool inside, struct config *out, struct error *err);
 /* A configuration with no file, for a list of options that is only to be shown. */
@@ -49,7 +49,7 @@ bool config_section_matches(const char *path, const char *wanted);
 /* How an option is found. `section` and `first_word` may be NULL. */
 struct locator {
 	const char *key, *section;
-	const char *first_word; /* of the value; it tells apart the lines of a key that repeats */
+	const char *first_word; /* of the value; distinguishes the lines of a repeated key */
 };
 
 /* The entry that takes effect; failing that, a commented-out one; or none. */

@@ -77,7 +77,7 @@ static int read_bound(const char *text, bool is_real, struct bound *out, struct 
 	return 0;
 }
 
-/* The fields are the least, the most and the unit. */
+/* The fields are the minimum, the maximum and the unit. */
 static int read_number(const char *c_name, char *const *fields, struct constraint *out,
 		       struct error *err)
 {

@@ -17,7 +17,7 @@ enum value_type {
 	TYPE_PERMISSION,
 };
 
-/* Wide enough for ten beyond any C type. */
+/* Holds values up to 10 beyond the range of any C type. */
 __extension__ typedef __int128 wide;
 
 struct bound {
@@ -40,7 +40,9 @@ struct constraints {
 	VEC(struct constraint) list;
 };
 
-/* One for each part, with | between them. `out` needs constraints_free even after a failure. */
+/*
+ * One constraint for each part, separated by |. `out` needs constraints_free even after a failure.
+ */
 int constraints_parse(const char *text, struct constraints *out, struct error *err);
 void constraints_free(struct constraints *constraints);
 char *wide_text(wide number);

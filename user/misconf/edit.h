@@ -5,7 +5,7 @@
 
 struct change {
 	struct locator locator;
-	const char *key, *delimiter; /* NULL for one that stays */
+	const char *key, *delimiter; /* NULL if unchanged */
 	const char *value;
 };
 
@@ -13,7 +13,7 @@ struct splice {
 	const struct config_file *file;
 	struct range cut;
 	char *insert;
-	size_t line; /* where the option then is */
+	size_t line; /* the option's line after the edit */
 };
 
 struct splices {
@@ -23,8 +23,8 @@ struct splices {
 /* Fails if the option is absent and has no section to go into. */
 int edit_plan(const struct config *config, const struct change *change, struct splices *out,
 	      struct error *err);
-/* The content of the file with its splices made. */
+/* The content of the file with its splices applied. */
 void edit_apply(const struct config_file *file, const struct splices *splices, struct text *out);
 void splices_free(struct splices *splices);
-/* The option as it reads after the change, in one piece. `spot` is where it was found, or none. */
+/* The text of the option after the change. `ref` is the option's entry, if it has one. */
 char *edit_render(const struct config *config, struct entry_ref ref, const struct change *change);

@@ -1,11 +1,11 @@
-/* Values that are well-formed or nearly right, and right values in wrong surroundings. */
+/* Values that are well-formed or nearly right, and valid values in a broken environment. */
 #include "misconf/generator.h"
 
 #include <ctype.h>
 
 #define SPARE_PORT 6790
 
-/* Takes over `inner`, and puts it in the quotes that the right value has. */
+/* Takes ownership of `inner`, and puts it in the quotes that the original value has. */
 static struct mutant *add_quoted(const struct generator_ctx *ctx, const char *name, char *inner)
 {
 	AUTO_FREE char *taken = inner;

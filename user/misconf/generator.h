@@ -17,7 +17,7 @@ enum generator {
 
 #define ALL_GENERATORS ((1U << GENERATOR_COUNT) - 1)
 
-/* What a trial has to make before the mutant is wrong in the way that its name says. */
+/* Files that a trial must create for a mutant to be wrong in the way that its name says. */
 #define FIXTURE_DIR "/tmp/sysfault-props"
 #define FIXTURE_EMPTY_DIR FIXTURE_DIR "/folder"
 #define FIXTURE_EMPTY_FILE FIXTURE_DIR "/empty"
@@ -27,12 +27,12 @@ enum generator {
 struct mutant {
 	char *name;
 	enum generator generator;
-	char *key;	       /* NULL if it stays */
-	const char *delimiter; /* NULL if it stays */
-	char *value;	       /* the whole */
+	char *key;	       /* NULL if unchanged */
+	const char *delimiter; /* NULL if unchanged */
+	char *value;	       /* the whole value */
 	size_t index;	       /* of the part that changed */
 	char *part;	       /* its new text; NULL if none changed */
-	uint16_t busy_port;    /* that someone else is to hold; or 0 */
+	uint16_t busy_port;    /* a port that the trial must occupy; or 0 */
 };
 
 struct mutants {
@@ -57,15 +57,15 @@ struct generator_ctx {
 	struct mutants *out;
 };
 
-/* A mutant with this text for the part. Takes it over. Returns NULL if the mutant is dropped. */
+/* Adds a mutant with `text`, which it then owns, as the part. Returns NULL for a duplicate. */
 struct mutant *mutant_add_value(const struct generator_ctx *ctx, const char *name, char *text);
-/* A mutant with another key, which it takes over, or another delimiter. */
+/* Adds a mutant with another key, which it then owns, or with another delimiter. */
 void mutant_add_key(const struct generator_ctx *ctx, const char *name, char *key,
 		    const char *delimiter);
 /* Depends on the seed, the option, the part and `name`, and on nothing else. */
 uint64_t generator_random(const struct generator_ctx *ctx, const char *name);
 
-/* CeitInspector's. */
+/* CeitInspector's generators. */
 void generate_conftest(const struct generator_ctx *ctx);
 void generate_conferr(const struct generator_ctx *ctx);
 void generate_confdiagdetector(const struct generator_ctx *ctx);

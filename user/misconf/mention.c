@@ -34,7 +34,7 @@ static bool same_letter(char a, char b)
 	       (a && b && strchr("-_", a) && strchr("-_", b));
 }
 
-/* The next place from `at` on where `token` stands whole. `joints` join two words into one. */
+/* The next place from `at` on where `token` stands whole. `separators` join two words into one. */
 static const char *find_token(const char *line, const char *at, const char *token,
 			      const char *separators)
 {

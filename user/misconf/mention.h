@@ -1,13 +1,13 @@
-/* Does a line of output name the culprit? */
+/* Finds whether a line of output mentions the mutated option. */
 #pragma once
 
 #include "base/vec.h"
 
-/* Each text may be empty. */
+/* Each string may be empty. */
 struct mention_keys {
 	const char *key;
 	const char *wrong_key; /* the key as it was misspelt */
-	const char *value;     /* the piece that is wrong */
+	const char *value;     /* the part of the value that is wrong */
 	const char *file;
 	uint64_t line;
 };
@@ -20,6 +20,6 @@ enum mention {
 	MENTION_KEY,
 };
 
-/* The plainest way in which it does. The line is without its time stamp. */
+/* The most direct kind of mention in `line`, whose time stamp has been removed. */
 enum mention mention_of(const struct mention_keys *keys, const char *line);
 const char *mention_name(enum mention mention);

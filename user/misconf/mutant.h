@@ -1,12 +1,12 @@
-/* The generators, which make wrong edits of an option. docs/misconf.md lists their mutants. */
+/* Creates mutants: wrong edits of an option. docs/misconf.md lists those of each generator. */
 #pragma once
 
 #include "misconf/generator.h"
 
 const char *generator_name(enum generator generator);
-/* Adds to a set of bits: names with commas between them, or "all". */
+/* Adds comma-separated generator names, or "all", to a bit set. */
 int generators_parse(const char *text, unsigned *set, struct error *err);
 
-/* None equals the original, or one that an earlier generator has made. */
+/* No mutant equals the original value, or a mutant of an earlier generator. */
 void mutants_make(const struct mutate_params *params, struct mutants *out);
 void mutants_free(struct mutants *mutants);

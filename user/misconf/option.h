@@ -11,10 +11,10 @@
 struct config_option {
 	char *key, *type;
 	char *section, *first_word;	/* may be NULL; see struct locator */
-	struct parts parts;		/* of the right value */
+	struct parts parts;		/* of the valid value */
 	struct constraints constraints; /* one for each part */
 	bool read_back;
-	struct entry_ref ref; /* where the file sets or shows it; or none */
+	struct entry_ref ref; /* the entry that sets it or has it commented out; or none */
 	char *omitted;	      /* why it cannot be mutated; or NULL */
 };
 
@@ -22,10 +22,10 @@ struct config_options {
 	VEC(struct config_option) list;
 };
 
-/* These check one entry, or a list, as a target's "options" has them. */
+/* These validate one entry, or a list, in the format of a target's "options". */
 int option_check(struct json_cursor entry, struct error *err);
 int options_check(struct json_cursor list, struct error *err);
-/* The target's list, with the values that the file has; without a list, all of the file's. */
+/* The target's option list, with the file's values; without a list, every option in the file. */
 int options_gather(const struct config *config, struct config_options *out, struct error *err);
 void options_free(struct config_options *options);
 

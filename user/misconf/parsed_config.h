@@ -18,7 +18,7 @@ enum syntax {
 
 struct syntax_options {
 	enum syntax syntax;
-	const char *delimiter; /* as a new line has it; blanks around it are free when reading */
+	const char *delimiter; /* for new lines; parsing ignores the blanks around it */
 	const char *ending;    /* after each value; may be empty */
 	const char *lens;
 };
@@ -33,7 +33,7 @@ struct entry {
 	size_t next_line; /* where a line that is to follow it goes */
 	size_t line;	  /* from 1 */
 	size_t section;
-	bool commented;	 /* a default that is only shown */
+	bool commented;	 /* a commented-out default */
 	bool no_element; /* XML: `value_bytes` are to be replaced by a whole <value> */
 	enum {
 		INCLUDES_NOTHING,

@@ -60,7 +60,7 @@ enum syntax syntax_guess(const char *path, const char *text)
 	return SYNTAX_LINES;
 }
 
-/* The one that most lines have which start with `prefix` and a key; or NULL if there are none. */
+/* The most common delimiter of the lines that start with `prefix` and a key; or NULL. */
 static const char *vote(const char *text, const char *prefix, bool with_blank)
 {
 	static const char *const delimiters[] = { " = ", "=", ": ", " " };

@@ -1,4 +1,4 @@
-/* Any other format, through an Augeas lens. Augeas only locates: lenses refuse wrong values. */
+/* Any other format, through an Augeas lens. Augeas only locates: lenses reject wrong values. */
 #include "misconf/parser.h"
 #include "misconf/syntax_ops.h"
 
@@ -9,7 +9,8 @@
 #define TREE "/tree"
 #define ERROR_NODE "/augeas/text" TREE "/error"
 
-/* Loaded only when needed: with the libraries behind it, it would slow the start of each command.
+/*
+ * Loaded only when needed: with the libraries behind it, it would slow the start of each command.
  */
 struct library {
 	augeas *handle;

@@ -23,7 +23,8 @@ struct syntax_ops {
 			 struct range *cut);
 
 	bool has_keys; /* a key is text in the file, so it can be mutated */
-	/* A delimiter separates key and value, and errors point at the key's line, not the value's.
+	/*
+	 * A delimiter separates key and value, and errors point at the key's line, not the value's.
 	 */
 	bool has_delimiter;
 	const char *default_delimiter;
@@ -31,9 +32,9 @@ struct syntax_ops {
 	bool checks_delimiter;	/* see syntax_detect_mismatch */
 	const char *ending;	/* overrides the target's; or NULL */
 
-	bool has_section_headers; /* "[name]": they do not nest, and a missing one can be appended
-				   */
-	bool independent_files;	  /* each file is a whole configuration, and gets the edit */
+	/* "[name]": they do not nest, and a missing one can be appended. */
+	bool has_section_headers;
+	bool independent_files;	       /* each file is a whole configuration, and gets the edit */
 	bool includes_from_first_file; /* a relative include starts at the first file's directory */
 	const char
 		*include_dir_pattern; /* the files that an included directory stands for; or NULL */

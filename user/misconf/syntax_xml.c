@@ -137,7 +137,7 @@ static void on_comment(void *context, const char *comment)
 				 .shift = whole.start + strlen("<!--") - strlen(WRAPPER),
 				 .comment_end = whole.end };
 
-	/* A comment need not be XML. What came before its first fault is kept. */
+	/* A comment need not be XML. What came before its first error is kept. */
 	read_document(&reader, document, strlen(document), &(struct error){ 0 });
 }
 

@@ -91,7 +91,7 @@ static bool same_word(const char *written, const char *read, const char *directo
 	AUTO_FREE char *tail = path_join("/", written);
 	size_t length = strlen(second), tail_length = strlen(tail);
 
-	/* A program may count a relative name from a folder of its own. */
+	/* A program may count a relative name from a directory of its own. */
 	return strcmp(first, second) == 0 || (*written != '/' && length > tail_length &&
 					      strcmp(second + length - tail_length, tail) == 0);
 }

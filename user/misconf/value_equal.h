@@ -1,7 +1,7 @@
-/* Is a setting that was read back the one that was written, however the program spells it? */
+/* Compares a setting that was read back with the one that was written, in any spelling. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Relative names count from `folder`. In doubt, they are the same. */
+/* Relative paths start at `directory`. In doubt, the values count as equal. */
 bool value_equal(const char *written, const char *read, const char *directory);

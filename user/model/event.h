@@ -1,4 +1,4 @@
-/* What an engine saw a target do. */
+/* The events that an engine records. */
 #pragma once
 
 #include "base/json_write.h"
@@ -8,15 +8,15 @@
 
 enum event_type {
 	EVENT_FAULT,
-	EVENT_CALL,   /* when it returns, or its thread ends */
+	EVENT_CALL,   /* when the call returns, or its thread exits */
 	EVENT_START,  /* a new process */
 	EVENT_EXEC,   /* `path` is the program */
 	EVENT_SIGNAL, /* a signal that kills by default is about to be delivered; ptrace only */
 	EVENT_EXIT,   /* a process has ended */
-	EVENT_ERROR,  /* a sample of the calls that failed by themselves */
+	EVENT_ERROR,  /* a sample of the calls that failed with no fault injected */
 };
 
-/* Whatever it points to is valid only while the sink has it. */
+/* The pointers are valid only during the sink's callback. */
 struct event {
 	enum event_type type;
 	uint64_t time_ns;	    /* as clock_now(); of a call, its entry */
@@ -29,9 +29,9 @@ struct event {
 	const struct syscall *call;
 	enum abi abi;
 	uint64_t args[SF_ARGS];
-	const char *path;    /* of the first file that it names, or NULL */
-	const char *address; /* the socket address that it names, or NULL */
-	const char *text;    /* the first bytes that it writes; no NUL ends them */
+	const char *path;    /* of the first file that the call names, or NULL */
+	const char *address; /* the call's socket address, or NULL */
+	const char *text;    /* the first bytes written; not NUL-terminated */
 	size_t text_length;
 	enum sf_fd_kind fd_kind;
 	const struct rule *rule; /* of a fault */
@@ -50,7 +50,7 @@ struct event_sink {
 	void *context;
 };
 
-/* `start_ns` is what the event's time counts from. */
+/* The event's time is given relative to `start_ns`. */
 struct json_object *event_to_json(const struct event *event, uint64_t start_ns);
 
 /* "127.0.0.1:80", "[::1]:80", "/run/x.sock" or "@abstract"; NULL for other families. */

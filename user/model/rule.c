@@ -33,8 +33,7 @@ const char *rule_needs_ptrace(const struct rule *rule)
 		return "after";
 	if (rule->replacement_call)
 		return "syscall=";
-	/* With a signal pending, the kernel would restart the call; ptrace can keep it from that.
-	 */
+	/* With a signal pending, the kernel would restart the call; ptrace can prevent that. */
 	if (rule->signal && errno_asks_restart(errno_of_result(rule->result)))
 		return "signal= with one of the kernel's restart codes";
 	if (rule->has_site && !rule->site.layouts.count)

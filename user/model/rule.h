@@ -36,7 +36,7 @@ struct rule {
 	size_t after_rule; /* 1 + the index of another rule that must fire first; 0 for none */
 	bool paused;	   /* the rule starts paused; see engine_pause_rule */
 
-	/* Conditions. A call that fails one is not counted. */
+	/* Conditions. A call that does not meet them all is not counted. */
 	uint64_t arg_value[SF_ARGS], arg_mask[SF_ARGS];
 	char comm[16];
 	unsigned fd_kinds; /* enum sf_fd_kind; 0 for any */
@@ -63,7 +63,7 @@ struct rule {
 };
 
 enum rule_spelling {
-	SPELLING_EXACT, /* as strace wants it */
+	SPELLING_EXACT, /* exactly strace's syntax */
 	SPELLING_LOOSE, /* from a file: any letter case, and blanks around the parts */
 };
 
@@ -73,7 +73,7 @@ void rule_free(struct rule *rule);
 
 /* The first option that needs the thread stopped, such as "short="; or NULL. */
 const char *rule_needs_ptrace(const struct rule *rule);
-/* The text without its site's layouts, which say nothing to a reader. */
+/* The text without its site's layouts, which are noise to a reader. */
 char *rule_display_text(const char *text);
 
 /* "file", "socket", "pipe" or "other"; NULL for SF_FD_NONE. */

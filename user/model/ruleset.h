@@ -1,4 +1,4 @@
-/* The rules that are live together. */
+/* A set of rules that are active together. */
 #pragma once
 
 #include "model/rule.h"
@@ -8,15 +8,15 @@ struct ruleset {
 	uint64_t seed;		/* of prob= */
 };
 
-/* Parses and appends a rule. `origin` says where it was written, and starts any error. */
+/* Parses and appends a rule. `origin` says where it was written, and prefixes any error. */
 struct rule *ruleset_add(struct ruleset *set, const char *text, enum rule_spelling spelling,
 			 const char *origin, struct error *err);
 /* Adds -P and --except to every rule from `first` on. */
 void ruleset_add_paths(struct ruleset *set, size_t first, const struct strings *paths,
 		       const struct strings *except);
 /*
- * Makes the paths absolute, as this process sees them. A path that leads through a link is kept in
- * both forms: names are compared as they are written, descriptors by where they really are.
+ * Makes the paths absolute, as this process sees them. A path through a symlink is kept in both
+ * forms: names are compared as written, and descriptors by their resolved path.
  */
 void ruleset_resolve_paths(struct ruleset *set);
 /* Every call that some rule names. */

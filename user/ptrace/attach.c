@@ -7,11 +7,11 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-/* inotify tells of a process that is moved into a cgroup, but not of one that is born in it. */
+/* inotify reports a process that is moved into a cgroup, but not one that is forked in it. */
 #define POLL_INTERVAL (10 * MILLISECOND)
 #define ERESTARTNOHAND 514 /* start again, unless a signal handler runs */
 
-/* After a refusal. Fails unless there is no need to seize the thread. */
+/* After PTRACE_SEIZE has failed. Returns 0 if the thread does not need to be seized. */
 static int explain_seize_error(pid_t tid, struct error *err)
 {
 	AUTO(text_free) struct text status = { 0 };
@@ -57,7 +57,7 @@ static int seize_thread(struct tracer *tracer, pid_t tid, struct error *err)
 	return 0;
 }
 
-/* Takes the new processes; when `thorough`, also the new threads of known ones. */
+/* Seizes the new processes; with `all_threads`, also the new threads of known ones. */
 static int seize_all(struct tracer *tracer, bool all_threads, struct error *err)
 {
 	AUTO(pids_free) struct pids pids = { 0 };
@@ -109,8 +109,8 @@ static bool drain_inotify(int inotify)
 }
 
 /*
- * A thread that was in the middle of a fork when it was seized has an untraced child. By the time
- * that the thread stops the child is there to be seen, so each seizure is followed by another look.
+ * A thread that was in the middle of a fork when it was seized has an untraced child. The child is
+ * visible by the time the thread stops, so each seizure is followed by another scan.
  */
 uint64_t tracer_seize_new_threads(struct tracer *tracer)
 {
@@ -134,7 +134,7 @@ void tracer_hide_interruption(const struct tracee *tracee)
 					     ? NULL
 					     : syscall_numbered(ABI_64, (unsigned)number);
 
-	/* As signal(7) lists them. The ones on sockets fail so only if they have a time limit. */
+	/* As signal(7) lists them. The ones on sockets fail so only if they have a timeout. */
 	if (call && syscall_is_among(call, "epoll_wait epoll_pwait epoll_pwait2 semop semtimedop "
 					   "rt_sigtimedwait io_getevents io_uring_enter accept "
 					   "accept4 connect read readv recvfrom recvmsg recvmmsg "

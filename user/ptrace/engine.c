@@ -1,4 +1,4 @@
-/* The life of tracees: their births, signals, execs and deaths. */
+/* The life cycle of tracees: forks, signals, execs and exits. */
 #include "ptrace/engine.h"
 
 #include "base/clock.h"
@@ -22,12 +22,12 @@ static bool records_processes(const struct tracer *tracer)
 	return tracer->run.record & SF_RECORD_PROCESSES;
 }
 
-/* A tracee that was killed meanwhile fails this, and its end arrives as usual. */
+/* This fails for a tracee that was killed meanwhile, whose exit is then reported as usual. */
 static void resume(const struct tracer *tracer, const struct tracee *tracee, int signal)
 {
 	bool at_calls = tracee->in_call || (tracer->target && !tracer->detaching);
 
-	/* It is let go between calls only, and each stop cancels the interruption before it. */
+	/* A tracee is detached only between calls, and each stop cancels the previous interrupt. */
 	if (tracer->detaching)
 		ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
 	ptrace(at_calls ? PTRACE_SYSCALL : PTRACE_CONT, tracee->tid, NULL, (long)signal);
@@ -148,7 +148,7 @@ static void on_process_exit(struct tracer *tracer, struct tracee *tracee, int wa
 	remove_tracee(tracer, tracee->tid);
 }
 
-/* Returns whether the tracee has been let go. */
+/* Returns whether the tracee has been detached. */
 static bool stopped_while_attached(struct tracer *tracer, struct tracee *tracee, int wait_status)
 {
 	bool between_calls = wait_status >> 16 == PTRACE_EVENT_STOP;
@@ -184,7 +184,7 @@ static bool handle_wait(struct engine *engine, pid_t tid, int wait_status)
 		return false;
 	tracer->view_is_current = false;
 	if (event == PTRACE_EVENT_STOP && is_stop_signal(signal)) {
-		/* Job control: it stays stopped, and SIGCONT will bring another stop. */
+		/* Job control: the tracee stays stopped, and SIGCONT will cause another stop. */
 		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
 		return true;
 	}
@@ -243,7 +243,7 @@ static const struct stack *stop_and_unwind(struct engine *engine, pid_t tid)
 
 	if (!tracee || ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0)
 		return NULL;
-	/* Not waitpid: a thread in uninterruptible sleep would keep us for ever. */
+	/* Not waitpid: a thread in uninterruptible sleep would block the tracer forever. */
 	for (uint64_t deadline = clock_now() + SECOND / 4;
 	     arch_read_registers(tid, &registers) < 0;) {
 		if (clock_now() > deadline)
@@ -300,7 +300,7 @@ static int pre_exec(struct engine *engine)
 	return seccomp_filter_install(&((struct tracer *)engine)->stop_calls);
 }
 
-/* With the tracer gone, the filter would fail every watched call, so no child may live on. */
+/* With the tracer gone, the filter would fail every watched call, so no child may survive. */
 static void close_tracer(struct engine *engine)
 {
 	struct tracer *tracer = (struct tracer *)engine;
@@ -343,7 +343,7 @@ struct engine *tracer_open(void)
 		.close = close_tracer,
 	};
 	struct tracer *tracer = NEW(struct tracer);
-	/* Few of its pages are used, and calloc would touch them all, in each trial. */
+	/* Few of the program's pages are used, and calloc would touch them all, in each trial. */
 	void *program = mmap(NULL, sizeof(struct sf_program), PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 

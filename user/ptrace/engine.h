@@ -1,5 +1,7 @@
-/* The ptrace engine. It needs no root, and what it starts dies with it. What it attaches to lives
- * on. */
+/*
+ * The ptrace engine. It needs no root. Processes that it starts are killed when it closes or dies;
+ * processes that it attaches to keep running.
+ */
 #pragma once
 
 #include "engine/engine.h"

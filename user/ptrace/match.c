@@ -77,7 +77,7 @@ static struct stopped_call call_of(struct tracer *tracer, struct tracee *tracee)
 
 void tracer_count_fault(struct tracer *tracer, struct tracee *tracee)
 {
-	/* The thread is stopped, so all that it did before is there to be told first. */
+	/* The thread is stopped, so its earlier events are all in the ring; deliver them first. */
 	if (tracer->recorder)
 		engine_flush(tracer->recorder);
 	sf_stats_add_fault(tracer->engine.stats, tracee->tid, compile_call_index(&tracee->call),

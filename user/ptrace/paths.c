@@ -10,7 +10,7 @@
 
 /* One file of a call. */
 struct operand {
-	char *start; /* the folder that the name starts from; with no name, the file itself */
+	char *start; /* the directory that the name starts from; with no name, the file itself */
 	char name[PATH_MAX]; /* may be empty */
 };
 

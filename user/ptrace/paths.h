@@ -3,10 +3,10 @@
 
 #include "ptrace/tracee.h"
 
-/* The first one, as it is written; or NULL. */
+/* The path of the first file, as the program wrote it; or NULL. */
 char *tracee_first_path(const struct tracee *tracee);
 /*
- * A bit for each of `paths` that the call names, or names something under: as it is written, or
- * where its links lead.
+ * Sets a bit for each of `paths` that is, or contains, a file of the call: either as written, or
+ * with symlinks resolved.
  */
 uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *paths);

@@ -1,5 +1,5 @@
 /*
- * Written out by number: libseccomp places calls in other ABIs by name, so it refuses those that
+ * Written out by number: libseccomp places calls in other ABIs by name, so it rejects calls that
  * are newer than it is, and it would widen a 32-bit socket call to socketcall.
  */
 #include "ptrace/seccomp.h"
@@ -66,7 +66,7 @@ int seccomp_filter_install(const struct call_set *calls)
 	emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0, 0);
 	if (install(&filter) == 0)
 		return 0;
-	/* Only where it must be: it disables setuid programs. */
+	/* Only when required, since it disables setuid programs. */
 	if (errno != EACCES || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return -1;
 	return install(&filter);

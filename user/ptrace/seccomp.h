@@ -3,9 +3,8 @@
 
 #include "model/call_set.h"
 
-#define SECCOMP_FILTER_MARK                                                                        \
-	0x5346 /* the SECCOMP_RET_DATA of our stops; a target's own filter has others              \
-		*/
+/* The SECCOMP_RET_DATA of sysfault's stops. A target's own filter has other values. */
+#define SECCOMP_FILTER_MARK 0x5346
 
-/* Installs it in the calling thread. Returns -1 and sets errno. */
+/* Installs the filter in the calling thread. Returns -1 and sets errno on failure. */
 int seccomp_filter_install(const struct call_set *calls);

@@ -1,4 +1,6 @@
-/* Real short reads and writes: the call runs with a smaller length, which is put back after it. */
+/*
+ * Real short reads and writes: the call runs with a smaller length, which is restored afterwards.
+ */
 #pragma once
 
 #include "model/event.h"

@@ -42,7 +42,7 @@ static bool identify(struct tracer *tracer, struct tracee *tracee,
 	return call->call != NULL;
 }
 
-/* Now, since the descriptor may be closed by the time that the call returns. */
+/* Done at the entry, since the descriptor may be closed by the time the call returns. */
 static void describe(struct tracer *tracer, struct tracee *tracee)
 {
 	struct event *call = &tracee->call;
@@ -81,7 +81,7 @@ static void poke(const struct tracee *tracee, enum call_stop phase)
 				     poke->bytes.length);
 }
 
-/* The result is set in the same stop, so there is no moment at which the call is half faked. */
+/* The result is set in the same stop, so there is no moment at which the call is half injected. */
 static void skip(const struct tracee *tracee, int64_t result)
 {
 	arch_set_result(tracee->tid, result);
@@ -94,8 +94,8 @@ static bool set_options(const struct tracee *tracee, long more)
 }
 
 /*
- * A target that we attached to stops before its own seccomp filter, which would take a skipped
- * call for a forbidden one: Podman's then gives ENOSYS, and systemd's kills.
+ * An attached target stops before its own seccomp filter runs, and the filter would treat a skipped
+ * call as forbidden: Podman's then returns ENOSYS, and systemd's kills the process.
  */
 static void skip_before_filter(struct tracee *tracee, int64_t result)
 {
@@ -186,7 +186,7 @@ uint64_t tracer_call_entered(struct tracer *tracer, struct tracee *tracee)
 		return 0;
 	if (info.seccomp.ret_data == SECCOMP_FILTER_MARK)
 		return on_entry(tracer, tracee, &info);
-	/* The target's own filter asks for a tracer. Without us it would get this. */
+	/* The target's own filter asks for a tracer. Without sysfault it would get this. */
 	skip(tracee, -ENOSYS);
 	return 0;
 }

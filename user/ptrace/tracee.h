@@ -1,4 +1,4 @@
-/* One thread under the ptrace engine, and what can be learnt of it or done to it while it stops. */
+/* One traced thread, and the operations that are possible while it is stopped. */
 #pragma once
 
 #include "model/event.h"
@@ -9,21 +9,22 @@ struct tracee {
 	pid_t inner_tid, inner_pid;
 	pid_t parent;
 	char comm[16];	  /* as last read */
-	bool started;	  /* it has run the target's code, not only ours */
-	bool in_call;	  /* there is something to do when its call returns */
-	bool interrupted; /* it was seized, and has not stopped yet */
+	bool started;	  /* has execed the target, and no longer runs sysfault's code */
+	bool in_call;	  /* the current call needs handling when it returns */
+	bool interrupted; /* seized, and not stopped yet */
 	bool moved_out;	  /* of the target's cgroup */
-	bool unfiltered;  /* its own seccomp filter is suspended, for the call that it is in */
+	bool unfiltered;  /* its own seccomp filter is suspended for the current call */
 
 	VEC(uint64_t)
-	counts[SF_SCOPE_ALL]; /* by scope and binding; a process's are its first thread's */
+	/* when= counters by scope and binding; a process's are kept in its first thread. */
+	counts[SF_SCOPE_ALL];
 
-	/* The call that it is in. */
+	/* The current call. */
 	struct event call;
 	char *path, *address;
 	char text[SF_DATA_SIZE];
 	struct stack stack;
-	const struct rule *rule; /* that fired on it; or NULL */
+	const struct rule *rule; /* the rule that fired on the call; or NULL */
 	struct short_io_undo short_io;
 
 	uint64_t delayed_until; /* while a delay keeps it stopped; else 0 */

@@ -1,4 +1,4 @@
-/* What the files of the ptrace engine share. */
+/* The state that the files of the ptrace engine share. */
 #pragma once
 
 #include "base/map.h"
@@ -19,14 +19,16 @@ struct tracer {
 	struct call_set stop_calls;
 	const struct syscall *calls[SF_MAX_CALLS]; /* by SF_CALL_INDEX, once seen */
 	struct map tracees;			   /* by tid */
-	size_t delayed_count;			   /* how many of them a delay keeps stopped */
+	size_t delayed_count;			   /* tracees that a delay keeps stopped */
 	bool unflushed;
 	struct unwinder *unwinder;
 	struct thread_view view;
-	bool view_is_current;	 /* of the stop at hand */
-	struct engine *recorder; /* keeps the watch in our place; or NULL */
+	bool view_is_current;	 /* `view` belongs to the current stop */
+	struct engine *recorder; /* keeps the statistics instead of the tracer; or NULL */
 
-	/* A running target takes no filter, so it stops as each call starts and as it ends. */
+	/*
+	 * A running target cannot get a seccomp filter, so it stops at every call's entry and exit.
+	 */
 	const struct attach_target *target;
 	struct map unseizable; /* threads that could not be seized */
 	size_t interrupted;    /* tracees that were seized, and have not stopped yet */
@@ -35,6 +37,6 @@ struct tracer {
 };
 
 void tracer_emit(struct tracer *tracer, const struct event *event);
-/* The registers and stack of the tracee whose stop is at hand. */
+/* The registers and stack of the tracee whose stop is being handled. */
 struct thread_view *tracer_view(struct tracer *tracer, const struct tracee *tracee);
 const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tracee);

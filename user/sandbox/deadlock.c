@@ -11,7 +11,7 @@
 
 #define TCP_TIMER_FIELD 5 /* of a row in /proc/net/tcp */
 
-/* A terminal or a device may have a time limit of its own. */
+/* A terminal or a device may have a timeout of its own. */
 static bool is_untimed_descriptor(pid_t pid, int number)
 {
 	AUTO_FD int process = (int)syscall(SYS_pidfd_open, pid, 0);

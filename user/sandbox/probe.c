@@ -34,7 +34,7 @@ static int try_sandbox(struct error *err)
 		       : sandbox_run(&sandbox, &run, &scratch, err);
 }
 
-/* In a child, since opening a sandbox moves the caller into namespaces for good. */
+/* In a child, since opening a sandbox moves the caller into namespaces permanently. */
 int probe_sandbox(struct error *why_not)
 {
 	struct error *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,

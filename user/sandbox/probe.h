@@ -1,4 +1,4 @@
-/* Finds out whether the sandbox of campaigns works here, by running something in one. */
+/* Tests whether the campaign sandbox works here, by running a function in one. */
 #pragma once
 
 #include "base/error.h"

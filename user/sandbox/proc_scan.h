@@ -1,4 +1,4 @@
-/* Counts the other processes of a sandbox, from inside it. */
+/* Scans /proc for the other processes of a sandbox, from inside the sandbox. */
 #pragma once
 
 #include "base/vec.h"
@@ -15,12 +15,12 @@ struct scanned_thread {
 };
 
 struct proc_scan {
-	VEC(struct scanned_thread) threads; /* that are alive, the lowest pid first */
+	VEC(struct scanned_thread) threads; /* live threads, lowest pid first */
 	uint32_t processes;
-	uint64_t resident; /* bytes that are not files' */
+	uint64_t resident; /* resident bytes that no file backs */
 };
 
-/* Replaces what `census` held. */
+/* Replaces the contents of `scan`. */
 void proc_scan(struct proc_scan *scan);
 uint32_t proc_scan_descriptors(const struct proc_scan *scan);
 /* The 64-bit call that a thread is blocked in, or NULL. `args` may be NULL. */

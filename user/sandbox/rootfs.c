@@ -10,7 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Where the view is put together. Every system has this folder, and the view needs nothing in it.
+/*
+ * Where the root is assembled. Every system has this directory, and the root needs nothing in it.
  */
 #define STAGING_DIR "/dev/pts"
 #define NEW_ROOT "root"
@@ -134,7 +135,7 @@ static int mount_overlay(const struct sandbox *sandbox, const struct layer *laye
 	AUTO_FD int lower = open(layer->source, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct stat info;
 
-	/* The overlay's top folder takes its mode and owner from the upper one. */
+	/* The overlay's top directory takes its mode and owner from the upper one. */
 	if (lower < 0 || fstat(lower, &info) < 0 || mkdir(work, 0700) < 0 ||
 	    mkdir(upper, info.st_mode & 07777) < 0 || chmod(upper, info.st_mode & 07777) < 0 ||
 	    (!sandbox->rootless && chown(upper, info.st_uid, info.st_gid) < 0))

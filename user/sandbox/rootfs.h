@@ -1,11 +1,11 @@
-/* The files that a sandbox sees: the machine's, under overlays. */
+/* Builds a sandbox's root file system: the machine's files, under overlays. */
 #pragma once
 
 #include "sandbox/state.h"
 
-/* Works out the layers, once. */
+/* Computes the layers. Called once for each sandbox. */
 int rootfs_plan(struct sandbox *sandbox, struct error *err);
 /* A new tmpfs that is mounted nowhere yet. Returns -1 and sets errno. */
 int rootfs_make_scratch(uint64_t size);
-/* In a new mount namespace: builds the view with `scratch` as its upper layer, and moves in. */
+/* In a new mount namespace: builds the root with `scratch` as its upper layer, and enters it. */
 int rootfs_enter(const struct sandbox *sandbox, int scratch, struct error *err);

@@ -24,7 +24,7 @@
 	"on Ubuntu, kernel.unprivileged_userns_clone=1 and user.max_user_namespaces elsewhere; a " \
 	"container needs --privileged"
 
-/* The body's last word. It fits in one write to a pipe. */
+/* The body's result. It fits in one atomic write to a pipe. */
 struct report {
 	int result;
 	struct error err;
@@ -53,7 +53,7 @@ static int raise_loopback(void)
 	return fd < 0 ? -1 : ioctl(fd, SIOCSIFFLAGS, &request);
 }
 
-/* For the programs that a run starts: what would reach past the namespaces. */
+/* Drops, for the programs that a run starts, the capabilities that reach past the namespaces. */
 static void drop_capabilities(void)
 {
 	static const int capabilities[] = { CAP_SYS_TIME, CAP_SYS_MODULE, CAP_SYS_RAWIO,

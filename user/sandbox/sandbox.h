@@ -1,23 +1,24 @@
 /*
- * Runs a function as the init of fresh mount, PID, IPC and UTS namespaces, on a view of the files
- * whose changes are thrown away. It keeps accidents in; it is no defence against a hostile program.
+ * Runs a function as the init of new mount, PID, IPC and UTS namespaces, on a root file system
+ * whose changes are discarded. The sandbox contains accidents; it is no defence against a hostile
+ * program.
  */
 #pragma once
 
 #include "sandbox/state.h"
 
 /*
- * Moves this process, for good, into a network namespace of its own with only the loopback; and
- * without root, into a user namespace. Each of its runs then uses those.
+ * Permanently moves this process into a new network namespace with only the loopback interface, and
+ * without root also into a user namespace. All its runs use those namespaces.
  */
 int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *settings,
 		 struct error *err);
 
 struct sandbox_run {
-	/* Runs as pid 1. `scratch` is a folder that the caller can read afterwards. */
+	/* Runs as pid 1. `scratch` is a directory that the caller can read afterwards. */
 	int (*body)(void *context, int scratch, struct error *err);
 	void *context;
-	uint64_t deadline; /* for the body, which should keep its own time */
+	uint64_t deadline; /* a last resort: the body should enforce its own timeouts */
 };
 
 /* Once it returns, no process of the run is left. The caller closes `*scratch`. */

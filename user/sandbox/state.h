@@ -5,25 +5,26 @@
 #include "base/vec.h"
 #include <sys/types.h>
 
-/* What it points to must last as long as the sandbox. */
+/* The pointers must stay valid as long as the sandbox. */
 struct sandbox_settings {
-	const char *root;		/* a folder to use as /, or NULL for the machine's own */
-	const char *directory;		/* the current one inside */
-	const struct strings *writable; /* without root, only these, `folder` and /tmp are */
-	const char *hidden;		/* a folder that is to look empty, or NULL */
-	uint64_t disk;			/* bytes that a run may write */
+	const char *root;      /* a directory to use as /, or NULL for the machine's own */
+	const char *directory; /* the working directory inside */
+	/* Without root, only these, `directory` and /tmp are writable. */
+	const struct strings *writable;
+	const char *hidden; /* a directory that is to look empty, or NULL */
+	uint64_t disk;	    /* bytes that a run may write */
 };
 
-/* One mount of the sandbox's view. */
+/* One mount of the sandbox's root file system. */
 struct layer {
 	char *source, *point;
-	bool writable; /* an overlay, whose changes are in the scratch folder "upper<index>" */
-	bool optional; /* if it cannot be had, go on */
+	bool writable; /* an overlay, whose changes are in the scratch directory "upper<index>" */
+	bool optional; /* a failure to mount it is not an error */
 };
 
 struct sandbox {
 	struct sandbox_settings settings;
 	bool rootless;
 	VEC(struct layer) layers; /* the root first */
-	pid_t unreaped_init;	  /* the last run's init, which need not be waited for at once */
+	pid_t unreaped_init;	  /* the last run's init, which is reaped later */
 };

@@ -4,10 +4,10 @@
 
 #include <inttypes.h>
 
-/* A file that this hierarchy lacks is passed over. */
+/* A file that this hierarchy lacks is skipped. */
 static void set_limit(const struct cgroup *group, const char *file, uint64_t limit)
 {
-	/* A little above the cap, so that the init usually sees it first and can say so. */
+	/* A little above the limit, so that the init usually notices first and can report it. */
 	AUTO_FREE char *value = xformat("%" PRIu64, limit + limit / 4 + 1);
 
 	file_write_at(group->fd, file, value);
@@ -63,7 +63,8 @@ const struct cgroup *worker_cgroups_at(const struct worker_cgroups *cgroups, siz
 
 void worker_cgroups_join(const struct worker_cgroups *cgroups, size_t slot)
 {
-	/* A thread that moves itself needs no machine-wide lock, as a write to cgroup.procs would.
+	/*
+	 * A thread that moves itself needs no machine-wide lock, as a write to cgroup.procs would.
 	 */
 	for (int hierarchy = HIERARCHY_MEMORY; hierarchy < HIERARCHY_COUNT; hierarchy++)
 		if (cgroups->groups[hierarchy])

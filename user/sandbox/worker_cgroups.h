@@ -1,7 +1,7 @@
 /*
- * A cgroup for each trial that runs at the same time, where there is the right to make them. With
- * the memory and pids controllers, in v2 or v1, the kernel backs up the caps that a trial's init
- * keeps by looking.
+ * One cgroup for each concurrent trial, if sysfault has the privileges to create them. With the
+ * memory and pids controllers, in v2 or v1, the kernel backs up the limits that a trial's init
+ * enforces by polling.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 struct limits {
 	uint64_t memory, output, disk; /* bytes */
 	uint64_t processes;	       /* threads count too */
-	uint64_t time_ns;	       /* 0: work it out from the golden runs */
+	uint64_t time_ns;	       /* 0: derive it from the golden runs */
 };
 
 enum hierarchy {
@@ -28,10 +28,10 @@ struct worker_cgroups {
 };
 
 void worker_cgroups_open(struct worker_cgroups *cgroups, size_t count, const struct limits *limits);
-/* The lane's v2 cgroup, or NULL. */
+/* The slot's v2 cgroup, or NULL. */
 const struct cgroup *worker_cgroups_at(const struct worker_cgroups *cgroups, size_t slot);
-/* Moves the calling process, which has one thread, into the lane's v1 cgroups. */
+/* Moves the calling process, which has one thread, into the slot's v1 cgroups. */
 void worker_cgroups_join(const struct worker_cgroups *cgroups, size_t slot);
-/* How many processes the kernel has killed so far for the lane's memory cap. */
+/* How many processes the kernel has killed so far for the slot's memory limit. */
 uint64_t worker_cgroups_memory_kills(const struct worker_cgroups *cgroups, size_t slot);
 void worker_cgroups_close(struct worker_cgroups *cgroups);

@@ -51,7 +51,7 @@ int attach_resolve_paths(const struct attach_target *target, struct ruleset *rul
 	return 0;
 }
 
-/* Ctrl-Z is not heeded: a tracer that stood still would stop its target too. */
+/* Ctrl-Z is ignored: a stopped tracer would stop its target too. */
 static void wait_until(struct attachment *attachment, uint64_t deadline)
 {
 	struct loop_event event = loop_wait(&attachment->session.loop, NULL, deadline);

@@ -1,6 +1,7 @@
 /*
- * A tracer that is killed can leave a call half faked. So the process that the user started, and
- * may kill, only stands in front: a child of it traces, and lets go in good order when it dies.
+ * A tracer that is killed can leave a fault half injected. So the process that the user started,
+ * and may kill, only forwards signals. Its child, the "keeper", does the tracing, and detaches
+ * cleanly when the parent dies.
  */
 #pragma once
 
@@ -8,10 +9,10 @@
 
 #include <signal.h>
 
-#define DETACH_GUARD_SIGNAL SIGQUIT /* what the child gets then */
+#define DETACH_GUARD_SIGNAL SIGQUIT /* what the child gets when its parent dies */
 
 /*
- * Returns in the child only, and sets `front`. The front passes on the signals that end sysfault,
- * which must be blocked already, and exits as the child does.
+ * Returns in the child only, and sets `parent_pid`. The parent forwards the termination signals,
+ * which must already be blocked, and exits with the child's status.
  */
 int detach_guard_fork(pid_t *parent_pid, struct error *err);

@@ -43,7 +43,7 @@ static void handle_signal(struct foreground *state, const struct loop_event *eve
 		state->stop_requested = true;
 	} else if (signal != SIGUSR1 && signal != SIGUSR2 && !is_ignored(signal)) {
 		state->ending = true;
-		/* Ctrl-C is the command's to answer: an editor or a shell lives on. */
+		/* The command decides what Ctrl-C means: an editor or a shell keeps running. */
 		if (state->deadline == NEVER && (!event->from_terminal || signal == SIGHUP))
 			state->deadline = clock_now() + GRACE;
 	}
@@ -68,7 +68,10 @@ int foreground_wait(struct loop *loop, pid_t command)
 			state.running = state.command_stopped = WIFSTOPPED(event.wait_status);
 			state.wait_status = event.wait_status;
 		}
-		/* Only after the command, whose handler for Ctrl-Z needs its tracer awake. */
+		/*
+		 * Stop only after the command has, since its SIGTSTP handler needs a running
+		 * tracer.
+		 */
 		if (state.stop_requested && (state.command_stopped || !state.running)) {
 			state.stop_requested = false;
 			kill(getpid(), SIGSTOP);
@@ -85,7 +88,7 @@ void foreground_reap(void)
 		int status = 0;
 
 		pid = waitpid(-1, &status, WNOHANG);
-		/* A tracee that was born too late to be killed with the others. */
+		/* A tracee that was forked too late to be killed with the others. */
 		if (pid > 0 && WIFSTOPPED(status))
 			kill(pid, SIGKILL);
 		if (pid == 0)

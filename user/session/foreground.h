@@ -1,15 +1,18 @@
-/* Runs one command in sysfault's place: the terminal and other programs can treat them as one. */
+/*
+ * Runs one command in the foreground, so that the terminal and other programs can treat sysfault
+ * and the command as one process.
+ */
 #pragma once
 
 #include "session/spawn.h"
 
-/* The signals to open the supervisor with. */
+/* The signals to pass to loop_open. */
 const int *foreground_signals(void);
 
 /*
- * Waits for the command and, as strace -f does, for all that it started; but once sysfault is told
- * to end, only for the command. Returns its wait status.
+ * Waits for the command and, as strace -f does, for its descendants; but after a termination
+ * signal, only for the command. Returns the command's wait status.
  */
 int foreground_wait(struct loop *loop, pid_t command);
-/* Reaps what is left, once it has been killed. */
+/* Reaps the remaining processes, after they have been killed. */
 void foreground_reap(void);

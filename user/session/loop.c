@@ -11,11 +11,11 @@
 
 /*
  * Waking a sleeping core costs more than all the rest of a stop. So while stops follow each other
- * this closely, the tracer stays awake for the next one. It is long enough for the tracee's own
- * wake-up in a virtual machine.
+ * this closely, the tracer busy-waits for the next one. The time is long enough for the tracee's
+ * own wake-up in a virtual machine.
  */
 #define SPIN_TIME (120 * MICROSECOND)
-#define POLL_INTERVAL (500 * MICROSECOND) /* however busy the tracees keep us */
+#define POLL_INTERVAL (500 * MICROSECOND) /* poll this often even while spinning */
 
 int loop_open(struct loop *loop, const int *signals, struct error *err)
 {
@@ -59,8 +59,8 @@ void loop_close(struct loop *loop)
 }
 
 /*
- * Takes all that waitpid has before any is handled: it always offers the same tracee first, which
- * would starve the others.
+ * Collects every pending waitpid result before handling any: waitpid always returns the same tracee
+ * first, which would starve the others.
  */
 static void collect(struct loop *loop)
 {
@@ -112,7 +112,7 @@ static bool read_signal(const struct loop *loop, struct loop_event *event)
 	return true;
 }
 
-/* Lets the engines work, then sleeps until `until` at most. Returns whether `wake` was filled. */
+/* Polls the engines, then sleeps until `until` at most. Returns whether `event` was filled. */
 static bool poll_once(struct loop *loop, struct pollfd *watch, uint64_t until,
 		      struct loop_event *event)
 {
@@ -161,8 +161,10 @@ struct loop_event loop_wait(struct loop *loop, struct pollfd *watch, uint64_t de
 
 		if (now >= deadline)
 			return (struct loop_event){ .kind = LOOP_DEADLINE };
-		/* SIGCHLD is pending from a child's change until it is read, and collect() follows
-		 * that. */
+		/*
+		 * SIGCHLD stays pending from a child's state change until it is read, and collect()
+		 * runs after that read.
+		 */
 		if (!spinning || now >= loop->next_poll)
 			woken = poll_once(loop, watch, spinning ? now : deadline, &event);
 		collect(loop);

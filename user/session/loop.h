@@ -1,4 +1,6 @@
-/* The loop that keeps engines going while its caller waits for children, signals or descriptors. */
+/*
+ * The event loop. It polls the engines while the caller waits for children, signals or descriptors.
+ */
 #pragma once
 
 #include "engine/engine.h"
@@ -12,9 +14,10 @@ struct wait_result {
 	int wait_status;
 };
 
-/* Work of the caller's that goes on during every wait. */
+/* A callback that runs during every wait. */
 struct ticker {
-	uint64_t (*tick)(void *context); /* after the engines' work; returns when it is next due */
+	/* Runs after the engines' polls; returns when it is next due. */
+	uint64_t (*tick)(void *context);
 	void *context;
 };
 
@@ -26,7 +29,10 @@ struct loop {
 	bool may_spin; /* there is a core to spare */
 	bool report_no_children;
 
-	/* What this process started with, and its children must get back. */
+	/*
+	 * The settings that this process started with, which loop_restore gives back to its
+	 * children.
+	 */
 	sigset_t old_mask;
 	struct sigaction old_sigchld;
 	struct rlimit old_files;
@@ -52,15 +58,16 @@ struct loop_event {
 };
 
 /*
- * Blocks `signals` (a list that ends with 0), so that they arrive as wakes; and makes orphans our
- * children. Open it before any engine: it raises the limit on descriptors, which kprobes use.
+ * Blocks `signals` (a list that ends with 0), so that they arrive as loop events, and makes this
+ * process a subreaper. Call it before opening an engine: it raises the limit on descriptors, which
+ * kprobes use.
  */
 int loop_open(struct loop *loop, const int *signals, struct error *err);
-/* The engine is armed, and stays the caller's. */
+/* The engine has its rules loaded, and the caller still owns it. */
 void loop_add(struct loop *loop, struct engine *engine);
 /* `watch` may be NULL. */
 struct loop_event loop_wait(struct loop *loop, struct pollfd *watch, uint64_t deadline);
 /* In a child: undoes what loop_open changed. */
 void loop_restore(const struct loop *loop);
-/* Does nothing to a zeroed one. The signals stay blocked. */
+/* Does nothing to a zeroed loop. The signals stay blocked. */
 void loop_close(struct loop *loop);

@@ -1,4 +1,4 @@
-/* Finds out what works here by trying it, on a child of our own. */
+/* Tests which mechanisms work here, by trying each on a child process. */
 #pragma once
 
 #include "engine/engine.h"
@@ -6,7 +6,7 @@
 /* The child is this program again, with this as its only argument. */
 #define PROBE_ARGUMENT "--be-probed"
 
-/* What that child does. It exits with the errno that it got. */
+/* The child's main function. Exits with the errno that its call got. */
 int probe_child(void);
 
 int probe_cgroup(struct error *why_not);

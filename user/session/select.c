@@ -23,7 +23,7 @@ static int open_hook(enum engine_choice hook, const struct engine_config *config
 	return 0;
 }
 
-/* Opens the hook that was named, or else the first that loads and can carry out the rules. */
+/* Opens the hook that was named, or else the first that loads and supports the rules. */
 static int open_some_hook(enum engine_choice choice, const struct engine_config *config,
 			  const struct ruleset *rules, struct engine **out, struct error *err)
 {

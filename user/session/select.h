@@ -3,16 +3,16 @@
 
 #include "engine/engine.h"
 
-/* Fills `err` with why eBPF cannot be had, given why no cgroup could be made. */
+/* Fills `err` with why eBPF is unavailable, given why no cgroup could be created. */
 int engine_lacks_cgroup(const struct error *cause, struct error *err);
 
 /* `choice` is not ENGINE_AUTO. */
 int engine_open(enum engine_choice choice, const struct engine_config *config, struct engine **out,
 		struct error *err);
 /*
- * Opens an engine that can carry out all the rules, for one target: `subject`, or else a child in
- * `cgroup`. If eBPF has nothing to aim at, `cgroup` is NULL for the reason `no_cgroup`. Only
- * ENGINE_AUTO falls back to ptrace, and then says in `fallback_reason` why; otherwise that is
+ * engine_choose opens an engine that supports all the rules, for one target: `target`, or else a
+ * child in `cgroup`. If there is no cgroup for eBPF, `cgroup` is NULL and `no_cgroup` says why.
+ * Only ENGINE_AUTO falls back to ptrace, and then fills `fallback_reason`; otherwise its message is
  * empty.
  */
 struct engine_request {
@@ -25,6 +25,6 @@ struct engine_request {
 int engine_choose(const struct engine_request *request, struct engine **out,
 		  struct error *fallback_reason, struct error *err);
 
-/* Opens eBPF only to record the job, whose rules another engine carries out. */
+/* Opens eBPF only to record the run, whose faults another engine injects. */
 int engine_open_recorder(const struct engine_request *request, struct engine **out,
 			 struct error *err);

@@ -39,7 +39,10 @@ static int open_recorder(struct session *session, struct engine_request request,
 	return engine_load(session->recorder, &recording, err);
 }
 
-/* What eBPF is to be aimed at. ptrace follows a command by itself, and starts sooner without. */
+/*
+ * The cgroup that eBPF filters on. ptrace follows a command by itself, and starts faster without
+ * one.
+ */
 static const struct cgroup *cgroup_for_ebpf(struct session *session, bool for_ebpf,
 					    struct error *no_cgroup)
 {

@@ -1,4 +1,4 @@
-/* Starting a program, with its faults live before its first instruction. */
+/* Starts a program, with its rules armed before its first instruction. */
 #pragma once
 
 #include "session/loop.h"
@@ -20,7 +20,7 @@ struct child {
 int spawn_start(const struct loop *loop, const struct spawn *spawn, struct child *out,
 		struct error *err);
 /*
- * Call it once the child has ended. Fails if that never got to run the program; it has then exited
- * with 127 or 126 as a shell would, or with EXIT_SYSFAULT.
+ * Call once the child has exited. Fails if the child never ran the program; its exit status is then
+ * 127 or 126, as in a shell, or EXIT_SYSFAULT.
  */
 int spawn_finish(struct child *child, const char *program, struct error *err);

@@ -5,13 +5,13 @@
 #include "syscall/arch.h"
 
 struct thread_view {
-	pid_t tid; /* 0 if `stack` is a copy and all there is */
+	pid_t tid; /* 0 if `stack` is a copy, and nothing more can be read */
 	struct registers registers;
 	struct text stack; /* from the stack pointer up */
 	bool at_end;
 };
 
-/* Views a thread that is stopped under ptrace. A view can be used again and again. */
+/* Loads a thread that is stopped under ptrace. A view can be reused. */
 int thread_view_load(struct thread_view *view, pid_t tid);
 bool thread_view_read(struct thread_view *view, uint64_t address, uint64_t *word);
 /* The word at a place of layout.h; 0 if it cannot be read. */

@@ -1,4 +1,4 @@
-/* What differs between architectures. The Makefile picks one arch_*.c. */
+/* Architecture-specific code. The Makefile picks one arch_*.c. */
 #pragma once
 
 #include "syscall/syscall.h"

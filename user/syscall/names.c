@@ -74,7 +74,8 @@ struct label errno_label(int number)
 	return label;
 }
 
-/* Looks through the C library's names for 1 to `last`, then through `more`. 0 if it is not there.
+/*
+ * Looks through the C library's names for 1 to `last`, then through `more`. 0 if it is not there.
  */
 static int look_up(const char *(*name_of)(int), int last, const struct name *more, size_t count,
 		   struct suggestion *wanted)

@@ -19,7 +19,7 @@ struct label errno_label(int number);
 int errno_parse(const char *text, int *out, struct error *err);
 /* The errno that a system call's result stands for, or 0. */
 int errno_of_result(int64_t result);
-/* ERESTARTSYS and its kin, which make the kernel start a call again after a signal. */
+/* ERESTARTSYS and similar codes, which make the kernel restart a call after a signal. */
 bool errno_asks_restart(int number);
 
 struct label signal_label(int number);

@@ -1,4 +1,4 @@
-/* What is known of each system call. The facts are in syscalls.tbl. */
+/* The table of system calls, generated from syscalls.tbl. */
 #pragma once
 
 #include "base/error.h"
@@ -35,9 +35,10 @@ enum syscall_class {
 
 struct syscall {
 	const char *name;
-	short number[ABI_COUNT];  /* on this architecture; -1 where the ABI lacks it */
-	const char *args;	  /* a letter each; see syscalls.tbl */
-	const char *entry;	  /* the kernel's function, less its architecture prefix; or NULL */
+	short number[ABI_COUNT]; /* on this architecture; -1 where the ABI lacks it */
+	const char *args;	 /* a letter each; see syscalls.tbl */
+	/* The kernel's function, without its architecture prefix; or NULL. */
+	const char *entry;
 	const char *compat_entry; /* the same for ABI_32 */
 	unsigned classes;
 };

@@ -7,9 +7,9 @@
 #define COUNT_LIMIT UINT64_C(1000000000000)
 
 struct counts {
-	uint64_t *calls;     /* in the order of syscall_at */
-	bool has_first_exec; /* strace counts the execve that starts the program, which no rule sees
-			      */
+	uint64_t *calls; /* in the order of syscall_at */
+	/* Strace counts the execve that starts the program, which no rule sees. */
+	bool has_first_exec;
 };
 
 /* From sysfault's profile, a `strace -c` table or a `strace -f` log. */

@@ -1,22 +1,22 @@
 /*
- * All the trials that some faults and a profile allow: each value at each invocation of its call.
- * They are kept as rows of consecutive invocations, and never listed one by one.
+ * Enumerates the trials that some faults and a profile allow: each value at each invocation of its
+ * call. The trials are stored as rows of consecutive invocations, never one by one.
  */
 #pragma once
 
 #include "errorload/errorload.h"
 #include "syscallm/counts.h"
 
-#define STRACE_LAST_INVOCATION 65534 /* it refuses a higher when=N..N */
+#define STRACE_LAST_INVOCATION 65534 /* strace rejects a higher when=N..N */
 
 struct space_row {
 	size_t run;
 	struct fault_value value;
 	uint64_t invocation, count; /* the first, from 1; and how many */
-	uint64_t number;	    /* in the first one's id, CALL_NUMBER; the others count on */
+	uint64_t number;	    /* in the first trial's id, CALL_NUMBER; the rest follow */
 };
 
-/* The faults of one folder. */
+/* The faults of one directory. */
 struct space_run {
 	char *directory;
 	uint64_t size; /* in trials */
@@ -24,7 +24,7 @@ struct space_run {
 
 struct space {
 	VEC(struct space_row) rows; /* by run, call and number */
-	VEC(struct space_run) runs; /* just one, with no name, unless folders are kept apart */
+	VEC(struct space_run) runs; /* just one, with no name, unless directories are kept apart */
 	uint64_t size;
 };
 

@@ -125,7 +125,7 @@ static int write_stratum(struct pipeline *pipeline, const struct stratum *stratu
 	return plan_output_sample_size(pipeline->output, parent, stratum->wanted, err);
 }
 
-/* Everything that can be refused is, before anything is written. */
+/* Every check is made before anything is written. */
 static int open_output(struct pipeline *pipeline, struct error *err)
 {
 	const struct pipeline_options *options = pipeline->options;

@@ -1,4 +1,7 @@
-/* From the possible trials to a written plan: sample, draw baselines, mark, write. */
+/*
+ * Writes a plan: samples the possible trials, draws random baselines, and marks the documented
+ * values.
+ */
 #pragma once
 
 #include "errorload/man_page.h"
@@ -11,7 +14,7 @@
 struct pipeline_options {
 	uint64_t sample;	   /* or 0 */
 	double confidence, margin; /* fractions; or 0 */
-	bool per_run;		   /* a sample of each run; runs in one folder get equal ones */
+	bool per_run;		   /* a sample of each run; runs in one directory get equal ones */
 	uint64_t seed;
 	enum random_mode baseline;
 };

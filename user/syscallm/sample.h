@@ -4,7 +4,10 @@
 #include "base/sampler.h"
 #include "errorload/errorload.h"
 
-/* How many of `size` tell a share within ± `margin` at that `confidence`. Both are fractions. */
+/*
+ * The sample size, out of `size`, that estimates a proportion within ± `margin` at `confidence`.
+ * Both are fractions.
+ */
 uint64_t sample_size(uint64_t size, double confidence, double margin);
 
 enum random_mode {

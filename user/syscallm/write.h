@@ -1,4 +1,4 @@
-/* Writing planned trials, one at a time, in one of three formats. */
+/* Writes planned trials, one at a time, in one of three formats. */
 #pragma once
 
 #include "base/atomic_file.h"
@@ -6,7 +6,7 @@
 
 enum plan_format {
 	PLAN_SYSFAULT, /* an errorload */
-	PLAN_SYSCALLM, /* a folder with a configuration for each trial */
+	PLAN_SYSCALLM, /* a directory with a configuration for each trial */
 	PLAN_STRACE,   /* an expression on each line */
 };
 
@@ -27,12 +27,14 @@ struct plan_output {
 
 /* `format` and `path` are set. `note` says how the plan was made. */
 int plan_output_open(struct plan_output *output, const char *note, struct error *err);
-/* Fails if a folder for configurations has some already, since two plans would be mixed. */
+/* Fails if the directory already has SyscaLLM configurations, since two plans would be mixed. */
 int plan_output_check_dir(const struct plan_output *output, const char *directory,
 			  struct error *err);
 int plan_output_add(struct plan_output *output, const struct planned_trial *trial,
 		    struct error *err);
-/* Records the size of the sample for the runs in `folder`, where the format has a place for it. */
+/*
+ * Records the size of the sample for the runs in `directory`, where the format has a place for it.
+ */
 int plan_output_sample_size(const struct plan_output *output, const char *directory, uint64_t size,
 			    struct error *err);
 int plan_output_finish(struct plan_output *output, struct error *err);

@@ -1,20 +1,20 @@
-/* The part of a target that says where its configuration is, and how to tell what came of it. */
+/* A target's "config": where its configuration is, and how to observe a mutant's effect. */
 #pragma once
 
 #include "target/step.h"
 
-/* Patterns for lines that are to be dropped, and for text that is to be taken out of lines. */
+/* Patterns for lines to drop, and for text to remove from lines. */
 struct line_filters {
 	struct strings drop, purge;
 };
 
-/* A step of CeitInspector's: a shell command that passes if it prints the oracle. */
+/* A CeitInspector test step: a shell command that passes if it prints the oracle. */
 struct ceit_script {
 	const char *script, *oracle;
-	bool absent;  /* it passes if it does not print it */
-	bool running; /* it is meant to go on running */
-	bool ignored; /* what it prints names no culprit */
-	bool waits;   /* for its end, however long that takes */
+	bool absent;  /* passes if the oracle is not printed */
+	bool running; /* is expected to keep running */
+	bool ignored; /* its output is not searched for the option */
+	bool waits;   /* wait for its exit, with no timeout */
 	uint64_t timeout_ns;
 	struct line_filters filters;
 };
@@ -23,7 +23,7 @@ struct ceit_script {
 struct target_config {
 	const char *file;
 	const char *syntax, *delimiter, *ending, *lens;
-	const char *section; /* of the options that name none */
+	const char *section; /* the default section of the options */
 	const char *workload;
 	bool append;		    /* a mutant is always a new last line */
 	struct json_cursor options; /* a list; absent if they are to be inferred */

@@ -87,7 +87,7 @@ static void add_paths(struct json_object *array, const char *base, const struct 
 	}
 }
 
-/* The document of a target that was read, with the options added and no relative folder left. */
+/* The document of a target that was read, with the options added and no relative directory left. */
 static struct json_object *resolve_document(const struct target *read,
 					    const struct target_source *source)
 {
@@ -144,7 +144,7 @@ static int check_needs(const struct target *target, struct error *err)
 	return 0;
 }
 
-/* Only the targets that are made from CeitInspector's folders have these. */
+/* Only the targets that are made from CeitInspector's directories have these. */
 static int check_start(const struct target *target, struct error *err)
 {
 	if (!target->config.scripts.count)

@@ -1,4 +1,4 @@
-/* Where targets come from: a command line, a file, or those that are built in. */
+/* Loads a target from a command line, from a file, or from the built-in targets. */
 #pragma once
 
 #include "target/target.h"
@@ -13,9 +13,12 @@ struct target_source {
 	bool skip_install_check; /* its programs need not be installed */
 };
 
-/* Also checks that the programs it needs are installed. `out` as in target_from_json. */
+/* Also checks that the programs the target needs are installed. `out` is as in target_from_json. */
 int target_load(const struct target_source *source, struct target *out, struct error *err);
 void target_source_free(struct target_source *source);
 void target_list_built_in(struct strings *names);
-/* Servers lie in sbin folders, which an ordinary user's PATH lacks. */
+/*
+ * Adds the sbin directories to PATH: servers are installed there, and an ordinary user's PATH lacks
+ * them.
+ */
 void target_extend_path(void);

@@ -1,4 +1,4 @@
-/* Reading a target's lists of steps. */
+/* Parses a target's lists of steps. */
 #pragma once
 
 #include "base/json_write.h"
@@ -21,11 +21,11 @@ struct step {
 	const char *expect, *error; /* patterns; may be NULL */
 	const char *body;	    /* a file that the rest of the reply must equal; may be NULL */
 	bool fresh;		    /* on a connection of its own, not the held one */
-	bool until;		    /* tried again until it is ok */
-	bool ignored;		    /* what it prints names no culprit */
+	bool until;		    /* retried until it passes */
+	bool ignored;		    /* its output is not searched for a mutated option */
 	uint64_t repeat;
 	const char
-		*of; /* repeats for just the numbers that the step of this name had acknowledged */
+		*of; /* repeat only for the numbers that the step of this name had acknowledged */
 };
 
 struct steps {

@@ -17,11 +17,12 @@ struct target_file {
 };
 
 struct target {
-	struct json_object *document; /* with its folders made absolute, so that it can be stored */
+	/* With its directories made absolute, so that it can be stored. */
+	struct json_object *document;
 	const char *name;
 	const char *root;      /* an unpacked image, or NULL */
-	const char *directory; /* where it runs */
-	const char *user;      /* whom its programs run as, if sysfault is root; or NULL */
+	const char *directory; /* the working directory */
+	const char *user;      /* the user that its programs run as, if sysfault is root; or NULL */
 	const char *input;     /* a file for standard input, or NULL */
 	struct strings writable, ignore, logs, environment;
 	VEC(struct target_file) files;
@@ -34,7 +35,7 @@ struct target {
 	struct target_config config;
 };
 
-/* A target with readiness checks is a server; one without runs to its end. */
+/* A target with readiness checks is a server; any other target runs to completion. */
 static inline bool target_is_server(const struct target *target)
 {
 	return target->ready.list.count > 0;
@@ -43,6 +44,8 @@ static inline bool target_is_server(const struct target *target)
 /* The index of the workload that configuration trials run. */
 size_t target_config_workload(const struct target *target);
 
-/* Takes over the document. `out` starts zeroed, and needs target_free even after a failure. */
+/*
+ * Takes ownership of the document. `out` starts zeroed, and needs target_free even after a failure.
+ */
 int target_from_json(struct json_object *document, struct target *out, struct error *err);
 void target_free(struct target *target);
