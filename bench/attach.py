@@ -67,13 +67,16 @@ def microseconds_a_write() -> float:
     return float(subprocess.check_output([PROGRAMS / "loop", "300"])) / 1000
 
 
-def arming(where: list[str], folder: Path) -> None:
+def arming(where: list[str], directory: Path) -> None:
     heading("From the start to armed")
-    root, tools = folder / "root", folder / "bin"
+    root, tools = directory / "root", directory / "bin"
     root.mkdir()
     tools.mkdir()
     shutil.copy(PROGRAMS / "workload", root)
-    podman = ["podman", *[f"--{name}={folder}/{name}.d" for name in ("root", "runroot", "tmpdir")]]
+    podman = [
+        "podman",
+        *[f"--{name}={directory}/{name}.d" for name in ("root", "runroot", "tmpdir")],
+    ]
     podman += ["--runtime=runc", "--cgroup-manager=cgroupfs", "--storage-driver=vfs"]
     # sysfault is to ask this store, and none of the machine's.
     (tools / "podman").write_text(

@@ -46,7 +46,7 @@ def trial_rate() -> None:
 
 
 def seconds_to_judge(deed: str) -> float:
-    """Of two trials that show one hang, the second is not run again with longer limits."""
+    """Of two trials that show one hang, the second is not run again with longer timeouts."""
     rules = ["inject=read:error=EIO", "inject=read:error=ENOMEM"]
     Path("load.json").write_text(json.dumps({"version": 1, "rules": rules, "paths": "in"}))
     campaign("--faults", "load.json", "sh", "-c", f"cat in >/dev/null || {{ {deed}; }}")
@@ -72,8 +72,8 @@ def hangs() -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+    with tempfile.TemporaryDirectory() as directory:
+        os.chdir(directory)
         trial_rate()
         hangs()
 

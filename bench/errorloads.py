@@ -34,19 +34,21 @@ def generate(values: Path) -> None:
         raise SystemExit(f"{reason}; or give the output of `sysfault gen` with --values") from None
 
 
-def errorloads(folder: Path, target: str, values: Path, sample: list[str]) -> dict[str, list[str]]:
+def errorloads(
+    directory: Path, target: str, values: Path, sample: list[str]
+) -> dict[str, list[str]]:
     """The options of `sysfault campaign` for each row of the table."""
-    profile = folder / "profile.json"
+    profile = directory / "profile.json"
     if not profile.exists():
         sysfault("profile", "-o", profile, "--target", target)
     rows = {
         "built-in, at sites": sample,
-        "offline errnos, at sites": ["--faults", str(folder.parent / "offline"), *sample],
+        "offline errnos, at sites": ["--faults", str(directory.parent / "offline"), *sample],
         "model errnos, at sites": ["--faults", str(values / "error_code"), *sample],
     }
     for mode, noun in (("error_code", "errnos"), ("success", "return values")):
         for source, baseline in (("model", []), ("random", ["--random", "log"])):
-            plan = folder / f"{source}-{mode}.json"
+            plan = directory / f"{source}-{mode}.json"
             inputs = ["--faults", values / mode, "--profile", profile]
             sysfault("plan", *inputs, *sample, *baseline, "-o", plan)
             rows[f"{source} {noun}, by invocation"] = ["--faults", str(plan)]
@@ -67,21 +69,25 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=150, help="in each cell")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--values", type=Path, help="from `sysfault gen`, with any model")
-    parser.add_argument("--folder", type=Path, default=BUILD / "errorloads", help="resumed")
+    parser.add_argument("--directory", type=Path, default=BUILD / "errorloads", help="resumed")
     args = parser.parse_args()
-    args.folder.mkdir(parents=True, exist_ok=True)
-    values = args.values or args.folder / "values"
+    args.directory.mkdir(parents=True, exist_ok=True)
+    values = args.values or args.directory / "values"
     if not args.values:
         generate(values)
-    sysfault("gen", "--offline", "--syscalls", CALLS, "-o", args.folder / "offline")
+    sysfault("gen", "--offline", "--syscalls", CALLS, "-o", args.directory / "offline")
 
     sample = ["--sample", str(args.trials), "--seed", str(args.seed)]
     table: dict[str, list[str]] = {}
     for target in TARGETS:
-        folder = args.folder / f"{target}-{args.trials}-{args.seed}"
-        folder.mkdir(exist_ok=True)
-        for row, (name, options) in enumerate(errorloads(folder, target, values, sample).items()):
-            table.setdefault(name, []).append(cell(folder / str(row), target, options, args.trials))
+        directory = args.directory / f"{target}-{args.trials}-{args.seed}"
+        directory.mkdir(exist_ok=True)
+        for row, (name, options) in enumerate(
+            errorloads(directory, target, values, sample).items()
+        ):
+            table.setdefault(name, []).append(
+                cell(directory / str(row), target, options, args.trials)
+            )
             print(f"{target}, {name}: {table[name][-1]}", flush=True)
     print(f"\nFindings + findings of lies in {args.trials} trials (trials that never fired)\n")
     print("| errorload |", " | ".join(TARGETS), "|\n|---" + "|---" * len(TARGETS) + "|")

@@ -16,7 +16,7 @@ TRIALS = 100_000
 
 
 @dataclass
-class Look:
+class Snapshot:
     time: float
     trials: int
     megabytes: float
@@ -24,55 +24,57 @@ class Look:
     mounts: int
 
 
-def look_at(pid: int) -> Look:
+def take_snapshot(pid: int) -> Snapshot:
     """At the campaign and its workers together."""
     family = [str(pid), *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
     folders = [Path("/proc", member) for member in family]
     with contextlib.closing(sqlite3.connect("file:out/campaign.db?mode=ro", uri=True)) as store:
         (trials,) = store.execute("SELECT coalesce(max(id), 0) FROM trials").fetchone()
-    pages = sum(int((folder / "statm").read_text().split()[1]) for folder in folders)
-    return Look(
+    pages = sum(int((directory / "statm").read_text().split()[1]) for directory in folders)
+    return Snapshot(
         time.monotonic(),
         trials,
         pages * os.sysconf("SC_PAGE_SIZE") / 2**20,
-        sum(len(os.listdir(folder / "fd")) for folder in folders),
-        sum(len((folder / "mounts").read_text().splitlines()) for folder in folders),
+        sum(len(os.listdir(directory / "fd")) for directory in folders),
+        sum(len((directory / "mounts").read_text().splitlines()) for directory in folders),
     )
 
 
-def watch() -> list[Look]:
+def watch() -> list[Snapshot]:
     rules = [f"inject=read:error={1 + i % 133}:when={2 + i % 5}" for i in range(TRIALS)]
     Path("load.json").write_text(json.dumps({"version": 1, "rules": rules}))
     Path("in").write_bytes(bytes(128 << 10))
     argv = [SYSFAULT, "campaign", "-o", "out", "--faults", "load.json", "sha256sum", "in"]
-    looks: list[Look] = []
+    snapshots: list[Snapshot] = []
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             time.sleep(2)
             with contextlib.suppress(OSError, sqlite3.Error):
-                looks.append(look_at(process.pid))
+                snapshots.append(take_snapshot(process.pid))
     if process.returncode > 1:
         raise SystemExit("the campaign failed")
-    return [look for look in looks if 0 < look.trials < TRIALS]
+    return [snapshot for snapshot in snapshots if 0 < snapshot.trials < TRIALS]
 
 
-def rate(looks: list[Look]) -> float:
-    return (looks[-1].trials - looks[0].trials) / (looks[-1].time - looks[0].time)
+def rate(snapshots: list[Snapshot]) -> float:
+    return (snapshots[-1].trials - snapshots[0].trials) / (snapshots[-1].time - snapshots[0].time)
 
 
 def main() -> None:
     heading(f"A campaign of {TRIALS:,} trials of sha256sum")
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        looks = watch()
-    fifth = len(looks) // 5
-    parts = {"first": looks[:fifth], "last": looks[-fifth:]}
-    memory = {name: max(look.megabytes for look in part) for name, part in parts.items()}
+    with tempfile.TemporaryDirectory() as directory:
+        os.chdir(directory)
+        snapshots = watch()
+    fifth = len(snapshots) // 5
+    parts = {"first": snapshots[:fifth], "last": snapshots[-fifth:]}
+    memory = {name: max(snapshot.megabytes for snapshot in part) for name, part in parts.items()}
     for name, part in parts.items():
         figure(f"{name} fifth: rate", rate(part), "trials/s")
         figure(f"{name} fifth: resident, with the workers", memory[name], "MB")
-        figure(f"{name} fifth: most descriptors", max(look.descriptors for look in part), "")
-        figure(f"{name} fifth: most mounts", max(look.mounts for look in part), "")
+        figure(
+            f"{name} fifth: most descriptors", max(snapshot.descriptors for snapshot in part), ""
+        )
+        figure(f"{name} fifth: most mounts", max(snapshot.mounts for snapshot in part), "")
     goal("last rate against first", rate(parts["last"]) / rate(parts["first"]), "times", least=0.9)
     goal("last memory against first", memory["last"] / memory["first"], "times", most=1.1)
 

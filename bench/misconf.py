@@ -41,7 +41,7 @@ def ask(step: Step, number: int, port: int, held: list[socket.socket]) -> bool:
 
 
 def bare_run(target: dict[str, Any]) -> float:
-    """In the current folder, on a free port. Setting up is not timed."""
+    """In the current directory, on a free port. Setting up is not timed."""
     port = free_port()
     for name, lines in target["files"].items():
         Path(name).parent.mkdir(exist_ok=True)
@@ -71,9 +71,9 @@ def bare(name: str) -> float:
     target = json.loads((BUILD.parent / f"targets/{name}.json").read_text())
     home = Path.cwd()
     # In memory, as a sandbox's writes are.
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        os.chmod(folder, 0o755)
-        os.chdir(folder)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        os.chmod(directory, 0o755)
+        os.chdir(directory)
         took = bare_run(target)
         os.chdir(home)
     return took
@@ -113,8 +113,8 @@ def measure(name: str) -> None:
 
 def main() -> None:
     os.environ["PATH"] += ":/usr/sbin"
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+    with tempfile.TemporaryDirectory() as directory:
+        os.chdir(directory)
         for name in ("redis", "nginx"):
             measure(name)
 

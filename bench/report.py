@@ -20,14 +20,14 @@ ACTIONS = {
 }
 
 
-def command(folder: Path, trials: int, form: str) -> list[str]:
-    output = str(folder / f"{trials}.{form}")
-    return [SYSFAULT, "report", str(folder / str(trials)), "--format", form, "-o", output]
+def command(directory: Path, trials: int, form: str) -> list[str]:
+    output = str(directory / f"{trials}.{form}")
+    return [SYSFAULT, "report", str(directory / str(trials)), "--format", form, "-o", output]
 
 
-def megabytes(argv: list[str], folder: Path) -> float:
-    seconds(["time", "--format", "%M", "--output", str(folder / "peak"), *argv])
-    return int((folder / "peak").read_text()) / 1024
+def megabytes(argv: list[str], directory: Path) -> float:
+    seconds(["time", "--format", "%M", "--output", str(directory / "peak"), *argv])
+    return int((directory / "peak").read_text()) / 1024
 
 
 def milliseconds(browser: Browser, action: str) -> float:
@@ -42,10 +42,10 @@ def seconds_to_open(browser: Browser, page: Path) -> float:
     return time.perf_counter() - start
 
 
-def measure_writing(folder: Path, form: str) -> None:
-    small, large = command(folder, SMALL, form), command(folder, LARGE, form)
+def measure_writing(directory: Path, form: str) -> None:
+    small, large = command(directory, SMALL, form), command(directory, LARGE, form)
     took = medians({"small": partial(seconds, small), "large": partial(seconds, large)}, 3)
-    memory = megabytes(small, folder), megabytes(large, folder)
+    memory = megabytes(small, directory), megabytes(large, directory)
     figure(f"{form}: {SMALL:,} trials", took["small"], f"s, {memory[0]:.0f} MB")
     figure(f"{form}: {LARGE:,} trials", took["large"], f"s, {memory[1]:.0f} MB")
     goal(f"{form}: time, for ten times the trials", took["large"] / took["small"], "x", most=12)
@@ -67,12 +67,12 @@ def measure_page(page: Path) -> None:
 def main() -> None:
     heading("Reports of made-up campaigns, with a log line of its own in each trial")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        directory = Path(name)
         for trials in (SMALL, LARGE):
-            make_store(SYSFAULT, folder / str(trials), random_faults(trials))
+            make_store(SYSFAULT, directory / str(trials), random_faults(trials))
         for form in ("html", "csv", "text"):
-            measure_writing(folder, form)
-        measure_page(folder / f"{LARGE}.html")
+            measure_writing(directory, form)
+        measure_page(directory / f"{LARGE}.html")
 
 
 if __name__ == "__main__":

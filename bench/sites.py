@@ -22,7 +22,7 @@ PATIENCE = 1.0  # seconds, as a campaign gives a request at least
 
 
 def write_target() -> None:
-    """The ready target, less its other workloads."""
+    """The built-in target, less its other workloads."""
     target = json.loads((BUILD.parent / "targets/redis.json").read_text())
     target["workloads"] = {"always": target["workloads"]["always"]}
     del target["config"]
@@ -85,8 +85,8 @@ def main() -> None:
     heading("Redis with 1,000 writes and reads, one run at a time")
     dice = random.Random(1)
     # In memory, as a campaign's writes are.
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        os.chdir(folder)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        os.chdir(directory)
         write_target()
         calls = every_call()
         took = medians(

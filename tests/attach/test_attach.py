@@ -1,4 +1,4 @@
-"""Whom attach hits, when it ends, and what it leaves."""
+"""Which processes attach hits, when it ends, and what it leaves."""
 
 import errno
 import os
@@ -77,7 +77,7 @@ def test_a_cgroup_is_hit_whole_and_nothing_beside_it(engine, cgroup):
         validate(record, "event")
 
 
-def test_a_pid_takes_in_its_descendants_but_not_its_siblings(engine):
+def test_a_pid_includes_its_descendants_but_not_its_siblings(engine):
     old_child = ["fork", call("getpid"), READ, CHDIR, "end", "join"]
     new_ones = ["fork", "thread", "exec", CHDIR, "end", "end", "join", CHDIR, CHDIR, READ]
     with Child([WORKLOAD, *old_child, *new_ones]) as parent, Puppet() as sibling:
@@ -127,7 +127,7 @@ def test_faults_end_at_the_duration_and_a_rule_that_never_fired_is_named():
         assert puppet.ask() == 0
 
 
-def test_an_emptied_cgroup_stays_armed_and_a_recreated_one_is_told_of(cgroup):
+def test_an_emptied_cgroup_stays_armed_and_a_recreated_one_is_reported(cgroup):
     target = cgroup / "target"
     target.mkdir()
     with Attached("--cgroup", target.relative_to(hierarchy()), "--engine", "ptrace", *RULE) as it:
@@ -181,7 +181,7 @@ def test_a_dry_run_lists_and_touches_nothing(cgroup):
         assert (listing.returncode, puppet.ask()) == (0, 0)
 
 
-def test_a_target_that_is_partly_traced_is_refused_and_let_go(cgroup):
+def test_a_target_that_is_partly_traced_is_refused_and_detached(cgroup):
     with (
         Puppet(prefix=within(cgroup)) as free,
         Puppet(prefix=within(cgroup)) as busy,
@@ -192,7 +192,7 @@ def test_a_target_that_is_partly_traced_is_refused_and_let_go(cgroup):
         assert (is_traced(free.pid), free.ask()) == (False, 0)
 
 
-def test_a_missing_right_is_named(unprivileged):
+def test_a_missing_privilege_is_named(unprivileged):
     with Puppet() as puppet:
         assert "CAP_SYS_PTRACE" in refused("attach", "--pid", puppet.pid, *RULE, **unprivileged)
         assert puppet.ask() == 0

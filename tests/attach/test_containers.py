@@ -60,8 +60,8 @@ def assemble(root):
 class Runtime:
     """With a store of its own, so that it sees no other container of the machine."""
 
-    def __init__(self, folder, argv, image):
-        self.folder, self.argv, self.image = folder, [str(word) for word in argv], image
+    def __init__(self, directory, argv, image):
+        self.directory, self.argv, self.image = directory, [str(word) for word in argv], image
 
     def __call__(self, *args):
         result = subprocess.run(
@@ -77,7 +77,7 @@ class Runtime:
     @contextmanager
     def container(self, command):
         name = f"test-{secrets.token_hex(4)}"
-        data = self.folder / name
+        data = self.directory / name
         data.mkdir()
         options = ["--name", name, "--network=none", "--read-only", "-v", f"{data}:/data", *LIMITS]
         self("run", "-d", *options, *self.image, *command)
@@ -90,7 +90,7 @@ class Runtime:
 
 
 @pytest.fixture(scope="module")
-def folder():
+def directory():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         (Path(name) / "root").mkdir()
         assemble(Path(name) / "root")
@@ -98,10 +98,12 @@ def folder():
 
 
 @pytest.fixture
-def podman(folder):
-    places = [f"--{place}={folder}/{place}.podman" for place in ("root", "runroot", "tmpdir")]
+def podman(directory):
+    places = [f"--{place}={directory}/{place}.podman" for place in ("root", "runroot", "tmpdir")]
     settings = "--runtime=runc --cgroup-manager=cgroupfs --storage-driver=vfs --events-backend=none"
-    return Runtime(folder, ["podman", *places, *settings.split()], ["--rootfs", folder / "root"])
+    return Runtime(
+        directory, ["podman", *places, *settings.split()], ["--rootfs", directory / "root"]
+    )
 
 
 def request(address, message):
@@ -186,7 +188,7 @@ def test_nginx_cannot_open_a_page_and_recovers(engine, podman):
 
 @contextmanager
 def daemon(argv, client):
-    """Runs it until the client has an answer, and on from there."""
+    """Starts the daemon, waits until the client gets an answer, and keeps it running."""
     with Child(argv) as server:
         try:
             wait_until(
@@ -203,21 +205,23 @@ def daemon(argv, client):
 
 @pytest.mark.guest
 @pytest.mark.full
-def test_docker_and_containerd_give_their_names(folder, engine):
-    address, host = folder / "containerd.sock", f"unix://{folder}/docker.sock"
-    ctr = Runtime(folder, ["ctr", "--address", address], [])
-    docker = Runtime(folder, ["docker", "-H", host], ["image"])
+def test_docker_and_containerd_give_their_names(directory, engine):
+    address, host = directory / "containerd.sock", f"unix://{directory}/docker.sock"
+    ctr = Runtime(directory, ["ctr", "--address", address], [])
+    docker = Runtime(directory, ["docker", "-H", host], ["image"])
     # Started apart, since dockerd gives one of its own only 15 s.
-    containerd = ["containerd", "--address", address, "--config", folder / "containerd.toml"]
-    (folder / "containerd.toml").write_text(
-        f'root = "{folder}/ctr.root"\nstate = "{folder}/ctr.state"\ndisabled_plugins = ["cri"]\n'
+    containerd = ["containerd", "--address", address, "--config", directory / "containerd.toml"]
+    (directory / "containerd.toml").write_text(
+        f'root = "{directory}/ctr.root"\nstate = "{directory}/ctr.state"\ndisabled_plugins = ["cri"]\n'
     )
-    dockerd = ["dockerd", "-H", host, f"--containerd={address}", f"--pidfile={folder}/pid"]
-    dockerd += [f"--{place}-root={folder}/{place}" for place in ("data", "exec")]
+    dockerd = ["dockerd", "-H", host, f"--containerd={address}", f"--pidfile={directory}/pid"]
+    dockerd += [f"--{place}-root={directory}/{place}" for place in ("data", "exec")]
     dockerd += "--storage-driver=vfs --bridge=none --iptables=false --ip-forward=false".split()
     dockerd += ["--exec-opt", "native.cgroupdriver=cgroupfs"]
     waiting = ["/workload", "pipe", call("read", "$-1", "buffer", 1)]
-    subprocess.run(["tar", "-C", folder / "root", "-cf", folder / "tar", "workload"], check=True)
+    subprocess.run(
+        ["tar", "-C", directory / "root", "-cf", directory / "tar", "workload"], check=True
+    )
 
     def check(runtime, name, *command):
         where = ["--container", name, "--engine", engine]
@@ -226,12 +230,12 @@ def test_docker_and_containerd_give_their_names(folder, engine):
             assert attached.stop()[-1]["fired"] == 1
 
     with daemon(containerd, [*ctr.argv, "version"]), daemon(dockerd, [*docker.argv, "ps"]):
-        docker("import", folder / "tar", "image")
+        docker("import", directory / "tar", "image")
         # Debian's kernels have AppArmor, and Docker's own profile would need its parser.
         options = ["--name=web", "--network=none", "--security-opt=apparmor=unconfined", *LIMITS]
         docker("run", "-d", *options, "image", *waiting)
         check(docker, "web", "exec")
         docker("rm", "-f", "web")
-        ctr("run", "-d", "--null-io", "--rootfs", folder / "root", "cache", *waiting)
+        ctr("run", "-d", "--null-io", "--rootfs", directory / "root", "cache", *waiting)
         check(ctr, "cache", "tasks", "exec", "--exec-id=one")
         ctr("tasks", "delete", "--force", "cache")

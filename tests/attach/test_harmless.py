@@ -1,4 +1,4 @@
-"""However attach comes and goes, the target sees the faults and nothing else."""
+"""However sysfault attaches and detaches, the target sees the faults and nothing else."""
 
 import os
 import signal
@@ -13,7 +13,7 @@ STORM = ["-e", "inject=pwrite64:error=EINTR"]
 pytestmark = needs_root
 
 
-def come_and_go(storm, where, times):
+def attach_and_detach(storm, where, times):
     endings = [signal.SIGKILL, signal.SIGINT, signal.SIGKILL, signal.SIGTERM]
     for turn in range(times):
         failed = storm.score()[1]
@@ -29,19 +29,19 @@ def come_and_go(storm, where, times):
 @pytest.mark.parametrize("mode", [[], ["filtered"]], ids=["plain", "filtered"])
 def test_a_storm_of_faults_can_be_stopped_or_killed(mode):
     with Storm(*mode) as storm:
-        come_and_go(storm, ["--pid", storm.pid, "--engine", "ptrace"], 9)
+        attach_and_detach(storm, ["--pid", storm.pid, "--engine", "ptrace"], 9)
 
 
 @pytest.mark.full
 def test_attaching_200_times_does_no_harm(engine, cgroup):
     with Storm("filtered", prefix=within(cgroup)) as storm:
-        come_and_go(storm, ["--cgroup", cgroup, "--engine", engine], 9 if IN_GUEST else 200)
+        attach_and_detach(storm, ["--cgroup", cgroup, "--engine", engine], 9 if IN_GUEST else 200)
 
 
 @pytest.mark.guest
 def test_the_lsm_hook_fails_no_other_call_as_sysfault_dies():
     with Storm() as storm:
-        come_and_go(storm, ["--pid", storm.pid, "--engine", "lsm"], 2)
+        attach_and_detach(storm, ["--pid", storm.pid, "--engine", "lsm"], 2)
 
 
 def test_the_count_is_what_the_target_saw(engine, cgroup):
@@ -57,7 +57,7 @@ def test_the_count_is_what_the_target_saw(engine, cgroup):
 
 @pytest.mark.guest
 @pytest.mark.parametrize("hook", HOOKS)
-def test_a_fault_under_way_at_the_end_is_counted(hook):
+def test_a_fault_in_flight_at_the_end_is_counted(hook):
     """In a flood, the other processor is most likely deciding on a fault when the faults end."""
     with Storm("flood", prefix=["taskset", "-c", "1"]) as storm:
         argv = ["taskset", "-c", "0", SYSFAULT, "attach", "--pid", str(storm.pid), *STORM]
@@ -72,7 +72,7 @@ def test_a_fault_under_way_at_the_end_is_counted(hook):
             assert f"detached after {storm.score()[1] - before} faults" in said
 
 
-def test_without_the_right_to_suspend_a_filter_the_target_still_lives():
+def test_without_the_privilege_to_suspend_a_filter_the_target_still_lives():
     less = ["setpriv", "--bounding-set=-sys_admin"]
     with Storm("filtered") as storm:
         with Attached("--pid", storm.pid, "--engine", "ptrace", *STORM, prefix=less) as attached:

@@ -1,4 +1,4 @@
-"""The least rights of docs/engines.md: enough with them, and refused with one less."""
+"""The minimum privileges of docs/engines.md: enough with them, and refused with one less."""
 
 import errno
 import signal
@@ -11,11 +11,13 @@ pytestmark = needs_root
 
 
 def first_answer(unprivileged, puppet, capabilities, *args):
-    """What the puppet's call gives under sysfault with these rights; None if that is refused."""
+    """What the puppet's call gives under sysfault with these privileges; None if that is refused."""
     granted = ",".join(["-all", *[f"+{name}" for name in capabilities]])
     user = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-    rights = ["setpriv", *user, f"--inh-caps={granted}", f"--ambient-caps={granted}"]
-    with Child([*rights, unprivileged["binary"], *args, "--pid", puppet.pid], stderr=-1) as tool:
+    privileges = ["setpriv", *user, f"--inh-caps={granted}", f"--ambient-caps={granted}"]
+    with Child(
+        [*privileges, unprivileged["binary"], *args, "--pid", puppet.pid], stderr=-1
+    ) as tool:
         if not any("armed" in line for line in tool.stderr):
             assert tool.wait() == 125
             return None

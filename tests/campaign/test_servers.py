@@ -129,7 +129,7 @@ def test_a_target_without_readiness_is_a_command_with_its_files():
         ({"checks": [{"sned": "x"}]}, "checks[0]: a step is"),
         ({"checks": [{**PUT, "of": "gets"}]}, 'has the name "gets"'),
         ({"stop": {"signal": "TREM"}}, "did you mean TERM?"),
-        ({"root": "missing"}, "is not a folder"),
+        ({"root": "missing"}, "is not a directory"),
         ({"setup": "echo broken; exit 3"}, "broken"),
         ({"start": "echo no licence >&2; exit 4"}, "no licence"),
         ({"workload": [{**PUT, "expect": "fine\n"}], "after_restart": []}, "got a wrong reply: ok"),

@@ -49,7 +49,7 @@ def test_our_own_format_has_rules_with_paths():
     assert run_file(content, *steps) == [EIO, -errno.EDOM, -errno.ENOENT]
 
 
-def test_the_files_seed_yields_to_the_command_lines():
+def test_the_files_seed_is_overridden_by_the_command_line():
     def hits(seed, *options):
         return run_file(
             own(rules=["fault=chdir:prob=0.5"], seed=seed), "repeat=64", CHDIR, options=options
@@ -148,7 +148,7 @@ def test_a_bad_file_is_refused_with_its_place(content, complaint):
         ("--calls", "--calls needs --events"),
         ("--errorload missing.json", "missing.json: No such file"),
         ("--errorload /dev/zero", "larger than the limit"),
-        ("--events no/such/folder", "cannot write the events to no/such/folder"),
+        ("--events no/such/directory", "cannot write the events to no/such/directory"),
         ("-e fault=read " * 1025, "the limit is 1024"),
     ],
     ids=lambda value: value[:40],

@@ -63,13 +63,13 @@ def test_scope_says_what_when_counts_over(run, scope, expected):
     assert run.steps(f"inject=chdir:error=EIO:when=2:scope={scope}", *steps).results == expected
 
 
-def test_a_cap_is_exact_among_racing_threads(run):
+def test_a_count_is_exact_among_racing_threads(run):
     steps = ["thread", "tally=500", CHDIR, "end"] * 8
     done = run.steps("inject=chdir:error=EIO:count=777", *steps)
     assert sum(done.results) == len(done.faults) == done.summary["fired"] == 777
 
 
-def test_a_chance_is_the_same_for_a_seed_on_every_engine(run):
+def test_a_probability_is_the_same_for_a_seed_on_every_engine(run):
     def hits(seed):
         done = run.steps("fault=chdir:prob=0.1", "repeat=60", CHDIR, options=["--seed", seed])
         return [i for i, result in enumerate(done.results) if result]
@@ -148,7 +148,7 @@ def test_a_name_covers_the_32_bit_call_too(run):
     ]
 
 
-def test_a_bystander_is_untouched(run):
+def test_an_unrelated_process_is_untouched(run):
     waits = [CHDIR, call("read", 0, "buffer", 1)]
     with run.start("inject=chdir:error=EIO", WORKLOAD, *waits, stdin=-1) as target:
         assert int(target.stdout.readline()) == EIO

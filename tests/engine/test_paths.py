@@ -18,15 +18,15 @@ def tree(in_scratch_folder):
     Path("link").symlink_to("data")
 
 
-def access(name, folder=AT_FDCWD):
-    return call("faccessat", folder, name, 0)
+def access(name, directory=AT_FDCWD):
+    return call("faccessat", directory, name, 0)
 
 
 def keep_open(name):
     return [call("openat", AT_FDCWD, f"s={name}", os.O_RDONLY), "keep"]
 
 
-def test_a_folder_covers_every_way_of_naming_what_is_under_it(run):
+def test_a_directory_covers_every_way_of_naming_what_is_under_it(run):
     hit = ["data", "data/deep/file", os.path.abspath("data/log"), "./data//deep/../new/"]
     missed = ["database", "other", "data/../other", ".", "/"]
     steps = [access(f"s={name}") for name in hit + missed]

@@ -37,7 +37,7 @@ def test_counts_survive_an_exec_from_any_thread(run):
     assert run.steps(f"{RULE}:when=3", *steps).results == [0, 0, EIO]
 
 
-def test_faults_are_live_at_the_first_call_and_not_before(run):
+def test_faults_are_active_at_the_first_call_and_not_before(run):
     done = run.command("inject=execve,brk:error=EIO:when=1", "true", options=["--calls"])
     calls = [event["syscall"] for event in done.events if event["type"] in ("call", "fault")]
     assert calls[:2] == ["brk", "brk"]
@@ -141,7 +141,7 @@ def test_a_child_cgroup_is_covered_and_one_outside_is_not(run):
 
 
 @pytest.mark.guest
-def test_the_programs_go_when_sysfault_is_killed(run):
+def test_the_programs_are_unloaded_when_sysfault_is_killed(run):
     def loaded():
         return subprocess.check_output(["bpftool", "prog", "show"], text=True)
 

@@ -81,7 +81,7 @@ def test_a_delay_holds_one_thread_and_not_the_others(run):
 
 
 @pytest.mark.host
-def test_a_stand_in_is_the_call_that_runs(run):
+def test_a_replacement_call_is_the_call_that_runs(run):
     killing_filter = f"filter={NUMBERS['gettid']},{0x80000000}"
     assert run.steps("fault=chdir:syscall=getpid", killing_filter, CHDIR).results == [-errno.ENOSYS]
     assert run.steps("fault=chdir:syscall=gettid", killing_filter, CHDIR).status == 128 + 31
@@ -104,14 +104,14 @@ def test_a_named_engine_never_falls_back(unprivileged):
 @pytest.mark.parametrize("rule", ONLY_PTRACE)
 def test_ebpf_refuses_what_it_cannot_do_before_anything_starts(rule):
     message = refused("run", "--engine", "ebpf", "-e", "fault=read", "-e", rule, "touch", "ran")
-    assert f"-e {rule}: eBPF cannot carry out" in message
+    assert f"-e {rule}: eBPF does not support" in message
     assert not Path("ran").exists()
 
 
 @pytest.mark.guest
 @pytest.mark.parametrize(
     ("rule", "chosen", "why"),
-    [("fault=chdir", "ebpf", "the fastest"), (ONLY_PTRACE[2], "ptrace", "cannot carry out short=")],
+    [("fault=chdir", "ebpf", "the fastest"), (ONLY_PTRACE[2], "ptrace", "does not support short=")],
 )
 def test_auto_takes_the_fastest_engine_that_will_do(rule, chosen, why):
     result = sysfault("run", "-e", rule, "--events", "events", WORKLOAD)
@@ -120,7 +120,7 @@ def test_auto_takes_the_fastest_engine_that_will_do(rule, chosen, why):
     assert read_lines("events")[-1]["engine"] == chosen
 
 
-def test_doctor_tells_what_works(engine):
+def test_doctor_reports_what_works(engine):
     report = json.loads(sysfault("doctor", "--json").stdout)
     validate(report, "doctor")
     checks = {check["name"]: check for check in report["checks"]}
@@ -131,7 +131,7 @@ def test_doctor_tells_what_works(engine):
         assert checks["tracepoints"]["works"]
 
 
-def test_doctor_says_what_would_fix_a_missing_right(unprivileged):
+def test_doctor_says_what_would_fix_a_missing_privilege(unprivileged):
     result = sysfault("doctor", **unprivileged)
     assert result.returncode == 0
     assert "fix: " in result.stdout

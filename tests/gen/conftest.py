@@ -124,13 +124,13 @@ class Mock(ThreadingHTTPServer):
 
 @pytest.fixture
 def pages(tmp_path):
-    folder = tmp_path / "man/man2"
-    folder.mkdir(parents=True)
-    (folder / "chmod.2.gz").write_bytes(gzip.compress(CHMOD.encode()))
-    (folder / "fchmodat.2").write_text(".so man2/chmod.2\n")
-    (folder / "fchmod.2.gz").symlink_to("chmod.2.gz")
-    (folder / "read.2").write_text(READ)
-    (folder / "readv.2").write_text(READV)
+    directory = tmp_path / "man/man2"
+    directory.mkdir(parents=True)
+    (directory / "chmod.2.gz").write_bytes(gzip.compress(CHMOD.encode()))
+    (directory / "fchmodat.2").write_text(".so man2/chmod.2\n")
+    (directory / "fchmod.2.gz").symlink_to("chmod.2.gz")
+    (directory / "read.2").write_text(READ)
+    (directory / "readv.2").write_text(READV)
 
 
 @pytest.fixture

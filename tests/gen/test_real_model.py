@@ -23,10 +23,10 @@ def endpoint(tmp_path):
         yield environment
 
 
-def campaign(faults, folder):
-    result = sysfault("campaign", "-o", folder, "--faults", faults, *COMMAND)
+def campaign(faults, directory):
+    result = sysfault("campaign", "-o", directory, "--faults", faults, *COMMAND)
     assert result.returncode in (0, 1), result.stderr
-    return json.loads(sysfault("report", folder, "--format", "json").stdout)
+    return json.loads(sysfault("report", directory, "--format", "json").stdout)
 
 
 @pytest.mark.full

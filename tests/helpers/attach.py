@@ -20,7 +20,7 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
 class Child(subprocess.Popen):
-    """It is killed when its `with` ends."""
+    """A process that is killed when its `with` block ends."""
 
     def __init__(self, argv, **options):
         options = {"stdin": -1, "stdout": -1, "text": True} | options
@@ -78,7 +78,7 @@ class Attached(Child):
 
     def __exit__(self, *failure):
         self.kill()
-        self.stderr.read()  # ends once the keeper has let go
+        self.stderr.read()  # ends once the keeper has detached
         super().__exit__(*failure)
 
     def finish(self):
@@ -116,13 +116,13 @@ def hierarchy(controller=None):
 
 
 def remove_cgroup(path):
-    for folder, _, _ in os.walk(path, topdown=False):
-        wait_until(lambda folder=folder: try_rmdir(folder))
+    for directory, _, _ in os.walk(path, topdown=False):
+        wait_until(lambda directory=directory: try_rmdir(directory))
 
 
-def try_rmdir(folder):
+def try_rmdir(directory):
     try:
-        os.rmdir(folder)
+        os.rmdir(directory)
     except OSError:
         return False
     return True
@@ -146,9 +146,9 @@ def within(cgroup):
 
 def only_programs(**scripts):
     """An environment whose PATH holds just these, so that no runtime of the machine is asked."""
-    folder = Path("bin").absolute()
-    folder.mkdir(exist_ok=True)
+    directory = Path("bin").absolute()
+    directory.mkdir(exist_ok=True)
     for name, script in scripts.items():
-        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-        (folder / name).chmod(0o755)
-    return os.environ | {"PATH": str(folder)}
+        (directory / name).write_text(f"#!/bin/sh\n{script}\n")
+        (directory / name).chmod(0o755)
+    return os.environ | {"PATH": str(directory)}

@@ -22,12 +22,14 @@ def make(*args):
     return shell("make", *args, cwd=ROOT, env=environment).stdout
 
 
-def files_under(folder):
-    return {str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file()}
+def files_under(directory):
+    return {
+        str(path.relative_to(directory)) for path in Path(directory).rglob("*") if path.is_file()
+    }
 
 
 def assert_it_works_without_the_checkout(prefix):
-    """In a mount namespace where an empty folder covers the checkout."""
+    """In a mount namespace where an empty directory covers the checkout."""
     Path("in").write_text("b a\nc b\n")
     script = 'mount -t tmpfs none "$0" && "$1" gen --offline --syscalls read -o values && '
     script += '{ "$1" campaign -o out -- sh -c "cat in || true"; test $? = 1; }'

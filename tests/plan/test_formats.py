@@ -32,17 +32,17 @@ def test_syscallm_configs_and_ids(plan):
     )
     plan.profile(accept4=14)
     plan.run("-o", "out", "--format", "syscallm")
-    folder = Path("out/success/m/run1")
-    assert {path.stem for path in folder.iterdir()} == {f"accept4_{k}" for k in range(1, 113)}
+    directory = Path("out/success/m/run1")
+    assert {path.stem for path in directory.iterdir()} == {f"accept4_{k}" for k in range(1, 113)}
     config = {
         "id": "accept4_98",
         "strace_output": "/export/strace.output.{id}",
         "output": [{"format": "csv", "target": "/export/output.{id}.csv"}],
         "faults": ["inject=accept4:retval=4294967295:when=14..14"],
     }
-    text = (folder / "accept4_98.json").read_text()
+    text = (directory / "accept4_98.json").read_text()
     assert text == json.dumps({"syslog_monitor_config": config}, indent=4)
-    assert f"retval={2**64 - 1}:when=1..1" in (folder / "accept4_99.json").read_text()
+    assert f"retval={2**64 - 1}:when=1..1" in (directory / "accept4_99.json").read_text()
     assert "already holds a plan" in refused(*plan.inputs, "-o", "out", "--format", "syscallm")
 
 

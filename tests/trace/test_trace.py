@@ -1,4 +1,4 @@
-"""What trace tells."""
+"""What trace reports."""
 
 import errno
 import json
@@ -70,7 +70,7 @@ def each_reaction(program):
     return ["sh", "-c", f"for way in {' '.join(OUTCOMES)}; do {program} $way; done"]
 
 
-def test_each_reaction_is_told_with_its_stack(engine):
+def test_each_reaction_is_reported_with_its_stack(engine):
     records = trace("--engine", engine, *FAIL_SAVE, "--", *each_reaction(REACTIONS))
     check_reactions(records)
     assert os.geteuid() != 0 or records[-1]["recorder"] == "ebpf"
@@ -135,7 +135,7 @@ def test_the_tracers_own_interruptions_are_no_errors():
 
 
 @needs_root
-def test_a_thread_that_computes_for_ever_has_not_recovered():
+def test_a_thread_that_computes_forever_has_not_recovered():
     with (
         Child(["sh", "-c", f"read -r line; exec {REACTIONS} compute"]) as target,
         Attached("--pid", target.pid, *FAIL_SAVE, "--recovery", "1ms", command="trace") as attached,

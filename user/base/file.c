@@ -111,13 +111,13 @@ int file_read_text(const char *path, size_t limit, struct text *out, struct erro
 int dir_make(const char *path, struct error *err)
 {
 	if (!*path)
-		return error_set(err, "the folder's name is empty");
+		return error_set(err, "the directory's name is empty");
 	for (const char *end = path; *end;) {
 		end = strchrnul(end + 1, '/');
 		AUTO_FREE char *part = xstrndup(path, end - path);
 
 		if (mkdir(part, 0777) < 0 && errno != EEXIST)
-			return error_sys(err, "cannot make the folder %s", part);
+			return error_sys(err, "cannot make the directory %s", part);
 	}
 	return 0;
 }

@@ -31,7 +31,7 @@ static bool file_contains(const struct attach_target *target, const char *name, 
 
 static int reject_init(struct error *err)
 {
-	error_fill(err, EPERM, "it takes in pid 1, on which the whole machine depends");
+	error_fill(err, EPERM, "it includes pid 1, on which the whole machine depends");
 	return error_hint(err, "name one container, unit or process");
 }
 

@@ -40,7 +40,7 @@ int temporary_cgroup_make(const char *controller, struct temporary_cgroup *out, 
 	if (out->cleanup_pid == 0)
 		cleanup_main(self, path);
 	if (out->cleanup_pid < 0)
-		return error_sys(err, "cannot start the process that clears up cgroups");
+		return error_sys(err, "cannot start the process that cleans up cgroups");
 	if (cgroup_create(path, &out->group, err) == 0)
 		return 0;
 	temporary_cgroup_remove(out);

@@ -12,7 +12,7 @@ const struct option_row selector_option_rows[] = {
 	  "its id." },
 	{ 0, "unit", "NAME", option_text, AT(unit), "A systemd service, scope or slice." },
 	{ 0, "cgroup", "PATH", option_text, AT(cgroup),
-	  "A cgroup and all below it: its folder, or its path as /proc/PID/cgroup shows it." },
+	  "A cgroup and all below it: its directory, or its path as /proc/PID/cgroup shows it." },
 	{ 0, "pid", "PID", option_count, AT(pid),
 	  "A process and its descendants. A container's first process stands for the container." },
 	{ 0 },

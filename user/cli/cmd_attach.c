@@ -146,17 +146,18 @@ const struct command attach_command = {
 	.synopsis = "WHERE RULES [--engine E] [--events FILE] [--duration T]",
 	.description =
 		"Injects into all that runs in the target now or starts there later, and says "
-		"\"armed\" once the faults are live. Nothing is needed inside a container, and -P "
+		"\"armed\" once the faults are active. Nothing is needed inside a container, and "
+		"-P "
 		"means its own paths. The root cgroup and pid 1 are refused.\n\n"
 		"The faults end at --duration, when every rule has reached its count=, when the "
-		"target exits, at Ctrl-C, and when sysfault is killed. The target lives on.",
+		"target exits, at Ctrl-C, and when sysfault is killed. The target keeps running.",
 	.groups = { { selector_option_rows, AT(selector) },
 		    { rule_option_rows, AT(rules) },
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 } },
 	.sections = { { "RULES", rule_help },
-		      { "EXIT STATUS",
-			"0 once it has let go. 125 if it could not attach; then nothing is left." },
+		      { "EXIT STATUS", "0 once it has detached. 125 if it could not attach; then "
+				       "nothing is left." },
 		      { "EXAMPLES",
 			" sysfault attach --container db -e inject=write:error=ENOSPC -P /data\n"
 			" sysfault attach --unit nginx -e fault=accept4:error=EMFILE:count=5" } },

@@ -130,7 +130,7 @@ static int run(char **args, struct error *err)
 
 	execl(program, program, GEN_JOB_ARGUMENT, job, NULL);
 	error_fill_errno(err, "cannot run %s", program);
-	return error_hint(err, "`make` builds it; keep it in the same folder as sysfault");
+	return error_hint(err, "`make` builds it; keep it in the same directory as sysfault");
 }
 
 static int set_mode(void *field, const char *value, struct error *err)

@@ -45,7 +45,7 @@ static const char *find_misuse(const struct settings *settings)
 	if (options->confidence > 0 && options->confidence < 0.5)
 		return "--confidence must be at least 50%";
 	if (settings->output.format == PLAN_SYSCALLM && strcmp(out, "-") == 0)
-		return "--format syscallm needs a folder to write to";
+		return "--format syscallm needs a directory to write to";
 	if (is_same_file(out, settings->faults) || is_same_file(out, settings->profile))
 		return "-o names one of the inputs";
 	return NULL;
@@ -157,13 +157,13 @@ static int set_share(void *field, const char *value, struct error *err)
 
 static const struct option_row options[] = {
 	{ 0, "faults", "PATH", option_text, AT(faults),
-	  "A file or a folder tree of generated values (CALL.json), errorloads, SyscaLLM "
+	  "A file or a directory tree of generated values (CALL.json), errorloads, SyscaLLM "
 	  "configurations or strace expressions." },
 	{ 0, "profile", "FILE", option_text, AT(profile),
 	  "How often each call is made: from `sysfault profile`, a `strace -c` table or a "
 	  "`strace -f` log." },
 	{ 'o', "output", "OUT", option_text, AT(output.path),
-	  "The file to write, or - for standard output. A folder for --format syscallm." },
+	  "The file to write, or - for standard output. A directory for --format syscallm." },
 	{ 0, "format", "F", set_format, AT(output.format),
 	  "sysfault (the default): an errorload that counts over the whole target, so that each "
 	  "fault fires exactly once. syscallm: its configuration files, with its ids. strace: one "
@@ -175,7 +175,8 @@ static const struct option_row options[] = {
 	{ 0, "confidence", "PERCENT", set_share, AT(pipeline.confidence),
 	  "The confidence in that margin (default with --margin: 95%)." },
 	{ 0, "per-run", NULL, option_flag, AT(pipeline.per_run),
-	  "Keep the folders of the tree apart, and draw a sample of each, as SyscaLLM does. The "
+	  "Keep the directories of the tree apart, and draw a sample of each, as SyscaLLM does. "
+	  "The "
 	  "runs of one model get samples of one size." },
 	{ 0, "seed", "S", option_number, AT(pipeline.seed),
 	  "The seed of the sample and of random values (default: 0)." },

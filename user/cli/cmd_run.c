@@ -104,7 +104,7 @@ const struct command run_command = {
 	.summary = "run a command and fail its system calls",
 	.synopsis = "[RULES] [--engine E] [--events FILE] -- COMMAND...",
 	.description =
-		"Starts COMMAND with the faults live before its first instruction, and follows "
+		"Starts COMMAND with the faults active before its first instruction, and follows "
 		"every thread and child until the last has ended. Nothing else on the machine is "
 		"affected. There is no sandbox: what the command writes is really written.\n\n"
 		"Signals sent to sysfault are passed on to the command. If sysfault ends, however "

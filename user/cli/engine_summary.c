@@ -14,7 +14,7 @@ void engine_summary_announce(const struct session *session)
 	if (session->choice != ENGINE_AUTO)
 		return;
 	if (engine->hook)
-		message("engine %s (%s hook): the fastest that can carry out all the rules",
+		message("engine %s (%s hook): the fastest that supports all the rules",
 			engine->name, engine->hook);
 	else if (fallback_reason->message[0])
 		message("engine %s: %s", engine->name, fallback_reason->message);
@@ -42,7 +42,7 @@ void engine_summary_warn(const struct engine *engine, const struct ruleset *rule
 	}
 	warn_count(unfired > MAX_WARNINGS ? unfired - MAX_WARNINGS : 0, "more rule", "never fired");
 	warn_count(losses.lost, "event", "lost in a flood; the counts of faults are still exact");
-	warn_count(losses.uncounted, "call", "let through uncounted, for want of kernel memory");
+	warn_count(losses.uncounted, "call", "let through uncounted, for lack of kernel memory");
 	warn_count(missed, "call",
 		   "due for a fault ended before reaching an LSM hook, and got none");
 	warn_count(losses.unseized, "new thread", "could not be traced, and got no faults");

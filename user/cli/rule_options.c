@@ -42,9 +42,8 @@ static int set_errorload(void *field, const char *path, struct error *err)
 		return 0;
 	error_fill(err, EINVAL, "%s: it holds no rules", path);
 	if (load->values.count)
-		error_advise(
-			err,
-			"its values say nothing of when; `sysfault campaign --faults` tries them");
+		error_advise(err,
+			     "its values have no timing; `sysfault campaign --faults` tries them");
 	return -1;
 }
 
@@ -66,10 +65,10 @@ const struct option_row rule_option_rows[] = {
 	{ 0, "errorload", "FILE", set_errorload, AT(load),
 	  "Add the rules of a JSON file: sysfault's own format, or a SyscaLLM configuration." },
 	{ 'P', "path", "PATH", option_list, AT(paths),
-	  "Only calls on this file, or on anything under this folder, whether they name it "
+	  "Only calls on this file, or on anything under this directory, whether they name it "
 	  "absolutely, relatively or by descriptor. May be repeated." },
 	{ 0, "except", "PATH", option_list, AT(except),
-	  "Never calls on this file or folder. May be repeated." },
+	  "Never calls on this file or directory. May be repeated." },
 	{ 0, "seed", "S", set_seed, 0, "The seed of prob= (default: the errorload's, or 0)." },
 	{ 0 },
 };
@@ -95,7 +94,7 @@ const char rule_help[] =
 	" How often:\n"
 	"   when=FIRST[..LAST][+[STEP]]\n"
 	"   scope=thread|process|all  what when= counts over (default: thread)\n"
-	"   prob=P, count=N           a seeded chance; a cap on faults";
+	"   prob=P, count=N           a seeded probability; a limit on faults";
 
 struct ruleset *rule_options_finish(struct rule_options *options)
 {
@@ -120,7 +119,7 @@ void rule_options_free(struct rule_options *options)
 
 const struct option_row engine_option_rows[] = {
 	{ 0, "engine", "E", option_engine, 0,
-	  "auto (the default) takes the fastest engine that can carry out all the rules, and says "
+	  "auto (the default) takes the fastest engine that supports all the rules, and says "
 	  "which. ebpf and ptrace name an engine; override, fmodret and lsm name one eBPF hook. A "
 	  "named one never falls back." },
 	{ 0 },

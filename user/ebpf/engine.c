@@ -40,7 +40,7 @@ static const struct hook_ops *ops_of(enum engine_choice hook)
 static int check_rule(const struct hook_ops *hook, const struct rule *rule, struct error *err)
 {
 	if (rule_needs_ptrace(rule))
-		error_fill(err, EOPNOTSUPP, "eBPF cannot carry out %s", rule_needs_ptrace(rule));
+		error_fill(err, EOPNOTSUPP, "eBPF does not support %s", rule_needs_ptrace(rule));
 	else if (!hook || !hook->check || hook->check(rule, err) == 0)
 		return 0;
 	return error_hint(err, "use --engine ptrace, or auto");

@@ -77,7 +77,7 @@ static int select_programs(struct hook *hook, struct bpf_object *object, struct 
 		if (!function)
 			continue;
 		if (bpf_program__set_attach_target(slot, 0, function) < 0)
-			return error_sys(err, "cannot aim a fmod_ret program at %s", function);
+			return error_sys(err, "cannot attach a fmod_ret program to %s", function);
 		bpf_program__set_autoload(slot, true);
 		strings_add(&hook->attached, *entry);
 		slot = next_slot(object, slot);

@@ -71,7 +71,7 @@ int compile_check(const struct ruleset *rules, struct error *err)
 	}
 	VEC_EACH(path, &paths)
 		if (hash_path(*path).depth > SF_PATH_DEPTH)
-			return error_set(err, "%s: deeper than the limit of %d folders", *path,
+			return error_set(err, "%s: deeper than the limit of %d directories", *path,
 					 SF_PATH_DEPTH);
 	if (check_limit(bindings, SF_MAX_BINDINGS, "pairs of a rule and a call", err) < 0 ||
 	    check_limit(layouts, SF_MAX_LAYOUTS, "site layouts", err) < 0)

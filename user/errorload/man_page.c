@@ -24,7 +24,7 @@ int man_pages_open(struct man_pages *man_pages, const char *directory, struct er
 	AUTO_FD int fd = open(directory, O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
-		return error_sys(err, "the folder of manual pages %s", directory);
+		return error_sys(err, "the directory of manual pages %s", directory);
 	strings_add(&man_pages->directories, directory);
 	return 0;
 }

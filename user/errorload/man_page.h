@@ -5,7 +5,7 @@
 #include "base/vec.h"
 #include "syscall/syscall.h"
 
-#define MAN_PAGES_HINT "install manpages-dev, or name a folder of pages with --man-dir"
+#define MAN_PAGES_HINT "install manpages-dev, or name a directory of pages with --man-dir"
 
 struct man_pages {
 	struct strings directories;

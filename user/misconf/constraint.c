@@ -97,7 +97,7 @@ static int read_number(const char *c_name, char *const *fields, struct constrain
 	    read_bound(fields[1], out->is_real, &out->max, err) < 0)
 		return -1;
 	if (out->min.given && out->max.given && out->min.real > out->max.real)
-		return error_set(err, "the least value is above the most");
+		return error_set(err, "the minimum is above the maximum");
 	return 0;
 }
 

@@ -73,7 +73,8 @@ static int plan_rootless(struct sandbox *sandbox, struct error *err)
 
 		if (!is_dir(real) || strcmp(real, "/") == 0)
 			return error_set(
-				err, "%s cannot be made writable: it must be a folder, and not /",
+				err,
+				"%s cannot be made writable: it must be a directory, and not /",
 				*path);
 		add_layer(sandbox, real, true, false);
 	}
@@ -160,7 +161,7 @@ static int mount_layer(const struct sandbox *sandbox, const struct layer *layer,
 		error_fill_errno(err, "cannot put an overlay on %s", layer->source);
 		return error_hint(err, "%s",
 				  sandbox->rootless ? "without root that needs Linux 5.12 and a "
-						      "folder with no mount under it; try sudo"
+						      "directory with no mount under it; try sudo"
 						    : "the kernel needs overlayfs");
 	}
 	if (bind_read_only(layer->source, point, sandbox->rootless) < 0 && !layer->optional)

@@ -52,7 +52,7 @@ int plan_output_check_dir(const struct plan_output *output, const char *director
 	VEC_EACH(name, &names) {
 		if (has_suffix(*name, ".json") && strchr(*name, '_')) {
 			error_fill(err, EEXIST, "%s already holds a plan (%s)", path, *name);
-			return error_hint(err, "remove it, or choose another folder");
+			return error_hint(err, "remove it, or choose another directory");
 		}
 	}
 	return 0;

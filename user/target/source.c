@@ -150,7 +150,7 @@ static int check_start(const struct target *target, struct error *err)
 	if (!target->config.scripts.count)
 		return 0;
 	error_fill(err, EINVAL, "config.scripts cannot stand in a target file");
-	return error_hint(err, "give CeitInspector's folder with --ceit");
+	return error_hint(err, "give CeitInspector's directory with --ceit");
 }
 
 static int check_files(const struct target *target, const char *input, struct error *err)
@@ -158,9 +158,8 @@ static int check_files(const struct target *target, const char *input, struct er
 	struct stat info;
 
 	if (target->root && (stat(target->root, &info) < 0 || !S_ISDIR(info.st_mode))) {
-		error_fill(err, ENOENT, "root: %s is not a folder", target->root);
-		return error_hint(err,
-				  "unpack the image: podman export CONTAINER | tar -xC FOLDER");
+		error_fill(err, ENOENT, "root: %s is not a directory", target->root);
+		return error_hint(err, "unpack the image: podman export CONTAINER | tar -xC DIR");
 	}
 	if (input && !target->root && stat(input, &info) < 0)
 		return error_sys(err, "--stdin %s", input);
