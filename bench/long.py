@@ -27,16 +27,16 @@ class Snapshot:
 def take_snapshot(pid: int) -> Snapshot:
     """At the campaign and its workers together."""
     family = [str(pid), *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-    folders = [Path("/proc", member) for member in family]
+    directories = [Path("/proc", member) for member in family]
     with contextlib.closing(sqlite3.connect("file:out/campaign.db?mode=ro", uri=True)) as store:
         (trials,) = store.execute("SELECT coalesce(max(id), 0) FROM trials").fetchone()
-    pages = sum(int((directory / "statm").read_text().split()[1]) for directory in folders)
+    pages = sum(int((directory / "statm").read_text().split()[1]) for directory in directories)
     return Snapshot(
         time.monotonic(),
         trials,
         pages * os.sysconf("SC_PAGE_SIZE") / 2**20,
-        sum(len(os.listdir(directory / "fd")) for directory in folders),
-        sum(len((directory / "mounts").read_text().splitlines()) for directory in folders),
+        sum(len(os.listdir(directory / "fd")) for directory in directories),
+        sum(len((directory / "mounts").read_text().splitlines()) for directory in directories),
     )
 
 

@@ -212,7 +212,8 @@ def test_docker_and_containerd_give_their_names(directory, engine):
     # Started apart, since dockerd gives one of its own only 15 s.
     containerd = ["containerd", "--address", address, "--config", directory / "containerd.toml"]
     (directory / "containerd.toml").write_text(
-        f'root = "{directory}/ctr.root"\nstate = "{directory}/ctr.state"\ndisabled_plugins = ["cri"]\n'
+        f'root = "{directory}/ctr.root"\nstate = "{directory}/ctr.state"\n'
+        'disabled_plugins = ["cri"]\n'
     )
     dockerd = ["dockerd", "-H", host, f"--containerd={address}", f"--pidfile={directory}/pid"]
     dockerd += [f"--{place}-root={directory}/{place}" for place in ("data", "exec")]

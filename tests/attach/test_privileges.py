@@ -11,7 +11,7 @@ pytestmark = needs_root
 
 
 def first_answer(unprivileged, puppet, capabilities, *args):
-    """What the puppet's call gives under sysfault with these privileges; None if that is refused."""
+    """What the puppet's call gives under sysfault with these privileges; None if refused."""
     granted = ",".join(["-all", *[f"+{name}" for name in capabilities]])
     user = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
     privileges = ["setpriv", *user, f"--inh-caps={granted}", f"--ambient-caps={granted}"]

@@ -110,18 +110,18 @@ static bool use_whole_container(struct attach_target *target)
 static int find_process(struct attach_target *target, uint64_t pid, struct error *err)
 {
 	AUTO(text_free) struct text status = { 0 };
-	struct proc_stat stat_fields;
+	struct proc_stat info;
 
 	target->label = xformat("process %" PRIu64, pid);
 	if (pid >= PID_LIMIT || process_read((pid_t)pid, "status", &status) < 0 ||
-	    !proc_stat_read((pid_t)pid, &stat_fields))
+	    !proc_stat_read((pid_t)pid, &info))
 		return error_code(err, ESRCH, "there is no such process");
 	target->pid = (pid_t)process_status_number(&status, "Tgid");
 	if (target->pid == 1)
 		return reject_init(err);
 	if (target->pid == getpid())
 		return error_set(err, "that is sysfault itself");
-	if (stat_fields.is_kernel_thread)
+	if (info.is_kernel_thread)
 		return error_set(err, "it is a kernel thread, and makes no system calls");
 	if (target->pid != (pid_t)pid) {
 		error_fill(err, EINVAL, "that is a thread of process %d", target->pid);

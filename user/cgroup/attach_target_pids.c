@@ -52,13 +52,12 @@ static void add_pid_tree(const struct attach_target *target, struct pids *out)
 {
 	AUTO(pids_free) struct pids all = { 0 };
 	struct map parents = { 0 };
-	struct proc_stat stat_fields;
+	struct proc_stat info;
 
 	pids_in_dir("/proc", &all);
 	VEC_EACH(pid, &all.list)
-		if (proc_stat_read(*pid, &stat_fields) && stat_fields.parent &&
-		    !is_sysfault(target, *pid))
-			map_put(&parents, *pid, (void *)(uintptr_t)stat_fields.parent);
+		if (proc_stat_read(*pid, &info) && info.parent && !is_sysfault(target, *pid))
+			map_put(&parents, *pid, (void *)(uintptr_t)info.parent);
 	VEC_EACH(pid, &all.list) {
 		pid_t ancestor = *pid;
 

@@ -147,12 +147,12 @@ int container_find(const char *typed, struct cgroup_match *out, struct error *er
 
 	if (!container)
 		return -1;
-	const struct populated_cgroup *cgroup_found = cgroup_of(&scan, container);
+	const struct populated_cgroup *found = cgroup_of(&scan, container);
 	AUTO_FREE char *name = describe(container);
 
 	out->label = xformat("container %s", name);
-	if (cgroup_found)
-		return cgroup_match_locate(out, cgroup_found, err);
+	if (found)
+		return cgroup_match_locate(out, found, err);
 	error_fill(err, ESRCH, "it is not running: no process here is in a cgroup with its id");
 	return error_hint(err, "start it; if it runs with no cgroup of its own, nothing tells it "
 			       "from other processes, so name its first process with --pid");

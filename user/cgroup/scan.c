@@ -31,10 +31,10 @@ void cgroup_scan(struct cgroup_scan *out)
 	pids_in_dir("/proc", &all);
 	VEC_EACH(pid, &all.list) {
 		struct text table = { 0 };
-		struct proc_stat stat_fields;
+		struct proc_stat info;
 
 		/* A zombie still shows the cgroup that it had. */
-		if (proc_stat_read(*pid, &stat_fields) && stat_fields.state != 'Z')
+		if (proc_stat_read(*pid, &info) && info.state != 'Z')
 			process_read(*pid, "cgroup", &table);
 		strings_take(&tables, text_take(&table));
 	}

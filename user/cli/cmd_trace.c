@@ -57,18 +57,16 @@ static struct json_object *summarise(const struct session *session, const struct
 
 static uint64_t tick_command(void *context)
 {
-	struct command_ticker *ticker_state = context;
-	bool late = clock_now() >= ticker_state->deadline;
+	struct command_ticker *state = context;
+	bool late = clock_now() >= state->deadline;
 
-	if (!ticker_state->disarmed &&
-	    (late || engine_counts_reached(ticker_state->engine, ticker_state->rules)) &&
-	    (late || engine_is_idle(ticker_state->engine))) {
-		ticker_state->disarmed = true;
-		engine_disarm_sync(ticker_state->engine);
-		live_faults_ended(ticker_state->live,
-				  attach_end_name(late ? END_DURATION : END_COUNT));
+	if (!state->disarmed && (late || engine_counts_reached(state->engine, state->rules)) &&
+	    (late || engine_is_idle(state->engine))) {
+		state->disarmed = true;
+		engine_disarm_sync(state->engine);
+		live_faults_ended(state->live, attach_end_name(late ? END_DURATION : END_COUNT));
 	}
-	return live_tick(ticker_state->live);
+	return live_tick(state->live);
 }
 
 static int trace_child(const struct settings *settings, struct ruleset *rules, struct live *live,
@@ -85,13 +83,13 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	if (!settings->output)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 
-	struct command_ticker ticker_state = { live, session.engine, rules,
-					       settings->duration ? clock_now() + settings->duration
-								  : NEVER,
-					       false };
+	struct command_ticker state = { live, session.engine, rules,
+					settings->duration ? clock_now() + settings->duration
+							   : NEVER,
+					false };
 
 	live_start(live, session.engine->stats, NULL);
-	session.loop.ticker = (struct ticker){ tick_command, &ticker_state };
+	session.loop.ticker = (struct ticker){ tick_command, &state };
 	bool ran = session_run(&session, settings->argv.items, err) == 0;
 	struct json_object *summary = summarise(&session, rules);
 	int status = wait_status_code(session.wait_status);
@@ -113,10 +111,10 @@ struct attach_ticker {
 
 static uint64_t tick_attached(void *context)
 {
-	struct attach_ticker *ticker_state = context;
+	struct attach_ticker *state = context;
 
-	ticker_state->attachment->exit_now |= !live_has_reader(ticker_state->live);
-	return live_tick(ticker_state->live);
+	state->attachment->exit_now |= !live_has_reader(state->live);
+	return live_tick(state->live);
 }
 
 /* Returns whether the target is still there. */
@@ -135,14 +133,14 @@ static int trace_attached(const struct settings *settings, struct ruleset *rules
 	const struct engine_run engine_run = engine_run_of(rules, live);
 	AUTO(attach_close) struct attachment attachment = { 0 };
 	struct session *session = &attachment.session;
-	struct attach_ticker ticker_state = { live, &attachment };
+	struct attach_ticker state = { live, &attachment };
 
 	if (attach_find_target(&settings->selector, rules, &attachment.target, err) < 0 ||
 	    attach_open(&attachment, settings->engine, &engine_run, err) < 0)
 		return -1;
 	live_start(live, session->engine->stats, attachment.target.root);
 	attach_arm_and_report(&attachment);
-	session->loop.ticker = (struct ticker){ tick_attached, &ticker_state };
+	session->loop.ticker = (struct ticker){ tick_attached, &state };
 
 	enum attach_end end = attach_wait_and_report(&attachment, settings->duration);
 	struct fate fate = { .ended = end == END_EXITED || end == END_RECREATED,

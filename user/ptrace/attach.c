@@ -15,14 +15,14 @@
 static int explain_seize_error(pid_t tid, struct error *err)
 {
 	AUTO(text_free) struct text status = { 0 };
-	struct proc_stat stat_fields;
+	struct proc_stat info;
 	int code = errno;
 
 	process_read(tid, "status", &status);
 	long other = process_status_number(&status, "TracerPid");
 
-	if (code == ESRCH || other == getpid() || !proc_stat_read(tid, &stat_fields) ||
-	    strchr("ZX", stat_fields.state))
+	if (code == ESRCH || other == getpid() || !proc_stat_read(tid, &info) ||
+	    strchr("ZX", info.state))
 		return 0;
 	if (other > 0) {
 		error_fill(err, EBUSY, "process %ld is tracing thread %d already", other, tid);

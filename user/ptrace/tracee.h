@@ -15,9 +15,8 @@ struct tracee {
 	bool moved_out;	  /* of the target's cgroup */
 	bool unfiltered;  /* its own seccomp filter is suspended for the current call */
 
-	VEC(uint64_t)
 	/* when= counters by scope and binding; a process's are kept in its first thread. */
-	counts[SF_SCOPE_ALL];
+	VEC(uint64_t) counts[SF_SCOPE_ALL];
 
 	/* The current call. */
 	struct event call;

@@ -24,8 +24,8 @@ struct step {
 	bool until;		    /* retried until it passes */
 	bool ignored;		    /* its output is not searched for a mutated option */
 	uint64_t repeat;
-	const char
-		*of; /* repeat only for the numbers that the step of this name had acknowledged */
+	/* Repeat only for the numbers that the step of this name had acknowledged. */
+	const char *of;
 };
 
 struct steps {
