@@ -174,7 +174,7 @@ def test_an_option_with_no_place_is_named():
         ({"key": "k", "type": "BOLL"}, "did you mean"),
         ({"key": "k", "type": "NUM[INT,1"}, "] is missing"),
         ({"key": "k", "type": "NUM[INT,a,,]"}, "not a number"),
-        ({"key": "k", "type": "NUM[INT,9,1,]"}, "above the most"),
+        ({"key": "k", "type": "NUM[INT,9,1,]"}, "above the maximum"),
         ({"key": "k", "type": "PATH[A,Q,F]"}, "none of the letters"),
         ({"key": "k", "type": "STR|STR", "value": "a"}, "2 parts"),
         ({"key": ""}, "empty"),

@@ -18,3 +18,9 @@ def unit_tests():
 def test_unit(program, name):
     result = subprocess.run([program, name], capture_output=True, text=True, timeout=120)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.guest
+def test_triggers_and_pausing_on_ebpf():
+    """The C test lets sysfault choose the engine, which is eBPF in the guest."""
+    test_unit(BUILD / "tests/unit/test_engine", "rules_wait_for_their_trigger_and_can_be_paused")

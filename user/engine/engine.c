@@ -122,7 +122,7 @@ void engine_pause_rule(struct engine *engine, size_t rule, bool paused)
 	if (paused)
 		__atomic_fetch_or(&loaded->flags, SF_RULE_PAUSED, __ATOMIC_SEQ_CST);
 	else
-		__atomic_fetch_and(&loaded->flags, ~SF_RULE_PAUSED, __ATOMIC_SEQ_CST);
+		__atomic_fetch_and(&loaded->flags, (uint8_t)~SF_RULE_PAUSED, __ATOMIC_SEQ_CST);
 }
 
 struct rule_counts engine_rule_counts(const struct engine *engine, size_t rule)

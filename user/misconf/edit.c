@@ -8,17 +8,20 @@ static bool is_set(struct entry_ref ref)
 /* The delimiter that the entry has in the file, or else the configuration's. */
 static char *delimiter_of(const struct config *config, struct entry_ref ref)
 {
-	if (!is_set(ref) || !config_syntax(config)->has_delimiter ||
-	    ref.entry->key_bytes.end == ref.entry->value_bytes.start)
+	const struct entry *entry = is_set(ref) ? ref.entry : NULL;
+
+	if (!entry || !config_syntax(config)->has_delimiter ||
+	    entry->key_bytes.end == entry->value_bytes.start)
 		return xstrdup(config->syntax_options.delimiter);
-	return xstrndup(ref.file->content.bytes + ref.entry->key_bytes.end,
-			ref.entry->value_bytes.start - ref.entry->key_bytes.end);
+	return xstrndup(ref.file->content.bytes + entry->key_bytes.end,
+			entry->value_bytes.start - entry->key_bytes.end);
 }
 
 static struct setting_text setting_of(const struct config *config, struct entry_ref ref,
 				      const struct change *change, const char *delimiter)
 {
-	const char *key = is_set(ref) ? ref.entry->key : change->locator.key;
+	const struct entry *entry = is_set(ref) ? ref.entry : NULL;
+	const char *key = entry ? entry->key : change->locator.key;
 
 	return (struct setting_text){
 		.key = change->key ? change->key : key,

@@ -29,13 +29,6 @@ struct rule {
 	char *origin; /* where it was written, for messages */
 	struct call_set calls;
 
-	/*
-	 * Triggers, which have no rule syntax. A rule that is waiting or paused ignores calls: they
-	 * count neither for when= nor as matched or filtered.
-	 */
-	size_t after_rule; /* 1 + the index of another rule that must fire first; 0 for none */
-	bool paused;	   /* the rule starts paused; see engine_pause_rule */
-
 	/* Conditions. A call that does not meet them all is not counted. */
 	uint64_t arg_value[SF_ARGS], arg_mask[SF_ARGS];
 	char comm[16];
@@ -60,6 +53,13 @@ struct rule {
 	VEC(struct poke) pokes;
 	uint64_t short_length;
 	bool after;
+
+	/*
+	 * Triggers, which have no rule syntax. A rule that is waiting or paused ignores calls: they
+	 * count neither for when= nor as matched or filtered.
+	 */
+	bool paused;	   /* the rule starts paused; see engine_pause_rule */
+	size_t after_rule; /* 1 + the index of another rule that must fire first; 0 for none */
 };
 
 enum rule_spelling {
