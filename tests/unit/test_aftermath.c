@@ -12,8 +12,7 @@ struct fixture {
 	uint64_t now, pace;
 };
 
-static void note(void *context, UNUSED struct json_object *fault,
-		 const struct aftermath_summary *story)
+static void note(void *context, UNUSED pid_t tid, UNUSED void *id, struct aftermath_summary *story)
 {
 	text_format(&((struct fixture *)context)->told, "[%s]", story->text);
 }
@@ -23,7 +22,7 @@ static void begin(struct fixture *fixture)
 	*fixture = (struct fixture){ .rule = { .result_kind = RESULT_ERROR, .result = -EIO },
 				     .pace = MICROSECOND };
 	fixture->aftermath =
-		aftermath_new((struct aftermath_sink){ .tell = note, .context = fixture }, NEVER);
+		aftermath_new((struct aftermath_sink){ .report = note, .context = fixture }, NEVER);
 }
 
 static struct event event_on(struct fixture *fixture, const char *name, int fd)

@@ -160,14 +160,19 @@ static void take(void *context, const struct event *event)
 		show(live, record_of(live, event));
 }
 
-static struct json_object *describe_fault(void *context, UNUSED const struct event *fault)
+static void *describe_fault(void *context, UNUSED const struct event *fault)
 {
 	return json_object_get(((struct live *)context)->fault);
 }
 
-static void tell_story(void *context, struct json_object *fault,
-		       const struct aftermath_summary *summary)
+static void free_fault(void *id)
 {
+	json_object_put(id);
+}
+
+static void tell_story(void *context, UNUSED pid_t tid, void *id, struct aftermath_summary *summary)
+{
+	struct json_object *fault = id;
 	AUTO_JSON struct json_object *story = codec_encode(&aftermath_summary_codec, summary);
 	static const char *const repeated[] = { "syscall", "errno", "path", "pid", "tid" };
 	struct live *live = context;
@@ -200,7 +205,8 @@ static bool is_busy(void *context, pid_t tid)
 int live_open(const struct live_settings *settings, struct live **out, struct error *err)
 {
 	struct live *live = *out = NEW(struct live);
-	const struct aftermath_sink sink = { tell_story, describe_fault, is_busy, live };
+	const struct aftermath_sink sink = { tell_story, describe_fault, is_busy, live,
+					     free_fault };
 
 	live->aftermath = aftermath_new(sink, STORY_WINDOW);
 	live->outcomes = json_new_object();
@@ -260,7 +266,7 @@ uint64_t live_tick(struct live *live)
 		return live->next_tick;
 	live->watch->stacks = 0;
 	if (now >= live->stories_wait)
-		aftermath_settle(live->aftermath, now);
+		aftermath_flush(live->aftermath, now);
 	if (now - live->previous.time_ns >= SECOND) {
 		end_second(live);
 		show_rates(live);
@@ -297,7 +303,7 @@ int live_finish(struct live *live, const struct fate *fate, struct json_object *
 {
 	AUTO_JSON struct json_object *last = summary;
 
-	aftermath_settle(live->aftermath, NEVER);
+	aftermath_flush(live->aftermath, NEVER);
 	end_second(live);
 	if (live->screen.json)
 		show_rates(live);

@@ -25,12 +25,19 @@ struct aftermath *aftermath_new(struct aftermath_sink sink, uint64_t window_ns)
 	return aftermath;
 }
 
+static void discard(const struct aftermath *aftermath, struct story *story)
+{
+	if (aftermath->sink.free_id)
+		aftermath->sink.free_id(story->id);
+	story_free(story);
+}
+
 static void conclude(struct aftermath *aftermath, struct story *story)
 {
 	AUTO(aftermath_summary_free) struct aftermath_summary told = story_summarize(story);
 
-	aftermath->sink.tell(aftermath->sink.context, story->fault, &told);
-	story_free(map_remove(&aftermath->stories, story->tid));
+	aftermath->sink.report(aftermath->sink.context, story->tid, story->id, &told);
+	discard(aftermath, map_remove(&aftermath->stories, story->tid));
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -48,7 +55,7 @@ static void conclude_all(struct aftermath *aftermath, struct story_list *list)
 	VEC_FREE(&list->stories);
 }
 
-void aftermath_settle(struct aftermath *aftermath, uint64_t now)
+void aftermath_flush(struct aftermath *aftermath, uint64_t now)
 {
 	const struct aftermath_sink *sink = &aftermath->sink;
 	struct story_list due = { 0 };
@@ -88,10 +95,9 @@ static void take_fault(struct aftermath *aftermath, struct story *story, const s
 	if (story)
 		conclude(aftermath, story);
 	if (aftermath->stories.count >= MAX_OPEN)
-		aftermath_settle(aftermath, NEVER);
+		aftermath_flush(aftermath, NEVER);
 	map_put(&aftermath->stories, fault->tid,
-		story_new(fault, sink->describe ? sink->describe(sink->context, fault)
-						: event_to_json(fault, fault->time_ns)));
+		story_new(fault, sink->identify ? sink->identify(sink->context, fault) : NULL));
 }
 
 void aftermath_take(struct aftermath *aftermath, const struct event *event)
@@ -114,6 +120,8 @@ void aftermath_take(struct aftermath *aftermath, const struct event *event)
 
 void aftermath_free(struct aftermath *aftermath)
 {
-	map_free(&aftermath->stories, story_free);
+	MAP_EACH(entry, &aftermath->stories)
+		discard(aftermath, entry->value);
+	map_free(&aftermath->stories, NULL);
 	free(aftermath);
 }

@@ -22,13 +22,13 @@ static int descriptor_of(const struct event *event)
 	return arg < 0 ? -1 : (int)event->args[arg];
 }
 
-struct story *story_new(const struct event *fault, struct json_object *description)
+struct story *story_new(const struct event *fault, void *id)
 {
 	struct story *story = NEW(struct story);
 	const struct rule *rule = fault->rule;
 
 	*story = (struct story){
-		.fault = description,
+		.id = id,
 		.pid = fault->pid,
 		.tid = fault->tid,
 		.call = fault->call,
@@ -44,11 +44,8 @@ struct story *story_new(const struct event *fault, struct json_object *descripti
 	return story;
 }
 
-void story_free(void *value)
+void story_free(struct story *story)
 {
-	struct story *story = value;
-
-	json_object_put(story->fault);
 	text_free(&story->log);
 	free(story->path);
 	free(story);

@@ -5,7 +5,7 @@
 #include "model/event.h"
 
 struct story {
-	struct json_object *fault;
+	void *id; /* from aftermath_sink.identify; not owned */
 	pid_t pid, tid;
 	const struct syscall *call;
 	int fd, error, signal; /* -1, 0 and 0 where the fault has none */
@@ -22,9 +22,8 @@ struct story {
 	int wait_status;
 };
 
-/* Takes over `description`. */
-struct story *story_new(const struct event *fault, struct json_object *description);
-void story_free(void *value);
+struct story *story_new(const struct event *fault, void *id);
+void story_free(struct story *story);
 /* Whether the call or fault is the faulted call once more. */
 bool story_is_retry(const struct story *story, const struct event *event);
 void story_add_retry(struct story *story, const struct event *event);

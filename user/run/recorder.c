@@ -12,13 +12,11 @@
 #define MAX_SIGNALS 32
 #define MAX_FAILURES 10000
 
-static void keep_story(void *context, struct json_object *fault,
-		       const struct aftermath_summary *story)
+static void keep_story(void *context, pid_t tid, UNUSED void *id, struct aftermath_summary *story)
 {
 	struct run_recorder *recorder = context;
 
-	if ((pid_t)json_number(fault, "tid") == recorder->faulted &&
-	    !json_child(recorder->details, "aftermath"))
+	if (tid == recorder->faulted && !json_child(recorder->details, "aftermath"))
 		json_put(recorder->details, "aftermath",
 			 codec_encode(&aftermath_summary_codec, story));
 }
@@ -37,8 +35,11 @@ void recorder_start(struct run_recorder *recorder, const struct run_spec *play)
 	if (play->watch == WATCH_FAILURES)
 		json_put(recorder->details, "failures", json_new_array());
 	if (play->watch == WATCH_STORY)
-		recorder->aftermath = aftermath_new(
-			(struct aftermath_sink){ keep_story, NULL, was_spinning, recorder }, NEVER);
+		recorder->aftermath =
+			aftermath_new((struct aftermath_sink){ .report = keep_story,
+							       .is_busy = was_spinning,
+							       .context = recorder },
+				      NEVER);
 }
 
 unsigned recorder_mask(const struct run_spec *play)
@@ -208,7 +209,7 @@ struct event_sink recorder_sink(struct run_recorder *recorder)
 void recorder_finish(struct run_recorder *recorder)
 {
 	if (recorder->aftermath)
-		aftermath_settle(recorder->aftermath, NEVER);
+		aftermath_flush(recorder->aftermath, NEVER);
 	recorder->profiler.profile.duration_ns = recorder->play->stats->duration_ns;
 	if (recorder->play->watch == WATCH_PROFILE)
 		json_put(recorder->details, "profile",
