@@ -8,27 +8,28 @@
 struct fixture {
 	struct aftermath *aftermath;
 	struct rule rule;
-	struct text told;
-	uint64_t now, pace;
+	struct text reports;
+	uint64_t now, interval;
 };
 
-static void note(void *context, UNUSED pid_t tid, UNUSED void *id, struct aftermath_summary *story)
+static void record_report(void *context, UNUSED pid_t tid, UNUSED void *id,
+			  struct aftermath_summary *summary)
 {
-	text_format(&((struct fixture *)context)->told, "[%s]", story->text);
+	text_format(&((struct fixture *)context)->reports, "[%s]", summary->text);
 }
 
 static void begin(struct fixture *fixture)
 {
 	*fixture = (struct fixture){ .rule = { .result_kind = RESULT_ERROR, .result = -EIO },
-				     .pace = MICROSECOND };
-	fixture->aftermath =
-		aftermath_new((struct aftermath_sink){ .report = note, .context = fixture }, NEVER);
+				     .interval = MICROSECOND };
+	fixture->aftermath = aftermath_new(
+		(struct aftermath_sink){ .report = record_report, .context = fixture }, NEVER);
 }
 
 static struct event event_on(struct fixture *fixture, const char *name, int fd)
 {
 	return (struct event){ .type = EVENT_CALL,
-			       .time_ns = fixture->now += fixture->pace,
+			       .time_ns = fixture->now += fixture->interval,
 			       .pid = 7,
 			       .tid = 7,
 			       .call = syscall_named(name),
@@ -62,9 +63,9 @@ static void end(struct fixture *fixture, int wait_status, const char *expected)
 	struct event event = { .type = EVENT_EXIT, .pid = 7, .tid = 7, .wait_status = wait_status };
 
 	aftermath_take(fixture->aftermath, &event);
-	CHECK_TEXT(text_string(&fixture->told), expected);
+	CHECK_TEXT(text_string(&fixture->reports), expected);
 	aftermath_free(fixture->aftermath);
-	text_free(&fixture->told);
+	text_free(&fixture->reports);
 }
 
 static void a_retry_that_works(void)
@@ -101,7 +102,7 @@ static void output_is_no_log(void)
 	end(&fixture, 0, "[went on regardless, exited with status 0]");
 }
 
-static void a_closed_descriptor_starts_a_new_story(void)
+static void a_fault_after_a_close_is_no_retry(void)
 {
 	struct fixture fixture;
 
@@ -120,10 +121,10 @@ static void only_quick_retries_are_spinning(void)
 	fault(&fixture, 201);
 	end(&fixture, SIGKILL, "[began to spin (200 retries)]");
 	begin(&fixture);
-	fixture.pace = SECOND;
+	fixture.interval = SECOND;
 	fault(&fixture, 201);
 	end(&fixture, SIGKILL, "[retried 200 times]");
 }
 
 RUN_TESTS(TEST(a_retry_that_works), TEST(a_log_line_in_pieces), TEST(output_is_no_log),
-	  TEST(a_closed_descriptor_starts_a_new_story), TEST(only_quick_retries_are_spinning))
+	  TEST(a_fault_after_a_close_is_no_retry), TEST(only_quick_retries_are_spinning))

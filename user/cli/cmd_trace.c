@@ -97,7 +97,7 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	if (!ran)
 		message_error(err);
 	json_put_int(summary, "status", status);
-	if (live_finish(live, &(struct fate){ true, session.wait_status }, summary, err) < 0)
+	if (live_finish(live, &(struct target_exit){ true, session.wait_status }, summary, err) < 0)
 		return -1;
 	if (ran)
 		engine_summary_warn(session.engine, rules);
@@ -143,21 +143,21 @@ static int trace_attached(const struct settings *settings, struct ruleset *rules
 	session->loop.ticker = (struct ticker){ tick_attached, &state };
 
 	enum attach_end end = attach_wait_and_report(&attachment, settings->duration);
-	struct fate fate = { .ended = end == END_EXITED || end == END_RECREATED,
-			     .wait_status = -1 };
+	struct target_exit target_exit = { .ended = end == END_EXITED || end == END_RECREATED,
+					   .wait_status = -1 };
 
 	attach_disarm(&attachment);
 	session_flush(session);
 	live_faults_ended(live, attach_end_name(end));
-	if (!fate.ended)
-		fate.ended = !await_recovery(&attachment, live, settings->recovery);
+	if (!target_exit.ended)
+		target_exit.ended = !await_recovery(&attachment, live, settings->recovery);
 	attach_detach(&attachment);
 	session_flush(session);
 
 	struct json_object *summary = summarise(session, rules);
 
 	json_put_string(summary, "ended", attach_end_name(end));
-	if (live_finish(live, &fate, summary, err) < 0)
+	if (live_finish(live, &target_exit, summary, err) < 0)
 		return -1;
 	engine_summary_warn(session->engine, rules);
 	return 0;

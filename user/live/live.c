@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "live/output.h"
 #include "live/rates.h"
-#include "live/screen.h"
 #include "observe/aftermath.h"
 #include "stack/symbols.h"
 
@@ -13,19 +13,19 @@
 #include <sys/wait.h>
 
 #define TICK (50 * MILLISECOND)
-#define STORY_WINDOW SECOND
-#define FAULTS_A_SECOND 10 /* as many as a person can read */
-#define ALIKE_A_SECOND 3
+#define AFTERMATH_WINDOW SECOND
+#define MAX_FAULTS_PER_SECOND 10 /* as many as a person can read */
+#define MAX_SIMILAR_PER_SECOND 3
 #define MAX_STACKS 4096
 
 struct live {
-	struct screen screen;
-	struct sf_stats *watch;
+	struct trace_output output;
+	struct sf_stats *stats;
 	struct aftermath *aftermath;
 	struct symbols *symbols;
 	struct recovery recovery;
-	struct reading first, previous, latest;
-	uint64_t next_tick, stories_wait;
+	struct counter_snapshot first, previous, latest;
+	uint64_t next_tick_ns, flush_after_ns;
 
 	uint64_t faults, latest_fault_ns;
 	struct json_object *fault; /* the record of the fault at hand, if it is shown */
@@ -53,7 +53,7 @@ static struct json_object *new_record(const struct live *live, const char *type)
 
 static void show(struct live *live, struct json_object *record)
 {
-	screen_show(&live->screen, record);
+	output_show(&live->output, record);
 	json_object_put(record);
 }
 
@@ -79,7 +79,7 @@ static void put_stack(struct live *live, struct json_object *record, const struc
 	struct backtrace frames = symbolize_frames(live->symbols, stack->frames, stack->depth);
 
 	json_put(record, "stack", codec_encode(&backtrace_codec, &frames));
-	if (!live->screen.json && live->stacks.count < MAX_STACKS)
+	if (!live->output.json && live->stacks.count < MAX_STACKS)
 		map_put(&live->stacks, stack->id, (void *)(uintptr_t)live->faults);
 }
 
@@ -97,7 +97,8 @@ static bool has_room_for(struct live *live, const struct event *fault)
 	uint64_t kind = hash_number(HASH_START, fault->stack ? fault->stack->id : 0);
 
 	kind = hash_string(hash_string(kind, fault->rule->text), fault->path ? fault->path : "");
-	return live->shown < FAULTS_A_SECOND && count_kind(live, kind) < ALIKE_A_SECOND;
+	return live->shown < MAX_FAULTS_PER_SECOND &&
+	       count_kind(live, kind) < MAX_SIMILAR_PER_SECOND;
 }
 
 static void take_fault(struct live *live, const struct event *event)
@@ -105,7 +106,7 @@ static void take_fault(struct live *live, const struct event *event)
 	json_object_put(TAKE(live->fault));
 	live->faults++;
 	live->latest_fault_ns = event->time_ns;
-	if (!live->screen.json && !has_room_for(live, event)) {
+	if (!live->output.json && !has_room_for(live, event)) {
 		live->hidden++;
 		return;
 	}
@@ -114,10 +115,10 @@ static void take_fault(struct live *live, const struct event *event)
 	json_put_u64(live->fault, "id", live->faults);
 	if (event->stack && event->stack->depth)
 		put_stack(live, live->fault, event->stack);
-	screen_show(&live->screen, live->fault);
+	output_show(&live->output, live->fault);
 	/* Reading a large program's symbols takes long, and under ptrace its thread stood still. */
 	if (clock_now() > event->time_ns + 2 * TICK)
-		live->stories_wait = clock_now() + STORY_WINDOW;
+		live->flush_after_ns = clock_now() + AFTERMATH_WINDOW;
 }
 
 /* Each second, a person is shown a few different files for each call and errno. */
@@ -126,8 +127,8 @@ static void take_error(struct live *live, const struct event *event)
 	uint64_t kind = hash_number(hash_string(HASH_START, event->call->name), event->result);
 	const char *operand = event->address ? event->address : event->path;
 
-	if (live->screen.json || (!count_kind(live, hash_string(kind, operand ? operand : "")) &&
-				  count_kind(live, kind) < ALIKE_A_SECOND))
+	if (live->output.json || (!count_kind(live, hash_string(kind, operand ? operand : "")) &&
+				  count_kind(live, kind) < MAX_SIMILAR_PER_SECOND))
 		show(live, record_of(live, event));
 }
 
@@ -143,7 +144,7 @@ static void take(void *context, const struct event *event)
 {
 	struct live *live = context;
 
-	if (!live->watch || event->time_ns < live->first.time_ns || event->type == EVENT_SIGNAL)
+	if (!live->stats || event->time_ns < live->first.time_ns || event->type == EVENT_SIGNAL)
 		return;
 	if (event->type == EVENT_ERROR) {
 		take_error(live, event);
@@ -151,8 +152,8 @@ static void take(void *context, const struct event *event)
 	}
 	if (event->type == EVENT_FAULT)
 		take_fault(live, event);
-	if (event->tid == live->recovery.spinner)
-		live->recovery.spinner = 0;
+	if (event->tid == live->recovery.spinning_tid)
+		live->recovery.spinning_tid = 0;
 	aftermath_take(live->aftermath, event);
 	live->recovery.crashes +=
 		live->faults && event->type == EVENT_EXIT && is_crash(event->wait_status);
@@ -160,7 +161,7 @@ static void take(void *context, const struct event *event)
 		show(live, record_of(live, event));
 }
 
-static void *describe_fault(void *context, UNUSED const struct event *fault)
+static void *identify_fault(void *context, UNUSED const struct event *fault)
 {
 	return json_object_get(((struct live *)context)->fault);
 }
@@ -170,13 +171,14 @@ static void free_fault(void *id)
 	json_object_put(id);
 }
 
-static void tell_story(void *context, UNUSED pid_t tid, void *id, struct aftermath_summary *summary)
+static void report_aftermath(void *context, UNUSED pid_t tid, void *id,
+			     struct aftermath_summary *summary)
 {
 	struct json_object *fault = id;
-	AUTO_JSON struct json_object *story = codec_encode(&aftermath_summary_codec, summary);
+	AUTO_JSON struct json_object *encoded = codec_encode(&aftermath_summary_codec, summary);
 	static const char *const repeated[] = { "syscall", "errno", "path", "pid", "tid" };
 	struct live *live = context;
-	const char *outcome = json_text(story, "outcome");
+	const char *outcome = json_text(encoded, "outcome");
 
 	json_put_u64(live->outcomes, outcome, json_number(live->outcomes, outcome) + 1);
 	if (!fault)
@@ -188,7 +190,7 @@ static void tell_story(void *context, UNUSED pid_t tid, void *id, struct afterma
 		if (json_child(fault, repeated[i]))
 			json_put(record, repeated[i],
 				 json_object_get(json_child(fault, repeated[i])));
-	json_object_object_foreach(story, key, value) {
+	json_object_object_foreach(encoded, key, value) {
 		json_put(record, key, json_object_get(value));
 	}
 	show(live, record);
@@ -198,26 +200,26 @@ static bool is_busy(void *context, pid_t tid)
 {
 	if (!thread_is_running(tid))
 		return false;
-	((struct live *)context)->recovery.spinner = tid;
+	((struct live *)context)->recovery.spinning_tid = tid;
 	return true;
 }
 
 int live_open(const struct live_settings *settings, struct live **out, struct error *err)
 {
 	struct live *live = *out = NEW(struct live);
-	const struct aftermath_sink sink = { tell_story, describe_fault, is_busy, live,
+	const struct aftermath_sink sink = { report_aftermath, identify_fault, is_busy, live,
 					     free_fault };
 
-	live->aftermath = aftermath_new(sink, STORY_WINDOW);
+	live->aftermath = aftermath_new(sink, AFTERMATH_WINDOW);
 	live->outcomes = json_new_object();
 	live->recovery.rules = settings->rules;
-	return screen_open(&live->screen, settings->path, settings->json, settings->owns_terminal,
+	return output_open(&live->output, settings->path, settings->json, settings->owns_terminal,
 			   err);
 }
 
 static void flush(void *context)
 {
-	screen_refresh(&((struct live *)context)->screen);
+	output_refresh(&((struct live *)context)->output);
 }
 
 struct event_sink live_sink(struct live *live)
@@ -225,11 +227,11 @@ struct event_sink live_sink(struct live *live)
 	return (struct event_sink){ take, flush, live };
 }
 
-void live_start(struct live *live, struct sf_stats *watch, const char *root)
+void live_start(struct live *live, struct sf_stats *stats, const char *root)
 {
-	live->recovery.watch = live->watch = watch;
+	live->recovery.stats = live->stats = stats;
 	live->symbols = symbols_new(root);
-	reading_take(&live->first, watch);
+	counter_snapshot_take(&live->first, stats);
 	live->previous = live->first;
 }
 
@@ -243,8 +245,8 @@ static void end_second(struct live *live)
 	}
 	live->shown = live->hidden = 0;
 	map_free(&live->kinds, NULL);
-	memset(live->watch->samples, 0, sizeof(live->watch->samples));
-	reading_take(&live->latest, live->watch);
+	memset(live->stats->samples, 0, sizeof(live->stats->samples));
+	counter_snapshot_take(&live->latest, live->stats);
 }
 
 static void show_rates(struct live *live)
@@ -262,22 +264,22 @@ uint64_t live_tick(struct live *live)
 {
 	uint64_t now = clock_now();
 
-	if (now < live->next_tick)
-		return live->next_tick;
-	live->watch->stacks = 0;
-	if (now >= live->stories_wait)
+	if (now < live->next_tick_ns)
+		return live->next_tick_ns;
+	live->stats->stacks = 0;
+	if (now >= live->flush_after_ns)
 		aftermath_flush(live->aftermath, now);
 	if (now - live->previous.time_ns >= SECOND) {
 		end_second(live);
 		show_rates(live);
 	}
-	screen_refresh(&live->screen);
-	return live->next_tick = now + TICK;
+	output_refresh(&live->output);
+	return live->next_tick_ns = now + TICK;
 }
 
 bool live_has_reader(const struct live *live)
 {
-	return !live->screen.outlet.error;
+	return !live->output.writer.error;
 }
 
 void live_faults_ended(struct live *live, const char *why)
@@ -293,40 +295,40 @@ void live_faults_ended(struct live *live, const char *why)
 bool live_has_seen_enough(const struct live *live)
 {
 	return !live->faults ||
-	       (clock_now() >
-			MAX(live->latest_fault_ns + STORY_WINDOW, live->stories_wait) + 2 * TICK &&
+	       (clock_now() > MAX(live->latest_fault_ns + AFTERMATH_WINDOW, live->flush_after_ns) +
+				      2 * TICK &&
 		recovery_is_complete(&live->recovery));
 }
 
-int live_finish(struct live *live, const struct fate *fate, struct json_object *summary,
+int live_finish(struct live *live, const struct target_exit *target, struct json_object *summary,
 		struct error *err)
 {
 	AUTO_JSON struct json_object *last = summary;
 
 	aftermath_flush(live->aftermath, NEVER);
 	end_second(live);
-	if (live->screen.json)
+	if (live->output.json)
 		show_rates(live);
 	/* First, so that the last records find room. */
-	if (screen_drain(&live->screen, err) < 0)
+	if (output_drain(&live->output, err) < 0)
 		return -1;
 	if (live->faults) {
 		struct json_object *record = new_record(live, "recovery");
 
-		recovery_judge(&live->recovery, fate, record);
+		recovery_assess(&live->recovery, target, record);
 		show(live, record);
 	}
 	put_time(live, last);
-	json_put_u64(last, "dropped", live->screen.outlet.dropped);
+	json_put_u64(last, "dropped", live->output.writer.dropped);
 	json_put(last, "outcomes", json_object_get(live->outcomes));
 	json_put(last, "calls", rates_between(&live->first, &live->latest));
-	screen_show(&live->screen, last);
-	return screen_drain(&live->screen, err);
+	output_show(&live->output, last);
+	return output_drain(&live->output, err);
 }
 
 void live_free(struct live *live)
 {
-	screen_close(&live->screen);
+	output_close(&live->output);
 	aftermath_free(live->aftermath);
 	symbols_free_at(&live->symbols);
 	json_object_put(live->fault);

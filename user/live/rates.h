@@ -5,11 +5,12 @@
 #include "stats_abi.h"
 
 /* A watch's counts at one moment. */
-struct reading {
+struct counter_snapshot {
 	uint64_t time_ns;
 	uint64_t counts[SF_MAX_CALLS][SF_RESULT_CLASSES];
 };
 
-void reading_take(struct reading *reading, const struct sf_stats *watch);
+void counter_snapshot_take(struct counter_snapshot *snapshot, const struct sf_stats *stats);
 /* The calls that were made between the two, the most frequent first. */
-struct json_object *rates_between(const struct reading *before, const struct reading *after);
+struct json_object *rates_between(const struct counter_snapshot *before,
+				  const struct counter_snapshot *after);

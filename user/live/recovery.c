@@ -5,15 +5,15 @@
 
 bool thread_is_running(pid_t tid)
 {
-	struct proc_stat facts;
+	struct proc_stat stat;
 
-	return proc_stat_read(tid, &facts) && facts.state == 'R';
+	return proc_stat_read(tid, &stat) && stat.state == 'R';
 }
 
 static const struct rule *rule_with(const struct recovery *recovery, enum sf_health health)
 {
 	for (size_t i = 0; i < recovery->rules->rules.count; i++)
-		if (recovery->watch->health[i] == health)
+		if (recovery->stats->health[i] == health)
 			return &recovery->rules->rules.items[i];
 	return NULL;
 }
@@ -24,20 +24,21 @@ bool recovery_is_complete(const struct recovery *recovery)
 }
 
 /* Returns the state, and says why. */
-static const char *judge(const struct recovery *recovery, const struct fate *fate, struct text *why)
+static const char *assess(const struct recovery *recovery, const struct target_exit *target,
+			  struct text *why)
 {
 	const struct rule *failing = rule_with(recovery, SF_HEALTH_FAILING);
 	const struct rule *untried = rule_with(recovery, SF_HEALTH_FAULTED);
 
-	if (fate->ended && fate->wait_status) {
+	if (target->ended && target->wait_status) {
 		AUTO_FREE char *how =
-			fate->wait_status < 0 ? NULL : wait_status_text(fate->wait_status);
+			target->wait_status < 0 ? NULL : wait_status_text(target->wait_status);
 
 		text_format(why, "the target has ended%s%s", how ? ": " : "", how ? how : "");
 		return "not_recovered";
 	}
-	if (recovery->spinner && thread_is_running(recovery->spinner)) {
-		text_format(why, "thread %d is still spinning", recovery->spinner);
+	if (recovery->spinning_tid && thread_is_running(recovery->spinning_tid)) {
+		text_format(why, "thread %d is still spinning", recovery->spinning_tid);
 		return "not_recovered";
 	}
 	if (!failing && !untried) {
@@ -51,17 +52,17 @@ static const char *judge(const struct recovery *recovery, const struct fate *fat
 		return "not_recovered";
 	}
 	text_format(why, "the target %s, and no call of %s has finished since its last fault",
-		    fate->ended ? "ended with exit status 0" : "is alive", rule);
+		    target->ended ? "ended with exit status 0" : "is alive", rule);
 	return "unknown";
 }
 
-void recovery_judge(const struct recovery *recovery, const struct fate *fate,
-		    struct json_object *out)
+void recovery_assess(const struct recovery *recovery, const struct target_exit *target,
+		     struct json_object *out)
 {
 	AUTO(text_free) struct text why = { 0 };
 
-	json_put_string(out, "state", judge(recovery, fate, &why));
-	if (recovery->crashes && !fate->ended)
+	json_put_string(out, "state", assess(recovery, target, &why));
+	if (recovery->crashes && !target->ended)
 		text_format(&why, "; %" PRIu64 " of its processes crashed", recovery->crashes);
 	json_put_string(out, "why", why.bytes);
 	json_put_u64(out, "crashes", recovery->crashes);

@@ -4,16 +4,16 @@
 #include "base/map.h"
 #include "observe/aftermath_entry.h"
 
-#define MAX_OPEN 1024 /* stories; beyond that all are told early, so that memory stays flat */
+#define MAX_PENDING 1024 /* stories; beyond that all are told early, so that memory stays flat */
 
 struct aftermath {
 	struct aftermath_sink sink;
 	uint64_t window_ns;
-	struct map stories; /* by tid */
+	struct map entries; /* by tid */
 };
 
-struct story_list {
-	VEC(struct story *) stories;
+struct entry_list {
+	VEC(struct aftermath_entry *) entries;
 };
 
 struct aftermath *aftermath_new(struct aftermath_sink sink, uint64_t window_ns)
@@ -25,103 +25,107 @@ struct aftermath *aftermath_new(struct aftermath_sink sink, uint64_t window_ns)
 	return aftermath;
 }
 
-static void discard(const struct aftermath *aftermath, struct story *story)
+static void discard(const struct aftermath *aftermath, struct aftermath_entry *entry)
 {
 	if (aftermath->sink.free_id)
-		aftermath->sink.free_id(story->id);
-	story_free(story);
+		aftermath->sink.free_id(entry->id);
+	aftermath_entry_free(entry);
 }
 
-static void conclude(struct aftermath *aftermath, struct story *story)
+static void report(struct aftermath *aftermath, struct aftermath_entry *entry)
 {
-	AUTO(aftermath_summary_free) struct aftermath_summary told = story_summarize(story);
+	AUTO(aftermath_summary_free)
+	struct aftermath_summary summary = aftermath_entry_summarize(entry);
 
-	aftermath->sink.report(aftermath->sink.context, story->tid, story->id, &told);
-	discard(aftermath, map_remove(&aftermath->stories, story->tid));
+	aftermath->sink.report(aftermath->sink.context, entry->tid, entry->id, &summary);
+	discard(aftermath, map_remove(&aftermath->entries, entry->tid));
 }
 
 static int compare_starts(const void *left, const void *right)
 {
-	const struct story *a = *(struct story *const *)left, *b = *(struct story *const *)right;
+	const struct aftermath_entry *a = *(struct aftermath_entry *const *)left,
+				     *b = *(struct aftermath_entry *const *)right;
 
 	return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
 }
 
-static void conclude_all(struct aftermath *aftermath, struct story_list *list)
+static void report_all(struct aftermath *aftermath, struct entry_list *list)
 {
-	VEC_SORT(&list->stories, compare_starts);
-	VEC_EACH(story, &list->stories)
-		conclude(aftermath, *story);
-	VEC_FREE(&list->stories);
+	VEC_SORT(&list->entries, compare_starts);
+	VEC_EACH(entry, &list->entries)
+		report(aftermath, *entry);
+	VEC_FREE(&list->entries);
 }
 
 void aftermath_flush(struct aftermath *aftermath, uint64_t now)
 {
 	const struct aftermath_sink *sink = &aftermath->sink;
-	struct story_list due = { 0 };
+	struct entry_list due = { 0 };
 
-	MAP_EACH(entry, &aftermath->stories) {
-		struct story *story = entry->value;
+	MAP_EACH(slot, &aftermath->entries) {
+		struct aftermath_entry *entry = slot->value;
 
 		if (now != NEVER &&
-		    (now < story->start_ns || now - story->start_ns < aftermath->window_ns))
+		    (now < entry->start_ns || now - entry->start_ns < aftermath->window_ns))
 			continue;
-		story->computing = now != NEVER && !story->calls && !story->retries &&
-				   sink->is_busy && sink->is_busy(sink->context, story->tid);
-		*VEC_ADD(&due.stories) = story;
+		entry->busy = now != NEVER && !entry->calls && !entry->retries && sink->is_busy &&
+			      sink->is_busy(sink->context, entry->tid);
+		*VEC_ADD(&due.entries) = entry;
 	}
-	conclude_all(aftermath, &due);
+	report_all(aftermath, &due);
 }
 
 static void take_exit(struct aftermath *aftermath, const struct event *event)
 {
-	struct story_list ended = { 0 };
+	struct entry_list ended = { 0 };
 
-	MAP_EACH(entry, &aftermath->stories) {
-		struct story *story = entry->value;
+	MAP_EACH(slot, &aftermath->entries) {
+		struct aftermath_entry *entry = slot->value;
 
-		if (story->pid == event->pid) {
-			story_add_exit(story, event->wait_status);
-			*VEC_ADD(&ended.stories) = story;
+		if (entry->pid == event->pid) {
+			aftermath_entry_add_exit(entry, event->wait_status);
+			*VEC_ADD(&ended.entries) = entry;
 		}
 	}
-	conclude_all(aftermath, &ended);
+	report_all(aftermath, &ended);
 }
 
-static void take_fault(struct aftermath *aftermath, struct story *story, const struct event *fault)
+static void take_fault(struct aftermath *aftermath, struct aftermath_entry *entry,
+		       const struct event *fault)
 {
 	const struct aftermath_sink *sink = &aftermath->sink;
 
-	if (story)
-		conclude(aftermath, story);
-	if (aftermath->stories.count >= MAX_OPEN)
+	if (entry)
+		report(aftermath, entry);
+	if (aftermath->entries.count >= MAX_PENDING)
 		aftermath_flush(aftermath, NEVER);
-	map_put(&aftermath->stories, fault->tid,
-		story_new(fault, sink->identify ? sink->identify(sink->context, fault) : NULL));
+	map_put(&aftermath->entries, fault->tid,
+		aftermath_entry_new(fault,
+				    sink->identify ? sink->identify(sink->context, fault) : NULL));
 }
 
 void aftermath_take(struct aftermath *aftermath, const struct event *event)
 {
-	struct story *story = map_get(&aftermath->stories, event->tid);
+	struct aftermath_entry *entry = map_get(&aftermath->entries, event->tid);
 
 	if (event->type == EVENT_EXIT)
 		take_exit(aftermath, event);
 	/* A faulted call is also reported as a call, with the time of its fault. */
 	if (!event->call ||
-	    (story && event->type == EVENT_CALL && event->time_ns <= story->latest_fault_ns))
+	    (entry && event->type == EVENT_CALL && event->time_ns <= entry->latest_fault_ns))
 		return;
-	if (story && story_is_retry(story, event))
-		story_add_retry(story, event);
+	if (entry && aftermath_entry_is_retry(entry, event))
+		aftermath_entry_add_retry(entry, event);
 	else if (event->type == EVENT_FAULT)
-		take_fault(aftermath, story, event);
-	else if (story)
-		story_add_call(story, event);
+		take_fault(aftermath, entry, event);
+	else if (entry)
+		aftermath_entry_add_call(entry, event);
 }
 
 void aftermath_free(struct aftermath *aftermath)
 {
-	MAP_EACH(entry, &aftermath->stories)
-		discard(aftermath, entry->value);
-	map_free(&aftermath->stories, NULL);
+	MAP_EACH(slot, &aftermath->entries)
+		discard(aftermath, slot->value);
+	map_free(&aftermath->entries, NULL);
 	free(aftermath);
 }

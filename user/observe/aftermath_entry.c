@@ -12,8 +12,8 @@
 #define REACTION_CALLS 32 /* what comes later is the program's ordinary work */
 #define EXIT_CALLS 200	  /* shutting down takes longer */
 #define SPIN_RETRIES 100
-#define SPIN_PACE (5 * MILLISECOND) /* slower retries are a back-off */
-#define MAX_LOG 400
+#define SPIN_INTERVAL (5 * MILLISECOND) /* slower retries are a back-off */
+#define MAX_LOG_LENGTH 400
 
 static int descriptor_of(const struct event *event)
 {
@@ -22,12 +22,12 @@ static int descriptor_of(const struct event *event)
 	return arg < 0 ? -1 : (int)event->args[arg];
 }
 
-struct story *story_new(const struct event *fault, void *id)
+struct aftermath_entry *aftermath_entry_new(const struct event *fault, void *id)
 {
-	struct story *story = NEW(struct story);
+	struct aftermath_entry *entry = NEW(struct aftermath_entry);
 	const struct rule *rule = fault->rule;
 
-	*story = (struct story){
+	*entry = (struct aftermath_entry){
 		.id = id,
 		.pid = fault->pid,
 		.tid = fault->tid,
@@ -41,178 +41,180 @@ struct story *story_new(const struct event *fault, void *id)
 		.retry_is_possible = rule->result_kind == RESULT_ERROR || rule->short_length,
 		.faults = 1,
 	};
-	return story;
+	return entry;
 }
 
-void story_free(struct story *story)
+void aftermath_entry_free(struct aftermath_entry *entry)
 {
-	text_free(&story->log);
-	free(story->path);
-	free(story);
+	text_free(&entry->log);
+	free(entry->path);
+	free(entry);
 }
 
-bool story_is_retry(const struct story *story, const struct event *event)
+bool aftermath_entry_is_retry(const struct aftermath_entry *entry, const struct event *event)
 {
-	if (event->call != story->call || !story->retry_is_possible || story->closed ||
-	    story->retry_worked || story->calls >= REACTION_CALLS)
+	if (event->call != entry->call || !entry->retry_is_possible || entry->closed ||
+	    entry->retry_worked || entry->calls >= REACTION_CALLS)
 		return false;
-	if (story->fd >= 0)
-		return descriptor_of(event) == story->fd;
-	return strcmp(event->path ? event->path : "", story->path) == 0;
+	if (entry->fd >= 0)
+		return descriptor_of(event) == entry->fd;
+	return strcmp(event->path ? event->path : "", entry->path) == 0;
 }
 
-void story_add_retry(struct story *story, const struct event *event)
+void aftermath_entry_add_retry(struct aftermath_entry *entry, const struct event *event)
 {
-	story->retries++;
-	story->calls = 0;
-	story->latest_retry_ns = event->time_ns;
+	entry->retries++;
+	entry->calls = 0;
+	entry->latest_retry_ns = event->time_ns;
 	if (event->type == EVENT_FAULT) {
-		story->faults++;
-		story->latest_fault_ns = event->time_ns;
+		entry->faults++;
+		entry->latest_fault_ns = event->time_ns;
 	} else {
-		story->retry_worked = event->returned && !errno_of_result(event->result);
+		entry->retry_worked = event->returned && !errno_of_result(event->result);
 	}
 }
 
-static bool names_error(const struct story *story, const char *text, size_t length)
+static bool mentions_error(const struct aftermath_entry *entry, const char *text, size_t length)
 {
 	AUTO_FREE char *line = xstrndup(text, length);
 
-	return story->error && (strcasestr(line, strerror(story->error)) ||
-				strstr(line, errno_label(story->error).text));
+	return entry->error && (strcasestr(line, strerror(entry->error)) ||
+				strstr(line, errno_label(entry->error).text));
 }
 
-static bool is_log(const struct story *story, const struct event *call)
+static bool is_log(const struct aftermath_entry *entry, const struct event *call)
 {
 	int fd = descriptor_of(call);
 
 	if (!call->text_length || memchr(call->text, '\0', call->text_length))
 		return false;
-	if (fd == STDERR_FILENO || (story->log.length && fd == story->log_fd))
+	if (fd == STDERR_FILENO || (entry->log.length && fd == entry->log_fd))
 		return true;
 	if (call->path && (has_suffix(call->path, ".log") || path_is_under(call->path, "/var/log")))
 		return !strstr(path_last(call->path), "access");
 	/* On a socket it is a reply, unless it starts with syslog's <priority>. */
 	if (call->fd_kind == SF_FD_SOCKET && fd != STDOUT_FILENO && call->text[0] != '<')
 		return false;
-	return names_error(story, call->text, call->text_length);
+	return mentions_error(entry, call->text, call->text_length);
 }
 
 /* Keeps the first line, which may come in pieces, unless a later one names the error. */
-static void add_log(struct story *story, const struct event *call)
+static void add_log(struct aftermath_entry *entry, const struct event *call)
 {
-	struct text *log = &story->log;
+	struct text *log = &entry->log;
 
-	if (log->length >= MAX_LOG || strchr(text_string(log), '\n')) {
-		if (names_error(story, log->bytes, log->length) ||
-		    !names_error(story, call->text, call->text_length))
+	if (log->length >= MAX_LOG_LENGTH || strchr(text_string(log), '\n')) {
+		if (mentions_error(entry, log->bytes, log->length) ||
+		    !mentions_error(entry, call->text, call->text_length))
 			return;
 		text_free(log);
 	}
 	text_append(log, call->text, call->text_length);
-	story->log_fd = descriptor_of(call);
+	entry->log_fd = descriptor_of(call);
 }
 
-void story_add_call(struct story *story, const struct event *call)
+void aftermath_entry_add_call(struct aftermath_entry *entry, const struct event *call)
 {
-	if (++story->calls > REACTION_CALLS || story->retry_worked)
+	if (++entry->calls > REACTION_CALLS || entry->retry_worked)
 		return;
-	if (is_log(story, call))
-		add_log(story, call);
+	if (is_log(entry, call))
+		add_log(entry, call);
 	else if (!syscall_is_among(call->call, "close shutdown"))
-		story->went_on |= !syscall_is_among(call->call, "exit exit_group");
-	else if (story->fd >= 0 && descriptor_of(call) == story->fd)
-		story->closed = true;
+		entry->continued |= !syscall_is_among(call->call, "exit exit_group");
+	else if (entry->fd >= 0 && descriptor_of(call) == entry->fd)
+		entry->closed = true;
 }
 
-static bool is_crash(const struct story *story, int wait_status)
+static bool is_crash(const struct aftermath_entry *entry, int wait_status)
 {
 	int signal = WTERMSIG(wait_status);
 
 	return WIFSIGNALED(wait_status) &&
-	       (signal == story->signal ||
+	       (signal == entry->signal ||
 		(signal != SIGKILL && signal != SIGTERM && signal != SIGINT && signal != SIGHUP));
 }
 
-void story_add_exit(struct story *story, int wait_status)
+void aftermath_entry_add_exit(struct aftermath_entry *entry, int wait_status)
 {
-	story->ended = is_crash(story, wait_status) ||
-		       (WIFEXITED(wait_status) && story->calls < EXIT_CALLS);
-	story->wait_status = wait_status;
+	entry->ended = is_crash(entry, wait_status) ||
+		       (WIFEXITED(wait_status) && entry->calls < EXIT_CALLS);
+	entry->wait_status = wait_status;
 }
 
-struct telling {
+struct summary_builder {
 	struct aftermath_summary summary;
 	struct strings phrases;
 };
 
-static void tell(struct telling *telling, const char *step, char *phrase)
+static void add_step(struct summary_builder *builder, const char *step, char *phrase)
 {
-	strings_add(&telling->summary.steps, step);
-	strings_take(&telling->phrases, phrase);
+	strings_add(&builder->summary.steps, step);
+	strings_take(&builder->phrases, phrase);
 }
 
-static void tell_log(struct telling *telling, const struct story *story)
+static void add_log_step(struct summary_builder *builder, const struct aftermath_entry *entry)
 {
-	const char *line = story->log.bytes + strspn(story->log.bytes, "\r\n");
+	const char *line = entry->log.bytes + strspn(entry->log.bytes, "\r\n");
 	AUTO_FREE char *text = xstrndup(line, strcspn(line, "\r\n"));
 	AUTO_FREE char *printable = quote_string(text);
 
-	telling->summary.log = TAKE(text);
-	tell(telling, "logged", xformat("logged \"%s\"", printable));
+	builder->summary.log = TAKE(text);
+	add_step(builder, "logged", xformat("logged \"%s\"", printable));
 }
 
-static void tell_retries(struct telling *telling, const struct story *story)
+static void add_retry_step(struct summary_builder *builder, const struct aftermath_entry *entry)
 {
-	uint64_t count = story->retries;
+	uint64_t count = entry->retries;
 
-	telling->summary.retried = true;
-	telling->summary.retries = count;
-	telling->summary.retry_worked = story->retry_worked;
-	if (count >= SPIN_RETRIES && (story->latest_retry_ns - story->start_ns) / count < SPIN_PACE)
-		tell(telling, "spun", xformat("began to spin (%" PRIu64 " retries)", count));
+	builder->summary.retried = true;
+	builder->summary.retries = count;
+	builder->summary.retry_worked = entry->retry_worked;
+	if (count >= SPIN_RETRIES &&
+	    (entry->latest_retry_ns - entry->start_ns) / count < SPIN_INTERVAL)
+		add_step(builder, "spun", xformat("began to spin (%" PRIu64 " retries)", count));
 	else
-		tell(telling, "retried",
-		     xformat("retried %" PRIu64 " time%s%s", count, plural(count),
-			     story->retry_worked ? " and succeeded" : ""));
+		add_step(builder, "retried",
+			 xformat("retried %" PRIu64 " time%s%s", count, plural(count),
+				 entry->retry_worked ? " and succeeded" : ""));
 }
 
-static void tell_end(struct telling *telling, int wait_status)
+static void add_exit_step(struct summary_builder *builder, int wait_status)
 {
-	telling->summary.ended = true;
-	telling->summary.status = wait_status_code(wait_status);
+	builder->summary.ended = true;
+	builder->summary.status = wait_status_code(wait_status);
 	if (WIFEXITED(wait_status)) {
-		tell(telling, "exited", xformat("exited with status %d", WEXITSTATUS(wait_status)));
+		add_step(builder, "exited",
+			 xformat("exited with status %d", WEXITSTATUS(wait_status)));
 		return;
 	}
 	struct label signal = signal_label(WTERMSIG(wait_status));
 
-	telling->summary.signal = xstrdup(signal.text);
-	tell(telling, "crashed", xformat("crashed with %s", signal.text));
+	builder->summary.signal = xstrdup(signal.text);
+	add_step(builder, "crashed", xformat("crashed with %s", signal.text));
 }
 
-struct aftermath_summary story_summarize(const struct story *story)
+struct aftermath_summary aftermath_entry_summarize(const struct aftermath_entry *entry)
 {
-	struct telling telling = { 0 };
-	bool failed = story->ended && story->wait_status;
+	struct summary_builder builder = { 0 };
+	bool failed = entry->ended && entry->wait_status;
 
-	if (story->went_on && !story->retries && !story->log.length && !story->closed && !failed)
-		tell(&telling, "went_on", xstrdup("went on regardless"));
-	if (story->log.length)
-		tell_log(&telling, story);
-	if (story->retries)
-		tell_retries(&telling, story);
-	if (story->closed)
-		tell(&telling, "closed", xformat("closed descriptor %d", story->fd));
-	if (story->computing)
-		tell(&telling, "spun", xstrdup("began to spin, making no system call"));
-	if (story->ended)
-		tell_end(&telling, story->wait_status);
-	if (!telling.phrases.count)
-		tell(&telling, "waited", xstrdup("finished no further system call"));
-	telling.summary.outcome = xstrdup(telling.summary.steps.items[telling.phrases.count - 1]);
-	telling.summary.faults = story->faults;
-	telling.summary.text = strings_join(&telling.phrases, ", ");
-	strings_free(&telling.phrases);
-	return telling.summary;
+	if (entry->continued && !entry->retries && !entry->log.length && !entry->closed && !failed)
+		add_step(&builder, "went_on", xstrdup("went on regardless"));
+	if (entry->log.length)
+		add_log_step(&builder, entry);
+	if (entry->retries)
+		add_retry_step(&builder, entry);
+	if (entry->closed)
+		add_step(&builder, "closed", xformat("closed descriptor %d", entry->fd));
+	if (entry->busy)
+		add_step(&builder, "spun", xstrdup("began to spin, making no system call"));
+	if (entry->ended)
+		add_exit_step(&builder, entry->wait_status);
+	if (!builder.phrases.count)
+		add_step(&builder, "waited", xstrdup("finished no further system call"));
+	builder.summary.outcome = xstrdup(builder.summary.steps.items[builder.phrases.count - 1]);
+	builder.summary.faults = entry->faults;
+	builder.summary.text = strings_join(&builder.phrases, ", ");
+	strings_free(&builder.phrases);
+	return builder.summary;
 }

@@ -4,7 +4,7 @@
 #include "model/aftermath_summary.h"
 #include "model/event.h"
 
-struct story {
+struct aftermath_entry {
 	void *id; /* from aftermath_sink.identify; not owned */
 	pid_t pid, tid;
 	const struct syscall *call;
@@ -15,18 +15,18 @@ struct story {
 
 	uint64_t faults, retries;
 	uint64_t calls; /* since the fault or the latest retry */
-	bool retry_worked, went_on, closed, computing;
+	bool retry_worked, continued, closed, busy;
 	struct text log;
 	int log_fd;
 	bool ended;
 	int wait_status;
 };
 
-struct story *story_new(const struct event *fault, void *id);
-void story_free(struct story *story);
+struct aftermath_entry *aftermath_entry_new(const struct event *fault, void *id);
+void aftermath_entry_free(struct aftermath_entry *entry);
 /* Whether the call or fault is the faulted call once more. */
-bool story_is_retry(const struct story *story, const struct event *event);
-void story_add_retry(struct story *story, const struct event *event);
-void story_add_call(struct story *story, const struct event *call);
-void story_add_exit(struct story *story, int wait_status);
-struct aftermath_summary story_summarize(const struct story *story);
+bool aftermath_entry_is_retry(const struct aftermath_entry *entry, const struct event *event);
+void aftermath_entry_add_retry(struct aftermath_entry *entry, const struct event *event);
+void aftermath_entry_add_call(struct aftermath_entry *entry, const struct event *call);
+void aftermath_entry_add_exit(struct aftermath_entry *entry, int wait_status);
+struct aftermath_summary aftermath_entry_summarize(const struct aftermath_entry *entry);

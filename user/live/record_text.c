@@ -1,4 +1,4 @@
-#include "live/render.h"
+#include "live/record_text.h"
 
 #include "base/quote.h"
 #include "model/backtrace.h"
@@ -144,7 +144,7 @@ static void add_stack(struct json_object *stack, bool colour, struct text *out)
 	}
 }
 
-void render_record(struct json_object *record, bool colour, struct text *out)
+void record_to_text(struct json_object *record, bool colour, struct text *out)
 {
 	static const struct {
 		const char *type, *label, *colour;
@@ -177,7 +177,7 @@ void render_record(struct json_object *record, bool colour, struct text *out)
 	add_stack(json_child(record, "stack"), colour, out);
 }
 
-size_t render_rates_table(struct json_object *rates, size_t max, struct text *out)
+size_t rates_to_table(struct json_object *rates, size_t max, struct text *out)
 {
 	size_t lines = 1, busy = 0;
 

@@ -4,8 +4,8 @@
 #include "base/json_read.h"
 #include "base/nonblocking_writer.h"
 
-struct screen {
-	struct nonblocking_writer outlet;
+struct trace_output {
+	struct nonblocking_writer writer;
 	char *name; /* for messages */
 	bool json, colour, has_table;
 	struct json_object *rates; /* the latest, for the table */
@@ -13,10 +13,10 @@ struct screen {
 };
 
 /* `path` is NULL for standard output. The table needs a terminal that nobody else writes to. */
-int screen_open(struct screen *screen, const char *path, bool json, bool owns_terminal,
+int output_open(struct trace_output *output, const char *path, bool json, bool owns_terminal,
 		struct error *err);
-void screen_show(struct screen *screen, struct json_object *record);
-void screen_refresh(struct screen *screen);
+void output_show(struct trace_output *output, struct json_object *record);
+void output_refresh(struct trace_output *output);
 /* Takes the table away for good, and waits until the reader has all. */
-int screen_drain(struct screen *screen, struct error *err);
-void screen_close(struct screen *screen);
+int output_drain(struct trace_output *output, struct error *err);
+void output_close(struct trace_output *output);
