@@ -45,14 +45,21 @@ static struct engine_run engine_run_of(const struct ruleset *rules, struct live 
 				    .sink = live_sink(live) };
 }
 
-static struct json_object *summarise(const struct session *session, const struct ruleset *rules)
+static struct trace_totals totals_of(const struct session *session, const struct ruleset *rules)
 {
 	const struct engine *recorder = session->recorder ? session->recorder : session->engine;
-	struct json_object *summary = engine_summary_json(session->engine, rules);
 
-	json_put_string(summary, "recorder", recorder->name);
-	json_put_u64(summary, "lost", engine_losses(recorder).lost);
-	return summary;
+	return (struct trace_totals){
+		.fired = engine_fired_total(session->engine, rules),
+		.lost = engine_losses(recorder).lost,
+		.recorder = recorder->name,
+		.event_log_summary = engine_summary_json(session->engine, rules),
+	};
+}
+
+static void totals_free(struct trace_totals *totals)
+{
+	json_object_put(totals->event_log_summary);
 }
 
 static uint64_t tick_command(void *context)
@@ -91,13 +98,13 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	live_start(live, session.engine->stats, NULL);
 	session.loop.ticker = (struct ticker){ tick_command, &state };
 	bool ran = session_run(&session, settings->argv.items, err) == 0;
-	struct json_object *summary = summarise(&session, rules);
+	AUTO(totals_free) struct trace_totals totals = totals_of(&session, rules);
 	int status = wait_status_code(session.wait_status);
 
 	if (!ran)
 		message_error(err);
-	json_put_int(summary, "status", status);
-	if (live_finish(live, &(struct target_exit){ true, session.wait_status }, summary, err) < 0)
+	totals.status = status;
+	if (live_finish(live, &(struct target_exit){ true, session.wait_status }, &totals, err) < 0)
 		return -1;
 	if (ran)
 		engine_summary_warn(session.engine, rules);
@@ -143,21 +150,21 @@ static int trace_attached(const struct settings *settings, struct ruleset *rules
 	session->loop.ticker = (struct ticker){ tick_attached, &state };
 
 	enum attach_end end = attach_wait_and_report(&attachment, settings->duration);
-	struct target_exit target_exit = { .ended = end == END_EXITED || end == END_RECREATED,
+	struct target_exit target_exit = { .exited = end == END_EXITED || end == END_RECREATED,
 					   .wait_status = -1 };
 
 	attach_disarm(&attachment);
 	session_flush(session);
 	live_faults_ended(live, attach_end_name(end));
-	if (!target_exit.ended)
-		target_exit.ended = !await_recovery(&attachment, live, settings->recovery);
+	if (!target_exit.exited)
+		target_exit.exited = !await_recovery(&attachment, live, settings->recovery);
 	attach_detach(&attachment);
 	session_flush(session);
 
-	struct json_object *summary = summarise(session, rules);
+	AUTO(totals_free) struct trace_totals totals = totals_of(session, rules);
 
-	json_put_string(summary, "ended", attach_end_name(end));
-	if (live_finish(live, &target_exit, summary, err) < 0)
+	totals.ended = attach_end_name(end);
+	if (live_finish(live, &target_exit, &totals, err) < 0)
 		return -1;
 	engine_summary_warn(session->engine, rules);
 	return 0;

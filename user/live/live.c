@@ -1,10 +1,9 @@
 #include "live/live.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "base/map.h"
 #include "live/output.h"
-#include "live/rates.h"
+#include "live/throttle.h"
 #include "observe/aftermath.h"
 #include "stack/symbols.h"
 
@@ -14,122 +13,77 @@
 
 #define TICK (50 * MILLISECOND)
 #define AFTERMATH_WINDOW SECOND
-#define MAX_FAULTS_PER_SECOND 10 /* as many as a person can read */
-#define MAX_SIMILAR_PER_SECOND 3
 #define MAX_STACKS 4096
 
 struct live {
 	struct trace_output output;
+	struct throttle throttle; /* for text output only */
 	struct sf_stats *stats;
 	struct aftermath *aftermath;
 	struct symbols *symbols;
 	struct recovery recovery;
 	struct counter_snapshot first, previous, latest;
-	uint64_t next_tick_ns, flush_after_ns;
+	uint64_t next_tick_ns;
+	uint64_t flush_after_ns; /* no aftermath window ends before this time */
 
-	uint64_t faults, latest_fault_ns;
-	struct json_object *fault; /* the record of the fault at hand, if it is shown */
-	struct json_object *outcomes;
-	struct map stacks; /* the fault that each was first shown with */
-
-	/* In this second. */
-	uint64_t shown, hidden;
-	struct map kinds; /* how often each kind of fault or error came */
+	uint64_t faults; /* the count, which is also the id of the latest fault */
+	uint64_t latest_fault_ns;
+	bool latest_fault_shown;
+	struct outcome_counts outcomes;
+	struct map
+		stacks; /* from a stack's id to the id of the first fault shown with that stack */
 };
 
-static void put_time(const struct live *live, struct json_object *record)
+/* Shows a record with the current time. */
+static void show_now(struct live *live, struct trace_record record)
 {
-	json_put_real(record, "time", clock_seconds(clock_now() - live->first.time_ns), 6);
+	record.time_ns = clock_now() - live->first.time_ns;
+	output_show(&live->output, &record);
 }
 
-static struct json_object *new_record(const struct live *live, const char *type)
+static void show_event(struct live *live, enum trace_record_type type, const struct event *event)
 {
-	struct json_object *record = json_new_object();
+	const struct trace_record record = { .type = type,
+					     .time_ns = event->time_ns - live->first.time_ns,
+					     .event = event };
 
-	json_put_string(record, "type", type);
-	put_time(live, record);
-	return record;
+	output_show(&live->output, &record);
 }
 
-static void show(struct live *live, struct json_object *record)
+static void show_fault(struct live *live, const struct event *event)
 {
-	output_show(&live->output, record);
-	json_object_put(record);
-}
+	const struct stack *stack = event->stack && event->stack->depth ? event->stack : NULL;
+	AUTO(backtrace_free) struct backtrace backtrace = { 0 };
+	struct trace_record record = { .type = TRACE_FAULT,
+				       .time_ns = event->time_ns - live->first.time_ns,
+				       .fault = { .id = live->faults, .event = event } };
 
-static struct json_object *record_of(const struct live *live, const struct event *event)
-{
-	struct json_object *record = event_to_json(event, live->first.time_ns);
-	int arg = event->fd_kind ? syscall_find_arg(event->call, "fd") : -1;
-
-	if (arg >= 0)
-		json_put_int(record, "descriptor", (int)event->args[arg]);
-	return record;
-}
-
-static void put_stack(struct live *live, struct json_object *record, const struct stack *stack)
-{
-	uintptr_t earlier = (uintptr_t)map_get(&live->stacks, stack->id);
-
-	if (earlier) {
-		json_put_u64(record, "stack_as", earlier);
-		return;
+	if (stack)
+		record.fault.same_stack_as = (uintptr_t)map_get(&live->stacks, stack->id);
+	if (stack && !record.fault.same_stack_as) {
+		backtrace = symbolize_frames(live->symbols, stack->frames, stack->depth);
+		record.fault.backtrace = &backtrace;
+		if (!live->output.json && live->stacks.count < MAX_STACKS)
+			map_put(&live->stacks, stack->id, (void *)(uintptr_t)live->faults);
 	}
-	AUTO(backtrace_free)
-	struct backtrace frames = symbolize_frames(live->symbols, stack->frames, stack->depth);
-
-	json_put(record, "stack", codec_encode(&backtrace_codec, &frames));
-	if (!live->output.json && live->stacks.count < MAX_STACKS)
-		map_put(&live->stacks, stack->id, (void *)(uintptr_t)live->faults);
-}
-
-/* Counts the key for this second, and returns how often it came before. */
-static uintptr_t count_kind(struct live *live, uint64_t key)
-{
-	uintptr_t earlier = (uintptr_t)map_get(&live->kinds, key);
-
-	map_put(&live->kinds, key, (void *)(earlier + 1));
-	return earlier;
-}
-
-static bool has_room_for(struct live *live, const struct event *fault)
-{
-	uint64_t kind = hash_number(HASH_START, fault->stack ? fault->stack->id : 0);
-
-	kind = hash_string(hash_string(kind, fault->rule->text), fault->path ? fault->path : "");
-	return live->shown < MAX_FAULTS_PER_SECOND &&
-	       count_kind(live, kind) < MAX_SIMILAR_PER_SECOND;
+	output_show(&live->output, &record);
 }
 
 static void take_fault(struct live *live, const struct event *event)
 {
-	json_object_put(TAKE(live->fault));
 	live->faults++;
 	live->latest_fault_ns = event->time_ns;
-	if (!live->output.json && !has_room_for(live, event)) {
-		live->hidden++;
+	live->latest_fault_shown =
+		live->output.json || throttle_allow_fault(&live->throttle, event);
+	if (!live->latest_fault_shown)
 		return;
-	}
-	live->shown++;
-	live->fault = record_of(live, event);
-	json_put_u64(live->fault, "id", live->faults);
-	if (event->stack && event->stack->depth)
-		put_stack(live, live->fault, event->stack);
-	output_show(&live->output, live->fault);
-	/* Reading a large program's symbols takes long, and under ptrace its thread stood still. */
+	show_fault(live, event);
+	/*
+	 * Loading a large program's symbols is slow, and under ptrace the thread was stopped
+	 * meanwhile. Give the thread a full window from now.
+	 */
 	if (clock_now() > event->time_ns + 2 * TICK)
 		live->flush_after_ns = clock_now() + AFTERMATH_WINDOW;
-}
-
-/* Each second, a person is shown a few different files for each call and errno. */
-static void take_error(struct live *live, const struct event *event)
-{
-	uint64_t kind = hash_number(hash_string(HASH_START, event->call->name), event->result);
-	const char *operand = event->address ? event->address : event->path;
-
-	if (live->output.json || (!count_kind(live, hash_string(kind, operand ? operand : "")) &&
-				  count_kind(live, kind) < MAX_SIMILAR_PER_SECOND))
-		show(live, record_of(live, event));
 }
 
 static bool is_crash(int wait_status)
@@ -147,7 +101,8 @@ static void take(void *context, const struct event *event)
 	if (!live->stats || event->time_ns < live->first.time_ns || event->type == EVENT_SIGNAL)
 		return;
 	if (event->type == EVENT_ERROR) {
-		take_error(live, event);
+		if (live->output.json || throttle_allow_error(&live->throttle, event))
+			show_event(live, TRACE_ERROR, event);
 		return;
 	}
 	if (event->type == EVENT_FAULT)
@@ -158,42 +113,58 @@ static void take(void *context, const struct event *event)
 	live->recovery.crashes +=
 		live->faults && event->type == EVENT_EXIT && is_crash(event->wait_status);
 	if (!event->call)
-		show(live, record_of(live, event));
+		show_event(live, TRACE_PROCESS, event);
 }
 
-static void *identify_fault(void *context, UNUSED const struct event *fault)
+/* Returns a new struct fault_ref for the latest fault, or NULL if that fault was not shown. */
+static void *identify_fault(void *context, const struct event *event)
 {
-	return json_object_get(((struct live *)context)->fault);
+	const struct live *live = context;
+
+	if (!live->latest_fault_shown)
+		return NULL;
+	struct fault_ref *fault = NEW(struct fault_ref);
+
+	*fault = (struct fault_ref){
+		.id = live->faults,
+		.call = event->call,
+		.error = event->rule->result_kind == RESULT_ERROR ? (int)-event->rule->result : 0,
+		.path = copy_or_null(event->path),
+		.pid = event->pid,
+		.tid = event->tid,
+	};
+	return fault;
 }
 
-static void free_fault(void *id)
+static void free_fault_ref(void *id)
 {
-	json_object_put(id);
+	struct fault_ref *fault = id;
+
+	if (fault)
+		free(fault->path);
+	free(fault);
+}
+
+static void count_outcome(struct outcome_counts *outcomes, const char *outcome)
+{
+	VEC_EACH(item, &outcomes->counts) {
+		if (strcmp(item->outcome, outcome) == 0) {
+			item->count++;
+			return;
+		}
+	}
+	*VEC_ADD(&outcomes->counts) = (struct outcome_count){ xstrdup(outcome), 1 };
 }
 
 static void report_aftermath(void *context, UNUSED pid_t tid, void *id,
 			     struct aftermath_summary *summary)
 {
-	struct json_object *fault = id;
-	AUTO_JSON struct json_object *encoded = codec_encode(&aftermath_summary_codec, summary);
-	static const char *const repeated[] = { "syscall", "errno", "path", "pid", "tid" };
 	struct live *live = context;
-	const char *outcome = json_text(encoded, "outcome");
 
-	json_put_u64(live->outcomes, outcome, json_number(live->outcomes, outcome) + 1);
-	if (!fault)
-		return;
-	struct json_object *record = new_record(live, "aftermath");
-
-	json_put_u64(record, "fault", json_number(fault, "id"));
-	for (size_t i = 0; i < COUNT_OF(repeated); i++)
-		if (json_child(fault, repeated[i]))
-			json_put(record, repeated[i],
-				 json_object_get(json_child(fault, repeated[i])));
-	json_object_object_foreach(encoded, key, value) {
-		json_put(record, key, json_object_get(value));
-	}
-	show(live, record);
+	count_outcome(&live->outcomes, summary->outcome);
+	if (id)
+		show_now(live, (struct trace_record){ .type = TRACE_AFTERMATH,
+						      .aftermath = { id, summary } });
 }
 
 static bool is_busy(void *context, pid_t tid)
@@ -207,11 +178,13 @@ static bool is_busy(void *context, pid_t tid)
 int live_open(const struct live_settings *settings, struct live **out, struct error *err)
 {
 	struct live *live = *out = NEW(struct live);
-	const struct aftermath_sink sink = { report_aftermath, identify_fault, is_busy, live,
-					     free_fault };
+	const struct aftermath_sink sink = { .report = report_aftermath,
+					     .identify = identify_fault,
+					     .is_busy = is_busy,
+					     .context = live,
+					     .free_id = free_fault_ref };
 
 	live->aftermath = aftermath_new(sink, AFTERMATH_WINDOW);
-	live->outcomes = json_new_object();
 	live->recovery.rules = settings->rules;
 	return output_open(&live->output, settings->path, settings->json, settings->owns_terminal,
 			   err);
@@ -237,26 +210,24 @@ void live_start(struct live *live, struct sf_stats *stats, const char *root)
 
 static void end_second(struct live *live)
 {
-	if (live->hidden) {
-		struct json_object *hidden = new_record(live, "hidden");
+	uint64_t hidden = live->throttle.hidden_faults;
 
-		json_put_u64(hidden, "faults", live->hidden);
-		show(live, hidden);
-	}
-	live->shown = live->hidden = 0;
-	map_free(&live->kinds, NULL);
+	if (hidden)
+		show_now(live,
+			 (struct trace_record){ .type = TRACE_HIDDEN, .hidden_faults = hidden });
+	throttle_reset(&live->throttle);
+	/* Renews the engine's quota of error samples. */
 	memset(live->stats->samples, 0, sizeof(live->stats->samples));
 	counter_snapshot_take(&live->latest, live->stats);
 }
 
 static void show_rates(struct live *live)
 {
-	struct json_object *record = new_record(live, "rates");
+	AUTO(call_rates_free)
+	struct call_rates calls = call_rates_between(&live->previous, &live->latest);
+	const struct trace_rates rates = { live->latest.time_ns - live->previous.time_ns, &calls };
 
-	json_put_real(record, "seconds",
-		      clock_seconds(live->latest.time_ns - live->previous.time_ns), 3);
-	json_put(record, "calls", rates_between(&live->previous, &live->latest));
-	show(live, record);
+	show_now(live, (struct trace_record){ .type = TRACE_RATES, .rates = rates });
 	live->previous = live->latest;
 }
 
@@ -266,7 +237,7 @@ uint64_t live_tick(struct live *live)
 
 	if (now < live->next_tick_ns)
 		return live->next_tick_ns;
-	live->stats->stacks = 0;
+	live->stats->stacks = 0; /* renews the engine's quota of stacks */
 	if (now >= live->flush_after_ns)
 		aftermath_flush(live->aftermath, now);
 	if (now - live->previous.time_ns >= SECOND) {
@@ -282,58 +253,66 @@ bool live_has_reader(const struct live *live)
 	return !live->output.writer.error;
 }
 
-void live_faults_ended(struct live *live, const char *why)
+void live_faults_ended(struct live *live, const char *reason)
 {
-	if (!live->recovery.rules->rules.count)
-		return;
-	struct json_object *record = new_record(live, "faults_ended");
-
-	json_put_string(record, "ended", why);
-	show(live, record);
+	if (live->recovery.rules->rules.count)
+		show_now(live,
+			 (struct trace_record){ .type = TRACE_FAULTS_ENDED, .end_reason = reason });
 }
 
 bool live_has_seen_enough(const struct live *live)
 {
+	uint64_t window_end = MAX(live->latest_fault_ns + AFTERMATH_WINDOW, live->flush_after_ns);
+
 	return !live->faults ||
-	       (clock_now() > MAX(live->latest_fault_ns + AFTERMATH_WINDOW, live->flush_after_ns) +
-				      2 * TICK &&
-		recovery_is_complete(&live->recovery));
+	       (clock_now() > window_end + 2 * TICK && recovery_is_complete(&live->recovery));
 }
 
-int live_finish(struct live *live, const struct target_exit *target, struct json_object *summary,
-		struct error *err)
+static void show_recovery(struct live *live, const struct target_exit *target)
 {
-	AUTO_JSON struct json_object *last = summary;
+	AUTO(recovery_result_free)
+	struct recovery_result result = recovery_assess(&live->recovery, target);
 
+	show_now(live, (struct trace_record){ .type = TRACE_RECOVERY, .recovery = &result });
+}
+
+static void show_summary(struct live *live, const struct trace_totals *totals)
+{
+	AUTO(call_rates_free)
+	struct call_rates calls = call_rates_between(&live->first, &live->latest);
+	const struct trace_summary summary = { .totals = totals,
+					       .dropped = live->output.writer.dropped,
+					       .outcomes = &live->outcomes,
+					       .calls = &calls };
+
+	show_now(live, (struct trace_record){ .type = TRACE_SUMMARY, .summary = summary });
+}
+
+int live_finish(struct live *live, const struct target_exit *target,
+		const struct trace_totals *totals, struct error *err)
+{
 	aftermath_flush(live->aftermath, NEVER);
 	end_second(live);
 	if (live->output.json)
 		show_rates(live);
-	/* First, so that the last records find room. */
+	/* Empty the buffer first, so that the last records are not dropped. */
 	if (output_drain(&live->output, err) < 0)
 		return -1;
-	if (live->faults) {
-		struct json_object *record = new_record(live, "recovery");
-
-		recovery_assess(&live->recovery, target, record);
-		show(live, record);
-	}
-	put_time(live, last);
-	json_put_u64(last, "dropped", live->output.writer.dropped);
-	json_put(last, "outcomes", json_object_get(live->outcomes));
-	json_put(last, "calls", rates_between(&live->first, &live->latest));
-	output_show(&live->output, last);
+	if (live->faults)
+		show_recovery(live, target);
+	show_summary(live, totals);
 	return output_drain(&live->output, err);
 }
 
 void live_free(struct live *live)
 {
 	output_close(&live->output);
+	throttle_reset(&live->throttle);
 	aftermath_free(live->aftermath);
 	symbols_free_at(&live->symbols);
-	json_object_put(live->fault);
-	json_object_put(live->outcomes);
+	VEC_EACH(item, &live->outcomes.counts)
+		free(item->outcome);
+	VEC_FREE(&live->outcomes.counts);
 	map_free(&live->stacks, NULL);
-	map_free(&live->kinds, NULL);
 	free(live);
 }

@@ -1,12 +1,12 @@
-/* Turns an engine's events and watch into the records of a trace; see schemas/trace.schema.json. */
+/* The live view of `sysfault trace`: turns an engine's events and statistics into records. */
 #pragma once
 
-#include "live/recovery.h"
-#include "model/event.h"
+#include "live/record.h"
 
 struct live_settings {
 	const char *path; /* NULL for standard output */
-	bool json, owns_terminal;
+	bool json;
+	bool owns_terminal; /* no other process writes to the terminal */
 	const struct ruleset *rules;
 };
 
@@ -14,17 +14,21 @@ struct live;
 
 int live_open(const struct live_settings *settings, struct live **out, struct error *err);
 struct event_sink live_sink(struct live *live);
-/* The target's files lie under `root`, which may be NULL. Until now, events are dropped. */
+/*
+ * Starts the trace; earlier events are dropped. `root` is the target's root directory, and may be
+ * NULL.
+ */
 void live_start(struct live *live, struct sf_stats *stats, const char *root);
-/* Does what is due, and returns when to call it again. */
+/* Does the periodic work that is due, and returns the time of the next tick. */
 uint64_t live_tick(struct live *live);
+/* False once a write has failed, such as to a closed pipe. */
 bool live_has_reader(const struct live *live);
 
-void live_faults_ended(struct live *live, const char *why);
-/* Whether the last fault's story is told, and waiting longer for recovery would add nothing. */
+void live_faults_ended(struct live *live, const char *reason);
+/* Whether the last fault's aftermath is reported, and waiting for recovery would add nothing. */
 bool live_has_seen_enough(const struct live *live);
-/* Tells the rest, and last the summary, which it frees. */
-int live_finish(struct live *live, const struct target_exit *target, struct json_object *summary,
-		struct error *err);
+/* Writes the pending records and then the summary, and blocks until the output is written. */
+int live_finish(struct live *live, const struct target_exit *target,
+		const struct trace_totals *totals, struct error *err);
 void live_free(struct live *live);
 DEFINE_AUTO(struct live *, live_free)

@@ -1,7 +1,7 @@
 #include "live/output.h"
 
 #include "base/file.h"
-#include "base/json_write.h"
+#include "live/record_json.h"
 #include "live/record_text.h"
 
 #include <sys/ioctl.h>
@@ -36,18 +36,19 @@ static void erase_table(struct trace_output *output)
 	output->table_lines = 0;
 }
 
-void output_show(struct trace_output *output, struct json_object *record)
+void output_show(struct trace_output *output, const struct trace_record *record)
 {
 	AUTO(text_free) struct text lines = { 0 };
 
-	if (output->has_table && strcmp(json_text(record, "type"), "rates") == 0) {
-		json_object_put(output->rates);
-		output->rates = json_object_get(json_child(record, "calls"));
+	if (output->has_table && record->type == TRACE_RATES) {
+		call_rates_free(&output->rates);
+		output->rates = call_rates_copy(record->rates.calls);
+		output->has_rates = true;
 		erase_table(output);
 		return;
 	}
 	if (output->json)
-		text_format(&lines, "%s\n", json_line(record));
+		record_to_json(record, &lines);
 	else
 		record_to_text(record, output->colour, &lines);
 	if (!lines.length)
@@ -56,7 +57,7 @@ void output_show(struct trace_output *output, struct json_object *record)
 	nonblocking_writer_add(&output->writer, lines.bytes);
 }
 
-/* A table that wrapped or scrolled could not be wiped. 0 if it has no room. */
+/* Returns 0 if the terminal is too small: a table that wraps or scrolls cannot be erased. */
 static size_t max_table_lines(const struct trace_output *output)
 {
 	struct winsize size = { 0 };
@@ -70,23 +71,23 @@ static size_t max_table_lines(const struct trace_output *output)
 void output_refresh(struct trace_output *output)
 {
 	nonblocking_writer_flush(&output->writer, false);
-	if (!output->rates || output->table_lines || output->writer.waiting.length)
+	if (!output->has_rates || output->table_lines || output->writer.waiting.length)
 		return;
-	size_t capacity = max_table_lines(output);
+	size_t max_lines = max_table_lines(output);
 
-	if (capacity)
+	if (max_lines)
 		output->table_lines =
-			rates_to_table(output->rates, capacity, &output->writer.waiting);
+			rates_to_table(&output->rates, max_lines, &output->writer.waiting);
 	nonblocking_writer_flush(&output->writer, false);
 }
 
 int output_drain(struct trace_output *output, struct error *err)
 {
 	erase_table(output);
-	json_object_put(TAKE(output->rates));
+	output->has_rates = false;
 	nonblocking_writer_flush(&output->writer, true);
 	errno = output->writer.error;
-	/* A reader such as head leaves when it has seen enough. */
+	/* EPIPE is not an error: a reader such as head closes the pipe early. */
 	return errno && errno != EPIPE
 		       ? error_sys(err, "cannot write the trace to %s", output->name)
 		       : 0;
@@ -96,6 +97,6 @@ void output_close(struct trace_output *output)
 {
 	fd_close(&output->writer.fd);
 	text_free(&output->writer.waiting);
-	json_object_put(output->rates);
+	call_rates_free(&output->rates);
 	free(output->name);
 }

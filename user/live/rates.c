@@ -1,7 +1,6 @@
 #include "live/rates.h"
 
 #include "base/clock.h"
-#include "engine/compile.h"
 
 void counter_snapshot_take(struct counter_snapshot *snapshot, const struct sf_stats *stats)
 {
@@ -9,48 +8,61 @@ void counter_snapshot_take(struct counter_snapshot *snapshot, const struct sf_st
 	snapshot->time_ns = clock_now();
 	for (size_t stripe = 0; stripe < SF_STRIPES; stripe++)
 		for (size_t call = 0; call < SF_MAX_CALLS; call++)
-			for (size_t class = 0; class < SF_RESULT_CLASSES; class ++)
-				snapshot->counts[call][class] += stats->counts[stripe][call][class];
+			for (size_t i = 0; i < SF_RESULT_CLASSES; i++)
+				snapshot->counts[call][i] += stats->counts[stripe][call][i];
 }
 
 static int compare_rates(const void *left, const void *right)
 {
-	struct json_object *a = *(struct json_object *const *)left;
-	struct json_object *b = *(struct json_object *const *)right;
-	uint64_t first = json_number(a, "calls"), second = json_number(b, "calls");
+	const struct call_rate *a = left, *b = right;
 
-	if (first == second)
-		return strcmp(json_text(a, "syscall"), json_text(b, "syscall"));
-	return first < second ? 1 : -1;
+	if (a->calls == b->calls)
+		return strcmp(a->call->name, b->call->name);
+	return a->calls < b->calls ? 1 : -1;
 }
 
-struct json_object *rates_between(const struct counter_snapshot *before,
-				  const struct counter_snapshot *after)
+struct call_rates call_rates_between(const struct counter_snapshot *before,
+				     const struct counter_snapshot *after)
 {
-	struct json_object *rates = json_new_array();
+	struct call_rates calls = { 0 };
 	double seconds = clock_seconds(after->time_ns - before->time_ns + 1);
 
-	for (unsigned index = 0; index < SF_MAX_CALLS; index++) {
+	/* `index` is an SF_CALL_INDEX. */
+	for (unsigned index = 0; index < ABI_COUNT * SF_NUMBERS; index++) {
+		enum abi abi = index / SF_NUMBERS;
 		uint64_t counts[SF_RESULT_CLASSES], total = 0;
 
 		for (size_t i = 0; i < SF_RESULT_CLASSES; i++)
 			total += counts[i] = after->counts[index][i] - before->counts[index][i];
-		const struct syscall *call = total ? compile_call_at(index) : NULL;
+		const struct syscall *call =
+			total ? syscall_numbered(abi, index % SF_NUMBERS) : NULL;
 
 		if (!call)
 			continue;
-		struct json_object *rate = json_append(rates, json_new_object());
-
-		json_put_string(rate, "syscall", call->name);
-		if (index / SF_NUMBERS != ABI_64)
-			json_put_string(rate, "abi", abi_name(index / SF_NUMBERS));
-		json_put_u64(rate, "calls", total);
-		json_put_real(rate, "per_second", (double)total / seconds, 1);
-		json_put_u64(rate, "errors", counts[SF_RESULT_ERROR]);
-		json_put_u64(rate, "waits", counts[SF_RESULT_WAIT]);
-		json_put_u64(rate, "faults", counts[SF_RESULT_FAULT]);
+		*VEC_ADD(&calls.rates) = (struct call_rate){
+			.call = call,
+			.abi = abi,
+			.calls = total,
+			.errors = counts[SF_RESULT_ERROR],
+			.waits = counts[SF_RESULT_WAIT],
+			.faults = counts[SF_RESULT_FAULT],
+			.per_second = (double)total / seconds,
+		};
 	}
-	if (json_count(rates))
-		json_object_array_sort(rates, compare_rates);
-	return rates;
+	VEC_SORT(&calls.rates, compare_rates);
+	return calls;
+}
+
+struct call_rates call_rates_copy(const struct call_rates *calls)
+{
+	struct call_rates copy = { 0 };
+
+	VEC_EACH(rate, &calls->rates)
+		*VEC_ADD(&copy.rates) = *rate;
+	return copy;
+}
+
+void call_rates_free(struct call_rates *calls)
+{
+	VEC_FREE(&calls->rates);
 }

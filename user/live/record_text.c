@@ -1,9 +1,11 @@
 #include "live/record_text.h"
 
+#include "base/clock.h"
 #include "base/quote.h"
-#include "model/backtrace.h"
+#include "syscall/names.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #define MAX_FRAMES 10
 #define MAX_RATES 6
@@ -16,183 +18,197 @@
 #define CYAN "\033[36m"
 #define FAINT "\033[2m"
 
-static double real_of(struct json_object *record, const char *key)
-{
-	return json_object_get_double(json_child(record, key));
-}
+static const struct {
+	const char *label, *colour;
+} styles[] = {
+	[TRACE_FAULT] = { "fault", RED },	 [TRACE_ERROR] = { "error", YELLOW },
+	[TRACE_PROCESS] = { "exit", RED },	 [TRACE_AFTERMATH] = { "then", CYAN },
+	[TRACE_RATES] = { "rates", FAINT },	 [TRACE_HIDDEN] = { "fault", RED },
+	[TRACE_FAULTS_ENDED] = { "end", GREEN }, [TRACE_RECOVERY] = { "recovery", CYAN },
+	[TRACE_SUMMARY] = { "total", PLAIN },
+};
 
-static void add_process(struct json_object *record, struct text *line)
+static const char *const recovery_states[] = {
+	[RECOVERY_UNKNOWN] = "unknown",
+	[RECOVERY_RECOVERED] = "recovered",
+	[RECOVERY_NOT_RECOVERED] = "not recovered",
+};
+
+static void add_thread(const struct event *event, struct text *line)
 {
-	text_format(line, "%s %" PRIu64, json_text(record, "comm"), json_number(record, "tid"));
-	if (json_child(record, "ns_tid"))
-		text_format(line, " (%" PRIu64 " inside)", json_number(record, "ns_tid"));
+	text_format(line, "%s %d", or_empty(event->comm), event->tid);
+	if (event->inner_tid != event->tid)
+		text_format(line, " (%d inside)", event->inner_tid);
 	text_add(line, ": ");
 }
 
-static void add_call(struct json_object *record, struct text *line)
+static void add_call(const struct event *event, struct text *line)
 {
-	static const struct {
-		const char *key, *words;
-	} effects[] = { { "errno", " = " },
-			{ "retval", " = " },
-			{ "signal", " with " },
-			{ "short", " cut to a length of " },
-			{ "delay", " delayed, in seconds, by " } };
-	const char *operand = json_text(record, json_child(record, "address") ? "address" : "path");
+	const char *operand = event->address ? event->address : or_empty(event->path);
+	const char *fd_kind = fd_kind_name(event->fd_kind);
+	int fd = 0;
 
-	add_process(record, line);
-	text_format(line, "%s(%s", json_text(record, "syscall"), operand);
-	if (!operand[0] && json_child(record, "fd"))
-		text_format(line, "%s %" PRIu64, json_text(record, "fd"),
-			    json_number(record, "descriptor"));
+	add_thread(event, line);
+	text_format(line, "%s(%s", event->call->name, operand);
+	if (!operand[0] && fd_kind) {
+		trace_event_descriptor(event, &fd);
+		text_format(line, "%s %d", fd_kind, MAX(fd, 0));
+	}
 	text_add(line, ")");
-	for (size_t i = 0; i < COUNT_OF(effects); i++)
-		if (json_child(record, effects[i].key))
-			text_format(line, "%s%s", effects[i].words,
-				    json_object_get_string(json_child(record, effects[i].key)));
 }
 
-static void add_fault(struct json_object *record, struct text *line)
+static void add_action(const struct rule *rule, struct text *line)
 {
-	text_format(line, "#%" PRIu64 " ", json_number(record, "id"));
-	add_call(record, line);
-	if (json_child(record, "stack_as"))
-		text_format(line, ", from the same stack as #%" PRIu64,
-			    json_number(record, "stack_as"));
+	if (rule->result_kind == RESULT_ERROR)
+		text_format(line, " = %s", errno_label((int)-rule->result).text);
+	if (rule->result_kind == RESULT_VALUE)
+		text_format(line, " = %" PRIu64, (uint64_t)rule->result);
+	if (rule->signal)
+		text_format(line, " with %s", signal_label(rule->signal).text);
+	if (rule->short_length)
+		text_format(line, " cut to a length of %" PRIu64, rule->short_length);
+	if (rule->delayed)
+		text_format(line, " delayed, in seconds, by %.9f",
+			    clock_seconds(rule->delay_ns[AT_ENTRY] + rule->delay_ns[AT_EXIT]));
 }
 
-static void add_aftermath(struct json_object *record, struct text *line)
+static void add_fault(const struct trace_fault *fault, struct text *line)
 {
-	text_format(line, "#%" PRIu64 " %s", json_number(record, "fault"),
-		    json_text(record, "summary"));
+	text_format(line, "#%" PRIu64 " ", fault->id);
+	add_call(fault->event, line);
+	add_action(fault->event->rule, line);
+	if (fault->same_stack_as)
+		text_format(line, ", from the same stack as #%" PRIu64, fault->same_stack_as);
 }
 
-static void add_exit(struct json_object *record, struct text *line)
+static void add_error(const struct event *event, struct text *line)
 {
-	if (!json_number(record, "status"))
+	int error = errno_of_result(event->result);
+
+	add_call(event, line);
+	if (event->returned && error)
+		text_format(line, " = %s", errno_label(error).text);
+}
+
+static void add_exit(const struct event *event, struct text *line)
+{
+	if (event->type != EVENT_EXIT || !wait_status_code(event->wait_status))
 		return;
-	add_process(record, line);
-	if (json_child(record, "signal"))
-		text_format(line, "killed by %s", json_text(record, "signal"));
-	else
-		text_format(line, "exit status %" PRIu64, json_number(record, "status"));
+	AUTO_FREE char *status = wait_status_text(event->wait_status);
+
+	add_thread(event, line);
+	text_add(line, status);
 }
 
-static void add_counts(struct json_object *rates, bool per_second, struct text *line)
+static void add_counts(const struct call_rates *calls, bool per_second, struct text *line)
 {
-	for (size_t i = 0; i < json_count(rates); i++) {
-		struct json_object *rate = json_at(rates, i);
-		uint64_t errors = json_number(rate, "errors"), faults = json_number(rate, "faults");
+	for (size_t i = 0; i < calls->rates.count; i++) {
+		const struct call_rate *rate = &calls->rates.items[i];
 
-		if (i >= MAX_RATES && !errors && !faults)
+		if (i >= MAX_RATES && !rate->errors && !rate->faults)
 			continue;
-		text_format(line, "%s%s %.0f%s", i ? ", " : "", json_text(rate, "syscall"),
-			    real_of(rate, per_second ? "per_second" : "calls"),
-			    per_second ? "/s" : "");
-		if (errors)
-			text_format(line, " (%" PRIu64 " error%s)", errors, plural(errors));
-		if (faults)
-			text_format(line, " (%" PRIu64 " fault%s)", faults, plural(faults));
+		text_format(line, "%s%s ", i ? ", " : "", rate->call->name);
+		if (per_second)
+			text_format(line, "%.0f/s", rate->per_second);
+		else
+			text_format(line, "%" PRIu64, rate->calls);
+		if (rate->errors)
+			text_format(line, " (%" PRIu64 " error%s)", rate->errors,
+				    plural(rate->errors));
+		if (rate->faults)
+			text_format(line, " (%" PRIu64 " fault%s)", rate->faults,
+				    plural(rate->faults));
 	}
 }
 
-static void add_rates(struct json_object *record, struct text *line)
+static void add_summary(const struct trace_summary *summary, struct text *line)
 {
-	add_counts(json_child(record, "calls"), true, line);
-}
-
-static void add_hidden(struct json_object *record, struct text *line)
-{
-	uint64_t faults = json_number(record, "faults");
-
-	text_format(line, "%" PRIu64 " more fault%s; --json shows each", faults, plural(faults));
-}
-
-static void add_end(struct json_object *record, struct text *line)
-{
-	text_format(line, "the faults have ended (%s)", json_text(record, "ended"));
-}
-
-static void add_recovery(struct json_object *record, struct text *line)
-{
-	const char *state = json_text(record, "state");
-
-	text_format(line, "%s: %s", strcmp(state, "not_recovered") == 0 ? "not recovered" : state,
-		    json_text(record, "why"));
-}
-
-static void add_summary(struct json_object *record, struct text *line)
-{
-	uint64_t fired = json_number(record, "fired");
-	uint64_t unseen = json_number(record, "lost") + json_number(record, "dropped");
+	uint64_t fired = summary->totals->fired, lost = summary->totals->lost + summary->dropped;
 
 	text_format(line, "%" PRIu64 " fault%s", fired, plural(fired));
-	if (unseen)
-		text_format(line, ", %" PRIu64 " event%s lost", unseen, plural(unseen));
-	if (json_count(json_child(record, "calls")))
+	if (lost)
+		text_format(line, ", %" PRIu64 " event%s lost", lost, plural(lost));
+	if (summary->calls->rates.count)
 		text_add(line, "; calls: ");
-	add_counts(json_child(record, "calls"), false, line);
+	add_counts(summary->calls, false, line);
 }
 
-static void add_stack(struct json_object *stack, bool colour, struct text *out)
+static void add_message(const struct trace_record *record, struct text *line)
 {
-	for (size_t i = 0; i < json_count(stack) && i < MAX_FRAMES; i++) {
-		AUTO_FREE char *frame = json_frame_text(stack, i);
+	switch (record->type) {
+	case TRACE_FAULT:
+		add_fault(&record->fault, line);
+		break;
+	case TRACE_ERROR:
+		add_error(record->event, line);
+		break;
+	case TRACE_PROCESS:
+		add_exit(record->event, line);
+		break;
+	case TRACE_AFTERMATH:
+		text_format(line, "#%" PRIu64 " %s", record->aftermath.fault->id,
+			    record->aftermath.summary->text);
+		break;
+	case TRACE_RATES:
+		add_counts(record->rates.calls, true, line);
+		break;
+	case TRACE_HIDDEN:
+		text_format(line, "%" PRIu64 " more fault%s; --json shows each",
+			    record->hidden_faults, plural(record->hidden_faults));
+		break;
+	case TRACE_FAULTS_ENDED:
+		text_format(line, "the faults have ended (%s)", record->end_reason);
+		break;
+	case TRACE_RECOVERY:
+		text_format(line, "%s: %s", recovery_states[record->recovery->state],
+			    text_string(&record->recovery->reason));
+		break;
+	case TRACE_SUMMARY:
+		add_summary(&record->summary, line);
+		break;
+	}
+}
+
+static void add_backtrace(const struct backtrace *backtrace, bool colour, struct text *out)
+{
+	for (size_t i = 0; i < backtrace->frames.count && i < MAX_FRAMES; i++) {
+		AUTO_FREE char *frame = frame_text(&backtrace->frames.items[i]);
 
 		text_format(out, "%*s%sat %s%s\n", INDENT + 3, "", colour ? FAINT : "", frame,
 			    colour ? PLAIN : "");
 	}
 }
 
-void record_to_text(struct json_object *record, bool colour, struct text *out)
+void record_to_text(const struct trace_record *record, bool colour, struct text *out)
 {
-	static const struct {
-		const char *type, *label, *colour;
-		void (*add)(struct json_object *record, struct text *line);
-	} kinds[] = {
-		{ "fault", "fault", RED, add_fault },
-		{ "aftermath", "then", CYAN, add_aftermath },
-		{ "error", "error", YELLOW, add_call },
-		{ "exit", "exit", RED, add_exit },
-		{ "rates", "rates", FAINT, add_rates },
-		{ "hidden", "fault", RED, add_hidden },
-		{ "faults_ended", "end", GREEN, add_end },
-		{ "recovery", "recovery", CYAN, add_recovery },
-		{ "summary", "total", PLAIN, add_summary },
-	};
 	AUTO(text_free) struct text line = { 0 };
-	size_t at = 0;
 
-	while (at < COUNT_OF(kinds) && strcmp(kinds[at].type, json_text(record, "type")) != 0)
-		at++;
-	if (at < COUNT_OF(kinds))
-		kinds[at].add(record, &line);
+	add_message(record, &line);
 	if (!line.length)
 		return;
 	AUTO_FREE char *printable = quote_printable(line.bytes, line.length);
 
-	text_format(out, "%8.3f  %s%-8s%s %s\n", real_of(record, "time"),
-		    colour ? kinds[at].colour : "", kinds[at].label, colour ? PLAIN : "",
-		    printable);
-	add_stack(json_child(record, "stack"), colour, out);
+	text_format(out, "%8.3f  %s%-8s%s %s\n", clock_seconds(record->time_ns),
+		    colour ? styles[record->type].colour : "", styles[record->type].label,
+		    colour ? PLAIN : "", printable);
+	if (record->type == TRACE_FAULT && record->fault.backtrace)
+		add_backtrace(record->fault.backtrace, colour, out);
 }
 
-size_t rates_to_table(struct json_object *rates, size_t max, struct text *out)
+size_t rates_to_table(const struct call_rates *calls, size_t max_lines, struct text *out)
 {
-	size_t lines = 1, busy = 0;
+	size_t lines = 1, without_failures = 0;
 
 	text_format(out, "\033[7m%-24s%12s%10s%10s" PLAIN "\n", "call", "a second", "errors",
 		    "faults");
-	for (size_t i = 0; i < json_count(rates) && lines < max; i++) {
-		struct json_object *rate = json_at(rates, i);
-		uint64_t errors = json_number(rate, "errors"), faults = json_number(rate, "faults");
+	for (size_t i = 0; i < calls->rates.count && lines < max_lines; i++) {
+		const struct call_rate *rate = &calls->rates.items[i];
 
-		/* The last lines are kept for calls that went wrong, however rare. */
-		if (!errors && !faults && ++busy > MAX_RATES)
+		/* The last lines are reserved for calls with errors or faults, however rare. */
+		if (!rate->errors && !rate->faults && ++without_failures > MAX_RATES)
 			continue;
-		text_format(out, "%-24s%12.0f%10" PRIu64 "%10" PRIu64 "\n",
-			    json_text(rate, "syscall"), real_of(rate, "per_second"), errors,
-			    faults);
+		text_format(out, "%-24s%12.0f%10" PRIu64 "%10" PRIu64 "\n", rate->call->name,
+			    rate->per_second, rate->errors, rate->faults);
 		lines++;
 	}
 	return lines;

@@ -1,10 +1,12 @@
-/* The records of a trace, as text for people. */
+/* Formats the records of a trace as text. */
 #pragma once
 
-#include "base/json_read.h"
-#include "base/text.h"
+#include "live/record.h"
 
-/* Appends whole lines; none for a record that only programs care about. */
-void record_to_text(struct json_object *record, bool colour, struct text *out);
-/* The busiest calls as a table of `most` lines at most, none wider than 60. Returns how many. */
-size_t rates_to_table(struct json_object *rates, size_t max, struct text *out);
+/* Appends whole lines; none for a start, an exec, a successful exit or rates without calls. */
+void record_to_text(const struct trace_record *record, bool colour, struct text *out);
+/*
+ * Appends a table of the most frequent calls, at most `max_lines` long and 60 columns wide.
+ * Returns the number of lines.
+ */
+size_t rates_to_table(const struct call_rates *calls, size_t max_lines, struct text *out);

@@ -1,7 +1,6 @@
 #include "live/recovery.h"
 
 #include "base/process.h"
-#include "model/event.h"
 
 bool thread_is_running(pid_t tid)
 {
@@ -23,47 +22,52 @@ bool recovery_is_complete(const struct recovery *recovery)
 	return !rule_with(recovery, SF_HEALTH_FAULTED) && !rule_with(recovery, SF_HEALTH_FAILING);
 }
 
-/* Returns the state, and says why. */
-static const char *assess(const struct recovery *recovery, const struct target_exit *target,
-			  struct text *why)
+/* Returns the state, and appends the explanation to `reason`. */
+static enum recovery_state assess(const struct recovery *recovery, const struct target_exit *target,
+				  struct text *reason)
 {
 	const struct rule *failing = rule_with(recovery, SF_HEALTH_FAILING);
 	const struct rule *untried = rule_with(recovery, SF_HEALTH_FAULTED);
 
-	if (target->ended && target->wait_status) {
+	if (target->exited && target->wait_status) {
 		AUTO_FREE char *how =
 			target->wait_status < 0 ? NULL : wait_status_text(target->wait_status);
 
-		text_format(why, "the target has ended%s%s", how ? ": " : "", how ? how : "");
-		return "not_recovered";
+		text_format(reason, "the target has ended%s%s", how ? ": " : "", how ? how : "");
+		return RECOVERY_NOT_RECOVERED;
 	}
 	if (recovery->spinning_tid && thread_is_running(recovery->spinning_tid)) {
-		text_format(why, "thread %d is still spinning", recovery->spinning_tid);
-		return "not_recovered";
+		text_format(reason, "thread %d is still spinning", recovery->spinning_tid);
+		return RECOVERY_NOT_RECOVERED;
 	}
 	if (!failing && !untried) {
-		text_add(why, "the calls that were failed have succeeded since");
-		return "recovered";
+		text_add(reason, "the calls that were failed have succeeded since");
+		return RECOVERY_RECOVERED;
 	}
 	AUTO_FREE char *rule = rule_display_text((failing ? failing : untried)->text);
 
 	if (failing) {
-		text_format(why, "the calls of %s now fail by themselves", rule);
-		return "not_recovered";
+		text_format(reason, "the calls of %s now fail by themselves", rule);
+		return RECOVERY_NOT_RECOVERED;
 	}
-	text_format(why, "the target %s, and no call of %s has finished since its last fault",
-		    target->ended ? "ended with exit status 0" : "is alive", rule);
-	return "unknown";
+	text_format(reason, "the target %s, and no call of %s has finished since its last fault",
+		    target->exited ? "ended with exit status 0" : "is alive", rule);
+	return RECOVERY_UNKNOWN;
 }
 
-void recovery_assess(const struct recovery *recovery, const struct target_exit *target,
-		     struct json_object *out)
+struct recovery_result recovery_assess(const struct recovery *recovery,
+				       const struct target_exit *target)
 {
-	AUTO(text_free) struct text why = { 0 };
+	struct recovery_result result = { .crashes = recovery->crashes };
 
-	json_put_string(out, "state", assess(recovery, target, &why));
-	if (recovery->crashes && !target->ended)
-		text_format(&why, "; %" PRIu64 " of its processes crashed", recovery->crashes);
-	json_put_string(out, "why", why.bytes);
-	json_put_u64(out, "crashes", recovery->crashes);
+	result.state = assess(recovery, target, &result.reason);
+	if (recovery->crashes && !target->exited)
+		text_format(&result.reason, "; %" PRIu64 " of its processes crashed",
+			    recovery->crashes);
+	return result;
+}
+
+void recovery_result_free(struct recovery_result *result)
+{
+	text_free(&result->reason);
 }

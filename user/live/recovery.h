@@ -1,29 +1,37 @@
-/* Whether a target got over its faults, as far as its system calls show. */
+/* Decides from a target's system calls whether the target recovered from its faults. */
 #pragma once
 
-#include "base/json_write.h"
-#include "model/ruleset.h"
-#include "stats_abi.h"
-
-#include <sys/types.h>
+#include "engine/engine.h"
 
 struct target_exit {
-	bool ended;
-	int wait_status; /* -1 if it is not known */
+	bool exited;
+	int wait_status; /* -1 if unknown */
 };
 
 struct recovery {
 	const struct ruleset *rules;
 	const struct sf_stats *stats;
-	uint64_t crashes;   /* of processes, after a fault */
-	pid_t spinning_tid; /* a thread that began to compute after its fault, and made no call
-			       since */
+	uint64_t crashes;   /* processes that crashed after the first fault */
+	pid_t spinning_tid; /* a thread on the CPU that has made no call since its fault; or 0 */
 };
 
-/* Whether the calls of each rule that fired have worked since. */
-bool recovery_is_complete(const struct recovery *recovery);
-/* Adds "state" and "why". */
-void recovery_assess(const struct recovery *recovery, const struct target_exit *target,
-		     struct json_object *out);
+enum recovery_state {
+	RECOVERY_UNKNOWN,
+	RECOVERY_RECOVERED,
+	RECOVERY_NOT_RECOVERED,
+};
 
+struct recovery_result {
+	enum recovery_state state;
+	struct text reason;
+	uint64_t crashes;
+};
+
+/* Whether, for each rule that fired, the latest matching call since the last fault succeeded. */
+bool recovery_is_complete(const struct recovery *recovery);
+struct recovery_result recovery_assess(const struct recovery *recovery,
+				       const struct target_exit *target);
+void recovery_result_free(struct recovery_result *result);
+
+/* Whether the thread is running or runnable. */
 bool thread_is_running(pid_t tid);
