@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+_Static_assert(ABI_COUNT *SF_NUMBERS <= SF_MAX_CALLS, "every call needs a counter");
+
 void counter_snapshot_take(struct counter_snapshot *snapshot, const struct sf_stats *stats)
 {
 	memset(snapshot, 0, sizeof(*snapshot));

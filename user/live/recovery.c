@@ -27,7 +27,7 @@ static enum recovery_state assess(const struct recovery *recovery, const struct 
 				  struct text *reason)
 {
 	const struct rule *failing = rule_with(recovery, SF_HEALTH_FAILING);
-	const struct rule *untried = rule_with(recovery, SF_HEALTH_FAULTED);
+	const struct rule *unconfirmed = rule_with(recovery, SF_HEALTH_FAULTED);
 
 	if (target->exited && target->wait_status) {
 		AUTO_FREE char *how =
@@ -40,11 +40,11 @@ static enum recovery_state assess(const struct recovery *recovery, const struct 
 		text_format(reason, "thread %d is still spinning", recovery->spinning_tid);
 		return RECOVERY_NOT_RECOVERED;
 	}
-	if (!failing && !untried) {
+	if (!failing && !unconfirmed) {
 		text_add(reason, "the calls that were failed have succeeded since");
 		return RECOVERY_RECOVERED;
 	}
-	AUTO_FREE char *rule = rule_display_text((failing ? failing : untried)->text);
+	AUTO_FREE char *rule = rule_display_text((failing ? failing : unconfirmed)->text);
 
 	if (failing) {
 		text_format(reason, "the calls of %s now fail by themselves", rule);

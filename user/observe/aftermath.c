@@ -4,7 +4,8 @@
 #include "base/map.h"
 #include "observe/aftermath_entry.h"
 
-#define MAX_PENDING 1024 /* stories; beyond that all are told early, so that memory stays flat */
+/* At this many pending faults, all of them are reported early, which bounds the memory. */
+#define MAX_PENDING 1024
 
 struct aftermath {
 	struct aftermath_sink sink;
@@ -110,7 +111,7 @@ void aftermath_take(struct aftermath *aftermath, const struct event *event)
 
 	if (event->type == EVENT_EXIT)
 		take_exit(aftermath, event);
-	/* A faulted call is also reported as a call, with the time of its fault. */
+	/* Skip the call event that an engine also sends for a faulted call, at the same time. */
 	if (!event->call ||
 	    (entry && event->type == EVENT_CALL && event->time_ns <= entry->latest_fault_ns))
 		return;

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define REACTION_CALLS 32 /* what comes later is the program's ordinary work */
-#define EXIT_CALLS 200	  /* shutting down takes longer */
+#define REACTION_CALLS 32 /* later calls count as the program's normal work */
+#define EXIT_CALLS 200	  /* the same limit for an exit: a shutdown takes more calls */
 #define SPIN_RETRIES 100
 #define SPIN_INTERVAL (5 * MILLISECOND) /* slower retries are a back-off */
 #define MAX_LOG_LENGTH 400
@@ -92,13 +92,13 @@ static bool is_log(const struct aftermath_entry *entry, const struct event *call
 		return true;
 	if (call->path && (has_suffix(call->path, ".log") || path_is_under(call->path, "/var/log")))
 		return !strstr(path_last(call->path), "access");
-	/* On a socket it is a reply, unless it starts with syslog's <priority>. */
+	/* Text on a socket is a reply, unless the text starts with syslog's <priority>. */
 	if (call->fd_kind == SF_FD_SOCKET && fd != STDOUT_FILENO && call->text[0] != '<')
 		return false;
 	return mentions_error(entry, call->text, call->text_length);
 }
 
-/* Keeps the first line, which may come in pieces, unless a later one names the error. */
+/* Keeps the first line, which may take several writes, unless only a later line has the error. */
 static void add_log(struct aftermath_entry *entry, const struct event *call)
 {
 	struct text *log = &entry->log;

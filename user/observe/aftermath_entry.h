@@ -1,4 +1,4 @@
-/* One fault, and the reactions of its thread so far. */
+/* One pending fault, and what the faulted thread has done since. Private to aftermath.c. */
 #pragma once
 
 #include "model/aftermath_summary.h"
@@ -8,23 +8,26 @@ struct aftermath_entry {
 	void *id; /* from aftermath_sink.identify; not owned */
 	pid_t pid, tid;
 	const struct syscall *call;
-	int fd, error, signal; /* -1, 0 and 0 where the fault has none */
-	char *path;
+	int fd, error, signal; /* -1, 0 and 0 if the fault has none */
+	char *path;	       /* "" if the fault has none */
 	uint64_t start_ns, latest_fault_ns, latest_retry_ns;
 	bool retry_is_possible;
 
 	uint64_t faults, retries;
 	uint64_t calls; /* since the fault or the latest retry */
-	bool retry_worked, continued, closed, busy;
+	bool retry_worked;
+	bool continued; /* the thread made a call other than a log write, a close or an exit */
+	bool closed;	/* the thread closed or shut down `fd` */
+	bool busy;	/* the thread is on the CPU, and has made no call */
 	struct text log;
 	int log_fd;
-	bool ended;
+	bool ended; /* the process ended in a way that counts as a reaction to the fault */
 	int wait_status;
 };
 
 struct aftermath_entry *aftermath_entry_new(const struct event *fault, void *id);
 void aftermath_entry_free(struct aftermath_entry *entry);
-/* Whether the call or fault is the faulted call once more. */
+/* Whether a call or fault event repeats the faulted call, on the same descriptor or path. */
 bool aftermath_entry_is_retry(const struct aftermath_entry *entry, const struct event *event);
 void aftermath_entry_add_retry(struct aftermath_entry *entry, const struct event *event);
 void aftermath_entry_add_call(struct aftermath_entry *entry, const struct event *call);
