@@ -1,7 +1,6 @@
 #include "live/output.h"
 
 #include "base/file.h"
-#include "live/record_json.h"
 #include "live/record_text.h"
 
 #include <sys/ioctl.h>
@@ -48,7 +47,7 @@ void output_show(struct trace_output *output, const struct trace_record *record)
 		return;
 	}
 	if (output->json)
-		record_to_json(record, &lines);
+		record_to_json(&output->encoder, record, &lines);
 	else
 		record_to_text(record, output->colour, &lines);
 	if (!lines.length)
@@ -98,5 +97,6 @@ void output_close(struct trace_output *output)
 	fd_close(&output->writer.fd);
 	text_free(&output->writer.waiting);
 	call_rates_free(&output->rates);
+	record_encoder_free(&output->encoder);
 	free(output->name);
 }

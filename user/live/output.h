@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/nonblocking_writer.h"
-#include "live/record.h"
+#include "live/record_json.h"
 
 struct trace_output {
 	struct nonblocking_writer writer;
+	struct record_encoder encoder;
 	char *name; /* for error messages */
 	bool json, colour, has_table;
 	bool has_rates;

@@ -2,7 +2,10 @@
 
 #include "base/clock.h"
 #include "base/codec.h"
+#include "base/hash.h"
 #include "syscall/names.h"
+
+#define MAX_CACHED_BACKTRACES 256
 
 static const char *const recovery_states[] = {
 	[RECOVERY_UNKNOWN] = "unknown",
@@ -29,13 +32,47 @@ static struct json_object *encode_event(const struct event *event, uint64_t time
 	return object;
 }
 
-static struct json_object *encode_fault(const struct trace_fault *fault, uint64_t time_ns)
+static void release_json(void *json)
+{
+	json_object_put(json);
+}
+
+void record_encoder_free(struct record_encoder *encoder)
+{
+	map_free(&encoder->backtraces, release_json);
+}
+
+static struct json_object *encode_backtrace(struct record_encoder *encoder,
+					    const struct backtrace *backtrace)
+{
+	uint64_t key = HASH_START;
+
+	/* Modules and offsets determine the symbols. A stack's id omits the modules' directories.
+	 */
+	VEC_EACH(frame, &backtrace->frames)
+		key = hash_number(hash_string(key, frame->module), frame->offset);
+	struct json_object *json = map_get(&encoder->backtraces, key);
+
+	if (!json) {
+		if (encoder->backtraces.count >= MAX_CACHED_BACKTRACES)
+			record_encoder_free(encoder);
+		json = codec_encode(&backtrace_codec, backtrace);
+		/* Caches the printed text too. */
+		json_object_set_serializer(json, json_object_userdata_to_json_string,
+					   xstrdup(json_line(json)), json_object_free_userdata);
+		map_put(&encoder->backtraces, key, json);
+	}
+	return json_object_get(json);
+}
+
+static struct json_object *encode_fault(struct record_encoder *encoder,
+					const struct trace_fault *fault, uint64_t time_ns)
 {
 	struct json_object *object = encode_event(fault->event, time_ns);
 
 	json_put_u64(object, "id", fault->id);
 	if (fault->backtrace)
-		json_put(object, "stack", codec_encode(&backtrace_codec, fault->backtrace));
+		json_put(object, "stack", encode_backtrace(encoder, fault->backtrace));
 	return object;
 }
 
@@ -102,13 +139,13 @@ static void put_summary(struct json_object *object, const struct trace_summary *
 	put_calls(object, summary->calls);
 }
 
-static struct json_object *encode(const struct trace_record *record)
+static struct json_object *encode(struct record_encoder *encoder, const struct trace_record *record)
 {
 	struct json_object *object = NULL;
 
 	switch (record->type) {
 	case TRACE_FAULT:
-		return encode_fault(&record->fault, record->time_ns);
+		return encode_fault(encoder, &record->fault, record->time_ns);
 	case TRACE_ERROR:
 	case TRACE_PROCESS:
 		return encode_event(record->event, record->time_ns);
@@ -139,9 +176,10 @@ static struct json_object *encode(const struct trace_record *record)
 	return object;
 }
 
-void record_to_json(const struct trace_record *record, struct text *out)
+void record_to_json(struct record_encoder *encoder, const struct trace_record *record,
+		    struct text *out)
 {
-	AUTO_JSON struct json_object *object = encode(record);
+	AUTO_JSON struct json_object *object = encode(encoder, record);
 
 	if (!object)
 		return;
