@@ -1,0 +1,162 @@
+#include "faults/describe.h"
+
+#include "base/quote.h"
+#include "syscall/names.h"
+
+#include <stdio.h>
+
+static bool parse_rule(const struct trial_result *result, struct rule *rule)
+{
+	struct error ignored;
+
+	return result->call.rule &&
+	       rule_parse(result->call.rule, SPELLING_LOOSE, rule, &ignored) == 0;
+}
+
+static void add_call(struct text *out, const struct call_result *call)
+{
+	const char *path = or_empty(call->path);
+
+	text_add(out, or_empty(call->syscall));
+	if (*path)
+		text_format(out, after_prefix(path, "standard ") ? " on %s" : " on \"%s\"", path);
+	else if (call->fd_kind == SF_FD_SOCKET || call->fd_kind == SF_FD_PIPE)
+		text_format(out, " on a %s", fd_kind_name(call->fd_kind));
+}
+
+static void add_action(struct text *out, const struct rule *rule)
+{
+	if (rule->result_kind == RESULT_ERROR)
+		text_format(out, " fails with %s", errno_label((int)-rule->result).text);
+	else if (rule->result_kind == RESULT_VALUE)
+		text_format(out, " returns %" PRIu64, (uint64_t)rule->result);
+	else if (rule->short_length)
+		text_format(out, " moves only %" PRIu64 " byte%s", rule->short_length,
+			    plural(rule->short_length));
+	else if (rule->signal)
+		text_format(out, " meets %s", signal_label(rule->signal).text);
+	else
+		text_add(out, rule->delayed ? " is delayed" : " has its data changed");
+}
+
+static void add_timing(struct text *out, const struct rule *rule, const struct trial_result *result)
+{
+	uint64_t fired = result->fired;
+	const char *step = or_empty(result->step);
+
+	if (fired == 1)
+		text_add(out, " once");
+	else if (fired && rule->last == UINT64_MAX && !rule->max_faults)
+		text_add(out, " again and again");
+	else if (fired)
+		text_format(out, " %" PRIu64 " times", fired);
+	if (strcmp(step, "start") == 0)
+		text_add(out, " at start-up");
+	else if (*step)
+		text_format(out, " during \"%s\"", step);
+	if (rule->first > 1)
+		text_format(out, " (%scall %" PRIu64 "%s)", fired > 1 ? "from " : "", rule->first,
+			    rule->has_site ? " at this site" : "");
+}
+
+static char *call_sentence(const char *target_name, const struct trial_result *result)
+{
+	AUTO(rule_free) struct rule rule = { 0 };
+	struct text sentence = { 0 };
+	const char *process = or_empty(result->call.process);
+
+	text_format(&sentence, "%s %s when ", target_name, or_empty(result->effect));
+	/* The kernel truncates a thread's name, and one script runs many programs. */
+	if (*process && !after_prefix(target_name, process) && !result->is_server)
+		text_format(&sentence, "%s's ", process);
+	add_call(&sentence, &result->call);
+	if (parse_rule(result, &rule)) {
+		add_action(&sentence, &rule);
+		add_timing(&sentence, &rule, result);
+	} else {
+		text_add(&sentence, " is faulted");
+	}
+	return text_take(&sentence);
+}
+
+static void format_action(const struct rule *rule, char *out, size_t size)
+{
+	if (rule->result_kind == RESULT_ERROR)
+		snprintf(out, size, "error=%s", errno_label((int)-rule->result).text);
+	else if (rule->result_kind == RESULT_VALUE)
+		snprintf(out, size, "retval=%" PRIu64, (uint64_t)rule->result);
+	else if (rule->short_length)
+		snprintf(out, size, "short=%" PRIu64, rule->short_length);
+	else if (rule->signal)
+		snprintf(out, size, "signal=%s", signal_label(rule->signal).text);
+	else
+		snprintf(out, size, "%s", rule->delayed ? "delay" : "poke");
+}
+
+static void format_when(const struct rule *rule, char *out, size_t size)
+{
+	AUTO(text_free) struct text when = { 0 };
+
+	text_format(&when, "%" PRIu64, rule->first);
+	if (rule->last != rule->first && rule->last != UINT64_MAX)
+		text_format(&when, "..%" PRIu64, rule->last);
+	if (rule->last != rule->first && rule->step > 1)
+		text_format(&when, "+%" PRIu64, rule->step);
+	else if (rule->last == UINT64_MAX)
+		text_add(&when, "+");
+	snprintf(out, size, "%s", when.bytes);
+}
+
+static void call_facts(const struct trial_result *result, struct trial_facts *facts)
+{
+	AUTO(rule_free) struct rule rule = { 0 };
+
+	if (!parse_rule(result, &rule))
+		return;
+	format_action(&rule, facts->action, sizeof(facts->action));
+	format_when(&rule, facts->when, sizeof(facts->when));
+	facts->first_call = rule.first;
+	facts->fault_name = NULL;
+}
+
+static void add_filters(struct text *out, const char *option, const struct strings *paths)
+{
+	VEC_EACH(path, paths) {
+		text_format(out, " %s ", option);
+		quote_shell(out, *path);
+	}
+}
+
+/* Two rules of one trial may differ only in their path filters. */
+static char *call_fault_text(const struct trial_result *result, size_t index)
+{
+	AUTO_FREE char *rule = rule_display_text(result->faults.items[index]);
+	struct text text = { 0 };
+
+	text_add(&text, rule);
+	if (result->call.rules.count == result->faults.count) {
+		add_filters(&text, "-P", &result->call.rules.items[index].paths);
+		add_filters(&text, "--except", &result->call.rules.items[index].except);
+	}
+	return text_take(&text);
+}
+
+static const struct campaign_terms call_terms = {
+	.subject_kind = SUBJECT_SYSCALL,
+	.subject = "call",
+	.site = "site",
+	.fault = "fault",
+	.object_heading = "on",
+	.each_run_has = "a fault in a system call",
+	.coverage_note = "A site is a system call together with the stack that made it. Code that "
+			 "the workload never runs has no sites, and was not tested.",
+	.discovers_subjects = true,
+	.plots_failures = true,
+};
+
+const struct trial_description_ops call_description = {
+	.terms = &call_terms,
+	.sentence = call_sentence,
+	.facts = call_facts,
+	.fault_text = call_fault_text,
+};
