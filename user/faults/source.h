@@ -1,0 +1,5 @@
+#pragma once
+
+#include "trial/source.h"
+
+extern const struct trial_source_ops call_source;
