@@ -42,6 +42,17 @@ FAULTS = [
     fault("not_triggered", "fsync"),
     fault("handled", "close"),
 ]
+TWO_FAULTS = fault(
+    "crash",
+    "write",
+    "error=ENOSPC",
+    source="call",
+    fault_kind="call",
+    faults=["inject=write:error=ENOSPC", "inject=fsync:retval=0"],
+    hits=[{"fired": 3, "syscall": "write"}, {"fired": 1, "lie": "it did not run"}],
+    realism="lie",
+    lie="it did not run",
+)
 MUTANTS = [
     mutant("diagnosed", "port", new_output=["bad port"]),
     mutant(
@@ -61,17 +72,17 @@ MUTANTS = [
 ]
 
 
-def nasty_store(folder):
+def nasty_store(directory):
     """NASTY is in every text that a target can influence."""
     frames = [dict.fromkeys(["module", "function", "file"], NASTY) | {"offset": 1, "line": 1}]
     keys = "said evidence effect path step process strace stdout stderr".split()
     texts = dict.fromkeys(keys, NASTY) | {"stack": frames, "crash_stack": frames}
-    if folder == "faults":
+    if directory == "faults":
         record = fault("crash", name=NASTY, aftermath={"summary": NASTY}, **texts)
     else:
         keys = "mutant text original file read_back failed_call".split()
         record = mutant("crash", NASTY, NASTY, new_output=[NASTY], **dict.fromkeys(keys, NASTY))
-    store(folder, [record], name=NASTY.removesuffix("\udcff"))
+    store(directory, [record], name=NASTY.removesuffix("\udcff"))
 
 
 def report(*args, status=0):
@@ -93,12 +104,12 @@ def write_results(path, *rows):
     Path(path).write_text("\n".join([HEADER, *lines, ""]), newline="\r\n")
 
 
-def write_requests(folder, *statuses):
+def write_requests(directory, *statuses):
     head = {"format": "sysfault-gen-request", "version": 1, "syscall": "read", "run": 1}
     cost = {"model": "m", "mode": "success", "input_tokens": 1000, "output_tokens": 100}
     values = {"values": [{"value": 1, "documented": True}, {"value": 2, "documented": False}]}
     requests = [head | cost | values | {"status": status, "dropped": []} for status in statuses]
     for request in requests:
         validate(request, "gen-request")
-    Path(folder).mkdir()
-    Path(folder, "requests.jsonl").write_text("".join(json.dumps(r) + "\n" for r in requests))
+    Path(directory).mkdir()
+    Path(directory, "requests.jsonl").write_text("".join(json.dumps(r) + "\n" for r in requests))

@@ -139,12 +139,37 @@ def test_several_campaigns_are_compared():
     assert [(c["campaign"], c["trials"]) for c in campaigns] == [("a", 8), ("b", 2)]
 
 
-@pytest.mark.parametrize("folder", ["faults", "mutants"])
-def test_a_targets_bytes_stay_harmless_text(folder):
-    nasty_store(folder)
+@pytest.mark.parametrize("key", ["kind", "source"])
+def test_a_kind_of_trial_from_a_newer_version_is_rejected(key):
+    if key == "kind":
+        store("newer", FAULTS, settings={"campaign": {"kind": "cosmic_ray"}})
+    else:
+        store("newer", [fault("crash", source="cosmic_ray")])
+    for form in FORMATS:
+        message = refused("report", "newer", "--format", form)
+        assert f'unknown {key} "cosmic_ray"' in message and "a newer sysfault wrote it" in message
+
+
+def test_an_unknown_source_is_rejected_also_in_a_trial_that_is_no_finding():
+    store("newer", [fault("no_change"), fault("no_change", source="cosmic_ray")])
+    for name in ("out.jsonl", "out.csv", "out.html"):
+        assert "trial 2 has the unknown source" in refused("report", "newer", "-o", name)
+        assert not Path(name).exists()
+
+
+def test_each_trial_of_a_mixed_campaign_is_described_by_its_own_source():
+    store("mixed", [FAULTS[2], MUTANTS[1]])
+    text = report("mixed")
+    assert 'when write on "out.txt" fails with ENOSPC' in text
+    assert 'when its configuration says "dir 65536"' in text
+
+
+@pytest.mark.parametrize("directory", ["faults", "mutants"])
+def test_a_targets_bytes_stay_harmless_text(directory):
+    nasty_store(directory)
     outputs = {}
-    for form in [*FORMATS, "syscallm" if folder == "faults" else "ceit"]:
-        report(folder, "--format", form, "-o", "report")
+    for form in [*FORMATS, "syscallm" if directory == "faults" else "ceit"]:
+        report(directory, "--format", form, "-o", "report")
         outputs[form] = Path("report").read_bytes().decode()
         assert not re.search("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)", outputs[form]), form
     assert (
@@ -158,7 +183,7 @@ def test_a_targets_bytes_stay_harmless_text(folder):
     assert not any(cell.startswith("=") for cell in row)
     message = json.loads(outputs["sarif"])["runs"][0]["results"][0]["message"]["text"]
     assert r"\[a\](b){{0}}" in message
-    if folder == "mutants":
+    if directory == "mutants":
         _, row = csv.reader(io.StringIO(outputs["ceit"]))
         assert len(row) == 7 and not any(cell.strip().startswith("=") for cell in row)
 
@@ -208,5 +233,5 @@ def test_a_files_name_chooses_the_format_and_no_input_is_overwritten():
     report("calls", "-o", "page.HTML")
     assert Path("page.HTML").read_text().startswith("<!DOCTYPE html>")
     assert "would overwrite" in refused("report", "calls", "-o", "calls/campaign.db")
-    assert "give the folder" in refused("report", "calls/campaign.db")
+    assert "give the directory" in refused("report", "calls/campaign.db")
     assert "No space left" in refused("report", "calls", "-o", "/dev/full")

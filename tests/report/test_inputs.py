@@ -66,7 +66,7 @@ def test_a_mistake_is_named_with_its_line(text, complaint):
     Path("bad.csv").write_text(text, newline="")
     message = refused("report", "bad.csv")
     assert complaint in message
-    assert "give its folder" not in message
+    assert "give its directory" not in message
 
 
 @pytest.mark.parametrize(
@@ -107,6 +107,6 @@ def test_what_gen_really_writes_is_read():
     assert (tally["mode"], tally["clean"], tally["values"]) == ("error_code", 1, 1)
 
 
-def test_a_page_given_in_place_of_its_folder_gets_a_hint():
+def test_a_page_given_in_place_of_its_directory_gets_a_hint():
     Path("report.html").write_text('<!doctype html>\n<html lang="en">\n')
-    assert "give its folder" in refused("report", "report.html")
+    assert "give its directory" in refused("report", "report.html")

@@ -23,10 +23,10 @@ int main(void) { return first() || second() || third(); }
 """
 
 
-def build_and_try(folder, flags, *options):
+def build_and_try(directory, flags, *options):
     compiler = ["cc", "-x", "c", "-", "-o", "app", *flags.split()]
     subprocess.run(compiler, input=PROGRAM, text=True, check=True)
-    return sysfault("campaign", "-o", folder, *only("write", "ENOSPC"), *options, "--", "./app")
+    return sysfault("campaign", "-o", directory, *only("write", "ENOSPC"), *options, "--", "./app")
 
 
 def standings(document):
@@ -40,7 +40,7 @@ def test_findings_are_known_again_in_a_rebuilt_program():
     validate(json.loads(Path("known.json").read_text()), "known")
     same = build_and_try("same", "-DFIXED=4 -O2 -s", "--known", "known.json")
     assert same.returncode == 0 and same.stdout.endswith("0 new, 2 known, 0 fixed\n")
-    ids = [{f["id"] for f in summary(folder)["findings"]} for folder in ("old", "same")]
+    ids = [{f["id"] for f in summary(directory)["findings"]} for directory in ("old", "same")]
     assert not ids[0] & ids[1]
 
     changed = build_and_try("changed", "-DFIXED=1 -O2 -g", "--known", "old")

@@ -9,7 +9,9 @@ from harness import wait_until
 from helpers.report import (
     FAULTS,
     MUTANTS,
+    TWO_FAULTS,
     fault,
+    mutant,
     nasty_store,
     random_faults,
     report,
@@ -161,6 +163,22 @@ def test_configurations_are_shown_by_option_and_generator(show):
     assert listed(page) == [2]
 
 
+def test_a_finding_says_how_many_of_its_mutants_are_not_listed(show):
+    store("out", [mutant("crash", text=f"port {number}") for number in range(20)])
+    listed_mutants = show("out").texts(".card dd pre:not(.added)")[0].strip().splitlines()
+    assert listed_mutants == [*(f"port {number}" for number in range(1, 12)), "... and 8 more"]
+
+
+def test_a_finding_and_its_trial_show_every_fault(show):
+    store("out", [TWO_FAULTS])
+    page = show("out")
+    first = "inject=write:error=ENOSPC (fired 3 times)"
+    second = "inject=fsync:retval=0 (fired once; a lie: it did not run)"
+    assert page.texts(".card .faults li") == [first, second]
+    page.evaluate("document.querySelector('tr.trial').click()")
+    assert f"1. {first}; 2. {second}" in page.texts("tr.detail dd")
+
+
 def test_campaigns_are_compared(show):
     store("model", FAULTS)
     store("random", FAULTS[:2] + FAULTS[4:5])
@@ -177,10 +195,10 @@ def test_campaigns_are_compared(show):
     assert "option-by-generator" in plots(page)
 
 
-@pytest.mark.parametrize("folder", ["faults", "mutants"])
-def test_a_targets_bytes_stay_text(show, folder):
-    nasty_store(folder)
-    page = show(folder)
+@pytest.mark.parametrize("directory", ["faults", "mutants"])
+def test_a_targets_bytes_stay_text(show, directory):
+    nasty_store(directory)
+    page = show(directory)
     page.click("tr.trial td")
     assert page.evaluate("[document.images.length, document.scripts.length]") == [0, 2]
     assert "</script><!--<img" in page.texts(".sentence")[0]

@@ -1,5 +1,6 @@
 #include "cli/target_options.h"
 #include "model/verdict.h"
+#include "report/json.h"
 #include "report/text.h"
 
 struct settings {
@@ -27,16 +28,19 @@ static int run(char **args, struct error *err)
 			    &result, err) < 0)
 		return status_of_failure(err, "");
 
-	struct json_object *record = json_child(result, "record");
+	AUTO(trial_result_free) struct trial_result trial = { 0 };
+	enum verdict stored = VERDICT_NO_CHANGE;
 
-	if (settings.as_json) {
-		json_put_string(record, "stdout", json_text(result, "stdout"));
-		json_put_string(record, "stderr", json_text(result, "stderr"));
-		puts(json_line(record));
-	} else {
-		text_report_replay(stdout, result);
-	}
-	return verdict_severity(verdict_named(json_text(record, "verdict"))) > 0;
+	codec_decode(&trial_record_codec, json_child(result, "record"), &trial);
+	trial_result_fill_defaults(&trial);
+	trial.out = xstrdup(json_text(result, "stdout"));
+	trial.err = xstrdup(json_text(result, "stderr"));
+	verdict_parse(json_text(json_child(result, "stored"), "verdict"), &stored);
+	if (settings.as_json)
+		json_report_trial(stdout, &trial);
+	else
+		text_report_replay(stdout, json_text(result, "name"), &trial, stored);
+	return verdict_is_finding(trial.verdict);
 }
 
 static const struct option_row options[] = {

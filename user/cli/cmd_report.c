@@ -44,7 +44,7 @@ static int run(char **args, struct error *err)
 	if (command_parse(&report_command, args, &settings, &paths, err) < 0)
 		return -1;
 	if (!paths.count)
-		return command_misuse(&report_command, "give a campaign's folder", err);
+		return command_misuse(&report_command, "give a campaign's directory", err);
 	if ((settings.prices.in < 0) != (settings.prices.out < 0))
 		return command_misuse(&report_command, "--price-in and --price-out go together",
 				      err);
@@ -55,7 +55,7 @@ static int run(char **args, struct error *err)
 
 	if (!format || check_output(settings.output, &paths, err) < 0 ||
 	    inputs_read(&paths, settings.prices, &inputs, err) < 0 ||
-	    inputs_sort_findings(&inputs, settings.finish.known, err) < 0 ||
+	    inputs_apply_known(&inputs, settings.finish.known, err) < 0 ||
 	    report_write(&inputs, format, settings.output, err) < 0)
 		return -1;
 	VEC_EACH(warning, &inputs.warnings)
@@ -85,7 +85,8 @@ const struct command report_command = {
 	.summary = "show or compare the results of campaigns",
 	.synopsis = "DIR|RESULT.csv... [--format F] [-o FILE] [--known OLD]",
 	.description =
-		"Reads campaigns' folders, SyscaLLM's result files and folders that `sysfault gen` "
+		"Reads campaigns' directories, SyscaLLM's result files and directories that "
+		"`sysfault gen` "
 		"wrote, and changes nothing in them. Several are compared. A campaign that is "
 		"still running, or was stopped, gives a report that is marked as partial.",
 	.groups = { { options, 0 }, { finish_option_rows, offsetof(struct settings, finish) } },

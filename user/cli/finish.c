@@ -7,18 +7,18 @@
 const struct option_row finish_option_rows[] = {
 	{ 0, "known", "OLD", option_text, offsetof(struct finish_options, known),
 	  "Sort the findings into new, known and fixed, and exit 1 only for new ones. OLD is an "
-	  "earlier campaign's folder, or a file from `sysfault report --format known`." },
+	  "earlier campaign's directory, or a file from `sysfault report --format known`." },
 	{ 0 },
 };
 
 int finish_check(const struct finish_options *finish, struct error *err)
 {
-	AUTO_JSON struct json_object *known = NULL;
+	AUTO(known_list_free) struct known_list known = { 0 };
 
 	return finish->known ? known_read(finish->known, &known, err) : 0;
 }
 
-/* The findings are out by now, and a page that is missing must not hide their status. */
+/* The findings are already printed, so a failure here must not change the exit status. */
 static void write_page(struct inputs *inputs, const char *directory)
 {
 	AUTO_FREE char *path =
@@ -31,6 +31,16 @@ static void write_page(struct inputs *inputs, const char *directory)
 		message("the full report is in %s", path);
 }
 
+static int check_all_ran(const struct summary *summary, struct error *err)
+{
+	size_t count = summary->errors.list.count;
+
+	if (!count)
+		return 0;
+	error_fill(err, EIO, "%zu trial%s could not be run", count, plural(count));
+	return error_hint(err, "the same command retries %s", count == 1 ? "it" : "them");
+}
+
 int print_report_and_status(const struct finish_options *finish, const char *directory,
 			    struct error *err)
 {
@@ -39,9 +49,11 @@ int print_report_and_status(const struct finish_options *finish, const char *dir
 
 	strings_add(&paths, directory);
 	if (inputs_read(&paths, NO_PRICES, &inputs, err) < 0 ||
-	    inputs_sort_findings(&inputs, finish->known, err) < 0 ||
+	    inputs_apply_known(&inputs, finish->known, err) < 0 ||
 	    report_write(&inputs, report_format_named("text", err), "-", err) < 0)
 		return -1;
 	write_page(&inputs, directory);
-	return inputs_new_findings(&inputs) > 0;
+	return inputs_new_findings(&inputs)
+		       ? 1
+		       : check_all_ran(&inputs.campaigns.items[0].summary, err);
 }

@@ -1,4 +1,4 @@
-/* How every command that fills a campaign's folder ends: the report, and the exit status. */
+/* The end of every command that runs a campaign: the report and the exit status. */
 #pragma once
 
 #include "cli/options.h"
@@ -9,8 +9,8 @@ struct finish_options {
 
 extern const struct option_row finish_option_rows[];
 
-/* Before any trial, so that a mistake in the options costs no time. */
+/* Call this before any trial, so that a mistake in the options costs no time. */
 int finish_check(const struct finish_options *finish, struct error *err);
-/* Returns the exit status, or -1. */
+/* Returns the exit status, or -1. Without a new finding, a trial that could not be run gives -1. */
 int print_report_and_status(const struct finish_options *finish, const char *directory,
 			    struct error *err);

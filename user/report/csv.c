@@ -1,23 +1,22 @@
 #include "report/csv.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/quote.h"
 #include "report/describe.h"
-#include "report/glossary.h"
-#include "report/summary.h"
 
 #include <csv.h>
-#include <inttypes.h>
 
 struct table {
 	FILE *out;
 	const struct input *input;
 };
 
-/* A spreadsheet runs a cell that starts with one of these, unless an apostrophe stands before. */
-static char *harmless_cell(const char *text)
+/* A spreadsheet evaluates a cell that starts with one of these, unless an apostrophe precedes it.
+ */
+static char *escape_cell(const char *text)
 {
-	AUTO_FREE char *printable = quote_string(text);
+	AUTO_FREE char *printable = quote_string(or_empty(text));
 	char first = printable[strspn(printable, " ")];
 
 	return xformat("%s%s", first && strchr("=+-@", first) ? "'" : "", printable);
@@ -25,7 +24,7 @@ static char *harmless_cell(const char *text)
 
 static void write_cell(FILE *out, const char *text)
 {
-	AUTO_FREE char *cell = harmless_cell(text);
+	AUTO_FREE char *cell = escape_cell(text);
 
 	if (strpbrk(cell, ",;\" "))
 		csv_fwrite(out, cell, strlen(cell));
@@ -33,58 +32,105 @@ static void write_cell(FILE *out, const char *text)
 		fputs(cell, out);
 }
 
-static const char *const csv_columns[] = {
-	"campaign",  "id",     "name",	   "verdict", "finding", "fired",  "syscall",
-	"fault",     "when",   "path",	   "step",    "realism", "option", "mutant",
-	"generator", "text",   "passed",   "named",   "stage",	 "effect", "evidence",
-	"said",	     "status", "duration", "engine",  "rule",
+struct cell {
+	const char *heading;
+	const char *text; /* may be NULL */
 };
 
-static void write_csv_row(void *context, struct json_object *record)
+static const char *flag_cell(bool present, bool value)
 {
-	const struct table *table = context;
-	struct fault_label label = fault_label_of(record);
+	return !present ? NULL : value ? "true" : "false";
+}
 
-	json_put_string(record, "campaign", table->input->label);
-	json_put_string(record, "fault", label.action);
-	json_put_string(record, "when", label.when);
-	for (size_t i = 0; i < COUNT_OF(csv_columns); i++) {
-		write_cell(table->out, json_text(record, csv_columns[i]));
-		fputs(i + 1 < COUNT_OF(csv_columns) ? "," : "\r\n", table->out);
+/* Writes the headings, or else the trial's values. A member that is not set gives an empty cell. */
+static void write_csv_line(FILE *out, const char *campaign, const struct trial_result *result,
+			   bool headings)
+{
+	const struct config_result *config = &result->config;
+	struct trial_facts facts = describe_facts(description_of(result), result);
+	AUTO_FREE char *id = xformat("%" PRIu64, result->id);
+	AUTO_FREE char *fired = result->was_run ? xformat("%" PRIu64, result->fired) : NULL;
+	AUTO_FREE char *status = result->exited ? xformat("%d", result->status) : NULL;
+	AUTO_FREE char *duration =
+		result->duration_ns ? xformat("%.4f", clock_seconds(result->duration_ns)) : NULL;
+	const struct cell cells[] = {
+		{ "campaign", campaign },
+		{ "id", id },
+		{ "name", result->name },
+		{ "verdict", verdict_name(result->verdict) },
+		{ "finding", result->finding },
+		{ "fired", fired },
+		{ "syscall", result->call.syscall },
+		{ "fault", facts.action },
+		{ "when", facts.when },
+		{ "path", result->call.path },
+		{ "step", result->step },
+		{ "realism", facts.has_realism ? realism_name(facts.realism) : NULL },
+		{ "option", config->option },
+		{ "mutant", config->mutant },
+		{ "generator", config->generator },
+		{ "text", config->text },
+		{ "passed", flag_cell(config->option, config->passed) },
+		{ "named", flag_cell(config->option, config->named) },
+		{ "stage", config_stage_name(config->stage) },
+		{ "effect", result->effect },
+		{ "evidence", result->evidence },
+		{ "said", result->said },
+		{ "status", status },
+		{ "duration", duration },
+		{ "engine", result->engine },
+		{ "rule", result->call.rule },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cells); i++) {
+		write_cell(out, headings ? cells[i].heading : cells[i].text);
+		fputs(i + 1 < COUNT_OF(cells) ? "," : "\r\n", out);
 	}
 }
 
+static void write_csv_row(void *context, struct trial_result *result)
+{
+	const struct table *table = context;
+
+	write_csv_line(table->out, table->input->label, result, false);
+}
+
 static int write_rows(const struct inputs *inputs, FILE *out,
-		      void (*write_row)(void *table, struct json_object *record), struct error *err)
+		      void (*write_row)(void *table, struct trial_result *result),
+		      struct error *err)
 {
 	VEC_EACH(input, &inputs->campaigns) {
 		struct table table = { out, input };
 
-		if (input_each_trial(input, (struct trial_sink){ write_row, &table }, err) < 0)
+		if (input_each_trial(input, (struct result_sink){ write_row, &table }, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int table_csv(struct inputs *inputs, FILE *out, struct error *err)
+int csv_report_write(struct inputs *inputs, FILE *out, struct error *err)
 {
-	for (size_t i = 0; i < COUNT_OF(csv_columns); i++)
-		fprintf(out, "%s%s", csv_columns[i], i + 1 < COUNT_OF(csv_columns) ? "," : "\r\n");
+	write_csv_line(out, NULL, &(struct trial_result){ 0 }, true);
 	return write_rows(inputs, out, write_csv_row, err);
 }
 
-/* The peers' tables know one kind of campaign each, and no trial that tested nothing. */
-static int check_for_peer(struct inputs *inputs, bool misconf, struct error *err)
+/* Another tool's format, which holds one kind of campaign and no trial that tested nothing. */
+struct foreign_format {
+	const char *campaign_kind;
+	const char *trials;	 /* what its trials are called */
+	const char *alternative; /* the format to suggest for other campaigns */
+};
+
+static int check_exportable(struct inputs *inputs, struct foreign_format format, struct error *err)
 {
 	VEC_EACH(input, &inputs->campaigns) {
 		uint64_t untested =
-			json_number(input->summary, "trials") - summary_tested(input->summary);
+			tally_trials(&input->summary.total) - tally_tested(&input->summary.total);
 
-		if (summary_is_misconf(input->summary) != misconf) {
+		if (strcmp(input->summary.source->campaign_kind, format.campaign_kind) != 0) {
 			error_fill(err, EINVAL, "this format is for %s trials, and %s has none",
-				   misconf ? "configuration" : "system call", input->path);
-			return error_hint(err, "use --format %s or csv",
-					  misconf ? "syscallm" : "ceit");
+				   format.trials, input->path);
+			return error_hint(err, "use --format %s or csv", format.alternative);
 		}
 		if (untested)
 			strings_take(&inputs->warnings,
@@ -101,7 +147,7 @@ static const char *truth(bool value)
 	return value ? "True" : "False";
 }
 
-/* As a testbed with only five outcomes would see it. */
+/* Maps a verdict to one of SyscaLLM's five outcomes. */
 static enum verdict coarse_verdict(enum verdict verdict)
 {
 	switch (verdict) {
@@ -118,13 +164,12 @@ static enum verdict coarse_verdict(enum verdict verdict)
 	}
 }
 
-static void write_syscallm_row(void *context, struct json_object *record)
+static void write_syscallm_row(void *context, struct trial_result *result)
 {
 	FILE *out = ((const struct table *)context)->out;
-	enum verdict verdict = coarse_verdict(verdict_named(json_text(record, "verdict")));
-	const char *name = path_last(json_text(record, "name"));
-	AUTO_FREE char *own_id =
-		xformat("%s_%" PRIu64, json_text(record, "syscall"), json_number(record, "id"));
+	enum verdict verdict = coarse_verdict(result->verdict);
+	const char *name = path_last(or_empty(result->name));
+	AUTO_FREE char *own_id = xformat("%s_%" PRIu64, or_empty(result->call.syscall), result->id);
 
 	if (!verdict_is_a_test(verdict))
 		return;
@@ -134,13 +179,15 @@ static void write_syscallm_row(void *context, struct json_object *record)
 	fputs(",\r\n", out);
 }
 
-int table_syscallm(struct inputs *inputs, FILE *out, struct error *err)
+int syscallm_report_write(struct inputs *inputs, FILE *out, struct error *err)
 {
 	if (inputs->campaigns.count > 1) {
 		error_fill(err, EINVAL, "a SyscaLLM result holds one campaign");
 		return error_hint(err, "write a file for each, or use --format csv");
 	}
-	if (check_for_peer(inputs, false, err) < 0)
+	if (check_exportable(inputs,
+			     (struct foreign_format){ CAMPAIGN_SYSCALLS, "system call", "ceit" },
+			     err) < 0)
 		return -1;
 	fputs("id", out);
 	for (size_t i = 0; i < RESULT_OUTCOMES; i++)
@@ -149,10 +196,10 @@ int table_syscallm(struct inputs *inputs, FILE *out, struct error *err)
 	return write_rows(inputs, out, write_syscallm_row, err);
 }
 
-/* The format has no quoting, so what would end a cell is spelled out. */
+/* The format has no quoting, so separators are written as hexadecimal escapes. */
 static void write_ceit_cell(FILE *out, const char *text)
 {
-	AUTO_FREE char *cell = harmless_cell(text);
+	AUTO_FREE char *cell = escape_cell(text);
 
 	for (const char *c = cell; *c; c++) {
 		if (strchr(",;\"", *c))
@@ -163,25 +210,28 @@ static void write_ceit_cell(FILE *out, const char *text)
 	fputs(", ", out);
 }
 
-static void write_ceit_row(void *context, struct json_object *record)
+static void write_ceit_row(void *context, struct trial_result *result)
 {
 	const struct table *table = context;
-	enum verdict verdict = verdict_named(json_text(record, "verdict"));
-	AUTO_FREE char *option = xformat("%s:%s", json_text(table->input->summary, "target"),
-					 json_text(record, "option"));
+	enum verdict verdict = result->verdict;
+	AUTO_FREE char *option =
+		xformat("%s:%s", table->input->summary.target, or_empty(result->config.option));
 
 	if (!verdict_is_a_test(verdict))
 		return;
 	write_ceit_cell(table->out, option);
-	write_ceit_cell(table->out, json_text(record, "mutant"));
-	fprintf(table->out, "%s, %s, %s, %s, %s\n", json_flag(record, "passed") ? "Pass" : "Fail",
-		json_flag(record, "named") ? "Good" : "Bad", truth(verdict == VERDICT_CRASH),
-		truth(verdict == VERDICT_HANG), truth(json_flag(record, "ended_early")));
+	write_ceit_cell(table->out, result->config.mutant);
+	fprintf(table->out, "%s, %s, %s, %s, %s\n", result->config.passed ? "Pass" : "Fail",
+		result->config.named ? "Good" : "Bad", truth(verdict == VERDICT_CRASH),
+		truth(verdict == VERDICT_HANG), truth(result->config.ended_early));
 }
 
-int table_ceit(struct inputs *inputs, FILE *out, struct error *err)
+int ceit_report_write(struct inputs *inputs, FILE *out, struct error *err)
 {
-	if (check_for_peer(inputs, true, err) < 0)
+	if (check_exportable(
+		    inputs,
+		    (struct foreign_format){ CAMPAIGN_MISCONF, "configuration", "syscallm" },
+		    err) < 0)
 		return -1;
 	fputs("Option Name, Mutation Name, Testcase Results, Analyzer Results, Observer4Crash, "
 	      "Observer4Hang, Observer4Termination\n",

@@ -5,6 +5,6 @@
 
 #include <stdio.h>
 
-int table_csv(struct inputs *inputs, FILE *out, struct error *err);
-int table_syscallm(struct inputs *inputs, FILE *out, struct error *err);
-int table_ceit(struct inputs *inputs, FILE *out, struct error *err);
+int csv_report_write(struct inputs *inputs, FILE *out, struct error *err);
+int syscallm_report_write(struct inputs *inputs, FILE *out, struct error *err);
+int ceit_report_write(struct inputs *inputs, FILE *out, struct error *err);

@@ -1,25 +1,25 @@
-/* A trial in words. Each `char *` is a new string. */
+/* Finds a trial's description, and words the trial's faults alike for every format. */
 #pragma once
 
-#include "base/json_read.h"
+#include "trial/source.h"
 
-/* Whether the trial changed an option, and not a system call. */
-bool trial_is_misconf(struct json_object *record);
-/* Its system call or its option. The string belongs to the record. */
-const char *trial_subject(struct json_object *record);
+/* The operations of the trial's source, or the defaults if the source is unknown. */
+const struct trial_description_ops *description_of(const struct trial_result *result);
+/* `source` may be NULL. */
+const struct trial_description_ops *description_of_source(const struct trial_source_ops *source);
+/* Fails if this version does not know the trial's source. */
+int check_source(const struct trial_result *result, struct error *err);
+/* Fills in the error for a name in the store that this version does not know. Returns -1. */
+int error_unknown_name(struct error *err, const char *owner, const char *what, const char *name);
 
-/* One sentence: what the target did, under which fault. */
-char *sentence_of_trial(const char *name, struct json_object *record);
-/* Where a mutant was written: "redis.conf:12". */
-char *sentence_place(struct json_object *record);
-/* "3 trials at 2 sites; confirmed by running it again" */
-char *sentence_sightings(struct json_object *finding);
+/* Whether a report lists the trial's faults. The details may show a single fault in their place. */
+bool lists_faults(const struct trial_result *result, const struct details *details);
 
-/* A fault as it fits into a table. What is unknown is empty or 0. */
-struct fault_label {
-	char action[40]; /* "error=ENOSPC" */
-	char when[64];	 /* "2", "2..4" or "2+" */
-	uint64_t first;
-};
+/* These return new strings. */
 
-struct fault_label fault_label_of(struct json_object *record);
+/* "fired 2 times; a lie: ...", or "" if the trial has no counts for each fault. */
+char *fault_hits_text(const struct trial_result *result, size_t index);
+/* The fault, followed by fault_hits_text in parentheses. */
+char *fault_with_hits(const struct trial_result *result, size_t index);
+/* "1. FAULT (fired once); 2. FAULT (did not fire)" */
+char *fault_list_text(const struct trial_result *result);

@@ -23,7 +23,7 @@ static const char *entity_of(char c)
 }
 
 /* The code point, if it is one that reverses the text after it or that XML forbids; else 0. */
-static unsigned unfit_character(const char *valid_utf8)
+static unsigned unsafe_character(const char *valid_utf8)
 {
 	const unsigned char *bytes = (const unsigned char *)valid_utf8;
 
@@ -41,8 +41,8 @@ static void escape(FILE *out, const char *bytes, size_t length)
 	for (const char *c = printable; *c; c++) {
 		if (entity_of(*c)) {
 			fputs(entity_of(*c), out);
-		} else if (unfit_character(c)) {
-			fprintf(out, "\\u%04x", unfit_character(c));
+		} else if (unsafe_character(c)) {
+			fprintf(out, "\\u%04x", unsafe_character(c));
 			c += 2;
 		} else {
 			fputc(*c, out);

@@ -1,14 +1,14 @@
-/* Writing other people's text into HTML, XML and JSON, where it must stay text. */
+/* Escapes untrusted text for HTML, XML and JSON. */
 #pragma once
 
-#include "base/json_read.h"
+#include "base/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 /*
  * As fprintf, for HTML and XML, with only %s, %zu and PRIu64. Each %s is escaped, and is safe in a
- * quoted attribute too. Control characters and invalid UTF-8 in it are spelled out, as \x1b.
+ * quoted attribute too. Control characters and invalid UTF-8 in it are escaped, as \x1b.
  */
 void escape_print(FILE *out, const char *format, ...) PRINTF(2);
 /* As %s, but line ends and tabs stay. */

@@ -1,5 +1,6 @@
 #include "report/gen_stats.h"
 
+#include "base/codec.h"
 #include "errorload/load_tree.h"
 
 #include <stdio.h>
@@ -9,57 +10,80 @@
 
 DEFINE_AUTO(FILE *, fclose)
 
-static const char *const statuses[] = { "clean", "out_of_range", "empty", "invalid", "no_reply" };
+static const struct codec_field stats_fields[] = {
+	ALWAYS(struct gen_stats, model, "model"),
+	ALWAYS(struct gen_stats, mode, "mode"),
+	ALWAYS(struct gen_stats, requests, "requests"),
+	ALWAYS(struct gen_stats, clean, "clean"),
+	ALWAYS(struct gen_stats, out_of_range, "out_of_range"),
+	ALWAYS(struct gen_stats, empty, "empty"),
+	ALWAYS(struct gen_stats, invalid, "invalid"),
+	ALWAYS(struct gen_stats, no_reply, "no_reply"),
+	ALWAYS(struct gen_stats, values, "values"),
+	ALWAYS(struct gen_stats, documented, "documented"),
+	ALWAYS(struct gen_stats, input_tokens, "input_tokens"),
+	ALWAYS(struct gen_stats, output_tokens, "output_tokens"),
+	ALWAYS(struct gen_stats, directory, "folder"),
+	{ 0 },
+};
+static const struct codec stats_codec = STRUCT_CODEC(struct gen_stats, stats_fields);
 
-static void add_to(struct json_object *tally, const char *key, uint64_t more)
+/* The entries from index `first` on belong to the record that is being read. */
+static struct gen_stats *find_or_add(struct gen_stats_list *all, size_t first, const char *model,
+				     const char *mode)
 {
-	json_put_u64(tally, key, json_number(tally, key) + more);
+	for (size_t i = first; i < all->list.count; i++)
+		if (strcmp(all->list.items[i].model, model) == 0 &&
+		    strcmp(all->list.items[i].mode, mode) == 0)
+			return &all->list.items[i];
+
+	struct gen_stats *stats = VEC_ADD(&all->list);
+
+	stats->model = xstrdup(model);
+	stats->mode = xstrdup(mode);
+	return stats;
 }
 
-static void take_request(struct json_object *by_name, struct json_object *request)
+static void count_request(struct gen_stats_list *all, size_t first, struct json_object *request)
 {
-	const char *model = json_text(request, "model"), *mode = json_text(request, "mode");
-	AUTO_FREE char *name = xformat("%s %s", mode, model);
-	struct json_object *tally = json_child(by_name, name),
-			   *values = json_child(request, "values");
-	uint64_t documented = 0;
+	struct gen_stats *stats =
+		find_or_add(all, first, json_text(request, "model"), json_text(request, "mode"));
+	struct json_object *values = json_child(request, "values");
+	const char *status = json_text(request, "status");
 
-	if (!tally) {
-		tally = json_put(by_name, name, json_new_object());
-		json_put_string(tally, "model", model);
-		json_put_string(tally, "mode", mode);
-	}
+	stats->requests++;
+	stats->clean += strcmp(status, "clean") == 0;
+	stats->out_of_range += strcmp(status, "out_of_range") == 0;
+	stats->empty += strcmp(status, "empty") == 0;
+	stats->invalid += strcmp(status, "invalid") == 0;
+	stats->no_reply += strcmp(status, "no_reply") == 0;
+	stats->values += json_count(values);
 	for (size_t i = 0; i < json_count(values); i++)
-		documented += json_flag(json_at(values, i), "documented");
-	add_to(tally, "requests", 1);
-	for (size_t i = 0; i < COUNT_OF(statuses); i++)
-		add_to(tally, statuses[i], strcmp(json_text(request, "status"), statuses[i]) == 0);
-	add_to(tally, "values", json_count(values));
-	add_to(tally, "documented", documented);
-	add_to(tally, "input_tokens", json_number(request, "input_tokens"));
-	add_to(tally, "output_tokens", json_number(request, "output_tokens"));
+		stats->documented += json_flag(json_at(values, i), "documented");
+	stats->input_tokens += json_number(request, "input_tokens");
+	stats->output_tokens += json_number(request, "output_tokens");
 }
 
-static void put_cost(struct json_object *tally, struct prices prices)
+static void set_cost(struct gen_stats *stats, struct prices prices)
 {
-	double cost = prices.in * (double)json_number(tally, "input_tokens") +
-		      prices.out * (double)json_number(tally, "output_tokens");
+	double cost =
+		prices.in * (double)stats->input_tokens + prices.out * (double)stats->output_tokens;
 
-	if (prices.in >= 0)
-		json_put_real(tally, "cost_usd", cost / 1e6, 6);
+	stats->has_cost = prices.in >= 0;
+	stats->cost_usd = stats->has_cost ? cost / 1e6 : 0;
 }
 
-int generation_read(const char *directory, struct prices prices, struct json_object *tallies,
-		    struct strings *warnings, struct error *err)
+int gen_stats_read(const char *directory, struct prices prices, struct gen_stats_list *out,
+		   struct strings *warnings, struct error *err)
 {
 	AUTO_FREE char *path = xformat("%s/" GEN_RECORD_NAME, directory);
 	AUTO(fclose_at) FILE *file = fopen(path, "re");
-	AUTO_JSON struct json_object *by_name = json_new_object();
+	size_t first = out->list.count;
 	AUTO_FREE char *line = NULL;
 
 	if (!file)
 		return error_sys(err, "%s", path);
-	for (size_t room = 0, number = 1; getline(&line, &room, file) > 0; number++) {
+	for (size_t capacity = 0, number = 1; getline(&line, &capacity, file) > 0; number++) {
 		AUTO_JSON struct json_object *request = NULL;
 		const char *unmarked = after_prefix(line, "\xef\xbb\xbf");
 
@@ -73,17 +97,35 @@ int generation_read(const char *directory, struct prices prices, struct json_obj
 					    err) < 0)
 			return error_wrap(err, "%s: line %zu", path, number);
 		else
-			take_request(by_name, request);
+			count_request(out, first, request);
 	}
 	if (ferror(file))
 		return error_sys(err, "%s", path);
-	if (!json_object_object_length(by_name))
+	if (out->list.count == first)
 		return error_set(err, "%s records no request", path);
-	json_object_object_foreach(by_name, name, tally) {
-		(void)name;
-		json_put_string(tally, "folder", directory);
-		put_cost(tally, prices);
-		json_append(tallies, json_object_get(tally));
+	for (size_t i = first; i < out->list.count; i++) {
+		out->list.items[i].directory = xstrdup(directory);
+		set_cost(&out->list.items[i], prices);
 	}
 	return 0;
+}
+
+struct json_object *gen_stats_to_json(const struct gen_stats_list *all)
+{
+	struct json_object *array = json_new_array();
+
+	VEC_EACH(stats, &all->list) {
+		struct json_object *object = json_append(array, codec_encode(&stats_codec, stats));
+
+		if (stats->has_cost)
+			json_put_real(object, "cost_usd", stats->cost_usd, 6);
+	}
+	return array;
+}
+
+void gen_stats_free(struct gen_stats_list *all)
+{
+	VEC_EACH(stats, &all->list)
+		codec_free(&stats_codec, stats);
+	VEC_FREE(&all->list);
 }

@@ -28,26 +28,21 @@ static const struct {
 	{ VERDICT_NOT_APPLIED, "not applied", "The file was never read, so nothing was tested." },
 };
 
-_Static_assert(COUNT_OF(verdicts) == VERDICT_COUNT, "each verdict needs its words");
+_Static_assert(COUNT_OF(verdicts) == VERDICT_COUNT, "each verdict needs a title and a meaning");
 
-enum verdict verdict_at(size_t place)
+enum verdict verdict_at(size_t position)
 {
-	return verdicts[place].verdict;
+	return verdicts[position].verdict;
 }
 
 struct term verdict_term(enum verdict verdict)
 {
-	size_t place = 0;
+	size_t position = 0;
 
-	while (place + 1 < VERDICT_COUNT && verdicts[place].verdict != verdict)
-		place++;
-	return (struct term){ verdict_name(verdict), verdicts[place].title,
-			      verdicts[place].meaning };
-}
-
-bool verdict_is_known(const char *name)
-{
-	return strcmp(name, verdict_name(verdict_named(name))) == 0;
+	while (position + 1 < VERDICT_COUNT && verdicts[position].verdict != verdict)
+		position++;
+	return (struct term){ verdict_name(verdict), verdicts[position].title,
+			      verdicts[position].meaning };
 }
 
 bool verdict_is_a_test(enum verdict verdict)
@@ -67,18 +62,31 @@ const char *realism_meaning(enum realism realism)
 	return meanings[realism];
 }
 
-const struct term *site_terms(void)
-{
-	static const struct term terms[] = {
-		{ "faulted", "faulted", "At least one fault fired there." },
-		{ "not_triggered", "not triggered", "Trials ran, but none of their faults fired." },
-		{ "not_reached", "not reached", "No trial was run there." },
-		{ "no_fault", "with no fault to try", "The plan holds no fault for them." },
-		{ "fails_anyway", "failing anyway", "The call fails in the golden run too." },
-		{ "loader", "of the loader",
-		  "The dynamic loader's or the C library's own business." },
-		{ 0 },
-	};
+static const struct term site_states[SITE_STATE_COUNT] = {
+	[SITE_FAULTED] = { "faulted", "faulted", "At least one fault fired there." },
+	[SITE_NOT_TRIGGERED] = { "not_triggered", "not triggered",
+				 "Trials ran, but none of their faults fired." },
+	[SITE_NOT_REACHED] = { "not_reached", "not reached", "No trial was run there." },
+	[SITE_NO_FAULT] = { "no_fault", "with no fault to try",
+			    "The plan holds no fault for them." },
+	[SITE_FAILS_ANYWAY] = { "fails_anyway", "failing anyway",
+				"The call fails in the golden run too." },
+	[SITE_LOADER] = { "loader", "of the loader",
+			  "The dynamic loader's or the C library's own business." },
+};
 
-	return terms;
+struct term site_state_term(enum site_state state)
+{
+	return site_states[state];
+}
+
+bool site_state_parse(const char *name, enum site_state *out)
+{
+	for (enum site_state state = 0; state < SITE_STATE_COUNT; state++) {
+		if (strcmp(name, site_states[state].name) == 0) {
+			*out = state;
+			return true;
+		}
+	}
+	return false;
 }

@@ -1,4 +1,4 @@
-/* What the words of a report mean, for readers who have not met sysfault. */
+/* Explains the terms of a report to readers who are new to sysfault. */
 #pragma once
 
 #include "model/verdict.h"
@@ -10,13 +10,25 @@ struct term {
 };
 
 /* All verdicts in the order of a report: the worst first, and last those that tested nothing. */
-enum verdict verdict_at(size_t place);
+enum verdict verdict_at(size_t position);
 struct term verdict_term(enum verdict verdict);
-bool verdict_is_known(const char *name);
 /* False if the fault never reached the program. */
 bool verdict_is_a_test(enum verdict verdict);
 
 const char *realism_meaning(enum realism realism);
 
-/* What can become of a site or an option. The list ends with a term that has no name. */
-const struct term *site_terms(void);
+/* What became of a site or an option. */
+enum site_state {
+	SITE_FAULTED,
+	SITE_NOT_TRIGGERED,
+	SITE_NOT_REACHED,
+	/* The reasons why a plan omits a site. */
+	SITE_NO_FAULT,
+	SITE_FAILS_ANYWAY,
+	SITE_LOADER,
+	SITE_STATE_COUNT
+};
+
+struct term site_state_term(enum site_state state);
+/* Returns false for an unknown name. */
+bool site_state_parse(const char *name, enum site_state *out);

@@ -1,14 +1,16 @@
 #include "report/html.h"
 
 #include "report/escape.h"
-#include "report/glossary.h"
-#include "report/summary.h"
+#include "report/html_coverage.h"
+#include "report/html_data.h"
+#include "report/html_findings.h"
 
-/* html_style, html_script and PAGE_SCRIPT_HASH, made of the files in page/. */
+/* html_style, html_script and PAGE_SCRIPT_HASH, generated from the files in html/. */
 #include "page.inc"
 
+#define SHOWN_ERRORS 5
 #define BAR_LENGTH 10000
-#define LEAST_SHARE 40 /* of the bar, so that one trial among many still shows */
+#define MIN_SHARE 40 /* of the bar, so that one trial among many still shows */
 
 static char *title_of(const struct inputs *inputs)
 {
@@ -18,13 +20,13 @@ static char *title_of(const struct inputs *inputs)
 		return xformat("%zu campaigns compared", inputs->campaigns.count);
 
 	const struct input *input = &inputs->campaigns.items[0];
-	const char *name = input->store ? json_text(input->summary, "target") : input->label;
-	size_t count = json_count(json_child(input->summary, "findings"));
+	const char *name = input->summary.imported ? input->label : input->summary.target;
+	size_t count = input->summary.findings.count;
 
 	if (count)
 		return xformat("%s: %zu finding%s", name, count, plural(count));
 	return xformat("%s: %s", name,
-		       summary_tested(input->summary) ? "no findings" : "nothing was tested");
+		       tally_tested(&input->summary.total) ? "no findings" : "nothing was tested");
 }
 
 static void write_head(FILE *out, const char *title)
@@ -41,14 +43,14 @@ static void write_head(FILE *out, const char *title)
 	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", html_style);
 }
 
-static uint64_t bar_length(struct json_object *summary, enum verdict verdict)
+static uint64_t bar_length(const struct summary *summary, enum verdict verdict)
 {
-	uint64_t trials = summary_trials(summary, verdict);
+	uint64_t trials = summary->total.verdicts[verdict];
 
-	return trials ? LEAST_SHARE + trials * BAR_LENGTH / json_number(summary, "trials") : 0;
+	return trials ? MIN_SHARE + trials * BAR_LENGTH / tally_trials(&summary->total) : 0;
 }
 
-static void write_verdict_bar(FILE *out, struct json_object *summary)
+static void write_verdict_bar(FILE *out, const struct summary *summary)
 {
 	uint64_t whole = 0, at = 0;
 
@@ -58,20 +60,20 @@ static void write_verdict_bar(FILE *out, struct json_object *summary)
 		     "<svg class=\"bar\" viewBox=\"0 0 %" PRIu64 " 1\" preserveAspectRatio=\"none\""
 		     " aria-hidden=\"true\">",
 		     whole);
-	for (size_t place = 0; place < VERDICT_COUNT; place++) {
-		uint64_t length = bar_length(summary, verdict_at(place));
+	for (size_t i = 0; i < VERDICT_COUNT; i++) {
+		uint64_t length = bar_length(summary, verdict_at(i));
 
 		if (length)
 			escape_print(out,
 				     "<rect class=\"%s\" x=\"%" PRIu64 "\" width=\"%" PRIu64
 				     "\" height=\"1\"/>",
-				     verdict_name(verdict_at(place)), at, length);
+				     verdict_name(verdict_at(i)), at, length);
 		at += length;
 	}
 	fputs("</svg>\n<ul class=\"tally\"><li>Trials:</li>\n", out);
-	for (size_t place = 0; place < VERDICT_COUNT; place++) {
-		struct term term = verdict_term(verdict_at(place));
-		uint64_t trials = summary_trials(summary, verdict_at(place));
+	for (size_t i = 0; i < VERDICT_COUNT; i++) {
+		struct term term = verdict_term(verdict_at(i));
+		uint64_t trials = summary->total.verdicts[verdict_at(i)];
 
 		if (trials)
 			escape_print(
@@ -85,11 +87,11 @@ static void write_verdict_bar(FILE *out, struct json_object *summary)
 
 static void write_overview(FILE *out, const struct input *input)
 {
-	struct json_object *summary = input->summary;
-	struct json_object *origin = json_child(summary, "origin");
-	uint64_t trials = json_number(summary, "trials");
+	const struct summary *summary = &input->summary;
+	const struct origin *origin = &summary->origin;
+	uint64_t trials = tally_trials(&summary->total);
 
-	if (!input->store)
+	if (summary->imported)
 		escape_print(out,
 			     "<p class=\"lead\">%" PRIu64 " result%s of SyscaLLM's testbed. They "
 			     "hold no stacks, and do not tell whether a fault fired.</p>\n",
@@ -99,15 +101,14 @@ static void write_overview(FILE *out, const struct input *input)
 			     "<p class=\"lead\">sysfault ran <code>%s</code> %" PRIu64
 			     " time%s, each with %s, and compared it with the golden run, which "
 			     "has none.</p>\n",
-			     json_text(summary, "command"), trials, plural(trials),
-			     summary_is_misconf(summary) ? "a mistake in its configuration"
-							 : "a fault in a system call");
-	if (origin)
+			     summary->command, trials, plural(trials),
+			     summary->terms->each_run_has);
+	if (origin->date)
 		escape_print(
 			out,
 			"<p class=\"lead\">Planned on %s by sysfault %s, on Linux %s (%s).</p>\n",
-			json_text(origin, "date"), json_text(origin, "sysfault"),
-			json_text(origin, "kernel"), json_text(origin, "architecture"));
+			or_empty(origin->date), or_empty(origin->sysfault),
+			or_empty(origin->kernel), or_empty(origin->architecture));
 	if (trials)
 		write_verdict_bar(out, summary);
 }
@@ -119,10 +120,11 @@ static void write_verdict_row(FILE *out, const struct inputs *inputs, enum verdi
 	escape_print(out, "<tr><th><span class=\"verdict %s\" title=\"%s\">%s</span></th>",
 		     term.name, term.meaning, term.title);
 	VEC_EACH(input, &inputs->campaigns) {
-		AUTO_FREE char *share = xformat("%.1f", summary_percent(input->summary, verdict));
+		AUTO_FREE char *share =
+			xformat("%.1f", tally_percent(&input->summary.total, verdict));
 
 		escape_print(out, "<td>%" PRIu64 " <small>%s%%</small></td>",
-			     summary_trials(input->summary, verdict), share);
+			     input->summary.total.verdicts[verdict], share);
 	}
 	fputs("</tr>\n", out);
 }
@@ -133,34 +135,58 @@ static void write_comparison(FILE *out, const struct inputs *inputs)
 	      "<thead><tr><th>Campaign</th>",
 	      out);
 	VEC_EACH(input, &inputs->campaigns)
-		escape_print(out, "<th title=\"%s\">%s</th>", json_text(input->summary, "command"),
-			     input->label);
+		escape_print(out, "<th title=\"%s\">%s</th>", input->summary.command, input->label);
 	fputs("</tr></thead>\n<tbody><tr class=\"total\"><th>findings</th>", out);
 	VEC_EACH(input, &inputs->campaigns)
-		escape_print(out, "<td>%zu</td>",
-			     json_count(json_child(input->summary, "findings")));
+		escape_print(out, "<td>%zu</td>", input->summary.findings.count);
 	fputs("</tr>\n<tr class=\"total\"><th>trials</th>", out);
 	VEC_EACH(input, &inputs->campaigns)
-		escape_print(out, "<td>%" PRIu64 "</td>", json_number(input->summary, "trials"));
+		escape_print(out, "<td>%" PRIu64 "</td>", tally_trials(&input->summary.total));
 	fputs("</tr>\n", out);
-	for (size_t place = 0; place < VERDICT_COUNT; place++)
-		if (inputs_have_verdict(inputs, verdict_at(place)))
-			write_verdict_row(out, inputs, verdict_at(place));
+	for (size_t i = 0; i < VERDICT_COUNT; i++)
+		if (inputs_have_verdict(inputs, verdict_at(i)))
+			write_verdict_row(out, inputs, verdict_at(i));
 	fputs("</tbody></table></div>\n", out);
+}
+
+static void write_errors(FILE *out, const struct unrun_trials *errors)
+{
+	size_t count = errors->list.count;
+
+	if (!count)
+		return;
+	escape_print(out, "<div class=\"errors\"><b>%zu trial%s could not be run:</b>\n<ul>\n",
+		     count, plural(count));
+	for (size_t i = 0; i < count && i < SHOWN_ERRORS; i++) {
+		AUTO_FREE char *fault = rule_display_text(errors->list.items[i].fault);
+
+		escape_print(out, "<li><code>%s</code>: %s</li>\n", fault,
+			     errors->list.items[i].reason);
+	}
+	if (count > SHOWN_ERRORS)
+		escape_print(out,
+			     "<li>and %zu more; <code>--format json</code> lists them all</li>\n",
+			     count - SHOWN_ERRORS);
+	fputs("</ul></div>\n", out);
+}
+
+static void write_partial(FILE *out, const char *name, const struct summary *summary)
+{
+	escape_print(out,
+		     "<p class=\"partial\"><b>%s is partial:</b> %s. It has tried "
+		     "%" PRIu64 " of %" PRIu64 " planned faults.</p>\n",
+		     name, summary->partial, summary->finished, summary->planned);
+	write_errors(out, &summary->errors);
 }
 
 static void write_header(FILE *out, const struct inputs *inputs, const char *title)
 {
 	escape_print(out, "<header>\n<p class=\"brand\">sysfault report</p>\n<h1>%s</h1>\n", title);
 	VEC_EACH(input, &inputs->campaigns)
-		if (!json_flag(input->summary, "complete"))
-			escape_print(out,
-				     "<p class=\"partial\"><b>%s is partial:</b> %s. It has tried "
-				     "%" PRIu64 " of %" PRIu64 " planned faults.</p>\n",
-				     inputs->campaigns.count > 1 ? input->label : "This campaign",
-				     json_text(input->summary, "partial"),
-				     json_number(input->summary, "faults_tried"),
-				     json_number(input->summary, "faults_planned"));
+		if (input->summary.partial)
+			write_partial(out,
+				      inputs->campaigns.count > 1 ? input->label : "This campaign",
+				      &input->summary);
 	if (inputs->campaigns.count == 1)
 		write_overview(out, &inputs->campaigns.items[0]);
 	else if (inputs->campaigns.count)
@@ -171,19 +197,19 @@ static void write_header(FILE *out, const struct inputs *inputs, const char *tit
 static void write_footer(FILE *out, const struct inputs *inputs)
 {
 	fputs("<footer>\n<dl class=\"terms\">\n", out);
-	for (size_t place = 0; place < VERDICT_COUNT; place++) {
-		struct term term = verdict_term(verdict_at(place));
+	for (size_t i = 0; i < VERDICT_COUNT; i++) {
+		struct term term = verdict_term(verdict_at(i));
 
-		if (inputs_have_verdict(inputs, verdict_at(place)))
+		if (inputs_have_verdict(inputs, verdict_at(i)))
 			escape_print(out,
 				     "<dt><span class=\"verdict %s\">%s</span></dt><dd>%s%s</dd>\n",
 				     term.name, term.title, term.meaning,
-				     verdict_severity(verdict_at(place)) ? " A finding." : "");
+				     verdict_is_finding(verdict_at(i)) ? " A finding." : "");
 	}
 	fputs("</dl>\n<p>Made by sysfault " SYSFAULT_VERSION ".</p>\n</footer>\n", out);
 }
 
-int html_write(struct inputs *inputs, FILE *out, struct error *err)
+int html_report_write(struct inputs *inputs, FILE *out, struct error *err)
 {
 	AUTO_FREE char *title = title_of(inputs);
 	bool has_trials = inputs->campaigns.count > 0;

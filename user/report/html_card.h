@@ -1,8 +1,8 @@
-/* What the page shows of one finding once it is opened. */
+/* The details of one finding on the page. */
 #pragma once
 
-#include "base/json_read.h"
+#include "report/summary.h"
 
 #include <stdio.h>
 
-void html_card(FILE *out, struct json_object *finding);
+void html_card(FILE *out, const struct summary_finding *finding);

@@ -1,48 +1,49 @@
-/* The page's list of findings. */
-#include "report/escape.h"
-#include "report/glossary.h"
-#include "report/html.h"
-#include "report/html_card.h"
-#include "report/known.h"
-#include "report/signature.h"
-#include "report/stacks.h"
-#include "report/summary.h"
+#include "report/html_findings.h"
 
-/* For the whole page, which would otherwise grow with a flood of findings. */
+#include "report/describe.h"
+#include "report/escape.h"
+#include "report/html_card.h"
+#include "report/stacks.h"
+
+/* Limits for the whole page, whose size must not grow with the number of findings. */
 #define MAX_CARDS 300
 #define MAX_LINES 3000
-#define UNFOLDED 30 /* of each campaign */
+#define MAX_UNFOLDED 30 /* for each campaign */
 
-/* For each other campaign, where each of a campaign's findings stands in it. */
-struct partners {
+/* The result of signatures_match for each campaign; NULL for the campaign that is being listed. */
+struct finding_matches {
 	VEC(size_t *) by_campaign;
 };
 
-static void partners_free(struct partners *partners)
+static void finding_matches_free(struct finding_matches *matches)
 {
-	VEC_EACH(list, &partners->by_campaign)
+	VEC_EACH(list, &matches->by_campaign)
 		free(*list);
-	VEC_FREE(&partners->by_campaign);
+	VEC_FREE(&matches->by_campaign);
 }
 
-static void find_partners(const struct inputs *inputs, const struct input *input,
-			  struct partners *out)
+static void find_matches(const struct inputs *inputs, const struct input *input,
+			 struct finding_matches *out)
 {
-	VEC_EACH(other, &inputs->campaigns)
+	AUTO(signature_list_free) struct signature_list own = summary_signatures(&input->summary);
+
+	VEC_EACH(other, &inputs->campaigns) {
+		AUTO(signature_list_free)
+		struct signature_list others = summary_signatures(&other->summary);
+
 		*VEC_ADD(&out->by_campaign) =
-			other == input ? NULL
-				       : signature_pair(json_child(input->summary, "findings"),
-							json_child(other->summary, "findings"));
+			other == input ? NULL : signatures_match(&own, &others);
+	}
 }
 
-static void write_sharing(FILE *out, const struct inputs *inputs, const struct partners *partners,
-			  size_t index)
+static void write_sharing(FILE *out, const struct inputs *inputs,
+			  const struct finding_matches *matches, size_t index)
 {
 	AUTO(strings_free) struct strings labels = { 0 };
 
-	for (size_t i = 0; i < partners->by_campaign.count; i++)
-		if (partners->by_campaign.items[i] &&
-		    partners->by_campaign.items[i][index] != NO_PARTNER)
+	for (size_t i = 0; i < matches->by_campaign.count; i++)
+		if (matches->by_campaign.items[i] &&
+		    matches->by_campaign.items[i][index] != NO_MATCH)
 			strings_add(&labels, inputs->campaigns.items[i].label);
 
 	AUTO_FREE char *names = strings_join(&labels, ", ");
@@ -54,52 +55,52 @@ static void write_sharing(FILE *out, const struct inputs *inputs, const struct p
 		fputs("<span class=\"tag alone\">only here</span>", out);
 }
 
-static void write_headline(FILE *out, struct json_object *finding, size_t place)
+static void write_headline(FILE *out, const struct summary *summary,
+			   const struct summary_finding *finding, size_t number)
 {
-	struct term term = verdict_term(verdict_named(json_text(finding, "verdict")));
-	const char *function = stack_own_function(json_child(finding, "stack"));
+	struct term term = verdict_term(finding->best.verdict);
+	const char *function = stack_own_function(&finding->best.stack);
 
 	escape_print(out,
 		     "<summary><span class=\"place\">%zu</span>"
 		     "<span class=\"verdict %s\" title=\"%s\">%s</span>"
 		     "<span class=\"sentence\">%s",
-		     place, term.name, term.meaning, term.title, json_text(finding, "summary"));
+		     number, term.name, term.meaning, term.title, finding->sentence);
 	if (*function)
 		escape_print(out, " <code>via&nbsp;%s</code>", function);
 	fputs("</span><span class=\"tags\">", out);
-	if (json_child(finding, "standing"))
+	if (summary->compared)
 		escape_print(out, "<span class=\"tag%s\">%s</span>",
-			     finding_is_known(finding) ? "" : " strong",
-			     json_text(finding, "standing"));
-	if (json_child(finding, "lie"))
+			     finding->known ? "" : " strong", finding->known ? "known" : "new");
+	if (describe_facts(description_of(&finding->best), &finding->best).lie)
 		escape_print(out, "<span class=\"tag\" title=\"%s\">a lie</span>",
 			     realism_meaning(REALISM_LIE));
-	if (json_child(finding, "replay") && !json_flag(finding, "confirmed"))
+	if (!summary->imported && !finding->best.confirmed)
 		fputs("<span class=\"tag\">unconfirmed</span>", out);
 }
 
 static void write_list(FILE *out, const struct inputs *inputs, const struct input *input)
 {
-	struct json_object *findings = json_child(input->summary, "findings");
-	size_t count = json_count(findings), campaigns = inputs->campaigns.count, shown = 0;
-	AUTO(partners_free) struct partners partners = { 0 };
+	size_t count = input->summary.findings.count, campaigns = inputs->campaigns.count,
+	       shown = 0;
+	AUTO(finding_matches_free) struct finding_matches matches = { 0 };
 
-	find_partners(inputs, input, &partners);
-	/* The new ones, then the known. */
-	for (size_t turn = 0; turn < 2 * count && shown <= MAX_LINES / campaigns; turn++) {
-		size_t i = turn < count ? turn : turn - count;
-		struct json_object *finding = json_at(findings, i);
+	find_matches(inputs, input, &matches);
+	/* Two passes: the new findings, then the known ones. */
+	for (size_t step = 0; step < 2 * count && shown <= MAX_LINES / campaigns; step++) {
+		size_t i = step < count ? step : step - count;
+		const struct summary_finding *finding = &input->summary.findings.items[i];
 
-		if (finding_is_known(finding) != (turn >= count))
+		if (finding->known != (step >= count))
 			continue;
-		if (shown == UNFOLDED)
+		if (shown == MAX_UNFOLDED)
 			escape_print(out, "<details class=\"more\"><summary>%zu more</summary>\n",
 				     count - shown);
 		escape_print(out, "<details class=\"finding\" id=\"finding-%zu-%s\"%s>\n",
-			     (size_t)(input - inputs->campaigns.items), json_text(finding, "id"),
-			     !shown && campaigns == 1 && turn < count ? " open" : "");
-		write_headline(out, finding, i + 1);
-		write_sharing(out, inputs, &partners, i);
+			     (size_t)(input - inputs->campaigns.items), finding->id,
+			     !shown && campaigns == 1 && step < count ? " open" : "");
+		write_headline(out, &input->summary, finding, i + 1);
+		write_sharing(out, inputs, &matches, i);
 		fputs("</span></summary>\n", out);
 		if (shown++ <= MAX_CARDS / campaigns)
 			html_card(out, finding);
@@ -107,53 +108,51 @@ static void write_list(FILE *out, const struct inputs *inputs, const struct inpu
 			escape_print(out,
 				     "<div class=\"card\"><a href=\"#trials\" data-finding=\"%s\">"
 				     "Its trials</a></div>\n",
-				     json_text(finding, "id"));
+				     finding->id);
 		fputs("</details>\n", out);
 	}
 	if (shown < count)
 		escape_print(out, "<p>%zu more are listed by <code>sysfault report</code>.</p>\n",
 			     count - shown);
-	if (shown > UNFOLDED)
+	if (shown > MAX_UNFOLDED)
 		fputs("</details>\n", out);
 }
 
-static void write_absent(FILE *out, const char *title, struct json_object *list)
+static void write_absent(FILE *out, const char *title, const struct known_list *list)
 {
-	if (!json_count(list))
+	if (!list->entries.count)
 		return;
 	escape_print(out, "<h4>%s</h4>\n<ul class=\"absent\">\n", title);
-	for (size_t i = 0; i < json_count(list); i++)
-		escape_print(out, "<li>%s</li>\n", json_text(json_at(list, i), "summary"));
+	VEC_EACH(entry, &list->entries)
+		escape_print(out, "<li>%s</li>\n", entry->sentence);
 	fputs("</ul>\n", out);
 }
 
 static void write_campaign(FILE *out, const struct inputs *inputs, const struct input *input)
 {
-	struct json_object *summary = input->summary;
-	size_t count = json_count(json_child(summary, "findings"));
+	const struct summary *summary = &input->summary;
+	size_t count = summary->findings.count;
 
 	escape_print(out, "<div data-campaign=\"%zu\">\n",
 		     (size_t)(input - inputs->campaigns.items));
 	if (inputs->campaigns.count > 1)
 		escape_print(out, "<h3>%s</h3>\n", input->label);
-	if (json_child(summary, "new"))
+	if (summary->compared)
 		escape_print(out,
-			     "<p class=\"standing\"><b>%" PRIu64 " new</b>, %" PRIu64
-			     " known, %zu fixed</p>\n",
-			     json_number(summary, "new"), count - json_number(summary, "new"),
-			     json_count(json_child(summary, "fixed")));
+			     "<p class=\"standing\"><b>%zu new</b>, %zu known, %zu fixed</p>\n",
+			     summary_new_findings(summary), count - summary_new_findings(summary),
+			     summary->fixed.entries.count);
 	if (count)
 		write_list(out, inputs, input);
-	else if (summary_tested(summary))
+	else if (tally_tested(&summary->total))
 		escape_print(out,
 			     "<p>None, in the %" PRIu64
 			     " trial%s whose fault reached the program.</p>\n",
-			     summary_tested(summary), plural(summary_tested(summary)));
+			     tally_tested(&summary->total), plural(tally_tested(&summary->total)));
 	else
 		fputs("<p>None, but no fault reached the program: nothing was tested.</p>\n", out);
-	write_absent(out, "Fixed", json_child(summary, "fixed"));
-	write_absent(out, "Known, and not looked for by this campaign",
-		     json_child(summary, "unseen"));
+	write_absent(out, "Fixed", &summary->fixed);
+	write_absent(out, "Known, and not looked for by this campaign", &summary->unseen);
 	fputs("</div>\n", out);
 }
 

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "errorload/load_tree.h"
-#include "report/summary.h"
 
 #include <unistd.h>
 
@@ -12,7 +11,7 @@
 
 /*
  * DATA/result/APP/MODE/MODEL/result3.csv comes from DATA/config/APP/MODE/MODEL/run3, and
- * result_random_log3.csv from DATA/config_random_log. NULL for a file that lies elsewhere.
+ * result_random_log3.csv from DATA/config_random_log. NULL for a file outside such a tree.
  */
 static char *configuration_dir(const char *path)
 {
@@ -54,7 +53,8 @@ static void read_configurations(const char *path, struct imported *imported,
 				load->rules.rules.items[group->first].text);
 }
 
-struct json_object *imported_record(const struct imported *imported, size_t index)
+struct trial_result imported_result(const struct imported *imported, const struct summary *summary,
+				    size_t index)
 {
 	static const char *const effects[VERDICT_COUNT] = {
 		[VERDICT_SILENT_CORRUPTION] = "silently gives a wrong result",
@@ -64,58 +64,62 @@ struct json_object *imported_record(const struct imported *imported, size_t inde
 		[VERDICT_NO_CHANGE] = "shows no change",
 	};
 	const struct result_row *row = &imported->rows.items[index];
-	struct json_object *record = json_new_object();
-	AUTO_FREE char *finding = xformat("%s-%s", row->syscall, verdict_name(row->verdict));
+	const char *rule = map_get(&imported->rules, hash_string(HASH_START, row->id));
+	struct trial_result result = {
+		.id = index + 1,
+		.name = xstrdup(row->id),
+		.source = xstrdup(summary->source->name),
+		.verdict = row->verdict,
+		.fault_kind = FAULT_CALL,
+		.call = { .syscall = xstrdup(row->syscall), .rule = copy_or_null(rule) },
+		.effect = copy_or_null(effects[row->verdict]),
+	};
 
-	json_put_u64(record, "id", index + 1);
-	json_put_string(record, "name", row->id);
-	json_put_string(record, "verdict", verdict_name(row->verdict));
-	json_put_string(record, "syscall", row->syscall);
-	json_put_string(record, "rule",
-			map_get(&imported->rules, hash_string(HASH_START, row->id)));
-	json_put_string(record, "effect", effects[row->verdict]);
-	if (verdict_severity(row->verdict))
-		json_put_string(record, "finding", finding);
-	return record;
+	if (rule)
+		strings_add(&result.faults, rule);
+	if (verdict_is_finding(row->verdict))
+		result.finding = xformat("%s-%s", row->syscall, verdict_name(row->verdict));
+	return result;
 }
 
 static int compare_findings(const void *left, const void *right)
 {
-	struct json_object *a = *(struct json_object *const *)left;
-	struct json_object *b = *(struct json_object *const *)right;
-	int harm = verdict_severity(verdict_named(json_text(b, "verdict"))) -
-		   verdict_severity(verdict_named(json_text(a, "verdict")));
-	int trials = (int)json_number(b, "trials") - (int)json_number(a, "trials");
+	const struct summary_finding *a = left, *b = right;
+	int severity = verdict_severity(b->best.verdict) - verdict_severity(a->best.verdict);
 
-	return harm ? harm : trials ? trials : strcmp(json_text(a, "id"), json_text(b, "id"));
+	if (severity)
+		return severity;
+	if (a->trials != b->trials)
+		return a->trials < b->trials ? 1 : -1;
+	return strcmp(a->id, b->id);
 }
 
-/* With no stacks to go by, a finding is one call and one verdict. */
-static void add_findings(const struct imported *imported, struct json_object *summary)
+/* The results have no stacks, so a finding is one call with one verdict. */
+static void add_findings(const struct imported *imported, struct summary *summary)
 {
 	struct map seen = { 0 };
 
 	VEC_EACH(row, &imported->rows) {
 		uint64_t key = hash_number(hash_string(HASH_START, row->syscall), row->verdict);
 
-		if (!verdict_severity(row->verdict) || map_get(&seen, key))
+		if (!verdict_is_finding(row->verdict) || map_get(&seen, key))
 			continue;
-		AUTO_JSON struct json_object *record =
-			imported_record(imported, row - imported->rows.items);
-		struct json_object *finding =
-			summary_add_finding(summary, json_text(record, "finding"), record);
-		struct json_object *tally =
-			json_child(json_child(summary, "coverage"), row->syscall);
 
-		json_object_object_del(finding, "finding");
-		json_put_u64(finding, "trials", summary_trials(tally, row->verdict));
-		map_put(&seen, key, finding);
+		struct finding finding = {
+			.best = imported_result(imported, summary, row - imported->rows.items),
+			.trials =
+				summary_coverage_of(summary, row->syscall)->verdicts[row->verdict],
+		};
+
+		finding.id = copy_or_null(finding.best.finding);
+		summary_add_finding(summary, &finding);
+		map_put(&seen, key, row);
 	}
 	map_free(&seen, NULL);
-	json_object_array_sort(json_child(summary, "findings"), compare_findings);
+	VEC_SORT(&summary->findings, compare_findings);
 }
 
-int imported_read(const char *path, struct imported *out, struct json_object **summary,
+int imported_read(const char *path, struct imported *out, struct summary *summary,
 		  struct strings *warnings, struct error *err)
 {
 	AUTO(text_free) struct text text = { 0 };
@@ -125,10 +129,12 @@ int imported_read(const char *path, struct imported *out, struct json_object **s
 	if (result_csv_parse(text_string(&text), text.length, &out->rows, err) < 0)
 		return error_wrap(err, "%s", path);
 	read_configurations(path, out, warnings);
-	*summary = summary_new("imported", "the program", path);
+	if (summary_init(summary, CAMPAIGN_SYSCALLS, "the program", path, err) < 0)
+		return -1;
+	summary->imported = true;
 	VEC_EACH(row, &out->rows)
-		summary_count(*summary, row->syscall, row->verdict, 1);
-	add_findings(out, *summary);
+		summary_count_trials(summary, row->syscall, row->verdict, 1);
+	add_findings(out, summary);
 	return 0;
 }
 

@@ -1,22 +1,22 @@
-/* What one report is about: campaigns, SyscaLLM's results, and generated errorloads. */
+/* The inputs of one report: campaigns, SyscaLLM's results, and generated errorloads. */
 #pragma once
 
 #include "report/gen_stats.h"
 #include "report/imported.h"
-#include "store/store.h"
+#include "store/read.h"
 
 struct input {
 	char *path;
-	const char *label;	  /* as much of the path as tells it from the others */
+	const char *label;	  /* the part of the path that differs from the other inputs */
 	struct store *store;	  /* NULL for a result CSV */
 	struct imported imported; /* of a result CSV */
-	struct json_object *summary;
+	struct summary summary;
 };
 
 struct inputs {
 	VEC(struct input) campaigns;
-	struct json_object *generations; /* see generation.h */
-	struct strings warnings;	 /* also of writing the report */
+	struct gen_stats_list errorloads;
+	struct strings warnings; /* from reading the inputs and from writing the report */
 };
 
 /* `out` starts zeroed, and needs inputs_free even after a failure. */
@@ -24,17 +24,11 @@ int inputs_read(const struct strings *paths, struct prices prices, struct inputs
 		struct error *err);
 void inputs_free(struct inputs *inputs);
 
-/* Into new, known and fixed, by the folder or file at `known_path`. NULL does nothing. */
-int inputs_sort_findings(struct inputs *inputs, const char *known_path, struct error *err);
+/* Classifies findings as new, known or fixed; see known_read. A NULL path does nothing. */
+int inputs_apply_known(struct inputs *inputs, const char *known_path, struct error *err);
 /* The findings that are not known. */
 size_t inputs_new_findings(const struct inputs *inputs);
 bool inputs_have_verdict(const struct inputs *inputs, enum verdict verdict);
 
-struct trial_sink {
-	/* The record is a line of --format jsonl, and may be changed. */
-	void (*take)(void *context, struct json_object *record);
-	void *context;
-};
-
-/* In the order of their ids. */
-int input_each_trial(const struct input *input, struct trial_sink sink, struct error *err);
+/* In the order of the trials' ids. Fails, and passes no more trials, at an unknown source. */
+int input_each_trial(const struct input *input, struct result_sink sink, struct error *err);

@@ -5,4 +5,4 @@
 
 #include <stdio.h>
 
-int junit_write(struct inputs *inputs, FILE *out, struct error *err);
+int junit_report_write(struct inputs *inputs, FILE *out, struct error *err);

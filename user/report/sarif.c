@@ -2,10 +2,8 @@
 
 #include "base/path.h"
 #include "base/quote.h"
+#include "report/describe.h"
 #include "report/escape.h"
-#include "report/glossary.h"
-#include "report/known.h"
-#include "report/signature.h"
 #include "report/stacks.h"
 
 #include <ctype.h>
@@ -40,7 +38,7 @@ static void put_message(struct json_object *parent, const char *key, const char 
 	json_put_string(put_object(parent, key), "text", text_string(&escaped));
 }
 
-/* Relative for a file under the current folder, which is where code hosts look for it. */
+/* Relative for a file under the current directory, which is where code hosts look for it. */
 static char *uri_of(const char *path)
 {
 	AUTO_FREE char *here = path_absolute(".");
@@ -67,87 +65,108 @@ static void fill_location(struct json_object *location, const char *file, uint64
 		json_put_u64(put_object(physical, "region"), "startLine", line);
 }
 
-static void locate_frame(struct json_object *location, struct json_object *frame)
+static void locate_frame(struct json_object *location, const struct frame *frame)
 {
-	const char *function = json_text(frame, "function");
+	const char *function = or_empty(frame->function);
 
-	if (*json_text(frame, "file"))
-		fill_location(location, json_text(frame, "file"), json_number(frame, "line"));
+	if (*or_empty(frame->file))
+		fill_location(location, or_empty(frame->file), frame->line);
 	else
-		fill_location(location, json_text(frame, "module"), 0);
+		fill_location(location, or_empty(frame->module), 0);
 	if (*function)
 		json_put_string(add_object(location, "logicalLocations"), "name", function);
 }
 
-static void put_location(struct json_object *result, struct json_object *finding,
-			 const struct input *input)
+static void put_location(struct json_object *result, const struct trial_result *trial,
+			 const struct trial_facts *facts, const struct input *input)
 {
 	struct json_object *location = add_object(result, "locations");
-	struct json_object *frame = stack_own_frame(json_child(finding, "stack"));
+	const struct frame *frame = stack_own_frame(&trial->stack);
 
-	if (*json_text(finding, "file"))
-		fill_location(location, json_text(finding, "file"), json_number(finding, "line"));
+	if (*or_empty(facts->file))
+		fill_location(location, facts->file, facts->line);
 	else if (frame)
 		locate_frame(location, frame);
 	else
 		fill_location(location, input->path, 0);
 }
 
-static void add_stack(struct json_object *result, const char *title, struct json_object *frames)
+static void add_stack(struct json_object *result, const char *title,
+		      const struct backtrace *backtrace)
 {
-	if (!json_count(frames))
+	if (!backtrace->frames.count)
 		return;
 	struct json_object *stack = add_object(result, "stacks");
 
 	put_message(stack, "message", title);
-	for (size_t i = 0; i < json_count(frames); i++) {
-		struct json_object *frame = add_object(stack, "frames");
+	VEC_EACH(frame, &backtrace->frames) {
+		struct json_object *object = add_object(stack, "frames");
 
-		json_put_string(frame, "module", json_text(json_at(frames, i), "module"));
-		locate_frame(put_object(frame, "location"), json_at(frames, i));
+		json_put_string(object, "module", or_empty(frame->module));
+		locate_frame(put_object(object, "location"), frame);
 	}
 }
 
-static const char *level_of(struct json_object *finding)
+static const char *level_of(enum verdict verdict, const struct trial_facts *facts)
 {
-	if (json_child(finding, "lie"))
+	if (facts->lie)
 		return "note";
-	return verdict_severity(verdict_named(json_text(finding, "verdict"))) >=
-			       verdict_severity(VERDICT_HANG)
-		       ? "error"
-		       : "warning";
+	return verdict_severity(verdict) >= verdict_severity(VERDICT_HANG) ? "error" : "warning";
 }
 
-static void add_result(struct json_object *run, struct json_object *finding,
-		       const struct input *input)
+static char *message_of(const struct summary_finding *finding)
 {
-	static const char *const kept[] = { "id",     "evidence", "said",   "realism",
-					    "trials", "replay",	  "strace", "signature" };
-	struct json_object *result = add_object(run, "results");
-	const char *evidence = json_text(finding, "evidence");
-	AUTO_FREE char *message =
-		xformat("%s%s%s.", json_text(finding, "summary"), *evidence ? ": " : "", evidence);
-	AUTO_FREE char *fingerprint = xformat(
-		"%016" PRIx64, signature_key(json_child(finding, "signature"), LIKE_IN_CODE));
+	const char *evidence = or_empty(finding->best.evidence);
+	struct text message = { 0 };
 
-	json_put_string(result, "ruleId", json_text(finding, "verdict"));
-	json_put_string(result, "level", level_of(finding));
-	put_message(result, "message", message);
-	put_location(result, finding, input);
-	add_stack(result, "the call that was faulted", json_child(finding, "stack"));
-	add_stack(result, "where it crashed", json_child(finding, "crash_stack"));
-	add_stack(result, "where it is stuck", json_child(finding, "hang_stack"));
-	json_put_string(put_object(result, "partialFingerprints"), "signature/v1", fingerprint);
-	if (json_child(finding, "standing"))
-		json_put_string(result, "baselineState",
-				finding_is_known(finding) ? "unchanged" : "new");
+	text_format(&message, "%s%s%s.", finding->sentence, *evidence ? ": " : "", evidence);
+	if (finding->best.faults.count > 1) {
+		AUTO_FREE char *faults = fault_list_text(&finding->best);
 
+		text_format(&message, " Faults: %s.", faults);
+	}
+	return text_take(&message);
+}
+
+static void put_properties(struct json_object *result, const struct summary_finding *finding,
+			   const struct trial_facts *facts)
+{
 	struct json_object *properties = put_object(result, "properties");
 
-	for (size_t i = 0; i < COUNT_OF(kept); i++)
-		if (json_child(finding, kept[i]))
-			json_put(properties, kept[i],
-				 json_object_get(json_child(finding, kept[i])));
+	json_put_string(properties, "id", finding->id);
+	json_put_string(properties, "evidence", finding->best.evidence);
+	json_put_string(properties, "said", facts->said);
+	if (facts->has_realism)
+		json_put_string(properties, "realism", realism_name(facts->realism));
+	if (finding->best.faults.count > 1)
+		json_put_strings(properties, "faults", &finding->best.faults);
+	json_put_u64(properties, "trials", finding->trials);
+	json_put_string(properties, "replay", finding->replay);
+	json_put_string(properties, "strace", finding->best.call.strace);
+	json_put(properties, "signature", signature_to_json(&finding->signature));
+}
+
+static void add_result(struct json_object *run, const struct summary_finding *finding,
+		       const struct input *input)
+{
+	const struct trial_result *best = &finding->best;
+	struct trial_facts facts = describe_facts(description_of(best), best);
+	struct json_object *result = add_object(run, "results");
+	AUTO_FREE char *message = message_of(finding);
+	AUTO_FREE char *fingerprint =
+		xformat("%016" PRIx64, signature_key(&finding->signature, MATCH_CODE));
+
+	json_put_string(result, "ruleId", verdict_name(best->verdict));
+	json_put_string(result, "level", level_of(best->verdict, &facts));
+	put_message(result, "message", message);
+	put_location(result, best, &facts, input);
+	add_stack(result, "the call that was faulted", &best->stack);
+	add_stack(result, "where it crashed", &best->crash_stack);
+	add_stack(result, "where it is stuck", &best->hang_stack);
+	json_put_string(put_object(result, "partialFingerprints"), "signature/v1", fingerprint);
+	if (input->summary.compared)
+		json_put_string(result, "baselineState", finding->known ? "unchanged" : "new");
+	put_properties(result, finding, &facts);
 }
 
 static void put_tool(struct json_object *run)
@@ -156,11 +175,11 @@ static void put_tool(struct json_object *run)
 
 	json_put_string(driver, "name", "sysfault");
 	json_put_string(driver, "version", SYSFAULT_VERSION);
-	for (size_t place = 0; place < VERDICT_COUNT; place++) {
-		if (!verdict_severity(verdict_at(place)))
+	for (size_t i = 0; i < VERDICT_COUNT; i++) {
+		if (!verdict_is_finding(verdict_at(i)))
 			continue;
 		struct json_object *rule = add_object(driver, "rules");
-		struct term term = verdict_term(verdict_at(place));
+		struct term term = verdict_term(verdict_at(i));
 
 		json_put_string(rule, "id", term.name);
 		put_message(rule, "shortDescription", term.title);
@@ -168,27 +187,42 @@ static void put_tool(struct json_object *run)
 	}
 }
 
-static void add_run(struct json_object *log, const struct input *input)
+static void add_invocation(struct json_object *run, const struct summary *summary)
 {
-	struct json_object *run = add_object(log, "runs"),
-			   *findings = json_child(input->summary, "findings");
 	struct json_object *invocation = add_object(run, "invocations");
-	AUTO_FREE char *category = xformat("sysfault/%s/", input->label);
 
-	put_tool(run);
-	json_put_string(put_object(run, "automationDetails"), "id", category);
-	json_put_bool(invocation, "executionSuccessful", json_flag(input->summary, "complete"));
-	if (!json_flag(input->summary, "complete")) {
-		AUTO_FREE char *why = xformat("partial: %s", json_text(input->summary, "partial"));
+	json_put_bool(invocation, "executionSuccessful", !summary->partial);
+	if (summary->partial) {
+		AUTO_FREE char *why = xformat("partial: %s", summary->partial);
 
 		put_message(add_object(invocation, "toolExecutionNotifications"), "message", why);
 	}
-	json_put(run, "results", json_new_array());
-	for (size_t i = 0; i < json_count(findings); i++)
-		add_result(run, json_at(findings, i), input);
+	VEC_EACH(trial, &summary->errors.list) {
+		struct json_object *notification =
+			add_object(invocation, "toolExecutionNotifications");
+		AUTO_FREE char *fault = rule_display_text(trial->fault);
+		AUTO_FREE char *why = xformat("trial %" PRIu64 " (%s) could not be run: %s",
+					      trial->id, fault, trial->reason);
+
+		json_put_string(notification, "level", "error");
+		put_message(notification, "message", why);
+	}
 }
 
-int sarif_write(struct inputs *inputs, FILE *out, UNUSED struct error *err)
+static void add_run(struct json_object *log, const struct input *input)
+{
+	struct json_object *run = add_object(log, "runs");
+	AUTO_FREE char *category = xformat("sysfault/%s/", input->label);
+
+	add_invocation(run, &input->summary);
+	put_tool(run);
+	json_put_string(put_object(run, "automationDetails"), "id", category);
+	json_put(run, "results", json_new_array());
+	VEC_EACH(finding, &input->summary.findings)
+		add_result(run, finding, input);
+}
+
+int sarif_report_write(struct inputs *inputs, FILE *out, UNUSED struct error *err)
 {
 	AUTO_JSON struct json_object *log = json_new_object();
 

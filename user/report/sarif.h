@@ -5,4 +5,4 @@
 
 #include <stdio.h>
 
-int sarif_write(struct inputs *inputs, FILE *out, struct error *err);
+int sarif_report_write(struct inputs *inputs, FILE *out, struct error *err);

@@ -3,18 +3,17 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "report/describe.h"
 #include "report/stacks.h"
 
 #include <ctype.h>
 
-#define FUNCTIONS 2 /* programs wrap their calls once */
+#define MAX_FUNCTIONS 2 /* programs often call through one wrapper */
 #define UNNAMED "?"
-#define RANDOM_LENGTH 6 /* of mkstemp's part of a name */
+#define RANDOM_LENGTH 6 /* of the part of a name that mkstemp chooses */
 
-/* Without what the optimiser appends, as in "load.constprop.0". */
-static char *text_report_name(const char *function)
+/* Removes what the optimiser appends, as in "load.constprop.0". */
+static char *without_clone_suffix(const char *function)
 {
 	static const char *const clones[] = { ".isra",	   ".constprop", ".part",
 					      ".lto_priv", ".cold",	 ".llvm." };
@@ -29,49 +28,72 @@ static char *text_report_name(const char *function)
 	return name;
 }
 
-/* Returns whether any of them has a name. */
-static bool nearest_functions(struct json_object *stack, struct strings *out)
+/* The program's innermost functions. The list is empty if none of them has a name. */
+static struct strings nearest_functions(const struct backtrace *stack)
 {
-	size_t depth = stack_depth_shown(stack);
+	size_t depth = stack ? stack_depth_shown(stack) : 0;
+	struct strings functions = { 0 };
 	bool named = false;
 
-	for (size_t i = 0; i < depth && out->count < FUNCTIONS; i++) {
-		const char *function = json_text(json_at(stack, i), "function");
+	for (size_t i = 0; i < depth && functions.count < MAX_FUNCTIONS; i++) {
+		const struct frame *frame = &stack->frames.items[i];
 
-		if (!frame_is_own(json_at(stack, i)))
+		if (!frame_is_own(frame))
 			continue;
-		named |= *function != '\0';
-		strings_take(out, text_report_name(function));
+		named |= *or_empty(frame->function) != '\0';
+		strings_take(&functions, without_clone_suffix(or_empty(frame->function)));
 	}
-	return named;
+	if (!named)
+		strings_free(&functions);
+	return functions;
 }
 
-static void copy_text(struct json_object *to, struct json_object *from, const char *key)
+static char *copy_unless_empty(const char *text)
 {
-	if (*json_text(from, key))
-		json_put_string(to, key, json_text(from, key));
+	return text && *text ? xstrdup(text) : NULL;
 }
 
-struct json_object *signature_of(struct json_object *finding)
+struct signature signature_of(const struct trial_result *result, enum subject_kind subject_kind)
 {
-	struct json_object *signature = json_new_object();
-	AUTO(strings_free) struct strings crash = { 0 };
-	AUTO(strings_free) struct strings callers = { 0 };
+	const struct trial_description_ops *ops = description_of(result);
+	struct signature_parts parts = describe_signature(ops, result);
 
-	copy_text(signature, finding, "verdict");
-	if (trial_is_misconf(finding)) {
-		json_put_string(signature, "option", json_text(finding, "option"));
-		return signature;
-	}
-	copy_text(signature, finding, "syscall");
-	copy_text(signature, finding, "path");
-	copy_text(signature, finding, "fd");
-	copy_text(signature, finding, "step");
-	if (nearest_functions(json_child(finding, "stack"), &callers))
-		json_put_strings(signature, "called_from", &callers);
-	if (nearest_functions(json_child(finding, "crash_stack"), &crash))
-		json_put_strings(signature, "crash_in", &crash);
-	return signature;
+	return (struct signature){
+		.verdict = result->verdict,
+		.subject_kind = ops->terms ? ops->terms->subject_kind : subject_kind,
+		.subject = xstrdup(or_empty(describe_facts(ops, result).subject)),
+		.path = copy_unless_empty(parts.path),
+		.fd = copy_unless_empty(parts.fd),
+		.step = copy_unless_empty(parts.step),
+		.called_from = nearest_functions(parts.call_stack),
+		.crash_in = nearest_functions(parts.crash_stack),
+	};
+}
+
+struct signature signature_copy(const struct signature *signature)
+{
+	struct signature copy = {
+		.verdict = signature->verdict,
+		.subject_kind = signature->subject_kind,
+		.subject = xstrdup(signature->subject),
+		.path = copy_or_null(signature->path),
+		.fd = copy_or_null(signature->fd),
+		.step = copy_or_null(signature->step),
+	};
+
+	strings_add_all(&copy.called_from, &signature->called_from);
+	strings_add_all(&copy.crash_in, &signature->crash_in);
+	return copy;
+}
+
+void signature_free(struct signature *signature)
+{
+	free(signature->subject);
+	free(signature->path);
+	free(signature->fd);
+	free(signature->step);
+	strings_free(&signature->called_from);
+	strings_free(&signature->crash_in);
 }
 
 static bool looks_generated(const char *word, size_t length)
@@ -83,7 +105,7 @@ static bool looks_generated(const char *word, size_t length)
 	return false;
 }
 
-/* Of a file's last name, less the words that may be a pid, a date or mkstemp's choice. */
+/* Hashes a file's base name, except for words that may be a pid, a date or mkstemp's suffix. */
 static uint64_t hash_name_shape(uint64_t hash, const char *path)
 {
 	for (const char *name = path_last(path); *name;) {
@@ -99,51 +121,54 @@ static uint64_t hash_name_shape(uint64_t hash, const char *path)
 	return hash;
 }
 
-static uint64_t hash_member(uint64_t hash, struct json_object *signature, const char *key)
+static uint64_t hash_functions(uint64_t hash, const struct strings *functions)
 {
-	struct json_object *list = json_child(signature, key);
-
-	if (!json_object_is_type(list, json_type_array))
-		return hash_string(hash, json_text(signature, key));
-	for (size_t i = 0; i < json_count(list); i++)
-		hash = hash_string(hash, json_string_at(list, i));
+	VEC_EACH(function, functions)
+		hash = hash_string(hash, *function);
 	return hash_string(hash, "");
 }
 
-uint64_t signature_key(struct json_object *signature, enum likeness likeness)
+static uint64_t hash_subject(uint64_t hash, const struct signature *signature,
+			     enum subject_kind kind)
 {
-	uint64_t verdict =
-		hash_member(hash_member(HASH_START, signature, "verdict"), signature, "option");
-	uint64_t call = hash_member(verdict, signature, "syscall");
-	uint64_t code = hash_member(hash_member(call, signature, "called_from"), signature, "fd");
-	const char *path = json_text(signature, "path");
+	return hash_string(hash, signature->subject_kind == kind ? signature->subject : "");
+}
 
-	/* Whichever fault leads there, a crash in one place is one defect. */
-	if (json_count(json_child(signature, "crash_in")))
-		return hash_member(likeness == LIKE_IN_ALL ? code : verdict, signature, "crash_in");
-	if (likeness == LIKE_IN_ALL)
-		return hash_string(hash_member(code, signature, "step"), path);
-	if (likeness == LIKE_IN_CODE)
+uint64_t signature_key(const struct signature *signature, enum match_level level)
+{
+	uint64_t verdict = hash_subject(hash_string(HASH_START, verdict_name(signature->verdict)),
+					signature, SUBJECT_OPTION);
+	uint64_t call = hash_subject(verdict, signature, SUBJECT_SYSCALL);
+	uint64_t code =
+		hash_string(hash_functions(call, &signature->called_from), or_empty(signature->fd));
+	const char *path = or_empty(signature->path);
+
+	/* Crashes at one location are one defect, whichever fault caused them. */
+	if (signature->crash_in.count)
+		return hash_functions(level == MATCH_EXACT ? code : verdict, &signature->crash_in);
+	if (level == MATCH_EXACT)
+		return hash_string(hash_string(code, or_empty(signature->step)), path);
+	if (level == MATCH_CODE)
 		return hash_name_shape(code, path);
 	return *path ? hash_string(call, path) : 0;
 }
 
-static uint64_t key_at(struct json_object *list, size_t index, enum likeness likeness)
+void signature_list_free(struct signature_list *list)
 {
-	return signature_key(json_child(json_at(list, index), "signature"), likeness);
+	VEC_FREE(&list->signatures);
 }
 
-/* One of `those`, in the queue of the ones that have its key. */
+/* A signature of the right-hand list, in the queue of the signatures that share its key. */
 struct candidate {
 	struct candidate *next;
 	bool taken;
 };
 
-static void queue_up(struct map *queues, struct json_object *those, struct candidate *candidates,
-		     enum likeness likeness)
+static void fill_queues(struct map *queues, const struct signature_list *list,
+			struct candidate *candidates, enum match_level level)
 {
-	for (size_t i = json_count(those); i-- > 0;) {
-		uint64_t key = key_at(those, i, likeness);
+	for (size_t i = list->signatures.count; i-- > 0;) {
+		uint64_t key = signature_key(list->signatures.items[i], level);
 
 		if (candidates[i].taken || !key)
 			continue;
@@ -152,29 +177,32 @@ static void queue_up(struct map *queues, struct json_object *those, struct candi
 	}
 }
 
-size_t *signature_pair(struct json_object *these, struct json_object *those)
+size_t *signatures_match(const struct signature_list *left, const struct signature_list *right)
 {
-	size_t count = json_count(these), *partners = xcalloc(count, sizeof(*partners));
-	AUTO_FREE struct candidate *candidates = xcalloc(json_count(those), sizeof(*candidates));
+	size_t count = left->signatures.count, *matches = xcalloc(count, sizeof(*matches));
+	AUTO_FREE struct candidate *candidates =
+		xcalloc(right->signatures.count, sizeof(*candidates));
 
 	for (size_t i = 0; i < count; i++)
-		partners[i] = NO_PARTNER;
-	for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
+		matches[i] = NO_MATCH;
+	for (enum match_level level = 0; level < MATCH_LEVEL_COUNT; level++) {
 		struct map queues = { 0 };
 
-		queue_up(&queues, those, candidates, likeness);
+		fill_queues(&queues, right, candidates, level);
 		for (size_t i = 0; i < count; i++) {
-			uint64_t key = partners[i] == NO_PARTNER ? key_at(these, i, likeness) : 0;
+			uint64_t key = matches[i] == NO_MATCH
+					       ? signature_key(left->signatures.items[i], level)
+					       : 0;
 			struct candidate *first = key ? map_remove(&queues, key) : NULL;
 
 			if (!first)
 				continue;
 			first->taken = true;
-			partners[i] = first - candidates;
+			matches[i] = first - candidates;
 			if (first->next)
 				map_put(&queues, key, first->next);
 		}
 		map_free(&queues, NULL);
 	}
-	return partners;
+	return matches;
 }

@@ -1,28 +1,49 @@
 /*
- * What a finding is known by in another build of the program. A finding's id is made of code
+ * A signature identifies a finding in another build of the program. A finding's id is made of code
  * offsets; its signature is made of names alone. See schemas/known.schema.json.
  */
 #pragma once
 
-#include "base/json_write.h"
+#include "trial/description.h"
 
-struct json_object *signature_of(struct json_object *finding);
-
-/* The ways in which two signatures can be of one defect, from the surest. */
-enum likeness {
-	LIKE_IN_ALL,
-	LIKE_IN_CODE,
-	LIKE_IN_FILE,
-	LIKENESS_COUNT
+struct signature {
+	enum verdict verdict;
+	enum subject_kind subject_kind;
+	char *subject;
+	char *path, *fd, *step; /* may be NULL */
+	struct strings called_from, crash_in;
 };
 
-/* Equal for signatures that are alike in that way. 0 if this one cannot be. */
-uint64_t signature_key(struct json_object *signature, enum likeness likeness);
+/* `subject_kind` is the campaign's. It applies if the trial's source has no terms of its own. */
+struct signature signature_of(const struct trial_result *result, enum subject_kind subject_kind);
+struct signature signature_copy(const struct signature *signature);
+void signature_free(struct signature *signature);
 
-#define NO_PARTNER SIZE_MAX
+/* The ways in which two signatures can match, from the strictest. */
+enum match_level {
+	MATCH_EXACT,
+	MATCH_CODE,
+	MATCH_FILE,
+	MATCH_LEVEL_COUNT
+};
 
 /*
- * Pairs off two lists of objects that have a "signature", each object at most once. Returns for
- * each of `these` its index in `those`.
+ * Equal for signatures that match at that level; 0 if the signature cannot match there. SARIF
+ * fingerprints are made with it, so it cannot change.
  */
-size_t *signature_pair(struct json_object *these, struct json_object *those);
+uint64_t signature_key(const struct signature *signature, enum match_level level);
+
+/* Borrows its signatures. */
+struct signature_list {
+	VEC(const struct signature *) signatures;
+};
+
+void signature_list_free(struct signature_list *list);
+
+#define NO_MATCH SIZE_MAX
+
+/*
+ * Matches two lists, using each signature at most once. Returns a new array that holds, for each
+ * signature in `left`, its index in `right` or NO_MATCH.
+ */
+size_t *signatures_match(const struct signature_list *left, const struct signature_list *right);

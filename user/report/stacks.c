@@ -1,36 +1,36 @@
 #include "report/stacks.h"
 
-#include "base/text.h"
-#include "model/backtrace.h"
-
-bool frame_is_own(struct json_object *frame)
+bool frame_is_own(const struct frame *frame)
 {
-	return !module_is_libc(json_text(frame, "module")) &&
-	       !after_prefix(json_text(frame, "file"), "/usr/include/");
+	return !module_is_libc(or_empty(frame->module)) &&
+	       !after_prefix(or_empty(frame->file), "/usr/include/");
 }
 
-size_t stack_depth_shown(struct json_object *stack)
+size_t stack_depth_shown(const struct backtrace *stack)
 {
-	for (size_t i = 0; i < json_count(stack); i++)
-		if (after_prefix(json_text(json_at(stack, i), "function"), "__libc_start_"))
+	for (size_t i = 0; i < stack->frames.count; i++)
+		if (after_prefix(or_empty(stack->frames.items[i].function), "__libc_start_"))
 			return i;
-	return json_count(stack);
+	return stack->frames.count;
 }
 
-struct json_object *stack_own_frame(struct json_object *stack)
+const struct frame *stack_own_frame(const struct backtrace *stack)
 {
-	for (size_t i = 0; i < json_count(stack); i++)
-		if (frame_is_own(json_at(stack, i)))
-			return json_at(stack, i);
+	VEC_EACH(frame, &stack->frames)
+		if (frame_is_own(frame))
+			return frame;
 	return NULL;
 }
 
-const char *stack_own_function(struct json_object *stack)
+const char *stack_own_function(const struct backtrace *stack)
 {
 	size_t depth = stack_depth_shown(stack);
 
-	for (size_t i = 0; i < depth; i++)
-		if (frame_is_own(json_at(stack, i)) && *json_text(json_at(stack, i), "function"))
-			return json_text(json_at(stack, i), "function");
+	for (size_t i = 0; i < depth; i++) {
+		const struct frame *frame = &stack->frames.items[i];
+
+		if (frame_is_own(frame) && *or_empty(frame->function))
+			return frame->function;
+	}
 	return "";
 }

@@ -1,28 +1,100 @@
-/* A campaign's results as one JSON document, from which every format is made. */
+/* A campaign's counts and findings, from which every format is written. */
 #pragma once
 
-#include "model/verdict.h"
-#include "store/store.h"
+#include "base/map.h"
+#include "model/finding.h"
+#include "model/manifest.h"
+#include "report/glossary.h"
+#include "report/known_list.h"
+#include "trial/source.h"
 
-#define REPORT_FORMAT "sysfault-report"
-#define REPORT_VERSION 1
+/* The counts of a campaign, or of one system call or option. */
+struct tally {
+	uint64_t verdicts[VERDICT_COUNT];
+	uint64_t sites[SITE_STATE_COUNT];
+};
 
-/* Of the store that was opened from `folder`. */
-int summary_make(struct store *store, const char *directory, struct json_object **out,
+struct coverage {
+	char *subject;
+	struct tally tally;
+};
+
+/* Another trial of a finding; see trial_description_ops.variant. */
+struct variant {
+	uint64_t id;
+	char *text;
+};
+
+struct summary_finding {
+	char *id;
+	struct trial_result best;
+	uint64_t trials, sites;
+	char *sentence;
+	char *replay; /* the command; NULL for imported results */
+	struct signature signature;
+	bool lists_variants;
+	VEC(struct variant) variants; /* the first few */
+	bool known;
+	char *note; /* why the finding was accepted; may be NULL */
+};
+
+/* A planned trial that has no result. */
+struct unrun_trial {
+	uint64_t id;
+	char *fault, *reason;
+};
+
+struct unrun_trials {
+	VEC(struct unrun_trial) list;
+};
+
+struct summary {
+	const struct trial_source_ops *source; /* the first source of the campaign's kind */
+	const struct campaign_terms *terms;
+	char *target, *command;
+	bool imported; /* from SyscaLLM's results, which have no plan, sites or output */
+	char *partial; /* why the campaign is incomplete; NULL if it is complete */
+
+	struct tally total;
+	VEC(struct coverage) coverage;
+	struct map coverage_index;	      /* from a subject's hash to 1 + its index */
+	VEC(struct summary_finding) findings; /* the worst first */
+
+	/* Imported results have none of these. */
+	char *replay; /* the command, without a trial's id */
+	struct origin origin;
+	uint64_t sample, planned, finished, redundant;
+	struct unrun_trials left_out; /* the named engine cannot inject their faults */
+	struct unrun_trials errors;   /* sysfault failed to run them */
+
+	/* Set by --known. The campaign looked for `fixed`, and did not look for `unseen`. */
+	bool compared;
+	struct known_list fixed, unseen;
+};
+
+/* `summary` starts zeroed. Fails if no source has that kind of campaign. */
+int summary_init(struct summary *summary, const char *kind, const char *target, const char *command,
 		 struct error *err);
+void summary_free(struct summary *summary);
 
-/* For results that come from elsewhere: an empty summary, and the ways to fill it. */
-struct json_object *summary_new(const char *kind, const char *target, const char *command);
-void summary_count(struct json_object *summary, const char *subject, enum verdict verdict,
-		   uint64_t trials);
-/* `record` is of the trial that shows it best. Returns the finding. */
-struct json_object *summary_add_finding(struct json_object *summary, const char *id,
-					struct json_object *record);
+void summary_count_trials(struct summary *summary, const char *subject, enum verdict verdict,
+			  uint64_t count);
+void summary_count_sites(struct summary *summary, const char *subject, enum site_state state,
+			 uint64_t count);
+/* Takes over the contents of `finding`, and zeroes it. */
+struct summary_finding *summary_add_finding(struct summary *summary, struct finding *finding);
 
-bool summary_is_misconf(struct json_object *summary);
-/* These take a summary, or one entry of its "coverage". */
-uint64_t summary_trials(struct json_object *tally, enum verdict verdict);
+/* NULL if the campaign has neither a trial nor a site of that subject. */
+const struct tally *summary_coverage_of(const struct summary *summary, const char *subject);
+struct signature_list summary_signatures(const struct summary *summary);
+/* Without --known, every finding is new. */
+size_t summary_new_findings(const struct summary *summary);
+
+uint64_t tally_trials(const struct tally *tally);
 /* The trials whose fault reached the program. */
-uint64_t summary_tested(struct json_object *tally);
-/* The verdict's share of all of a summary's trials. */
-double summary_percent(struct json_object *summary, enum verdict verdict);
+uint64_t tally_tested(const struct tally *tally);
+/* The verdict's share of all trials. */
+double tally_percent(const struct tally *tally, enum verdict verdict);
+
+/* A new string such as "3 trials at 2 sites; confirmed by running it again". */
+char *finding_trials_text(const struct summary_finding *finding);

@@ -2,15 +2,11 @@
 
 #include "base/quote.h"
 #include "model/rule.h"
-#include "report/glossary.h"
-#include "report/inputs.h"
-#include "report/known.h"
-#include "report/summary.h"
 
 #include <stdarg.h>
 #include <sys/param.h>
 
-#define SHOWN_LEFT_OUT 5
+#define SHOWN_UNRUN 5
 #define NAME_WIDTH 20
 #define COUNT_WIDTH 17
 
@@ -29,121 +25,133 @@ PRINTF(2) static void print_line(FILE *out, const char *format, ...)
 	fprintf(out, "%s\n", printable);
 }
 
-static void print_sites(FILE *out, struct json_object *summary)
+static void print_sites(FILE *out, const struct summary *summary)
 {
-	struct json_object *sites = json_child(summary, "sites");
 	AUTO(strings_free) struct strings parts = { 0 };
 
-	for (const struct term *state = site_terms(); state->name; state++)
-		if (json_number(sites, state->name))
-			strings_take(&parts,
-				     xformat("%" PRIu64 " %s", json_number(sites, state->name),
-					     state->title));
+	for (enum site_state state = 0; state < SITE_STATE_COUNT; state++)
+		if (summary->total.sites[state])
+			strings_take(&parts, xformat("%" PRIu64 " %s", summary->total.sites[state],
+						     site_state_term(state).title));
 
 	AUTO_FREE char *line = strings_join(&parts, ", ");
 
 	if (parts.count)
-		fprintf(out, "%s: %s\n", summary_is_misconf(summary) ? "options" : "sites", line);
+		fprintf(out, "%ss: %s\n", summary->terms->site, line);
 }
 
-static void print_verdicts(FILE *out, struct json_object *summary)
+static void print_verdicts(FILE *out, const struct summary *summary)
 {
-	uint64_t trials = json_number(summary, "trials");
+	uint64_t trials = tally_trials(&summary->total);
 	const char *separator = ": ";
 
 	fprintf(out, "%" PRIu64 " trial%s", trials, plural(trials));
-	for (size_t place = 0; place < VERDICT_COUNT; place++) {
-		if (!summary_trials(summary, verdict_at(place)))
+	for (size_t i = 0; i < VERDICT_COUNT; i++) {
+		if (!summary->total.verdicts[verdict_at(i)])
 			continue;
-		fprintf(out, "%s%" PRIu64 " %s", separator,
-			summary_trials(summary, verdict_at(place)),
-			verdict_name(verdict_at(place)));
+		fprintf(out, "%s%" PRIu64 " %s", separator, summary->total.verdicts[verdict_at(i)],
+			verdict_name(verdict_at(i)));
 		separator = ", ";
 	}
 	fputc('\n', out);
 }
 
-static void print_left_out(FILE *out, struct json_object *list)
+static const char *unrun_hint(const struct unrun_trials *trials)
 {
-	size_t count = json_count(list);
+	return trials->list.count > SHOWN_UNRUN ? " (--format json lists them all)" : "";
+}
 
-	if (count)
-		fprintf(out, "left out: %zu trial%s that the named engine cannot carry out%s\n",
-			count, plural(count),
-			count > SHOWN_LEFT_OUT ? " (--format json lists them all)" : "");
-	for (size_t i = 0; i < count && i < SHOWN_LEFT_OUT; i++) {
-		AUTO_FREE char *rule = rule_display_text(json_text(json_at(list, i), "rule"));
+static void print_unrun(FILE *out, const struct unrun_trials *trials)
+{
+	for (size_t i = 0; i < trials->list.count && i < SHOWN_UNRUN; i++) {
+		AUTO_FREE char *fault = rule_display_text(trials->list.items[i].fault);
 
-		print_line(out, "   %s: %s", rule, json_text(json_at(list, i), "why"));
+		print_line(out, "   %s: %s", fault, trials->list.items[i].reason);
 	}
 }
 
-static void print_absent(FILE *out, const char *title, struct json_object *list)
+static void print_left_out(FILE *out, const struct unrun_trials *trials)
 {
-	if (json_count(list))
+	size_t count = trials->list.count;
+
+	if (count)
+		fprintf(out, "left out: %zu trial%s that the named engine cannot carry out%s\n",
+			count, plural(count), unrun_hint(trials));
+	print_unrun(out, trials);
+}
+
+static void print_errors(FILE *out, const struct unrun_trials *trials)
+{
+	size_t count = trials->list.count;
+
+	if (count)
+		fprintf(out, "%zu trial%s could not be run%s:\n", count, plural(count),
+			unrun_hint(trials));
+	print_unrun(out, trials);
+}
+
+static void print_absent(FILE *out, const char *title, const struct known_list *list)
+{
+	if (list->entries.count)
 		fprintf(out, "\n%s:\n", title);
-	for (size_t i = 0; i < json_count(list); i++)
-		print_line(out, "   %s", json_text(json_at(list, i), "summary"));
+	VEC_EACH(entry, &list->entries)
+		print_line(out, "   %s", entry->sentence);
 }
 
-/* The known findings get a line each, so that the new ones stand out. */
-static void print_standing(FILE *out, struct json_object *summary)
+/* Each known finding gets one line, so that the new findings stand out. */
+static void print_known(FILE *out, const struct summary *summary)
 {
-	struct json_object *findings = json_child(summary, "findings");
-	uint64_t fresh = json_number(summary, "new"), known = json_count(findings) - fresh;
+	size_t new_count = summary_new_findings(summary);
+	size_t known_count = summary->findings.count - new_count;
 
-	if (known)
+	if (known_count)
 		fputs("\nknown:\n", out);
-	for (size_t i = 0; i < json_count(findings); i++)
-		if (finding_is_known(json_at(findings, i)))
-			print_line(out, "   %zu. %s", i + 1,
-				   json_text(json_at(findings, i), "summary"));
-	print_absent(out, "fixed", json_child(summary, "fixed"));
-	print_absent(out, "known, and not looked for by this campaign",
-		     json_child(summary, "unseen"));
-	fprintf(out, "\n%" PRIu64 " new, %" PRIu64 " known, %zu fixed\n", fresh, known,
-		json_count(json_child(summary, "fixed")));
+	for (size_t i = 0; i < summary->findings.count; i++)
+		if (summary->findings.items[i].known)
+			print_line(out, "   %zu. %s", i + 1, summary->findings.items[i].sentence);
+	print_absent(out, "fixed", &summary->fixed);
+	print_absent(out, "known, and not looked for by this campaign", &summary->unseen);
+	fprintf(out, "\n%zu new, %zu known, %zu fixed\n", new_count, known_count,
+		summary->fixed.entries.count);
 }
 
-static void print_findings(FILE *out, struct json_object *summary)
+static void print_findings(FILE *out, const struct summary *summary)
 {
-	struct json_object *findings = json_child(summary, "findings");
-	size_t count = json_count(findings);
+	size_t count = summary->findings.count;
 
 	if (count)
 		fprintf(out, "%zu finding%s%s\n", count, plural(count),
 			count > 1 ? ", worst first:" : ":");
-	else if (summary_tested(summary))
+	else if (tally_tested(&summary->total))
 		fputs("no findings\n", out);
 	else
 		fputs("no findings, but no fault fired either: nothing was tested\n", out);
 	for (size_t i = 0; i < count; i++) {
-		struct json_object *finding = json_at(findings, i);
+		const struct summary_finding *finding = &summary->findings.items[i];
 
-		if (finding_is_known(finding))
+		if (finding->known)
 			continue;
 		AUTO_FREE char *details = text_report_details(finding);
 
 		fputc('\n', out);
-		print_line(out, "%zu. %s%s: %s", i + 1,
-			   json_child(finding, "standing") ? "new " : "",
-			   json_text(finding, "verdict"), json_text(finding, "summary"));
+		print_line(out, "%zu. %s%s: %s", i + 1, summary->compared ? "new " : "",
+			   verdict_name(finding->best.verdict), finding->sentence);
 		fputs(details, out);
 	}
-	if (json_child(summary, "new"))
-		print_standing(out, summary);
+	if (summary->compared)
+		print_known(out, summary);
 }
 
-static void print_campaign(FILE *out, struct json_object *summary)
+static void print_campaign(FILE *out, const struct summary *summary)
 {
-	if (json_flag(summary, "complete"))
-		print_line(out, "campaign: %s", json_text(summary, "command"));
+	if (!summary->partial)
+		print_line(out, "campaign: %s", summary->command);
 	else
-		print_line(out, "campaign: %s (partial: %s)", json_text(summary, "command"),
-			   json_text(summary, "partial"));
+		print_line(out, "campaign: %s (partial: %s)", summary->command, summary->partial);
 	print_sites(out, summary);
 	print_verdicts(out, summary);
-	print_left_out(out, json_child(summary, "left_out"));
+	print_left_out(out, &summary->left_out);
+	print_errors(out, &summary->errors);
 	print_findings(out, summary);
 }
 
@@ -157,8 +165,8 @@ static void print_verdict_row(FILE *out, const struct inputs *inputs, enum verdi
 	fprintf(out, "%-*s", NAME_WIDTH, verdict_name(verdict));
 	VEC_EACH(input, &inputs->campaigns) {
 		AUTO_FREE char *cell =
-			xformat("%" PRIu64 " %5.1f%%", summary_trials(input->summary, verdict),
-				summary_percent(input->summary, verdict));
+			xformat("%" PRIu64 " %5.1f%%", input->summary.total.verdicts[verdict],
+				tally_percent(&input->summary.total, verdict));
 
 		fprintf(out, "%*s", column_width(input), cell);
 	}
@@ -174,35 +182,33 @@ static void print_comparison(FILE *out, const struct inputs *inputs)
 		fprintf(out, "%*s", column_width(input), label);
 	}
 	fputc('\n', out);
-	for (size_t place = 0; place < VERDICT_COUNT; place++)
-		if (inputs_have_verdict(inputs, verdict_at(place)))
-			print_verdict_row(out, inputs, verdict_at(place));
+	for (size_t i = 0; i < VERDICT_COUNT; i++)
+		if (inputs_have_verdict(inputs, verdict_at(i)))
+			print_verdict_row(out, inputs, verdict_at(i));
 	fprintf(out, "%-*s", NAME_WIDTH, "trials");
 	VEC_EACH(input, &inputs->campaigns)
-		fprintf(out, "%*" PRIu64, column_width(input),
-			json_number(input->summary, "trials"));
+		fprintf(out, "%*" PRIu64, column_width(input), tally_trials(&input->summary.total));
 	fprintf(out, "\n%-*s", NAME_WIDTH, "findings");
 	VEC_EACH(input, &inputs->campaigns)
-		fprintf(out, "%*zu", column_width(input),
-			json_count(json_child(input->summary, "findings")));
+		fprintf(out, "%*zu", column_width(input), input->summary.findings.count);
 	fputc('\n', out);
 }
 
-static void print_generation(FILE *out, struct json_object *tally)
+static void print_gen_stats(FILE *out, const struct gen_stats *stats)
 {
-	print_line(out, "errorloads: %s, by %s in mode %s", json_text(tally, "folder"),
-		   json_text(tally, "model"), json_text(tally, "mode"));
+	print_line(out, "errorloads: %s, by %s in mode %s", stats->directory, stats->model,
+		   stats->mode);
 	fprintf(out,
-		"   %s requests: %s clean, %s out of range, %s empty, %s invalid, %s with no "
-		"reply\n",
-		json_text(tally, "requests"), json_text(tally, "clean"),
-		json_text(tally, "out_of_range"), json_text(tally, "empty"),
-		json_text(tally, "invalid"), json_text(tally, "no_reply"));
-	fprintf(out, "   %s values, %s documented; %s tokens in, %s out",
-		json_text(tally, "values"), json_text(tally, "documented"),
-		json_text(tally, "input_tokens"), json_text(tally, "output_tokens"));
-	if (json_child(tally, "cost_usd"))
-		fprintf(out, "; USD %.4f", json_object_get_double(json_child(tally, "cost_usd")));
+		"   %" PRIu64 " requests: %" PRIu64 " clean, %" PRIu64 " out of range, %" PRIu64
+		" empty, %" PRIu64 " invalid, %" PRIu64 " with no reply\n",
+		stats->requests, stats->clean, stats->out_of_range, stats->empty, stats->invalid,
+		stats->no_reply);
+	fprintf(out,
+		"   %" PRIu64 " values, %" PRIu64 " documented; %" PRIu64 " tokens in, %" PRIu64
+		" out",
+		stats->values, stats->documented, stats->input_tokens, stats->output_tokens);
+	if (stats->has_cost)
+		fprintf(out, "; USD %.4f", stats->cost_usd);
 	fputc('\n', out);
 }
 
@@ -213,12 +219,12 @@ int text_report_write(struct inputs *inputs, FILE *out, UNUSED struct error *err
 	VEC_EACH(input, &inputs->campaigns) {
 		if (several)
 			print_line(out, "== %s", input->label);
-		print_campaign(out, input->summary);
-		if (several || json_count(inputs->generations))
+		print_campaign(out, &input->summary);
+		if (several || inputs->errorloads.list.count)
 			fputc('\n', out);
 	}
-	for (size_t i = 0; i < json_count(inputs->generations); i++)
-		print_generation(out, json_at(inputs->generations, i));
+	VEC_EACH(stats, &inputs->errorloads.list)
+		print_gen_stats(out, stats);
 	if (several)
 		print_comparison(out, inputs);
 	return 0;

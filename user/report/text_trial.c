@@ -1,111 +1,127 @@
-/* One finding, or one replayed trial, for a terminal. */
+#include "report/text_trial.h"
+
 #include "base/quote.h"
-#include "model/backtrace.h"
-#include "model/rule.h"
 #include "report/describe.h"
 #include "report/stacks.h"
-#include "report/text.h"
-
-#include <inttypes.h>
 
 #define LABEL_WIDTH 11
 #define SHOWN_FRAMES 14
 #define SHOWN_LINES 6
 
-static void field(struct text *out, const char *label, const char *value)
+/* Adds nothing if `value` is NULL or empty. */
+static void add_row(struct text *out, const char *label, const char *value)
 {
-	AUTO_FREE char *printable = quote_string(value);
+	AUTO_FREE char *printable = quote_string(or_empty(value));
 
-	if (*value)
+	if (*printable)
 		text_format(out, "   %-*s%s\n", LABEL_WIDTH, label, printable);
 }
 
-static void add_rest(struct text *out, size_t count, size_t shown)
+static void add_remainder(struct text *out, size_t count, size_t shown)
 {
 	if (count > shown)
 		text_format(out, "   %*s... and %zu more\n", LABEL_WIDTH, "", count - shown);
 }
 
-static void add_stack(struct text *out, const char *label, struct json_object *stack)
+static void add_stack(struct text *out, const char *label, const struct backtrace *stack)
 {
 	size_t depth = stack_depth_shown(stack);
 
 	for (size_t i = 0; i < depth && i < SHOWN_FRAMES; i++) {
-		AUTO_FREE char *frame = json_frame_text(stack, i);
+		AUTO_FREE char *frame = frame_text(&stack->frames.items[i]);
 
-		field(out, i ? "" : label, frame);
+		add_row(out, i ? "" : label, frame);
 	}
-	add_rest(out, depth, SHOWN_FRAMES);
+	add_remainder(out, depth, SHOWN_FRAMES);
 }
 
-static void add_fault(struct text *out, struct json_object *record)
+static void add_details(struct text *out, const struct details *details)
 {
-	AUTO_FREE char *rule = rule_display_text(json_text(record, "rule"));
-	const char *lie = json_text(record, "lie"), *realism = json_text(record, "realism");
-	AUTO_FREE char *fault = *lie	   ? xformat("%s (a lie: %s)", rule, lie)
-				: *realism ? xformat("%s (%s)", rule, realism)
-					   : xstrdup(rule);
+	VEC_EACH(row, &details->rows) {
+		AUTO(text_free) struct text value = { 0 };
 
-	field(out, "it said", json_text(record, "said"));
-	field(out, "then", json_text(json_child(record, "aftermath"), "summary"));
-	field(out, "fault", fault);
-}
-
-static void add_mutant(struct text *out, struct json_object *record)
-{
-	struct json_object *lines = json_child(record, "new_output");
-	AUTO_FREE char *mutant =
-		xformat("%s (%s)", json_text(record, "mutant"), json_text(record, "generator"));
-	AUTO_FREE char *place = sentence_place(record);
-
-	field(out, "mutant", mutant);
-	field(out, "in", place);
-	field(out, "was", json_text(record, "original"));
-	field(out, "read back", json_text(record, "read_back"));
-	field(out, "failed in", json_text(record, "stage"));
-	field(out, "cause", json_text(record, "failed_call"));
-	for (size_t i = 0; i < json_count(lines) && i < SHOWN_LINES; i++)
-		field(out, i ? "" : "it said", json_string_at(lines, i));
-	add_rest(out, json_count(lines), SHOWN_LINES);
-}
-
-static void add_record(struct text *out, struct json_object *record)
-{
-	field(out, "evidence", json_text(record, "evidence"));
-	if (trial_is_misconf(record))
-		add_mutant(out, record);
-	else
-		add_fault(out, record);
-	add_stack(out, "call stack", json_child(record, "stack"));
-	add_stack(out, "crash at", json_child(record, "crash_stack"));
-	add_stack(out, "stuck at", json_child(record, "hang_stack"));
-}
-
-static void add_other_mutants(struct text *out, struct json_object *finding)
-{
-	struct json_object *others = json_child(finding, "other_mutants");
-
-	for (size_t i = 0; i < json_count(others) && i < SHOWN_LINES; i++) {
-		AUTO_FREE char *other =
-			xformat("%s (trial %" PRIu64 ")", json_text(json_at(others, i), "text"),
-				json_number(json_at(others, i), "id"));
-
-		field(out, i ? "" : "also with", other);
+		VEC_EACH(span, &row->spans)
+			text_add(&value, span->text);
+		if (row->label)
+			add_row(out, row->label, text_string(&value));
 	}
-	if (others)
-		add_rest(out, json_number(finding, "trials") - 1, SHOWN_LINES);
 }
 
-char *text_report_details(struct json_object *finding)
+static void add_new_output(struct text *out, const struct trial_facts *facts)
 {
-	AUTO_FREE char *seen = sentence_sightings(finding);
+	const struct strings *lines = &facts->new_output;
+
+	if (!lines->count)
+		add_row(out, "it said", facts->said);
+	for (size_t i = 0; i < lines->count && i < SHOWN_LINES; i++)
+		add_row(out, i ? "" : "it said", lines->items[i]);
+	add_remainder(out, lines->count, SHOWN_LINES);
+}
+
+static void add_faults(struct text *out, const struct trial_result *result,
+		       const struct trial_facts *facts)
+{
+	AUTO_FREE char *realism =
+		facts->lie ? xformat("a lie: %s", facts->lie)
+			   : xstrdup(facts->has_realism ? realism_name(facts->realism) : "");
+
+	if (result->faults.count == 1) {
+		AUTO_FREE char *fault = describe_fault(description_of(result), result, 0);
+		AUTO_FREE char *value =
+			*realism ? xformat("%s (%s)", fault, realism) : xstrdup(fault);
+
+		add_row(out, "fault", value);
+		return;
+	}
+	for (size_t i = 0; i < result->faults.count; i++) {
+		AUTO_FREE char *label = xformat("fault %zu", i + 1);
+		AUTO_FREE char *value = fault_with_hits(result, i);
+
+		add_row(out, label, value);
+	}
+	add_row(out, "realism", realism);
+}
+
+static void add_trial(struct text *out, const struct trial_result *result)
+{
+	const struct trial_description_ops *ops = description_of(result);
+	AUTO(details_free) struct details details = describe_details(ops, result);
+	struct trial_facts facts = describe_facts(ops, result);
+
+	add_row(out, "evidence", result->evidence);
+	add_details(out, &details);
+	add_new_output(out, &facts);
+	add_row(out, "then", result->aftermath.text);
+	if (lists_faults(result, &details))
+		add_faults(out, result, &facts);
+	add_stack(out, "call stack", &result->stack);
+	add_stack(out, "crash at", &result->crash_stack);
+	add_stack(out, "stuck at", &result->hang_stack);
+}
+
+static void add_variants(struct text *out, const struct summary_finding *finding)
+{
+	for (size_t i = 0; i < finding->variants.count && i < SHOWN_LINES; i++) {
+		const struct variant *variant = &finding->variants.items[i];
+		AUTO_FREE char *value =
+			xformat("%s (trial %" PRIu64 ")", variant->text, variant->id);
+
+		add_row(out, i ? "" : "also with", value);
+	}
+	if (finding->lists_variants)
+		add_remainder(out, finding->trials - 1, SHOWN_LINES);
+}
+
+char *text_report_details(const struct summary_finding *finding)
+{
+	AUTO_FREE char *trials = finding_trials_text(finding);
 	struct text out = { 0 };
 
-	add_record(&out, finding);
-	field(&out, "seen in", seen);
-	add_other_mutants(&out, finding);
-	field(&out, "strace", json_text(finding, "strace"));
-	field(&out, "replay", json_text(finding, "replay"));
+	add_trial(&out, &finding->best);
+	add_row(&out, "seen in", trials);
+	add_variants(&out, finding);
+	add_row(&out, "strace", finding->best.call.strace);
+	add_row(&out, "replay", finding->replay);
 	return text_take(&out);
 }
 
@@ -113,23 +129,22 @@ static void add_output(struct text *out, const char *label, const char *text)
 {
 	AUTO(strings_free) struct strings lines = { 0 };
 
-	strings_split(&lines, text, "\n");
+	strings_split(&lines, or_empty(text), "\n");
 	VEC_EACH(line, &lines)
-		field(out, line == lines.items ? label : "", *line);
+		add_row(out, line == lines.items ? label : "", *line);
 }
 
-void text_report_replay(FILE *out, struct json_object *result)
+void text_report_replay(FILE *out, const char *target_name, const struct trial_result *result,
+			enum verdict stored_verdict)
 {
-	struct json_object *record = json_child(result, "record");
-	AUTO_FREE char *sentence = sentence_of_trial(json_text(result, "name"), record);
+	AUTO_FREE char *sentence = describe_sentence(description_of(result), target_name, result);
 	AUTO_FREE char *printable = quote_string(sentence);
-	const char *before = json_text(json_child(result, "stored"), "verdict");
 	AUTO(text_free) struct text details = { 0 };
 
-	add_record(&details, record);
-	add_output(&details, "stdout", json_text(result, "stdout"));
-	add_output(&details, "stderr", json_text(result, "stderr"));
-	if (strcmp(before, json_text(record, "verdict")) != 0)
-		field(&details, "differs", "the campaign gave this trial another verdict");
-	fprintf(out, "%s: %s\n%s", json_text(record, "verdict"), printable, text_string(&details));
+	add_trial(&details, result);
+	add_output(&details, "stdout", result->out);
+	add_output(&details, "stderr", result->err);
+	if (result->verdict != stored_verdict)
+		add_row(&details, "differs", "the campaign gave this trial another verdict");
+	fprintf(out, "%s: %s\n%s", verdict_name(result->verdict), printable, text_string(&details));
 }

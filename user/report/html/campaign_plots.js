@@ -30,7 +30,7 @@ function verdictMap(report, campaign, {field, rows, ...words}) {
 }
 
 function subjectMap(report, campaign, among) {
-  const rowTitle = campaign.isMisconf ? 'option' : 'call';
+  const rowTitle = campaign.subjectNoun;
   return verdictMap(report, campaign, {
     name: `${rowTitle}-by-verdict`,
     title: `Verdicts of each ${rowTitle}`,
@@ -90,7 +90,7 @@ function optionByGenerator(report, campaign, among) {
     };
   };
   const columns = [...groupBy(among, 'generator').keys()].sort().map(title => ({title}));
-  return campaign.isMisconf && columns.length && {
+  return campaign.trials.some(({generator}) => generator) && {
     name: 'option-by-generator',
     title: 'Option by generator',
     caption: 'How many of the mutants show a finding.',
@@ -183,7 +183,7 @@ function failuresByCall(report, campaign, among) {
     return {parts, text: tested ? `${sizeOf(row, report.failures)} of ${compact(tested)}` : ''};
   };
   const subjects = worstFirst(report, among, 'subject');
-  return !campaign.isMisconf && report.failures.length && campaign.trials.length && {
+  return campaign.plotsFailures && report.failures.length && campaign.trials.length && {
     name: 'failures-by-call',
     title: 'Failures of each call',
     caption: 'Any difference from the golden run. Thick bars are findings.',
@@ -202,7 +202,7 @@ function failuresOverTime(report, campaign) {
   const byName = new Map(lines.map(line => [line.name, line]));
   campaign.trials.forEach(({verdict}, index) => byName.get(verdict)?.steps.push(index + 1));
   const risen = ({name}) => byName.get(name).steps.length;
-  return !campaign.isMisconf && lines.some(risen) && {
+  return campaign.plotsFailures && lines.some(risen) && {
     name: 'failures-over-trials',
     title: 'Failures against trials spent',
     caption: 'The running count, in the order of the plan.',

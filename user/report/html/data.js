@@ -1,4 +1,4 @@
-// Unpacks what page_data.c wrote, and counts trials.
+// Unpacks what html_data.c wrote, and counts trials.
 
 const INVOCATIONS = [
   {least: 1, label: '1'},
@@ -42,7 +42,7 @@ class Trial {
     this.campaign = this.id = this.first = this.least = 0;
     this.verdict = this.subject = this.fault = this.when = this.generator = this.finding = '';
     this.name = this.realism = this.step = this.effect = this.object = this.evidence = '';
-    this.said = this.error = this.range = this.invocation = '';
+    this.said = this.faults = this.error = this.range = this.invocation = '';
   }
 }
 
@@ -80,7 +80,7 @@ function readReport(text) {
     const bySubject = crossBy(own, 'subject', 'verdict');
     return {...campaign, index, trials: own, bySubject, tint: `series-${index % 8}`};
   });
-  const kinds = new Set(campaigns.map(({isMisconf}) => isMisconf ? 'option' : 'call'));
+  const distinct = field => [...new Set(campaigns.map(campaign => campaign[field]))].join(' or ');
   return {
     trials,
     campaigns,
@@ -88,8 +88,10 @@ function readReport(text) {
     tests,
     findings: verdicts.filter(({isFinding}) => isFinding),
     failures: tests.filter(({name}) => name !== 'no_change' && name !== 'silently_accepted'),
-    subject: [...kinds].join(' or '),
-    generations: packed.about.generations,
+    subject: distinct('subjectNoun'),
+    faultNoun: distinct('faultNoun'),
+    objectHeading: distinct('objectHeading'),
+    errorloads: packed.about.generations,
   };
 }
 

@@ -32,7 +32,7 @@ class Gallery {
     const show = () => {
       const pair = pickers.map(({value}) => report.campaigns[value]);
       const plots = CAMPAIGN_PLOTS.flatMap(make => pair.map(campaign => {
-        const alike = pair.filter(({isMisconf}) => isMisconf === campaign.isMisconf);
+        const alike = pair.filter(({subjectNoun}) => subjectNoun === campaign.subjectNoun);
         const plot = make(report, campaign, alike.flatMap(({trials}) => trials));
         return plot && {...plot, title: `${plot.title}: ${campaign.label}`};
       }));

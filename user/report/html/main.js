@@ -1,4 +1,4 @@
-// Brings the page to life.
+// Builds the table and the plots, and attaches the event handlers.
 
 function linkToTrials(table) {
   for (const link of document.querySelectorAll('[data-verdict]')) {

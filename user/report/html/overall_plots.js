@@ -10,7 +10,7 @@ function areaKeys(campaigns) {
 }
 
 function callCampaigns(report) {
-  return report.campaigns.filter(({isMisconf}) => !isMisconf);
+  return report.campaigns.filter(({plotsFailures}) => plotsFailures);
 }
 
 function verdictShares(report) {
@@ -164,10 +164,10 @@ function differenceMap(report, pair) {
 }
 
 /** A stacked bar for each model and mode. `keys` name the members of its tally. */
-function generationBars({generations}, keys, {divisor, text, ...words}) {
-  const manyFolders = new Set(generations.map(({folder}) => folder)).size > 1;
-  const rows = generations.map(tally => {
-    const label = `${manyFolders ? tally.folder + ': ' : ''}${tally.model}, ${tally.mode}`;
+function generationBars({errorloads}, keys, {divisor, text, ...words}) {
+  const manyDirectories = new Set(errorloads.map(({folder}) => folder)).size > 1;
+  const rows = errorloads.map(tally => {
+    const label = `${manyDirectories ? tally.folder + ': ' : ''}${tally.model}, ${tally.mode}`;
     const parts = keys.map(key => ({
                              value: tally[key.name] / divisor(tally),
                              tint: key.tint,
@@ -197,7 +197,7 @@ function cost(report) {
     {name: 'input_tokens', label: 'tokens sent', tint: 'series-0'},
     {name: 'output_tokens', label: 'tokens received', tint: 'series-1'},
   ];
-  const priced = report.generations.some(tally => 'cost_usd' in tally);
+  const priced = report.errorloads.some(tally => 'cost_usd' in tally);
   return generationBars(report, keys, {
     name: 'errorload-cost',
     title: 'Cost of generated errorloads',

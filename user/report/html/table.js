@@ -2,7 +2,7 @@
 
 const PAGE_ROWS = 50;
 const SEARCHED =
-  'verdict subject fault generator finding name step effect object evidence said'.split(' ');
+  'verdict subject fault generator finding name step effect object evidence said faults'.split(' ');
 const COLLATOR = new Intl.Collator('en', {numeric: true});
 
 /** Whether a trial holds the word. Trials share most of their texts, so each is tested once. */
@@ -43,12 +43,11 @@ class TrialTable {
 
   /** Those that any trial has something for. */
   chooseColumns() {
-    const {campaigns, trials, subject} = this.report;
-    const misconf = subject === 'option';
+    const {campaigns, trials, subject, faultNoun, objectHeading} = this.report;
     const columns = [
       ['campaign', 'campaign'], ['id', 'trial'], ['name', 'name'], ['verdict', 'verdict'],
-      ['subject', subject], ['fault', misconf ? 'mutant' : 'fault'], ['when', 'when'],
-      ['generator', 'generator'], ['object', misconf ? 'text' : 'on'], ['step', 'during']
+      ['subject', subject], ['fault', faultNoun], ['when', 'when'], ['generator', 'generator'],
+      ['object', objectHeading], ['step', 'during']
     ];
     return columns.filter(
       ([field]) => field === 'campaign' ? campaigns.length > 1 : trials.some(t => t[field] !== ''));
@@ -158,7 +157,7 @@ class TrialTable {
   }
 
   detail(trial) {
-    const {replay, isMisconf} = this.report.campaigns[trial.campaign];
+    const {replay, objectHeading} = this.report.campaigns[trial.campaign];
     const list = html('dl');
     const add = (title, ...content) =>
       list.append(html('dt', {}, title), html('dd', {}, ...content));
@@ -167,7 +166,8 @@ class TrialTable {
     if (trial.effect) add('the program', trial.effect);
     if (trial.evidence) add('evidence', trial.evidence);
     if (trial.said) add('it said', html('code', {}, trial.said));
-    if (trial.object) add(isMisconf ? 'text' : 'on', trial.object);
+    if (trial.object) add(objectHeading, trial.object);
+    if (trial.faults) add('faults', trial.faults);
     if (trial.realism) add('realism', trial.realism);
     if (finding) {
       const link = {href: `#${finding.id}`, click: () => unfold(finding)};

@@ -1,0 +1,13 @@
+/* The formats json, jsonl and known. The files in schemas/ describe them. */
+#pragma once
+
+#include "report/inputs.h"
+
+#include <stdio.h>
+
+int json_report_write(struct inputs *inputs, FILE *out, struct error *err);
+int jsonl_report_write(struct inputs *inputs, FILE *out, struct error *err);
+int known_report_write(struct inputs *inputs, FILE *out, struct error *err);
+
+/* Prints one line as --format jsonl does. */
+void json_report_trial(FILE *out, const struct trial_result *result);
