@@ -42,8 +42,8 @@ def every_call() -> list[str]:
     campaign("--plan", "calls", "--plan-only")
     with contextlib.closing(sqlite3.connect("out/campaign.db")) as store:
         rules = [
-            json.loads(row[0])[0]["rules"][0]["rule"]
-            for row in store.execute("SELECT trials FROM jobs")
+            json.loads(row[0])["faults"][0]["rule"]
+            for row in store.execute("SELECT spec FROM plan")
         ]
     found = (re.match(r"(inject=\w+:error=\w+)(?::after)?(:when=\d+)", rule) for rule in rules)
     return [match[1] + match[2] for match in found if match]

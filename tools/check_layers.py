@@ -32,7 +32,9 @@ OPENS_ENGINES = "session/select.c"
 INCLUDE = re.compile(r'^#include "(\w+/\w+\.h)"', re.MULTILINE)
 COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 # A function or a table that is defined at the left margin, and is not static.
-EXPORT = re.compile(r"^(?!static\b)(?:\w[\w *]*[ *])?(\w+)(?:\([^;{]*\)\n\{|(?:\[\w*\])? =)", re.M)
+EXPORT = re.compile(
+    r"^(?!static\b|DEFINE_AUTO)(?:\w[\w *]*[ *])?(\w+)(?:\([^;{]*\)\n\{|(?:\[\w*\])? =)", re.M
+)
 ENGINE_INTERNALS = re.compile(
     r"\w*(?:engine|recorder|ebpf)\w*(?:\[\w+\])?(?:->|\.)(?:ops|program)\b"
 )

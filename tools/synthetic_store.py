@@ -13,7 +13,7 @@ from typing import Any
 
 Record = dict[str, Any]
 
-HARM = {
+SEVERITY = {
     "silent_corruption": 9,
     "crash": 7,
     "no_recovery": 7,
@@ -30,10 +30,10 @@ WEIGHTS = {"no_change": 70, "error_exit": 12, "not_triggered": 8, "handled": 5}
 @functools.cache
 def blank_store(sysfault: str) -> bytes:
     """From sysfault itself, so that its tables are defined in one place."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as directory:
         argv = [sysfault, "campaign", "-o", "out", "--plan-only", "--", "true"]
-        subprocess.run(argv, cwd=folder, check=True, capture_output=True)
-        return Path(folder, "out/campaign.db").read_bytes()
+        subprocess.run(argv, cwd=directory, check=True, capture_output=True)
+        return Path(directory, "out/campaign.db").read_bytes()
 
 
 def stack(*functions: str, offset: int = 0x1000) -> list[Record]:
@@ -71,7 +71,7 @@ def random_faults(count: int, seed: int = 0) -> Iterator[Record]:
         said = f"{index}: <{call}> failed " + draw.randbytes(60).hex()
         record = fault(verdict, call, action, when=int(1.05 ** draw.randrange(120)), said=said)
         record |= {"name": f"{call}_{index}", "path": f"data/file{site}", "stdout": said * 4}
-        yield record | ({"stack": stack(*["f"] * 11, "main")} if verdict in HARM else {})
+        yield record | ({"stack": stack(*["f"] * 11, "main")} if verdict in SEVERITY else {})
 
 
 def trial_row(number: int, record: Record, sites: dict[tuple[str, str], int]) -> list[Any]:
@@ -80,17 +80,17 @@ def trial_row(number: int, record: Record, sites: dict[tuple[str, str], int]) ->
     site = sites.setdefault((key, record[key]), len(sites))
     verdict = record["verdict"]
     own = f"{verdict}-{site}-{record.get('path', '')}".encode(errors="replace").hex()
-    defect = record.pop("finding", "f" + own) if verdict in HARM else None
+    finding = record.pop("finding", "f" + own) if verdict in SEVERITY else None
     streams = [record.pop(stream, "") for stream in ("stdout", "stderr")]
-    rank = HARM.get(verdict, 0)
+    rank = SEVERITY.get(verdict, 0)
     text = json.dumps(record, ensure_ascii=False)
     raw = [part.encode(errors="surrogateescape") for part in (text, *streams)]
-    return [number, site, verdict, defect, rank, *raw]
+    return [number, site, verdict, finding, rank, *raw]
 
 
 def make_store(
     sysfault: str | Path,
-    folder: str | Path,
+    directory: str | Path,
     records: Iterable[Record],
     *,
     name: str = "app",
@@ -99,20 +99,20 @@ def make_store(
     settings: Record | None = None,
 ) -> None:
     """A site for each call or option. `untried` are more sites, each with why it is omitted."""
-    Path(folder).mkdir(parents=True)
-    Path(folder, "campaign.db").write_bytes(blank_store(str(sysfault)))
+    Path(directory).mkdir(parents=True)
+    Path(directory, "campaign.db").write_bytes(blank_store(str(sysfault)))
     sites: dict[tuple[str, str], int] = {}
-    with contextlib.closing(sqlite3.connect(Path(folder, "campaign.db"))) as db, db:
-        for table in ("settings", "sites", "jobs"):
+    with contextlib.closing(sqlite3.connect(Path(directory, "campaign.db"))) as db, db:
+        for table in ("settings", "sites", "plan"):
             db.execute(f"DELETE FROM {table}")
         count = db.executemany(
-            "INSERT INTO trials(id, site, verdict, defect, rank, confirmed, spec, record, stdout,"
-            " stderr) VALUES(?, ?, ?, ?, ?, 1, '{}', CAST(? AS TEXT), CAST(? AS TEXT),"
+            "INSERT INTO trials(id, site, verdict, finding, rank, confirmed, record, stdout,"
+            " stderr) VALUES(?, ?, ?, ?, ?, 1, CAST(? AS TEXT), CAST(? AS TEXT),"
             " CAST(? AS TEXT))",
             (trial_row(number, record, sites) for number, record in enumerate(records, 1)),
         ).rowcount
         db.executemany(
-            "INSERT INTO jobs(id, size, finished, trials) VALUES(?, 1, ?, '[]')",
+            "INSERT INTO plan VALUES(?1, ?1, NULL, ?1, iif(?2, 4, 1), NULL, '{}')",
             ((number, number <= count) for number in range(1, count + unfinished + 1)),
         )
         rows = [*(({key: value}, None) for key, value in sites), *untried]

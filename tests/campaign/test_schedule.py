@@ -66,7 +66,7 @@ def test_merge_refuses_different_plans_and_writes_nothing():
     shard("s1", "1/2")
     shard("s2", "2/2", "--", FLAWED, "short")
     assert "different plans: their command differs" in refused("merge", "-o", "all", "s1", "s2")
-    assert "not a campaign folder" in refused("merge", "-o", "all", "s1", "s9")
+    assert "not a campaign directory" in refused("merge", "-o", "all", "s1", "s9")
     assert "holds shard 1/2" in refused("merge", "-o", "s1", "s1")
     assert not Path("all").exists()
 

@@ -96,13 +96,13 @@ def test_a_report_goes_to_a_file_and_names_a_wrong_format():
     assert sysfault("report", "out", "-o", "report.txt").returncode == 0
     assert Path("report.txt").read_text() == done.stdout
     assert "did you mean jsonl?" in refused("report", "out", "--format", "jsonll")
-    assert "not a campaign folder" in refused("report", ".")
+    assert "not a campaign directory" in refused("report", ".")
 
 
 @pytest.mark.parametrize(
     ("pragma", "complaint"),
     [
-        ("user_version = 2", "format version 2"),
+        ("user_version = 3", "format version 3"),
         ("application_id = 1", "not a sysfault"),
         (None, "damaged"),
     ],

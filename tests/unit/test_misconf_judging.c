@@ -101,14 +101,17 @@ static void spellings_of_one_value_are_the_same(void)
 
 static void the_failed_call_is_new_and_near_the_value(void)
 {
-	AUTO_JSON struct json_object *usual = json_tokener_parse("['open(/proc/7/a) = ENOENT']");
-	AUTO_JSON struct json_object *seen = json_tokener_parse(
-		"['open(/proc/9/a) = ENOENT', 'open(/usr/share/locale/x) = ENOENT',"
-		" 'stat(A.class) = ENOENT', 'mmap(...) = ENOMEM', 'open(/no/such) = ENOENT']");
+	AUTO(strings_free) struct strings usual = { 0 };
+	AUTO(strings_free) struct strings seen = { 0 };
 
-	CHECK_TEXT(failed_call_pick(seen, usual, "'/no/such'"), "open(/no/such) = ENOENT");
-	CHECK_TEXT(failed_call_pick(seen, usual, "99999"), "mmap(...) = ENOMEM");
-	CHECK(!failed_call_pick(usual, usual, "x"));
+	strings_add(&usual, "open(/proc/7/a) = ENOENT");
+	strings_split(&seen,
+		      "open(/proc/9/a) = ENOENT,open(/usr/share/locale/x) = ENOENT,"
+		      "stat(A.class) = ENOENT,mmap(...) = ENOMEM,open(/no/such) = ENOENT",
+		      ",");
+	CHECK_TEXT(failed_call_pick(&seen, &usual, "'/no/such'"), "open(/no/such) = ENOENT");
+	CHECK_TEXT(failed_call_pick(&seen, &usual, "99999"), "mmap(...) = ENOMEM");
+	CHECK(!failed_call_pick(&usual, &usual, "x"));
 }
 
 static void a_client_that_has_gone_is_no_failed_call(void)

@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "sandbox/fs_diff.h"
+#include "sources/registry.h"
+#include "store/read.h"
 
 #include <fcntl.h>
 
@@ -29,10 +31,15 @@ static uint64_t hash_faults(const struct errorload *load)
 	return hash;
 }
 
+static const char *program_name(const struct target *target)
+{
+	return target->argv.count ? target->argv.items[0] : "sh";
+}
+
 /* Sites are offsets into the program, so they mean nothing in a rebuilt one. */
 static uint64_t hash_program(const struct target *target)
 {
-	const char *name = target->argv.count ? target->argv.items[0] : "sh";
+	const char *name = program_name(target);
 	AUTO_FREE char *path =
 		strchr(name, '/') ? path_join(target->directory, name) : path_find_program(name);
 	AUTO_FREE char *real = path && !target->root ? realpath(path, NULL) : NULL;
@@ -52,58 +59,72 @@ static char *command_of(const struct target *target)
 	return scripts.count ? strings_join(&scripts, "; ") : quote_command(&target->argv);
 }
 
-static void put_mutants(struct json_object *identity, struct json_object *plan)
+struct manifest manifest_of(const struct campaign_settings *settings)
 {
-	json_put_string(identity, "kind", "misconf");
-	json_put_u64(identity, "configuration", json_number(plan, "digest"));
-	json_put_u64(identity, "choice of mutants",
-		     hash_string(HASH_START, json_line(json_child(plan, "trials"))));
+	const struct plan_options *plan = &settings->plan;
+	struct manifest manifest = {
+		.name = xstrdup(settings->target->name),
+		.command = command_of(settings->target),
+		.kind = strcmp(settings->kind, CAMPAIGN_SYSCALLS) == 0 ? NULL
+								       : xstrdup(settings->kind),
+		.target = json_object_get(settings->target->document),
+		.program = hash_program(settings->target),
+		.engine = xstrdup(engine_choice_name(settings->engine)),
+		.plan = xstrdup(plan->every_call ? "calls" : "sites"),
+		.faults = plan->faults ? hash_faults(plan->faults) : 0,
+		.sample = plan->sample,
+		.seed = plan->seed,
+		.with_loader = plan->with_loader,
+		.with_clients = settings->with_clients,
+		.timeout_ns = settings->limits.time_ns,
+		.max_memory = settings->limits.memory,
+		.max_processes = settings->limits.processes,
+		.max_output = settings->limits.output,
+		.max_disk = settings->limits.disk,
+	};
+
+	SOURCES_EACH(source, settings->kind)
+		if (source->identify)
+			source->identify(plan, &manifest);
+	return manifest;
 }
 
-struct json_object *manifest_of(const struct campaign_settings *settings)
+int manifest_check(struct store *store, const char *directory,
+		   const struct campaign_settings *settings, struct error *err)
 {
-	struct json_object *identity = json_new_object();
-	const struct plan_settings *plan = &settings->plan;
-	AUTO_FREE char *command = command_of(settings->target);
+	AUTO(manifest_free) struct manifest wanted = manifest_of(settings);
+	AUTO(manifest_free) struct manifest stored = { 0 };
 
-	json_put_string(identity, "name", settings->target->name);
-	json_put_string(identity, "command", command);
-	if (settings->mutants)
-		put_mutants(identity, settings->mutants);
-	json_put(identity, "target", json_object_get(settings->target->document));
-	json_put_u64(identity, "program", hash_program(settings->target));
-	json_put_string(identity, "--engine", engine_choice_name(settings->engine));
-	json_put_string(identity, "--plan", plan->every_call ? "calls" : "sites");
-	json_put_u64(identity, "--faults", plan->faults ? hash_faults(plan->faults) : 0);
-	json_put_u64(identity, "--sample", plan->sample);
-	json_put_u64(identity, "--seed", plan->seed);
-	json_put_bool(identity, "--include loader", plan->with_loader);
-	json_put_bool(identity, "--include clients", settings->with_clients);
-	json_put_u64(identity, "--timeout", settings->limits.time_ns);
-	json_put_u64(identity, "--max-memory", settings->limits.memory);
-	json_put_u64(identity, "--max-processes", settings->limits.processes);
-	json_put_u64(identity, "--max-output", settings->limits.output);
-	json_put_u64(identity, "--max-disk", settings->limits.disk);
-	return identity;
+	if (store_manifest(store, &stored, err) < 0)
+		return -1;
+	const char *difference = manifest_difference(&stored, &wanted);
+
+	if (!difference)
+		return 0;
+	error_fill(err, EEXIST, "%s holds a campaign of `%s` with a different %s", directory,
+		   or_empty(stored.command), difference);
+	if (strcmp(difference, "program") == 0)
+		error_fill(err, EEXIST,
+			   "%s holds a campaign of `%s` with a different program: %s has changed",
+			   directory, or_empty(stored.command), program_name(settings->target));
+	else if (strcmp(difference, "configuration") == 0)
+		error_fill(err, EEXIST,
+			   "%s holds a campaign of `%s` with a different configuration: %s or a "
+			   "file that it includes has changed",
+			   directory, or_empty(stored.command),
+			   or_empty(settings->target->config.file));
+	return error_hint(
+		err,
+		"give --fresh to discard its results and start over, or another directory with -o");
 }
 
-int manifest_check(struct json_object *stored, const struct campaign_settings *settings,
-		   struct error *err)
+bool manifest_program_changed(const struct manifest *stored, const struct target *target)
 {
-	AUTO_JSON struct json_object *identity = manifest_of(settings);
-
-	json_object_object_foreach(identity, key, value) {
-		if (strcmp(key, "name") == 0 || json_object_equal(value, json_child(stored, key)))
-			continue;
-		error_fill(err, EEXIST, "%s holds a campaign of `%s` with a different %s",
-			   settings->directory, json_text(stored, "command"), key);
-		return error_hint(err, "give another folder with -o, or remove this one");
-	}
-	return 0;
+	return target->argv.count && stored->program != hash_program(target);
 }
 
 /* A copy of a target's document, without what has no bearing on the output of a stored trial. */
-static struct json_object *without_judging(struct json_object *document)
+static struct json_object *without_filters(struct json_object *document)
 {
 	static const char *const keys[] = { "log2annotate", "log2purge", "options",
 					    "interval",	    "oracle",	 "check_for_absence",
@@ -123,34 +144,37 @@ static struct json_object *without_judging(struct json_object *document)
 	return copy;
 }
 
-int manifest_adopt_judging(struct json_object *stored, const struct campaign_settings *settings,
-			   struct error *err)
+int manifest_update_filters(struct manifest *stored, const struct campaign_settings *settings,
+			    struct error *err)
 {
-	AUTO_JSON struct json_object *before = without_judging(json_child(stored, "target"));
-	AUTO_JSON struct json_object *now = without_judging(settings->target->document);
+	AUTO_JSON struct json_object *before =
+		stored->target ? without_filters(stored->target) : NULL;
+	AUTO_JSON struct json_object *now = without_filters(settings->target->document);
 
-	if (!json_child(stored, "kind") || !json_object_equal(before, now)) {
+	if (strcmp(manifest_kind(stored), settings->kind) != 0 || !json_object_equal(before, now)) {
 		error_fill(err, EEXIST, "%s holds no configuration campaign of this target",
 			   settings->directory);
 		return error_hint(err, "only oracles and filters may differ from the stored ones");
 	}
-	json_put(stored, "target", json_object_get(settings->target->document));
+	json_object_put(stored->target);
+	stored->target = json_object_get(settings->target->document);
 	return 0;
 }
 
-int manifest_restore(struct json_object *stored, struct target *target,
+int manifest_restore(const struct manifest *stored, struct target *target,
 		     struct campaign_settings *out, struct error *err)
 {
+	out->kind = manifest_kind(stored);
 	out->target = target;
-	out->with_clients = json_flag(stored, "--include clients");
+	out->with_clients = stored->with_clients;
 	out->limits = (struct limits){
-		.time_ns = json_number(stored, "--timeout"),
-		.memory = json_number(stored, "--max-memory"),
-		.processes = json_number(stored, "--max-processes"),
-		.output = json_number(stored, "--max-output"),
-		.disk = json_number(stored, "--max-disk"),
+		.time_ns = stored->timeout_ns,
+		.memory = stored->max_memory,
+		.processes = stored->max_processes,
+		.output = stored->max_output,
+		.disk = stored->max_disk,
 	};
-	if (target_from_json(json_object_get(json_child(stored, "target")), target, err) < 0)
+	if (target_from_json(json_object_get(stored->target), target, err) < 0)
 		return error_wrap(err, "the stored target");
-	return engine_choice_parse(json_text(stored, "--engine"), &out->engine, err);
+	return engine_choice_parse(or_empty(stored->engine), &out->engine, err);
 }

@@ -1,7 +1,10 @@
 #include "campaign/merge.h"
 
+#include "campaign/inputs.h"
 #include "campaign/shard.h"
 #include "store/merge.h"
+#include "store/plan.h"
+#include "store/settings.h"
 
 #define MAX_NAMED 20
 
@@ -12,63 +15,75 @@ enum shard_state {
 };
 
 struct merge {
-	const char *first; /* the folder that the others are compared with */
-	struct json_object *plan, *campaign;
-	uint64_t count; /* of shards; 0 while no folder was one */
+	const char *first; /* the directory that the others are compared with */
+	struct plan_identity plan;
+	struct input_files inputs;
+	uint64_t count; /* of shards; 0 while no directory was one */
 	enum shard_state *states;
 };
 
 static void merge_free(struct merge *merge)
 {
-	json_object_put(merge->plan);
-	json_object_put(merge->campaign);
+	plan_identity_free(&merge->plan);
+	input_files_free(&merge->inputs);
 	free(merge->states);
 }
 
-static int refuse(const struct merge *merge, const char *directory, struct json_object *campaign,
-		  struct error *err)
+static int compare_with_first(const struct merge *merge, const struct plan_identity *plan,
+			      const struct input_files *inputs, const char *directory,
+			      struct error *err)
 {
-	json_object_object_foreach(merge->campaign, key, value) {
-		if (!json_object_equal(value, json_child(campaign, key)))
-			return error_set(err, "%s and %s have different plans: their %s differs",
-					 merge->first, directory, key);
+	const char *difference = manifest_difference(&merge->plan.manifest, &plan->manifest);
+	AUTO(input_changes_free) struct input_changes changes = { 0 };
+
+	if (difference)
+		return error_set(err, "%s and %s have different plans: their %s differs",
+				 merge->first, directory, difference);
+	inputs_compare_records(&merge->inputs, inputs, &changes);
+	AUTO_FREE char *changed = input_changes_text(&changes);
+
+	if (changed) {
+		error_fill(err, ESTALE, "%s and %s were run on different files: %s", merge->first,
+			   directory, changed);
+		return error_hint(err, "run the older one again, with --fresh");
 	}
+	if (plan->digest == merge->plan.digest)
+		return 0;
 	error_fill(err, EINVAL, "%s and %s have different plans: each made its own", merge->first,
 		   directory);
-	return error_hint(err, "a program need not make the same calls twice; plan once with "
-			       "--plan-only, and give that folder to each shard with --plan-from");
+	return error_hint(err,
+			  "a program need not make the same calls twice; plan once with "
+			  "--plan-only, and give that directory to each shard with --plan-from");
 }
 
 static int compare_plan(struct merge *merge, struct store *store, const char *directory,
 			struct error *err)
 {
-	AUTO_JSON struct json_object *plan = NULL;
-	AUTO_JSON struct json_object *campaign = NULL;
+	AUTO(plan_identity_free) struct plan_identity other_plan = { 0 };
+	AUTO(input_files_free) struct input_files other_inputs = { 0 };
+	struct plan_identity *plan = merge->first ? &other_plan : &merge->plan;
+	struct input_files *inputs = merge->first ? &other_inputs : &merge->inputs;
 
-	if (store_get(store, "plan", &plan, err) < 0 ||
-	    store_get(store, "campaign", &campaign, err) < 0)
+	if (store_get(store, SETTING_PLAN, &plan_identity_codec, plan, err) < 0 ||
+	    store_get(store, SETTING_INPUTS, &input_files_codec, inputs, err) < 0)
 		return -1;
-	if (!json_object_is_type(campaign, json_type_object))
+	if (!plan->manifest.command)
 		return error_set(err, "the campaign in %s is damaged", directory);
 	if (merge->first)
-		return json_object_equal(plan, merge->plan)
-			       ? 0
-			       : refuse(merge, directory, campaign, err);
+		return compare_with_first(merge, plan, inputs, directory, err);
 	merge->first = directory;
-	merge->plan = TAKE(plan);
-	merge->campaign = TAKE(campaign);
 	return 0;
 }
 
 static int check_shard(struct merge *merge, const char *directory, struct error *err)
 {
 	AUTO(store_close_at) struct store *store = NULL;
-	AUTO_JSON struct json_object *budget = NULL;
+	AUTO_FREE char *budget = NULL;
 	struct shard shard;
 
 	if (store_open_read(directory, &store, err) < 0 ||
 	    compare_plan(merge, store, directory, err) < 0 || shard_of(store, &shard, err) < 0 ||
-	    store_get(store, "budget", &budget, err) < 0)
+	    store_get_text(store, SETTING_BUDGET, &budget, err) < 0)
 		return -1;
 	if (!merge->count && shard.count && shard.count <= MAX_SHARDS) {
 		merge->count = shard.count;
@@ -103,7 +118,7 @@ static int copy_shard(struct store *store, const char *directory, struct error *
 }
 
 static void name_shards(const struct merge *merge, enum shard_state which, const char *label,
-			struct strings *gaps)
+			struct strings *warnings)
 {
 	AUTO(text_free) struct text list = { 0 };
 	size_t count = 0;
@@ -115,18 +130,22 @@ static void name_shards(const struct merge *merge, enum shard_state which, const
 	if (count > MAX_NAMED)
 		text_format(&list, " and %zu more", count - MAX_NAMED);
 	if (count)
-		strings_take(gaps, xformat("%s shard%s %s", label, plural(count), list.bytes));
+		strings_take(warnings, xformat("%s shard%s %s", label, plural(count), list.bytes));
 }
 
-static int mark_present(void *context, struct json_object *row, UNUSED struct error *err)
+static int mark_finished_shards(const struct merge *merge, struct store *store, struct error *err)
 {
-	const struct merge *merge = context;
+	AUTO_FREE bool *unfinished = xcalloc(merge->count + 1, sizeof(*unfinished));
 
-	merge->states[json_number(row, "shard")] = SHARD_DONE;
+	if (merge->count && store_unfinished_shards(store, merge->count, unfinished, err) < 0)
+		return -1;
+	for (uint64_t i = 1; i <= merge->count; i++)
+		if (!unfinished[i])
+			merge->states[i] = SHARD_DONE;
 	return 0;
 }
 
-int campaign_merge(const char *directory, const struct strings *shards, struct strings *gaps,
+int campaign_merge(const char *directory, const struct strings *shards, struct strings *warnings,
 		   struct error *err)
 {
 	AUTO(merge_free) struct merge merge = { 0 };
@@ -135,18 +154,15 @@ int campaign_merge(const char *directory, const struct strings *shards, struct s
 	VEC_EACH(shard, shards)
 		if (check_shard(&merge, *shard, err) < 0)
 			return -1;
-	if (store_open_write(directory, &store, err) < 0 ||
+	if (store_open_write(directory, false, &store, err) < 0 ||
 	    check_destination(&merge, store, directory, err) < 0)
 		return -1;
 	VEC_EACH(shard, shards)
 		if (copy_shard(store, *shard, err) < 0)
 			return -1;
-	if (merge_finish(store, err) < 0 ||
-	    (merge.count &&
-	     job_queue_finished_shards(store, merge.count,
-				       (struct row_sink){ mark_present, &merge }, err) < 0))
+	if (merge_finish(store, err) < 0 || mark_finished_shards(&merge, store, err) < 0)
 		return -1;
-	name_shards(&merge, SHARD_MISSING, "missing", gaps);
-	name_shards(&merge, SHARD_UNFINISHED, "unfinished", gaps);
+	name_shards(&merge, SHARD_MISSING, "missing", warnings);
+	name_shards(&merge, SHARD_UNFINISHED, "unfinished", warnings);
 	return 0;
 }

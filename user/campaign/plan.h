@@ -1,17 +1,12 @@
-/* The start of a campaign: golden runs, the profile, and the plan, stored as one. */
+/* Creates a campaign's initial plan, and stores it whole or not at all. */
 #pragma once
 
 #include "campaign/resources.h"
-#include "store/queries.h"
+#include "store/store.h"
 
-int planning_store(const struct campaign_settings *settings, struct campaign_resources *resources,
-		   struct store *store, struct error *err);
-
-/* What the stored plan asks of the engine and the clock. */
-struct plan_needs {
-	struct call_set calls;
-	size_t max_rules;
-	uint64_t profile_ns;
-};
-
-int planning_needs(struct store *store, struct plan_needs *out, struct error *err);
+/* Makes the initial runs, asks each source for its trials, and loads the engine for them. */
+int plan_create(const struct campaign_settings *settings, struct campaign_resources *resources,
+		struct store *store, struct error *err);
+/* For a stored plan: reads its needs, and sets the environment's `profile_ns`. */
+int plan_restore_needs(struct store *store, struct run_env *env, struct plan_needs *out,
+		       struct error *err);

@@ -13,9 +13,10 @@
 #include <unistd.h>
 
 /* Messages are lines of JSON, and the two sides take turns. */
-static int send_message(int socket, struct json_object *message)
+static int send_message(int socket, const struct codec *codec, const void *message)
 {
-	AUTO_FREE char *line = xformat("%s\n", json_line(message));
+	AUTO_FREE char *json = codec_print(codec, message);
+	AUTO_FREE char *line = xformat("%s\n", json);
 
 	for (size_t done = 0, length = strlen(line); done < length;) {
 		ssize_t sent =
@@ -28,8 +29,8 @@ static int send_message(int socket, struct json_object *message)
 	return 0;
 }
 
-/* NULL if the other side is gone. */
-static struct json_object *receive_message(int socket)
+/* Returns false if the other side is gone. */
+static bool receive_message(int socket, const struct codec *codec, void *message)
 {
 	AUTO(text_free) struct text line = { 0 };
 	char buffer[65536];
@@ -38,35 +39,37 @@ static struct json_object *receive_message(int socket)
 		ssize_t got = TEMP_FAILURE_RETRY(recv(socket, buffer, sizeof(buffer), 0));
 
 		if (got <= 0)
-			return NULL;
+			return false;
 		text_append(&line, buffer, got);
 	}
-	return json_tokener_parse(line.bytes);
+	return codec_parse(codec, line.bytes, message);
 }
 
-static void work(const struct run_env *setup, size_t slot, int socket, pid_t parent)
+static void work(const struct run_env *env, size_t slot, int socket, pid_t parent)
 {
 	AUTO(runner_close) struct runner runner;
+	AUTO(scenarios_free) struct scenarios scenarios = { .runner = &runner };
 	struct error err = { 0 };
-	int opened = runner_open(&runner, setup, slot, &err);
+	int opened = runner_open(&runner, env, slot, &err);
 
-	/* After the user namespace, which would clear it. */
+	/* After entering the user namespace, which would clear it. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	while (getppid() == parent) {
-		AUTO_JSON struct json_object *task = receive_message(socket);
-		AUTO_JSON struct json_object *result = json_new_object();
+		AUTO(task_free) struct task task = { 0 };
+		AUTO(task_result_free) struct task_result result = { 0 };
 
-		if (!task)
+		if (!receive_message(socket, &task_codec, &task))
 			return;
-		if (opened < 0 || worker_do(&runner, task, result, &err) < 0) {
-			json_put_string(result, "error", err.message);
-			json_put_string(result, "hint", err.hint);
-		}
-		send_message(socket, result);
+		if (opened < 0)
+			result = (struct task_result){ TASK_FATAL, xstrdup(err.message),
+						       .hint = xstrdup(err.hint) };
+		else
+			worker_handle_task(&scenarios, &task, &result);
+		send_message(socket, &task_result_codec, &result);
 	}
 }
 
-static int start_worker(struct pool *pool, const struct run_env *setup, struct error *err)
+static int start_worker(struct pool *pool, struct pool_worker *new, struct error *err)
 {
 	pid_t parent = getpid();
 	int pair[2];
@@ -75,13 +78,14 @@ static int start_worker(struct pool *pool, const struct run_env *setup, struct e
 		return error_sys(err, "cannot make a socket pair");
 	AUTO_FD int ours = pair[0];
 	AUTO_FD int theirs = pair[1];
+	fflush(NULL);
 	pid_t pid = fork();
 
 	if (pid < 0)
 		return error_sys(err, "cannot start a worker");
 	if (pid > 0) {
-		*VEC_ADD(&pool->workers) =
-			(struct pool_worker){ .pid = pid, .socket = TAKE_FD(ours) };
+		new->pid = pid;
+		new->socket = TAKE_FD(ours);
 		return 0;
 	}
 	/* Out of the terminal's reach: Ctrl-C is for the campaign to act on. */
@@ -92,11 +96,11 @@ static int start_worker(struct pool *pool, const struct run_env *setup, struct e
 		fd_close(&worker->socket);
 	/* Or each trial's init would merge the same small chunks, copying the page of each. */
 	mallopt(M_MXFAST, 0);
-	work(setup, pool->workers.count, theirs, parent);
+	work(pool->env, new - pool->workers.items, theirs, parent);
 	exit(0);
 }
 
-int pool_open(struct pool *pool, const struct run_env *setup, size_t count, struct error *err)
+int pool_open(struct pool *pool, const struct run_env *env, size_t count, struct error *err)
 {
 	static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
 	sigset_t wanted;
@@ -113,37 +117,57 @@ int pool_open(struct pool *pool, const struct run_env *setup, size_t count, stru
 		return error_sys(err, "cannot watch for signals");
 	sigprocmask(SIG_BLOCK, &wanted, &pool->old_mask);
 	signal(SIGCHLD, SIG_DFL);
-	fflush(NULL);
+	pool->env = env;
 	while (pool->workers.count < count)
-		if (start_worker(pool, setup, err) < 0)
+		*VEC_ADD(&pool->workers) = (struct pool_worker){ .socket = -1 };
+	VEC_EACH(worker, &pool->workers)
+		if (start_worker(pool, worker, err) < 0)
 			return -1;
 	return 0;
 }
 
-static int assign(struct pool_worker *worker, const struct task_source *source, struct error *err)
+/* If the worker is dead, sending fails, and collecting its result then shows that. */
+static int assign(struct pool *pool, struct pool_worker *worker, const struct task_feed *feed,
+		  struct error *err)
 {
-	if (source->next(source->context, &worker->task, err) < 0)
+	int found = worker->busy ? 0 : feed->next(feed->context, &worker->task, err);
+
+	if (found <= 0)
+		return found;
+	if (!worker->pid && start_worker(pool, worker, err) < 0)
 		return -1;
-	if (worker->task && send_message(worker->socket, worker->task) < 0)
-		return error_sys(err, "cannot reach a worker");
+	worker->busy = true;
+	send_message(worker->socket, &task_codec, &worker->task);
 	return 0;
 }
 
-static int collect(struct pool_worker *worker, const struct task_source *source, struct error *err)
+static struct task_result reap_dead(struct pool_worker *worker)
 {
-	AUTO_JSON struct json_object *result = receive_message(worker->socket);
-	AUTO_JSON struct json_object *task = TAKE(worker->task);
+	fd_close(&worker->socket);
+	kill(worker->pid, SIGKILL);
+	AUTO_FREE char *ending = wait_status_text(process_reap(worker->pid));
 
-	if (!result)
-		return error_set(err, "a worker died");
-	if (json_child(result, "error")) {
-		error_fill(err, EIO, "%s", json_text(result, "error"));
-		return error_hint(err, "%s", json_text(result, "hint"));
-	}
+	worker->pid = 0;
+	return (struct task_result){ .status = TASK_FAILED,
+				     .message = xformat("a worker died (%s)", ending) };
+}
+
+static int collect(struct pool *pool, struct pool_worker *worker, const struct task_feed *feed,
+		   struct error *err)
+{
+	AUTO(task_result_free) struct task_result result = { 0 };
+	AUTO(task_free) struct task task = worker->task;
+
+	worker->task = (struct task){ 0 };
+	worker->busy = false;
+	if (!receive_message(worker->socket, &task_result_codec, &result))
+		result = reap_dead(worker);
+	if (result.status == TASK_FATAL)
+		return task_result_check(&result, err);
 	/* The next task first, so that the worker does not wait for the store. */
-	if (assign(worker, source, err) < 0)
+	if (assign(pool, worker, feed, err) < 0)
 		return -1;
-	return source->done(source->context, task, result, err);
+	return feed->done(feed->context, &task, &result, err);
 }
 
 static int interrupted(const struct pool *pool, struct error *err)
@@ -155,23 +179,22 @@ static int interrupted(const struct pool *pool, struct error *err)
 	return error_code(err, -(int)info.ssi_signo, "interrupted");
 }
 
-int pool_run(struct pool *pool, struct task_source source, struct error *err)
+int pool_run(struct pool *pool, struct task_feed feed, struct error *err)
 {
 	size_t count = pool->workers.count;
 	AUTO_FREE struct pollfd *fds = xcalloc(count + 1, sizeof(*fds));
 
-	VEC_EACH(worker, &pool->workers)
-		if (assign(worker, &source, err) < 0)
-			return -1;
 	for (;;) {
 		bool busy = false;
 
 		for (size_t i = 0; i < count; i++) {
-			const struct pool_worker *worker = &pool->workers.items[i];
+			struct pool_worker *worker = &pool->workers.items[i];
 
-			fds[i] = (struct pollfd){ .fd = worker->task ? worker->socket : -1,
+			if (assign(pool, worker, &feed, err) < 0)
+				return -1;
+			fds[i] = (struct pollfd){ .fd = worker->busy ? worker->socket : -1,
 						  .events = POLLIN };
-			busy |= worker->task != NULL;
+			busy |= worker->busy;
 		}
 		fds[count] = (struct pollfd){ .fd = pool->signals, .events = POLLIN };
 		if (!busy)
@@ -181,51 +204,55 @@ int pool_run(struct pool *pool, struct task_source source, struct error *err)
 		if (fds[count].revents)
 			return interrupted(pool, err);
 		for (size_t i = 0; i < count; i++)
-			if (fds[i].revents && collect(&pool->workers.items[i], &source, err) < 0)
+			if (fds[i].revents &&
+			    collect(pool, &pool->workers.items[i], &feed, err) < 0)
 				return -1;
 	}
 }
 
-struct task_list {
-	struct json_object *tasks;
+struct list_feed {
+	struct tasks *tasks;
 	size_t taken;
-	struct task_source inner;
+	struct task_feed inner;
 };
 
-static int next_listed(void *context, struct json_object **task, UNUSED struct error *err)
+static int next_listed(void *context, struct task *out, UNUSED struct error *err)
 {
-	struct task_list *list = context;
+	struct list_feed *feed = context;
 
-	*task = json_object_get(json_at(list->tasks, list->taken++));
-	return 0;
+	if (feed->taken == feed->tasks->list.count)
+		return 0;
+	*out = feed->tasks->list.items[feed->taken];
+	feed->tasks->list.items[feed->taken++] = (struct task){ 0 };
+	return 1;
 }
 
-static int done_listed(void *context, struct json_object *task, struct json_object *result,
+static int done_listed(void *context, const struct task *task, struct task_result *result,
 		       struct error *err)
 {
-	const struct task_list *list = context;
+	const struct list_feed *feed = context;
 
-	return list->inner.done(list->inner.context, task, result, err);
+	return feed->inner.done(feed->inner.context, task, result, err);
 }
 
-int pool_run_all(struct pool *pool, struct json_object *tasks, struct task_source source,
-		 struct error *err)
+int pool_run_all(struct pool *pool, struct tasks *tasks, struct task_feed feed, struct error *err)
 {
-	struct task_list list = { tasks, 0, source };
+	struct list_feed list = { tasks, 0, feed };
 
-	return pool_run(pool, (struct task_source){ next_listed, done_listed, &list }, err);
+	return pool_run(pool, (struct task_feed){ next_listed, done_listed, &list }, err);
 }
 
 void pool_close(struct pool *pool)
 {
 	VEC_EACH(worker, &pool->workers) {
-		if (worker->task)
+		if (worker->busy)
 			kill(worker->pid, SIGKILL);
-		json_object_put(worker->task);
+		task_free(&worker->task);
 		fd_close(&worker->socket);
 	}
 	VEC_EACH(worker, &pool->workers)
-		process_reap(worker->pid);
+		if (worker->pid)
+			process_reap(worker->pid);
 	VEC_FREE(&pool->workers);
 	if (pool->signals > 0) {
 		fd_close(&pool->signals);

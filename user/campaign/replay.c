@@ -1,96 +1,131 @@
+#include "campaign/replay.h"
+
+#include "campaign/inputs.h"
 #include "campaign/manifest.h"
 #include "campaign/plan.h"
 #include "campaign/results.h"
+#include "sources/registry.h"
+#include "store/read.h"
+#include "store/settings.h"
 
-/* What the store knows of the trial, and of how its campaign was run. */
-struct stored {
-	struct json_object *campaign, *trial;
-	struct plan_needs needs;
-};
+#include <errno.h>
 
-static void stored_free(struct stored *stored)
+void replay_free(struct replay *replay)
 {
-	json_object_put(stored->campaign);
-	json_object_put(stored->trial);
+	free(replay->target_name);
+	trial_result_free(&replay->stored);
+	trial_result_free(&replay->result);
+	free(replay->changed);
 }
 
-static int look_up(const char *directory, const char *id, struct stored *out, struct error *err)
+static int find_trial(struct store *store, const char *directory, const char *id, struct task *task,
+		      struct trial_result *stored, struct error *err)
 {
-	AUTO(store_close_at) struct store *store = NULL;
-
-	if (store_open_snapshot(directory, &store, err) < 0 ||
-	    store_get(store, "campaign", &out->campaign, err) < 0 ||
-	    store_one(store, QUERY_TRIAL, id, &out->trial, err) < 0 ||
-	    planning_needs(store, &out->needs, err) < 0)
+	if (store_find_result(store, id, stored, err) < 0)
 		return -1;
-	if (out->trial)
-		return 0;
-	error_fill(err, ENOENT, "%s has no trial or finding \"%s\"", directory, id);
-	return error_hint(err, "`sysfault report --format jsonl` lists the trials");
+	if (!stored->id) {
+		error_fill(err, ENOENT, "%s has no trial or finding \"%s\"", directory, id);
+		return error_hint(err, "`sysfault report --format jsonl` lists the trials");
+	}
+	task->kind = TASK_REPLAY;
+	task->verdict = stored->verdict;
+	return store_load_trial(store, stored->id, &task->spec, err);
 }
 
-/* Only this trial's calls, since each costs time to attach to. */
-static int calls_of(struct json_object *spec, struct call_set *out, struct error *err)
+static int keep_result(void *out, UNUSED const struct task *task, struct task_result *result,
+		       struct error *err)
 {
-	AUTO(ruleset_free) struct ruleset rules = { 0 };
-	struct json_object *entries = json_child(spec, "rules");
-
-	for (size_t i = 0; i < json_count(entries); i++)
-		if (!ruleset_add(&rules, json_text(json_at(entries, i), "rule"), SPELLING_LOOSE,
-				 "the stored rule", err))
-			return -1;
-	*out = ruleset_calls(&rules);
-	return rules.rules.count ? 0 : error_set(err, "the stored trial has no rule");
+	*(struct trial_result *)out = result->trial;
+	result->trial = (struct trial_result){ 0 };
+	return task_result_check(result, err);
 }
 
-static int keep_result(void *out, UNUSED struct json_object *task, struct json_object *result,
-		       UNUSED struct error *err)
+static int run_task(const struct campaign_settings *settings, struct store *store,
+		    struct tasks *tasks, struct trial_result *out, struct error *err)
 {
-	*(struct json_object **)out = json_object_get(json_at(json_child(result, "results"), 0));
-	return 0;
-}
-
-static int run_stored(const struct campaign_settings *settings, const struct stored *stored,
-		      struct json_object **out, struct error *err)
-{
-	AUTO_JSON struct json_object *tasks = json_new_array();
 	AUTO(resources_close) struct campaign_resources resources = { 0 };
-	struct json_object *spec = json_child(stored->trial, "spec");
-	struct call_set calls = { 0 };
+	AUTO(fault_set_free) struct fault_set faults = { 0 };
+	struct plan_needs needs = { 0 };
 
-	json_put_string(json_append(tasks, json_object_get(stored->trial)), "task", "replay");
 	resources_open(&resources, settings);
-	resources.setup.profile_ns = stored->needs.profile_ns;
-	resources.setup.of_config = json_child(spec, "mutant");
-	if ((!resources.setup.of_config && calls_of(spec, &calls, err) < 0) ||
-	    resources_load_engine(&resources, &calls, stored->needs.max_rules, err) < 0 ||
+	if (plan_restore_needs(store, &resources.env, &needs, err) < 0 ||
+	    fault_set_parse(&tasks->list.items[0].spec, &faults, err) < 0)
+		return -1;
+	/* Only this trial's calls, since each costs time to attach to. */
+	needs.calls = ruleset_calls(&faults.rules);
+	if (resources_load_engine(&resources, &needs, err) < 0 ||
 	    resources_start_workers(&resources, err) < 0)
 		return -1;
 	return pool_run_all(&resources.pool, tasks,
-			    (struct task_source){ .done = keep_result, .context = out }, err);
+			    (struct task_feed){ .done = keep_result, .context = out }, err);
+}
+
+static int find_changes(struct store *store, const struct manifest *manifest,
+			const struct target *target, char **out, struct error *err)
+{
+	AUTO(input_files_free) struct input_files recorded = { 0 };
+	AUTO(input_changes_free) struct input_changes changes = { 0 };
+
+	if (store_get(store, SETTING_INPUTS, &input_files_codec, &recorded, err) < 0)
+		return -1;
+	inputs_compare(target, &recorded, &changes);
+	*out = input_changes_text(&changes);
+	if (!*out && manifest_program_changed(manifest, target))
+		*out = xformat("%s has changed", target->argv.items[0]);
+	return 0;
+}
+
+static bool missed_a_fault(const struct replay *replay)
+{
+	const struct trial_result *stored = &replay->stored, *result = &replay->result;
+
+	for (size_t i = 0; i < stored->hits.count && i < result->hits.count; i++)
+		if (stored->hits.items[i].fired && !result->hits.items[i].fired)
+			return true;
+	return stored->fired && !result->fired;
 }
 
 int campaign_replay(const char *directory, const char *id, const enum engine_choice *engine,
-		    struct json_object **out, struct error *err)
+		    struct replay *out, struct error *err)
 {
-	struct campaign_settings settings = { .directory = directory, .jobs = 1 };
-	AUTO(stored_free) struct stored stored = { 0 };
+	struct campaign_settings settings = { .directory = directory, .workers = 1 };
+	AUTO(store_close_at) struct store *store = NULL;
+	AUTO(manifest_free) struct manifest manifest = { 0 };
 	AUTO(target_free) struct target target = { 0 };
+	AUTO(tasks_free) struct tasks tasks = { 0 };
+	struct task *task = VEC_ADD(&tasks.list);
+	const struct trial_source_ops *source = NULL;
 
-	if (look_up(directory, id, &stored, err) < 0 ||
-	    manifest_restore(stored.campaign, &target, &settings, err) < 0)
+	if (store_open_snapshot(directory, &store, err) < 0 ||
+	    store_manifest(store, &manifest, err) < 0 ||
+	    find_trial(store, directory, id, task, &out->stored, err) < 0 ||
+	    !(source = source_require(task->spec.source, err)) ||
+	    manifest_restore(&manifest, &target, &settings, err) < 0)
 		return -1;
-	if (engine && !json_child(json_child(stored.trial, "spec"), "mutant"))
+	if (engine && !source->policy->ptrace_only)
 		settings.engine = *engine;
-	if (run_stored(&settings, &stored, out, err) < 0)
+	if (run_task(&settings, store, &tasks, &out->result, err) < 0)
 		return -1;
-
 	AUTO(symbols_free_at) struct symbols *symbols = symbols_new(target.root);
-	struct json_object *record = json_child(*out, "record");
 
-	json_put_u64(record, "id", json_number(stored.trial, "id"));
-	results_name_trial(symbols, record);
-	json_put_string(*out, "name", target.name);
-	json_put(*out, "stored", json_object_get(json_child(stored.trial, "record")));
-	return 0;
+	trial_result_symbolize(symbols, &out->result);
+	out->target_name = xstrdup(target.name);
+	return missed_a_fault(out) ? find_changes(store, &manifest, &target, &out->changed, err)
+				   : 0;
+}
+
+int replay_check_triggered(const struct replay *replay, struct error *err)
+{
+	if (!missed_a_fault(replay) || verdict_is_finding(replay->result.verdict))
+		return 0;
+	error_fill(err, ESTALE,
+		   "a fault that fired in the campaign did not fire now, so this replay shows "
+		   "nothing: %s",
+		   replay->changed ? replay->changed : "the target took another path this time");
+	return error_hint(err, "%s",
+			  replay->changed
+				  ? "a site is a code address, which a rebuild moves; run the "
+				    "campaign again with --fresh, "
+				    "and compare the findings with --known"
+				  : "replay it again, or run the campaign again with --fresh");
 }

@@ -1,23 +1,20 @@
-/* Puts the workers' results into the store, and tells which defect each finding shows. */
+/* Puts the workers' results into the store, and assigns each trial to its finding. */
 #pragma once
 
 #include "stack/symbols.h"
-#include "store/queries.h"
+#include "store/write.h"
 
 struct results {
 	struct store *store;
-	struct symbols *symbols;
-	uint64_t suspects; /* trials with a finding's verdict, so far in this run */
+	struct symbols *symbols; /* NULL if the stacks are symbolized already */
 };
 
-/* See worker.h for the tasks and their results. */
-int results_take_job(struct results *results, struct json_object *task, struct json_object *result,
-		     struct error *err);
-int results_take_confirmation(struct results *results, struct json_object *task,
-			      struct json_object *result, struct error *err);
-/* Takes a row of QUERY_TRIAL_AFTER that has a new record. */
-int results_take_rejudged(struct results *results, struct json_object *stored, struct error *err);
-/* Replaces the stack under `key`, if there is one, by the same with names. */
-void results_name_frames(struct symbols *symbols, struct json_object *object, const char *key);
-/* The same for every stack of a record. */
-void results_name_trial(struct symbols *symbols, struct json_object *record);
+/*
+ * Adds or replaces the trial's result, which it completes. `uncovered` may be NULL; otherwise
+ * `added` gets the ids of those that are new to the plan.
+ */
+int results_store(const struct results *results, const struct trial_spec *spec,
+		  struct trial_result *result, const struct trial_specs *uncovered,
+		  struct trial_ids *added, struct error *err);
+
+void trial_result_symbolize(struct symbols *symbols, struct trial_result *result);

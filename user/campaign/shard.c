@@ -3,8 +3,10 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "campaign/initial_runs.h"
 #include "campaign/manifest.h"
 #include "store/merge.h"
+#include "store/settings.h"
 
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -26,12 +28,8 @@ int shard_parse(const char *text, struct shard *out, struct error *err)
 
 int shard_of(struct store *store, struct shard *out, struct error *err)
 {
-	AUTO_JSON struct json_object *value = NULL;
-
-	if (store_get(store, "shard", &value, err) < 0)
-		return -1;
-	*out = (struct shard){ json_number(value, "index"), json_number(value, "count") };
-	return 0;
+	*out = (struct shard){ 0 };
+	return store_get(store, SETTING_SHARD, &shard_codec, out, err);
 }
 
 int shard_check(struct store *store, const struct campaign_settings *settings, struct error *err)
@@ -48,46 +46,39 @@ int shard_check(struct store *store, const struct campaign_settings *settings, s
 			   held.index, held.count);
 	else
 		error_fill(err, EEXIST, "%s holds a whole campaign", settings->directory);
-	return error_hint(err, "each shard has a folder of its own; give another with -o");
+	return error_hint(err, "each shard has a directory of its own; give another with -o");
 }
 
 int shard_mark(struct store *store, const struct campaign_settings *settings, struct error *err)
 {
-	AUTO_JSON struct json_object *value = json_new_object();
+	const struct shard *shard = &settings->schedule.shard;
 
-	json_put_u64(value, "index", settings->schedule.shard.index);
-	json_put_u64(value, "count", settings->schedule.shard.count);
-	return settings->schedule.shard.count ? store_set(store, "shard", value, err) : 0;
+	return shard->count ? store_set(store, SETTING_SHARD, &shard_codec, shard, err) : 0;
 }
 
-static int check_lender(struct store *lender, const char *directory,
-			const struct campaign_settings *settings, struct error *err)
+static int copy_plan(struct store *store, const char *directory,
+		     const struct campaign_settings *settings, struct campaign_resources *resources,
+		     struct error *err)
 {
-	AUTO_JSON struct json_object *stored = NULL;
-	struct campaign_settings there = *settings;
+	AUTO(store_close_at) struct store *from = NULL;
+	AUTO(input_files_free) struct input_files unrecorded = { 0 };
 
-	there.directory = directory;
-	if (store_get(lender, "campaign", &stored, err) < 0)
+	if (store_open_snapshot(directory, &from, err) < 0)
 		return -1;
-	if (manifest_check(stored, &there, err) < 0)
+	if (manifest_check(from, directory, settings, err) < 0)
 		return error_hint(err, "a plan serves only the command and options that made it");
-	return 0;
-}
-
-static int borrow(struct store *store, const char *directory,
-		  const struct campaign_settings *settings, struct error *err)
-{
-	AUTO(store_close_at) struct store *lender = NULL;
-
-	if (store_open_snapshot(directory, &lender, err) < 0 ||
-	    check_lender(lender, directory, settings, err) < 0 ||
-	    merge_plan(store, lender, err) < 0 || shard_mark(store, settings, err) < 0)
+	if (initial_runs_check_inputs(settings, resources, from, directory, &unrecorded, err) < 0)
+		return err->code == ESTALE ? error_hint(err, "make that plan again, with --fresh")
+					   : -1;
+	if (merge_plan(store, from, err) < 0 || shard_mark(store, settings, err) < 0 ||
+	    (unrecorded.host &&
+	     store_set(store, SETTING_INPUTS, &input_files_codec, &unrecorded, err) < 0))
 		return -1;
-	settings->say("taking the plan from %s", directory);
+	settings->log("taking the plan from %s", directory);
 	return store_end_plan(store, err);
 }
 
-static bool is_fellow(const char *directory, const struct campaign_settings *settings)
+static bool is_sibling_shard(const char *directory, const struct campaign_settings *settings)
 {
 	const struct shard *ours = &settings->schedule.shard;
 	AUTO(store_close_at) struct store *store = NULL;
@@ -99,40 +90,47 @@ static bool is_fellow(const char *directory, const struct campaign_settings *set
 	       store_open_read(directory, &store, &ignored) == 0 &&
 	       shard_of(store, &theirs, &ignored) == 0 && theirs.count == ours->count &&
 	       theirs.index != ours->index &&
-	       check_lender(store, directory, settings, &ignored) == 0;
+	       manifest_check(store, directory, settings, &ignored) == 0;
 }
 
-int shard_copy_plan(struct store *store, const struct campaign_settings *settings, int *turn,
-		    struct error *err)
+int shard_copy_plan(struct store *store, const struct campaign_settings *settings,
+		    struct campaign_resources *resources, int *lock_fd, struct error *err)
 {
 	if (settings->schedule.plan_from)
-		return borrow(store, settings->schedule.plan_from, settings, err);
+		return copy_plan(store, settings->schedule.plan_from, settings, resources, err);
 	if (settings->schedule.shard.count < 2)
 		return 0;
 	AUTO_FREE char *own = path_absolute(settings->directory);
 	AUTO_FREE char *parent = path_join(own, "..");
 	AUTO(strings_free) struct strings names = { 0 };
 
-	/* Where folders cannot be locked, two shards may each plan; merge then compares the plans.
+	/* Where directories cannot be locked, two shards may each plan; merge then compares the
+	 * plans.
 	 */
-	*turn = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	flock(*turn, LOCK_EX);
+	*lock_fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	flock(*lock_fd, LOCK_EX);
 	dir_list(AT_FDCWD, parent, &names);
 	VEC_EACH(name, &names) {
 		AUTO_FREE char *directory = path_join(parent, *name);
 
-		if (strcmp(directory, own) != 0 && is_fellow(directory, settings))
-			return borrow(store, directory, settings, err);
+		if (strcmp(directory, own) == 0 || !is_sibling_shard(directory, settings))
+			continue;
+		if (copy_plan(store, directory, settings, resources, err) == 0)
+			return 0;
+		/* A shard that is out of date is of an earlier campaign. */
+		if (err->code != ESTALE)
+			return -1;
 	}
-	settings->say("making the plan; shards in the folders beside this one will share it, and "
-		      "others need --plan-from");
+	settings->log(
+		"making the plan; shards in the directories beside this one will share it, and "
+		"others need --plan-from");
 	return 0;
 }
 
-void shard_unlock(int *turn)
+void shard_unlock(int *lock_fd)
 {
 	/* Closing is not enough while a process that we forked has the descriptor too. */
-	if (*turn >= 0)
-		flock(*turn, LOCK_UN);
-	fd_close(turn);
+	if (*lock_fd >= 0)
+		flock(*lock_fd, LOCK_UN);
+	fd_close(lock_fd);
 }

@@ -22,10 +22,10 @@ int slurm_check(struct error *err)
 }
 
 /* Slurm's own requeueing covers a lost node and preemption; the loop covers a killed process. */
-static void write_shard_script(const struct slurm_request *order, struct text *script)
+static void write_shard_script(const struct slurm_request *request, struct text *script)
 {
-	AUTO_FREE char *head = quote_command(order->head);
-	AUTO_FREE char *tail = quote_command(order->tail);
+	AUTO_FREE char *head = quote_command(request->head);
+	AUTO_FREE char *tail = quote_command(request->tail);
 
 	text_format(script,
 		    "shard=$folder/shard.$SLURM_ARRAY_TASK_ID\n"
@@ -37,12 +37,12 @@ static void write_shard_script(const struct slurm_request *order, struct text *s
 		    "\t[ $status -gt 128 ] || break\n"
 		    "done\n"
 		    "[ $status -le 1 ]\n",
-		    head, order->count, tail);
+		    head, request->count, tail);
 }
 
-static void write_merge_script(const struct slurm_request *order, struct text *script)
+static void write_merge_script(const struct slurm_request *request, struct text *script)
 {
-	AUTO_FREE char *merge = quote_command(order->merge);
+	AUTO_FREE char *merge = quote_command(request->merge);
 
 	text_format(script,
 		    "exec >\"$folder/report.txt\" 2>&1\n"
@@ -82,11 +82,11 @@ static int run_sbatch(char *const *argv, uint64_t *job, struct error *err)
 			       "pass options to it");
 }
 
-static int submit(const struct slurm_request *order, const char *name,
+static int submit(const struct slurm_request *request, const char *name,
 		  void (*write_script)(const struct slurm_request *, struct text *), char *option,
 		  uint64_t *job, struct error *err)
 {
-	AUTO_FREE char *directory = path_absolute(order->directory);
+	AUTO_FREE char *directory = path_absolute(request->directory);
 	AUTO_FREE char *path = xformat("%s/slurm.%s.sh", directory, name);
 	AUTO_FREE char *job_name = xformat("--job-name=sysfault-%s", name);
 	AUTO(text_free) struct text script = { 0 };
@@ -94,7 +94,7 @@ static int submit(const struct slurm_request *order, const char *name,
 	text_add(&script, "#!/bin/sh\nfolder=");
 	quote_shell(&script, directory);
 	text_add(&script, "\n");
-	write_script(order, &script);
+	write_script(request, &script);
 	if (file_replace(path, script.bytes, script.length, err) < 0)
 		return -1;
 	return run_sbatch((char *[]){ "sbatch", "--parsable", "--requeue", "--output=/dev/null",
@@ -102,14 +102,14 @@ static int submit(const struct slurm_request *order, const char *name,
 			  job, err);
 }
 
-int slurm_submit(const struct slurm_request *order, struct slurm_jobs *out, struct error *err)
+int slurm_submit(const struct slurm_request *request, struct slurm_jobs *out, struct error *err)
 {
-	AUTO_FREE char *array = xformat("--array=1-%" PRIu64, order->count);
+	AUTO_FREE char *array = xformat("--array=1-%" PRIu64, request->count);
 
-	if (submit(order, "shard", write_shard_script, array, &out->array, err) < 0)
+	if (submit(request, "shard", write_shard_script, array, &out->array, err) < 0)
 		return -1;
 	/* Whatever became of them, so that the merge can name the shards that are missing. */
 	AUTO_FREE char *after = xformat("--dependency=afterany:%" PRIu64, out->array);
 
-	return submit(order, "merge", write_merge_script, after, &out->merge, err);
+	return submit(request, "merge", write_merge_script, after, &out->merge, err);
 }

@@ -1,4 +1,4 @@
-/* Hands the shards of a planned campaign to Slurm: a job array, and a merge that waits for it. */
+/* Submits the shards of a planned campaign to Slurm: a job array, and a merge that waits for it. */
 #pragma once
 
 #include "base/error.h"
@@ -9,7 +9,7 @@ struct slurm_request {
 	uint64_t count;
 	/* A shard's command, before and after the place where more options can go. */
 	const struct strings *head, *tail;
-	const struct strings *merge; /* the merge's command, less its folders */
+	const struct strings *merge; /* the merge's command, less its directories */
 };
 
 struct slurm_jobs {
@@ -18,4 +18,4 @@ struct slurm_jobs {
 
 /* Fails if there is no sbatch. */
 int slurm_check(struct error *err);
-int slurm_submit(const struct slurm_request *order, struct slurm_jobs *out, struct error *err);
+int slurm_submit(const struct slurm_request *request, struct slurm_jobs *out, struct error *err);

@@ -1,86 +1,160 @@
 #include "campaign/worker.h"
 
-#include "campaign/mutant_trial.h"
-#include "campaign/reproducer.h"
+#include "base/hash.h"
+#include "campaign/input_state.h"
+#include "profile/profile_codec.h"
+#include "profile/profiler.h"
+#include "sources/registry.h"
+#include "trial/confirm.h"
 
-static int do_profile(struct runner *runner, struct json_object *task, struct json_object *result,
-		      struct error *err)
+#include <errno.h>
+
+static int run_check(struct scenario *scenario, struct run_spec spec, struct run_result *run,
+		     struct task_result *out, struct error *err)
 {
-	size_t workload = json_number(task, "workload");
-	AUTO(run_result_free) struct run_result plain = { 0 };
+	if (scenario_run_golden(scenario, spec, run, err) < 0)
+		return -1;
+	if (scenario->source->save_golden)
+		out->golden = scenario->source->save_golden(run);
+	return 0;
+}
+
+static int do_check(struct scenario *scenario, struct task_result *out, struct error *err)
+{
+	/* With eBPF named, the target may be one that cannot run under ptrace. */
+	bool untraced = scenario->owner->runner->env->choice >= ENGINE_EBPF;
 	AUTO(run_result_free) struct run_result run = { 0 };
 
-	/* Unwatched first: that has the time limit, and shows sooner that the target does not work.
-	 */
-	if ((json_flag(task, "first") && runner_golden(runner, workload, false, &plain, err) < 0) ||
-	    runner_golden(runner, workload, true, &run, err) < 0)
+	return run_check(scenario,
+			 (struct run_spec){ .engine = untraced ? RUN_UNTRACED : RUN_ON_PTRACE },
+			 &run, out, err);
+}
+
+/* Only where the output is a result that trials are judged by, and not a log. */
+static uint64_t output_digest(const struct scenario *scenario, const struct run_result *run)
+{
+	uint64_t digest = run->out.hash;
+
+	VEC_EACH(file, &run->files)
+		digest = hash_number(hash_string(digest, file->name), file->hash);
+	return target_is_server(scenario->owner->runner->env->target) ||
+			       scenario->source->policy->runs_scripts
+		       ? 0
+		       : digest;
+}
+
+static int do_inputs(struct scenario *scenario, struct task_result *out, struct error *err)
+{
+	AUTO(run_result_free) struct run_result run = { 0 };
+
+	/* This run also traces the programs of the steps, and some programs cannot bear that. */
+	out->inputs_incomplete = run_check(scenario, (struct run_spec){ .record = RECORD_INPUTS },
+					   &run, out, err) < 0;
+	if (out->inputs_incomplete && do_check(scenario, out, err) < 0)
 		return -1;
-	json_put(result, "profile", json_object_get(json_child(run.details, "profile")));
-	json_put_u64(result, "ns", run.stats.duration_ns);
+	input_state_record(scenario->owner->runner->env->target, &run.details.inputs, &out->inputs);
+	out->inputs.output_digest = output_digest(scenario, &run);
 	return 0;
 }
 
-static int do_job(struct runner *runner, struct json_object *task, struct json_object *result,
-		  struct error *err)
+static void observe_profile(void *profiler, const struct event *event)
 {
-	struct json_object *specs = json_child(task, "trials");
-	struct json_object *results = json_put(result, "results", json_new_array());
+	profiler_take(profiler, event);
+}
 
-	for (size_t i = 0; i < json_count(specs); i++) {
-		AUTO(trial_free)
-		struct trial trial = { .runner = runner, .spec = json_at(specs, i) };
+static int do_profile(struct scenario *scenario, struct task_result *out, struct error *err)
+{
+	static const struct codec_field fields[] = {
+		ALWAYS_AS(struct profiler, profile, NULL, &profile_codec),
+		{ 0 },
+	};
+	static const struct codec codec = STRUCT_CODEC(struct profiler, fields);
+	const struct run_spec spec = { .record = RECORD_CALLS | RECORD_STACKS,
+				       .extension = { .codec = &codec,
+						      .observe = observe_profile } };
+	AUTO(run_result_free) struct run_result run = { 0 };
 
-		if (trial_prepare(&trial, err) < 0) {
-			json_put_string(result, "left_out", err->message);
-			return err->code == EOPNOTSUPP ? 0 : -1;
-		}
-		if (trial_run(&trial, false, err) < 0)
-			return -1;
-		json_append(results, trial_result(&trial));
-		if (trial.run.stats.matched <= json_number(trial.spec, "last"))
-			break;
+	if (scenario_run_golden(scenario, spec, &run, err) < 0)
+		return -1;
+	struct profiler *profiler = run.extension;
+
+	out->profile = profiler->profile;
+	out->profile.duration_ns = run.stats.duration_ns;
+	profiler->profile = (struct profile){ 0 };
+	return 0;
+}
+
+static int do_trial(struct trial *trial, struct task_result *out, struct error *err)
+{
+	const struct trial_source_ops *source = trial->source;
+
+	if (trial_run(trial, (struct run_options){ 0 }, err) < 0)
+		return -1;
+	if (source->expand)
+		source->expand(trial, &out->uncovered);
+	if (source->needs_confirming && source->needs_confirming(trial))
+		return trial_confirm(trial, trial->result.verdict, err);
+
+	return 0;
+}
+
+static int do_confirm(struct trial *trial, enum verdict stored, struct error *err)
+{
+	if (trial_confirm(trial, stored, err) < 0)
+		return -1;
+	if (verdict_is_finding(trial->result.verdict) && trial->source->gather_evidence)
+		trial->source->gather_evidence(trial);
+	return 0;
+}
+
+static int run_trial_task(struct scenarios *scenarios, const struct trial_source_ops *source,
+			  const struct task *task, struct task_result *out, struct error *err)
+{
+	AUTO(trial_close) struct trial trial = { 0 };
+
+	if (trial_open(&trial, scenarios, source, &task->spec, err) < 0) {
+		out->status = err->code == EOPNOTSUPP ? TASK_LEFT_OUT : TASK_FAILED;
+		return -1;
 	}
-	return 0;
-}
-
-/* A crash or a wrong result may hinge on a race. The others may only have needed more time. */
-static int attempts_for(struct json_object *record)
-{
-	enum verdict verdict = verdict_named(json_text(record, "verdict"));
-
-	return verdict == VERDICT_CRASH || verdict == VERDICT_SILENT_CORRUPTION ? 3 : 1;
-}
-
-static int run_again(struct runner *runner, struct json_object *task, bool confirming,
-		     struct json_object *result, struct error *err)
-{
-	AUTO(trial_free)
-	struct trial trial = { .runner = runner, .spec = json_child(task, "spec") };
-
-	if (trial_prepare(&trial, err) < 0)
+	if ((task->kind == TASK_TRIAL	  ? do_trial(&trial, out, err)
+	     : task->kind == TASK_CONFIRM ? do_confirm(&trial, task->verdict, err)
+					  : trial_replay(&trial, task->verdict, err)) < 0) {
+		out->status = scenarios->golden_failed ? TASK_FATAL : TASK_FAILED;
 		return -1;
-	for (int left = confirming ? attempts_for(json_child(task, "record")) : 1;
-	     left > 0 && !verdict_severity(trial.judgement.verdict); left--)
-		if (trial_run(&trial, true, err) < 0)
-			return -1;
-	struct json_object *one =
-		json_append(json_put(result, "results", json_new_array()), trial_result(&trial));
-
-	if (confirming && verdict_severity(trial.judgement.verdict))
-		evidence_gather(&trial, json_child(one, "record"));
+	}
+	out->trial = trial.result;
+	trial.result = (struct trial_result){ 0 };
 	return 0;
 }
 
-int worker_do(struct runner *runner, struct json_object *task, struct json_object *result,
-	      struct error *err)
+static int run_task(struct scenarios *scenarios, const struct task *task, struct task_result *out,
+		    struct error *err)
 {
-	const char *kind = json_text(task, "task");
+	const struct trial_source_ops *source = source_require(task->spec.source, err);
 
-	if (runner->setup->of_config)
-		return mutant_task(runner, task, result, err);
-	if (strcmp(kind, "profile") == 0)
-		return do_profile(runner, task, result, err);
-	if (strcmp(kind, "job") == 0)
-		return do_job(runner, task, result, err);
-	return run_again(runner, task, strcmp(kind, "confirm") == 0, result, err);
+	if (!source)
+		return -1;
+	if (task->kind >= TASK_TRIAL)
+		return run_trial_task(scenarios, source, task, out, err);
+	struct scenario *scenario = scenarios_find(scenarios, source, &task->spec, err);
+
+	if (!scenario)
+		return -1;
+	if (task->kind == TASK_PROFILE)
+		return do_profile(scenario, out, err);
+	return (task->kind == TASK_INPUTS ? do_inputs : do_check)(scenario, out, err);
+}
+
+void worker_handle_task(struct scenarios *scenarios, const struct task *task,
+			struct task_result *out)
+{
+	struct error err = { 0 };
+
+	scenarios->golden_failed = false;
+	if (run_task(scenarios, task, out, &err) == 0)
+		return;
+	if (out->status == TASK_DONE)
+		out->status = TASK_FATAL;
+	out->message = xstrdup(err.message);
+	out->hint = xstrdup(err.hint);
 }

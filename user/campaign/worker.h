@@ -1,15 +1,9 @@
-/*
- * The tasks that a worker process carries out. Each is a JSON object with a "task", and so is its
- * result:
- *
- *   profile  workload  ->  profile, ns (that it took)
- *   job      trials    ->  results (one for each trial that was run), or left_out
- *   confirm  spec      ->  results (one, with evidence if it is a finding)
- *   replay   spec      ->  results (one)
- */
+/* Carries out tasks, in a worker process. */
 #pragma once
 
-#include "campaign/runner.h"
+#include "campaign/task.h"
+#include "trial/scenario.h"
 
-int worker_do(struct runner *runner, struct json_object *task, struct json_object *result,
-	      struct error *err);
+/* `out` starts zeroed. A failure is reported in its `status`. */
+void worker_handle_task(struct scenarios *scenarios, const struct task *task,
+			struct task_result *out);

@@ -43,7 +43,8 @@ static int run(char **args, struct error *err)
 	    0)
 		return -1;
 	if (!campaign->directory)
-		return command_misuse(&campaign_command, "give the campaign's folder with -o", err);
+		return command_misuse(&campaign_command, "give the campaign's directory with -o",
+				      err);
 	if (target_options_finish(&campaign_command, &settings.common, err) < 0 ||
 	    read_faults(&settings, err) < 0)
 		return -1;
@@ -61,12 +62,13 @@ static int set_plan(void *every_call, const char *value, struct error *err)
 #define AT(member) offsetof(struct settings, common.campaign.member)
 
 static const struct option_row options[] = {
-	{ 'o', "output", "DIR", option_text, AT(directory), "The campaign's folder." },
+	{ 'o', "output", "DIR", option_text, AT(directory), "The campaign's directory." },
 	{ 0, "plan", "sites|calls", set_plan, AT(plan.every_call),
 	  "sites (the default) faults the first and a later call at each site: once, three times "
 	  "in a row, and from then on. calls faults every call, once." },
 	{ 0, "faults", "PATH", option_list, offsetof(struct settings, fault_paths),
-	  "In place of the built-in errorload: an errorload, or a folder of them or of SyscaLLM's "
+	  "In place of the built-in errorload: an errorload, or a directory of them or of "
+	  "SyscaLLM's "
 	  "files. Each rule is one trial, and each value is tried at its call's sites. May be "
 	  "repeated." },
 	{ 0, "sample", "N", option_count, AT(plan.sample),

@@ -1,6 +1,5 @@
 #include "base/quote.h"
-#include "campaign/mutant_campaign.h"
-#include "campaign/mutant_sample.h"
+#include "campaign/rejudge.h"
 #include "cli/message.h"
 #include "cli/misconf_target.h"
 #include "cli/schedule_options.h"
@@ -14,6 +13,7 @@ struct settings {
 	struct finish_options finish;
 	struct misconf_request request;
 	struct misconf_settings plan;
+	struct misconf_plan mutants;
 	bool list, self_check, rejudge;
 };
 
@@ -21,7 +21,7 @@ extern const struct command misconf_command;
 
 static void settings_free(struct settings *settings)
 {
-	json_object_put(settings->common.campaign.mutants);
+	misconf_plan_free(&settings->mutants);
 	target_options_free(&settings->common);
 	strings_free(&settings->plan.options);
 	strings_free(&settings->plan.mutants);
@@ -36,9 +36,13 @@ static int check_usage(struct settings *settings, struct error *err)
 	if (modes > 1)
 		return command_misuse(&misconf_command,
 				      "--list, --self-check and --rejudge exclude each other", err);
+	if (modes && settings->common.campaign.schedule.fresh)
+		return command_misuse(
+			&misconf_command,
+			"--fresh goes with none of --list, --self-check and --rejudge", err);
 	if (!settings->common.campaign.directory && !settings->list && !settings->self_check)
 		return command_misuse(&misconf_command,
-				      "give the campaign's folder with -o, or --list", err);
+				      "give the campaign's directory with -o, or --list", err);
 	/* To list the mutants of a file, no program is needed. */
 	if (!sources && settings->list && settings->request.file)
 		strings_add(&source->argv, "true");
@@ -57,52 +61,45 @@ static int make_plan(struct settings *settings, struct error *err)
 
 	target_extend_path();
 	campaign->target = &settings->common.target;
+	campaign->kind = CAMPAIGN_MISCONF;
 	campaign->engine = ENGINE_PTRACE;
+	campaign->plan.prepared = &settings->mutants;
 	if (misconf_target_load(&settings->request, &settings->common.source,
 				&settings->common.target, &usual, err) < 0)
 		return -1;
 	if (!settings->plan.generators)
 		settings->plan.generators = usual;
-	if (misconf_plan(campaign->target, &settings->plan, campaign->plan.seed, &campaign->mutants,
+	if (misconf_plan(campaign->target, &settings->plan, campaign->plan.seed, &settings->mutants,
 			 err) < 0)
 		return -1;
-	mutants_sample(campaign->mutants, campaign->plan.sample, campaign->plan.seed);
+	misconf_plan_sample(&settings->mutants, campaign->plan.sample, campaign->plan.seed);
 	return 0;
 }
 
-static void warn_of_plan(struct json_object *plan)
+static void warn_of_plan(const struct misconf_plan *plan)
 {
-	struct json_object *sites = json_child(plan, "sites");
-
-	if (json_child(plan, "warning"))
-		message("warning: %s", json_text(plan, "warning"));
-	for (size_t i = 0; i < json_count(sites); i++) {
-		struct json_object *site = json_at(sites, i);
-
-		if (json_child(site, "why"))
-			message("warning: %s is left out: %s", json_text(site, "option"),
-				json_text(site, "why"));
-	}
+	if (plan->warning)
+		message("warning: %s", plan->warning);
+	VEC_EACH(site, &plan->sites)
+		if (site->why)
+			message("warning: %s is left out: %s", site->option, site->why);
 }
 
-static int list(struct json_object *trials, struct error *err)
+static int list(const struct misconf_plan *plan, struct error *err)
 {
-	for (size_t i = 0; i < json_count(trials); i++) {
-		struct json_object *spec = json_at(trials, i);
-		AUTO_FREE char *option = quote_string(json_text(spec, "option"));
-		AUTO_FREE char *text = quote_string(json_text(spec, "text"));
+	VEC_EACH(spec, &plan->trials.list) {
+		const struct config_fault *edit = &spec->faults.items[0].config;
+		AUTO_FREE char *option = quote_string(edit->option);
+		AUTO_FREE char *text = quote_string(edit->text);
 
-		printf("%s\t%s\t%s\n", option, json_text(spec, "mutant"), text);
+		printf("%s\t%s\t%s\n", option, edit->mutant, text);
 	}
 	return fflush(stdout) == 0 ? 0 : error_sys(err, "cannot write the list");
 }
 
 static int self_check(const struct campaign_settings *campaign, struct error *err)
 {
-	AUTO(resources_close) struct campaign_resources resources = { 0 };
-
-	resources_open(&resources, campaign);
-	if (mutants_self_check(&resources, NULL, err) < 0)
+	if (campaign_self_check(campaign, err) < 0)
 		return status_of_failure(err, "");
 	message("the self-check of %s passed", campaign->target->name);
 	return 0;
@@ -117,20 +114,22 @@ static int run(char **args, struct error *err)
 		    0 ||
 	    check_usage(&settings, err) < 0 || make_plan(&settings, err) < 0)
 		return -1;
-	warn_of_plan(campaign->mutants);
+	warn_of_plan(&settings.mutants);
 	if (settings.list)
-		return list(json_child(campaign->mutants, "trials"), err);
+		return list(&settings.mutants, err);
 	if (settings.self_check)
 		return self_check(campaign, err);
 	if (settings.rejudge)
-		return finish_check(&settings.finish, err) < 0 || mutants_rejudge(campaign, err) < 0
+		return finish_check(&settings.finish, err) < 0 ||
+				       campaign_rejudge(campaign, err) < 0
 			       ? -1
 			       : print_report_and_status(&settings.finish, campaign->directory,
 							 err);
-	if (!json_count(json_child(campaign->mutants, "trials"))) {
+	if (!settings.mutants.trials.list.count) {
 		error_fill(err, EINVAL, "there is no mutant to try");
 		return error_hint(err, "choose another --generator, or other options");
 	}
+	misconf_plan_prioritize(&settings.mutants);
 	return run_or_submit(&misconf_command, args, &settings.common, &settings.finish, err);
 }
 
@@ -143,7 +142,7 @@ static int set_generators(void *field, const char *value, struct error *err)
 
 static const struct option_row options[] = {
 	{ 'o', "output", "DIR", option_text, AT(common.campaign.directory),
-	  "The campaign's folder." },
+	  "The campaign's directory." },
 	{ 0, "list", NULL, option_flag, AT(list),
 	  "Run nothing, and print each mutant: its option, its name and the new text, with tabs "
 	  "between them." },
@@ -152,10 +151,10 @@ static const struct option_row options[] = {
 	{ 0, "rejudge", NULL, option_flag, AT(rejudge),
 	  "Run nothing, and judge the output stored in DIR by the present oracles and filters." },
 	{ 0, "ceit", "DIR", option_text, AT(request.ceit),
-	  "In place of a target: a folder with CeitInspector's four JSON files." },
+	  "In place of a target: a directory with CeitInspector's four JSON files." },
 	{ 0, "generator", "G", set_generators, AT(plan.generators),
 	  "ConfTest, ConfErr, ConfDiagDetector, CaseAlt, Fuzzing, Boundary, NearMiss, Environment "
-	  "or all. May be repeated (default: all; with --ceit, the folder's misconf_mode)." },
+	  "or all. May be repeated (default: all; with --ceit, the directory's misconf_mode)." },
 	{ 0, "option", "KEY", option_list, AT(plan.options), "Only this option. May be repeated." },
 	{ 0, "mutant", "NAME", option_list, AT(plan.mutants),
 	  "Only the mutants of this name. May be repeated." },
@@ -182,7 +181,7 @@ static const struct option_row options[] = {
 
 const struct command misconf_command = {
 	.name = "misconf",
-	.summary = "find the wrong settings that a program handles badly",
+	.summary = "find the misconfigurations that a program handles badly",
 	.synopsis =
 		"(-o DIR | --list) [OPTION]... (--target NAME|FILE | --ceit DIR | -- COMMAND...)",
 	.description = "Makes one option of the program's configuration wrong at a time, runs the "

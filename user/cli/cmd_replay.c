@@ -1,5 +1,5 @@
+#include "campaign/replay.h"
 #include "cli/target_options.h"
-#include "model/verdict.h"
 #include "report/json.h"
 #include "report/text.h"
 
@@ -13,7 +13,7 @@ extern const struct command replay_command;
 static int run(char **args, struct error *err)
 {
 	AUTO(strings_free) struct strings operands = { 0 };
-	AUTO_JSON struct json_object *result = NULL;
+	AUTO(replay_free) struct replay replay = { 0 };
 	enum engine_choice engine = ENGINE_AUTO;
 	struct settings settings = { 0 };
 
@@ -21,26 +21,21 @@ static int run(char **args, struct error *err)
 	    (settings.engine && engine_choice_parse(settings.engine, &engine, err) < 0))
 		return -1;
 	if (operands.count != 2)
-		return command_misuse(&replay_command, "give a campaign's folder and a trial's id",
-				      err);
+		return command_misuse(&replay_command,
+				      "give a campaign's directory and a trial's id", err);
 	target_extend_path();
 	if (campaign_replay(operands.items[0], operands.items[1], settings.engine ? &engine : NULL,
-			    &result, err) < 0)
+			    &replay, err) < 0)
 		return status_of_failure(err, "");
 
-	AUTO(trial_result_free) struct trial_result trial = { 0 };
-	enum verdict stored = VERDICT_NO_CHANGE;
-
-	codec_decode(&trial_record_codec, json_child(result, "record"), &trial);
-	trial_result_fill_defaults(&trial);
-	trial.out = xstrdup(json_text(result, "stdout"));
-	trial.err = xstrdup(json_text(result, "stderr"));
-	verdict_parse(json_text(json_child(result, "stored"), "verdict"), &stored);
 	if (settings.as_json)
-		json_report_trial(stdout, &trial);
+		json_report_trial(stdout, &replay.result);
 	else
-		text_report_replay(stdout, json_text(result, "name"), &trial, stored);
-	return verdict_is_finding(trial.verdict);
+		text_report_replay(stdout, replay.target_name, &replay.result,
+				   replay.stored.verdict);
+	fflush(stdout);
+	return replay_check_triggered(&replay, err) < 0 ? -1
+							: verdict_is_finding(replay.result.verdict);
 }
 
 static const struct option_row options[] = {
@@ -58,10 +53,11 @@ const struct command replay_command = {
 	.description = "Runs the trial again in the sandbox, judges it against fresh golden runs, "
 		       "and prints the verdict and the target's output. ID is a trial's id, a "
 		       "finding's id, or the id that the rule had in its errorload. The campaign's "
-		       "folder does not change.",
+		       "directory does not change.",
 	.groups = { { options, 0 } },
 	.sections = { { "EXIT STATUS",
-			"1 if the verdict is a finding, 0 if it is not, and 125 if sysfault "
-			"itself or a golden run failed." } },
+			"1 if the verdict is a finding, and 0 if it is not. 125 if sysfault itself "
+			"or a golden run failed, or if a fault that fired in the campaign did not "
+			"fire again, as after a rebuild." } },
 	.run = run,
 };

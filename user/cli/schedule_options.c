@@ -30,7 +30,10 @@ const struct option_row schedule_option_rows[] = {
 	  "confirmed. The same command goes on from there." },
 	{ 0, "shard", "I/N", set_shard, AT(shard),
 	  "Run only the Ith of N equal parts of the plan; `sysfault merge` joins them. Shards "
-	  "whose folders lie side by side share one plan." },
+	  "whose directories lie side by side share one plan." },
+	{ 0, "fresh", NULL, option_flag, AT(fresh),
+	  "Discard the campaign that DIR holds, and start over. Without this, a campaign whose "
+	  "program or input files have changed is refused." },
 	{ 0, "plan-only", NULL, option_flag, AT(plan_only),
 	  "Make the golden runs and the plan, and run no trial." },
 	{ 0, "plan-from", "DIR", option_text, AT(plan_from),
@@ -59,24 +62,27 @@ static int submit(const struct command *command, char **args, const struct targe
 	AUTO_FREE char *program = path_read_link(AT_FDCWD, "/proc/self/exe");
 	AUTO(strings_free) struct strings head = { 0 };
 	AUTO(strings_free) struct strings merge = { 0 };
-	const struct slurm_request order = { settings->directory, settings->schedule.slurm, &head,
-					     &options->source.argv, &merge };
+	const struct slurm_request request = { settings->directory, settings->schedule.slurm, &head,
+					       &options->source.argv, &merge };
 	struct slurm_jobs jobs;
 
 	if (!program)
 		return error_sys(err, "cannot find sysfault's own file");
 	strings_add(&head, program);
 	strings_add(&head, command->name);
-	for (size_t i = 0; i < count_options(args, order.tail); i++)
-		strings_add(&head, args[i]);
+	/* A shard that Slurm starts again must resume. --fresh has removed the old shards already.
+	 */
+	for (size_t i = 0; i < count_options(args, request.tail); i++)
+		if (strcmp(args[i], "--fresh") != 0)
+			strings_add(&head, args[i]);
 	strings_add_argv(&merge, (char *[]){ program, "merge", NULL });
 	if (finish->known)
 		strings_take(&merge, xformat("--known=%s", finish->known));
-	if (slurm_submit(&order, &jobs, err) < 0)
+	if (slurm_submit(&request, &jobs, err) < 0)
 		return -1;
 	message("submitted job array %" PRIu64 " of %" PRIu64 " shard%s; job %" PRIu64
 		" merges them, and writes %s/report.txt",
-		jobs.array, order.count, plural(order.count), jobs.merge, settings->directory);
+		jobs.array, request.count, plural(request.count), jobs.merge, settings->directory);
 	printf("%" PRIu64 "\n", jobs.merge);
 	return 0;
 }
@@ -104,7 +110,10 @@ int run_or_submit(const struct command *command, char **args, struct target_opti
 		return -1;
 	schedule->plan_only |= schedule->slurm > 0;
 	if (campaign_run(&options->campaign, err) < 0)
-		return status_of_failure(err, "; the same command goes on from here");
+		return status_of_failure(
+			err, schedule->fresh
+				     ? "; the same command without --fresh goes on from here"
+				     : "; the same command goes on from here");
 	warn_of_unused_input(options);
 	if (schedule->slurm)
 		return submit(command, args, options, finish, err);

@@ -8,7 +8,7 @@
 extern const struct option_row schedule_option_rows[];
 
 /*
- * Runs the campaign to its conclusion, or only plans it, or submits it to Slurm. `args` are those
+ * Runs the campaign to its end, or only plans it, or submits it to Slurm. `args` are those
  * that the command got. Returns the exit status, or -1.
  */
 int run_or_submit(const struct command *command, char **args, struct target_options *options,

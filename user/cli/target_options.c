@@ -30,7 +30,7 @@ static int set_status(void *field, const char *value, struct error *err)
 
 static int set_jobs(void *field, const char *value, struct error *err)
 {
-	return parse_decimal(value, 1, CAMPAIGN_MAX_JOBS, field, err);
+	return parse_decimal(value, 1, CAMPAIGN_MAX_WORKERS, field, err);
 }
 
 #define AT(member) offsetof(struct target_options, member)
@@ -39,16 +39,18 @@ const struct option_row target_option_rows[] = {
 	{ 0, "target", "NAME|FILE", option_text, AT(source.name),
 	  "In place of COMMAND: a target file, or one of the built-in targets alluxio, hdfs, "
 	  "httpd, mariadb, memcached, nginx, postgresql, python, redis, squid and vsftpd." },
-	{ 'j', "jobs", "N", set_jobs, AT(campaign.jobs),
+	{ 'j', "jobs", "N", set_jobs, AT(campaign.workers),
 	  "How many runs at a time (default: one for each core)." },
 	{ 0, "stdin", "FILE", option_text, AT(source.input),
 	  "Give FILE as standard input (default: nothing)." },
 	{ 0, "status", "N", set_status, AT(source.status),
 	  "The exit status that means success (default: 0)." },
 	{ 0, "ignore", "PATH", option_list, AT(source.ignore),
-	  "A file or folder that it writes, and that is no part of its result. May be repeated." },
+	  "A file or directory that it writes, and that is no part of its result. May be "
+	  "repeated." },
 	{ 0, "writable", "DIR", option_list, AT(source.writable),
-	  "Without root, only the current folder, /tmp and these can be written to. The writes are "
+	  "Without root, only the current directory, /tmp and these can be written to. The writes "
+	  "are "
 	  "thrown away all the same. May be repeated." },
 	{ 0, "include", "loader,clients", set_include, AT(campaign),
 	  "Also fault the dynamic loader and the C library's reading of locales, time zones and "
@@ -75,8 +77,9 @@ struct target_options target_options_default(void)
 	return (struct target_options){
 		.campaign = {
 			.limits = { .memory = UINT64_C(2) << 30, .output = 64 << 20, .disk = 1 << 30, .processes = 1000 },
-			.jobs = MIN(count, CAMPAIGN_MAX_JOBS),
-			.say = message,
+			.workers = MIN(count, CAMPAIGN_MAX_WORKERS),
+			.kind = CAMPAIGN_SYSCALLS,
+			.log = message,
 		},
 	};
 }

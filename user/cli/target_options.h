@@ -1,4 +1,4 @@
-/* The options that say what to run in the sandbox, and within which caps. */
+/* The options that say what to run in the sandbox, and within which limits. */
 #pragma once
 
 #include "campaign/campaign.h"

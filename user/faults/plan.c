@@ -1,9 +1,13 @@
 #include "faults/plan.h"
 
 #include "base/path.h"
+#include "engine/compile.h"
 #include "faults/realism.h"
 #include "model/backtrace.h"
+#include "profile/profile_codec.h"
 #include "syscall/names.h"
+
+#include <sys/param.h>
 
 #define BURST 3
 #define ROUNDS 6
@@ -13,8 +17,8 @@
 
 struct planner {
 	const struct profile *profile;
-	const struct plan_settings *settings;
-	struct job_sink sink;
+	const struct plan_options *options;
+	const struct plan_sink *sink;
 	unsigned round;
 };
 
@@ -22,7 +26,8 @@ struct planner {
 struct action {
 	char *text;	    /* such as "error=EIO" */
 	char *lasting_text; /* the same from then on; NULL if that would be a lie */
-	const char *realism;
+	bool has_realism;
+	enum realism realism;
 	const char *path; /* that the call will work on; may be NULL */
 };
 
@@ -60,38 +65,28 @@ static bool has_values(const struct site *site, const struct errorload *faults)
 	return false;
 }
 
-const char *site_plan_omits(const struct site *site, const struct plan_settings *settings)
+const char *call_plan_omits(const struct site *site, const struct plan_options *options)
 {
 	struct realistic_fault faults[MAX_REALISTIC];
 
-	if (is_loader(site) && !settings->with_loader)
+	if (is_loader(site) && !options->with_loader)
 		return "loader";
 	if (!site->first.number)
 		return "fails_anyway";
-	if (settings->faults)
-		return has_values(site, settings->faults) ? NULL : "no_fault";
+	if (options->faults)
+		return has_values(site, options->faults) ? NULL : "no_fault";
 	if (realism_faults(site, &site->first, faults) ||
 	    (site->later.number && realism_faults(site, &site->later, faults)))
 		return NULL;
 	return "no_fault";
 }
 
-static struct json_object *add_rule(struct json_object *trial, const char *text)
+/* `last` is 0 for every call from `first` on. */
+static struct trial_spec *site_trial(const struct planner *planner, const struct site *site,
+				     const struct action *action, uint64_t first, uint64_t last)
 {
-	if (!json_child(trial, "rules"))
-		json_put(trial, "rules", json_new_array());
-	struct json_object *rule = json_append(json_child(trial, "rules"), json_new_object());
-
-	json_put_string(rule, "rule", text);
-	return rule;
-}
-
-/* `last` is 0 for from then on. */
-static struct json_object *site_trial(const struct planner *planner, const struct site *site,
-				      const struct action *action, uint64_t first, uint64_t last)
-{
-	struct json_object *trial = json_new_object();
-	AUTO(text_free) struct text rule = { 0 };
+	struct trial_spec *trial = NEW(struct trial_spec);
+	struct text rule = { 0 };
 
 	text_format(&rule, "inject=%s:%s:when=%" PRIu64, site->call->name,
 		    last ? action->text : action->lasting_text, first);
@@ -102,29 +97,37 @@ static struct json_object *site_trial(const struct planner *planner, const struc
 		text_format(&rule, ":fd=%s", fd_kind_name(site->fd_kind));
 	text_add(&rule, ":site=");
 	site_key_print(&site->key, &rule);
-	add_rule(trial, rule.bytes);
-	json_put_u64(trial, "workload", site->workload);
-	json_put_u64(trial, "site", site - planner->profile->sites.items);
-	json_put_string(trial, "syscall", site->call->name);
-	json_put_string(trial, "fd", fd_kind_name(site->fd_kind));
-	json_put_string(trial, "path", action->path);
-	json_put_string(trial, "realism", action->realism);
-	json_put_u64(trial, "last", last);
+
+	trial->source = xstrdup(CALL_SOURCE);
+	trial->workload = site->workload;
+	trial->has_site = true;
+	trial->site = site - planner->profile->sites.items;
+	VEC_ADD(&trial->faults)->call = (struct call_fault){
+		.rule.text = text_take(&rule),
+		.syscall = xstrdup(site->call->name),
+		.path = copy_or_null(action->path),
+		.fd_kind = site->fd_kind,
+		.has_realism = action->has_realism,
+		.realism = action->realism,
+		.last_call = last,
+	};
 	return trial;
 }
 
 static int emit(const struct planner *planner, const struct site *site, const struct action *action,
 		uint64_t number, struct error *err)
 {
-	AUTO_JSON struct json_object *job = json_new_array();
+	AUTO_FREE struct trial_spec *once = site_trial(planner, site, action, number, number);
 
-	json_append(job, site_trial(planner, site, action, number, number));
-	if (!planner->settings->every_call) {
-		json_append(job, site_trial(planner, site, action, number, number + BURST - 1));
+	if (!planner->options->every_call) {
+		once->follow_up = site_trial(planner, site, action, number, number + BURST - 1);
 		if (action->lasting_text)
-			json_append(job, site_trial(planner, site, action, number, 0));
+			once->follow_up->follow_up = site_trial(planner, site, action, number, 0);
 	}
-	return planner->sink.take(planner->sink.context, job, err);
+	int result = planner->sink->add_trial(planner->sink->context, once, err);
+
+	trial_spec_free(once);
+	return result;
 }
 
 static void action_free(struct action *action)
@@ -133,10 +136,10 @@ static void action_free(struct action *action)
 	free(action->lasting_text);
 }
 
-static struct action realistic_action(const struct site *site, const struct site_call *sample,
+static struct action realistic_action(const struct site *site, const struct site_call *call,
 				      const struct realistic_fault *fault)
 {
-	struct action action = { .realism = realism_name(fault->realism) };
+	struct action action = { .has_realism = true, .realism = fault->realism };
 
 	if (fault->error) {
 		action.text = xformat("error=%s%s", errno_name(fault->error),
@@ -145,7 +148,7 @@ static struct action realistic_action(const struct site *site, const struct site
 	} else {
 		/* A length that is small for the site's other calls would slow them to a false
 		 * hang. */
-		action.text = xformat("short=%" PRIu64, sample->result / 2);
+		action.text = xformat("short=%" PRIu64, call->result / 2);
 		action.lasting_text = xformat("short=%" PRIu64, site->largest_result / 2);
 	}
 	return action;
@@ -169,32 +172,32 @@ static struct action value_action(const struct fault_value *value)
  * Findings come early when each site gets one fault before any gets a second, and when calls on the
  * program's own files and connections go before the rest. `nth` counts the faults of one call.
  */
-static unsigned round_of(const struct site *site, const struct site_call *sample, size_t nth)
+static unsigned round_of(const struct site *site, const struct site_call *call, size_t nth)
 {
-	bool moves_data = (site->fd_kind || sample->path) && !(sample->traits & TRAIT_KERNEL_FILE);
+	bool moves_data = (site->fd_kind || call->path) && !(call->traits & TRAIT_KERNEL_FILE);
 
 	return (nth < ROUNDS / 2 - 1 ? nth : ROUNDS / 2 - 1) * 2 + !moves_data;
 }
 
-/* `sample` stands for call `number`, which need not be the same. */
+/* `call` stands for call `number`, which need not be the same. */
 static int plan_call(const struct planner *planner, const struct site *site,
-		     const struct site_call *sample, uint64_t number, struct error *err)
+		     const struct site_call *call, uint64_t number, struct error *err)
 {
-	const struct errorload *load = planner->settings->faults;
+	const struct errorload *load = planner->options->faults;
 	struct realistic_fault faults[MAX_REALISTIC];
-	size_t count = load ? load->values.count : realism_faults(site, sample, faults);
+	size_t count = load ? load->values.count : realism_faults(site, call, faults);
 
 	for (size_t i = 0, nth = 0; i < count; i++) {
 		if (load && load->values.items[i].call != site->call)
 			continue;
 		/* A short read or write finds what no error does. */
-		if (round_of(site, sample, !load && !faults[i].error ? 0 : nth++) != planner->round)
+		if (round_of(site, call, !load && !faults[i].error ? 0 : nth++) != planner->round)
 			continue;
 		AUTO(action_free)
 		struct action action = load ? value_action(&load->values.items[i])
-					    : realistic_action(site, sample, &faults[i]);
+					    : realistic_action(site, call, &faults[i]);
 
-		action.path = sample->path;
+		action.path = call->path;
 		if (emit(planner, site, &action, number, err) < 0)
 			return -1;
 	}
@@ -205,7 +208,7 @@ static int plan_site(const struct planner *planner, const struct site *site, str
 {
 	const struct site_call *first = &site->first, *later = &site->later;
 
-	if (!planner->settings->every_call) {
+	if (!planner->options->every_call) {
 		if (plan_call(planner, site, first, first->number, err) < 0)
 			return -1;
 		return later->number ? plan_call(planner, site, later, later->number, err) : 0;
@@ -221,79 +224,71 @@ static int plan_site(const struct planner *planner, const struct site *site, str
 static int plan_rule_group(const struct planner *planner, const struct rule_group *group,
 			   struct error *err)
 {
-	const struct ruleset *rules = &planner->settings->faults->rules;
-	AUTO_JSON struct json_object *job = json_new_array();
-	struct json_object *trial = json_append(job, json_new_object());
+	const struct errorload *load = planner->options->faults;
+	AUTO(trial_spec_free)
+	struct trial_spec trial = {
+		.source = xstrdup(CALL_SOURCE),
+		.name = copy_or_null(group->name),
+		.seed = load->has_seed ? load->rules.seed : planner->options->seed,
+	};
 
-	json_put_string(trial, "name", group->name);
-	json_put_u64(trial, "seed",
-		     planner->settings->faults->has_seed ? rules->seed : planner->settings->seed);
 	for (size_t i = 0; i < group->count; i++) {
-		const struct rule *rule = &rules->rules.items[group->first + i];
-		struct json_object *entry = add_rule(trial, rule->text);
+		const struct rule *rule = &load->rules.rules.items[group->first + i];
+		struct rule_spec *spec = &VEC_ADD(&trial.faults)->call.rule;
 
-		if (rule->paths.count)
-			json_put_strings(entry, "paths", &rule->paths);
-		if (rule->except.count)
-			json_put_strings(entry, "except", &rule->except);
+		spec->text = xstrdup(rule->text);
+		strings_add_all(&spec->paths, &rule->paths);
+		strings_add_all(&spec->except, &rule->except);
 	}
-	return planner->sink.take(planner->sink.context, job, err);
+	return planner->sink->add_trial(planner->sink->context, &trial, err);
 }
 
-static int plan_all(struct planner *planner, struct error *err)
+int call_plan(const struct plan_request *request, const struct plan_sink *sink, struct error *err)
 {
-	const struct errorload *load = planner->settings->faults;
+	const struct profile *profile = request->profile;
+	const struct errorload *load = request->options->faults;
+	struct planner planner = { profile, request->options, sink, 0 };
 
-	for (size_t i = 0; load && i < load->groups.count; i++)
-		if (plan_rule_group(planner, &load->groups.items[i], err) < 0)
+	VEC_EACH(site, &profile->sites)
+		if (sink->add_site(sink->context, site - profile->sites.items, &site_codec, site,
+				   call_plan_omits(site, planner.options), err) < 0)
 			return -1;
-	for (; planner->round < ROUNDS; planner->round++)
-		VEC_EACH(site, &planner->profile->sites)
-			if (!site_plan_omits(site, planner->settings) &&
-			    plan_site(planner, site, err) < 0)
+	for (size_t i = 0; load && i < load->groups.count; i++)
+		if (plan_rule_group(&planner, &load->groups.items[i], err) < 0)
+			return -1;
+	for (; planner.round < ROUNDS; planner.round++)
+		VEC_EACH(site, &profile->sites)
+			if (!call_plan_omits(site, planner.options) &&
+			    plan_site(&planner, site, err) < 0)
 				return -1;
 	return 0;
 }
 
-/* Draws `wanted` of the `left` trials that are still to come, each as a job of its own. */
-struct draw {
-	uint64_t wanted, left, seed;
-	struct job_sink sink;
-};
-
-static int count_trials(void *context, struct json_object *job, UNUSED struct error *err)
+static int add_errorload_needs(const struct errorload *load, struct plan_needs *needs,
+			       struct error *err)
 {
-	((struct draw *)context)->left += json_count(job);
-	return 0;
-}
+	const struct call_set calls = ruleset_calls(&load->rules);
 
-static int draw_trials(void *context, struct json_object *job, struct error *err)
-{
-	struct draw *draw = context;
+	/* A group beyond the engine's limits is bad input, to be rejected before any trial runs. */
+	VEC_EACH(group, &load->groups) {
+		const struct ruleset rules = { .rules = { &load->rules.rules.items[group->first],
+							  group->count, 0 } };
 
-	for (size_t i = 0; i < json_count(job); i++, draw->left--) {
-		if (sf_mix(draw->seed, draw->left) % draw->left >= draw->wanted)
-			continue;
-		AUTO_JSON struct json_object *single = json_new_array();
-
-		draw->wanted--;
-		json_append(single, json_object_get(json_at(job, i)));
-		if (draw->sink.take(draw->sink.context, single, err) < 0)
-			return -1;
+		if (compile_check(&rules, err) < 0)
+			return error_wrap(err, "%s", rules.rules.items[0].origin);
+		needs->max_rules = MAX(needs->max_rules, group->count);
 	}
+	call_set_join(&needs->calls, &calls);
 	return 0;
 }
 
-int site_plan_make(const struct profile *profile, const struct plan_settings *settings,
-		   struct job_sink sink, struct error *err)
+int call_plan_needs(const struct plan_request *request, struct plan_needs *needs, struct error *err)
 {
-	struct draw draw = { .wanted = settings->sample,
-			     .seed = sf_mix(settings->seed, 0),
-			     .sink = sink };
+	const struct errorload *load = request->options->faults;
 
-	if (!settings->sample)
-		return plan_all(&(struct planner){ profile, settings, sink, 0 }, err);
-	if (plan_all(&(struct planner){ profile, settings, { count_trials, &draw }, 0 }, err) < 0)
-		return -1;
-	return plan_all(&(struct planner){ profile, settings, { draw_trials, &draw }, 0 }, err);
+	needs->max_rules = MAX(needs->max_rules, 1);
+	VEC_EACH(site, &request->profile->sites)
+		if (!call_plan_omits(site, request->options))
+			call_set_add(&needs->calls, site->call);
+	return load ? add_errorload_needs(load, needs, err) : 0;
 }

@@ -1,10 +1,65 @@
 #include "faults/source.h"
 
+#include "base/clock.h"
 #include "faults/describe.h"
-#include "model/manifest.h"
+#include "faults/grouping.h"
+#include "faults/judge.h"
+#include "faults/plan.h"
+#include "faults/reproducer.h"
+#include "run/phases.h"
+#include "run/setup.h"
+
+const struct trial_policy call_policy = {
+	.golden_runs = GOLDEN_FIRST_RUNS,
+	.golden_timeout_ns = 60 * SECOND,
+	.confirm_scale = 3,
+};
+
+const struct phase *const *call_default_phases(const struct target *target)
+{
+	static const struct phase *const of_command[] = { &phase_set_up, &phase_command, NULL };
+	static const struct phase *const of_server[] = {
+		&phase_set_up, &phase_start, &phase_workload, &phase_end_faults,
+		&phase_check,  &phase_stop,  &phase_restart,  NULL,
+	};
+
+	return target_is_server(target) ? of_server : of_command;
+}
+
+int call_configure(UNUSED const struct golden_runs *golden, struct run_spec *spec,
+		   UNUSED struct error *err)
+{
+	spec->compare_files = !target_is_server(spec->env->target);
+	return 0;
+}
+
+/* Rules need no sites. So with eBPF they need no ptrace, and can test a program that uses it. */
+static bool wants_profile(const struct plan_options *options, enum engine_choice engine)
+{
+	return engine < ENGINE_EBPF || !options->faults || options->faults->values.count;
+}
+
+/* If the target never came back to the site, a longer fault would only repeat this trial. */
+static void expand(const struct trial *trial, struct trial_specs *out)
+{
+	if (trial->spec->follow_up &&
+	    trial->run.details.hits.items[0].matched > trial->faults.faults[0].call.last_call)
+		*VEC_ADD(&out->list) = trial_spec_copy(trial->spec->follow_up);
+}
 
 const struct trial_source_ops call_source = {
-	.name = "call",
+	.name = CALL_SOURCE,
 	.campaign_kind = CAMPAIGN_SYSCALLS,
+	.policy = &call_policy,
 	.describe = &call_description,
+	.wants_profile = wants_profile,
+	.add_needs = call_plan_needs,
+	.plan = call_plan,
+	.default_phases = call_default_phases,
+	.configure = call_configure,
+	.check_golden = golden_check,
+	.judge = call_judge,
+	.expand = expand,
+	.gather_evidence = call_gather_evidence,
+	.finding_keys = call_finding_keys,
 };

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define READ_ONLY_FOR_ROOT                                                                         \
-	"/proc/sys, /sys, read-only mounts and folders that lie on two overlays cannot be "        \
+	"/proc/sys, /sys, read-only mounts and directories that lie on two overlays cannot be "    \
 	"written to in the sandbox; have it write elsewhere"
 #define SHOWN_TAIL 700
 
@@ -25,16 +25,17 @@ const char *display_path(const struct target *target, const char *path)
 
 static char *golden_failure(const struct target *target, const struct run_stats *stats)
 {
-	const struct note *notes[] = { &stats->capped, &stats->unfinished,  &stats->failed,
-				       &stats->wrong,  &stats->unrecovered, &stats->lost };
+	static const enum symptom failures[] = { SYMPTOM_LIMIT,		 SYMPTOM_NO_EXIT,
+						 SYMPTOM_REQUEST_FAILED, SYMPTOM_WRONG_REPLY,
+						 SYMPTOM_NO_RECOVERY,	 SYMPTOM_DATA_LOSS };
 	AUTO_FREE char *ending = wait_status_text(stats->wait_status);
 	bool is_server = target_is_server(target);
 
 	if (is_server && stats->exited_early)
 		return xformat("the server ended by itself (%s)", ending);
-	for (size_t i = 0; i < COUNT_OF(notes); i++)
-		if (notes[i]->text[0])
-			return xstrdup(notes[i]->text);
+	for (size_t i = 0; i < COUNT_OF(failures); i++)
+		if (symptom_text(stats, failures[i]))
+			return xstrdup(symptom_text(stats, failures[i]));
 	if (!is_server && (uint64_t)wait_status_code(stats->wait_status) != target->status)
 		return TAKE(ending);
 	return NULL;
@@ -52,16 +53,16 @@ static void add_tail(struct text *out, const char *label, const struct text *out
 
 int golden_check(const struct target *target, const struct run_result *run, struct error *err)
 {
-	AUTO_FREE char *trouble = golden_failure(target, &run->stats);
+	AUTO_FREE char *failure = golden_failure(target, &run->stats);
 	AUTO(text_free) struct text shown = { 0 };
 
-	if (!trouble)
+	if (!failure)
 		return 0;
 	add_tail(&shown, "standard error", &run->err.content);
 	add_tail(&shown, "standard output", &run->out.content);
 	error_fill(err, EINVAL, "the golden run of %s failed, with no fault injected: %s%s",
-		   target->name, trouble, text_string(&shown));
-	if (run->stats.capped.text[0] || run->stats.unfinished.text[0])
+		   target->name, failure, text_string(&shown));
+	if (symptom_text(&run->stats, SYMPTOM_LIMIT) || symptom_text(&run->stats, SYMPTOM_NO_EXIT))
 		return error_hint(
 			err,
 			"raise --timeout or the --max- option; a server needs a --target file");
@@ -69,7 +70,7 @@ int golden_check(const struct target *target, const struct run_result *run, stru
 		return error_hint(err, "%s",
 				  geteuid() == 0
 					  ? READ_ONLY_FOR_ROOT
-					  : "name the folder that it writes to with --writable");
+					  : "name the directory that it writes to with --writable");
 	if (strstr(text_string(&run->err.content), "No space left on device"))
 		return error_hint(err, "raise --max-disk");
 	if (target_is_server(target))
@@ -90,42 +91,41 @@ static bool has_same_results(const struct run_result *a, const struct run_result
 	return true;
 }
 
-void golden_add(struct golden_runs *baseline, struct run_result *run)
+void golden_add(struct golden_runs *set, struct run_result *run)
 {
 	struct run_result *place = NULL;
 
-	VEC_EACH(known, &baseline->runs) {
-		if (baseline->runs.count >= GOLDEN_FIRST_RUNS && has_same_results(known, run)) {
+	VEC_EACH(known, &set->runs) {
+		if (set->runs.count >= GOLDEN_FIRST_RUNS && has_same_results(known, run)) {
 			run_result_free(run);
 			return;
 		}
 	}
-	if (baseline->runs.count < GOLDEN_MAX_RUNS) {
-		place = VEC_ADD(&baseline->runs);
+	if (set->runs.count < GOLDEN_MAX_RUNS) {
+		place = VEC_ADD(&set->runs);
 	} else {
-		place = &baseline->runs.items[GOLDEN_FIRST_RUNS +
-					      baseline->replaced++ %
-						      (GOLDEN_MAX_RUNS - GOLDEN_FIRST_RUNS)];
+		place = &set->runs.items[GOLDEN_FIRST_RUNS +
+					 set->replaced++ % (GOLDEN_MAX_RUNS - GOLDEN_FIRST_RUNS)];
 		run_result_free(place);
 	}
 	*place = *run;
 	*run = (struct run_result){ 0 };
 }
 
-void golden_free(struct golden_runs *baseline)
+void golden_free(struct golden_runs *set)
 {
-	VEC_EACH(run, &baseline->runs)
+	VEC_EACH(run, &set->runs)
 		run_result_free(run);
-	VEC_FREE(&baseline->runs);
+	VEC_FREE(&set->runs);
 }
 
 /* Fills `out` with the file of each golden run that has it, and returns how many have. */
-static size_t golden_files(const struct golden_runs *baseline, const char *name,
+static size_t golden_files(const struct golden_runs *set, const char *name,
 			   const struct artifact **out)
 {
 	size_t count = 0;
 
-	VEC_EACH(golden, &baseline->runs)
+	VEC_EACH(golden, &set->runs)
 		if ((out[count] = run_result_file(golden, name)))
 			count++;
 	return count;
@@ -153,22 +153,23 @@ static char *compare_file(const struct artifact *const *goldens, size_t count,
 	return difference;
 }
 
-/* A file that only some golden runs write has a name that varies, and one more is only litter. */
-char *golden_difference(const struct golden_runs *baseline, const struct target *target,
+/* A file that only some golden runs write has a name that varies, and one more is only a leftover.
+ */
+char *golden_difference(const struct golden_runs *set, const struct target *target,
 			const struct run_result *run)
 {
 	const struct artifact *goldens[GOLDEN_MAX_RUNS];
 
-	for (size_t i = 0; i < baseline->runs.count; i++)
-		goldens[i] = &baseline->runs.items[i].out;
-	AUTO_FREE char *of_output = output_diff_compare(goldens, baseline->runs.count, &run->out);
+	for (size_t i = 0; i < set->runs.count; i++)
+		goldens[i] = &set->runs.items[i].out;
+	AUTO_FREE char *of_output = output_diff_compare(goldens, set->runs.count, &run->out);
 
 	if (of_output)
 		return xformat("standard output %s", of_output);
-	VEC_EACH(file, &baseline->runs.items[0].files) {
-		size_t count = golden_files(baseline, file->name, goldens);
+	VEC_EACH(file, &set->runs.items[0].files) {
+		size_t count = golden_files(set, file->name, goldens);
 		AUTO_FREE char *how =
-			count == baseline->runs.count
+			count == set->runs.count
 				? compare_file(goldens, count, run_result_file(run, file->name))
 				: NULL;
 
@@ -176,20 +177,20 @@ char *golden_difference(const struct golden_runs *baseline, const struct target 
 			return xformat("%s %s", display_path(target, file->name), how);
 	}
 	VEC_EACH(file, &run->files)
-		if (file->existed && !golden_files(baseline, file->name, goldens))
+		if (file->existed && !golden_files(set, file->name, goldens))
 			return xformat("%s was %s, which no golden run does",
 				       display_path(target, file->name),
 				       file->mode ? "changed" : "removed");
 	return NULL;
 }
 
-void golden_new_lines(const struct golden_runs *baseline, const struct run_result *run,
-		      bool with_stdout, struct strings *out)
+void golden_new_lines(const struct golden_runs *set, const struct run_result *run, bool with_stdout,
+		      struct strings *out)
 {
 	const struct artifact *goldens[2 * GOLDEN_MAX_RUNS];
 	size_t count = 0;
 
-	VEC_EACH(golden, &baseline->runs) {
+	VEC_EACH(golden, &set->runs) {
 		goldens[count++] = &golden->err;
 		if (with_stdout)
 			goldens[count++] = &golden->out;
@@ -199,11 +200,11 @@ void golden_new_lines(const struct golden_runs *baseline, const struct run_resul
 		output_diff_new_lines(goldens, count, &run->out, out);
 }
 
-struct golden_stats golden_stats(const struct golden_runs *baseline)
+struct golden_stats golden_stats(const struct golden_runs *set)
 {
 	struct golden_stats usual = { .logs_late = true };
 
-	VEC_EACH(golden, &baseline->runs) {
+	VEC_EACH(golden, &set->runs) {
 		const struct run_stats *stats = &golden->stats;
 		uint64_t lines = stats->became_ready ? artifact_lines(&golden->out) +
 							       artifact_lines(&golden->err)
@@ -215,7 +216,7 @@ struct golden_stats golden_stats(const struct golden_runs *baseline)
 		usual.processes = MAX(usual.processes, stats->processes);
 		usual.descriptors = MAX(usual.descriptors, stats->descriptors);
 		usual.logs_late &= stats->late_log_bytes > 0;
-		usual.spins |= stats->spinning.text[0] != '\0';
+		usual.spins |= symptom_text(stats, SYMPTOM_SPIN) != NULL;
 	}
 	return usual;
 }

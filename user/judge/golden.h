@@ -12,28 +12,28 @@ struct golden_runs {
 	size_t replaced;
 };
 
-/* Fails, showing what the target printed, if the run cannot serve as a golden one. */
+/* Fails, showing what the target printed, if the run cannot serve as a golden run. */
 int golden_check(const struct target *target, const struct run_result *run, struct error *err);
-/* Takes over the run. After the first few, it keeps only those that show some new variation. */
-void golden_add(struct golden_runs *baseline, struct run_result *run);
-void golden_free(struct golden_runs *baseline);
+/* Takes over the run. After the first few runs, only those with some new variation are kept. */
+void golden_add(struct golden_runs *set, struct run_result *run);
+void golden_free(struct golden_runs *set);
 
 /* How the run's standard output or files differ, as a sentence; NULL if they do not. */
-char *golden_difference(const struct golden_runs *baseline, const struct target *target,
+char *golden_difference(const struct golden_runs *set, const struct target *target,
 			const struct run_result *run);
 /* The run's lines on standard error, and perhaps standard output, that no golden run has. */
-void golden_new_lines(const struct golden_runs *baseline, const struct run_result *run,
-		      bool with_stdout, struct strings *out);
+void golden_new_lines(const struct golden_runs *set, const struct run_result *run, bool with_stdout,
+		      struct strings *out);
 
-/* The most of each figure over the golden runs. */
+/* The maximum of each figure over the golden runs. */
 struct golden_stats {
 	uint64_t duration_ns, longest_wait_ns, log_lines;
 	uint32_t processes, descriptors;
-	bool logs_late; /* every one writes to its log after the checks */
+	bool logs_late; /* every golden run writes to its log after the checks */
 	bool spins;
 };
 
-struct golden_stats golden_stats(const struct golden_runs *baseline);
+struct golden_stats golden_stats(const struct golden_runs *set);
 
 /* How messages name a file of the sandbox. The result points into `path`, or is a constant. */
 const char *display_path(const struct target *target, const char *path);

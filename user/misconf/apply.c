@@ -13,11 +13,6 @@
 
 #define BIND_COPY "/dev/shm/.sysfault-mutant"
 
-static const char *text_or_null(struct json_object *spec, const char *key)
-{
-	return json_object_get_string(json_child(spec, key));
-}
-
 /* A file that cannot be written, as /etc's without root, gets another mounted over it. */
 static int open_bind_copy(const char *path)
 {
@@ -82,15 +77,14 @@ static int hold_port(uint16_t port, struct error *err)
 	return 0;
 }
 
-int mutant_apply(const struct target *target, struct json_object *spec, struct applied_mutant *out,
-		 struct error *err)
+int mutant_apply(const struct target *target, const struct config_fault *edit,
+		 struct applied_mutant *out, struct error *err)
 {
 	const struct change change = {
-		.locator = { json_text(spec, "option"), text_or_null(spec, "section"),
-			     text_or_null(spec, "first_word") },
-		.key = text_or_null(spec, "key"),
-		.delimiter = text_or_null(spec, "delimiter"),
-		.value = json_text(spec, "value"),
+		.locator = { or_empty(edit->option), edit->section, edit->first_word },
+		.key = edit->key,
+		.delimiter = edit->delimiter,
+		.value = or_empty(edit->value),
 	};
 	AUTO(config_free) struct config config = { 0 };
 	AUTO(splices_free) struct splices splices = { 0 };
@@ -111,7 +105,7 @@ int mutant_apply(const struct target *target, struct json_object *spec, struct a
 	}
 	if (strstr(change.value, FIXTURE_DIR) && create_fixtures(err) < 0)
 		return -1;
-	return json_child(spec, "busy_port") ? hold_port(json_number(spec, "busy_port"), err) : 0;
+	return edit->busy_port ? hold_port(edit->busy_port, err) : 0;
 }
 
 bool mutant_was_read(const struct applied_mutant *applied)
@@ -124,10 +118,10 @@ bool mutant_was_read(const struct applied_mutant *applied)
 	return false;
 }
 
-const char *mutant_fault_rule(struct json_object *spec, const char **path)
+const char *mutant_fault_rule(const struct config_fault *edit, const char **path)
 {
 	*path = FIXTURE_LOCKED;
-	if (!strstr(json_text(spec, "value"), FIXTURE_LOCKED))
+	if (!strstr(or_empty(edit->value), FIXTURE_LOCKED))
 		return NULL;
 	return "inject=?open,openat,openat2,?creat,?mkdir,mkdirat,chdir,chroot,?access,faccessat,"
 	       "faccessat2:error=EACCES";

@@ -1,34 +1,29 @@
 /*
- * The verdict of a configuration trial. It is made from a run's "reaction" alone, which is stored,
- * so that a trial can be judged again by other oracles and filters. That is JSON:
- *
- *   fired        the file was read
- *   file, line   where the mutant was
- *   steps        what was printed: [{"console", "log"}], one for each script, or just one
- *   trouble      "crash" or "hang", with `effect` and `evidence`
- *   failure      what failed, and `stage`; the oracles of scripts are not yet applied
- *   read_back    the spellings of the setting that the target gave
- *   ended_early
+ * All that the verdict of a configuration trial depends on. It is stored with the trial, so that
+ * the trial can be judged again by other oracles and filters.
  */
 #pragma once
 
-#include "judge/judge.h"
+#include "judge/exits.h"
+#include "misconf/run_data.h"
 
-/* Sets `death` to the one behind a crash, or to NULL. */
-struct json_object *reaction_of(const struct trial_facts *facts, const struct process_exit **death);
-/* The "steps" of each golden run. */
-struct json_object *reaction_golden(const struct golden_runs *baseline);
-/* Fails, showing the output, unless a run with no mutant passed. */
-int reaction_check_golden(const struct target *target, const struct run_result *run,
-			  struct error *err);
-/* The same for the scripts' oracles alone, on the "steps" of such a run. */
-int reaction_check_oracles(const struct target *target, struct json_object *steps,
-			   struct error *err);
-/* The first script whose oracle fails; or how many there are. */
-size_t reaction_failed_script(const struct target *target, struct json_object *steps);
-/* A sentence about it. */
-char *reaction_script_failure(const struct target *target, size_t index);
+struct misconf_observation {
+	bool fired; /* the file was read */
+	char *file; /* where the mutant was */
+	uint64_t line;
+	struct step_outputs steps; /* without scripts, only the lines that the golden runs lack */
+	bool crashed_or_hung;
+	enum verdict verdict; /* which of those two, with `effect` and `evidence` */
+	char *effect, *evidence;
+	enum config_stage stage; /* as in struct config_run_data, and so are the next two */
+	char *failure;
+	struct strings read_back;
+	bool ended_early;
+};
 
-/* The trial's record, from its verdict on. `spec` is as in misconf/plan.h. */
-struct json_object *reaction_judge(const struct target *target, struct json_object *golden,
-				   struct json_object *spec, struct json_object *reaction);
+extern const struct codec misconf_observation_codec;
+
+/* `crashed` is the process behind a crash, or NULL. */
+struct misconf_observation misconf_observe(const struct judge_input *input,
+					   const struct process_exit *crashed);
+void misconf_observation_free(struct misconf_observation *observation);

@@ -2,16 +2,27 @@
 
 #include "base/hash.h"
 #include "base/number.h"
+#include "base/sampler.h"
 #include "base/suggest.h"
 #include "misconf/edit.h"
 #include "misconf/mutant.h"
+
+static const struct codec_field site_fields[] = {
+	ALWAYS(struct option_site, option, "option"),
+	ALWAYS(struct option_site, type, "type"),
+	OPTIONAL(struct option_site, file, "file"),
+	OPTIONAL(struct option_site, section, "section"),
+	OPTIONAL(struct option_site, why, "why"),
+	{ 0 },
+};
+const struct codec option_site_codec = STRUCT_CODEC(struct option_site, site_fields);
 
 struct planner {
 	const struct misconf_settings *settings;
 	struct config config;
 	struct config_options options;
 	uint64_t seed;
-	struct json_object *sites, *trials;
+	struct misconf_plan *out;
 	struct strings names; /* of all mutants that were made */
 };
 
@@ -20,13 +31,6 @@ static void planner_free(struct planner *planner)
 	options_free(&planner->options);
 	config_free(&planner->config);
 	strings_free(&planner->names);
-}
-
-/* What goes into the file keeps its bytes, UTF-8 or not. */
-static void put_verbatim(struct json_object *object, const char *key, const char *text)
-{
-	if (text)
-		json_put(object, key, xcheck(json_object_new_string(text)));
 }
 
 static uint64_t port_in(const char *text)
@@ -38,15 +42,16 @@ static uint64_t port_in(const char *text)
 }
 
 /* A server that is told another port is right to listen there, so its clients follow. */
-static void put_new_port(const struct planner *planner, const struct config_option *option,
-			 const struct mutant *mutant, struct json_object *spec)
+static uint64_t new_port(const struct planner *planner, const struct config_option *option,
+			 const struct mutant *mutant)
 {
 	uint64_t port = planner->config.target->port;
 
-	if (port && mutant->part && port_in(mutant->part) &&
+	if (port && mutant->part &&
 	    option->constraints.list.items[mutant->index].type == TYPE_PORT &&
 	    port_in(option->parts.texts.items[mutant->index]) == port)
-		json_put_u64(spec, "port", port_in(mutant->part));
+		return port_in(mutant->part);
+	return 0;
 }
 
 static void add_trial(struct planner *planner, const struct config_option *option,
@@ -55,27 +60,30 @@ static void add_trial(struct planner *planner, const struct config_option *optio
 	const struct change change = { option_locator(option), mutant->key, mutant->delimiter,
 				       mutant->value };
 	bool is_set = option_is_set(&planner->config, option);
-	AUTO_FREE char *text = edit_render(&planner->config,
-					   is_set ? option->ref : (struct entry_ref){ 0 }, &change);
-	struct json_object *spec = json_append(planner->trials, json_new_object());
+	struct trial_spec *spec = VEC_ADD(&planner->out->trials.list);
+	struct fault *fault = VEC_ADD(&spec->faults);
 
-	json_put_u64(spec, "site", json_count(planner->sites) - 1);
-	put_verbatim(spec, "option", option->key);
-	put_verbatim(spec, "section", option->section);
-	put_verbatim(spec, "first_word", option->first_word);
-	json_put_string(spec, "mutant", mutant->name);
-	json_put_string(spec, "generator", generator_name(mutant->generator));
-	json_put_string(spec, "text", text);
-	json_put_string(spec, "original", is_set ? option->ref.entry->value : NULL);
-	put_verbatim(spec, "key", mutant->key);
-	put_verbatim(spec, "delimiter", mutant->delimiter);
-	put_verbatim(spec, "value", mutant->value);
-	put_verbatim(spec, "part", mutant->part);
-	put_new_port(planner, option, mutant, spec);
-	if (mutant->busy_port)
-		json_put_u64(spec, "busy_port", mutant->busy_port);
-	if (!option->read_back)
-		json_put_bool(spec, "no_read_back", true);
+	spec->source = xstrdup(CONFIG_SOURCE);
+	spec->has_site = true;
+	spec->site = planner->out->sites.count - 1;
+	fault->kind = FAULT_CONFIG;
+	fault->config = (struct config_fault){
+		.option = xstrdup(option->key),
+		.section = copy_or_null(option->section),
+		.first_word = copy_or_null(option->first_word),
+		.mutant = xstrdup(mutant->name),
+		.generator = xstrdup(generator_name(mutant->generator)),
+		.text = edit_render(&planner->config,
+				    is_set ? option->ref : (struct entry_ref){ 0 }, &change),
+		.original = is_set ? copy_or_null(option->ref.entry->value) : NULL,
+		.key = copy_or_null(mutant->key),
+		.delimiter = copy_or_null(mutant->delimiter),
+		.value = copy_or_null(mutant->value),
+		.part = copy_or_null(mutant->part),
+		.port = new_port(planner, option, mutant),
+		.busy_port = mutant->busy_port,
+		.no_read_back = !option->read_back,
+	};
 }
 
 static bool is_wanted_option(const struct planner *planner, const struct config_option *option)
@@ -109,19 +117,19 @@ static void plan_option(struct planner *planner, size_t index)
 	const struct mutate_params params = { &planner->config.syntax_options, option,
 					      neighbour_of(&planner->options, index),
 					      planner->settings->generators, planner->seed };
-	struct json_object *site = json_append(planner->sites, json_new_object());
+	struct option_site *site = VEC_ADD(&planner->out->sites);
 	const struct strings *wanted = &planner->settings->mutants;
 	AUTO(mutants_free) struct mutants mutants = { 0 };
-	size_t before = json_count(planner->trials);
+	size_t before = planner->out->trials.list.count;
 
-	json_put_string(site, "option", option->key);
-	json_put_string(site, "type", option->type ? option->type : "");
-	json_put_string(site, "file",
-			option->ref.file ? option->ref.file->path
-					 : planner->config.target->config.file);
-	json_put_string(site, "section",
-			option->section && *option->section ? option->section : NULL);
-	json_put_string(site, "why", option->omitted);
+	*site = (struct option_site){
+		.option = xstrdup(option->key),
+		.type = xstrdup(or_empty(option->type)),
+		.file = copy_or_null(option->ref.file ? option->ref.file->path
+						      : planner->config.target->config.file),
+		.section = *or_empty(option->section) ? xstrdup(option->section) : NULL,
+		.why = copy_or_null(option->omitted),
+	};
 	if (!option->omitted)
 		mutants_make(&params, &mutants);
 	VEC_EACH(mutant, &mutants.list) {
@@ -130,8 +138,7 @@ static void plan_option(struct planner *planner, size_t index)
 		if (!wanted->count || is_among(wanted, mutant->name))
 			add_trial(planner, option, mutant);
 	}
-	if (json_count(planner->trials) == before)
-		json_put_string(site, "omitted", "no_fault");
+	site->has_trials = planner->out->trials.list.count > before;
 }
 
 static int check_options(const struct planner *planner, struct error *err)
@@ -178,36 +185,29 @@ static int load(struct planner *planner, const struct target *target, struct err
 	return config_without_file(target, &planner->config, err);
 }
 
-static void check_delimiter(const struct config *config, struct json_object *plan)
+static void check_delimiter(const struct config *config, struct misconf_plan *plan)
 {
 	if (!config->target->config.delimiter || !config->files.count)
 		return;
 
 	const struct config_file *file = config->files.items[0];
-	const char *rival =
+	const char *found =
 		syntax_detect_mismatch(&config->syntax_options, file->content.bytes, &file->parsed);
 
-	if (!rival)
+	if (!found)
 		return;
-	AUTO_FREE char *warning = xformat(
+	plan->warning = xformat(
 		"%s has \"%s\" between keys and values, but the delimiter given is \"%s\", so "
 		"mutants may be malformed; correct --delimiter, the target's config, or the format "
 		"of option_list.json",
-		file->path, rival, config->syntax_options.delimiter);
-
-	json_put_string(plan, "warning", warning);
+		file->path, found, config->syntax_options.delimiter);
 }
 
 int misconf_plan(const struct target *target, const struct misconf_settings *settings,
-		 uint64_t seed, struct json_object **out, struct error *err)
+		 uint64_t seed, struct misconf_plan *out, struct error *err)
 {
-	AUTO_JSON struct json_object *plan = json_new_object();
 	AUTO(planner_free)
-	struct planner planner = { .settings = settings,
-				   .seed = seed,
-				   .sites = json_put(plan, "sites", json_new_array()),
-				   .trials = json_put(plan, "trials", json_new_array()) };
-	uint64_t digest = HASH_START;
+	struct planner planner = { .settings = settings, .seed = seed, .out = out };
 
 	if (load(&planner, target, err) < 0 ||
 	    options_gather(&planner.config, &planner.options, err) < 0 ||
@@ -218,10 +218,61 @@ int misconf_plan(const struct target *target, const struct misconf_settings *set
 			plan_option(&planner, i);
 	if (check_mutants(&planner, err) < 0)
 		return -1;
-	check_delimiter(&planner.config, plan);
+	check_delimiter(&planner.config, out);
+	out->digest = HASH_START;
 	VEC_EACH(file, &planner.config.files)
-		digest = hash_string(digest, (*file)->content.bytes);
-	json_put_u64(plan, "digest", digest);
-	*out = TAKE(plan);
+		out->digest = hash_string(out->digest, (*file)->content.bytes);
 	return 0;
+}
+
+static void move_trial(struct trial_spec *spec, struct trial_specs *to)
+{
+	*VEC_ADD(&to->list) = *spec;
+	*spec = (struct trial_spec){ 0 };
+}
+
+void misconf_plan_sample(struct misconf_plan *plan, uint64_t count, uint64_t seed)
+{
+	AUTO(sampler_free) struct sampler sampler = { 0 };
+	struct trial_specs kept = { 0 };
+
+	if (!count || count >= plan->trials.list.count)
+		return;
+	sampler_start(&sampler, plan->trials.list.count, count, seed);
+	for (uint64_t index = 0; sampler_next(&sampler, &index);)
+		move_trial(&plan->trials.list.items[index], &kept);
+	trial_specs_free(&plan->trials);
+	plan->trials = kept;
+}
+
+/* Parsers catch most nonsense, so the well-formed mistakes find the most. */
+static bool is_promising(const struct trial_spec *spec)
+{
+	const char *generator = spec->faults.items[0].config.generator;
+
+	return strcmp(generator, generator_name(GENERATOR_BOUNDARY)) == 0 ||
+	       strcmp(generator, generator_name(GENERATOR_ENVIRONMENT)) == 0;
+}
+
+void misconf_plan_prioritize(struct misconf_plan *plan)
+{
+	struct trial_specs ordered = { 0 };
+
+	VEC_EACH(spec, &plan->trials.list)
+		if (is_promising(spec))
+			move_trial(spec, &ordered);
+	VEC_EACH(spec, &plan->trials.list)
+		if (spec->source)
+			move_trial(spec, &ordered);
+	trial_specs_free(&plan->trials);
+	plan->trials = ordered;
+}
+
+void misconf_plan_free(struct misconf_plan *plan)
+{
+	VEC_EACH(site, &plan->sites)
+		codec_free(&option_site_codec, site);
+	VEC_FREE(&plan->sites);
+	trial_specs_free(&plan->trials);
+	free(TAKE(plan->warning));
 }

@@ -10,8 +10,16 @@
 DEFINE_AUTO(pcre2_code *, pcre2_code_free)
 DEFINE_AUTO(pcre2_match_data *, pcre2_match_data_free)
 
+static char *valid_utf8(const char *bytes, size_t length)
+{
+	struct text text = { 0 };
+
+	quote_utf8(&text, bytes, length);
+	return text_take(&text);
+}
+
 /* Without a group, all of the reply is the answer. */
-static void add_groups(const char *pattern, const struct text *reply, struct json_object *out)
+static void add_groups(const char *pattern, const struct text *reply, struct strings *out)
 {
 	PCRE2_SIZE offset = 0;
 	int problem = 0;
@@ -25,21 +33,21 @@ static void add_groups(const char *pattern, const struct text *reply, struct jso
 	const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(data);
 
 	if (count == 1)
-		json_append(out, json_new_bytes(text_string(reply), reply->length));
+		strings_take(out, valid_utf8(text_string(reply), reply->length));
 	for (int i = 1; i < count; i++)
 		if (ends[2 * i] != PCRE2_UNSET)
-			json_append(out, json_new_bytes(text_string(reply) + ends[2 * i],
-							ends[2 * i + 1] - ends[2 * i]));
+			strings_take(out, valid_utf8(text_string(reply) + ends[2 * i],
+						     ends[2 * i + 1] - ends[2 * i]));
 }
 
 static int ask(struct client *client, struct step step, const char *option,
-	       struct json_object *spellings, struct error *err)
+	       struct strings *spellings, struct error *err)
 {
 	bool is_shell = step.argv.count == 3 && strcmp(step.argv.items[1], "-c") == 0;
 	AUTO_FREE char *send = step.send ? step_replace(step.send, MARK, option) : NULL;
 	AUTO_FREE char *literal = xformat("\\Q%s\\E", strstr(option, "\\E") ? "" : option);
 	AUTO_FREE char *expect = step_replace(step.expect ? step.expect : "", MARK, literal);
-	uint64_t limit = clock_now() + client->stage->play->timeouts.answer;
+	uint64_t limit = clock_now() + client->run->spec->timeouts.request_ns;
 	AUTO(strings_free) struct strings argv = { 0 };
 	AUTO(text_free) struct text quoted = { 0 };
 	struct answer answer;
@@ -50,23 +58,19 @@ static int ask(struct client *client, struct step step, const char *option,
 	step.argv = argv;
 	step.send = send;
 	step.expect = expect;
-	if (client_attempt(client, &step, 1, (struct wait){ limit, limit }, &answer, err) < 0)
+	if (client_attempt(client, &step, 1, (struct deadlines){ limit, limit }, &answer, err) < 0)
 		return -1;
 	if (answer.reply == REPLY_OK)
 		add_groups(expect, &client->last_reply, spellings);
 	return 0;
 }
 
-int read_back(struct client *client, const char *option, struct json_object *details,
+int read_back(struct client *client, const char *option, struct strings *spellings,
 	      struct error *err)
 {
-	AUTO_JSON struct json_object *spellings = json_new_array();
-
-	VEC_EACH(step, &client->stage->target->config.read_back.list)
+	VEC_EACH(step, &client->run->target->config.read_back.list)
 		if (ask(client, *step, option, spellings, err) < 0)
 			return -1;
 	client_disconnect(client);
-	if (json_count(spellings))
-		json_put(details, "read_back", TAKE(spellings));
 	return 0;
 }

@@ -1,8 +1,8 @@
-/* Asks a running server what it has made of an option. */
+/* Asks a running server which value an option has. */
 #pragma once
 
 #include "run/step.h"
 
-/* If it answers, `details` gets "read_back": what each group of each step's pattern matched. */
-int read_back(struct client *client, const char *option, struct json_object *details,
+/* If the server answers, `spellings` gets what each group of each step's pattern matched. */
+int read_back(struct client *client, const char *option, struct strings *spellings,
 	      struct error *err);

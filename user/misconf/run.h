@@ -1,11 +1,12 @@
-/* One run under a mutant of the configuration, or with none. It fills in the run's details. */
+/*
+ * The phases of a run under a wrong configuration. Unlike the shared phases, they stop at the first
+ * failure, since the fault never ends. They record a struct config_run_data.
+ */
 #pragma once
 
-#include "run/steps.h"
+#include "misconf/run_data.h"
+#include "run/phases.h"
 
-/*
- * The details get "fired", "file", "line", "steps", "failure", "stage" and "read_back"; and
- * "dormant" if it was given up on because nothing could wake it. Those of a
- * server's golden run get "data": the most private memory that one of its processes had mapped.
- */
-int play_config(struct step_runner *script, struct error *err);
+const struct phase *const *config_default_phases(const struct target *target);
+/* `golden` has the output of the scripts in a run with no mutant; it may be NULL. */
+struct run_extension config_run_extension(const struct step_outputs *golden);

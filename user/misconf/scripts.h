@@ -1,10 +1,9 @@
 /* Runs CeitInspector's scripts, one after the other, whatever comes of each. */
 #pragma once
 
+#include "misconf/run_data.h"
 #include "run/state.h"
 
-/*
- * The details get "steps". Each has "console", "log", and three flags from when the next began:
- * "alive" (its script still ran), "late" (and had used up its time), "others" (any process ran).
- */
-int play_oracles(struct run *stage, struct error *err);
+/* Adds each script's output to `out`. `golden` is that of a run with no mutant; or NULL. */
+int scripts_run(struct run *run, const struct step_outputs *golden, struct step_outputs *out,
+		struct error *err);

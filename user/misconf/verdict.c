@@ -1,8 +1,9 @@
-/* From a reaction to the record of a configuration trial. */
+#include "misconf/verdict.h"
+
 #include "base/quote.h"
 #include "judge/new_lines.h"
 #include "misconf/mention.h"
-#include "misconf/observation.h"
+#include "misconf/oracles.h"
 #include "misconf/value_equal.h"
 
 #include <sys/param.h>
@@ -12,10 +13,11 @@
 
 struct verdict_ctx {
 	const struct target *target;
-	struct json_object *spec, *reaction, *record;
+	const struct config_fault *edit;
+	const struct misconf_observation *observation;
 	struct line_diff diff;
-	char *failure; /* NULL if it passed */
-	const char *stage;
+	char *failure; /* NULL if the target passed */
+	enum config_stage stage;
 	enum mention mention;
 	const struct new_line *mention_line;
 };
@@ -26,43 +28,42 @@ static void verdict_ctx_free(struct verdict_ctx *ctx)
 	free(ctx->failure);
 }
 
-static void go_through(struct verdict_ctx *ctx, struct json_object *steps,
-		       void (*take)(struct line_diff *, const struct line_filters *, const char *))
+static void add_output(struct verdict_ctx *ctx, const struct step_outputs *steps, bool is_golden)
 {
 	const struct target_config *config = &ctx->target->config;
+	void (*add)(struct line_diff *, const struct line_filters *, const char *) =
+		is_golden ? line_diff_add_golden : line_diff_add_trial;
 
-	for (size_t i = 0; i < json_count(steps); i++) {
+	for (size_t i = 0; i < steps->list.count; i++) {
 		const struct ceit_script *script =
 			i < config->scripts.count ? &config->scripts.items[i] : NULL;
 		const struct line_filters *filters = script ? &script->filters : &config->filters;
 
-		if (script && script->ignored && take != line_diff_add_golden)
+		if (script && script->ignored && !is_golden)
 			continue;
-		take(&ctx->diff, filters, json_text(json_at(steps, i), "console"));
-		take(&ctx->diff, filters, json_text(json_at(steps, i), "log"));
+		add(&ctx->diff, filters, or_empty(steps->list.items[i].console));
+		add(&ctx->diff, filters, or_empty(steps->list.items[i].log));
 	}
 }
 
 static void find_mention(struct verdict_ctx *ctx)
 {
-	struct json_object *spec = ctx->spec;
+	const struct config_fault *edit = ctx->edit;
+	const char *value = or_empty(edit->value);
 	/* Without its delimiter, the whole line is one unknown key. */
-	bool is_glued = json_child(spec, "delimiter") && !*json_text(spec, "delimiter");
-	AUTO_FREE char *glued =
-		xformat("%s%.*s", json_text(spec, "option"),
-			(int)strcspn(json_text(spec, "value"), " \t"), json_text(spec, "value"));
-	const struct mention_keys culprit = {
-		.key = json_text(spec, "option"),
-		.wrong_key = is_glued ? glued : json_text(spec, "key"),
-		.value = json_text(spec, json_child(spec, "part") ? "part" : "value"),
-		.file = json_text(ctx->reaction, "file"),
-		.line = json_number(ctx->reaction, "line"),
+	bool is_joined = edit->delimiter && !*edit->delimiter;
+	AUTO_FREE char *joined = xformat("%s%.*s", edit->option, (int)strcspn(value, " \t"), value);
+	const struct mention_keys keys = {
+		.key = edit->option,
+		.wrong_key = is_joined ? joined : or_empty(edit->key),
+		.value = edit->part ? edit->part : value,
+		.file = or_empty(ctx->observation->file),
+		.line = ctx->observation->line,
 	};
 
 	VEC_EACH(line, &ctx->diff.fresh) {
-		enum mention mention = ctx->mention < MENTION_KEY
-					       ? mention_of(&culprit, line->cleaned)
-					       : MENTION_NONE;
+		enum mention mention = ctx->mention < MENTION_KEY ? mention_of(&keys, line->cleaned)
+								  : MENTION_NONE;
 
 		if (mention > ctx->mention) {
 			ctx->mention = mention;
@@ -74,42 +75,39 @@ static void find_mention(struct verdict_ctx *ctx)
 static void find_failure(struct verdict_ctx *ctx)
 {
 	const struct target *target = ctx->target;
-	struct json_object *reaction = ctx->reaction;
-	size_t failed = reaction_failed_script(target, json_child(reaction, "steps"));
+	const struct misconf_observation *observation = ctx->observation;
+	size_t failed = oracles_first_failure(target, &observation->steps);
 
-	ctx->stage = json_child(reaction, "stage") ? json_text(reaction, "stage") : "workload";
-	if (json_child(reaction, "failure")) {
-		ctx->failure = xstrdup(json_text(reaction, "failure"));
+	ctx->stage = observation->stage ? observation->stage : STAGE_WORKLOAD;
+	if (observation->failure) {
+		ctx->failure = xstrdup(observation->failure);
 	} else if (failed < target->config.scripts.count) {
-		ctx->failure = reaction_script_failure(target, failed);
+		ctx->failure = oracles_describe_failure(target, failed);
 		/* Scripts do not say what they are for. The first with an oracle starts the server.
 		 */
-		ctx->stage = "start";
+		ctx->stage = STAGE_START;
 		for (size_t i = 0; i < failed; i++)
 			if (*target->config.scripts.items[i].oracle)
-				ctx->stage = "workload";
-	} else if (json_child(reaction, "trouble") && !target->config.scripts.count) {
-		ctx->failure = xstrdup(json_text(reaction, "evidence"));
+				ctx->stage = STAGE_WORKLOAD;
+	} else if (observation->crashed_or_hung && !target->config.scripts.count) {
+		ctx->failure = xstrdup(or_empty(observation->evidence));
 	}
 }
 
 static bool is_overridden(const struct verdict_ctx *ctx)
 {
-	struct json_object *spellings = json_child(ctx->reaction, "read_back");
-
-	for (size_t i = 0; i < json_count(spellings); i++)
-		if (value_equal(json_text(ctx->spec, "value"), json_string_at(spellings, i),
-				ctx->target->directory))
+	VEC_EACH(spelling, &ctx->observation->read_back)
+		if (value_equal(or_empty(ctx->edit->value), *spelling, ctx->target->directory))
 			return false;
-	return json_count(spellings) > 0;
+	return ctx->observation->read_back.count > 0;
 }
 
 static enum verdict decide(const struct verdict_ctx *ctx)
 {
-	if (!json_flag(ctx->reaction, "fired"))
+	if (!ctx->observation->fired)
 		return VERDICT_NOT_APPLIED;
-	if (json_child(ctx->reaction, "trouble"))
-		return verdict_named(json_text(ctx->reaction, "trouble"));
+	if (ctx->observation->crashed_or_hung)
+		return ctx->observation->verdict;
 	if (ctx->mention)
 		return VERDICT_DIAGNOSED;
 	if (ctx->failure)
@@ -117,116 +115,96 @@ static enum verdict decide(const struct verdict_ctx *ctx)
 	return is_overridden(ctx) ? VERDICT_SILENTLY_OVERRIDDEN : VERDICT_SILENTLY_ACCEPTED;
 }
 
-static const char *failure_of(const struct verdict_ctx *ctx)
+static const char *describe_failure(const struct verdict_ctx *ctx)
 {
 	if (!ctx->failure)
 		return "goes on";
-	if (strcmp(ctx->stage, "check") == 0)
+	if (ctx->stage == STAGE_CHECK)
 		return "fails its configuration check";
-	if (strcmp(ctx->stage, "start") != 0)
+	if (ctx->stage != STAGE_START)
 		return "fails its workload";
-	return json_flag(ctx->reaction, "ended_early") ? "fails to start" : "fails to serve";
+	return ctx->observation->ended_early ? "fails to start" : "fails to serve";
 }
 
 static char *effect_of(const struct verdict_ctx *ctx, enum verdict verdict)
 {
-	const char *fails = failure_of(ctx);
-
 	switch (verdict) {
 	case VERDICT_NOT_APPLIED:
 		return xstrdup("never reads the file");
 	case VERDICT_DIAGNOSED:
-		return xformat("%s, and names the %s", fails,
+		return xformat("%s, and names the %s", describe_failure(ctx),
 			       ctx->mention == MENTION_WORDS ? "option"
 							     : mention_name(ctx->mention));
 	case VERDICT_UNDIAGNOSED:
-		return xformat("%s without naming the culprit", fails);
+		return xformat("%s without naming the culprit", describe_failure(ctx));
 	case VERDICT_SILENTLY_OVERRIDDEN:
 		return xformat("uses \"%s\" in its place, and does not say so",
-			       json_text(ctx->record, "read_back"));
+			       ctx->observation->read_back.items[0]);
 	case VERDICT_SILENTLY_ACCEPTED:
 		return xstrdup("accepts it in silence");
 	default:
-		return xstrdup(json_text(ctx->reaction, "effect"));
+		return xstrdup(or_empty(ctx->observation->effect));
 	}
 }
 
-static struct json_object *shown(const struct new_line *line)
+static char *shown(const struct new_line *line)
 {
-	AUTO_FREE char *text = quote_printable(line->shown, MIN(strlen(line->shown), SHOWN_LENGTH));
-
-	return json_new_string(text);
+	return quote_printable(line->shown, MIN(strlen(line->shown), SHOWN_LENGTH));
 }
 
-static void put_output(const struct verdict_ctx *ctx)
+static struct config_result describe_edit(const struct verdict_ctx *ctx)
 {
-	struct json_object *lines = json_put(ctx->record, "new_output", json_new_array());
-	const struct new_line *said = ctx->mention_line;
-
-	VEC_EACH(line, &ctx->diff.fresh) {
-		if (json_count(lines) < SHOWN_LINES || line == ctx->mention_line)
-			json_append(lines, shown(line));
-		said = said ? said : line;
-	}
-	if (said)
-		json_put(ctx->record, "said", shown(said));
-}
-
-static void put_mutant(const struct verdict_ctx *ctx)
-{
-	struct json_object *record = ctx->record, *spec = ctx->spec;
-
-	json_put_string(record, "option", json_text(spec, "option"));
-	if (*json_text(spec, "section"))
-		json_put_string(record, "section", json_text(spec, "section"));
-	json_put_string(record, "mutant", json_text(spec, "mutant"));
-	json_put_string(record, "generator", json_text(spec, "generator"));
-	json_put_string(record, "text", json_text(spec, "text"));
-	json_object_object_add(record, "original", json_object_get(json_child(spec, "original")));
-	json_put_string(record, "file",
-			display_path(ctx->target, json_text(ctx->reaction, "file")));
-	json_put_u64(record, "line", json_number(ctx->reaction, "line"));
-}
-
-struct json_object *reaction_judge(const struct target *target, struct json_object *golden,
-				   struct json_object *spec, struct json_object *reaction)
-{
-	struct json_object *record = json_new_object();
-	AUTO(verdict_ctx_free)
-	struct verdict_ctx ctx = {
-		.target = target, .spec = spec, .reaction = reaction, .record = record
+	const struct misconf_observation *observation = ctx->observation;
+	const struct config_fault *edit = ctx->edit;
+	struct config_result out = {
+		.option = xstrdup(edit->option),
+		.section = *or_empty(edit->section) ? xstrdup(edit->section) : NULL,
+		.mutant = copy_or_null(edit->mutant),
+		.generator = copy_or_null(edit->generator),
+		.text = copy_or_null(edit->text),
+		.original = copy_or_null(edit->original),
+		.file = xstrdup(display_path(ctx->target, or_empty(observation->file))),
+		.line = observation->line,
+		.passed = !ctx->failure,
+		.named = ctx->mention,
+		.named_by = copy_or_null(mention_name(ctx->mention)),
+		.stage = ctx->failure ? ctx->stage : STAGE_NONE,
+		.ended_early = observation->ended_early,
+		.read_back = observation->read_back.count ? xstrdup(observation->read_back.items[0])
+							  : NULL,
 	};
 
+	VEC_EACH(line, &ctx->diff.fresh)
+		if (out.new_output.count < SHOWN_LINES || line == ctx->mention_line)
+			strings_take(&out.new_output, shown(line));
+	return out;
+}
+
+void config_verdict(const struct target *target, const struct golden_outputs *golden,
+		    const struct config_fault *edit, const struct misconf_observation *observation,
+		    struct trial_result *result)
+{
+	AUTO(verdict_ctx_free)
+	struct verdict_ctx ctx = { target, edit, .observation = observation };
+	char *failed_call = TAKE(result->config.failed_call);
+
 	/* Where nothing new was printed, as in most trials, there is nothing to compare. */
-	if (target->config.scripts.count ||
-	    *json_text(json_at(json_child(reaction, "steps"), 0), "log"))
-		for (size_t i = 0; i < json_count(golden); i++)
-			go_through(&ctx, json_at(golden, i), line_diff_add_golden);
-	go_through(&ctx, json_child(reaction, "steps"), line_diff_add_trial);
+	if (target->config.scripts.count || *or_empty(step_output_at(&observation->steps, 0)->log))
+		VEC_EACH(steps, &golden->runs)
+			add_output(&ctx, steps, true);
+	add_output(&ctx, &observation->steps, false);
 	find_mention(&ctx);
 	find_failure(&ctx);
 
-	enum verdict verdict = decide(&ctx);
+	const struct new_line *said = ctx.mention_line ? ctx.mention_line : ctx.diff.fresh.items;
 
-	json_put_u64(record, "id",
-		     0); /* first among the keys; whoever stores it knows the number */
-	json_put_string(record, "verdict", verdict_name(verdict));
-	json_put_u64(record, "fired", json_flag(reaction, "fired"));
-	put_mutant(&ctx);
-	json_put_bool(record, "passed", !ctx.failure);
-	json_put_bool(record, "named", ctx.mention);
-	json_put_string(record, "named_by", mention_name(ctx.mention));
-	json_put_string(record, "stage", ctx.failure ? ctx.stage : NULL);
-	json_put_bool(record, "ended_early", json_flag(reaction, "ended_early"));
-	json_put_string(record, "read_back",
-			json_object_get_string(json_at(json_child(reaction, "read_back"), 0)));
-
-	AUTO_FREE char *effect = effect_of(&ctx, verdict);
-
-	json_put_string(record, "effect", effect);
-	json_put_string(record, "evidence",
-			json_child(reaction, "trouble") ? json_text(reaction, "evidence")
-							: ctx.failure);
-	put_output(&ctx);
-	return record;
+	trial_result_clear_verdict(result);
+	codec_free(&config_result_codec, &result->config);
+	result->verdict = decide(&ctx);
+	result->effect = effect_of(&ctx, result->verdict);
+	result->evidence =
+		copy_or_null(observation->crashed_or_hung ? observation->evidence : ctx.failure);
+	result->said = said ? shown(said) : NULL;
+	result->config = describe_edit(&ctx);
+	result->config.failed_call = failed_call;
 }

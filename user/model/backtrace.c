@@ -83,18 +83,3 @@ bool module_is_libc(const char *module)
 	       after_prefix(name, "libpthread") || after_prefix(name, "ld-musl") ||
 	       module_is_loader(module);
 }
-
-char *json_frame_text(struct json_object *stack, size_t index)
-{
-	AUTO(backtrace_free) struct backtrace backtrace = { 0 };
-
-	codec_decode(&backtrace_codec, stack, &backtrace);
-	return frame_text(&backtrace.frames.items[index]);
-}
-
-struct json_object *stack_to_json(const struct stack *stack)
-{
-	AUTO(backtrace_free) struct backtrace backtrace = backtrace_of_stack(stack);
-
-	return codec_encode(&backtrace_codec, &backtrace);
-}

@@ -26,8 +26,3 @@ char *frame_text(const struct frame *frame);
 /* The C library includes its dynamic loader. */
 bool module_is_libc(const char *module);
 bool module_is_loader(const char *module);
-
-/* frame_text of one item of an encoded backtrace. */
-char *json_frame_text(struct json_object *stack, size_t index);
-/* Encodes a stack as a backtrace. */
-struct json_object *stack_to_json(const struct stack *stack);

@@ -2,6 +2,45 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+static const struct codec_field hit_fields[] = {
+	OPTIONAL(struct fault_hits, fired, "fired"),
+	OPTIONAL(struct fault_hits, matched, "matched"),
+	OPTIONAL(struct fault_hits, filtered, "filtered"),
+	OPTIONAL(struct fault_hits, order, "order"),
+	OPTIONAL(struct fault_hits, step, "step"),
+	OPTIONAL(struct fault_hits, syscall, "syscall"),
+	OPTIONAL(struct fault_hits, path, "path"),
+	OPTIONAL(struct fault_hits, process, "process"),
+	OPTIONAL_AS(struct fault_hits, fd_kind, "fd", &fd_kind_codec),
+	OPTIONAL_AS(struct fault_hits, stack, "stack", &backtrace_codec),
+	OPTIONAL(struct fault_hits, number_in_thread, "in_thread"),
+	OPTIONAL(struct fault_hits, number_on_path, "on_path"),
+	{ 0 },
+};
+static const struct codec hit_codec = STRUCT_CODEC(struct fault_hits, hit_fields);
+static const struct codec hits_codec = LIST_CODEC(&hit_codec);
+
+static const struct codec_field signal_fields[] = {
+	ALWAYS(struct signal_record, pid, "pid"),
+	ALWAYS(struct signal_record, signal, "signal"),
+	OPTIONAL_AS(struct signal_record, stack, "stack", &backtrace_codec),
+	{ 0 },
+};
+static const struct codec signal_codec = STRUCT_CODEC(struct signal_record, signal_fields);
+static const struct codec signals_codec = LIST_CODEC(&signal_codec);
+
+static const struct codec_field details_fields[] = {
+	OPTIONAL_AS(struct run_details, hits, "hits", &hits_codec),
+	OPTIONAL_AS(struct run_details, signals, "signals", &signals_codec),
+	OPTIONAL_AS(struct run_details, hang, "hang", &hang_kind_codec),
+	OPTIONAL_AS(struct run_details, hang_stack, "hang_stack", &backtrace_codec),
+	OPTIONAL_AS(struct run_details, aftermath, "aftermath", &aftermath_summary_codec),
+	OPTIONAL_AS(struct run_details, inputs, "inputs", &input_files_codec),
+	{ 0 },
+};
+const struct codec run_details_codec = STRUCT_CODEC(struct run_details, details_fields);
 
 void note_make(struct note *note, const char *format, ...)
 {
@@ -14,10 +53,26 @@ void note_make(struct note *note, const char *format, ...)
 	va_end(args);
 }
 
-void artifact_free(struct artifact *artifact)
+const char *symptom_text(const struct run_stats *stats, enum symptom symptom)
 {
-	free(TAKE(artifact->name));
-	text_free(&artifact->content);
+	return stats->symptoms[symptom].text[0] ? stats->symptoms[symptom].text : NULL;
+}
+
+uint64_t run_result_fired(const struct run_result *result)
+{
+	uint64_t fired = 0;
+
+	VEC_EACH(hits, &result->details.hits)
+		fired += hits->fired;
+	return fired;
+}
+
+size_t run_result_first_fault(const struct run_result *result)
+{
+	for (size_t i = 0; i < result->details.hits.count; i++)
+		if (result->details.hits.items[i].order == 1)
+			return i;
+	return 0;
 }
 
 static int compare_name(const void *name, const void *artifact)
@@ -25,20 +80,30 @@ static int compare_name(const void *name, const void *artifact)
 	return strcmp(name, ((const struct artifact *)artifact)->name);
 }
 
-const struct artifact *run_result_file(const struct run_result *observation, const char *name)
+const struct artifact *run_result_file(const struct run_result *result, const char *name)
 {
-	if (!observation->files.count)
+	if (!result->files.count)
 		return NULL;
-	return bsearch(name, observation->files.items, observation->files.count,
-		       sizeof(struct artifact), compare_name);
+	return bsearch(name, result->files.items, result->files.count, sizeof(struct artifact),
+		       compare_name);
 }
 
-void run_result_free(struct run_result *observation)
+void run_result_free(struct run_result *result)
 {
-	artifact_free(&observation->out);
-	artifact_free(&observation->err);
-	VEC_EACH(file, &observation->files)
+	artifact_free(&result->out);
+	artifact_free(&result->err);
+	VEC_EACH(file, &result->files)
 		artifact_free(file);
-	VEC_FREE(&observation->files);
-	json_object_put(TAKE(observation->details));
+	VEC_FREE(&result->files);
+	codec_free(&run_details_codec, &result->details);
+	if (result->extension)
+		codec_free(result->extension_codec, result->extension);
+	free(result->extension);
+	*result = (struct run_result){ 0 };
+}
+
+void artifact_free(struct artifact *artifact)
+{
+	free(TAKE(artifact->name));
+	text_free(&artifact->content);
 }

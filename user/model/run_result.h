@@ -1,8 +1,8 @@
 /* All that one run of a target showed, before it is judged. */
 #pragma once
 
-#include "base/json_write.h"
 #include "base/text.h"
+#include "model/input_files.h"
 #include "model/trial_result.h"
 
 #include <sys/types.h>
@@ -11,48 +11,88 @@
 #define NOTE_SIZE 400
 #define MAX_EXITS 16
 
+/* A sentence of limited length; empty until it is set. */
+struct note {
+	char text[NOTE_SIZE];
+};
+
+enum symptom {
+	SYMPTOM_LIMIT,		/* the run exceeded a resource limit */
+	SYMPTOM_NO_EXIT,	/* the target did not exit before its timeout */
+	SYMPTOM_NO_REPLY,	/* a request timed out */
+	SYMPTOM_NO_RECOVERY,	/* the server still failed after the faults had ended */
+	SYMPTOM_DATA_LOSS,	/* acknowledged data was gone after a restart */
+	SYMPTOM_WRONG_REPLY,	/* a reply was neither the expected one nor an error */
+	SYMPTOM_REQUEST_FAILED, /* a request of the workload failed */
+	SYMPTOM_SPIN,		/* a thread ran without sleeping */
+	SYMPTOM_COUNT
+};
+
 /* A process of the target that was killed by a signal, or exited with a failure. */
 struct process_exit {
 	pid_t pid, parent;
 	char comm[16];
 	int wait_status;
 	bool is_main;
-	bool replaced; /* its parent started another afterwards */
+	bool replaced; /* its parent started another process afterwards */
 };
 
-/* A sentence that says what went wrong; empty if nothing did. */
-struct note {
-	char text[NOTE_SIZE];
-};
-
-/* Filled inside the sandbox, in memory shared with the outside; so it holds no pointers. */
+/* The sandbox's init fills this in shared memory, so it holds no pointers. */
 struct run_stats {
-	uint64_t fired, matched, filtered;
 	uint64_t duration_ns;
-	bool ended; /* the main process did, without our killing it */
+	bool exited; /* the main process exited before sysfault killed it */
 	int wait_status;
-	struct note capped;	/* which cap it ran into */
-	struct note unfinished; /* it never ended; says whether it was blocked or spinning */
 	struct process_exit exits[MAX_EXITS];
 	size_t exit_count;
+	struct note symptoms[SYMPTOM_COUNT]; /* the evidence for each */
 
 	/* Servers. */
 	bool became_ready;
-	bool exited_early;   /* it ended before it was asked to */
-	int stop_signal;     /* that it was asked with */
-	char fault_step[48]; /* during which the first fault fired */
+	bool exited_early; /* before it was asked to stop */
+	int stop_signal;   /* with which it was asked */
 	uint64_t longest_wait_ns;
-	uint32_t replies[REPLY_COUNT];
+	struct reply_counts replies;
 	uint32_t attempts, failed_attempts; /* that reached the server, retries included */
-	struct note failed, wrong, lost, unanswered, unrecovered, spinning;
-	uint32_t processes, descriptors; /* once it was idle after the checks */
-	uint64_t late_log_bytes;	 /* written after the faults had ended */
+	uint32_t processes, descriptors;    /* once it was idle after the checks */
+	uint64_t late_log_bytes;	    /* written after the faults had ended */
 };
 
-/* An output stream, or a file that the run made, changed or removed. */
+/* What became of one fault. */
+struct fault_hits {
+	uint64_t fired;
+	uint64_t matched,
+		filtered; /* calls that met its rule's conditions, and calls that did not */
+	uint64_t order;	  /* 1 for the fault that fired first; 0 if it never fired */
+	char *step;	  /* of a server's workload, when it first fired */
+
+	/* The first hit. These are known only with RECORD_FAULTS, and the stack only on ptrace. */
+	char *syscall, *path, *process;
+	enum sf_fd_kind fd_kind;
+	struct backtrace stack;
+	/* The call's number as strace counts it, without and with -P. Needs RECORD_AFTERMATH. */
+	uint64_t number_in_thread, number_on_path;
+};
+
+/* A signal that was delivered to a process of the target. */
+struct signal_record {
+	int pid, signal;
+	struct backtrace stack;
+};
+
+/* The part of a result that has no fixed size. */
+struct run_details {
+	VEC(struct fault_hits) hits; /* one for each fault */
+	VEC(struct signal_record) signals;
+	enum hang_kind hang;
+	struct backtrace hang_stack;
+	struct aftermath_summary aftermath; /* of the first fault */
+	struct input_files inputs;	    /* with RECORD_INPUTS; only their paths and uses */
+};
+
+/* An output stream, or a file that the run created, changed or removed. */
 struct artifact {
 	char *name;
-	mode_t mode; /* with the file's type; 0 for one that was removed */
+	mode_t mode; /* with the file's type; 0 for a file that was removed */
 	bool existed;
 	uint64_t size, hash;
 	struct text content; /* or its start, if it is large */
@@ -60,14 +100,28 @@ struct artifact {
 
 struct run_result {
 	struct run_stats stats;
-	struct artifact out, err;    /* a server's log files are appended to `err` */
-	VEC(struct artifact) files;  /* sorted by name */
-	struct json_object *details; /* stacks, and what else was asked for */
+	struct run_details details;
+	struct artifact out, err;   /* a server's log files are appended to `err` */
+	VEC(struct artifact) files; /* sorted by name */
+	/* What the caller's own phases or observer recorded; see struct run_extension. */
+	void *extension;
+	const struct codec *extension_codec;
 };
 
-/* Keeps the first note that is made. */
+extern const struct codec run_details_codec;
+
+/* Both keep the first text that they are given. */
 void note_make(struct note *note, const char *format, ...) PRINTF(2);
-const char *reply_name(enum reply reply);
+#define symptom_add(stats, symptom, ...) note_make(&(stats)->symptoms[symptom], __VA_ARGS__)
+/* NULL if the run did not show the symptom. */
+const char *symptom_text(const struct run_stats *stats, enum symptom symptom);
+
+/* How often all faults fired together. */
+uint64_t run_result_fired(const struct run_result *result);
+/* The index of the fault that fired first; 0 if none did. */
+size_t run_result_first_fault(const struct run_result *result);
+const struct artifact *run_result_file(const struct run_result *result, const char *name);
+/* Leaves the result zeroed. */
+void run_result_free(struct run_result *result);
+
 void artifact_free(struct artifact *artifact);
-const struct artifact *run_result_file(const struct run_result *observation, const char *name);
-void run_result_free(struct run_result *observation);

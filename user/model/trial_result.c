@@ -75,7 +75,7 @@ static const struct codec_field config_fields[] = {
 	OPTIONAL(struct config_result, failed_call, "failed_call"),
 	{ 0 },
 };
-static const struct codec config_codec = STRUCT_CODEC(struct config_result, config_fields);
+const struct codec config_result_codec = STRUCT_CODEC(struct config_result, config_fields);
 
 static const struct codec_field record_fields[] = {
 	ALWAYS(struct trial_result, id, "id"),
@@ -85,7 +85,7 @@ static const struct codec_field record_fields[] = {
 		   has_first_verdict),
 	FLAGGED(struct trial_result, fired, "fired", was_run),
 	OPTIONAL_AS(struct trial_result, call, NULL, &call_codec),
-	OPTIONAL_AS(struct trial_result, config, NULL, &config_codec),
+	OPTIONAL_AS(struct trial_result, config, NULL, &config_result_codec),
 	OPTIONAL(struct trial_result, source, "source"),
 	OPTIONAL(struct trial_result, parent, "parent"),
 	ALWAYS_AS(struct trial_result, fault_kind, "fault_kind", &fault_kind_codec),
@@ -149,6 +149,14 @@ void trial_result_fill_defaults(struct trial_result *result)
 	if (!result->faults.count && (result->call.rule || result->config.text))
 		strings_add(&result->faults,
 			    result->call.rule ? result->call.rule : result->config.text);
+}
+
+void trial_result_clear_verdict(struct trial_result *result)
+{
+	result->verdict = 0;
+	free(TAKE(result->effect));
+	free(TAKE(result->evidence));
+	free(TAKE(result->said));
 }
 
 struct trial_result trial_result_copy(const struct trial_result *result)

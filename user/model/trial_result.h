@@ -124,12 +124,14 @@ struct trial_result {
 extern const struct codec trial_record_codec;
 /* All members. */
 extern const struct codec trial_result_codec;
-extern const struct codec hang_kind_codec, config_stage_codec;
+extern const struct codec hang_kind_codec, config_stage_codec, config_result_codec;
 
 const char *reply_name(enum reply reply);
 const char *config_stage_name(enum config_stage stage); /* NULL for STAGE_NONE */
 
 /* Fills in `source`, `fault_kind` and `faults` where they are absent, as in format version 1. */
 void trial_result_fill_defaults(struct trial_result *result);
+/* Clears `verdict`, `effect`, `evidence` and `said`, before the trial is judged again. */
+void trial_result_clear_verdict(struct trial_result *result);
 struct trial_result trial_result_copy(const struct trial_result *result);
 void trial_result_free(struct trial_result *result);

@@ -34,13 +34,11 @@ uint64_t trial_spec_key(const struct trial_spec *spec)
 	return sf_mix(hash, 0);
 }
 
-size_t trial_spec_span(const struct trial_spec *spec)
+uint64_t trial_spec_digest(uint64_t digest, const struct trial_spec *spec)
 {
-	size_t span = 0;
-
 	for (; spec; spec = spec->follow_up)
-		span++;
-	return span;
+		digest = sf_mix(sf_mix(digest, trial_spec_key(spec)), spec->follow_up != NULL);
+	return digest;
 }
 
 struct trial_spec trial_spec_copy(const struct trial_spec *spec)

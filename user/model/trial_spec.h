@@ -32,8 +32,8 @@ extern const struct codec trial_spec_codec, trial_specs_codec;
  * does not depend on the trial's id, on its parent, or on the order in which trials ran.
  */
 uint64_t trial_spec_key(const struct trial_spec *spec);
-/* How many ids the trial and its follow-ups take. */
-size_t trial_spec_span(const struct trial_spec *spec);
+/* Adds the trial and its follow-ups to the digest of a plan, which starts at 0. */
+uint64_t trial_spec_digest(uint64_t digest, const struct trial_spec *spec);
 
 struct trial_spec trial_spec_copy(const struct trial_spec *spec);
 void trial_spec_free(struct trial_spec *spec);

@@ -40,14 +40,6 @@ bool verdict_parse(const char *name, enum verdict *out)
 	return false;
 }
 
-enum verdict verdict_named(const char *name)
-{
-	enum verdict verdict = VERDICT_NO_CHANGE;
-
-	verdict_parse(name, &verdict);
-	return verdict;
-}
-
 int verdict_severity(enum verdict verdict)
 {
 	static const int severities[VERDICT_COUNT] = {
@@ -68,13 +60,4 @@ bool verdict_is_finding(enum verdict verdict)
 const char *realism_name(enum realism realism)
 {
 	return realism_names[realism];
-}
-
-enum realism realism_named(const char *name)
-{
-	enum realism realism = 0;
-
-	while (realism < REALISM_COMMON && strcmp(name, realism_name(realism)) != 0)
-		realism++;
-	return realism;
 }

@@ -29,7 +29,6 @@ enum verdict {
 const char *verdict_name(enum verdict verdict);
 /* Returns false for an unknown name. */
 bool verdict_parse(const char *name, enum verdict *out);
-enum verdict verdict_named(const char *name); /* VERDICT_NO_CHANGE if there is none */
 /* From 1 to 9 for a verdict that makes a finding; 0 for the others. */
 int verdict_severity(enum verdict verdict);
 bool verdict_is_finding(enum verdict verdict);
@@ -45,4 +44,3 @@ enum realism {
 extern const struct codec verdict_codec, realism_codec;
 
 const char *realism_name(enum realism realism);
-enum realism realism_named(const char *name); /* REALISM_COMMON if there is none */

@@ -11,7 +11,7 @@
 #define MIN_CLUE 3
 
 /* What a program does to report an error, and to clear up before or after its work. */
-#define AFTERMATH                                                                                  \
+#define CLEAN_UP                                                                                   \
 	"/locale/|/gconv/|/dev/log|/dev/console|/nscd/|/zoneinfo/|^(?:unlink|rmdir|kill|close|"    \
 	"shutdown|ioctl|lseek|epoll_ctl|getpeername)"
 
@@ -40,7 +40,7 @@ char *failed_call_text(const struct event *event)
 		       object ? object : "...", errno_label((int)code).text);
 }
 
-const char *failed_call_pick(struct json_object *failures, struct json_object *usual,
+const char *failed_call_pick(const struct strings *failures, const struct strings *usual,
 			     const char *value)
 {
 	size_t quotes = strspn(value, "\"'");
@@ -48,13 +48,13 @@ const char *failed_call_pick(struct json_object *failures, struct json_object *u
 	const char *first = NULL, *telling = NULL;
 	struct map known = { 0 };
 
-	for (size_t i = 0; i < json_count(usual); i++)
-		map_put(&known, hash_without_digits(HASH_START, json_string_at(usual, i)), usual);
-	for (size_t i = 0; i < json_count(failures) && !telling; i++) {
-		const char *text = json_string_at(failures, i);
+	for (size_t i = 0; i < usual->count; i++)
+		map_put(&known, hash_without_digits(HASH_START, usual->items[i]), &known);
+	for (size_t i = 0; i < failures->count && !telling; i++) {
+		const char *text = failures->items[i];
 
 		if (map_get(&known, hash_without_digits(HASH_START, text)) ||
-		    pattern_occurs(AFTERMATH, text, strlen(text)))
+		    pattern_occurs(CLEAN_UP, text, strlen(text)))
 			continue;
 		if (strlen(clue) >= MIN_CLUE && strstr(strchrnul(text, '('), clue))
 			telling = text;

@@ -6,5 +6,5 @@
 /* Such as `openat("/no/such") = ENOENT`; or NULL if the call went well, or fails all the time. */
 char *failed_call_text(const struct event *event);
 /* The likeliest cause among those texts that are not `usual`; or NULL. `value` is the wrong one. */
-const char *failed_call_pick(struct json_object *failures, struct json_object *usual,
+const char *failed_call_pick(const struct strings *failures, const struct strings *usual,
 			     const char *value);

@@ -12,26 +12,26 @@ static bool is_awake(const struct scanned_thread *thread)
 	return thread->state == 'R' || thread->state == 't';
 }
 
-static const struct scanned_thread *find_thread(const struct proc_scan *census, pid_t tid)
+static const struct scanned_thread *find_thread(const struct proc_scan *scan, pid_t tid)
 {
-	VEC_EACH(thread, &census->threads)
+	VEC_EACH(thread, &scan->threads)
 		if (thread->tid == tid)
 			return thread;
 	return NULL;
 }
 
-pid_t find_spinning_thread(struct run *stage)
+pid_t find_spinning_thread(struct run *run)
 {
 	AUTO(proc_scan_free) struct proc_scan first = { 0 };
 	uint64_t deadline = clock_now() + MAX_WATCH;
 
 	proc_scan(&first);
-	proc_scan(&stage->census);
+	proc_scan(&run->scan);
 	for (;;) {
 		bool any_awake = false;
 
 		VEC_EACH(before, &first.threads) {
-			const struct scanned_thread *now = find_thread(&stage->census, before->tid);
+			const struct scanned_thread *now = find_thread(&run->scan, before->tid);
 
 			if (!now || !is_awake(now))
 				before->state = 'S';
@@ -39,23 +39,31 @@ pid_t find_spinning_thread(struct run *stage)
 				return now->tid;
 			any_awake |= is_awake(before);
 		}
-		if (!any_awake || stage->over || clock_now() > deadline)
+		if (!any_awake || run->aborted || clock_now() > deadline)
 			return 0;
-		run_sleep(stage, MILLISECOND);
-		proc_scan(&stage->census);
+		run_sleep(run, MILLISECOND);
+		proc_scan(&run->scan);
 	}
 }
 
-void check_spinning(struct run *stage, const char *when)
+static void check_spinning(struct run *run, const char *when)
 {
-	if (!stage->stats->spinning.text[0] && find_spinning_thread(stage))
-		note_make(&stage->stats->spinning, "a thread ran without ever sleeping %s", when);
+	if (!symptom_text(run->stats, SYMPTOM_SPIN) && find_spinning_thread(run))
+		symptom_add(run->stats, SYMPTOM_SPIN, "a thread ran without ever sleeping %s",
+			    when);
 }
 
-bool is_sleeping(struct run *stage)
+void check_spinning_and_disarm(struct run *run)
 {
-	proc_scan(&stage->census);
-	VEC_EACH(thread, &stage->census.threads) {
+	if (run->armed && run_fired(run))
+		check_spinning(run, "while the fault lasted");
+	run_disarm(run);
+}
+
+bool is_sleeping(struct run *run)
+{
+	proc_scan(&run->scan);
+	VEC_EACH(thread, &run->scan.threads) {
 		const struct syscall *call = thread_blocked_call(thread->tid, NULL);
 
 		if (call && syscall_is_among(call, "nanosleep clock_nanosleep restart_syscall"))
@@ -65,48 +73,46 @@ bool is_sleeping(struct run *stage)
 }
 
 /* The thread that was faulted; or else the youngest process, since parents wait for children. */
-static pid_t pick_blocked(const struct run *stage)
+static pid_t pick_blocked(const struct run *run)
 {
-	const struct proc_scan *census = &stage->census;
+	const struct proc_scan *scan = &run->scan;
 
-	if (find_thread(census, stage->recorder.faulted))
-		return stage->recorder.faulted;
-	return census->threads.count ? census->threads.items[census->threads.count - 1].pid : 0;
+	if (find_thread(scan, run->recorder.faulted))
+		return run->recorder.faulted;
+	return scan->threads.count ? scan->threads.items[scan->threads.count - 1].pid : 0;
 }
 
-void describe_hang(struct run *stage, struct note *note, const char *what)
+void describe_hang(struct run *run, enum symptom symptom, const char *what)
 {
-	pid_t spinner = find_spinning_thread(stage), tid = spinner ? spinner : pick_blocked(stage);
+	pid_t spinner = find_spinning_thread(run), tid = spinner ? spinner : pick_blocked(run);
 	const struct syscall *call = spinner ? NULL : thread_blocked_call(tid, NULL);
-	struct engine *engine = stage->engine;
+	struct engine *engine = run->engine;
 
-	note_make(note, "%s: it is %s%s", what,
-		  spinner ? "spinning"
-		  : call  ? "blocked in "
-			  : "blocked",
-		  call ? call->name : "");
-	json_put_string(stage->recorder.details, "hang", spinner ? "spinning" : "blocked");
-
-	const struct stack *stack = tid && engine ? engine_stop_and_unwind(engine, tid) : NULL;
-
-	if (stack)
-		json_put(stage->recorder.details, "hang_stack", stack_to_json(stack));
+	symptom_add(run->stats, symptom, "%s: it is %s%s", what,
+		    spinner ? "spinning"
+		    : call  ? "blocked in "
+			    : "blocked",
+		    call ? call->name : "");
+	run->recorder.details.hang = spinner ? HANG_SPINNING : HANG_BLOCKED;
+	if (tid && engine)
+		run->recorder.details.hang_stack =
+			backtrace_of_stack(engine_stop_and_unwind(engine, tid));
 }
 
-void count_resources(struct run *stage)
+void count_resources(struct run *run)
 {
-	uint64_t deadline = clock_now() + stage->play->timeouts.patience;
-	uint32_t usual = stage->play->descriptors;
-	struct run_stats *stats = stage->stats;
+	uint64_t deadline = clock_now() + run->spec->timeouts.disarm_after_ns;
+	uint32_t usual = run->spec->golden_fd_count;
+	struct run_stats *stats = run->stats;
 
-	check_spinning(stage, "after the faults had ended");
+	check_spinning(run, "after the faults had ended");
 	for (;;) {
-		proc_scan(&stage->census);
-		stats->processes = stage->census.processes;
-		stats->descriptors = proc_scan_descriptors(&stage->census);
-		if (!usual || stats->descriptors < usual + LEAK_THRESHOLD || stage->over ||
+		proc_scan(&run->scan);
+		stats->processes = run->scan.processes;
+		stats->descriptors = proc_scan_descriptors(&run->scan);
+		if (!usual || stats->descriptors < usual + LEAK_THRESHOLD || run->aborted ||
 		    clock_now() > deadline)
 			return;
-		run_sleep(stage, 5 * MILLISECOND);
+		run_sleep(run, 5 * MILLISECOND);
 	}
 }

@@ -1,16 +1,15 @@
-/* Is the target idle, spinning or blocked? Told from its threads' states, not from the clock. */
+/* Tells from its threads' states, not from the clock, whether a target spins or is blocked. */
 #pragma once
 
 #include "run/state.h"
 
-/* Returns as soon as every thread was seen asleep. Otherwise, one that burns time and never sleeps.
- */
-pid_t find_spinning_thread(struct run *stage);
-/* Notes that, if some thread spins. `when` ends the sentence. */
-void check_spinning(struct run *stage, const char *when);
+/* A thread that uses CPU time and never sleeps; or 0 as soon as each thread was seen asleep. */
+pid_t find_spinning_thread(struct run *run);
+/* Ends the faults, after checking whether they make the target spin. */
+void check_spinning_and_disarm(struct run *run);
 /* Whether some thread waits only for time to pass. */
-bool is_sleeping(struct run *stage);
-/* Notes whether the target is blocked or spinning, and takes the stack. It runs no further. */
-void describe_hang(struct run *stage, struct note *note, const char *what);
-/* Counts processes and descriptors, once connections that were closed have had time to go. */
-void count_resources(struct run *stage);
+bool is_sleeping(struct run *run);
+/* Records the symptom, and takes the stack of the hanging thread, which then runs no further. */
+void describe_hang(struct run *run, enum symptom symptom, const char *what);
+/* Counts processes and descriptors, once closed connections have had time to go away. */
+void count_resources(struct run *run);

@@ -2,63 +2,58 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "model/backtrace.h"
-#include "observe/failed_call.h"
-#include "profile/profile_codec.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
 #define MAX_SIGNALS 32
-#define MAX_FAILURES 10000
 
-static void keep_story(void *context, pid_t tid, UNUSED void *id, struct aftermath_summary *story)
+static void keep_aftermath(void *context, pid_t tid, UNUSED void *id,
+			   struct aftermath_summary *summary)
 {
 	struct run_recorder *recorder = context;
 
-	if (tid == recorder->faulted && !json_child(recorder->details, "aftermath"))
-		json_put(recorder->details, "aftermath",
-			 codec_encode(&aftermath_summary_codec, story));
+	if (tid != recorder->faulted || recorder->details.aftermath.outcome)
+		return;
+	recorder->details.aftermath = *summary;
+	*summary = (struct aftermath_summary){ 0 };
 }
 
 static bool was_spinning(void *context, UNUSED pid_t tid)
 {
-	const struct run_recorder *recorder = context;
-
-	return strcmp(json_text(recorder->details, "hang"), "spinning") == 0;
+	return ((const struct run_recorder *)context)->details.hang == HANG_SPINNING;
 }
 
-void recorder_start(struct run_recorder *recorder, const struct run_spec *play)
+void recorder_start(struct run_recorder *recorder, const struct run_spec *spec,
+		    struct run_stats *stats)
 {
-	*recorder = (struct run_recorder){ .play = play, .details = json_new_object() };
-	json_put(recorder->details, "signals", json_new_array());
-	if (play->watch == WATCH_FAILURES)
-		json_put(recorder->details, "failures", json_new_array());
-	if (play->watch == WATCH_STORY)
-		recorder->aftermath =
-			aftermath_new((struct aftermath_sink){ .report = keep_story,
-							       .is_busy = was_spinning,
-							       .context = recorder },
-				      NEVER);
+	const struct aftermath_sink sink = { .report = keep_aftermath,
+					     .is_busy = was_spinning,
+					     .context = recorder };
+
+	*recorder = (struct run_recorder){ .spec = spec,
+					   .stats = stats,
+					   .accesses.out = &recorder->details.inputs };
+	while (recorder->details.hits.count < spec->faults->count)
+		*VEC_ADD(&recorder->details.hits) = (struct fault_hits){ 0 };
+	if (spec->extension.codec)
+		recorder->extension = xcalloc(1, spec->extension.codec->size);
+	if (spec->record & RECORD_AFTERMATH)
+		recorder->aftermath = aftermath_new(sink, NEVER);
 }
 
-unsigned recorder_mask(const struct run_spec *play)
+unsigned recorder_mask(const struct run_spec *spec)
 {
-	static const unsigned more[] = {
-		[WATCH_FAULT] = SF_RECORD_FAULTS,
-		[WATCH_STORY] = SF_RECORD_FAULTS | SF_RECORD_CALLS,
-		[WATCH_PROFILE] = SF_RECORD_CALLS,
-	};
+	unsigned mask = SF_RECORD_PROCESSES;
 
-	if (play->watch == WATCH_FAILURES)
-		return SF_RECORD_PROCESSES | SF_RECORD_CALLS;
-	return SF_RECORD_PROCESSES | (play->use_ebpf ? 0 : SF_RECORD_STACKS) | more[play->watch];
-}
-
-static void put_stack(struct json_object *object, const struct event *event)
-{
-	if (event->stack)
-		json_put(object, "stack", stack_to_json(event->stack));
+	if (spec->record & RECORD_STACKS && spec->engine == RUN_ON_PTRACE)
+		mask |= SF_RECORD_STACKS;
+	if (spec->record & (RECORD_FAULTS | RECORD_AFTERMATH))
+		mask |= SF_RECORD_FAULTS;
+	if (spec->record & (RECORD_CALLS | RECORD_AFTERMATH | RECORD_INPUTS))
+		mask |= SF_RECORD_CALLS;
+	return mask;
 }
 
 static uint64_t count_key(const struct event *event, const char *path)
@@ -79,57 +74,72 @@ static void count_call(struct run_recorder *recorder, const struct event *event,
 		(void *)(calls_so_far(recorder, event, path) + 1));
 }
 
-static void first_fault(struct run_recorder *recorder, const struct event *event)
+void recorder_add_input(struct run_recorder *recorder, const char *path)
 {
-	struct json_object *fault = json_put(recorder->details, "fault", json_new_object());
-
-	recorder->faulted = event->tid;
-	json_put_string(fault, "syscall", event->call->name);
-	json_put_string(fault, "path", event->path);
-	json_put_string(fault, "fd", fd_kind_name(event->fd_kind));
-	json_put_string(fault, "process", event->comm);
-	json_put_u64(fault, "rule", event->rule - recorder->play->rules->rules.items);
-	/* The call's number as strace would count it, without and with -P. */
-	json_put_u64(fault, "in_thread", calls_so_far(recorder, event, "") + 1);
-	if (event->path)
-		json_put_u64(fault, "on_path", calls_so_far(recorder, event, event->path) + 1);
-	put_stack(fault, event);
+	if (recorder->spec->record & RECORD_INPUTS)
+		file_access_add(&recorder->accesses, path, INPUT_READ);
 }
 
-static void note_failure(struct run_recorder *recorder, const struct event *event)
+void recorder_count_fired(struct run_recorder *recorder, size_t fault, uint64_t fired)
 {
-	struct json_object *failures = json_child(recorder->details, "failures");
-	AUTO_FREE char *text = failed_call_text(event);
+	struct fault_hits *hits = &recorder->details.hits.items[fault];
 
-	if (!text || json_count(failures) == MAX_FAILURES ||
-	    map_get(&recorder->failures, hash_string(HASH_START, text)))
-		return;
-	map_put(&recorder->failures, hash_string(HASH_START, text), recorder);
-	json_append(failures, json_new_string(text));
+	hits->fired = fired;
+	if (fired && !hits->order)
+		hits->order = ++recorder->faults_fired;
 }
 
-static void signalled(struct run_recorder *recorder, const struct event *event)
+static void record_first_hit(struct run_recorder *recorder, size_t fault, const struct event *event)
 {
-	struct json_object *signals = json_child(recorder->details, "signals");
+	struct fault_hits *hits = &recorder->details.hits.items[fault];
 
-	if (json_count(signals) == MAX_SIGNALS)
-		json_object_array_del_idx(signals, 0, 1);
-	struct json_object *signal = json_append(signals, json_new_object());
-
-	json_put_int(signal, "pid", event->pid);
-	json_put_int(signal, "signal", event->signal);
-	put_stack(signal, event);
+	if (!hits->fired)
+		recorder_count_fired(recorder, fault, 1);
+	if (!recorder->faulted) {
+		recorder->faulted = event->tid;
+		hits->number_in_thread = calls_so_far(recorder, event, "") + 1;
+		hits->number_on_path =
+			event->path ? calls_so_far(recorder, event, event->path) + 1 : 0;
+	}
+	hits->syscall = xstrdup(event->call->name);
+	hits->path = copy_or_null(event->path);
+	hits->process = copy_or_null(event->comm);
+	hits->fd_kind = event->fd_kind;
+	hits->stack = backtrace_of_stack(event->stack);
 }
 
-static void started(struct run_recorder *recorder, const struct event *event)
+static void record_fault(struct run_recorder *recorder, const struct event *event)
 {
-	struct run_stats *stats = recorder->play->stats;
+	const struct fault_set *set = recorder->spec->faults;
+
+	for (size_t i = 0; i < set->count; i++)
+		if (fault_set_rule(set, i) == event->rule &&
+		    !recorder->details.hits.items[i].syscall)
+			record_first_hit(recorder, i, event);
+}
+
+static void record_signal(struct run_recorder *recorder, const struct event *event)
+{
+	struct run_details *details = &recorder->details;
+
+	if (details->signals.count == MAX_SIGNALS) {
+		backtrace_free(&details->signals.items[0].stack);
+		memmove(details->signals.items, details->signals.items + 1,
+			--details->signals.count * sizeof(*details->signals.items));
+	}
+	*VEC_ADD(&details->signals) = (struct signal_record){ event->pid, event->signal,
+							      backtrace_of_stack(event->stack) };
+}
+
+static void record_start(struct run_recorder *recorder, const struct event *event)
+{
+	struct run_stats *stats = recorder->stats;
 
 	map_put(&recorder->parents, event->pid, (void *)(uintptr_t)event->other_pid);
-	for (struct process_exit *death = stats->exits; death < stats->exits + stats->exit_count;
-	     death++) {
-		if (death->parent == event->other_pid && !death->replaced) {
-			death->replaced = true;
+	for (struct process_exit *child = stats->exits; child < stats->exits + stats->exit_count;
+	     child++) {
+		if (child->parent == event->other_pid && !child->replaced) {
+			child->replaced = true;
 			return;
 		}
 	}
@@ -144,11 +154,11 @@ static bool is_fatal_signal(int wait_status)
 
 void recorder_add_exit(struct run_recorder *recorder, pid_t pid, const char *comm, int wait_status)
 {
-	struct run_stats *stats = recorder->play->stats;
+	struct run_stats *stats = recorder->stats;
 	pid_t parent = (pid_t)(uintptr_t)map_remove(&recorder->parents, pid);
 	size_t at = stats->exit_count;
 
-	/* When the list is full, a possible crash still takes the place of a lesser death. */
+	/* When the list is full, a possible crash still takes the place of a lesser exit. */
 	if (at == MAX_EXITS && is_fatal_signal(wait_status))
 		for (at = 0; at < MAX_EXITS && is_fatal_signal(stats->exits[at].wait_status);)
 			at++;
@@ -162,9 +172,9 @@ void recorder_add_exit(struct run_recorder *recorder, pid_t pid, const char *com
 	stats->exit_count += at == stats->exit_count;
 }
 
-bool recorder_saw_main_die(const struct run_recorder *recorder)
+bool recorder_saw_main_exit(const struct run_recorder *recorder)
 {
-	const struct run_stats *stats = recorder->play->stats;
+	const struct run_stats *stats = recorder->stats;
 
 	for (size_t i = 0; i < stats->exit_count; i++)
 		if (stats->exits[i].is_main)
@@ -176,28 +186,29 @@ static void take(void *context, const struct event *event)
 {
 	struct run_recorder *recorder = context;
 
+	if (recorder->spec->record & RECORD_INPUTS)
+		file_access_take(&recorder->accesses, event);
 	if (recorder->stopped)
 		return;
-	if (recorder->play->watch == WATCH_PROFILE && !recorder->faults_ended)
-		profiler_take(&recorder->profiler, event);
-	if (event->type == EVENT_CALL && recorder->play->watch == WATCH_STORY &&
-	    !recorder->faulted) {
+	if (event->type == EVENT_CALL && recorder->aftermath && !recorder->faulted) {
 		count_call(recorder, event, "");
 		if (event->path)
 			count_call(recorder, event, event->path);
-	} else if (event->type == EVENT_CALL && recorder->play->watch == WATCH_FAILURES) {
-		note_failure(recorder, event);
-	} else if (event->type == EVENT_FAULT && !recorder->faulted) {
-		first_fault(recorder, event);
+	} else if (event->type == EVENT_FAULT) {
+		record_fault(recorder, event);
 	} else if (event->type == EVENT_SIGNAL) {
-		signalled(recorder, event);
+		record_signal(recorder, event);
 	} else if (event->type == EVENT_START && event->other_pid) {
-		started(recorder, event);
+		record_start(recorder, event);
 	} else if (event->type == EVENT_EXIT) {
 		recorder_add_exit(recorder, event->pid, event->comm, event->wait_status);
 	}
-	/* What a server does after that, it does for the checks. */
-	if (recorder->aftermath && !recorder->faults_ended)
+	/* What a server does after the faults have ended, it does for the checks. */
+	if (recorder->faults_ended)
+		return;
+	if (recorder->spec->extension.observe && recorder->spec->record & RECORD_CALLS)
+		recorder->spec->extension.observe(recorder->extension, event);
+	if (recorder->aftermath)
 		aftermath_take(recorder->aftermath, event);
 }
 
@@ -210,8 +221,4 @@ void recorder_finish(struct run_recorder *recorder)
 {
 	if (recorder->aftermath)
 		aftermath_flush(recorder->aftermath, NEVER);
-	recorder->profiler.profile.duration_ns = recorder->play->stats->duration_ns;
-	if (recorder->play->watch == WATCH_PROFILE)
-		json_put(recorder->details, "profile",
-			 codec_encode(&profile_codec, &recorder->profiler.profile));
 }

@@ -1,4 +1,5 @@
-/* What happens in a run before the target starts. */
+#include "run/setup.h"
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -7,34 +8,35 @@
 
 #include <unistd.h>
 
-static int give_to_user(const struct run *stage, const char *path, struct error *err)
+static int give_to_user(const struct run *run, const char *path, struct error *err)
 {
-	if (stage->user && chown(path, stage->user, stage->group) < 0)
-		return error_sys(err, "user: cannot give %s to %s", path, stage->target->user);
+	if (run->user && chown(path, run->user, run->group) < 0)
+		return error_sys(err, "user: cannot give %s to %s", path, run->target->user);
 	return 0;
 }
 
-static int write_file(const struct run *stage, const struct target_file *file, struct error *err)
+static int write_file(struct run *run, const struct target_file *file, struct error *err)
 {
 	AUTO_FREE char *path = path_absolute(file->name);
 	AUTO_FREE char *directory = path_join(path, "..");
 
-	if (dir_make(directory, err) < 0 || (path_is_under(directory, stage->target->directory) &&
-					     give_to_user(stage, directory, err) < 0))
+	if (dir_make(directory, err) < 0 || (path_is_under(directory, run->target->directory) &&
+					     give_to_user(run, directory, err) < 0))
 		return -1;
 	AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 
 	if (fd < 0 || fd_write_all(fd, file->content.bytes, file->content.length) < 0)
 		return error_sys(err, "files: cannot write %s", file->name);
-	return give_to_user(stage, path, err);
+	file_access_add_written(&run->recorder.accesses, path);
+	return give_to_user(run, path, err);
 }
 
-static int run_steps(struct step_runner *script, const struct steps *steps, const char *key,
+static int run_steps(struct step_runner *runner, const struct steps *steps, const char *key,
 		     struct error *err)
 {
-	if (steps_run(script, steps, STEPS_SETUP, err) < 0)
+	if (steps_run(runner, steps, STEPS_SETUP, err) < 0)
 		return -1;
-	return script->problem.text[0] ? error_set(err, "%s: %s", key, script->problem.text) : 0;
+	return runner->failure.text[0] ? error_set(err, "%s: %s", key, runner->failure.text) : 0;
 }
 
 static int run_tar(int archive, bool packing, struct error *err)
@@ -49,49 +51,53 @@ static int run_tar(int archive, bool packing, struct error *err)
 	}
 	if (pid > 0 && process_reap(pid) == 0)
 		return 0;
-	return error_set(err, "prepare: tar cannot %s the folder", packing ? "pack" : "unpack");
+	return error_set(err, "prepare: tar cannot %s the directory", packing ? "pack" : "unpack");
 }
 
-/* The first run of a worker carries the steps out, and the others get the folder as it left it. */
-static int prepare(struct step_runner *script, struct error *err)
+/* The first run of a worker carries the steps out, and the others get the directory as it left it.
+ */
+static int prepare(struct step_runner *runner, struct error *err)
 {
-	struct run *stage = script->client.stage;
-	int archive = stage->play->prepared;
+	struct run *run = runner->client.run;
+	int archive = run->resources->prepare_tar_fd;
 
-	if (!stage->target->prepare.list.count)
+	if (!run->target->prepare.list.count)
 		return 0;
 	if (lseek(archive, 0, SEEK_END) > 0)
 		return run_tar(archive, false, err);
-	if (run_steps(script, &stage->target->prepare, "prepare", err) < 0 ||
+	if (run_steps(runner, &run->target->prepare, "prepare", err) < 0 ||
 	    run_tar(archive, true, err) < 0)
 		return -1;
-	stage->start = clock_now();
-	stage->stats->longest_wait_ns = 0;
+	run->start = clock_now();
+	run->stats->longest_wait_ns = 0;
 	return 0;
 }
 
-int play_set_up(struct step_runner *script, struct error *err)
+static int set_up(struct phase_context *context, struct error *err)
 {
-	const struct run *stage = script->client.stage;
+	struct step_runner *runner = &context->steps;
+	struct run *run = runner->client.run;
 
 	/* However sysfault was started, as by nohup, every run starts alike. */
 	for (int signal = 1; signal <= SIGTERM; signal++)
 		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
-	for (unsigned i = 0; i < stage->play->pid_offset; i++) {
+	for (unsigned i = 0; i < run->spec->pid_offset; i++) {
 		pid_t pid = process_clone(0, SIGCHLD, -1);
 
 		if (pid == 0)
 			_exit(0);
 		process_reap(pid);
 	}
-	VEC_EACH(variable, &stage->target->environment)
+	VEC_EACH(variable, &run->target->environment)
 		putenv(*variable);
-	if (give_to_user(stage, ".", err) < 0)
+	if (give_to_user(run, ".", err) < 0)
 		return -1;
-	VEC_EACH(file, &stage->target->files)
-		if (write_file(stage, file, err) < 0)
+	VEC_EACH(file, &run->target->files)
+		if (write_file(run, file, err) < 0)
 			return -1;
-	if (prepare(script, err) < 0)
+	if (prepare(runner, err) < 0)
 		return -1;
-	return run_steps(script, &stage->target->setup, "setup", err);
+	return run_steps(runner, &run->target->setup, "setup", err);
 }
+
+const struct phase phase_set_up = { "set_up", set_up };

@@ -20,7 +20,7 @@
 #define MEGABYTE (1 << 20)
 
 struct streams {
-	const struct run *stage;
+	const struct run *run;
 	int in, out, err;
 	uint64_t data_limit;
 };
@@ -35,90 +35,103 @@ static int make_stream(int scratch, const char *name)
 }
 
 /* Adds a rule that never fires, and whose count tells whether the target has started a timer. */
-static void watch_timers(struct run *stage)
+static void watch_timers(struct run *run)
 {
 	static const char text[] =
 		"inject=" DEADLOCK_TIMER_CALLS ":error=EINTR:scope=all:when=9223372036854775807";
-	struct ruleset *rules = stage->play->rules;
-	const struct engine *engine = stage->engine;
+	struct ruleset *rules = &run->spec->faults->rules;
+	const struct engine *engine = run->engine;
 	struct error ignored;
 	struct rule *rule = ruleset_add(rules, text, SPELLING_EXACT, "timers", &ignored);
 
 	if (!rule || engine_accepts(engine, rule, &ignored) < 0 ||
-	    (stage->rule_count > 1 && compile_check(rules, &ignored) < 0))
-		rules->rules.count = stage->rule_count;
+	    (run->rule_count > 1 && compile_check(rules, &ignored) < 0))
+		rules->rules.count = run->rule_count;
 }
 
-static int open_engine(struct run *stage, struct error *err)
+static int open_engine(struct run *run, struct error *err)
 {
-	const struct run_spec *play = stage->play;
-	const struct engine_run job = { .rules = play->rules,
-					.record = recorder_mask(play),
-					.sink = recorder_sink(&stage->recorder),
-					.slot = play->slot };
+	const struct run_spec *spec = run->spec;
+	bool only_files = spec->record & RECORD_INPUTS;
+	const struct call_set file_calls =
+		only_files ? file_access_calls() : (struct call_set){ 0 };
+	const struct engine_run engine_run = { .recorded_calls = only_files ? &file_calls : NULL,
+					       .rules = &spec->faults->rules,
+					       .record = recorder_mask(spec),
+					       .sink = recorder_sink(&run->recorder),
+					       .slot = run->resources->slot };
 
-	stage->engine = play->setup->ebpf;
-	if (!play->use_ebpf && engine_open(ENGINE_PTRACE, NULL, &stage->engine, err) < 0)
+	run->engine = spec->env->ebpf;
+	if (spec->engine == RUN_ON_PTRACE &&
+	    engine_open(ENGINE_PTRACE, NULL, &run->engine, err) < 0)
 		return -1;
-	if (play->timeouts.detect_deadlock)
-		watch_timers(stage);
-	ruleset_resolve_paths(play->rules);
-	if (engine_load(stage->engine, &job, err) < 0)
+	if (spec->timeouts.detect_deadlock)
+		watch_timers(run);
+	ruleset_resolve_paths(&spec->faults->rules);
+	if (engine_load(run->engine, &engine_run, err) < 0)
 		return -1;
-	loop_add(&stage->loop, stage->engine);
+	loop_add(&run->loop, run->engine);
 	return 0;
 }
 
 /* Only root can become another, and only root needs to. */
-static int find_user(struct run *stage, struct error *err)
+static int find_user(struct run *run, struct error *err)
 {
-	if (!stage->target->user || geteuid() != 0)
+	if (!run->target->user || geteuid() != 0)
 		return 0;
 
-	const struct passwd *entry = getpwnam(stage->target->user);
+	const struct passwd *entry = getpwnam(run->target->user);
 
 	if (!entry)
-		return error_set(err, "user: there is no user \"%s\"", stage->target->user);
-	stage->user = entry->pw_uid;
-	stage->group = entry->pw_gid;
+		return error_set(err, "user: there is no user \"%s\"", run->target->user);
+	run->user = entry->pw_uid;
+	run->group = entry->pw_gid;
 	return 0;
 }
 
-int run_open(struct run *stage, const struct run_spec *play, int scratch, struct error *err)
+int run_open(struct run *run, const struct run_spec *spec, const struct run_resources *resources,
+	     int scratch, struct error *err)
 {
-	*stage = (struct run){
-		.play = play,
-		.target = play->setup->target,
-		.stats = play->stats,
+	*run = (struct run){
+		.spec = spec,
+		.target = spec->env->target,
+		.resources = resources,
+		.stats = resources->stats,
 		.scratch = scratch,
-		.port = play->setup->target->port,
+		.port = spec->env->target->port,
 		.out = make_stream(scratch, RUN_STDOUT),
 		.err = make_stream(scratch, RUN_STDERR),
 		.start = clock_now(),
 		.next_poll_ns = clock_now() + POLL_INTERVAL,
-		.memory_kills = worker_cgroups_memory_kills(play->setup->cgroups, play->slot),
-		.rule_count = play->rules->rules.count,
+		.memory_kills = worker_cgroups_memory_kills(spec->env->cgroups, resources->slot),
+		.waiting = xcalloc(spec->faults->count, sizeof(bool)),
+		.rule_count = spec->faults->rules.rules.count,
 		.armed = true,
 	};
-	recorder_start(&stage->recorder, play);
-	if (stage->out < 0 || stage->err < 0)
+	for (size_t i = 0; i < spec->faults->count; i++) {
+		const struct rule *rule = fault_set_rule(spec->faults, i);
+
+		run->waiting[i] = !rule || rule->paused;
+	}
+	recorder_start(&run->recorder, spec, run->stats);
+	if (run->out < 0 || run->err < 0)
 		return error_sys(err, "cannot make the files for the target's output");
-	if (find_user(stage, err) < 0 || loop_open(&stage->loop, (const int[]){ 0 }, err) < 0)
+	if (find_user(run, err) < 0 || loop_open(&run->loop, (const int[]){ 0 }, err) < 0)
 		return -1;
-	return play->watch == WATCH_NOTHING ? 0 : open_engine(stage, err);
+	return spec->engine == RUN_UNTRACED ? 0 : open_engine(run, err);
 }
 
 static int prepare(void *context)
 {
 	const struct streams *streams = context;
-	const struct run *stage = streams->stage;
+	const struct run *run = streams->run;
 
-	worker_cgroups_join(stage->play->setup->cgroups, stage->play->slot);
+	worker_cgroups_join(run->spec->env->cgroups, run->resources->slot);
 	if (streams->data_limit)
 		setrlimit(RLIMIT_DATA,
 			  &(struct rlimit){ streams->data_limit, streams->data_limit });
-	if (stage->user &&
-	    (setgroups(0, NULL) < 0 || setgid(stage->group) < 0 || setuid(stage->user) < 0))
+	if (run->user &&
+	    (setgroups(0, NULL) < 0 || setgid(run->group) < 0 || setuid(run->user) < 0))
 		return -1;
 	setpgid(0, 0);
 	if (dup2(streams->in, STDIN_FILENO) < 0 || dup2(streams->out, STDOUT_FILENO) < 0 ||
@@ -128,49 +141,56 @@ static int prepare(void *context)
 	return close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
 }
 
-static int start(struct run *stage, struct run_process *process, char *const *argv,
+static int start(struct run *run, struct run_process *process, char *const *argv,
 		 struct streams streams, bool with_faults, struct error *err)
 {
-	const struct run_spec *play = stage->play;
+	const struct run_spec *spec = run->spec;
 	const struct spawn spawn = {
 		.argv = argv,
-		.engine = with_faults ? stage->engine : NULL,
-		.cgroup = with_faults ? worker_cgroups_at(play->setup->cgroups, play->slot) : NULL,
+		.engine = with_faults || spec->record & RECORD_INPUTS ? run->engine : NULL,
+		.cgroup = with_faults ? worker_cgroups_at(spec->env->cgroups, run->resources->slot)
+				      : NULL,
 		.prepare = prepare,
 		.context = &streams,
 	};
 
+	/* The engine sees a process only from its exec on. */
+	AUTO_FREE char *program = spec->record & RECORD_INPUTS ? path_find_program(argv[0]) : NULL;
+
+	if (program)
+		recorder_add_input(&run->recorder, program);
 	*process = (struct run_process){ .running = true };
-	return spawn_start(&stage->loop, &spawn, &process->child, err);
+	return spawn_start(&run->loop, &spawn, &process->child, err);
 }
 
-int run_start_target(struct run *stage, bool with_faults, struct error *err)
+int run_start_target(struct run *run, bool with_faults, struct error *err)
 {
-	const char *input = stage->target->input ? stage->target->input : "/dev/null";
+	const char *input = run->target->input ? run->target->input : "/dev/null";
 	AUTO_FD int in = open(input, O_RDONLY | O_CLOEXEC);
 	AUTO(strings_free) struct strings argv = { 0 };
 
 	if (in < 0)
 		return error_sys(err, "cannot open %s for standard input", input);
-	if (with_faults && stage->play->prefix)
-		strings_add_all(&argv, stage->play->prefix);
-	strings_add_all(&argv, &stage->target->argv);
-	if (start(stage, &stage->main, argv.items,
-		  (struct streams){ stage, in, stage->out, stage->err, stage->play->data_limit },
+	recorder_add_input(&run->recorder, input);
+	if (with_faults && run->spec->prefix)
+		strings_add_all(&argv, run->spec->prefix);
+	strings_add_all(&argv, &run->target->argv);
+	if (start(run, &run->main, argv.items,
+		  (struct streams){ run, in, run->out, run->err, run->spec->data_limit },
 		  with_faults, err) < 0)
 		return -1;
-	stage->recorder.main = stage->main.child.pid;
-	stage->stopping = false;
-	stage->sees_timers = with_faults && stage->play->rules->rules.count > stage->rule_count;
+	run->recorder.main = run->main.child.pid;
+	run->stopping = false;
+	run->sees_timers = with_faults && run->spec->faults->rules.rules.count > run->rule_count;
 	return 0;
 }
 
-int run_start_helper(struct run *stage, char *const *argv, int output, bool with_faults,
+int run_start_helper(struct run *run, char *const *argv, int output, bool with_faults,
 		     struct error *err)
 {
 	AUTO_FD int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
-	return start(stage, &stage->helper, argv, (struct streams){ stage, in, output, output, 0 },
+	return start(run, &run->helper, argv, (struct streams){ run, in, output, output, 0 },
 		     with_faults, err);
 }
 
@@ -181,49 +201,49 @@ static uint64_t size_at(int directory, const char *name)
 	return fstatat(directory, name, &info, 0) == 0 ? info.st_size : 0;
 }
 
-uint64_t run_output_size(const struct run *stage)
+uint64_t run_output_size(const struct run *run)
 {
-	uint64_t size = size_at(stage->scratch, RUN_STDOUT) + size_at(stage->scratch, RUN_STDERR);
+	uint64_t size = size_at(run->scratch, RUN_STDOUT) + size_at(run->scratch, RUN_STDERR);
 
-	VEC_EACH(log, &stage->target->logs)
+	VEC_EACH(log, &run->target->logs)
 		size += size_at(AT_FDCWD, *log);
 	return size;
 }
 
-static void check_memory_kills(struct run *stage)
+static void check_memory_kills(struct run *run)
 {
-	const struct run_env *setup = stage->play->setup;
+	const struct run_env *env = run->spec->env;
 
-	if (worker_cgroups_memory_kills(setup->cgroups, stage->play->slot) > stage->memory_kills)
-		note_make(&stage->stats->capped, "it took more than %" PRIu64 " MB of memory",
-			  setup->limits.memory / MEGABYTE);
+	if (worker_cgroups_memory_kills(env->cgroups, run->resources->slot) > run->memory_kills)
+		symptom_add(run->stats, SYMPTOM_LIMIT, "it took more than %" PRIu64 " MB of memory",
+			    env->limits.memory / MEGABYTE);
 }
 
-static void check_limits(struct run *stage)
+static void check_limits(struct run *run)
 {
-	const struct limits *limits = &stage->play->setup->limits;
-	struct note *capped = &stage->stats->capped;
+	const struct limits *limits = &run->spec->env->limits;
+	struct note *exceeded = &run->stats->symptoms[SYMPTOM_LIMIT];
 
-	proc_scan(&stage->census);
-	check_memory_kills(stage);
-	if (stage->census.resident > limits->memory)
-		note_make(capped, "it took more than %" PRIu64 " MB of memory",
+	proc_scan(&run->scan);
+	check_memory_kills(run);
+	if (run->scan.resident > limits->memory)
+		note_make(exceeded, "it took more than %" PRIu64 " MB of memory",
 			  limits->memory / MEGABYTE);
-	if (stage->census.threads.count > limits->processes)
-		note_make(capped, "it made more than %" PRIu64 " processes and threads",
+	if (run->scan.threads.count > limits->processes)
+		note_make(exceeded, "it made more than %" PRIu64 " processes and threads",
 			  limits->processes);
-	if (run_output_size(stage) > limits->output)
-		note_make(capped, "it printed more than %" PRIu64 " bytes", limits->output);
-	if (target_is_server(stage->target) &&
-	    clock_now() - stage->start > stage->play->timeouts.total)
-		note_make(capped, "the trial took more than %.1f s",
-			  clock_seconds(stage->play->timeouts.total));
-	stage->over = capped->text[0];
-	stage->next_poll_ns = clock_now() + POLL_INTERVAL;
+	if (run_output_size(run) > limits->output)
+		note_make(exceeded, "it printed more than %" PRIu64 " bytes", limits->output);
+	if (target_is_server(run->target) &&
+	    clock_now() - run->start > run->spec->timeouts.total_ns)
+		note_make(exceeded, "the trial took more than %.1f s",
+			  clock_seconds(run->spec->timeouts.total_ns));
+	run->aborted = exceeded->text[0];
+	run->next_poll_ns = clock_now() + POLL_INTERVAL;
 }
 
 /* A parent waits for a child that is dead already until we, its tracer, have seen it die. */
-static bool has_news(const struct loop *loop)
+static bool has_pending_child(const struct loop *loop)
 {
 	siginfo_t info = { 0 };
 
@@ -231,125 +251,182 @@ static bool has_news(const struct loop *loop)
 	return info.si_pid || loop->handled < loop->waiting.count;
 }
 
-static void check_deadlock(struct run *stage)
+static void check_deadlock(struct run *run)
 {
-	bool may_be = stage->sees_timers && !stage->helper.running &&
-		      !engine_rule_counts(stage->engine, stage->rule_count).matched &&
-		      !has_news(&stage->loop);
-	uint64_t mark = may_be ? blocked_state_hash(&stage->census) : 0;
+	bool may_be = run->sees_timers && !run->helper.running &&
+		      !engine_rule_counts(run->engine, run->rule_count).matched &&
+		      !has_pending_child(&run->loop);
+	uint64_t state = may_be ? blocked_state_hash(&run->scan) : 0;
 
-	stage->blocked_until = clock_now();
-	if (!mark || mark != stage->blocked_state)
-		stage->blocked_from = stage->blocked_until;
-	stage->blocked_state = mark;
+	run->blocked_until = clock_now();
+	if (!state || state != run->blocked_state)
+		run->blocked_from = run->blocked_until;
+	run->blocked_state = state;
 }
 
-bool run_is_deadlocked(const struct run *stage, uint64_t since)
+bool run_is_deadlocked(const struct run *run, uint64_t since)
 {
-	return stage->blocked_from < stage->blocked_until &&
-	       since < stage->blocked_until - POLL_INTERVAL;
+	return run->blocked_from < run->blocked_until && since < run->blocked_until - POLL_INTERVAL;
 }
 
 /* A server that puts itself in the background lives on as its oldest process. */
-static bool follow_daemon(struct run *stage)
+static bool follow_daemon(struct run *run)
 {
-	proc_scan(&stage->census);
-	VEC_EACH(thread, &stage->census.threads) {
+	proc_scan(&run->scan);
+	VEC_EACH(thread, &run->scan.threads) {
 		/* The daemon, which has left our session, may answer before its parent is gone. */
-		bool may_be = !stage->stats->became_ready ||
-			      (!stage->stopping && getsid(thread->pid) != 1);
+		bool may_be =
+			!run->stats->became_ready || (!run->stopping && getsid(thread->pid) != 1);
 
-		if (!may_be || getpgid(thread->pid) == stage->helper.child.pid)
+		if (!may_be || getpgid(thread->pid) == run->helper.child.pid)
 			continue;
-		stage->recorder.main = stage->main.child.pid = thread->pid;
+		run->recorder.main = run->main.child.pid = thread->pid;
 		return true;
 	}
 	return false;
 }
 
-static void child_ended(struct run *stage, const struct loop_event *wake)
+static void child_ended(struct run *run, const struct loop_event *event)
 {
-	struct run_process *process = wake->pid == stage->main.child.pid     ? &stage->main
-				      : wake->pid == stage->helper.child.pid ? &stage->helper
-									     : NULL;
+	struct run_process *process = event->pid == run->main.child.pid	    ? &run->main
+				      : event->pid == run->helper.child.pid ? &run->helper
+									    : NULL;
 
-	if (WTERMSIG(wake->wait_status) == SIGKILL)
-		check_memory_kills(stage);
-	if (!process || (process == &stage->main && !wake->wait_status &&
-			 target_is_server(stage->target) && follow_daemon(stage)))
+	if (WTERMSIG(event->wait_status) == SIGKILL)
+		check_memory_kills(run);
+	if (!process || (process == &run->main && !event->wait_status &&
+			 target_is_server(run->target) && follow_daemon(run)))
 		return;
 	process->running = false;
-	process->wait_status = wake->wait_status;
+	process->wait_status = event->wait_status;
 }
 
-bool run_wait(struct run *stage, struct pollfd *watch, uint64_t deadline)
+bool run_wait(struct run *run, struct pollfd *watch, uint64_t deadline)
 {
-	if (stage->over)
+	if (run->aborted)
 		return false;
-	struct loop_event wake = loop_wait(&stage->loop, watch, MIN(deadline, stage->next_poll_ns));
+	struct loop_event event = loop_wait(&run->loop, watch, MIN(deadline, run->next_poll_ns));
 
-	if (wake.kind == LOOP_CHILD && !WIFSTOPPED(wake.wait_status))
-		child_ended(stage, &wake);
-	if (clock_now() >= stage->next_poll_ns) {
-		check_limits(stage);
-		check_deadlock(stage);
+	if (event.kind == LOOP_CHILD && !WIFSTOPPED(event.wait_status))
+		child_ended(run, &event);
+	if (clock_now() >= run->next_poll_ns) {
+		check_limits(run);
+		check_deadlock(run);
 	}
-	return wake.kind == LOOP_READY;
+	return event.kind == LOOP_READY;
 }
 
-void run_sleep(struct run *stage, uint64_t duration)
+void run_sleep(struct run *run, uint64_t duration)
 {
-	for (uint64_t deadline = clock_now() + duration; !stage->over && clock_now() < deadline;)
-		run_wait(stage, NULL, deadline);
+	for (uint64_t deadline = clock_now() + duration; !run->aborted && clock_now() < deadline;)
+		run_wait(run, NULL, deadline);
 }
 
-bool run_await(struct run *stage, const struct run_process *process, uint64_t deadline)
+bool run_await(struct run *run, const struct run_process *process, uint64_t deadline)
 {
 	uint64_t start = clock_now();
 
-	while (process->running && !stage->over && clock_now() < deadline &&
-	       !run_is_deadlocked(stage, start))
-		run_wait(stage, NULL, deadline);
+	while (process->running && !run->aborted && clock_now() < deadline &&
+	       !run_is_deadlocked(run, start))
+		run_wait(run, NULL, deadline);
 	return !process->running;
 }
 
-void run_await_rest(struct run *stage, uint64_t deadline)
+void run_await_rest(struct run *run, uint64_t deadline)
 {
-	struct loop *loop = &stage->loop;
+	struct loop *loop = &run->loop;
 
 	loop->report_no_children = true;
 	do
-		run_wait(stage, NULL, deadline);
-	while (!stage->over && clock_now() < deadline &&
+		run_wait(run, NULL, deadline);
+	while (!run->aborted && clock_now() < deadline &&
 	       (!loop->no_children || loop->handled < loop->waiting.count));
 	loop->report_no_children = false;
 }
 
-uint64_t run_fired(const struct run *stage)
+uint64_t run_fired(const struct run *run)
 {
 	/* What strace does cannot be counted from here. */
-	return stage->engine ? engine_fired_total(stage->engine, stage->play->rules) : 1;
+	return run->engine ? engine_fired_total(run->engine, &run->spec->faults->rules) : 1;
 }
 
-void run_disarm(struct run *stage)
+void run_count_hits(struct run *run, const char *step)
 {
-	if (stage->engine)
-		engine_disarm(stage->engine);
-	stage->armed = false;
-	stage->recorder.faults_ended = true;
+	const struct fault_set *set = run->spec->faults;
+
+	/* The events tell in which order the faults fired. */
+	if (run->engine && set->count > 1)
+		engine_flush(run->engine);
+	for (size_t i = 0; i < set->count; i++) {
+		struct fault_hits *hits = &run->recorder.details.hits.items[i];
+
+		if (set->rule_of[i] == NO_RULE)
+			continue;
+		struct rule_counts counts =
+			run->engine ? engine_rule_counts(run->engine, set->rule_of[i])
+				    : (struct rule_counts){ .fired = run_fired(run) };
+
+		recorder_count_fired(&run->recorder, i, counts.fired);
+		hits->matched = counts.matched;
+		hits->filtered = counts.filtered;
+		if (hits->fired && !hits->step)
+			hits->step = copy_or_null(step);
+	}
 }
 
-void run_kill_all(struct run *stage)
+bool run_is_untriggered(struct run *run)
 {
-	run_disarm(stage);
-	if (stage->engine)
-		engine_flush(stage->engine);
+	const struct fault_set *set = run->spec->faults;
+
+	run_count_hits(run, NULL);
+	for (size_t i = 0; i < set->count; i++)
+		if (run->waiting[i] && set->faults[i].trigger.kind == TRIGGER_PHASE)
+			return false;
+	return set->count && !run->armed && !run->recorder.faults_fired;
+}
+
+void run_begin_fault(struct run *run, size_t fault)
+{
+	size_t rule = run->spec->faults->rule_of[fault];
+
+	run->waiting[fault] = false;
+	if (rule == NO_RULE || !run->engine)
+		return;
+	engine_pause_rule(run->engine, rule, false);
+	/* The rules that wait for this one were paused if the faults ended before it began. */
+	for (size_t later = fault + 1; later < run->spec->faults->count; later++) {
+		const struct rule *waiter = fault_set_rule(run->spec->faults, later);
+
+		if (waiter && waiter->after_rule == rule + 1)
+			run_begin_fault(run, later);
+	}
+	if (!run->armed)
+		engine_arm(run->engine);
+	run->armed = true;
+	run->recorder.faults_ended = false;
+}
+
+void run_disarm(struct run *run)
+{
+	if (run->engine && run->armed) {
+		engine_disarm(run->engine);
+		/* They must stay ended when a later fault arms the engine again. */
+		for (size_t rule = 0; rule < run->rule_count; rule++)
+			engine_pause_rule(run->engine, rule, true);
+	}
+	run->armed = false;
+	run->recorder.faults_ended = true;
+}
+
+void run_kill_all(struct run *run)
+{
+	if (run->engine)
+		engine_flush(run->engine);
 	/* In a flood, eBPF may have lost the event. */
-	if (!stage->recorder.stopped && !stage->main.running &&
-	    !recorder_saw_main_die(&stage->recorder))
-		recorder_add_exit(&stage->recorder, stage->main.child.pid, stage->target->name,
-				  stage->main.wait_status);
-	stage->recorder.stopped = true;
+	if (!run->recorder.stopped && !run->main.running && !recorder_saw_main_exit(&run->recorder))
+		recorder_add_exit(&run->recorder, run->main.child.pid, run->target->name,
+				  run->main.wait_status);
+	run->recorder.stopped = true;
 	sandbox_kill_others();
-	stage->main.running = stage->helper.running = false;
+	run->main.running = run->helper.running = false;
 }

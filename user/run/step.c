@@ -21,41 +21,36 @@
 struct exchange {
 	struct client *client;
 	const struct step *step;
-	struct wait wait;
+	struct deadlines deadlines;
 	char *expect, *error;
 	struct answer *answer;
 	uint64_t waiting_since; /* with nothing sent or received */
 };
 
-void client_end_faults(struct client *client)
-{
-	if (client->stage->armed && run_fired(client->stage))
-		check_spinning(client->stage, "while the fault lasted");
-	run_disarm(client->stage);
-}
-
 void client_disconnect(struct client *client)
 {
-	fd_close(&client->held);
+	fd_close(&client->conn_fd);
 	client->recv_buf.length = 0;
 }
 
 /* Waits a while. Returns false once the time is up. */
 static bool wait_some(struct exchange *exchange, struct pollfd *watch)
 {
-	struct run *stage = exchange->client->stage;
-	struct wait *wait = &exchange->wait;
+	struct run *run = exchange->client->run;
+	struct deadlines *deadlines = &exchange->deadlines;
 	uint64_t now = clock_now();
-	bool is_deadlocked = run_is_deadlocked(stage, exchange->waiting_since);
+	bool is_deadlocked = run_is_deadlocked(run, exchange->waiting_since);
 
-	if (stage->armed && (now >= wait->patience || is_deadlocked) && run_fired(stage)) {
-		client_end_faults(exchange->client);
-		wait->limit = MAX(wait->limit, clock_now() + stage->play->timeouts.answer);
+	if (run->armed && (now >= deadlines->disarm || is_deadlocked) && run_fired(run)) {
+		check_spinning_and_disarm(run);
+		deadlines->timeout =
+			MAX(deadlines->timeout, clock_now() + run->spec->timeouts.request_ns);
 	}
-	if (now >= wait->limit || stage->over || is_deadlocked)
+	if (now >= deadlines->timeout || run->aborted || is_deadlocked)
 		return false;
-	run_wait(stage, watch,
-		 now < wait->patience ? MIN(wait->patience, wait->limit) : wait->limit);
+	run_wait(run, watch,
+		 now < deadlines->disarm ? MIN(deadlines->disarm, deadlines->timeout)
+					 : deadlines->timeout);
 	return true;
 }
 
@@ -73,7 +68,7 @@ static bool await_socket(struct exchange *exchange, int fd, short events)
 static enum reply connect_to_server(struct exchange *exchange, int fd)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_port = htons(exchange->client->stage->port),
+				       .sin_port = htons(exchange->client->run->port),
 				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	struct sockaddr_in own = { 0 };
 	socklen_t size = sizeof(own);
@@ -185,6 +180,7 @@ static int load_body(struct client *client, const char *name, struct error *err)
 {
 	if (!name || (client->body_name && strcmp(client->body_name, name) == 0))
 		return 0;
+	recorder_add_input(&client->run->recorder, name);
 	client->body_name = name;
 	client->body.length = 0;
 	return file_read_at(AT_FDCWD, name, &client->body) < 0 ? error_sys(err, "body: %s", name)
@@ -199,7 +195,7 @@ static int attempt_send(struct exchange *exchange, uint64_t number, struct error
 	AUTO(text_free) struct text own_buf = { 0 };
 	AUTO_FD int own = -1;
 	struct text *recv_buf = fresh ? &own_buf : &client->recv_buf;
-	int *fd = fresh ? &own : &client->held;
+	int *fd = fresh ? &own : &client->conn_fd;
 	enum reply reply = REPLY_OK;
 
 	if (load_body(client, exchange->step->body, err) < 0)
@@ -226,8 +222,8 @@ static int attempt_send(struct exchange *exchange, uint64_t number, struct error
 static int attempt_send_or_reconnect(struct exchange *exchange, uint64_t number, struct error *err)
 {
 	const struct client *client = exchange->client;
-	bool may_reconnect = client->stage->play->setup->of_config && !exchange->step->fresh &&
-			     client->held >= 0;
+	bool may_reconnect =
+		client->run->spec->reconnect && !exchange->step->fresh && client->conn_fd >= 0;
 
 	if (attempt_send(exchange, number, err) < 0)
 		return -1;
@@ -241,7 +237,7 @@ static enum reply judge_program(const struct exchange *exchange, const struct te
 {
 	const char *bytes = text_string(output);
 
-	if (exchange->client->stage->helper.wait_status)
+	if (exchange->client->run->helper.wait_status)
 		return REPLY_ERROR;
 	if (exchange->error && pattern_occurs(exchange->error, bytes, output->length))
 		return REPLY_ERROR;
@@ -252,11 +248,11 @@ static enum reply judge_program(const struct exchange *exchange, const struct te
 
 static int attempt_run(struct exchange *exchange, uint64_t number, struct error *err)
 {
-	struct run *stage = exchange->client->stage;
+	struct run *run = exchange->client->run;
 	AUTO_FD int output =
-		openat(stage->scratch, HELPER_OUTPUT, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+		openat(run->scratch, HELPER_OUTPUT, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	AUTO(strings_free) struct strings argv = { 0 };
-	AUTO_FREE char *port = xformat("%" PRIu64, stage->port);
+	AUTO_FREE char *port = xformat("%" PRIu64, run->port);
 	struct text *printed = &exchange->client->last_reply;
 
 	if (output < 0)
@@ -266,30 +262,30 @@ static int attempt_run(struct exchange *exchange, uint64_t number, struct error 
 
 		strings_take(&argv, step_replace(numbered, "{port}", port));
 	}
-	if (run_start_helper(stage, argv.items, output, exchange->client->faulted && stage->armed,
+	if (run_start_helper(run, argv.items, output, exchange->client->faulted && run->armed,
 			     err) < 0)
 		return -1;
-	while (stage->helper.running && wait_some(exchange, NULL))
+	while (run->helper.running && wait_some(exchange, NULL))
 		;
-	if (stage->helper.running)
-		kill(-stage->helper.child.pid, SIGKILL);
-	if (spawn_finish(&stage->helper.child, exchange->step->argv.items[0], err) < 0)
+	if (run->helper.running)
+		kill(-run->helper.child.pid, SIGKILL);
+	if (spawn_finish(&run->helper.child, exchange->step->argv.items[0], err) < 0)
 		return -1;
 	lseek(output, 0, SEEK_SET);
 	fd_read_all(output, MAX_REPLY, printed);
 	exchange->answer->reply =
-		stage->helper.running ? REPLY_NONE : judge_program(exchange, printed);
+		run->helper.running ? REPLY_NONE : judge_program(exchange, printed);
 	describe(exchange, number, printed);
 	return 0;
 }
 
 int client_attempt(struct client *client, const struct step *step, uint64_t number,
-		   struct wait wait, struct answer *out, struct error *err)
+		   struct deadlines deadlines, struct answer *out, struct error *err)
 {
 	AUTO_FREE char *expect = step->expect ? step_expand(step->expect, number) : NULL;
 	AUTO_FREE char *error = step->error ? step_expand(step->error, number) : NULL;
-	struct exchange exchange = { client, step, wait, expect, error, out, clock_now() };
-	struct run *stage = client->stage;
+	struct exchange exchange = { client, step, deadlines, expect, error, out, clock_now() };
+	struct run *run = client->run;
 
 	out->reply = REPLY_OK;
 	out->what.text[0] = '\0';
@@ -299,8 +295,8 @@ int client_attempt(struct client *client, const struct step *step, uint64_t numb
 	if (step->kind == STEP_RUN)
 		return attempt_run(&exchange, number, err);
 	if (step->kind == STEP_SLEEP)
-		run_sleep(stage, step->sleep_ns);
-	else if (stage->main.running)
-		kill(stage->main.child.pid, step->signal);
+		run_sleep(run, step->sleep_ns);
+	else if (run->main.running)
+		kill(run->main.child.pid, step->signal);
 	return 0;
 }

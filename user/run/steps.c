@@ -2,80 +2,83 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "run/hang.h"
 #include "target/step.h"
 
 #include <stdio.h>
 #include <sys/param.h>
 
 #define MAX_FAILURES_IN_A_ROW 5 /* more repeats of the step would show nothing new */
+#define MAX_STEP_NAME 47
 #define MIN_PAUSE (300 * MICROSECOND)
 #define MAX_PAUSE (50 * MILLISECOND)
 
-struct turn {
-	struct step_runner *script;
-	struct run *stage;
+struct step_list_run {
+	struct step_runner *runner;
+	struct run *run;
 	enum steps_purpose purpose;
 	uint64_t grace_end;
 };
 
-static struct wait wait_from_now(const struct turn *turn)
+static struct deadlines deadlines_from_now(const struct step_list_run *list)
 {
-	const struct timeouts *timeouts = &turn->stage->play->timeouts;
+	const struct timeouts *timeouts = &list->run->spec->timeouts;
 	uint64_t now = clock_now();
-	struct wait wait = { now + timeouts->patience, now + timeouts->answer };
+	struct deadlines deadlines = { now + timeouts->disarm_after_ns,
+				       now + timeouts->request_ns };
 
-	if (turn->purpose == STEPS_READY)
-		wait.limit += timeouts->grace;
-	if (turn->purpose == STEPS_CHECKS)
-		wait.limit = MAX(wait.limit, turn->grace_end);
-	return wait;
+	if (list->purpose == STEPS_READY)
+		deadlines.timeout += timeouts->grace_ns;
+	if (list->purpose == STEPS_CHECKS)
+		deadlines.timeout = MAX(deadlines.timeout, list->grace_end);
+	return deadlines;
 }
 
-static bool tries_again(const struct turn *turn, const struct step *step, struct wait wait,
-			uint64_t start, enum reply reply)
+static bool should_retry(const struct step_list_run *list, const struct step *step,
+			 struct deadlines deadlines, uint64_t start, enum reply reply)
 {
-	struct run *stage = turn->stage;
+	struct run *run = list->run;
 	uint64_t now = clock_now();
 
-	if (reply == REPLY_OK || stage->over || now >= wait.limit ||
-	    (turn->purpose != STEPS_SETUP && !stage->main.running))
+	if (reply == REPLY_OK || run->aborted || now >= deadlines.timeout ||
+	    (list->purpose != STEPS_SETUP && !run->main.running))
 		return false;
 	/* Either its time is up, or the server was seen to be stuck. */
 	if (reply == REPLY_NONE)
 		return false;
-	if (turn->purpose == STEPS_READY && step->kind == STEP_SEND && reply != REPLY_REFUSED &&
-	    stage->play->timeouts.not_ready_ns && now - start > stage->play->timeouts.not_ready_ns)
+	if (list->purpose == STEPS_READY && step->kind == STEP_SEND && reply != REPLY_REFUSED &&
+	    run->spec->timeouts.not_ready_ns && now - start > run->spec->timeouts.not_ready_ns)
 		return false;
 	/* Data that is wrong stays wrong; only a step that waits for some state expects to see
 	 * others. */
-	if (turn->purpose == STEPS_CHECKS)
-		return (reply != REPLY_WRONG || step->until) && now < turn->grace_end;
-	if (turn->purpose != STEPS_READY && !step->until)
+	if (list->purpose == STEPS_CHECKS)
+		return (reply != REPLY_WRONG || step->until) && now < list->grace_end;
+	if (list->purpose != STEPS_READY && !step->until)
 		return false;
-	if (turn->purpose == STEPS_SETUP || now < wait.patience || !run_fired(stage))
+	if (list->purpose == STEPS_SETUP || now < deadlines.disarm || !run_fired(run))
 		return true;
 	/* The fault may have cost the server a job, such as a snapshot, that it will never do now.
 	 */
-	client_end_faults(&turn->script->client);
-	return turn->purpose != STEPS_WORKLOAD;
+	check_spinning_and_disarm(run);
+	return list->purpose != STEPS_WORKLOAD;
 }
 
-static int request(const struct turn *turn, const struct step *step, uint64_t number,
+static int request(const struct step_list_run *list, const struct step *step, uint64_t number,
 		   struct answer *answer, struct error *err)
 {
-	struct run_stats *stats = turn->stage->stats;
-	struct wait wait = wait_from_now(turn);
+	struct run_stats *stats = list->run->stats;
+	struct deadlines deadlines = deadlines_from_now(list);
 	uint64_t start = clock_now();
 
 	for (;;) {
-		if (client_attempt(&turn->script->client, step, number, wait, answer, err) < 0)
+		if (client_attempt(&list->runner->client, step, number, deadlines, answer, err) < 0)
 			return -1;
 		stats->attempts += answer->reply != REPLY_REFUSED;
 		stats->failed_attempts += answer->reply != REPLY_REFUSED &&
 					  answer->reply != REPLY_OK && answer->reply != REPLY_NONE;
-		if (!tries_again(turn, step, wait, start, answer->reply))
+		if (!should_retry(list, step, deadlines, start, answer->reply))
 			break;
-		run_sleep(turn->stage, MIN(MIN_PAUSE + (clock_now() - start) / 8, MAX_PAUSE));
+		run_sleep(list->run, MIN(MIN_PAUSE + (clock_now() - start) / 8, MAX_PAUSE));
 	}
 	if (step->until && answer->reply == REPLY_WRONG)
 		answer->reply = REPLY_ERROR;
@@ -90,108 +93,109 @@ static uint64_t name_key(const char *name, uint64_t number)
 }
 
 /* What a server tells its client may name the culprit as well as its log does. */
-static void collect_output(const struct turn *turn, const struct step *step, enum reply reply)
+static void collect_output(const struct step_list_run *list, const struct step *step,
+			   enum reply reply)
 {
-	struct step_runner *script = turn->script;
-	bool counts = turn->purpose == STEPS_CONFIG_CHECK ||
-		      (reply == REPLY_ERROR && turn->purpose != STEPS_STOP);
+	struct step_runner *runner = list->runner;
+	bool counts = list->purpose == STEPS_CONFIG_CHECK ||
+		      (reply == REPLY_ERROR && list->purpose != STEPS_STOP);
 
-	if (!turn->stage->play->setup->of_config || !counts || step->ignored ||
-	    !script->client.last_reply.length)
+	if (!list->run->spec->collect_output || !counts || step->ignored ||
+	    !runner->client.last_reply.length)
 		return;
-	text_append(&script->said, script->client.last_reply.bytes,
-		    script->client.last_reply.length);
-	text_add(&script->said, "\n");
+	text_append(&runner->output, runner->client.last_reply.bytes,
+		    runner->client.last_reply.length);
+	text_add(&runner->output, "\n");
 }
 
-static void record(const struct turn *turn, const struct step *step, uint64_t number,
+static void record(const struct step_list_run *list, const struct step *step, uint64_t number,
 		   const struct answer *answer)
 {
-	struct step_runner *script = turn->script;
-	struct run_stats *stats = turn->stage->stats;
-	bool in_service = turn->purpose == STEPS_WORKLOAD || turn->purpose == STEPS_CHECKS;
+	struct step_runner *runner = list->runner;
+	struct run_stats *stats = list->run->stats;
+	bool in_service = list->purpose == STEPS_WORKLOAD || list->purpose == STEPS_CHECKS;
 
 	if (in_service && (step->kind == STEP_SEND || step->kind == STEP_RUN))
-		stats->replies[answer->reply]++;
-	collect_output(turn, step, answer->reply);
+		stats->replies.of[answer->reply]++;
+	collect_output(list, step, answer->reply);
 	if (answer->reply == REPLY_OK) {
 		if (step->name)
-			map_put(&script->acknowledged, name_key(step->name, number), script);
+			map_put(&runner->acknowledged, name_key(step->name, number), runner);
 		return;
 	}
 	if (in_service && answer->reply == REPLY_WRONG)
-		note_make(&stats->wrong, "%s", answer->what.text);
-	if (turn->purpose == STEPS_WORKLOAD)
-		note_make(&stats->failed, "%s", answer->what.text);
-	script->problem_reply = answer->reply;
-	if (turn->purpose != STEPS_STOP &&
-	    (turn->purpose != STEPS_WORKLOAD || answer->reply == REPLY_NONE))
-		note_make(&script->problem, "%s", answer->what.text);
+		symptom_add(stats, SYMPTOM_WRONG_REPLY, "%s", answer->what.text);
+	if (list->purpose == STEPS_WORKLOAD)
+		symptom_add(stats, SYMPTOM_REQUEST_FAILED, "%s", answer->what.text);
+	runner->failure_reply = answer->reply;
+	if (list->purpose != STEPS_STOP &&
+	    (list->purpose != STEPS_WORKLOAD || answer->reply == REPLY_NONE))
+		note_make(&runner->failure, "%s", answer->what.text);
 }
 
-static bool goes_on(const struct turn *turn)
+static bool should_continue(const struct step_list_run *list)
 {
-	const struct run *stage = turn->stage;
+	const struct run *run = list->run;
 
-	return !stage->over && !turn->script->problem.text[0] &&
-	       (turn->purpose != STEPS_WORKLOAD || stage->main.running);
+	return !run->aborted && !list->runner->failure.text[0] &&
+	       (list->purpose != STEPS_WORKLOAD || run->main.running);
 }
 
-static int run_step(const struct turn *turn, const struct step *step, struct error *err)
+static int run_step(const struct step_list_run *list, const struct step *step, struct error *err)
 {
-	struct step_runner *script = turn->script;
-	uint64_t repeat = step->of ? (uintptr_t)map_get(&script->repeats, name_key(step->of, 0))
+	struct step_runner *runner = list->runner;
+	uint64_t repeat = step->of ? (uintptr_t)map_get(&runner->repeats, name_key(step->of, 0))
 				   : step->repeat;
 	unsigned failures = 0;
 
 	if (step->name)
-		map_put(&script->repeats, name_key(step->name, 0), (void *)(uintptr_t)step->repeat);
+		map_put(&runner->repeats, name_key(step->name, 0), (void *)(uintptr_t)step->repeat);
 	for (uint64_t number = 1;
-	     number <= repeat && failures < MAX_FAILURES_IN_A_ROW && goes_on(turn); number++) {
+	     number <= repeat && failures < MAX_FAILURES_IN_A_ROW && should_continue(list);
+	     number++) {
 		struct answer answer;
 
-		if (step->of && !map_get(&script->acknowledged, name_key(step->of, number)))
+		if (step->of && !map_get(&runner->acknowledged, name_key(step->of, number)))
 			continue;
-		if (request(turn, step, number, &answer, err) < 0)
+		if (request(list, step, number, &answer, err) < 0)
 			return -1;
-		record(turn, step, number, &answer);
+		record(list, step, number, &answer);
 		failures = answer.reply == REPLY_OK ? 0 : failures + 1;
 	}
 	return 0;
 }
 
-/* Tells the account during which step the first fault came. */
-static void place_fault(const struct turn *turn, const struct step *step)
+/* Notes the step for each fault that has fired for the first time. */
+static void record_fault_step(const struct step_list_run *list, const struct step *step)
 {
-	struct run_stats *stats = turn->stage->stats;
-
-	if (stats->fault_step[0] || turn->purpose == STEPS_SETUP || !run_fired(turn->stage))
+	if (list->purpose == STEPS_SETUP || !run_fired(list->run))
 		return;
 	AUTO_FREE char *label = step_label(step, 1);
+	AUTO_FREE char *name = xstrndup(list->purpose == STEPS_READY ? "start"
+					: step->name		     ? step->name
+								     : label,
+					MAX_STEP_NAME);
 
-	snprintf(stats->fault_step, sizeof(stats->fault_step), "%s",
-		 turn->purpose == STEPS_READY ? "start"
-		 : step->name		      ? step->name
-					      : label);
+	run_count_hits(list->run, name);
 }
 
-int steps_run(struct step_runner *script, const struct steps *steps, enum steps_purpose purpose,
+int steps_run(struct step_runner *runner, const struct steps *steps, enum steps_purpose purpose,
 	      struct error *err)
 {
-	struct run *stage = script->client.stage;
-	const struct turn turn = { script, stage, purpose,
-				   clock_now() + stage->play->timeouts.grace };
+	struct run *run = runner->client.run;
+	const struct step_list_run list = { runner, run, purpose,
+					    clock_now() + run->spec->timeouts.grace_ns };
 
-	script->problem.text[0] = '\0';
-	script->client.faulted = purpose == STEPS_CONFIG_CHECK ||
-				 (purpose == STEPS_WORKLOAD && stage->play->setup->with_clients);
+	runner->failure.text[0] = '\0';
+	runner->client.faulted = purpose == STEPS_CONFIG_CHECK ||
+				 (purpose == STEPS_WORKLOAD && run->spec->env->with_clients);
 	VEC_EACH(step, &steps->list) {
 		if (purpose == STEPS_STOP && step->kind == STEP_SIGNAL)
-			stage->stats->stop_signal = step->signal;
-		if (goes_on(&turn) && run_step(&turn, step, err) < 0)
+			run->stats->stop_signal = step->signal;
+		if (should_continue(&list) && run_step(&list, step, err) < 0)
 			return -1;
-		place_fault(&turn, step);
+		record_fault_step(&list, step);
 	}
-	client_disconnect(&script->client);
+	client_disconnect(&runner->client);
 	return 0;
 }

@@ -1,28 +1,38 @@
-/* Goes through a target's lists of steps, and keeps count of the answers. */
+/* Runs a target's lists of steps, and counts the replies. */
 #pragma once
 
 #include "run/step.h"
 
-/* What a list of steps is for decides what a failure means. */
+/* The purpose of a list decides what happens when one of its steps fails. */
 enum steps_purpose {
-	STEPS_SETUP,	    /* an error of the target file */
+	STEPS_SETUP,	    /* the target file is wrong */
 	STEPS_CONFIG_CHECK, /* the server is not started */
-	STEPS_READY,	    /* tried until it passes */
-	STEPS_WORKLOAD,	    /* noted, and the next step goes on */
-	STEPS_CHECKS,	    /* tried until the grace time is over */
-	STEPS_STOP,	    /* ignored: a server that stops need not answer */
-	STEPS_RESTART,	    /* data is lost */
+	STEPS_READY,	    /* the step is retried until it passes */
+	STEPS_WORKLOAD,	    /* the failure is recorded, and the next step runs */
+	STEPS_CHECKS,	    /* the step is retried until the grace time is over */
+	STEPS_STOP,	    /* nothing: a server that stops need not reply */
+	STEPS_RESTART,	    /* data may be lost */
 };
 
 struct step_runner {
 	struct client client;
-	struct map acknowledged; /* hashes of a step's name and a number */
+	struct map acknowledged; /* by the hash of a step's name and a number */
 	struct map repeats;	 /* by the hash of a step's name */
-	struct note problem;	 /* that ended the last list early */
-	enum reply problem_reply;
-	struct text said; /* in a configuration trial: by its check, and in errors */
+	struct note failure;	 /* that ended the last list early */
+	enum reply failure_reply;
+	struct text output; /* with the run's `collect_output` */
 };
 
-/* Sets `problem` if the list did not pass. Fails only if a step cannot be carried out at all. */
-int steps_run(struct step_runner *script, const struct steps *steps, enum steps_purpose purpose,
+/* Sets `failure` if the list did not pass. Fails only if a step cannot be run at all. */
+int steps_run(struct step_runner *runner, const struct steps *steps, enum steps_purpose purpose,
 	      struct error *err);
+
+static inline bool steps_failed(const struct step_runner *runner)
+{
+	return runner->failure.text[0];
+}
+
+static inline bool steps_timed_out(const struct step_runner *runner)
+{
+	return steps_failed(runner) && runner->failure_reply == REPLY_NONE;
+}

@@ -9,9 +9,9 @@
 #define MAX_READ ((size_t)64 << 20)
 #define MAX_KEPT ((size_t)1 << 20)
 
-void tail_read(struct file_tail *tail, int directory, const char *name, struct text *out)
+void tail_read(struct file_tail *tail, int dirfd, const char *name, struct text *out)
 {
-	AUTO_FD int fd = openat(directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	AUTO_FD int fd = openat(dirfd, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	uint64_t key = hash_string(HASH_START, name);
 	off_t known = (off_t)(uintptr_t)map_get(&tail->offsets, key);
 	struct stat info;
@@ -30,7 +30,7 @@ void tail_read(struct file_tail *tail, int directory, const char *name, struct t
 	map_put(&tail->offsets, key, (void *)(uintptr_t)(lseek(fd, 0, SEEK_CUR) + 1));
 }
 
-struct json_object *tail_json(const struct text *text, const char *word)
+char *tail_abridge(const struct text *text, const char *word)
 {
 	AUTO(text_free) struct text kept = { 0 };
 	size_t head = text->length > MAX_KEPT ? MAX_KEPT / 2 : text->length;
@@ -44,5 +44,5 @@ struct json_object *tail_json(const struct text *text, const char *word)
 	for (size_t i = 0; i < kept.length; i++)
 		if (!kept.bytes[i])
 			kept.bytes[i] = ' ';
-	return json_new_bytes(kept.bytes, kept.length);
+	return text_take(&kept);
 }

@@ -1,16 +1,15 @@
-/* Follows files as they grow. */
+/* Reads what growing files have gained. */
 #pragma once
 
-#include "base/json_write.h"
 #include "base/map.h"
 #include "base/text.h"
 
 /* A zeroed one has read nothing. */
 struct file_tail {
-	struct map offsets; /* plus one, by the hash of the name */
+	struct map offsets; /* plus one, by the hash of the file's name */
 };
 
-/* Appends what the file has gained since it was last read. With no `out`, that is passed over. */
-void tail_read(struct file_tail *tail, int directory, const char *name, struct text *out);
-/* A string of at most a megabyte: its start, its end, and `word` if that stood between them. */
-struct json_object *tail_json(const struct text *text, const char *word);
+/* Appends what the file has gained since it was last read. Without `out`, that is skipped. */
+void tail_read(struct file_tail *tail, int dirfd, const char *name, struct text *out);
+/* A string of at most a megabyte: the text's start and end, and `word` if it was between them. */
+char *tail_abridge(const struct text *text, const char *word);

@@ -1,9 +1,22 @@
-/* The list of trial sources. */
+/* The list of all trial sources. */
 #pragma once
 
 #include "trial/source.h"
 
-/* NULL if there is no such source. */
+/* NULL for an unknown name. */
 const struct trial_source_ops *source_named(const char *name);
-/* The first source of that kind of campaign, or NULL. */
-const struct trial_source_ops *source_of_campaign(const char *kind);
+/* The same, with an error for an unknown name. */
+const struct trial_source_ops *source_require(const char *name, struct error *err);
+
+/* The next source after `previous` (the first after NULL) of a kind of campaign; or NULL. */
+const struct trial_source_ops *source_next(const char *campaign_kind,
+					   const struct trial_source_ops *previous);
+
+static inline const struct trial_source_ops *source_of_campaign(const char *campaign_kind)
+{
+	return source_next(campaign_kind, NULL);
+}
+
+#define SOURCES_EACH(source, campaign_kind)                                                        \
+	for (const struct trial_source_ops *source = source_next(campaign_kind, NULL); source;     \
+	     source = source_next(campaign_kind, source))

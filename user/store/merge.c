@@ -1,6 +1,8 @@
 #include "store/merge.h"
 
 #include "store/database.h"
+#include "store/settings.h"
+#include "store/write.h"
 
 DEFINE_AUTO(sqlite3_stmt *, sqlite3_finalize)
 
@@ -29,22 +31,33 @@ static int copy_rows(struct store *from, const char *read, struct store *to, con
 int merge_plan(struct store *to, struct store *from, struct error *err)
 {
 	if (store_begin_plan(to, err) < 0 ||
-	    copy_rows(from, "SELECT * FROM settings WHERE key NOT IN ('shard', 'budget')", to,
-		      "INSERT INTO settings VALUES(?, ?)", err) < 0 ||
+	    copy_rows(from,
+		      "SELECT * FROM settings WHERE key NOT IN ('" SETTING_SHARD
+		      "', '" SETTING_BUDGET "')",
+		      to, "INSERT INTO settings VALUES(?, ?)", err) < 0 ||
 	    copy_rows(from, "SELECT * FROM sites", to, "INSERT INTO sites VALUES(?, ?, ?)", err) <
 		    0)
 		return -1;
-	return copy_rows(from, "SELECT id, size, trials FROM jobs", to,
-			 "INSERT INTO jobs(id, size, trials) VALUES(?, ?, ?)", err);
+	return copy_rows(from,
+			 "SELECT id, key, parent, root, iif(parent IS NULL, " STATE_PENDING
+			 ", " STATE_RESERVED "), spec FROM plan WHERE NOT " IS_UNCOVERED,
+			 to, "INSERT INTO plan VALUES(?, ?, ?, ?, ?, NULL, ?)", err);
 }
 
 int merge_results(struct store *to, struct store *from, struct error *err)
 {
 	if (database_begin(to, err) < 0 ||
-	    copy_rows(from, "SELECT * FROM settings WHERE key = 'budget'", to,
+	    copy_rows(from, "SELECT * FROM settings WHERE key = '" SETTING_BUDGET "'", to,
 		      "INSERT OR REPLACE INTO settings VALUES(?, ?)", err) < 0 ||
-	    copy_rows(from, "SELECT left_out, id FROM jobs WHERE finished", to,
-		      "UPDATE jobs SET finished = 1, left_out = ? WHERE id = ?", err) < 0)
+	    copy_rows(
+		    from,
+		    "SELECT * FROM plan WHERE state > iif(parent IS NULL, " STATE_PENDING
+		    ", " STATE_RESERVED ")",
+		    to,
+		    "INSERT INTO plan VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT(key) DO UPDATE"
+		    " SET state = max(state, ?5), reason = iif(?5 > state, ?6, reason),"
+		    " root = iif(?3 < parent, ?4, root), parent = min(parent, ?3)",
+		    err) < 0)
 		return -1;
 	return copy_rows(from, "SELECT * FROM trials", to,
 			 "INSERT OR REPLACE INTO trials SELECT ?,?,?,?,?,?,?,?,?,?,?,?,? WHERE NOT"
@@ -52,15 +65,14 @@ int merge_results(struct store *to, struct store *from, struct error *err)
 			 err);
 }
 
-static int join_one(void *store, struct json_object *row, struct error *err)
+static int join_one(void *store, sqlite3_stmt *row, struct error *err)
 {
-	return database_join_defects(store, json_number(row, "id"), err);
+	return store_join_findings(store, row_u64(row, 0), err);
 }
 
 int merge_finish(struct store *to, struct error *err)
 {
-	if (database_run(to, "SELECT id FROM trials WHERE place IS NOT NULL", NULL, 0,
-			 &(struct row_sink){ join_one, to }, err) < 0)
+	if (QUERY(to, join_one, to, err, "SELECT id FROM trials WHERE code_key IS NOT NULL") < 0)
 		return -1;
 	return store_flush(to, err);
 }

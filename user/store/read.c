@@ -2,6 +2,7 @@
 
 #include "store/database.h"
 #include "store/rows.h"
+#include "store/settings.h"
 
 #include <errno.h>
 
@@ -26,12 +27,12 @@ int store_check(struct store *store, struct error *err)
 
 int store_manifest(struct store *store, struct manifest *out, struct error *err)
 {
-	return store_get_setting(store, "campaign", &manifest_codec, out, err);
+	return store_get(store, SETTING_MANIFEST, &manifest_codec, out, err);
 }
 
 int store_origin(struct store *store, struct origin *out, struct error *err)
 {
-	return store_get_setting(store, "origin", &origin_codec, out, err);
+	return store_get(store, SETTING_ORIGIN, &origin_codec, out, err);
 }
 
 static int take_progress(void *context, sqlite3_stmt *row, UNUSED struct error *err)
@@ -47,12 +48,13 @@ static int take_progress(void *context, sqlite3_stmt *row, UNUSED struct error *
 
 int store_progress(struct store *store, struct store_progress *out, struct error *err)
 {
-	if (store_get_setting(store, "shard", &shard_codec, &out->shard, err) < 0)
+	if (store_get(store, SETTING_SHARD, &shard_codec, &out->shard, err) < 0)
 		return -1;
 	return QUERY(store, take_progress, out, err,
-		     "SELECT count(*), sum(finished), max(0, sum(size * (finished AND left_out IS"
-		     " NULL)) - (SELECT count(*) FROM trials)),"
-		     " EXISTS (SELECT 1 FROM settings WHERE key = 'budget') FROM jobs");
+		     "WITH unfinished AS (SELECT root FROM plan WHERE " IS_UNFINISHED ")"
+		     " SELECT sum(parent IS NULL), sum(parent IS NULL AND root NOT IN unfinished),"
+		     " sum(state = " STATE_RESERVED " AND root NOT IN unfinished),"
+		     " EXISTS (SELECT 1 FROM settings WHERE key = '" SETTING_BUDGET "') FROM plan");
 }
 
 struct count_sink {
@@ -108,9 +110,13 @@ struct skipped_sink {
 static int take_skipped(void *context, sqlite3_stmt *row, UNUSED struct error *err)
 {
 	const struct skipped_sink *sink = context;
+	AUTO(trial_spec_free) struct trial_spec spec = { 0 };
 
-	sink->take(sink->context, &(struct skipped_trial){ row_u64(row, 0), row_text(row, 1),
-							   row_text(row, 2), false });
+	codec_parse(&trial_spec_codec, row_text(row, 1), &spec);
+	sink->take(sink->context,
+		   &(struct skipped_trial){ row_u64(row, 0),
+					    spec.faults.count ? fault_text(spec.faults.items) : "",
+					    or_empty(row_text(row, 2)), row_u64(row, 3) });
 	return 0;
 }
 
@@ -121,8 +127,9 @@ int store_each_skipped(struct store *store,
 	struct skipped_sink sink = { take, context };
 
 	return QUERY(store, take_skipped, &sink, err,
-		     "SELECT jobs.id + key, json_extract(value, '$.rules[0].rule'), left_out"
-		     " FROM jobs, json_each(trials) WHERE left_out IS NOT NULL ORDER BY 1");
+		     "SELECT id, spec, reason, state = " STATE_FAILED
+		     " FROM plan WHERE state IN (" STATE_FAILED ", " STATE_LEFT_OUT
+		     ") ORDER BY id");
 }
 
 static int take_result(void *context, sqlite3_stmt *row, UNUSED struct error *err)
@@ -137,15 +144,61 @@ static int take_result(void *context, sqlite3_stmt *row, UNUSED struct error *er
 int store_each_result(struct store *store, struct result_sink sink, struct error *err)
 {
 	return QUERY(store, take_result, &sink, err,
-		     "SELECT " RESULT_COLUMNS " FROM trials ORDER BY id");
+		     "SELECT " RESULT_COLUMNS " FROM trials AS t ORDER BY id");
 }
 
 int store_each_result_of(struct store *store, const char *finding, uint64_t limit,
 			 struct result_sink sink, struct error *err)
 {
 	return QUERY(store, take_result, &sink, err,
-		     "SELECT " RESULT_COLUMNS " FROM trials WHERE defect = ? ORDER BY id LIMIT ?",
+		     "SELECT " RESULT_COLUMNS
+		     " FROM trials AS t WHERE finding = ? ORDER BY id LIMIT ?",
 		     finding, digits(limit).text);
+}
+
+int store_each_unconfirmed(struct store *store, struct result_sink sink, struct error *err)
+{
+	return QUERY(store, take_result, &sink, err,
+		     "SELECT " RESULT_COLUMNS " FROM trials AS t WHERE id IN " BEST_TRIALS
+		     " AND NOT confirmed ORDER BY id");
+}
+
+int store_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err)
+{
+	return QUERY(store, take_u64, out, err,
+		     "SELECT CAST(total(seconds) * 1e9 AS INTEGER) FROM"
+		     " (SELECT min(json_extract(record, '$.duration')) AS seconds FROM trials"
+		     " WHERE finding IS NOT NULL GROUP BY finding HAVING NOT max(confirmed))");
+}
+
+static int keep_result(void *out, sqlite3_stmt *row, UNUSED struct error *err)
+{
+	*(struct trial_result *)out = row_result(row);
+	return 0;
+}
+
+int store_next_result(struct store *store, uint64_t after, struct trial_result *out,
+		      struct error *err)
+{
+	return QUERY(store, keep_result, out, err,
+		     "SELECT " RESULT_COLUMNS " FROM trials AS t WHERE id > ? ORDER BY id LIMIT 1",
+		     digits(after).text);
+}
+
+int store_load_result(struct store *store, uint64_t id, struct trial_result *out, struct error *err)
+{
+	return QUERY(store, keep_result, out, err,
+		     "SELECT " RESULT_COLUMNS " FROM trials AS t WHERE id = ?", digits(id).text);
+}
+
+int store_find_result(struct store *store, const char *id, struct trial_result *out,
+		      struct error *err)
+{
+	return QUERY(store, keep_result, out, err,
+		     "SELECT " RESULT_COLUMNS
+		     " FROM trials AS t WHERE CAST(id AS TEXT) = ?1 OR name = ?1 OR finding = ?1"
+		     " ORDER BY CAST(id AS TEXT) = ?1 DESC, confirmed DESC, rank DESC, id LIMIT 1",
+		     id);
 }
 
 static int take_finding(void *context, sqlite3_stmt *row, UNUSED struct error *err)
@@ -163,7 +216,7 @@ int store_findings(struct store *store, struct findings *out, struct error *err)
 {
 	return QUERY(store, take_finding, out, err,
 		     "SELECT " RESULT_COLUMNS ","
-		     " (SELECT count(*) FROM trials WHERE defect = best.defect),"
-		     " (SELECT count(DISTINCT site) FROM trials WHERE defect = best.defect)"
-		     " FROM trials AS best WHERE id IN " BEST_TRIALS " ORDER BY rank DESC, id");
+		     " (SELECT count(*) FROM trials WHERE finding = t.finding),"
+		     " (SELECT count(DISTINCT site) FROM trials WHERE finding = t.finding)"
+		     " FROM trials AS t WHERE id IN " BEST_TRIALS " ORDER BY rank DESC, id");
 }

@@ -61,4 +61,18 @@ int store_each_result(struct store *store, struct result_sink sink, struct error
 int store_each_result_of(struct store *store, const char *finding, uint64_t limit,
 			 struct result_sink sink, struct error *err);
 
+/* The highest-ranked trial of each finding that has no confirmed trial. */
+int store_each_unconfirmed(struct store *store, struct result_sink sink, struct error *err);
+/* For each such finding, the time that one of its trials took; added up. */
+int store_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err);
+
+/* These three leave `out` zeroed if there is no such result. */
+int store_load_result(struct store *store, uint64_t id, struct trial_result *out,
+		      struct error *err);
+int store_next_result(struct store *store, uint64_t after, struct trial_result *out,
+		      struct error *err);
+/* By a trial's id or name, or by a finding's id. */
+int store_find_result(struct store *store, const char *id, struct trial_result *out,
+		      struct error *err);
+
 int store_findings(struct store *store, struct findings *out, struct error *err);

@@ -12,5 +12,7 @@ struct trial_result row_result(sqlite3_stmt *row)
 	result.confirmed = row_u64(row, 2);
 	result.out = copy_or_null(row_text(row, 3));
 	result.err = copy_or_null(row_text(row, 4));
+	result.observation = copy_or_null(row_text(row, 5));
+	result.parent = row_u64(row, 6);
 	return result;
 }

@@ -5,14 +5,16 @@
 
 #include <sqlite3.h>
 
-/* A query for row_result selects these first. */
-#define RESULT_COLUMNS "record, defect, confirmed, stdout, stderr"
-#define RESULT_COLUMN_COUNT 5
+/* A query for row_result selects these first, from the trials table under the name t. */
+#define RESULT_COLUMNS                                                                             \
+	"record, finding, confirmed, stdout, stderr, observation,"                                 \
+	" (SELECT parent FROM plan WHERE plan.id = t.id)"
+#define RESULT_COLUMN_COUNT 7
 
 /* For each finding, the id of its confirmed trial, or else of its highest-ranked one. */
 #define BEST_TRIALS                                                                                \
-	"(SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY defect"                       \
+	"(SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY finding"                      \
 	" ORDER BY confirmed DESC, rank DESC, id) AS position"                                     \
-	" FROM trials WHERE defect IS NOT NULL) WHERE position = 1)"
+	" FROM trials WHERE finding IS NOT NULL) WHERE position = 1)"
 
 struct trial_result row_result(sqlite3_stmt *row);

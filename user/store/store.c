@@ -1,114 +1,197 @@
-/* What is written to the database. */
-#include "store/database.h"
+#include "store/store.h"
 
-#include "base/hash.h"
+#include "base/file.h"
+#include "store/migrate_v1.h"
 
-int store_set(struct store *store, const char *key, struct json_object *value, struct error *err)
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define BUSY_MS 60000
+#define BUSY_STEP_MS 10
+
+static int check_header(void *context, sqlite3_stmt *row, struct error *err)
 {
-	return RUN(store, err, "INSERT OR REPLACE INTO settings VALUES(?, ?)", key,
-		   json_line(value));
+	struct store *store = context;
+	uint64_t version = store->version = row_u64(row, 1);
+
+	/* A campaign that was killed while it planned leaves an empty database. */
+	store->has_plan = row_u64(row, 2) > 0;
+	if (store->has_plan && row_u64(row, 0) != STORE_APPLICATION_ID)
+		return error_set(err, "%s is not a sysfault campaign", store->path);
+	if (version <= STORE_VERSION)
+		return 0;
+	error_fill(err, EINVAL, "%s has format version %d, and this sysfault reads up to %d",
+		   store->path, (int)version, STORE_VERSION);
+	return error_hint(err, "upgrade sysfault");
 }
 
-int store_get(struct store *store, const char *key, struct json_object **out, struct error *err)
+/* SQLite takes a file system that has no locks for a busy one, which it would be for ever. */
+static int wait_for_lock(UNUSED void *context, int waits)
 {
-	AUTO_JSON struct json_object *row = NULL;
+	return errno != ENOLCK && waits < BUSY_MS / BUSY_STEP_MS && sqlite3_sleep(BUSY_STEP_MS);
+}
 
-	if (store_one(store, QUERY_SETTING, key, &row, err) < 0)
+static int connect_database(struct store *store, int flags, struct error *err)
+{
+	if (sqlite3_open_v2(store->path, &store->db, flags, NULL) != SQLITE_OK)
+		return database_fail(store, err);
+	sqlite3_busy_handler(store->db, wait_for_lock, NULL);
+	return QUERY(store, check_header, store, err,
+		     "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+		     " FROM pragma_application_id, pragma_user_version");
+}
+
+static bool is_outdated(const struct store *store)
+{
+	return store->has_plan && store->version < STORE_VERSION;
+}
+
+static int migrate(struct store *store, struct error *err)
+{
+	return is_outdated(store) ? migrate_from_v1(store, err) : 0;
+}
+
+static struct store *new_store(const char *directory)
+{
+	struct store *store = NEW(struct store);
+
+	/* With "./", SQLite cannot take a name that starts with "file:" for a URI. */
+	store->path = xformat("%s%s/" STORE_FILE, after_prefix(directory, "file:") ? "./" : "",
+			      directory);
+	store->directory = xstrdup(directory);
+	store->lock = -1;
+	store->next_trial = 1;
+	return store;
+}
+
+static int switch_to_copy(struct store *store, struct error *err)
+{
+	sqlite3 *copy = NULL;
+
+	sqlite3_open("", &copy);
+
+	sqlite3_backup *backup = sqlite3_backup_init(xcheck(copy), "main", store->db, "main");
+	int code = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+
+	sqlite3_backup_finish(backup);
+	database_disconnect(store);
+	store->db = copy;
+	return code == SQLITE_DONE
+		       ? 0
+		       : error_code(err, EIO, "%s: %s", store->path, sqlite3_errstr(code));
+}
+
+static int open_for_reading(const char *directory, bool as_copy, struct store **out,
+			    struct error *err)
+{
+	AUTO(store_close_at) struct store *store = new_store(directory);
+
+	if (access(store->path, R_OK) < 0) {
+		error_fill_errno(err, "%s is not a campaign directory: " STORE_FILE, directory);
+		return error_hint(err, "give the directory that `sysfault campaign -o` wrote");
+	}
+	/* Writable where that is allowed, for SQLite to undo a commit that a kill cut short. */
+	if (connect_database(store, SQLITE_OPEN_READWRITE, err) < 0)
 		return -1;
-	*out = json_object_get(json_child(row, "value"));
+	if (!store->has_plan)
+		return error_set(err, "the campaign in %s has not planned its trials yet",
+				 directory);
+	if ((as_copy || is_outdated(store)) &&
+	    (switch_to_copy(store, err) < 0 || migrate(store, err) < 0))
+		return -1;
+	*out = TAKE(store);
 	return 0;
 }
 
-int store_get_setting(struct store *store, const char *key, const struct codec *codec, void *out,
-		      struct error *err)
+int store_open_snapshot(const char *directory, struct store **out, struct error *err)
 {
-	AUTO_JSON struct json_object *value = NULL;
+	return open_for_reading(directory, true, out, err);
+}
 
-	if (store_get(store, key, &value, err) < 0)
-		return -1;
-	codec_decode(codec, value, out);
+int store_open_read(const char *directory, struct store **out, struct error *err)
+{
+	return open_for_reading(directory, false, out, err);
+}
+
+/* Not flock: the workers would inherit that, and hold it after a kill. */
+static int lock_dir(struct store *store, struct error *err)
+{
+	AUTO_FREE char *path = xformat("%s/" STORE_LOCK_FILE, store->directory);
+	AUTO_FD int lock = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+
+	if (lock < 0)
+		return error_sys(err, "cannot write to %s", store->directory);
+	if (lockf(lock, F_TLOCK, 0) < 0 && (errno == EACCES || errno == EAGAIN))
+		return error_code(err, EBUSY, "another campaign is running in %s",
+				  store->directory);
+	store->lock = TAKE_FD(lock);
 	return 0;
 }
 
-int store_add_site(struct store *store, uint64_t id, struct json_object *site, const char *omitted,
-		   struct error *err)
+int store_open_write(const char *directory, bool fresh, struct store **out, struct error *err)
 {
-	return RUN(store, err, "INSERT INTO sites VALUES(?, ?, ?)", digits(id).text, omitted,
-		   json_line(site));
+	AUTO(store_close_at) struct store *store = new_store(directory);
+
+	store->made_dir = access(directory, F_OK) < 0;
+	if (dir_make(directory, err) < 0 || lock_dir(store, err) < 0)
+		return -1;
+	if (!fresh && access(store->path, F_OK) == 0 &&
+	    (connect_database(store, SQLITE_OPEN_READWRITE, err) < 0 || migrate(store, err) < 0))
+		return -1;
+	*out = TAKE(store);
+	return 0;
 }
 
-int store_add_job(struct store *store, struct json_object *trials, struct error *err)
+bool store_has_plan(const struct store *store)
 {
-	uint64_t id = store->next_trial;
-	const char *text = json_line(trials);
+	return store->has_plan;
+}
 
-	store->next_trial += json_count(trials);
-	store->plan_hash = hash_string(store->plan_hash, text);
-	return RUN(store, err, "INSERT INTO jobs(id, size, trials) VALUES(?, ?, ?)",
-		   digits(id).text, digits(json_count(trials)).text, text);
+/* SQLite would play a journal that was left behind into the new database. */
+static int create_database(struct store *store, struct error *err)
+{
+	AUTO_FREE char *journal = xformat("%s-journal", store->path);
+
+	if ((unlink(store->path) < 0 && errno != ENOENT) ||
+	    (unlink(journal) < 0 && errno != ENOENT))
+		return error_sys(err, "cannot replace %s", store->path);
+	return connect_database(store, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, err);
+}
+
+int store_begin_plan(struct store *store, struct error *err)
+{
+	AUTO_FREE char *header = xformat("PRAGMA application_id = %d; PRAGMA user_version = %d",
+					 STORE_APPLICATION_ID, STORE_VERSION);
+
+	if ((!store->db && create_database(store, err) < 0) || database_begin(store, err) < 0 ||
+	    database_exec(store, SETTINGS_SCHEMA TRIALS_SCHEMA, err) < 0)
+		return -1;
+	return database_exec(store, header, err);
 }
 
 int store_end_plan(struct store *store, struct error *err)
 {
-	/* It tells plans apart when shards are merged. One that was copied has it already. */
-	if (RUN(store, err,
-		"INSERT OR IGNORE INTO settings SELECT 'plan', json_array(?, value) FROM settings"
-		" WHERE key = 'campaign'",
-		digits(store->plan_hash).text) < 0)
-		return -1;
-	store->has_plan = store_flush(store, err) == 0;
+	store->has_plan = database_commit(store, err) == 0;
 	return store->has_plan ? 0 : -1;
 }
 
-static const char *text_or_null(struct json_object *object, const char *key)
+int store_flush(struct store *store, struct error *err)
 {
-	return json_object_get_string(json_child(object, key));
+	return database_commit(store, err);
 }
 
-/* The least id wins, so the order of the trials does not matter. */
-int database_join_defects(struct store *store, uint64_t trial, struct error *err)
+void store_close(struct store *store)
 {
-	return RUN(store, err,
-		   "WITH this AS (SELECT defect, place, object FROM trials WHERE id = ?1),"
-		   " linked(defect) AS MATERIALIZED (VALUES ((SELECT defect FROM this)),"
-		   " ((SELECT defect FROM trials WHERE place = (SELECT place FROM this)"
-		   "   AND id != ?1 LIMIT 1)),"
-		   " ((SELECT defect FROM trials WHERE object = (SELECT object FROM this)"
-		   "   AND id != ?1 LIMIT 1)))"
-		   " UPDATE trials SET defect = (SELECT min(defect) FROM linked) WHERE defect IN"
-		   " (SELECT defect FROM linked WHERE defect > (SELECT min(defect) FROM linked))",
-		   digits(trial).text);
-}
+	AUTO_FREE char *lock = xformat("%s/" STORE_LOCK_FILE, store->directory);
 
-static int put_trial(struct store *store, const struct trial_row *trial, struct error *err)
-{
-	const struct digits id = digits(trial->id);
-
-	if (RUN(store, err, "INSERT OR REPLACE INTO trials VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?)",
-		id.text, text_or_null(trial->spec, "name"), text_or_null(trial->spec, "site"),
-		json_text(trial->record, "verdict"), trial->defect, trial->place, trial->object,
-		digits(trial->rank).text, digits(trial->confirmed).text, json_line(trial->spec),
-		json_line(trial->record), trial->out, trial->err) < 0)
-		return -1;
-	return trial->defect ? database_join_defects(store, trial->id, err) : 0;
-}
-
-int store_finish_job(struct store *store, uint64_t job, const struct trial_row *trials,
-		     size_t count, const char *left_out, struct error *err)
-{
-	int result = database_begin(store, err);
-
-	for (size_t i = 0; result == 0 && i < count; i++)
-		result = put_trial(store, &trials[i], err);
-	if (result == 0)
-		result = RUN(store, err, "UPDATE jobs SET finished = 1, left_out = ? WHERE id = ?",
-			     left_out, digits(job).text);
-	return database_end(store, result, err);
-}
-
-int store_replace_trial(struct store *store, const struct trial_row *trial, struct error *err)
-{
-	return database_begin(store, err) < 0
-		       ? -1
-		       : database_end(store, put_trial(store, trial, err), err);
+	database_disconnect(store);
+	if (store->lock >= 0 && !store->has_plan)
+		unlink(lock);
+	if (store->made_dir)
+		rmdir(store->directory);
+	fd_close(&store->lock);
+	free(store->directory);
+	free(store->path);
+	free(store);
 }

@@ -1,0 +1,74 @@
+#include "campaign/directory.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool is_own_name(const char *name)
+{
+	return after_prefix(name, "campaign.") || after_prefix(name, "report.") ||
+	       after_prefix(name, "shard.") || after_prefix(name, "slurm.");
+}
+
+bool directory_holds_only_campaign(const char *directory)
+{
+	AUTO(strings_free) struct strings names = { 0 };
+
+	if (dir_list(AT_FDCWD, directory, &names) < 0)
+		return false;
+	VEC_EACH(name, &names)
+		if (!is_own_name(*name))
+			return false;
+	return true;
+}
+
+static bool has_file(const char *directory, const char *name)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+
+	return access(path, F_OK) == 0;
+}
+
+static bool has_store(const char *directory)
+{
+	return has_file(directory, STORE_FILE) || has_file(directory, STORE_LOCK_FILE);
+}
+
+bool path_belongs_to_campaign(const char *path)
+{
+	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+		AUTO_FREE char *parent =
+			is_own_name(slash + 1) ? xstrndup(path, slash + 1 - path) : NULL;
+
+		if (parent && has_store(parent))
+			return true;
+	}
+	return has_store(path) && directory_holds_only_campaign(path);
+}
+
+static void remove_files(const char *directory, const char *const *names)
+{
+	for (; *names; names++) {
+		AUTO_FREE char *path = xformat("%s/%s", directory, *names);
+
+		unlink(path);
+	}
+}
+
+void directory_remove_results(const char *directory)
+{
+	AUTO(strings_free) struct strings names = { 0 };
+
+	remove_files(directory, (const char *[]){ "report.html", "report.txt", NULL });
+	dir_list(AT_FDCWD, directory, &names);
+	VEC_EACH(name, &names) {
+		AUTO_FREE char *shard = xformat("%s/%s", directory, *name);
+
+		if (after_prefix(*name, "shard."))
+			remove_files(shard, (const char *[]){ STORE_FILE, STORE_FILE "-journal",
+							      "report.html", NULL });
+	}
+}

@@ -1,0 +1,16 @@
+/* Reads the state of a target's input files, outside the sandbox. */
+#pragma once
+
+#include "model/input_files.h"
+#include "target/target.h"
+
+/* Adds each of the files that a run `used` to `out` with its state, unless it is no real input. */
+void input_state_record(const struct target *target, const struct input_files *used,
+			struct input_files *out);
+
+/* The present state of a recorded file, by the same method. The caller frees `entries`. */
+struct input_file input_state_now(const struct target *target, const struct input_file *recorded);
+/* How the file differs, as in "has changed"; NULL if it does not. Entries are not compared. */
+const char *input_state_difference(const struct input_file *before, const struct input_file *now);
+/* 0 for anything but a regular file. */
+uint64_t input_modified_ns(const struct target *target, const char *path);

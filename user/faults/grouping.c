@@ -1,0 +1,58 @@
+#include "faults/grouping.h"
+
+#include "base/hash.h"
+#include "base/path.h"
+
+#define CALL_FRAMES 2 /* that identify a place in the code: programs wrap their calls once */
+#define CRASH_FRAMES 3
+
+static uint64_t hash_own_frames(uint64_t hash, const struct backtrace *stack, size_t count)
+{
+	size_t first = backtrace_libc_depth(stack);
+
+	for (size_t i = first; i < first + count && i < stack->frames.count; i++) {
+		const struct frame *frame = &stack->frames.items[i];
+
+		hash = hash_number(hash_string(hash, path_last(frame->module)), frame->offset);
+	}
+	return hash;
+}
+
+/* By severity, then by realism, then by how few faults it took. Lies come last. */
+static int rank_of(const struct trial_result *result)
+{
+	enum realism realism = result->call.has_realism ? result->call.realism : REALISM_COMMON;
+	/* After a warning, a person who reads it knows; a script still does not. */
+	int severity = result->warned ? verdict_severity(VERDICT_HANG) - 1
+				      : verdict_severity(result->verdict);
+	/* A server that fails as it starts is noticed at once. */
+	bool in_service = strcmp(or_empty(result->step), "start") != 0;
+
+	return (realism != REALISM_LIE) * 1000 + severity * 100 + (int)realism * 10 +
+	       (result->fired == 1) * 2 + (result->fired <= 3) * 2 + in_service;
+}
+
+/*
+ * Errors on one file are one defect, whichever printf happened to reach the kernel. So are errors
+ * at one site, whichever file it worked on. Without a file, the nearest frames must do.
+ */
+struct finding_keys call_finding_keys(const struct trial_result *result)
+{
+	const struct backtrace *crash = &result->crash_stack, *stack = &result->stack;
+	uint64_t verdict = hash_string(HASH_START, verdict_name(result->verdict));
+	uint64_t call = hash_string(verdict, or_empty(result->call.syscall));
+	const char *path = or_empty(result->call.path);
+	struct finding_keys keys = { .rank = rank_of(result) };
+
+	if (backtrace_libc_depth(crash) < crash->frames.count) {
+		finding_key_spell(keys.code, hash_own_frames(verdict, crash, CRASH_FRAMES));
+	} else if (!*path) {
+		finding_key_spell(keys.code, hash_own_frames(call, stack, CALL_FRAMES));
+	} else {
+		finding_key_spell(keys.file, hash_string(call, path));
+		finding_key_spell(keys.code, stack->frames.count
+						     ? hash_own_frames(call, stack, SF_MAX_FRAMES)
+						     : hash_string(call, path));
+	}
+	return keys;
+}

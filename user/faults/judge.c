@@ -1,0 +1,83 @@
+#include "faults/judge.h"
+
+#include "faults/realism.h"
+#include "faults/verdict.h"
+#include "trial/record.h"
+
+/* The call that a fault hit: as the run saw it, or else as the plan expected it. */
+struct faulted_call {
+	const struct syscall *call; /* NULL if the rule names none */
+	const char *path;
+	enum sf_fd_kind fd_kind;
+};
+
+static struct faulted_call faulted_call(const struct trial *trial, size_t fault)
+{
+	const struct fault_hits *hits = &trial->run.details.hits.items[fault];
+	const struct call_fault *planned = &trial->faults.faults[fault].call;
+
+	if (hits->syscall)
+		return (struct faulted_call){ syscall_named(hits->syscall), hits->path,
+					      hits->fd_kind };
+	return (struct faulted_call){
+		planned->syscall
+			? syscall_named(planned->syscall)
+			: call_set_next(&fault_set_rule(&trial->faults, fault)->calls, NULL),
+		planned->path, planned->fd_kind
+	};
+}
+
+static void record_realism(struct trial *trial, size_t fault)
+{
+	const struct call_fault *planned = &trial->faults.faults[fault].call;
+	const struct faulted_call hit = faulted_call(trial, fault);
+	struct call_result *out = &trial->result.call;
+	const char *lie = NULL;
+
+	if (!hit.call)
+		return;
+	enum realism realism =
+		realism_of_rule(fault_set_rule(&trial->faults, fault), hit.call, hit.fd_kind, &lie);
+
+	out->has_realism = true;
+	out->realism = planned->has_realism ? planned->realism : realism;
+	out->lie = copy_or_null(lie);
+}
+
+static void record_faults(struct trial *trial)
+{
+	const struct target *target = trial->env->target;
+	size_t first = run_result_first_fault(&trial->run);
+	const struct faulted_call hit = faulted_call(trial, first);
+	const char *workload = target->workloads.items[trial->scenario->workload].name;
+	struct call_result *out = &trial->result.call;
+
+	out->syscall = xstrdup(hit.call ? hit.call->name : "none");
+	out->rule = xstrdup(fault_set_rule(&trial->faults, first)->text);
+	out->path = hit.path ? xstrdup(display_path(target, hit.path)) : NULL;
+	out->fd_kind = hit.fd_kind;
+	for (size_t i = 0; trial->faults.count > 1 && i < trial->faults.count; i++)
+		codec_copy(&rule_spec_codec, &trial->faults.faults[i].call.rule,
+			   VEC_ADD(&out->rules));
+	record_realism(trial, first);
+	trial->result.workload = *workload ? xstrdup(workload) : NULL;
+	trial->result.engine = xstrdup(trial->use_ebpf ? "ebpf" : "ptrace");
+}
+
+int call_judge(struct trial *trial, struct error *err)
+{
+	const struct judge_input input = trial_judge_input(trial);
+	struct trial_result *result = &trial->result;
+	const struct process_exit *crashed = call_verdict(&input, result);
+
+	/* The golden runs may all have come within one second. If so, one more shows the clock. */
+	if (result->verdict == VERDICT_SILENT_CORRUPTION && !result->is_server) {
+		if (scenario_add_golden(trial->scenario, err) < 0)
+			return -1;
+		crashed = call_verdict(&input, result);
+		result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;
+	}
+	record_faults(trial);
+	record_stacks(&trial->run, crashed, result);
+	return 0;
+}

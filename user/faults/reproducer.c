@@ -1,0 +1,104 @@
+#include "faults/reproducer.h"
+
+#include "base/path.h"
+#include "base/quote.h"
+#include "syscall/names.h"
+#include "trial/record.h"
+
+#define STRACE_MAX_CALLS 65534
+
+/* strace knows no sites, so it is told the call's number in its thread. */
+static char *strace_expression(const struct rule *rule, const char *call, uint64_t number,
+			       uint64_t fired)
+{
+	struct text text = { 0 };
+
+	text_format(&text, "inject=%s:", call);
+	if (rule->result_kind == RESULT_ERROR)
+		text_format(&text, "error=%s", errno_label((int)-rule->result).text);
+	else
+		text_format(&text, "retval=%" PRIu64, (uint64_t)rule->result);
+	text_format(&text, ":when=%" PRIu64, number);
+	if (fired > 1)
+		text_format(&text, rule->last == UINT64_MAX ? "+" : "..%" PRIu64,
+			    number + fired - 1);
+	return text_take(&text);
+}
+
+static void build_strace(const struct target *target, const char *call, const char *path,
+			 const char *expression, struct strings *argv)
+{
+	/* With -D the server keeps its pid, and so gets the signals that are meant for it. */
+	strings_add_argv(argv, (char *[]){ "strace", target_is_server(target) ? "-Df" : "-f",
+					   "-qqq", "-o", "/dev/null", "-e", NULL });
+	strings_take(argv, xformat("trace=%s", call));
+	if (path) {
+		strings_add(argv, "-P");
+		strings_add(argv, path);
+	}
+	strings_add(argv, "-e");
+	strings_add(argv, expression);
+}
+
+static char *command_line(const struct target *target, struct strings *argv)
+{
+	struct text line = { 0 };
+
+	strings_add_all(argv, &target->argv);
+
+	AUTO_FREE char *command = quote_command(argv);
+
+	text_add(&line, command);
+	if (target->input) {
+		text_add(&line, " < ");
+		quote_shell(&line, display_path(target, target->input));
+	}
+	return text_take(&line);
+}
+
+/* `path` is for -P, or NULL. Returns whether strace gave the same result. */
+static bool try_strace(struct trial *trial, const struct rule *rule, const char *call,
+		       uint64_t number, const char *path)
+{
+	const struct target *target = trial->env->target;
+	AUTO_FREE char *expression = strace_expression(rule, call, number, trial->result.fired);
+	AUTO(strings_free) struct strings argv = { 0 };
+	AUTO(trial_result_free) struct trial_result again = { 0 };
+
+	if (rule->result_kind == RESULT_REAL || number > STRACE_MAX_CALLS)
+		return false;
+	build_strace(target, call, path, expression, &argv);
+	if (!trial_repeat(trial, (struct run_options){ .prefix = &argv }, &again) ||
+	    strcmp(again.effect, trial->result.effect) != 0)
+		return false;
+	trial->result.call.strace = command_line(target, &argv);
+	return true;
+}
+
+void call_gather_evidence(struct trial *trial)
+{
+	const struct run_options recorded = { .on_ptrace = true,
+					      .record = RECORD_STACKS | RECORD_AFTERMATH };
+	AUTO_FREE char *strace = trial->env->target->root ? NULL : path_find_program("strace");
+	AUTO(trial_result_free) struct trial_result again = { 0 };
+
+	if (!trial_repeat(trial, recorded, &again))
+		return;
+	size_t first = run_result_first_fault(&trial->run);
+	const struct rule *rule = fault_set_rule(&trial->faults, first);
+	/* A copy, since the next run replaces them. Only the numbers are used after that. */
+	const struct fault_hits hits = trial->run.details.hits.items[first];
+	const char *path = again.call.path;
+
+	record_take_stacks(&trial->result, &again);
+	trial->result.aftermath = again.aftermath;
+	again.aftermath = (struct aftermath_summary){ 0 };
+	trial->result.call.process = xstrdup(or_empty(hits.process));
+	if (!strace || !hits.number_in_thread)
+		return;
+	/* A count on one file holds on other machines too. The output streams have no name to give.
+	 */
+	if (!path || after_prefix(path, "standard ") ||
+	    !try_strace(trial, rule, again.call.syscall, hits.number_on_path, path))
+		try_strace(trial, rule, again.call.syscall, hits.number_in_thread, NULL);
+}

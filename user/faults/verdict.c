@@ -1,0 +1,227 @@
+#include "faults/verdict.h"
+
+#include "judge/output_diff.h"
+#include "model/event.h"
+#include "syscall/names.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+/* A flood is this many lines beyond what the golden runs and the requests explain. */
+#define FLOOD_MARGIN 200
+#define LINES_PER_FAILURE 100 /* a request that fails may well log a stack trace */
+
+struct verdict_ctx {
+	const struct judge_input *input;
+	const struct run_stats *stats;
+	bool is_server;
+	struct strings new_lines;
+	struct trial_result *out;
+	const struct process_exit *crashed;
+};
+
+/* Takes over the texts. */
+static bool set_effect(struct verdict_ctx *ctx, char *effect, char *evidence)
+{
+	ctx->out->effect = effect;
+	ctx->out->evidence = evidence;
+	return true;
+}
+
+static bool has_symptom(struct verdict_ctx *ctx, enum symptom symptom, const char *effect)
+{
+	const char *evidence = symptom_text(ctx->stats, symptom);
+
+	return evidence && set_effect(ctx, xstrdup(effect), xstrdup(evidence));
+}
+
+static bool ended_well(struct verdict_ctx *ctx)
+{
+	const struct run_stats *stats = ctx->stats;
+
+	if (!stats->exited)
+		return false;
+	if (!ctx->is_server)
+		return (uint64_t)wait_status_code(stats->wait_status) == ctx->input->target->status;
+	VEC_EACH(golden, &ctx->input->golden->runs)
+		if (!stats->exited_early && golden->stats.wait_status == stats->wait_status)
+			return true;
+	return stats->wait_status == 0;
+}
+
+static bool not_triggered(struct verdict_ctx *ctx)
+{
+	return !run_result_fired(ctx->input->run) &&
+	       set_effect(ctx, xstrdup("never met the fault"), NULL);
+}
+
+static bool silent_corruption(struct verdict_ctx *ctx)
+{
+	const struct judge_input *input = ctx->input;
+
+	if (ctx->is_server)
+		return has_symptom(ctx, SYMPTOM_WRONG_REPLY, "gives a wrong reply") ||
+		       has_symptom(ctx, SYMPTOM_DATA_LOSS, "loses acknowledged data");
+	char *difference = ended_well(ctx) && !symptom_text(ctx->stats, SYMPTOM_LIMIT)
+				   ? golden_difference(input->golden, input->target, input->run)
+				   : NULL;
+
+	return difference &&
+	       set_effect(ctx,
+			  xformat("gives a wrong result and exits %" PRIu64, input->target->status),
+			  difference);
+}
+
+/* These come from the C library, which has found that the program damaged its own memory. */
+static bool reports_memory_corruption(const char *line)
+{
+	static const char *const signs[] = {
+		"free(): ",	    "malloc(): ",	 "realloc(): ",
+		"munmap_chunk(): ", "double free",	 "corrupted ",
+		"stack smashing",   "overflow detected", "ERROR: AddressSanitizer"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (strstr(line, signs[i]))
+			return true;
+	return false;
+}
+
+static bool printed_diagnostic(struct verdict_ctx *ctx, int signal)
+{
+	VEC_EACH(line, &ctx->new_lines)
+		if (reports_memory_corruption(*line))
+			return false;
+	return ctx->new_lines.count && !signal_is_program_error(signal) && signal != SIGPIPE;
+}
+
+static bool died(struct verdict_ctx *ctx, bool on_purpose)
+{
+	const struct process_exit *killed = find_unexpected_signal(ctx->input);
+
+	if (!killed || printed_diagnostic(ctx, WTERMSIG(killed->wait_status)) != on_purpose)
+		return false;
+	ctx->crashed = killed;
+	return set_effect(ctx,
+			  xformat("%s with %s", on_purpose ? "aborts" : "crashes",
+				  signal_label(WTERMSIG(killed->wait_status)).text),
+			  killed->is_main ? NULL
+					  : xformat("its child %s died, and was %sreplaced",
+						    killed->comm, killed->replaced ? "" : "not "));
+}
+
+static bool aborted(struct verdict_ctx *ctx)
+{
+	return died(ctx, true);
+}
+
+static bool crash(struct verdict_ctx *ctx)
+{
+	return died(ctx, false);
+}
+
+static bool no_recovery(struct verdict_ctx *ctx)
+{
+	if (ctx->stats->exited_early && ended_well(ctx))
+		return set_effect(ctx, xstrdup("stops serving and exits 0"), NULL);
+	return has_symptom(ctx, SYMPTOM_NO_RECOVERY, "does not recover");
+}
+
+static bool hang(struct verdict_ctx *ctx)
+{
+	return has_symptom(ctx, SYMPTOM_LIMIT, "runs away") ||
+	       has_symptom(ctx, SYMPTOM_NO_EXIT, "hangs") ||
+	       has_symptom(ctx, SYMPTOM_NO_REPLY, "never answers a request");
+}
+
+static void add_symptom(struct strings *effects, struct strings *evidence, const char *effect,
+			char *proof)
+{
+	strings_add(effects, effect);
+	strings_take(evidence, proof);
+}
+
+static bool degraded(struct verdict_ctx *ctx)
+{
+	const struct run_stats *stats = ctx->stats;
+	const struct run_result *run = ctx->input->run;
+	AUTO(strings_free) struct strings effects = { 0 };
+	AUTO(strings_free) struct strings evidence = { 0 };
+
+	if (!ctx->is_server || stats->exited_early)
+		return false;
+	struct golden_stats usual = golden_stats(ctx->input->golden);
+	uint64_t lines = artifact_lines(&run->out) + artifact_lines(&run->err);
+	uint64_t explained = 2 * (uint64_t)stats->attempts +
+			     LINES_PER_FAILURE * (uint64_t)stats->failed_attempts;
+
+	if (symptom_text(stats, SYMPTOM_SPIN) && !usual.spins)
+		add_symptom(&effects, &evidence, "spins",
+			    xstrdup(symptom_text(stats, SYMPTOM_SPIN)));
+	if (lines > 2 * usual.log_lines + explained + FLOOD_MARGIN)
+		add_symptom(&effects, &evidence, "floods its log",
+			    xformat("it logged %" PRIu64
+				    " lines, where the golden run logs %" PRIu64,
+				    lines, usual.log_lines));
+	if (usual.logs_late && !stats->late_log_bytes)
+		add_symptom(&effects, &evidence, "loses its log",
+			    xstrdup("it logged nothing more once the faults had ended"));
+	if (stats->processes <= usual.processes &&
+	    stats->descriptors >= usual.descriptors + LEAK_THRESHOLD)
+		add_symptom(&effects, &evidence, "leaks descriptors",
+			    xformat("it holds %u descriptors, where the golden run holds %u",
+				    stats->descriptors, usual.descriptors));
+	return effects.count &&
+	       set_effect(ctx, strings_join(&effects, " and "), strings_join(&evidence, "; "));
+}
+
+static bool error_exit(struct verdict_ctx *ctx)
+{
+	AUTO_FREE char *ending = wait_status_text(ctx->stats->wait_status);
+
+	return !ended_well(ctx) &&
+	       set_effect(ctx, xformat("ends with a failure (%s)", ending), NULL);
+}
+
+static bool handled(struct verdict_ctx *ctx)
+{
+	return has_symptom(ctx, SYMPTOM_REQUEST_FAILED, "fails a request openly, and recovers");
+}
+
+static bool no_change(struct verdict_ctx *ctx)
+{
+	return set_effect(ctx, xstrdup("behaves as in the golden run"), NULL);
+}
+
+const struct process_exit *call_verdict(const struct judge_input *input,
+					struct trial_result *result)
+{
+	static bool (*const applies[VERDICT_COUNT])(struct verdict_ctx *) = {
+		[VERDICT_NOT_TRIGGERED] = not_triggered,
+		[VERDICT_SILENT_CORRUPTION] = silent_corruption,
+		[VERDICT_ABORTED] = aborted,
+		[VERDICT_CRASH] = crash,
+		[VERDICT_NO_RECOVERY] = no_recovery,
+		[VERDICT_HANG] = hang,
+		[VERDICT_DEGRADED] = degraded,
+		[VERDICT_ERROR_EXIT] = error_exit,
+		[VERDICT_HANDLED] = handled,
+		[VERDICT_NO_CHANGE] = no_change,
+	};
+	struct verdict_ctx ctx = { .input = input,
+				   .stats = &input->run->stats,
+				   .is_server = target_is_server(input->target),
+				   .out = result };
+
+	trial_result_clear_verdict(result);
+	/* A command's standard output is its result, unless it failed; a server's is a log. */
+	golden_new_lines(input->golden, input->run, ctx.is_server || !ended_well(&ctx),
+			 &ctx.new_lines);
+
+	while (!applies[result->verdict](&ctx))
+		result->verdict++;
+	if (ctx.new_lines.count)
+		result->said = xstrdup(ctx.new_lines.items[0]);
+	strings_free(&ctx.new_lines);
+	return ctx.crashed;
+}

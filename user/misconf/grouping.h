@@ -1,0 +1,6 @@
+/* Which configuration trials show the same defect, and which defects matter most. */
+#pragma once
+
+#include "model/finding.h"
+
+struct finding_keys config_finding_keys(const struct trial_result *result);

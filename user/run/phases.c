@@ -1,0 +1,210 @@
+#include "run/phases.h"
+
+#include "base/clock.h"
+#include "run/hang.h"
+#include "sandbox/sandbox.h"
+
+#include <sys/param.h>
+
+#define MAX_BACK_OFF (20 * SECOND)
+#define LINGER (250 * MILLISECOND)    /* for the children that a command leaves behind */
+#define EXIT_DELAY (10 * MILLISECOND) /* a request often fails just before the exit behind it */
+
+static void record_exit(struct run *run)
+{
+	run->stats->exited = true;
+	run->stats->wait_status = run->main.wait_status;
+}
+
+static void record_no_exit(struct run *run, const char *what, uint64_t since)
+{
+	AUTO_FREE char *phrase =
+		xformat("%s after %.1f s", what, clock_seconds(clock_now() - since));
+
+	if (!run->aborted)
+		describe_hang(run, SYMPTOM_NO_EXIT, phrase);
+}
+
+static int run_command(struct phase_context *context, struct error *err)
+{
+	struct run *run = context->run;
+	const struct timeouts *timeouts = &run->spec->timeouts;
+	uint64_t start = clock_now();
+
+	if (run_start_target(run, true, err) < 0)
+		return -1;
+	if (!run_await(run, &run->main, start + timeouts->total_ns) &&
+	    timeouts->extend_if_sleeping && is_sleeping(run))
+		run_await(run, &run->main, clock_now() + MAX_BACK_OFF);
+	if (run->main.running) {
+		record_no_exit(run, "it had not ended", start);
+		return 0;
+	}
+	record_exit(run);
+	run_await_rest(run, clock_now() + LINGER);
+	return spawn_finish(&run->main.child, run->target->argv.items[0], err);
+}
+
+static int rerun_command(struct phase_context *context, struct error *err)
+{
+	struct run *run = context->run;
+
+	if (!run->stats->exited || run->aborted)
+		return 0;
+	run_kill_all(run);
+	run->recorder.stopped = false;
+	run->stats->exited = false;
+	return run_command(context, err);
+}
+
+/* A fault may cost the first request its reply, and leave the server sound for the next. */
+static int start_server(struct phase_context *context, struct error *err)
+{
+	struct step_runner *steps = &context->steps;
+	struct run *run = context->run;
+
+	if (run_start_target(run, true, err) < 0 ||
+	    steps_run(steps, &run->target->ready, STEPS_READY, err) < 0)
+		return -1;
+	if (steps_timed_out(steps) && !run->aborted && run_fired(run)) {
+		context->unanswered = steps->failure;
+		if (steps_run(steps, &run->target->ready, STEPS_CHECKS, err) < 0)
+			return -1;
+	}
+	run->stats->became_ready = !steps_failed(steps);
+	return 0;
+}
+
+static int run_workload(struct phase_context *context, struct error *err)
+{
+	const struct run *run = context->run;
+
+	if (!run->stats->became_ready)
+		return 0;
+	if (steps_run(&context->steps, &run->target->workloads.items[run->spec->workload].steps,
+		      STEPS_WORKLOAD, err) < 0)
+		return -1;
+	if (!context->unanswered.text[0])
+		context->unanswered = context->steps.failure;
+	return 0;
+}
+
+static int end_faults(struct phase_context *context, UNUSED struct error *err)
+{
+	if (context->run->stats->became_ready)
+		check_spinning_and_disarm(context->run);
+	else
+		run_disarm(context->run);
+	return 0;
+}
+
+static void record_unanswered(struct run *run, const struct note *request)
+{
+	AUTO_FREE char *what = xformat("%s, though new requests get one", request->text);
+
+	/* Taking the stack ends the run. Only a run that gathers evidence can do without the rest.
+	 */
+	if (run->spec->record & RECORD_AFTERMATH) {
+		describe_hang(run, SYMPTOM_NO_REPLY, what);
+		run->aborted = true;
+	} else {
+		symptom_add(run->stats, SYMPTOM_NO_REPLY, "%s: it is %s", what,
+			    find_spinning_thread(run) ? "spinning" : "blocked");
+	}
+}
+
+static int check_server(struct phase_context *context, struct error *err)
+{
+	struct step_runner *steps = &context->steps;
+	struct run *run = context->run;
+	const struct target *target = run->target;
+
+	if (run->stats->became_ready &&
+	    !run_await(run, &run->main, clock_now() + run->spec->timeouts.check_delay_ns) &&
+	    steps_run(steps, target->checks.list.count ? &target->checks : &target->ready,
+		      STEPS_CHECKS, err) < 0)
+		return -1;
+	if (steps_failed(steps))
+		run_await(run, &run->main, clock_now() + EXIT_DELAY);
+	if (!run->main.running || run->aborted)
+		return 0;
+	if (steps_failed(steps))
+		symptom_add(run->stats, SYMPTOM_NO_RECOVERY, "%s, %s",
+			    run->stats->became_ready ? "after the faults and the grace time"
+						     : "it never became ready",
+			    steps->failure.text);
+	else if (context->unanswered.text[0])
+		record_unanswered(run, &context->unanswered);
+	count_resources(run);
+	return 0;
+}
+
+int stop_server(struct phase_context *context, struct error *err)
+{
+	struct run *run = context->run;
+	struct run_stats *stats = run->stats;
+	const struct timeouts *timeouts = &run->spec->timeouts;
+	uint64_t start = clock_now(), logged = run_output_size(run);
+
+	stats->exited_early = !run->main.running;
+	run->stopping = true;
+	if (!stats->exited_early && !run->target->stop.list.count)
+		kill(run->main.child.pid, stats->stop_signal = SIGTERM);
+	else if (!stats->exited_early &&
+		 steps_run(&context->steps, &run->target->stop, STEPS_STOP, err) < 0)
+		return -1;
+	if (!run_await(run, &run->main, start + timeouts->request_ns + timeouts->grace_ns)) {
+		record_no_exit(run, "it had not stopped", start);
+		return 0;
+	}
+	record_exit(run);
+	/* The main process may have been only a shell around the server. */
+	sandbox_signal_others(SIGTERM);
+	run_await_rest(run, clock_now() + timeouts->request_ns);
+	stats->longest_wait_ns = MAX(stats->longest_wait_ns, clock_now() - start);
+	stats->late_log_bytes = run_output_size(run) - logged;
+	return spawn_finish(&run->main.child, run->target->argv.items[0], err);
+}
+
+static int stop_if_triggered(struct phase_context *context, struct error *err)
+{
+	context->skip_rest = run_is_untriggered(context->run);
+	return context->skip_rest ? 0 : stop_server(context, err);
+}
+
+static int restart_server(struct phase_context *context, struct error *err)
+{
+	struct step_runner *steps = &context->steps;
+	struct run *run = context->run;
+	struct run_stats *stats = run->stats;
+
+	/* Data that sysfault's own SIGKILL cost the server would be no defect of the server. */
+	if (!run->target->after_restart.list.count || !stats->became_ready || !stats->exited ||
+	    run->aborted)
+		return 0;
+	run_kill_all(run);
+	run->recorder.stopped = !run->armed;
+	if (run_start_target(run, run->armed, err) < 0 ||
+	    steps_run(steps, &run->target->ready, STEPS_READY, err) < 0)
+		return -1;
+	if (steps_failed(steps)) {
+		symptom_add(stats,
+			    steps->acknowledged.count ? SYMPTOM_DATA_LOSS : SYMPTOM_NO_RECOVERY,
+			    "it cannot be started again: %s", steps->failure.text);
+		return 0;
+	}
+	if (steps_run(steps, &run->target->after_restart, STEPS_RESTART, err) < 0)
+		return -1;
+	if (steps_failed(steps))
+		symptom_add(stats, SYMPTOM_DATA_LOSS, "after a restart, %s", steps->failure.text);
+	return 0;
+}
+
+const struct phase phase_command = { "command", run_command };
+const struct phase phase_rerun = { "rerun", rerun_command };
+const struct phase phase_start = { "start", start_server };
+const struct phase phase_workload = { "workload", run_workload };
+const struct phase phase_end_faults = { "end_faults", end_faults };
+const struct phase phase_check = { "check", check_server };
+const struct phase phase_stop = { "stop", stop_if_triggered };
+const struct phase phase_restart = { "restart", restart_server };

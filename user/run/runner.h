@@ -1,0 +1,19 @@
+/* A worker's sandbox. The runner starts an init in it for each run, and collects the result. */
+#pragma once
+
+#include "run/spec.h"
+#include "sandbox/sandbox.h"
+
+struct runner {
+	const struct run_env *env;
+	struct sandbox sandbox;
+	struct run_resources resources;
+};
+
+/* Moves the calling process into new namespaces for good; see sandbox_open. */
+int runner_open(struct runner *runner, const struct run_env *env, size_t slot, struct error *err);
+void runner_close(struct runner *runner);
+
+/* `out` starts zeroed, and needs freeing even after a failure. */
+int runner_run(struct runner *runner, const struct run_spec *spec, struct run_result *out,
+	       struct error *err);

@@ -1,0 +1,94 @@
+/* The settings of one run of a target. A run is a list of phases, with any number of faults. */
+#pragma once
+
+#include "engine/engine.h"
+#include "model/run_result.h"
+#include "run/fault_set.h"
+#include "sandbox/worker_cgroups.h"
+#include "target/target.h"
+
+/* The files that a run leaves in its scratch directory. */
+#define RUN_STDOUT "stdout"
+#define RUN_STDERR "stderr"
+
+/* What is the same in all runs of a campaign. */
+struct run_env {
+	const struct target *target;
+	struct limits limits;
+	const struct worker_cgroups *cgroups;
+	bool with_clients;  /* the programs of the workload get faults too */
+	const char *hidden; /* the campaign's directory, if the target is not to see it */
+	enum engine_choice choice;
+	struct engine *ebpf; /* NULL if eBPF is not to be used */
+	uint64_t profile_ns; /* how long the slowest run took with every call recorded */
+};
+
+struct timeouts {
+	uint64_t total_ns;
+	uint64_t disarm_after_ns; /* a request that waits this long ends the faults */
+	uint64_t request_ns;	  /* a request that waits this long has timed out */
+	uint64_t grace_ns;	  /* for a server to recover */
+	uint64_t check_delay_ns;  /* between the end of the faults and the first check */
+	uint64_t not_ready_ns;	  /* for a starting server that replies with errors; 0 for none */
+	uint64_t scale;		  /* of the timeouts that CeitInspector's scripts state */
+	bool detect_deadlock;	  /* stop waiting once no thread can ever wake */
+	bool extend_if_sleeping;  /* give more time to a command that only sleeps */
+};
+
+/* What a run records. Process exits are always recorded. */
+enum run_record {
+	RECORD_STACKS = 1 << 0,	   /* of signals, faults and recorded calls; ptrace only */
+	RECORD_FAULTS = 1 << 1,	   /* where each fault first fires */
+	RECORD_CALLS = 1 << 2,	   /* every call, for the extension's `observe` */
+	RECORD_AFTERMATH = 1 << 3, /* the calls before and after the first fault */
+	RECORD_INPUTS = 1 << 4,	   /* the files that any program of the run uses; ptrace only */
+};
+
+struct phase_context;
+
+/* One part of a run. It runs in the sandbox's init, and fails only on an error of sysfault's. */
+struct phase {
+	const char *name;
+	int (*run)(struct phase_context *context, struct error *err);
+};
+
+/* Lets a caller record data of its own type in the init, and get it back in the run_result. */
+struct run_extension {
+	const struct codec *codec; /* of that data, which starts zeroed; NULL for none */
+	const void *input;	   /* for the caller's phases to read */
+	/* Gets the events until the faults end. May be NULL. */
+	void (*observe)(void *data, const struct event *event);
+	/* Makes a fault that is no rule take effect, when its trigger comes. May be NULL. */
+	int (*apply)(struct phase_context *context, size_t fault, struct error *err);
+};
+
+struct run_spec {
+	const struct run_env *env;
+	size_t workload;
+	const struct phase *const *phases; /* ends with NULL */
+	struct fault_set *faults;
+	struct timeouts timeouts;
+	unsigned record; /* enum run_record */
+	enum run_engine {
+		RUN_ON_PTRACE,
+		RUN_ON_EBPF,
+		RUN_UNTRACED, /* for a `prefix` that injects the faults itself */
+	} engine;
+	const struct strings *prefix; /* goes before the target's command; may be NULL */
+	struct run_extension extension;
+
+	bool compare_files;  /* collect the files that the run changed */
+	bool reconnect;	     /* retry a request once if the server closed the connection */
+	bool collect_output; /* keep what checks print, and the error replies */
+	unsigned pid_offset; /* pids to skip, so that golden runs show which numbers are pids */
+	uint32_t golden_fd_count; /* of an idle server; 0 if unknown */
+	uint64_t data_limit;	  /* RLIMIT_DATA of the target; 0 for none */
+};
+
+/* What a worker lends to the init of each run. */
+struct run_resources {
+	size_t slot;		 /* the worker's index among the cgroups */
+	struct run_stats *stats; /* in shared memory */
+	int prepare_tar_fd;	 /* keeps what the target's "prepare" made, from run to run */
+	int details_fd;		 /* for the run_details and the extension's data, a line each */
+};

@@ -1,0 +1,13 @@
+/* Rerunning a trial whose verdict is a finding, with extended timeouts. */
+#pragma once
+
+#include "trial/trial.h"
+
+/*
+ * Reruns the trial until some finding's verdict has occurred twice, counting `first`, or until the
+ * reruns are used up. trial->result is then that of the last rerun. So it is either a finding that
+ * has recurred, or no finding.
+ */
+int trial_confirm(struct trial *trial, enum verdict first, struct error *err);
+/* Reruns a stored trial, as often as confirming would, until its verdict is any finding. */
+int trial_replay(struct trial *trial, enum verdict stored, struct error *err);

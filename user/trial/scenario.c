@@ -1,0 +1,174 @@
+#include "trial/scenario.h"
+
+#include "run/phases.h"
+#include "run/setup.h"
+#include "trial/timeouts.h"
+
+#include <string.h>
+
+#define PID_OFFSET_STEP 5
+
+static const struct phase *find_phase(const struct phase *const *phases, const char *name)
+{
+	for (; phases && *phases; phases++)
+		if (strcmp((*phases)->name, name) == 0)
+			return *phases;
+	return NULL;
+}
+
+static const struct phase *phase_named(const struct trial_source_ops *source, const char *name)
+{
+	static const struct phase *const shared[] = {
+		&phase_set_up,	   &phase_command, &phase_rerun, &phase_start,	 &phase_workload,
+		&phase_end_faults, &phase_check,   &phase_stop,	 &phase_restart, NULL,
+	};
+	const struct phase *own = find_phase(source->phases, name);
+
+	return own ? own : find_phase(shared, name);
+}
+
+static size_t count_phases(const struct phase *const *phases)
+{
+	size_t count = 0;
+
+	while (phases[count])
+		count++;
+	return count;
+}
+
+static const struct phase **phases_of(const struct trial_source_ops *source,
+				      const struct target *target, const struct strings *names,
+				      struct error *err)
+{
+	const struct phase *const *usual = source->default_phases(target);
+	size_t count = names->count ? names->count : count_phases(usual);
+	AUTO_FREE const struct phase **phases = xcalloc(count + 1, sizeof(*phases));
+
+	for (size_t i = 0; i < count; i++) {
+		phases[i] = names->count ? phase_named(source, names->items[i]) : usual[i];
+		if (!phases[i]) {
+			error_fill(err, EINVAL, "the trial has the unknown phase \"%s\"",
+				   names->items[i]);
+			return NULL;
+		}
+	}
+	return TAKE(phases);
+}
+
+static bool same_phases(const struct phase *const *one, const struct phase *const *other)
+{
+	for (; *one && *one == *other; one++)
+		other++;
+	return *one == *other;
+}
+
+struct scenario *scenarios_find(struct scenarios *scenarios, const struct trial_source_ops *source,
+				const struct trial_spec *spec, struct error *err)
+{
+	const struct target *target = scenarios->runner->env->target;
+	AUTO_FREE const struct phase **phases = phases_of(source, target, &spec->phases, err);
+	size_t workload = source->only_workload ? source->only_workload(target) : spec->workload;
+
+	if (!phases)
+		return NULL;
+	if (workload >= target->workloads.count) {
+		error_fill(err, EINVAL, "the target has no workload %zu", workload + 1);
+		return NULL;
+	}
+	VEC_EACH(known, &scenarios->list)
+		if ((*known)->source == source && (*known)->workload == workload &&
+		    same_phases((*known)->phases, phases))
+			return *known;
+	struct scenario *scenario = NEW(struct scenario);
+
+	*scenario = (struct scenario){ scenarios, source, workload, .phases = TAKE(phases) };
+	return *VEC_ADD(&scenarios->list) = scenario;
+}
+
+void scenarios_free(struct scenarios *scenarios)
+{
+	VEC_EACH(scenario, &scenarios->list) {
+		golden_free(&(*scenario)->golden);
+		run_result_free(&(*scenario)->recorded);
+		free((*scenario)->phases);
+		free(*scenario);
+	}
+	VEC_FREE(&scenarios->list);
+}
+
+int scenario_run(struct scenario *scenario, struct run_spec spec, struct run_result *out,
+		 struct error *err)
+{
+	const struct trial_source_ops *source = scenario->source;
+
+	spec.env = scenario->owner->runner->env;
+	spec.workload = scenario->workload;
+	spec.phases = scenario->phases;
+	if (source->configure && source->configure(&scenario->golden, &spec, err) < 0)
+		return -1;
+	return runner_run(scenario->owner->runner, &spec, out, err);
+}
+
+static int run_without_faults(struct scenario *scenario, struct run_spec spec,
+			      struct run_result *out, struct error *err)
+{
+	const struct run_env *env = scenario->owner->runner->env;
+	AUTO(fault_set_free) struct fault_set none = { 0 };
+
+	spec.faults = &none;
+	spec.timeouts = golden_timeouts(env, scenario->source->policy, spec.record & RECORD_CALLS);
+
+	return scenario_run(scenario, spec, out, err);
+}
+
+int scenario_run_golden(struct scenario *scenario, struct run_spec spec, struct run_result *out,
+			struct error *err)
+{
+	if (run_without_faults(scenario, spec, out, err) < 0)
+		return -1;
+	return scenario->source->check_golden(scenario->owner->runner->env->target, out, err);
+}
+
+int scenario_add_golden(struct scenario *scenario, struct error *err)
+{
+	struct scenarios *owner = scenario->owner;
+	const struct run_spec spec = {
+		.engine = owner->runner->env->ebpf ? RUN_ON_EBPF : RUN_ON_PTRACE,
+		.pid_offset = owner->golden_count++ % GOLDEN_FIRST_RUNS * PID_OFFSET_STEP
+	};
+	AUTO(run_result_free) struct run_result run = { 0 };
+
+	if (scenario_run_golden(scenario, spec, &run, err) < 0) {
+		owner->golden_failed = true;
+		return -1;
+	}
+	golden_add(&scenario->golden, &run);
+	return 0;
+}
+
+static bool has_enough_golden_runs(const struct scenario *scenario)
+{
+	const struct trial_policy *policy = scenario->source->policy;
+
+	return scenario->golden.runs.count >= policy->golden_runs ||
+	       (policy->slow_golden_ns &&
+		golden_stats(&scenario->golden).duration_ns >= policy->slow_golden_ns);
+}
+
+int scenario_prepare(struct scenario *scenario, struct error *err)
+{
+	while (!has_enough_golden_runs(scenario))
+		if (scenario_add_golden(scenario, err) < 0)
+			return -1;
+	return 0;
+}
+
+const struct run_result *scenario_recorded_golden(struct scenario *scenario, struct error *err)
+{
+	const struct run_spec spec = { .record = RECORD_CALLS };
+
+	if (!scenario->recorded.stats.duration_ns &&
+	    run_without_faults(scenario, spec, &scenario->recorded, err) < 0)
+		return NULL;
+	return &scenario->recorded;
+}

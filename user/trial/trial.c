@@ -1,0 +1,126 @@
+#include "trial/trial.h"
+
+#include "trial/record.h"
+#include "trial/timeouts.h"
+
+#include <errno.h>
+
+static int pick_engine(struct trial *trial, struct error *err)
+{
+	const struct run_env *env = trial->env;
+
+	trial->use_ebpf = env->ebpf;
+	VEC_EACH(rule, &trial->faults.rules.rules)
+		if (trial->use_ebpf && engine_accepts(env->ebpf, rule, err) < 0)
+			trial->use_ebpf = false;
+	if (trial->use_ebpf || env->choice < ENGINE_EBPF)
+		return 0;
+	err->code = EOPNOTSUPP;
+	return -1;
+}
+
+int trial_open(struct trial *trial, struct scenarios *scenarios,
+	       const struct trial_source_ops *source, const struct trial_spec *spec,
+	       struct error *err)
+{
+	trial->spec = spec;
+	trial->source = source;
+	trial->env = scenarios->runner->env;
+	trial->scenario = scenarios_find(scenarios, source, spec, err);
+	if (!trial->scenario || fault_set_parse(spec, &trial->faults, err) < 0)
+		return -1;
+	return pick_engine(trial, err);
+}
+
+void trial_close(struct trial *trial)
+{
+	fault_set_free(&trial->faults);
+	run_result_free(&trial->run);
+	trial_result_free(&trial->result);
+}
+
+struct judge_input trial_judge_input(const struct trial *trial)
+{
+	return (struct judge_input){ trial->env->target, &trial->scenario->golden,
+				     &trial->faults.rules, &trial->run };
+}
+
+/* The plan knows where a trial's only fault is if that is at a site, so no event need tell. */
+static unsigned usual_record(const struct trial_spec *spec)
+{
+	return RECORD_STACKS | (spec->has_site && spec->faults.count == 1 ? 0 : RECORD_FAULTS);
+}
+
+static int run_once(struct trial *trial, struct run_options options, struct error *err)
+{
+	struct scenario *scenario = trial->scenario;
+
+	if (scenario_prepare(scenario, err) < 0)
+		return -1;
+	const struct run_spec spec = {
+		.faults = &trial->faults,
+		.timeouts = trial_timeouts(trial->env, trial->source->policy, &scenario->golden,
+					   options.extended),
+		.record = options.record ? options.record : usual_record(trial->spec),
+		.engine = options.prefix			  ? RUN_UNTRACED
+			  : trial->use_ebpf && !options.on_ptrace ? RUN_ON_EBPF
+								  : RUN_ON_PTRACE,
+		.prefix = options.prefix,
+		.golden_fd_count = golden_stats(&scenario->golden).descriptors,
+	};
+
+	run_result_free(&trial->run);
+	trial_result_free(&trial->result);
+	if (scenario_run(scenario, spec, &trial->run, err) < 0)
+		return -1;
+	record_spec(trial->spec, &trial->result);
+	record_run(trial->env->target, &trial->run, &trial->result);
+	return trial->source->judge(trial, err);
+}
+
+/*
+ * Variable-length arrays can move a site's frames to where no golden run had them. Then only
+ * unwinding can find the site. Returns whether any rule now needs that.
+ */
+static bool drop_missed_layouts(struct trial *trial)
+{
+	bool dropped = false;
+
+	for (size_t i = 0; i < trial->faults.count && trial->env->choice < ENGINE_EBPF; i++) {
+		const struct fault_hits *hits = &trial->run.details.hits.items[i];
+		struct rule *rule = fault_set_rule(&trial->faults, i);
+
+		if (!rule || !rule->site.layouts.count || hits->fired || !hits->filtered)
+			continue;
+		AUTO_FREE char *with_layouts = rule->text;
+
+		rule->text = rule_display_text(with_layouts);
+		site_key_free(&rule->site);
+		dropped = true;
+	}
+	return dropped;
+}
+
+int trial_run(struct trial *trial, struct run_options options, struct error *err)
+{
+	if (run_once(trial, options, err) < 0)
+		return -1;
+	while (drop_missed_layouts(trial)) {
+		trial->use_ebpf = false;
+		if (run_once(trial, options, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+bool trial_repeat(struct trial *trial, struct run_options options, struct trial_result *again)
+{
+	struct trial_result kept = trial->result;
+
+	trial->result = (struct trial_result){ 0 };
+	bool ran = run_once(trial, options, &(struct error){ 0 }) == 0;
+
+	*again = trial->result;
+	trial->result = kept;
+	return ran && again->verdict == kept.verdict;
+}

@@ -1,0 +1,46 @@
+/* One trial in a worker: its faults, its latest run, and the result of judging that run. */
+#pragma once
+
+#include "judge/exits.h"
+#include "trial/scenario.h"
+
+struct trial {
+	const struct trial_spec *spec;
+	const struct trial_source_ops *source;
+	const struct run_env *env;
+	struct scenario *scenario;
+	struct fault_set faults;
+	bool use_ebpf;
+
+	struct run_result run;
+	struct trial_result result;
+};
+
+/* How to make one run. A zeroed one gives the trial's first run. */
+struct run_options {
+	bool extended;	 /* with the longer timeouts of confirming */
+	bool on_ptrace;	 /* whatever the trial's engine is */
+	unsigned record; /* enum run_record; 0 for what a verdict needs */
+	/* A command that runs the target and injects the faults in sysfault's place; or NULL. */
+	const struct strings *prefix;
+};
+
+/*
+ * Parses the faults and picks the engine. Fails with EOPNOTSUPP if an engine that the user named
+ * cannot inject them. `trial` starts zeroed, and needs trial_close even after a failure.
+ */
+int trial_open(struct trial *trial, struct scenarios *scenarios,
+	       const struct trial_source_ops *source, const struct trial_spec *spec,
+	       struct error *err);
+void trial_close(struct trial *trial);
+
+/* Runs and judges the trial. This replaces `run` and `result`. */
+int trial_run(struct trial *trial, struct run_options options, struct error *err);
+/*
+ * Runs it again only for evidence, and leaves `result` as it is. Returns whether that run had the
+ * same verdict; if so, `again` is its result. `again` needs freeing either way.
+ */
+bool trial_repeat(struct trial *trial, struct run_options options, struct trial_result *again);
+
+/* The arguments of the functions in judge/. */
+struct judge_input trial_judge_input(const struct trial *trial);
