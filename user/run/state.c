@@ -53,14 +53,16 @@ static int open_engine(struct run *run, struct error *err)
 {
 	const struct run_spec *spec = run->spec;
 	bool only_files = spec->record & RECORD_INPUTS;
-	const struct call_set file_calls =
-		only_files ? file_access_calls() : (struct call_set){ 0 };
-	const struct engine_run engine_run = { .recorded_calls = only_files ? &file_calls : NULL,
+
+	const struct engine_run engine_run = { .recorded_calls =
+						       only_files ? &run->file_calls : NULL,
 					       .rules = &spec->faults->rules,
 					       .record = recorder_mask(spec),
 					       .sink = recorder_sink(&run->recorder),
 					       .slot = run->resources->slot };
 
+	if (only_files)
+		run->file_calls = file_access_calls();
 	run->engine = spec->env->ebpf;
 	if (spec->engine == RUN_ON_PTRACE &&
 	    engine_open(ENGINE_PTRACE, NULL, &run->engine, err) < 0)

@@ -26,7 +26,8 @@ struct run {
 	gid_t group;
 
 	struct loop loop;
-	struct engine *engine; /* NULL with RUN_UNTRACED */
+	struct engine *engine;	    /* NULL with RUN_UNTRACED */
+	struct call_set file_calls; /* that the engine records with RECORD_INPUTS */
 	struct run_recorder recorder;
 	struct run_process main, helper; /* the target; the program of a step */
 	struct proc_scan scan;
