@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 COMMANDS := $(patsubst user/cli/cmd_%.c,%,$(wildcard user/cli/cmd_*.c))
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
-# Debian's zsh looks for packages' completions in a folder of its own.
+# Debian's zsh looks for packages' completions in a directory of its own.
 ZSH_FOLDER ?= zsh/site-functions
 # After a cross build, name a sysfault that runs on this machine.
 PAGE_WRITER ?= $(BUILD)/sysfault

@@ -41,7 +41,7 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
+def in_scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
@@ -57,7 +57,7 @@ def run(engine, tmp_path_factory):
 
 @pytest.fixture
 def unprivileged():
-    """Options for harness.sysfault that run a copy of it without root, in a folder of its own."""
+    """Options for harness.sysfault that run a copy of it without root, in a new directory."""
     with tempfile.TemporaryDirectory() as name:
         options = {"cwd": Path(name), "binary": shutil.copy(SYSFAULT, name)}
         if os.geteuid() == 0:

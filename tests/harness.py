@@ -89,8 +89,8 @@ def state_of(pid):
 
 def cgroups_of(pid):
     """The cgroups that the sysfault with this pid made, in any hierarchy."""
-    folders = (Path(folder) for folder, _, _ in os.walk("/sys/fs/cgroup"))
-    return [folder for folder in folders if folder.name.startswith(f"sysfault-{pid}-")]
+    directories = (Path(directory) for directory, _, _ in os.walk("/sys/fs/cgroup"))
+    return [directory for directory in directories if directory.name.startswith(f"sysfault-{pid}-")]
 
 
 def free_port():

@@ -47,8 +47,8 @@ def add_shape(writer: Any, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
-def add_tokenizer(writer: Any, folder: Path) -> None:
-    tokenizer = json.loads((folder / "tokenizer.json").read_text())
+def add_tokenizer(writer: Any, directory: Path) -> None:
+    tokenizer = json.loads((directory / "tokenizer.json").read_text())
     vocabulary = tokenizer["model"]["vocab"]
     special = {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
@@ -58,13 +58,13 @@ def add_tokenizer(writer: Any, folder: Path) -> None:
     writer.add_token_types(
         [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
     )
-    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
+    gguf.SpecialVocab(directory, load_merges=True).add_to_gguf(writer)
 
 
-def add_tensors(writer: Any, folder: Path, config: dict[str, Any]) -> None:
+def add_tensors(writer: Any, directory: Path, config: dict[str, Any]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     eight_bits = gguf.GGMLQuantizationType.Q8_0
-    for name, weights in read_tensors(folder / "model.safetensors"):
+    for name, weights in read_tensors(directory / "model.safetensors"):
         if "q_proj" in name:
             weights = interleave(weights, config["num_attention_heads"])
         if "k_proj" in name:

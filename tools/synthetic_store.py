@@ -1,4 +1,4 @@
-"""Campaign folders with made-up trials, for the tests and benchmarks of reports."""
+"""Campaign directories with made-up trials, for the tests and benchmarks of reports."""
 
 import contextlib
 import functools

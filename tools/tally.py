@@ -1,6 +1,6 @@
-"""Adds up a folder of JUnit files, and prints the line that ends `make test`.
+"""Adds up a directory of JUnit files, and prints the line that ends `make test`.
 
-Usage: tally.py FOLDER [FAILED_SUITE...]
+Usage: tally.py DIRECTORY [FAILED_SUITE...]
 
 A suite's files are SUITE.xml or SUITE-PART.xml. One that failed with no failed test in them, as
 when its guest died, counts as one failure.
@@ -19,21 +19,21 @@ def outcome(case: ElementTree.Element) -> str:
     return "skipped" if "skipped" in marks else "passed"
 
 
-def outcomes(folder: Path, *patterns: str) -> Counter[str]:
+def outcomes(directory: Path, *patterns: str) -> Counter[str]:
     return Counter(
         outcome(case)
         for pattern in patterns
-        for report in folder.glob(pattern)
+        for report in directory.glob(pattern)
         for case in ElementTree.parse(report).iter("testcase")
     )
 
 
 def main() -> int:
-    folder = Path(sys.argv[1])
-    total = outcomes(folder, "*.xml")
+    directory = Path(sys.argv[1])
+    total = outcomes(directory, "*.xml")
     for suite in sys.argv[2:]:
         print(f"{suite} failed")
-        if not outcomes(folder, f"{suite}.xml", f"{suite}-*.xml")["failed"]:
+        if not outcomes(directory, f"{suite}.xml", f"{suite}-*.xml")["failed"]:
             total["failed"] += 1
     skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
     print(f"{total['passed']} passed, {total['failed']} failed{skipped}")

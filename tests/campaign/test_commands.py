@@ -11,7 +11,7 @@ from helpers.campaign import FLAWED, campaign, functions, only, write_errorload,
 
 
 @pytest.fixture(autouse=True)
-def input_file(in_scratch_folder):
+def input_file(in_scratch_directory):
     write_input()
 
 
@@ -57,7 +57,7 @@ def test_a_site_is_failed_once_in_a_burst_and_from_then_on_while_that_differs():
     whens = [trial["rule"].split("when=")[1].split(":")[0] for trial in done.trials]
     assert whens == ["1", "1..3", "1+", "32", "32..34", "32+"][: len(whens)]
     assert [trial["fired"] for trial in done.trials[:3]] == [1, 3, 5]
-    alone = campaign(*only("read", "EIO"), "--", FLAWED, folder="alone")
+    alone = campaign(*only("read", "EIO"), "--", FLAWED, directory="alone")
     assert (len(alone.trials), alone.report["redundant"]) == (2, 4)
 
 
@@ -96,7 +96,7 @@ def test_an_abort_that_says_why_is_no_finding_and_a_mute_one_is():
     said = campaign(*only("openat", "EIO"), "--", FLAWED, "abort")
     assert "aborted" in said.verdicts
     assert said.findings == []
-    assert campaign(*only("openat", "EIO"), "--", FLAWED, "mute_abort", folder="mute").kinds == [
+    assert campaign(*only("openat", "EIO"), "--", FLAWED, "mute_abort", directory="mute").kinds == [
         ("crash", "openat")
     ]
 
@@ -158,7 +158,8 @@ def test_a_site_whose_frames_move_is_still_hit():
 def test_the_loader_is_left_out_unless_asked_for():
     assert campaign("--", "true").report["sites"]["loader"] > 5
     assert (
-        "loader" not in campaign("--include", "loader", "--", "true", folder="all").report["sites"]
+        "loader"
+        not in campaign("--include", "loader", "--", "true", directory="all").report["sites"]
     )
 
 
@@ -185,8 +186,8 @@ def test_plan_calls_fails_every_call_once():
 
 
 def test_a_sample_is_seeded():
-    def drawn(seed, folder):
-        done = campaign("--sample", "7", "--seed", seed, "--", FLAWED, folder=folder)
+    def drawn(seed, directory):
+        done = campaign("--sample", "7", "--seed", seed, "--", FLAWED, directory=directory)
         return [trial["rule"] for trial in done.trials]
 
     first = drawn(1, "a")
@@ -194,7 +195,7 @@ def test_a_sample_is_seeded():
     assert drawn(1, "b") == first != drawn(2, "c")
 
 
-def test_a_folder_of_syscallm_configs_is_a_trial_each_and_lies_are_marked():
+def test_a_directory_of_syscallm_configs_is_a_trial_each_and_lies_are_marked():
     Path("configs").mkdir()
     faults = {"write_1": "write:retval=790:when=1..1", "write_9": "write:error=EIO:when=9..9"}
     for name, fault in faults.items():
@@ -228,7 +229,9 @@ def test_a_named_engine_lists_what_it_left_out_and_auto_runs_it():
     assert [trial["engine"] for trial in named.trials] == ["ebpf"]
     assert [entry["rule"] for entry in named.report["left_out"]] == ["inject=write:short=1"]
     assert "left out: 1 trial" in named.stdout
-    assert [trial["engine"] for trial in campaign(*faults, "--", FLAWED, folder="auto").trials] == [
+    assert [
+        trial["engine"] for trial in campaign(*faults, "--", FLAWED, directory="auto").trials
+    ] == [
         "ptrace",
         "ebpf",
     ]

@@ -16,7 +16,7 @@ WHOLE_CAMPAIGN = 3600  # seconds after which it counts as hung
 
 
 @pytest.fixture(autouse=True)
-def inputs(in_scratch_folder):
+def inputs(in_scratch_directory):
     Path("in").write_text("".join(f"{i} {i + 1}\n" for i in range(12000)))
 
 

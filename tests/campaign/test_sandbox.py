@@ -61,7 +61,7 @@ def test_a_link_that_a_run_leaves_is_not_followed():
     assert output_of("ln -s trap link; mkfifo pipe; echo done") == "done\n"
 
 
-def test_a_folder_with_odd_characters_works(tmp_path, monkeypatch):
+def test_a_directory_with_odd_characters_works(tmp_path, monkeypatch):
     odd = tmp_path / 'a, b:c\'s \\ "d"'
     odd.mkdir()
     monkeypatch.chdir(odd)
@@ -70,12 +70,12 @@ def test_a_folder_with_odd_characters_works(tmp_path, monkeypatch):
     assert subprocess.run(finding["replay"], shell=True, timeout=PATIENCE).returncode == 1
 
 
-def test_without_root_the_current_and_listed_folders_are_writable(unprivileged):
+def test_without_root_the_current_and_listed_directories_are_writable(unprivileged):
     script = "id -u; echo x > here; cat here; touch /var/tmp/x 2>&1 | grep -c Read-only || true"
     user = unprivileged.get("user", os.geteuid())
     assert output_of(script, **unprivileged) == f"{user}\nx\n1\n"
     assert (
-        output_of(script, "--writable", "/var/tmp", folder="two", **unprivileged)
+        output_of(script, "--writable", "/var/tmp", directory="two", **unprivileged)
         == f"{user}\nx\n0\n"
     )
     assert not (unprivileged["cwd"] / "here").exists()

@@ -15,28 +15,28 @@ FICKLE = ["--plan", "calls", "--", "sh", "-c", 'head -c "$(cat size)" /dev/zero 
 
 
 @pytest.fixture(autouse=True)
-def input_file(in_scratch_folder):
+def input_file(in_scratch_directory):
     write_input()
 
 
-def shard(folder, which, *args):
-    result = sysfault("campaign", "-o", folder, "--shard", which, *(args or COMMAND))
+def shard(directory, which, *args):
+    result = sysfault("campaign", "-o", directory, "--shard", which, *(args or COMMAND))
     assert result.returncode in (0, 1), result.stderr
     return result
 
 
-def report(folder):
-    return json.loads(sysfault("report", folder, "--format", "json").stdout)
+def report(directory):
+    return json.loads(sysfault("report", directory, "--format", "json").stdout)
 
 
-def essence(folder):
-    trials = [(t["id"], t["rule"], t["verdict"], t.get("finding")) for t in read_trials(folder)]
-    findings = [(f["id"], f["trials"], f["stack"]) for f in report(folder)["findings"]]
+def essence(directory):
+    trials = [(t["id"], t["rule"], t["verdict"], t.get("finding")) for t in read_trials(directory)]
+    findings = [(f["id"], f["trials"], f["stack"]) for f in report(directory)["findings"]]
     return trials, findings
 
 
 def test_shards_do_not_overlap_and_merge_into_the_single_run():
-    whole = campaign(*COMMAND, folder="whole")
+    whole = campaign(*COMMAND, directory="whole")
     for i in (1, 2, 3):
         shard(f"s{i}", f"{i}/3")
     ids = [[trial["id"] for trial in read_trials(f"s{i}")] for i in (1, 2, 3)]
@@ -72,14 +72,14 @@ def test_merge_refuses_different_plans_and_writes_nothing():
 
 
 def test_a_plan_is_made_once():
-    for size, folder, which, more in [
+    for size, directory, which, more in [
         (1, "a/1", "1/2", []),
         (2, "a/2", "2/2", []),
         (3, "b/2", "2/2", ["--plan-from", "a/1"]),
         (4, "c/2", "2/2", []),
     ]:
         Path("size").write_text(str(size))
-        shard(folder, which, "--plan-only", *more, *FICKLE)
+        shard(directory, which, "--plan-only", *more, *FICKLE)
     assert "unfinished" in sysfault("merge", "-o", "all", "a/1", "a/2", "b/2").stderr
     assert "each made its own" in refused("merge", "-o", "all", "a/1", "c/2")
     assert "different command" in refused("campaign", "-o", "d", "--plan-from", "a/1", *COMMAND)
@@ -95,7 +95,7 @@ def test_shards_that_start_together_plan_once():
     assert sum("taking the plan" in text for text in said) == 2
 
 
-def test_a_folder_keeps_to_its_shard():
+def test_a_directory_keeps_to_its_shard():
     shard("s1", "1/2")
     assert "holds shard 1/2" in refused("campaign", "-o", "s1", "--shard", "2/2", *COMMAND)
     assert "holds shard 1/2" in refused("campaign", "-o", "s1", *COMMAND)
@@ -107,7 +107,7 @@ def test_a_wrong_shard_is_refused(which):
 
 
 def test_a_budget_ends_early_and_the_same_command_goes_on():
-    campaign(*COMMAND, folder="whole")
+    campaign(*COMMAND, directory="whole")
     counts = []
     while not counts or not report("out")["complete"]:
         result = sysfault("campaign", "-o", "out", "--budget", "1ms", *COMMAND)

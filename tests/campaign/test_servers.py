@@ -5,26 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, ROOT, SYSFAULT, refused, validate
-from helpers.campaign import campaign, only, write_errorload
-
-PUT = {"send": "put item{i}\n", "expect": "ok\n", "error": "error\n"}
-
-
-def toy(flaw="", **changes):
-    target = {
-        "format": "sysfault-target",
-        "version": 1,
-        "start": [str(PROGRAMS / "toy_server"), flaw],
-        "port": 7000,
-        "grace": "200ms",
-        "ready": {"send": "has nothing\n", "expect": "no\n", "connection": "fresh"},
-        "workload": [{**PUT, "name": "puts", "repeat": 6}],
-        "checks": [{**PUT, "send": "put probe\n", "connection": "fresh"}],
-        "after_restart": [{"of": "puts", "send": "has item{i}\n", "expect": "yes\n"}],
-        **changes,
-    }
-    Path("toy.json").write_text(json.dumps(target))
-    return ["--target", "toy.json"]
+from helpers.campaign import PUT, campaign, only, toy, write_errorload
 
 
 def one_trial(flaw, rule, *options, **changes):
@@ -84,7 +65,7 @@ def test_each_request_is_recorded():
 
 def test_a_server_that_waits_out_a_fault_is_fine_and_one_that_spins_is_not():
     assert one_trial("", "inject=accept4:error=EMFILE:when=2+")["verdict"] == "no_change"
-    done = campaign(*toy("spin"), *only("accept4", "EMFILE"), folder="spin")
+    done = campaign(*toy("spin"), *only("accept4", "EMFILE"), directory="spin")
     (finding,) = done.findings
     assert (finding["verdict"], finding["effect"]) == ("degraded", "spins and floods its log")
 
@@ -94,7 +75,7 @@ def test_the_workloads_programs_get_faults_only_when_asked():
     rule = "inject=mkdir,mkdirat:error=EIO"
     options = [*toy(workload=workload, after_restart=[]), *write_errorload(rules=[rule])]
     assert campaign(*options).verdicts == {"not_triggered"}
-    assert campaign(*options, "--include", "clients", folder="clients").verdicts == {"handled"}
+    assert campaign(*options, "--include", "clients", directory="clients").verdicts == {"handled"}
 
 
 def test_a_target_without_readiness_is_a_command_with_its_files():
@@ -165,5 +146,7 @@ def test_every_call_is_planned_though_a_quicker_workload_has_the_site():
     del target["workload"]
     Path("toy.json").write_text(json.dumps(target | {"workloads": {"slow": slow, "quick": [PUT]}}))
     options = ["--target", "toy.json", *only("write", "EIO")]
-    assert {trial["workload"] for trial in campaign(*options, folder="sites").trials} == {"quick"}
+    assert {trial["workload"] for trial in campaign(*options, directory="sites").trials} == {
+        "quick"
+    }
     assert len(campaign("--plan", "calls", *options).trials) >= 9

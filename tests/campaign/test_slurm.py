@@ -83,7 +83,7 @@ def cluster(monkeypatch):
 
 
 def holder_of(lock):
-    """The pid that has this campaign's folder locked."""
+    """The pid that has this campaign's directory locked."""
     inode = f":{lock.stat().st_ino}"
     rows = [line.split() for line in Path("/proc/locks").read_text().splitlines()]
     pids = [int(row[4]) for row in rows if row[5].endswith(inode)]
@@ -92,7 +92,7 @@ def holder_of(lock):
 
 def test_an_array_with_a_killed_task_gives_the_findings_of_a_single_run(cluster):
     write_input()
-    whole = campaign(*SLOW, folder="whole")
+    whole = campaign(*SLOW, directory="whole")
     argv = [*cluster[1:], SYSFAULT, "campaign", "--slurm", "3", "-o", "o ut", "-j1", *SLOW]
     submitted = sysfault(*argv, binary=cluster[0])
     assert submitted.returncode == 0, submitted.stderr

@@ -19,7 +19,7 @@ SLOW = ["--plan", "calls", "--", "sh", "-c", f"sleep 0.02; exec {FLAWED} read"]
 
 
 @pytest.fixture(autouse=True)
-def input_file(in_scratch_folder):
+def input_file(in_scratch_directory):
     write_input()
 
 
@@ -35,7 +35,7 @@ def outline(trials):
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_campaign_resumes_with_nothing_lost_or_repeated(ending):
-    whole = campaign(*SLOW, folder="whole")
+    whole = campaign(*SLOW, directory="whole")
     with start("-j1", *SLOW) as first:
         wait_until(lambda: len(read_trials()) >= 3)
         assert "another campaign is running" in refused("campaign", "-o", "out", *SLOW)
@@ -52,7 +52,7 @@ def test_a_stopped_campaign_resumes_with_nothing_lost_or_repeated(ending):
     assert campaign(*SLOW).trials == resumed.trials
 
 
-def test_another_command_on_the_same_folder_is_refused():
+def test_another_command_on_the_same_directory_is_refused():
     shutil.copy(FLAWED, "program")
     done = campaign("--", "./program", "read")
     stored = Path("out/campaign.db").read_bytes()
@@ -124,7 +124,7 @@ def test_a_newer_foreign_or_damaged_store_is_refused_and_left_alone(pragma, comp
 @pytest.mark.guest
 def test_a_store_works_on_a_network_file_system():
     with tempfile.TemporaryDirectory(dir=BUILD) as shared:  # 9p, which has no shared mappings
-        assert campaign(*only("read", "EIO"), "--", FLAWED, "read", folder=shared).findings
+        assert campaign(*only("read", "EIO"), "--", FLAWED, "read", directory=shared).findings
 
 
 def test_a_terminal_gets_a_progress_bar_with_the_time_left():

@@ -11,7 +11,7 @@ EIO = -errno.EIO
 
 
 @pytest.fixture(autouse=True)
-def tree(in_scratch_folder):
+def tree(in_scratch_directory):
     for name in ("data/deep/file", "data/log", "database", "other"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("content")

@@ -4,9 +4,11 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PROGRAMS, sysfault, validate
+from harness import BUILD, PROGRAMS, sysfault, validate
 
 FLAWED = PROGRAMS / "flawed"
+EXTENDED = BUILD / "tests/extended/sysfault"  # with the trial sources of tests/sources
+PUT = {"send": "put item{i}\n", "expect": "ok\n", "error": "error\n"}
 
 
 @dataclass
@@ -29,17 +31,17 @@ class Campaign:
         return set(self.report["verdicts"])
 
 
-def read_trials(folder="out", **options):
-    lines = sysfault("report", folder, "--format", "jsonl", **options).stdout.splitlines()
+def read_trials(directory="out", **options):
+    lines = sysfault("report", directory, "--format", "jsonl", **options).stdout.splitlines()
     return [json.loads(line) for line in lines]
 
 
-def campaign(*args, folder="out", **options):
+def campaign(*args, directory="out", **options):
     """Runs a campaign, which must reach its end."""
-    result = sysfault("campaign", "-o", folder, *args, **options)
+    result = sysfault("campaign", "-o", directory, *args, **options)
     assert result.returncode in (0, 1), result.stderr
-    report = json.loads(sysfault("report", folder, "--format", "json", **options).stdout)
-    trials = read_trials(folder, **options)
+    report = json.loads(sysfault("report", directory, "--format", "json", **options).stdout)
+    trials = read_trials(directory, **options)
     validate(report, "report")
     assert report["complete"]
     assert report["trials"] == len(trials) == sum(report["verdicts"].values())
@@ -57,9 +59,26 @@ def only(syscall, *errors):
     return write_errorload(values=[{"syscall": syscall, "errors": list(errors)}])
 
 
-def write_input(folder="."):
-    Path(folder, "in").write_text("".join(f"line {i}\n" for i in range(100)))
+def write_input(directory="."):
+    Path(directory, "in").write_text("".join(f"line {i}\n" for i in range(100)))
 
 
 def functions(stack):
     return [frame.get("function") for frame in stack]
+
+
+def toy(flaw="", **changes):
+    target = {
+        "format": "sysfault-target",
+        "version": 1,
+        "start": [str(PROGRAMS / "toy_server"), flaw],
+        "port": 7000,
+        "grace": "200ms",
+        "ready": {"send": "has nothing\n", "expect": "no\n", "connection": "fresh"},
+        "workload": [{**PUT, "name": "puts", "repeat": 6}],
+        "checks": [{**PUT, "send": "put probe\n", "connection": "fresh"}],
+        "after_restart": [{"of": "puts", "send": "has item{i}\n", "expect": "yes\n"}],
+        **changes,
+    }
+    Path("toy.json").write_text(json.dumps(target))
+    return ["--target", "toy.json"]

@@ -12,13 +12,13 @@ APP_CONF = (
 )
 
 
-def misconf(*args, folder="out", **options):
+def misconf(*args, directory="out", **options):
     """Runs a campaign, which must reach its end."""
-    result = sysfault("misconf", "-o", folder, *args, **options)
+    result = sysfault("misconf", "-o", directory, *args, **options)
     assert result.returncode in (0, 1), result.stderr
     options.pop("timeout", None)
-    report = json.loads(sysfault("report", folder, "--format", "json", **options).stdout)
-    trials = read_trials(folder, **options)
+    report = json.loads(sysfault("report", directory, "--format", "json", **options).stdout)
+    trials = read_trials(directory, **options)
     validate(report, "report")
     for trial in trials[:20]:
         validate(trial, "trial")
@@ -54,10 +54,10 @@ def write_options(*options):
     return ["--options", "options.json"]
 
 
-def write_app(folder=".", program=CONFIGURED, **config):
+def write_app(directory=".", program=CONFIGURED, **config):
     """A target for tests/programs/configured.c, with a real configuration file."""
-    Path(folder, "app.conf").write_text(APP_CONF)
-    Path(folder, "data").write_text("")
+    Path(directory, "app.conf").write_text(APP_CONF)
+    Path(directory, "data").write_text("")
     target = {
         "format": "sysfault-target",
         "version": 1,
@@ -71,5 +71,5 @@ def write_app(folder=".", program=CONFIGURED, **config):
             **config,
         },
     }
-    Path(folder, "app.json").write_text(json.dumps(target))
+    Path(directory, "app.json").write_text(json.dumps(target))
     return ["--target", "app.json"]

@@ -30,7 +30,7 @@ HERE = AT_FDCWD
 
 pytestmark = pytest.mark.guest
 
-FILE, SOCKET, FOLDER = 3, 4, 5
+FILE, SOCKET, DIRECTORY = 3, 4, 5
 ARGUMENTS = {
     "open creat": ["s=new", os.O_CREAT],
     "openat": [HERE, "s=new", os.O_CREAT],
@@ -40,7 +40,7 @@ ARGUMENTS = {
     "epoll_create": [1],
     "memfd_create": ["s=name", 0],
     "read pread64 write pwrite64": [FILE, "buffer", 4, 0],
-    "getdents getdents64": [FOLDER, "zeros", 256],
+    "getdents getdents64": [DIRECTORY, "zeros", 256],
     "readv preadv preadv2 writev pwritev pwritev2": [FILE, "iovec", 2, 0, 0, 0],
     "sendfile": [SOCKET, FILE, 0, 1],
     "fallocate": [FILE, 0, 0, 100],
@@ -98,7 +98,7 @@ def test_every_call_of_the_lsm_table_gets_its_errno_and_has_no_effect():
     rules = [f"inject={','.join(set(CALLS) - {'pwritev2'})}:error=EDOM:comm=due"]
     rules.append(f"inject=pwritev2:error=EDOM:arg1={FILE}")
     done = runner("lsm").steps(rules, *setup, *[call(name, *CALLS[name]) for name in CALLS])
-    assert done.results[:3] == [FILE, SOCKET, FOLDER]
+    assert done.results[:3] == [FILE, SOCKET, DIRECTORY]
     assert dict(zip(CALLS, done.results[5:], strict=True)) == dict.fromkeys(CALLS, EDOM)
     assert [fault["syscall"] for fault in done.faults] == list(CALLS)
     assert (os.listdir(), os.stat("file")) == (["file"], before)

@@ -1,4 +1,4 @@
-"""CeitInspector's folders."""
+"""CeitInspector's directories."""
 
 import json
 import subprocess
@@ -24,7 +24,7 @@ def option(key, value, constraint="NUM[INT,,,]"):
     return {"key": key, "value": value, "constraint": constraint}
 
 
-def write_folder(options=(), steps=(), format_="$key = $value", **setting):
+def write_directory(options=(), steps=(), format_="$key = $value", **setting):
     usual = {
         "software_name": "App",
         "conf_path": "app.conf",
@@ -54,7 +54,7 @@ def write_conf(text=APP_CONF):
 
 
 def test_listing_needs_two_files_and_survives_their_quirks():
-    args = write_folder(
+    args = write_directory(
         [
             {"key": "limit", "value1": "a~b", "value2": "3mb", "constraint": "STR|UNIT[1,,mb]"},
             option("limit", "", "PATH") | {"comment": "doc", "dep": "x"},
@@ -77,7 +77,7 @@ def test_listing_needs_two_files_and_survives_their_quirks():
 
 @pytest.mark.parametrize("format_", ["$key\xa0=\xa0$value", "$key = $value\xa0;"])
 def test_a_pasted_no_break_space_in_the_format_is_named(format_):
-    args = write_folder([option("level", "7")], format_=format_)
+    args = write_directory([option("level", "7")], format_=format_)
     assert "no-break space" in refused("misconf", "--list", *args)
     write_conf()
     assert "no-break space" in refused("misconf", "--list", *args)
@@ -85,7 +85,7 @@ def test_a_pasted_no_break_space_in_the_format_is_named(format_):
 
 def test_the_files_value_wins_unless_mutants_are_appended():
     for adds, expected in ((True, "level = 3.5"), (False, "level = 7.5")):
-        args = write_folder([option("level", "7")], add_new_options=adds)
+        args = write_directory([option("level", "7")], add_new_options=adds)
         write_conf()
         assert listed(*args, "--mutant", "num_float") == [("level", "num_float", expected)]
 
@@ -97,7 +97,7 @@ def test_a_server_in_the_foreground():
         (PING, oracle("PONG", timeout=0.3)),
     ]
     options = [option("slots", "1"), option("workers", "1"), option("data_file", "", "PATH[R,N,F]")]
-    args = write_folder(options, steps)
+    args = write_directory(options, steps)
     write_conf()
     chosen = pick("", "boundary_zero boundary_one path_nonexistent")
     trials = by_name(misconf(*args, "--generator", "all", *chosen))
@@ -121,7 +121,7 @@ def test_oracles_and_filters_apply_when_judging_again():
 
     def judged(*flags, text="done", **more):
         steps = [(script, oracle(text, **more))]
-        args = write_folder([option("level", "3")], steps, log_file_path="log")
+        args = write_directory([option("level", "3")], steps, log_file_path="log")
         write_conf()
         (trial,) = misconf(*args, "--mutant", "num_string", *flags).trials
         return trial["verdict"], trial["new_output"]
@@ -140,7 +140,7 @@ def test_oracles_and_filters_apply_when_judging_again():
 def test_scripts_reach_neither_files_nor_processes_outside():
     with subprocess.Popen(["sleep", "600"]) as bystander:
         script = f"cat app.conf; rm app.conf data; [ -d /proc/{bystander.pid} ] || echo alone"
-        args = write_folder([option("level", "3")], [(script, oracle("alone"))])
+        args = write_directory([option("level", "3")], [(script, oracle("alone"))])
         write_conf()
         try:
             assert misconf(*args, "--mutant", "num_string").trials[0]["passed"]
@@ -150,7 +150,7 @@ def test_scripts_reach_neither_files_nor_processes_outside():
 
 
 def test_no_script_runs_where_the_sandbox_cannot_be_made():
-    write_folder([option("level", "3")], [("touch ran", oracle(""))])
+    write_directory([option("level", "3")], [("touch ran", oracle(""))])
     write_conf()
     # These limits belong to the new user namespace alone.
     bar = "for kind in user net; do echo 0 > /proc/sys/user/max_${kind}_namespaces; done"
@@ -165,7 +165,7 @@ def test_the_configurations_inside_nginxs_tests():
     steps = [("sleep 0.1; cat *.t; echo done", oracle("done", timeout="default", running=True))]
     options = [option("gzip", "on", "BOOL") | {"locale": "http|server"}]
     modes = {"conf_parse_mode": "Nginx", "test_mode": "Nginx", "conf_path": "", "test_path": "t"}
-    args = write_folder(options, steps, "$key $value;", **modes)
+    args = write_directory(options, steps, "$key $value;", **modes)
     Path("c/t").mkdir()
     for name, body in (("a", "gzip off;"), ("b", "")):
         Path(f"c/t/{name}.t").write_text(f"%%TEST_GLOBALS%%\nhttp {{\n{body}\n}}\nEOF\n")
@@ -175,7 +175,9 @@ def test_the_configurations_inside_nginxs_tests():
 
 
 def test_a_failed_self_check_shows_its_step():
-    args = write_folder([option("level", "3")], [("true", oracle("")), ("echo no", oracle("yes"))])
+    args = write_directory(
+        [option("level", "3")], [("true", oracle("")), ("echo no", oracle("yes"))]
+    )
     write_conf()
     assert 'step 2 did not print "yes"\n    its output:\n    no' in refused(
         "misconf", "-o", "out", *args
@@ -200,5 +202,5 @@ def test_a_failed_self_check_shows_its_step():
 )
 def test_bad_input_names_its_file_and_entry(change, message):
     usual = {"options": [option("a", "1")], "steps": [("true", oracle(""))]}
-    assert message in refused("misconf", "-o", "out", *write_folder(**usual | change))
+    assert message in refused("misconf", "-o", "out", *write_directory(**usual | change))
     assert not Path("out").exists()

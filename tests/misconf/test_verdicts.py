@@ -106,7 +106,7 @@ def test_a_command_and_a_file_that_it_never_reads():
         "undiagnosed",
         "silently_accepted",
     )
-    assert misconf(*args, "true", folder="unread").verdicts == {"not_applied"}
+    assert misconf(*args, "true", directory="unread").verdicts == {"not_applied"}
 
 
 def test_resuming_and_shards():
@@ -131,7 +131,7 @@ def test_filters_apply_when_judging_again():
     assert "only oracles and filters" in refused("misconf", "-o", "out", "--rejudge", *other)
 
 
-def test_a_failed_self_check_shows_the_output_and_leaves_no_folder():
+def test_a_failed_self_check_shows_the_output_and_leaves_no_directory():
     args = write_app()
     assert sysfault("misconf", "--self-check", *args).returncode == 0
     Path("data").unlink()
@@ -158,7 +158,7 @@ def test_prepare_runs_once_for_each_worker():
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
-def test_a_target_runs_as_its_user_in_a_folder_of_its_own():
+def test_a_target_runs_as_its_user_in_a_directory_of_its_own():
     target = {
         "version": 1,
         "folder": "/tmp/sysfault-test-user",
@@ -183,9 +183,9 @@ def test_an_included_file_is_edited_and_then_named():
 
 
 def test_without_root_on_a_file_that_cannot_be_written(unprivileged):
-    folder = unprivileged["cwd"]
-    args = write_app(folder, shutil.copy(CONFIGURED, folder))
-    (folder / "app.conf").chmod(0o444)
+    directory = unprivileged["cwd"]
+    args = write_app(directory, shutil.copy(CONFIGURED, directory))
+    (directory / "app.conf").chmod(0o444)
     campaign = misconf(*args, *pick("slots", "boundary_zero"), **unprivileged)
     assert campaign.verdicts == {"crash"}
-    assert (folder / "app.conf").read_text() == APP_CONF
+    assert (directory / "app.conf").read_text() == APP_CONF

@@ -19,7 +19,7 @@ FORMATS = "text html json jsonl csv junit sarif known".split()
 
 
 @pytest.fixture(autouse=True)
-def stores(in_scratch_folder):
+def stores(in_scratch_directory):
     untried = [({"syscall": "rename"}, None), ({"syscall": "getpid"}, "no_fault")]
     store("calls", FAULTS, untried=untried)
     store("options", MUTANTS, untried=[({"option": "user"}, None)])

@@ -16,7 +16,7 @@ COMMAND = ["--", FLAWED, "read"]
 
 
 @pytest.fixture(autouse=True)
-def input_file(in_scratch_folder):
+def input_file(in_scratch_directory):
     write_input()
 
 
@@ -25,10 +25,10 @@ def essence(done):
     return trials, [(f["id"], f["confirmed"], f["stack"]) for f in done.findings]
 
 
-def processes_in(folder):
+def processes_in(directory):
     def is_there(process):
         try:
-            return os.readlink(process / "cwd") == str(folder)
+            return os.readlink(process / "cwd") == str(directory)
         except OSError:
             return False
 
@@ -40,7 +40,7 @@ def test_killed_at_any_moment_it_resumes_to_the_same_findings(kills):
     start = time.monotonic()
     sysfault("campaign", "-o", "whole", *COMMAND)
     length = time.monotonic() - start
-    whole = campaign(*COMMAND, folder="whole")
+    whole = campaign(*COMMAND, directory="whole")
     mounts = Path("/proc/self/mounts").read_text().count(str(Path.cwd()))
     dice = random.Random(1)
     while kills:
@@ -89,7 +89,7 @@ def test_writers_of_one_file_take_turns():
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk needs root")
 def test_a_full_disk_loses_no_store():
-    whole = campaign("--plan=calls", *COMMAND, folder="whole")
+    whole = campaign("--plan=calls", *COMMAND, directory="whole")
     # The disk grows by a few pages each time, so it fills at many points of the campaign.
     script = """
         mount -t tmpfs -o size=4k none disk

@@ -30,7 +30,7 @@ def summaries(done):
 )
 def test_a_command_that_traces_nothing(command):
     write_input()
-    campaign("--", FLAWED, folder="inner")
+    campaign("--", FLAWED, directory="inner")
     sysfault("profile", "-o", "profile.json", FLAWED)
     sysfault("gen", "--offline", "--syscalls", "read,close", "-o", "values")
     done = campaign("--ignore", "merged", SYSFAULT, *command.split(), timeout=WHOLE_CAMPAIGN)
@@ -41,8 +41,8 @@ def test_a_command_that_traces_nothing(command):
 @pytest.fixture
 def in_memory(monkeypatch):
     """Overlays stack only two deep, and the guest's /tmp is one already."""
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        monkeypatch.chdir(folder)
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        monkeypatch.chdir(directory)
         yield
 
 

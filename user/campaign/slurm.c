@@ -28,10 +28,10 @@ static void write_shard_script(const struct slurm_request *request, struct text 
 	AUTO_FREE char *tail = quote_command(request->tail);
 
 	text_format(script,
-		    "shard=$folder/shard.$SLURM_ARRAY_TASK_ID\n"
+		    "shard=$directory/shard.$SLURM_ARRAY_TASK_ID\n"
 		    "exec >>\"$shard.log\" 2>&1\n"
 		    "for attempt in 1 2 3; do\n"
-		    "\t%s --slurm 0 --plan-from \"$folder\" -o \"$shard\" \\\n"
+		    "\t%s --slurm 0 --plan-from \"$directory\" -o \"$shard\" \\\n"
 		    "\t\t--shard \"$SLURM_ARRAY_TASK_ID/%" PRIu64 "\" -- %s\n"
 		    "\tstatus=$?\n"
 		    "\t[ $status -gt 128 ] || break\n"
@@ -45,11 +45,11 @@ static void write_merge_script(const struct slurm_request *request, struct text 
 	AUTO_FREE char *merge = quote_command(request->merge);
 
 	text_format(script,
-		    "exec >\"$folder/report.txt\" 2>&1\n"
-		    "for store in \"$folder\"/shard.*/campaign.db; do\n"
+		    "exec >\"$directory/report.txt\" 2>&1\n"
+		    "for store in \"$directory\"/shard.*/campaign.db; do\n"
 		    "\tset -- \"$@\" \"${store%%/*}\"\n"
 		    "done\n"
-		    "exec %s -o \"$folder\" \"$@\"\n",
+		    "exec %s -o \"$directory\" \"$@\"\n",
 		    merge);
 }
 
@@ -91,7 +91,7 @@ static int submit(const struct slurm_request *request, const char *name,
 	AUTO_FREE char *job_name = xformat("--job-name=sysfault-%s", name);
 	AUTO(text_free) struct text script = { 0 };
 
-	text_add(&script, "#!/bin/sh\nfolder=");
+	text_add(&script, "#!/bin/sh\ndirectory=");
 	quote_shell(&script, directory);
 	text_add(&script, "\n");
 	write_script(request, &script);

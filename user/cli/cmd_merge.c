@@ -45,7 +45,7 @@ const struct command merge_command = {
 	.summary = "join the shards of a campaign",
 	.synopsis = "-o DIR [OPTION]... SHARD...",
 	.description = "Joins the directories that `campaign --shard` or `misconf --shard` "
-		       "wrote, and reports the findings as a single run would. Folders "
+		       "wrote, and reports the findings as a single run would. Directories "
 		       "of different plans are refused. The shards stay as they are.",
 	.groups = { { options, 0 }, { finish_option_rows, offsetof(struct settings, finish) } },
 	.sections = { { "EXIT STATUS",

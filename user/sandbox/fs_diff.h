@@ -1,4 +1,4 @@
-/* What a run left in its scratch folder. No process of it is alive, and no link is followed. */
+/* What a run left in its scratch directory. No process of it is alive, and no link is followed. */
 #pragma once
 
 #include "model/run_result.h"

@@ -64,7 +64,7 @@ def test_debians_servers(name, option, mutant, verdict):
     chosen = misconf("--target", name, *pick(option, mutant), timeout=LONG)
     assert by_name(chosen)[option, mutant]["verdict"] == verdict
     sample = misconf(
-        "--target", name, "--generator=ConfTest", "--sample=20", folder="s", timeout=LONG
+        "--target", name, "--generator=ConfTest", "--sample=20", directory="s", timeout=LONG
     )
     assert "diagnosed" in sample.verdicts
     assert "not_applied" not in sample.verdicts
