@@ -39,14 +39,33 @@ static int run_steps(struct step_runner *runner, const struct steps *steps, cons
 	return runner->failure.text[0] ? error_set(err, "%s: %s", key, runner->failure.text) : 0;
 }
 
-static int run_tar(int archive, bool packing, struct error *err)
+/* The campaign's own directory is an empty read-only mount, which tar could not unpack. */
+static struct strings tar_command(const struct run *run, bool packing)
 {
+	const char *directory = run->target->directory, *hidden = run->spec->env->hidden;
+	struct strings argv = { 0 };
+
+	strings_add_argv(&argv, (char *[]){ "tar", packing ? "-cf" : "-xpf", "-", NULL });
+	if (packing && hidden && path_is_under(hidden, directory)) {
+		const char *below = hidden + strlen(directory);
+
+		strings_add(&argv, "--no-wildcards");
+		strings_take(&argv, xformat("--exclude=./%s", below + strspn(below, "/")));
+	}
+	strings_add(&argv, ".");
+	return argv;
+}
+
+static int run_tar(const struct run *run, bool packing, struct error *err)
+{
+	AUTO(strings_free) struct strings argv = tar_command(run, packing);
+	int archive = run->resources->prepare_tar_fd;
 	pid_t pid = process_clone(0, SIGCHLD, -1);
 
 	if (pid == 0) {
 		lseek(archive, 0, SEEK_SET);
 		dup2(archive, packing ? STDOUT_FILENO : STDIN_FILENO);
-		execlp("tar", "tar", packing ? "-cf" : "-xpf", "-", ".", NULL);
+		execvp(argv.items[0], argv.items);
 		_exit(EXIT_SYSFAULT);
 	}
 	if (pid > 0 && process_reap(pid) == 0)
@@ -64,9 +83,9 @@ static int prepare(struct step_runner *runner, struct error *err)
 	if (!run->target->prepare.list.count)
 		return 0;
 	if (lseek(archive, 0, SEEK_END) > 0)
-		return run_tar(archive, false, err);
+		return run_tar(run, false, err);
 	if (run_steps(runner, &run->target->prepare, "prepare", err) < 0 ||
-	    run_tar(archive, true, err) < 0)
+	    run_tar(run, true, err) < 0)
 		return -1;
 	run->start = clock_now();
 	run->stats->longest_wait_ns = 0;
