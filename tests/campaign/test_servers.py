@@ -35,6 +35,30 @@ def test_each_flaw_has_its_verdict(flaw, verdict, evidence):
     assert ("hang_stack" in trial) == (verdict == "hang")
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("flaw", "verdict", "evidence"),
+    [
+        ("mute_at_restart", "hang", 'after a restart, "has item1" got no answer'),
+        ("slow_at_restart", "no_recovery", "it cannot be started again"),
+        ("exit_at_restart", "silent_corruption", "it cannot be started again"),
+    ],
+)
+def test_a_timeout_after_a_restart_is_no_loss_of_data(flaw, verdict, evidence):
+    trial = one_trial(flaw, "inject=write:error=ENOSPC:when=2")
+    assert trial["verdict"] == verdict
+    assert trial["evidence"].startswith(evidence)
+
+
+@pytest.mark.parametrize(
+    "other", [{"sleep": "1ms"}, {"send": "has nothing\n", "expect": "no\n"}], ids=["sleep", "query"]
+)
+def test_only_a_request_that_the_restart_checks_is_acknowledged_data(other):
+    workload = [{**other, "name": "other"}, {**PUT, "name": "puts"}]
+    trial = one_trial("exit_at_restart", "inject=write:error=ENOSPC", workload=workload)
+    assert (trial["verdict"], trial["requests"]["error_reply"]) == ("no_recovery", 1)
+
+
 def test_acknowledged_data_must_survive_a_restart(engine):
     trial = one_trial("lose", "inject=write:error=ENOSPC:when=4", "--engine", engine)
     assert trial["verdict"] == "silent_corruption"

@@ -9,12 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct server {
 	const char *flaw;
 	char lines[8192];
 	bool broken;
+	bool damaged; /* a write failed before this start */
 };
 
 static bool has(const struct server *server, const char *flaw)
@@ -31,6 +33,8 @@ static const char *put(struct server *server, const char *line)
 	if (stored || !has(server, "leak"))
 		close(fd);
 	server->broken |= !stored && has(server, "stuck");
+	if (!stored && strstr(server->flaw, "_at_restart"))
+		mkdir("damaged", 0755);
 	if (!stored && has(server, "exit"))
 		exit(1);
 	if (!stored && has(server, "quit"))
@@ -56,6 +60,8 @@ static void serve(struct server *server, int client)
 				    : strstr(server->lines, request + 4) ? "yes\n"
 									 : "no\n";
 
+		if (server->damaged && has(server, "mute_at_restart") && strstr(request, "item"))
+			reply = NULL;
 		if (reply && send(client, reply, strlen(reply), MSG_NOSIGNAL) < 0)
 			break;
 	}
@@ -72,6 +78,11 @@ int main(int argc, char **argv)
 
 	if (data >= 0 && read(data, server.lines, sizeof(server.lines) - 1) < 0)
 		return 1;
+	server.damaged = access("damaged", F_OK) == 0;
+	if (server.damaged && has(&server, "exit_at_restart"))
+		return 1;
+	if (server.damaged && has(&server, "slow_at_restart"))
+		sleep(600);
 	if (bind(listener, (struct sockaddr *)&address, sizeof(address)) < 0 ||
 	    listen(listener, 8) < 0)
 		return 1;

@@ -27,7 +27,8 @@ static char *golden_failure(const struct target *target, const struct run_stats 
 {
 	static const enum symptom failures[] = { SYMPTOM_LIMIT,		 SYMPTOM_NO_EXIT,
 						 SYMPTOM_REQUEST_FAILED, SYMPTOM_WRONG_REPLY,
-						 SYMPTOM_NO_RECOVERY,	 SYMPTOM_DATA_LOSS };
+						 SYMPTOM_NO_RECOVERY,	 SYMPTOM_DATA_LOSS,
+						 SYMPTOM_NO_REPLY };
 	AUTO_FREE char *ending = wait_status_text(stats->wait_status);
 	bool is_server = target_is_server(target);
 

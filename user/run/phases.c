@@ -187,16 +187,21 @@ static int restart_server(struct phase_context *context, struct error *err)
 	if (run_start_target(run, run->armed, err) < 0 ||
 	    steps_run(steps, &run->target->ready, STEPS_READY, err) < 0)
 		return -1;
-	if (steps_failed(steps)) {
+	/* A server that is only slow may have all its data, so no timeout counts as a loss. */
+	if (steps_failed(steps) && !run->aborted)
 		symptom_add(stats,
-			    steps->acknowledged.count ? SYMPTOM_DATA_LOSS : SYMPTOM_NO_RECOVERY,
+			    steps->holds_data && !run->main.running ? SYMPTOM_DATA_LOSS
+								    : SYMPTOM_NO_RECOVERY,
 			    "it cannot be started again: %s", steps->failure.text);
+	if (steps_failed(steps))
 		return 0;
-	}
 	if (steps_run(steps, &run->target->after_restart, STEPS_RESTART, err) < 0)
 		return -1;
 	if (steps_failed(steps))
-		symptom_add(stats, SYMPTOM_DATA_LOSS, "after a restart, %s", steps->failure.text);
+		symptom_add(stats,
+			    steps_timed_out(steps) || run->aborted ? SYMPTOM_NO_REPLY
+								   : SYMPTOM_DATA_LOSS,
+			    "after a restart, %s", steps->failure.text);
 	return 0;
 }
 

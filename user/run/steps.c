@@ -108,6 +108,16 @@ static void collect_output(const struct step_list_run *list, const struct step *
 	text_add(&runner->output, "\n");
 }
 
+static bool stores_data(const struct target *target, const struct step *step)
+{
+	if (!step->name || (step->kind != STEP_SEND && step->kind != STEP_RUN))
+		return false;
+	VEC_EACH(check, &target->after_restart.list)
+		if (check->of && strcmp(check->of, step->name) == 0)
+			return true;
+	return false;
+}
+
 static void record(const struct step_list_run *list, const struct step *step, uint64_t number,
 		   const struct answer *answer)
 {
@@ -121,6 +131,7 @@ static void record(const struct step_list_run *list, const struct step *step, ui
 	if (answer->reply == REPLY_OK) {
 		if (step->name)
 			map_put(&runner->acknowledged, name_key(step->name, number), runner);
+		runner->holds_data |= stores_data(list->run->target, step);
 		return;
 	}
 	if (in_service && answer->reply == REPLY_WRONG)

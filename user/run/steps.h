@@ -18,7 +18,8 @@ struct step_runner {
 	struct client client;
 	struct map acknowledged; /* by the hash of a step's name and a number */
 	struct map repeats;	 /* by the hash of a step's name */
-	struct note failure;	 /* that ended the last list early */
+	bool holds_data;     /* the server has acknowledged a request that "after_restart" checks */
+	struct note failure; /* that ended the last list early */
 	enum reply failure_reply;
 	struct text output; /* with the run's `collect_output` */
 };
