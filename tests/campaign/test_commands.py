@@ -61,6 +61,23 @@ def test_a_site_is_failed_once_in_a_burst_and_from_then_on_while_that_differs():
     assert (len(alone.trials), alone.report["redundant"]) == (2, 4)
 
 
+@pytest.mark.parametrize(
+    ("calls", "fired", "realism"), [("write", 1, "lie"), ("pwrite64", 0, "common")]
+)
+def test_every_rule_of_a_trial_is_checked_for_a_lie_and_shown(calls, fired, realism):
+    real, lie = "inject=read:error=EIO:when=3", f"inject={calls}:retval=1:when=1"
+    done = campaign(*write_errorload(rules=[[real, lie]]), "--", FLAWED, "read")
+    (finding,) = done.findings
+    assert (finding["syscall"], finding["realism"]) == ("read", realism)
+    assert ("lie" in finding) == (realism == "lie")
+    assert finding["faults"] == [real, lie]
+    assert [(hits["fired"], "lie" in hits) for hits in finding["hits"]] == [
+        (1, False),
+        (fired, True),
+    ]
+    assert real in done.stdout and lie in done.stdout
+
+
 def test_a_short_write_that_is_ignored_is_found():
     (finding,) = campaign("--", FLAWED, "short").findings
     assert "write:short=" in finding["rule"]

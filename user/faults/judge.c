@@ -31,7 +31,7 @@ static void record_realism(struct trial *trial, size_t fault)
 {
 	const struct call_fault *planned = &trial->faults.faults[fault].call;
 	const struct faulted_call hit = faulted_call(trial, fault);
-	struct call_result *out = &trial->result.call;
+	struct trial_result *result = &trial->result;
 	const char *lie = NULL;
 
 	if (!hit.call)
@@ -39,9 +39,18 @@ static void record_realism(struct trial *trial, size_t fault)
 	enum realism realism =
 		realism_of_rule(fault_set_rule(&trial->faults, fault), hit.call, hit.fd_kind, &lie);
 
-	out->has_realism = true;
-	out->realism = planned->has_realism ? planned->realism : realism;
-	out->lie = copy_or_null(lie);
+	if (planned->has_realism)
+		realism = planned->realism;
+	if (result->hits.count)
+		result->hits.items[fault].lie = copy_or_null(lie);
+	/* A trial is as realistic as the least realistic of the faults that the target met. */
+	if (result->fired && !trial->run.details.hits.items[fault].fired)
+		return;
+	if (!result->call.has_realism || realism < result->call.realism)
+		result->call.realism = realism;
+	result->call.has_realism = true;
+	if (!result->call.lie)
+		result->call.lie = copy_or_null(lie);
 }
 
 static void record_faults(struct trial *trial)
@@ -59,7 +68,8 @@ static void record_faults(struct trial *trial)
 	for (size_t i = 0; trial->faults.count > 1 && i < trial->faults.count; i++)
 		codec_copy(&rule_spec_codec, &trial->faults.faults[i].call.rule,
 			   VEC_ADD(&out->rules));
-	record_realism(trial, first);
+	for (size_t i = 0; i < trial->faults.count; i++)
+		record_realism(trial, i);
 	trial->result.workload = *workload ? xstrdup(workload) : NULL;
 	trial->result.engine = xstrdup(trial->use_ebpf ? "ebpf" : "ptrace");
 }
