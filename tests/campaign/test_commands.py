@@ -78,6 +78,16 @@ def test_every_rule_of_a_trial_is_checked_for_a_lie_and_shown(calls, fired, real
     assert real in done.stdout and lie in done.stdout
 
 
+@pytest.mark.parametrize("size", [9000, 17 << 20])
+def test_the_stored_output_has_the_real_start_and_end(size):
+    script = f"echo start; head -c {size} /dev/zero | tr '\\0' x; echo end"
+    load = write_errorload(rules=["inject=sync:error=EIO"])
+    (trial,) = campaign(*load, "--", "sh", "-c", script).trials
+    gap = f"\n[{size + 10 - 8192} bytes left out]\n"
+    assert trial["stdout"] == "start\n" + "x" * 4090 + gap + "x" * 4092 + "end\n"
+    assert "xend" in refused("campaign", "-o", "failing", "--", "sh", "-c", f"{script}; false")
+
+
 def test_a_short_write_that_is_ignored_is_found():
     (finding,) = campaign("--", FLAWED, "short").findings
     assert "write:short=" in finding["rule"]

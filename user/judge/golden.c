@@ -42,14 +42,15 @@ static char *golden_failure(const struct target *target, const struct run_stats 
 	return NULL;
 }
 
-static void add_tail(struct text *out, const char *label, const struct text *output)
+static void add_tail(struct text *out, const char *label, const struct artifact *output)
 {
-	size_t skipped = output->length - MIN(output->length, SHOWN_TAIL);
+	size_t length = SHOWN_TAIL;
+	const char *end = artifact_end(output, &length);
 
-	if (!output->length)
+	if (!length)
 		return;
-	text_format(out, "\nits %s%s:\n", label, skipped ? " ends" : "");
-	quote_utf8(out, output->bytes + skipped, output->length - skipped);
+	text_format(out, "\nits %s%s:\n", label, length < output->size ? " ends" : "");
+	quote_utf8(out, end, length);
 }
 
 int golden_check(const struct target *target, const struct run_result *run, struct error *err)
@@ -59,8 +60,8 @@ int golden_check(const struct target *target, const struct run_result *run, stru
 
 	if (!failure)
 		return 0;
-	add_tail(&shown, "standard error", &run->err.content);
-	add_tail(&shown, "standard output", &run->out.content);
+	add_tail(&shown, "standard error", &run->err);
+	add_tail(&shown, "standard output", &run->out);
 	error_fill(err, EINVAL, "the golden run of %s failed, with no fault injected: %s%s",
 		   target->name, failure, text_string(&shown));
 	if (symptom_text(&run->stats, SYMPTOM_LIMIT) || symptom_text(&run->stats, SYMPTOM_NO_EXIT))

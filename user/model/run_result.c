@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const struct codec_field hit_fields[] = {
 	OPTIONAL(struct fault_hits, fired, "fired"),
@@ -102,8 +103,17 @@ void run_result_free(struct run_result *result)
 	*result = (struct run_result){ 0 };
 }
 
+const char *artifact_end(const struct artifact *artifact, size_t *length)
+{
+	const struct text *text = artifact->end.length ? &artifact->end : &artifact->content;
+
+	*length = MIN(*length, text->length);
+	return text_string(text) + text->length - *length;
+}
+
 void artifact_free(struct artifact *artifact)
 {
 	free(TAKE(artifact->name));
 	text_free(&artifact->content);
+	text_free(&artifact->end);
 }

@@ -9,6 +9,7 @@
 
 #define LEAK_THRESHOLD 3 /* descriptors more than any golden run has */
 #define NOTE_SIZE 400
+#define ARTIFACT_END_SIZE 4096
 #define MAX_EXITS 16
 
 /* A sentence of limited length; empty until it is set. */
@@ -96,6 +97,7 @@ struct artifact {
 	bool existed;
 	uint64_t size, hash;
 	struct text content; /* or its start, if it is large */
+	struct text end;     /* of an output stream that `content` holds only the start of */
 };
 
 struct run_result {
@@ -124,4 +126,7 @@ const struct artifact *run_result_file(const struct run_result *result, const ch
 /* Leaves the result zeroed. */
 void run_result_free(struct run_result *result);
 
+/* The last `*length` bytes of an output stream, up to ARTIFACT_END_SIZE. Lowers `*length` to fit.
+ */
+const char *artifact_end(const struct artifact *artifact, size_t *length);
 void artifact_free(struct artifact *artifact);

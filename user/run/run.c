@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "run/tail.h"
 #include "run/triggers.h"
 
 #include <fcntl.h>
@@ -15,6 +16,7 @@ static void append_logs(const struct run *run)
 		AUTO(text_free) struct text text = { 0 };
 
 		fd_read_all(log, run->spec->env->limits.output, &text);
+		read_end(log, ARTIFACT_END_SIZE, &text);
 		fd_write_all(run->err, text.bytes, text.length);
 	}
 }

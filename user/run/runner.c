@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "run/run.h"
+#include "run/tail.h"
 #include "sandbox/fs_diff.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -68,6 +70,16 @@ static int read_details(int fd, const struct codec *extension, struct run_result
 	return 0;
 }
 
+static void read_stream(int scratch, const char *name, struct artifact *out)
+{
+	fs_diff_read_file(scratch, name, KEPT_OUTPUT, out);
+	if (out->size == out->content.length)
+		return;
+	AUTO_FD int fd = openat(scratch, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	read_end(fd, ARTIFACT_END_SIZE, &out->end);
+}
+
 int runner_run(struct runner *runner, const struct run_spec *spec, struct run_result *out,
 	       struct error *err)
 {
@@ -83,8 +95,8 @@ int runner_run(struct runner *runner, const struct run_spec *spec, struct run_re
 	    read_details(details, spec->extension.codec, out, err) < 0)
 		return -1;
 	out->stats = *args.resources.stats;
-	fs_diff_read_file(scratch, RUN_STDOUT, KEPT_OUTPUT, &out->out);
-	fs_diff_read_file(scratch, RUN_STDERR, KEPT_OUTPUT, &out->err);
+	read_stream(scratch, RUN_STDOUT, &out->out);
+	read_stream(scratch, RUN_STDERR, &out->err);
 	if (spec->compare_files)
 		fs_diff_collect(&runner->sandbox, scratch, &runner->env->target->ignore, out);
 	return 0;

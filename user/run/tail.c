@@ -9,6 +9,17 @@
 #define MAX_READ ((size_t)64 << 20)
 #define MAX_KEPT ((size_t)1 << 20)
 
+void read_end(int fd, size_t length, struct text *out)
+{
+	struct stat info;
+
+	if (fstat(fd, &info) < 0 || !S_ISREG(info.st_mode))
+		return;
+	if (info.st_size - lseek(fd, 0, SEEK_CUR) > (off_t)length)
+		lseek(fd, info.st_size - (off_t)length, SEEK_SET);
+	fd_read_all(fd, length, out);
+}
+
 void tail_read(struct file_tail *tail, int dirfd, const char *name, struct text *out)
 {
 	AUTO_FD int fd = openat(dirfd, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -27,6 +38,8 @@ void tail_read(struct file_tail *tail, int dirfd, const char *name, struct text 
 		text_add(out, "\n");
 	if (out && out->length < MAX_READ)
 		fd_read_all(fd, MAX_READ, out);
+	if (out)
+		read_end(fd, MAX_KEPT / 2, out);
 	map_put(&tail->offsets, key, (void *)(uintptr_t)(lseek(fd, 0, SEEK_CUR) + 1));
 }
 

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <sys/wait.h>
 
-#define STORED_OUTPUT 8192 /* of each stream: its start and its end */
+#define STORED_OUTPUT ((size_t)2 * ARTIFACT_END_SIZE) /* of each stream: its start and its end */
 
 void record_spec(const struct trial_spec *spec, struct trial_result *result)
 {
@@ -59,6 +59,8 @@ static char *abridge(const struct artifact *output)
 	const struct text *content = &output->content;
 	AUTO(text_free) struct text text = { 0 };
 	struct text valid = { 0 };
+	size_t end_length = STORED_OUTPUT / 2;
+	const char *end = artifact_end(output, &end_length);
 
 	if (content->length <= STORED_OUTPUT) {
 		text_append(&text, content->bytes, content->length);
@@ -66,8 +68,7 @@ static char *abridge(const struct artifact *output)
 		text_append(&text, content->bytes, STORED_OUTPUT / 2);
 		text_format(&text, "\n[%" PRIu64 " bytes left out]\n",
 			    output->size - STORED_OUTPUT);
-		text_append(&text, content->bytes + content->length - STORED_OUTPUT / 2,
-			    STORED_OUTPUT / 2);
+		text_append(&text, end, end_length);
 	}
 	quote_utf8(&valid, text_string(&text), text.length);
 	return text_take(&valid);
