@@ -88,6 +88,19 @@ def test_the_stored_output_has_the_real_start_and_end(size):
     assert "xend" in refused("campaign", "-o", "failing", "--", "sh", "-c", f"{script}; false")
 
 
+@pytest.mark.parametrize("at_sites", [True, False])
+def test_two_crashes_on_one_file_are_two_findings_on_each_engine(engine, at_sites):
+    rules = [{"rule": f"inject=openat:error=EIO:when={n}", "paths": ["in"]} for n in (1, 2)]
+    load = only("openat", "EIO") if at_sites else write_errorload(rules=rules)
+    done = campaign("--engine", engine, *load, "--", FLAWED, "two_crashes")
+    assert done.kinds == [("crash", "openat")] * 2
+    assert sorted(finding["effect"] for finding in done.findings) == [
+        "crashes with SIGBUS",
+        "crashes with SIGSEGV",
+    ]
+    assert {finding["engine"] for finding in done.findings} == {engine}
+
+
 def test_a_short_write_that_is_ignored_is_found():
     (finding,) = campaign("--", FLAWED, "short").findings
     assert "write:short=" in finding["rule"]

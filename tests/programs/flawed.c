@@ -82,7 +82,8 @@ static NOINLINE void run_away(const struct job *job)
 
 static NOINLINE void open_failed(const struct job *job)
 {
-	if (has(job, "crash") || (has(job, "child_crash") && fork() == 0))
+	if (has(job, "crash") || has(job, "two_crashes") ||
+	    (has(job, "child_crash") && fork() == 0))
 		crash_here(job->size ? &errno : NULL);
 	if (has(job, "spin"))
 		spin_here();
@@ -153,6 +154,12 @@ static NOINLINE void load_at_any_depth(struct job *job)
 	job->size += padding[0];
 }
 
+static NOINLINE void open_again(void)
+{
+	if (open("in", O_RDONLY) < 0)
+		raise(SIGBUS);
+}
+
 int main(int argc, char **argv)
 {
 	struct job job = { .flaw = argc > 1 ? argv[1] : "" };
@@ -161,6 +168,8 @@ int main(int argc, char **argv)
 		load_at_any_depth(&job);
 	else
 		load(&job);
+	if (has(&job, "two_crashes"))
+		open_again();
 	if ((has(&job, "key") || has(&job, "noise")) && getrandom(job.data, job.size, 0) < 0)
 		fail("getrandom");
 	store(&job);

@@ -94,7 +94,7 @@ static int do_trial(struct trial *trial, struct task_result *out, struct error *
 		source->expand(trial, &out->uncovered);
 	if (source->needs_confirming && source->needs_confirming(trial))
 		return trial_confirm(trial, trial->result.verdict, err);
-
+	trial_add_missing_stacks(trial);
 	return 0;
 }
 

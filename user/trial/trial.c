@@ -124,3 +124,14 @@ bool trial_repeat(struct trial *trial, struct run_options options, struct trial_
 	trial->result = kept;
 	return ran && again->verdict == kept.verdict;
 }
+
+void trial_add_missing_stacks(struct trial *trial)
+{
+	enum verdict verdict = trial->result.verdict;
+	AUTO(trial_result_free) struct trial_result again = { 0 };
+	bool lacks_stack = verdict == VERDICT_CRASH || usual_record(trial->spec) & RECORD_FAULTS;
+
+	if (trial->use_ebpf && verdict_is_finding(verdict) && lacks_stack &&
+	    trial_repeat(trial, (struct run_options){ .on_ptrace = true }, &again))
+		record_take_stacks(&trial->result, &again);
+}

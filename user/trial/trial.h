@@ -42,5 +42,11 @@ int trial_run(struct trial *trial, struct run_options options, struct error *err
  */
 bool trial_repeat(struct trial *trial, struct run_options options, struct trial_result *again);
 
+/*
+ * eBPF records no stacks in a campaign, and findings are grouped by them. If the result is a
+ * finding that lacks one, this reruns the trial under ptrace to take it.
+ */
+void trial_add_missing_stacks(struct trial *trial);
+
 /* The arguments of the functions in judge/. */
 struct judge_input trial_judge_input(const struct trial *trial);
