@@ -52,11 +52,11 @@ def test_a_swallowed_error_is_one_finding_with_its_code_and_commands(engine):
 
 def test_a_site_is_failed_once_in_a_burst_and_from_then_on_while_that_differs():
     done = campaign(
-        *only("read", "EIO"), "--", "sh", "-c", f"for i in 1 2 3 4 5; do {FLAWED}; done; true"
+        *only("read", "EIO"), "--", "sh", "-c", f"for i in 1 2 3 4 5 6 7; do {FLAWED}; done; true"
     )
     whens = [trial["rule"].split("when=")[1].split(":")[0] for trial in done.trials]
-    assert whens == ["1", "1..3", "1+", "32", "32..34", "32+"][: len(whens)]
-    assert [trial["fired"] for trial in done.trials[:3]] == [1, 3, 5]
+    assert whens == ["1", "1..3", "1+", "32", "32..34", "32+"]
+    assert [trial["fired"] for trial in done.trials[:3]] == [1, 3, 7]
     alone = campaign(*only("read", "EIO"), "--", FLAWED, directory="alone")
     assert (len(alone.trials), alone.report["redundant"]) == (2, 4)
 
