@@ -39,7 +39,10 @@ struct plan_needs {
 struct plan_sink {
 	/* Trials run in the order in which they are added. */
 	int (*add_trial)(void *context, const struct trial_spec *spec, struct error *err);
-	/* A site or an option, for the report's coverage. `omitted` says why it gets no trial. */
+	/*
+	 * A site or an option, for the report's coverage. `omitted` says why it gets no trial. Only
+	 * the first source of a campaign adds these; the trials of any source may refer to them.
+	 */
 	int (*add_site)(void *context, uint64_t id, const struct codec *codec, const void *site,
 			const char *omitted, struct error *err);
 	void *context;
