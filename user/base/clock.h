@@ -9,12 +9,17 @@
 #define SECOND UINT64_C(1000000000)
 #define NEVER UINT64_MAX /* as a deadline */
 
+static inline uint64_t timespec_ns(struct timespec time)
+{
+	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
 static inline uint64_t clock_read(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
 	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+	return timespec_ns(now);
 }
 
 static inline uint64_t clock_now(void)

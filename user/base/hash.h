@@ -1,6 +1,8 @@
 /* FNV-1a. Stored ids depend on this hash, so it must not change. */
 #pragma once
 
+#include "base/vec.h"
+
 #include <stdint.h>
 #include <string.h>
 
@@ -31,4 +33,11 @@ static inline uint64_t hash_without_digits(uint64_t hash, const char *text)
 		if (*text < '0' || *text > '9')
 			hash = hash_bytes(hash, text, 1);
 	return hash;
+}
+
+static inline uint64_t hash_strings(uint64_t hash, const struct strings *strings)
+{
+	VEC_EACH(string, strings)
+		hash = hash_string(hash, *string);
+	return hash_number(hash, strings->count);
 }

@@ -7,7 +7,6 @@
 #include "campaign/plan.h"
 #include "campaign/shard.h"
 #include "campaign/trial_queue.h"
-#include "faults/plan.h"
 #include "sources/registry.h"
 #include "store/read.h"
 #include "store/settings.h"
@@ -178,9 +177,7 @@ int campaign_profile(const struct campaign_settings *settings, struct profile *o
 		return -1;
 	*out = runs.profile;
 	runs.profile = (struct profile){ 0 };
-	VEC_EACH(site, &out->sites) {
-		site->omitted = copy_or_null(call_plan_omits(site, &settings->plan));
+	VEC_EACH(site, &out->sites)
 		symbolize_backtrace(symbols, &site->stack);
-	}
 	return 0;
 }

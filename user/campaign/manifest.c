@@ -9,13 +9,6 @@
 
 #include <fcntl.h>
 
-static uint64_t hash_strings(uint64_t hash, const struct strings *strings)
-{
-	VEC_EACH(string, strings)
-		hash = hash_string(hash, *string);
-	return hash_number(hash, strings->count);
-}
-
 static uint64_t hash_faults(const struct errorload *load)
 {
 	uint64_t hash = hash_number(HASH_START, load->rules.seed);

@@ -30,17 +30,14 @@ static int do_check(struct scenario *scenario, struct task_result *out, struct e
 			 &run, out, err);
 }
 
-/* Only where the output is a result that trials are judged by, and not a log. */
-static uint64_t output_digest(const struct scenario *scenario, const struct run_result *run)
+/* 0 where the output is only a log. */
+static uint64_t output_digest(const struct run_result *run)
 {
 	uint64_t digest = run->out.hash;
 
 	VEC_EACH(file, &run->files)
 		digest = hash_number(hash_string(digest, file->name), file->hash);
-	return target_is_server(scenario->owner->runner->env->target) ||
-			       scenario->source->policy->runs_scripts
-		       ? 0
-		       : digest;
+	return run->has_files ? digest : 0;
 }
 
 static int do_inputs(struct scenario *scenario, struct task_result *out, struct error *err)
@@ -53,7 +50,7 @@ static int do_inputs(struct scenario *scenario, struct task_result *out, struct 
 	if (out->inputs_incomplete && do_check(scenario, out, err) < 0)
 		return -1;
 	input_state_record(scenario->owner->runner->env->target, &run.details.inputs, &out->inputs);
-	out->inputs.output_digest = output_digest(scenario, &run);
+	out->inputs.output_digest = output_digest(&run);
 	return 0;
 }
 

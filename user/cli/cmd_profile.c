@@ -1,5 +1,6 @@
 #include "cli/message.h"
 #include "cli/target_options.h"
+#include "faults/plan.h"
 #include "profile/profile_codec.h"
 
 struct settings {
@@ -27,6 +28,8 @@ static int run(char **args, struct error *err)
 		return -1;
 	if (campaign_profile(&settings.common.campaign, &profile, err) < 0)
 		return status_of_failure(err, "");
+	VEC_EACH(site, &profile.sites)
+		site->omitted = copy_or_null(call_plan_omits(site, &settings.common.campaign.plan));
 	if (profile_write_file(&profile, settings.output, err) < 0)
 		return -1;
 	size_t sites = profile.sites.count;

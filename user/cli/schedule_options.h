@@ -1,10 +1,10 @@
-/* The options that say where and for how long a campaign's trials run; and the running itself. */
+/* The options that say where and for how long a campaign's trials run, and acting on them. */
 #pragma once
 
 #include "cli/finish.h"
 #include "cli/target_options.h"
 
-/* Their group's struct is a struct target_options. */
+/* These rows fill a struct target_options. */
 extern const struct option_row schedule_option_rows[];
 
 /*

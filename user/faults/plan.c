@@ -154,7 +154,7 @@ static struct action realistic_action(const struct site *site, const struct site
 	return action;
 }
 
-/* A value says nothing of how it is given, so it is given in a way that adds no lie. */
+/* A value does not say how to inject it, so it is injected as realistically as possible. */
 static struct action value_action(const struct fault_value *value)
 {
 	bool is_error = value->kind == RESULT_ERROR;
@@ -179,7 +179,7 @@ static unsigned round_of(const struct site *site, const struct site_call *call, 
 	return (nth < ROUNDS / 2 - 1 ? nth : ROUNDS / 2 - 1) * 2 + !moves_data;
 }
 
-/* `call` stands for call `number`, which need not be the same. */
+/* `call` is a profiled call of the site, and need not be the one with this `number`. */
 static int plan_call(const struct planner *planner, const struct site *site,
 		     const struct site_call *call, uint64_t number, struct error *err)
 {

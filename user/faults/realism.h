@@ -8,12 +8,12 @@ struct realistic_fault {
 	int error; /* 0 for a short read or write */
 	enum realism realism;
 	bool after;	/* the call takes effect all the same */
-	bool transient; /* it cannot go on for ever */
+	bool transient; /* the error cannot persist */
 };
 
 #define MAX_REALISTIC 8
 
-/* Returns how many it put in `out`. */
+/* Returns the number of faults written to `out`. */
 size_t realism_faults(const struct site *site, const struct site_call *sample,
 		      struct realistic_fault out[MAX_REALISTIC]);
 

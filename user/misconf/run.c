@@ -9,13 +9,14 @@
 #include "misconf/scripts.h"
 #include "observe/failed_call.h"
 #include "run/hang.h"
+#include "run/processes.h"
 #include "run/setup.h"
 #include "run/tail.h"
+#include "run/wait.h"
 
 #include <sys/param.h>
 #include <unistd.h>
 
-#define EXIT_DELAY (10 * MILLISECOND) /* a request often fails just before the exit behind it */
 #define MAX_FAILED_CALLS 10000
 
 struct config_run {

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "run/processes.h"
 #include "run/tail.h"
+#include "run/wait.h"
 
 #include <glob.h>
 #include <stdio.h>
@@ -10,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define POLL_INTERVAL (5 * MILLISECOND)
+#define SCRIPT_POLL_INTERVAL (5 * MILLISECOND)
 #define MIN_SCALED (250 * MILLISECOND) /* so that a time of 0 can be made longer too */
 
 struct script_run {
@@ -70,7 +72,7 @@ static bool is_up(struct script_run *current)
 	return current->golden && current->golden->alive && has_oracle(current);
 }
 
-/* Nothing that a further wait would show: all have ended, or the script did all that it had to. */
+/* Waiting longer would show nothing: every process has ended, or the script has met its oracle. */
 static bool is_done(struct script_run *current, uint32_t before)
 {
 	if (current->run->helper.running)
@@ -96,11 +98,11 @@ static void await_step(struct script_run *current, uint32_t before)
 							 : scaled(run, script->timeout_ns));
 
 	while (run->helper.running && !is_up(current) && !run->aborted && clock_now() < deadline)
-		run_wait(run, NULL, MIN(deadline, clock_now() + POLL_INTERVAL));
+		run_wait(run, NULL, MIN(deadline, clock_now() + SCRIPT_POLL_INTERVAL));
 	deadline = clock_now() + (script->waits ? script->timeout_ns : 0) +
 		   scaled(run, run->target->config.interval_ns);
 	while (!is_done(current, before) && !run->aborted && clock_now() < deadline)
-		run_wait(run, NULL, MIN(deadline, clock_now() + POLL_INTERVAL));
+		run_wait(run, NULL, MIN(deadline, clock_now() + SCRIPT_POLL_INTERVAL));
 }
 
 static int run_step(struct script_run *current, struct step_output *out, struct error *err)

@@ -90,13 +90,6 @@ const char *fault_text(const struct fault *fault)
 	return or_empty(fault->kind == FAULT_CALL ? fault->call.rule.text : fault->config.text);
 }
 
-static uint64_t hash_strings(uint64_t hash, const struct strings *strings)
-{
-	VEC_EACH(string, strings)
-		hash = hash_string(hash, *string);
-	return hash_number(hash, strings->count);
-}
-
 static uint64_t hash_config(uint64_t hash, const struct config_fault *edit)
 {
 	const char *const texts[] = { edit->option, edit->section,   edit->first_word, edit->mutant,

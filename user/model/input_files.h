@@ -38,8 +38,3 @@ struct input_files {
 extern const struct codec input_files_codec;
 
 void input_files_free(struct input_files *files);
-
-static inline uint64_t timespec_ns(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}

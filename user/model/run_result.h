@@ -103,7 +103,8 @@ struct artifact {
 struct run_result {
 	struct run_stats stats;
 	struct run_details details;
-	struct artifact out, err;   /* a server's log files are appended to `err` */
+	struct artifact out, err; /* a server's log files are appended to `err` */
+	bool has_files;		  /* the changed files were collected, since they are its result */
 	VEC(struct artifact) files; /* sorted by name */
 	/* What the caller's own phases or observer recorded; see struct run_extension. */
 	void *extension;

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 struct frame {
-	const char *module; /* the file's path; it lasts as long as whatever made the stack */
+	const char *module; /* the file's path; owned by the unwinder or by a backtrace */
 	uint64_t offset;    /* of the return address from the module's start */
 	/* Set by symbolizing, as far as symbols and debug information tell. */
 	const char *function, *file;
@@ -32,13 +32,13 @@ struct site_key {
 #define SITE_ID_FORMAT "%012" PRIx64
 
 uint64_t stack_id(const struct frame *frames, size_t depth);
-/* Replaces `copy`. It gets frames of its own, and shares the module names. */
+/* Replaces `copy`, which gets its own frames but shares the module names. */
 void stack_copy(struct stack *copy, const struct stack *stack);
 void stack_free(struct stack *stack);
 
 /* ID[/LAYOUT]... */
 int site_key_parse(const char *text, struct site_key *out, struct error *err);
 void site_key_print(const struct site_key *key, struct text *out);
-/* Adds the layout, unless it is there or there is no room. */
+/* Adds the layout, unless the key has that layout or is full. */
 void site_key_learn(struct site_key *key, const struct sf_layout *layout);
 void site_key_free(struct site_key *key);

@@ -159,14 +159,6 @@ void trial_result_clear_verdict(struct trial_result *result)
 	free(TAKE(result->said));
 }
 
-struct trial_result trial_result_copy(const struct trial_result *result)
-{
-	struct trial_result copy = { 0 };
-
-	codec_copy(&trial_result_codec, result, &copy);
-	return copy;
-}
-
 void trial_result_free(struct trial_result *result)
 {
 	codec_free(&trial_result_codec, result);

@@ -133,5 +133,4 @@ const char *config_stage_name(enum config_stage stage); /* NULL for STAGE_NONE *
 void trial_result_fill_defaults(struct trial_result *result);
 /* Clears `verdict`, `effect`, `evidence` and `said`, before the trial is judged again. */
 void trial_result_clear_verdict(struct trial_result *result);
-struct trial_result trial_result_copy(const struct trial_result *result);
 void trial_result_free(struct trial_result *result);

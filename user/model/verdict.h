@@ -17,7 +17,7 @@ enum verdict {
 	VERDICT_ERROR_EXIT,
 	VERDICT_HANDLED,
 	VERDICT_NO_CHANGE,
-	/* Of configuration trials, where a crash and a hang come second and third. */
+	/* For configuration trials. Among these, crash and hang are considered second and third. */
 	VERDICT_NOT_APPLIED,
 	VERDICT_DIAGNOSED,
 	VERDICT_UNDIAGNOSED,

@@ -3,8 +3,9 @@
 
 #include "model/event.h"
 
-/* Such as `openat("/no/such") = ENOENT`; or NULL if the call went well, or fails all the time. */
+/* Such as `openat("/no/such") = ENOENT`; NULL for a success or a routine error. */
 char *failed_call_text(const struct event *event);
-/* The likeliest cause among those texts that are not `usual`; or NULL. `value` is the wrong one. */
+/* The likeliest cause among the `failures` that are not `usual`; or NULL. `value` is the mutant's.
+ */
 const char *failed_call_pick(const struct strings *failures, const struct strings *usual,
 			     const char *value);

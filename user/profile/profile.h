@@ -31,10 +31,10 @@ struct site_call {
 
 struct site {
 	const struct syscall *call;
-	enum sf_fd_kind fd_kind; /* one stack is several sites if it works on several kinds */
+	enum sf_fd_kind fd_kind; /* a stack has a site for each kind of descriptor that it uses */
 	struct site_key key;
 	struct backtrace stack; /* never empty */
-	size_t workload;	/* the first that reaches it */
+	size_t workload;	/* the first workload that reaches the site */
 	uint64_t calls, largest_result;
 	struct site_call first, later;
 	char *omitted; /* why a plan would have no trial here; set only by `sysfault profile` */
@@ -42,7 +42,7 @@ struct site {
 
 struct profile {
 	VEC(struct site) sites; /* in the order in which they were first reached */
-	struct map by_identity; /* their indexes, plus one */
+	struct map by_identity; /* each site's index, plus one */
 	uint64_t *counts;     /* of each call, in the order of syscall_at; the highest of any run */
 	uint64_t duration_ns; /* of the slowest run */
 };

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "model/backtrace.h"
+#include "run/injection.h"
+#include "run/wait.h"
 
 #define SPIN_CPU (60 * MILLISECOND) /* without one sleep */
 #define MAX_WATCH (2 * SECOND)

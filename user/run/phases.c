@@ -2,13 +2,16 @@
 
 #include "base/clock.h"
 #include "run/hang.h"
+#include "run/injection.h"
+#include "run/limits.h"
+#include "run/processes.h"
+#include "run/wait.h"
 #include "sandbox/sandbox.h"
 
 #include <sys/param.h>
 
 #define MAX_BACK_OFF (20 * SECOND)
-#define LINGER (250 * MILLISECOND)    /* for the children that a command leaves behind */
-#define EXIT_DELAY (10 * MILLISECOND) /* a request often fails just before the exit behind it */
+#define LINGER (250 * MILLISECOND) /* for the children that a command leaves behind */
 
 static void record_exit(struct run *run)
 {

@@ -3,6 +3,8 @@
 
 #include "run/steps.h"
 
+#define EXIT_DELAY (10 * MILLISECOND) /* a request often fails just before the exit behind it */
+
 /* What the phases of one run share. */
 struct phase_context {
 	struct run *run;

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "run/injection.h"
+#include "run/processes.h"
 #include "run/tail.h"
 #include "run/triggers.h"
 

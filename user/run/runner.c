@@ -97,6 +97,7 @@ int runner_run(struct runner *runner, const struct run_spec *spec, struct run_re
 	out->stats = *args.resources.stats;
 	read_stream(scratch, RUN_STDOUT, &out->out);
 	read_stream(scratch, RUN_STDERR, &out->err);
+	out->has_files = spec->compare_files;
 	if (spec->compare_files)
 		fs_diff_collect(&runner->sandbox, scratch, &runner->env->target->ignore, out);
 	return 0;

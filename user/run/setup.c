@@ -73,7 +73,7 @@ static int run_tar(const struct run *run, bool packing, struct error *err)
 	return error_set(err, "prepare: tar cannot %s the directory", packing ? "pack" : "unpack");
 }
 
-/* The first run of a worker carries the steps out, and the others get the directory as it left it.
+/* A worker's first run executes the steps. Its later runs unpack the resulting directory.
  */
 static int prepare(struct step_runner *runner, struct error *err)
 {

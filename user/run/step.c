@@ -5,6 +5,9 @@
 #include "base/pattern.h"
 #include "base/quote.h"
 #include "run/hang.h"
+#include "run/injection.h"
+#include "run/processes.h"
+#include "run/wait.h"
 #include "target/step.h"
 
 #include <netinet/in.h>
@@ -101,7 +104,7 @@ static enum reply send_request(struct exchange *exchange, int fd, const char *re
 	return REPLY_OK;
 }
 
-/* REPLY_NONE while more bytes could still make it right, or an error. */
+/* REPLY_NONE while more bytes could still complete the expected reply or the error. */
 static enum reply classify(const struct exchange *exchange, struct text *recv_buf)
 {
 	const struct text *body =

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "run/hang.h"
+#include "run/injection.h"
+#include "run/wait.h"
 #include "target/step.h"
 
 #include <stdio.h>
@@ -43,7 +45,7 @@ static bool should_retry(const struct step_list_run *list, const struct step *st
 	if (reply == REPLY_OK || run->aborted || now >= deadlines.timeout ||
 	    (list->purpose != STEPS_SETUP && !run->main.running))
 		return false;
-	/* Either its time is up, or the server was seen to be stuck. */
+	/* The request has timed out, or the server is deadlocked. */
 	if (reply == REPLY_NONE)
 		return false;
 	if (list->purpose == STEPS_READY && step->kind == STEP_SEND && reply != REPLY_REFUSED &&

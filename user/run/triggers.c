@@ -1,5 +1,6 @@
 #include "run/triggers.h"
 
+#include "run/injection.h"
 #include "run/setup.h"
 
 #include <string.h>
