@@ -5,6 +5,7 @@ others need a compiled program or eBPF, and are only read and merged.
 """
 
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -272,6 +273,23 @@ def test_the_stored_output_is_judged_again(runnable):
     assert report(campaign.directory, "json")["verdicts"] == {"undiagnosed": 4}
 
 
+def test_an_input_that_is_newer_than_the_campaign_is_refused_until_that_is_touched(runnable):
+    campaign = runnable("mutants")
+    database = campaign.directory / "campaign.db"
+    written = database.stat().st_mtime_ns
+    os.utime("app", ns=(written, written + 1))
+    stored = database.read_bytes()
+    result = campaign.run(campaign.directory)
+    assert (result.returncode, database.read_bytes()) == (125, stored)
+    assert database.stat().st_mtime_ns == written
+    assert "app is newer than the campaign" in result.stderr
+    os.utime(database, ns=(written, written + 1))
+    assert campaign.run(campaign.directory).returncode == 1
+    # From now on, only its content counts.
+    os.utime("app", ns=(written, database.stat().st_mtime_ns + 1))
+    assert campaign.run(campaign.directory).returncode == 1
+
+
 @pytest.mark.parametrize("name", RUNNABLE)
 @pytest.mark.parametrize("action", ["report", "resume"])
 def test_a_commit_that_a_kill_cut_short_is_undone(runnable, name, action):
@@ -285,7 +303,8 @@ def test_a_commit_that_a_kill_cut_short_is_undone(runnable, name, action):
         shutil.copytree(campaign.directory, "cut")
     assert Path("cut/campaign.db").read_bytes() != intact
     if action == "report":
-        assert_kept(campaign.reports["jsonl"], report("cut", "jsonl"))
+        with unchanged(Path("cut")):
+            assert_kept(campaign.reports["jsonl"], report("cut", "jsonl"))
     else:
         assert campaign.run("cut").returncode == 1
         assert_whole("cut", runnable(name))

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "store/migrate_v1.h"
+#include "store/recover.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,14 +33,30 @@ static int wait_for_lock(UNUSED void *context, int waits)
 	return errno != ENOLCK && waits < BUSY_MS / BUSY_STEP_MS && sqlite3_sleep(BUSY_STEP_MS);
 }
 
+static int read_header(struct store *store, struct error *err)
+{
+	return QUERY(store, check_header, store, err,
+		     "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+		     " FROM pragma_application_id, pragma_user_version");
+}
+
 static int connect_database(struct store *store, int flags, struct error *err)
 {
 	if (sqlite3_open_v2(store->path, &store->db, flags, NULL) != SQLITE_OK)
 		return database_fail(store, err);
 	sqlite3_busy_handler(store->db, wait_for_lock, NULL);
-	return QUERY(store, check_header, store, err,
-		     "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-		     " FROM pragma_application_id, pragma_user_version");
+	return read_header(store, err);
+}
+
+static int connect_read_only(struct store *store, struct error *err)
+{
+	if (connect_database(store, SQLITE_OPEN_READONLY, err) == 0)
+		return 0;
+	if (sqlite3_extended_errcode(store->db) != SQLITE_READONLY_ROLLBACK)
+		return -1;
+	database_disconnect(store);
+	err->hint[0] = '\0';
+	return recover_copy(store->path, &store->db, err) < 0 ? -1 : read_header(store, err);
 }
 
 static bool is_outdated(const struct store *store)
@@ -50,6 +67,14 @@ static bool is_outdated(const struct store *store)
 static int migrate(struct store *store, struct error *err)
 {
 	return is_outdated(store) ? migrate_from_v1(store, err) : 0;
+}
+
+/* Nothing may reach the file before a commit, since the campaign may yet be refused. */
+static int migrate_in_place(struct store *store, struct error *err)
+{
+	if (is_outdated(store) && database_exec(store, "PRAGMA cache_spill = OFF", err) < 0)
+		return -1;
+	return migrate(store, err);
 }
 
 static struct store *new_store(const char *directory)
@@ -91,8 +116,7 @@ static int open_for_reading(const char *directory, bool as_copy, struct store **
 		error_fill_errno(err, "%s is not a campaign directory: " STORE_FILE, directory);
 		return error_hint(err, "give the directory that `sysfault campaign -o` wrote");
 	}
-	/* Writable where that is allowed, for SQLite to undo a commit that a kill cut short. */
-	if (connect_database(store, SQLITE_OPEN_READWRITE, err) < 0)
+	if (connect_read_only(store, err) < 0)
 		return -1;
 	if (!store->has_plan)
 		return error_set(err, "the campaign in %s has not planned its trials yet",
@@ -137,7 +161,8 @@ int store_open_write(const char *directory, bool fresh, struct store **out, stru
 	if (dir_make(directory, err) < 0 || lock_dir(store, err) < 0)
 		return -1;
 	if (!fresh && access(store->path, F_OK) == 0 &&
-	    (connect_database(store, SQLITE_OPEN_READWRITE, err) < 0 || migrate(store, err) < 0))
+	    (connect_database(store, SQLITE_OPEN_READWRITE, err) < 0 ||
+	     migrate_in_place(store, err) < 0))
 		return -1;
 	*out = TAKE(store);
 	return 0;
