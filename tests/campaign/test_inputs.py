@@ -112,6 +112,18 @@ def test_a_rebuilt_child_program_is_named():
     assert "child has changed" in is_refused(*args)
 
 
+def test_a_changed_search_path_matters_if_it_leads_to_another_file(monkeypatch):
+    write("old/tool", "#!/bin/sh\necho 1\n")
+    write("new/tool", "#!/bin/sh\necho 1\n")
+    path, args = os.environ["PATH"], [*ONE_TRIAL, "--", "sh", "-c", "tool"]
+    monkeypatch.setenv("PATH", f"{Path.cwd()}/old:{path}")
+    campaign(*args)
+    monkeypatch.setenv("PATH", f"{Path.cwd()}/old:{Path.cwd()}/new:{path}")
+    assert "resuming" in campaign(*args).stderr
+    monkeypatch.setenv("PATH", f"{Path.cwd()}/new:{path}")
+    assert "new/tool is now used" in is_refused(*args)
+
+
 def test_a_python_module_counts_though_only_its_cache_is_read():
     write("main.py", "import module\n")
     write("module.py", "print(1)\n")

@@ -158,7 +158,7 @@ int initial_runs_check_inputs(const struct campaign_settings *settings,
 	if (store_get(store, SETTING_INPUTS, &input_files_codec, &recorded, err) < 0)
 		return -1;
 	inputs_compare(settings->target, &recorded, &changes);
-	if (!changes.sentences.count && (changes.entries.count || recorded.unrecorded_until_ns)) {
+	if (inputs_need_run(&recorded, &changes)) {
 		if (initial_runs_make(settings, resources,
 				      (struct initial_request){ .inputs = true }, &now, err) < 0)
 			return -1;

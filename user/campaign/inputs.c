@@ -9,6 +9,7 @@
 
 #include <sys/param.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #define MAX_NAMED 3
 
@@ -40,6 +41,20 @@ static char *this_host(void)
 
 	uname(&system);
 	return xstrdup(system.nodename);
+}
+
+/* Such as PATH, PYTHONPATH and LD_PRELOAD. The sum does not depend on their order. */
+static uint64_t hash_search_paths(void)
+{
+	uint64_t sum = 0;
+
+	for (char **variable = environ; *variable; variable++) {
+		AUTO_FREE char *name = xstrndup(*variable, strcspn(*variable, "="));
+
+		if (has_suffix(name, "PATH") || after_prefix(name, "LD_"))
+			sum += hash_string(HASH_START, *variable);
+	}
+	return sum;
 }
 
 static void add_change(const struct target *target, const char *path, const char *how,
@@ -75,6 +90,7 @@ void inputs_compare(const struct target *target, const struct input_files *recor
 	AUTO_FREE char *host = this_host();
 	bool elsewhere = strcmp(host, or_empty(recorded->host)) != 0;
 
+	out->search_paths = recorded->search_paths != hash_search_paths();
 	VEC_EACH(file, &recorded->list) {
 		if (elsewhere && is_per_machine(file->path))
 			continue;
@@ -114,6 +130,23 @@ static void compare_times(const struct target *target, uint64_t written_ns,
 			add_change(target, file->path, "is newer than the campaign", changes);
 }
 
+static void find_new_reads(const struct target *target, const struct input_files *recorded,
+			   const struct input_files *new_run, struct input_changes *changes)
+{
+	AUTO(index_free) struct map known = index_by_path(recorded);
+
+	VEC_EACH(file, &new_run->list)
+		if (file->use == INPUT_READ && file->type == INPUT_REGULAR &&
+		    !is_per_machine(file->path) && !find(&known, file->path))
+			add_change(target, file->path, "is now used", changes);
+}
+
+bool inputs_need_run(const struct input_files *recorded, const struct input_changes *changes)
+{
+	return !changes->sentences.count &&
+	       (changes->entries.count || changes->search_paths || recorded->unrecorded_until_ns);
+}
+
 void inputs_compare_with_run(const struct target *target, const struct input_files *recorded,
 			     const struct input_files *new_run, struct input_changes *changes)
 {
@@ -121,6 +154,8 @@ void inputs_compare_with_run(const struct target *target, const struct input_fil
 
 	if (recorded->unrecorded_until_ns)
 		compare_times(target, recorded->unrecorded_until_ns, new_run, changes);
+	else if (changes->search_paths)
+		find_new_reads(target, recorded, new_run, changes);
 	VEC_EACH(path, &changes->entries) {
 		if (!find(&used, *path) && new_run->output_digest == recorded->output_digest)
 			continue;
@@ -180,6 +215,7 @@ void inputs_merge(struct input_files *files, struct input_files *more)
 		*file = (struct input_file){ 0 };
 	}
 	files->output_digest += more->output_digest;
+	files->search_paths = hash_search_paths();
 	if (!files->host)
 		files->host = this_host();
 }

@@ -12,6 +12,7 @@ struct input_changes {
 	struct strings sentences; /* one for each file, as in "libfoo.so has changed" */
 	/* Paths that were added to or removed from a listed directory. They need not matter. */
 	struct strings entries;
+	bool search_paths; /* they differ, so the target may now find other files */
 };
 
 void input_changes_free(struct input_changes *changes);
@@ -19,10 +20,12 @@ void input_changes_free(struct input_changes *changes);
 /* Compares the recorded files with those on the disk. */
 void inputs_compare(const struct target *target, const struct input_files *recorded,
 		    struct input_changes *out);
+/* Whether that leaves a question open which only a new golden run can answer. */
+bool inputs_need_run(const struct input_files *recorded, const struct input_changes *changes);
 /*
- * Decides what that leaves open, given the inputs of a `new_run`. A changed entry matters if the
- * target now uses it, or gives another result. For a campaign of format version 1, any input that
- * is newer than the database counts as changed.
+ * Answers it, given the inputs of a `new_run`. A changed entry matters if the target now uses it,
+ * or gives another result. Changed search paths matter if the target now reads another file. For a
+ * campaign of format version 1, any input that is newer than the database counts as changed.
  */
 void inputs_compare_with_run(const struct target *target, const struct input_files *recorded,
 			     const struct input_files *new_run, struct input_changes *changes);
@@ -33,5 +36,5 @@ void inputs_compare_records(const struct input_files *one, const struct input_fi
 /* The first few sentences as one phrase; NULL if there are none. */
 char *input_changes_text(const struct input_changes *changes);
 
-/* Moves the files of `more` that `files` lacks into it, and notes this machine as their host. */
+/* Moves the files of `more` that `files` lacks into it, and notes the host and the search paths. */
 void inputs_merge(struct input_files *files, struct input_files *more);

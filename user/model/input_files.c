@@ -21,6 +21,7 @@ static const struct codec list_codec = LIST_CODEC(&file_codec);
 static const struct codec_field fields[] = {
 	OPTIONAL_AS(struct input_files, list, "files", &list_codec),
 	OPTIONAL(struct input_files, host, "host"),
+	OPTIONAL(struct input_files, search_paths, "search_paths"),
 	OPTIONAL(struct input_files, output_digest, "output_digest"),
 	OPTIONAL(struct input_files, unrecorded_until_ns, "unrecorded_until_ns"),
 	{ 0 },

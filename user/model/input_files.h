@@ -28,7 +28,9 @@ struct input_file {
 
 struct input_files {
 	VEC(struct input_file) list;
-	char *host;		/* the machine on which they were recorded */
+	char *host;	       /* the machine on which they were recorded */
+	uint64_t search_paths; /* a hash of the environment variables that say where files are found
+				*/
 	uint64_t output_digest; /* of a command's standard output and the files that it wrote */
 	/* For a campaign of format version 1, which has no list: when its database was last
 	 * written. */
