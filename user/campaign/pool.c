@@ -30,19 +30,18 @@ static int send_message(int socket, const struct codec *codec, const void *messa
 }
 
 /* Returns false if the other side is gone. */
-static bool receive_message(int socket, const struct codec *codec, void *message)
+static bool receive_line(int socket, struct text *line)
 {
-	AUTO(text_free) struct text line = { 0 };
 	char buffer[65536];
 
-	while (!line.length || line.bytes[line.length - 1] != '\n') {
+	while (!line->length || line->bytes[line->length - 1] != '\n') {
 		ssize_t got = TEMP_FAILURE_RETRY(recv(socket, buffer, sizeof(buffer), 0));
 
 		if (got <= 0)
 			return false;
-		text_append(&line, buffer, got);
+		text_append(line, buffer, got);
 	}
-	return codec_parse(codec, line.bytes, message);
+	return true;
 }
 
 static void work(const struct run_env *env, size_t slot, int socket, pid_t parent)
@@ -57,9 +56,11 @@ static void work(const struct run_env *env, size_t slot, int socket, pid_t paren
 	while (getppid() == parent) {
 		AUTO(task_free) struct task task = { 0 };
 		AUTO(task_result_free) struct task_result result = { 0 };
+		AUTO(text_free) struct text line = { 0 };
 
-		if (!receive_message(socket, &task_codec, &task))
+		if (!receive_line(socket, &line))
 			return;
+		codec_parse(&task_codec, line.bytes, &task);
 		if (opened < 0)
 			result = (struct task_result){ TASK_FATAL, xstrdup(err.message),
 						       .hint = xstrdup(err.hint) };
@@ -157,16 +158,21 @@ static int collect(struct pool *pool, struct pool_worker *worker, const struct t
 {
 	AUTO(task_result_free) struct task_result result = { 0 };
 	AUTO(task_free) struct task task = worker->task;
+	AUTO(text_free) struct text line = { 0 };
+	bool alive = receive_line(worker->socket, &line);
 
 	worker->task = (struct task){ 0 };
 	worker->busy = false;
-	if (!receive_message(worker->socket, &task_result_codec, &result))
+	if (!alive)
 		result = reap_dead(worker);
-	if (result.status == TASK_FATAL)
-		return task_result_check(&result, err);
-	/* The next task first, so that the worker does not wait for the store. */
+	/* The next task first, so that the worker waits neither for the parser nor for the store.
+	 */
 	if (assign(pool, worker, feed, err) < 0)
 		return -1;
+	if (alive)
+		codec_parse(&task_result_codec, line.bytes, &result);
+	if (result.status == TASK_FATAL)
+		return task_result_check(&result, err);
 	return feed->done(feed->context, &task, &result, err);
 }
 

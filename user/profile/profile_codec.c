@@ -114,7 +114,7 @@ static const struct codec sites_codec = LIST_CODEC(&site_codec);
 static struct json_object *encode_counts(const void *value)
 {
 	const uint64_t *counts = *(uint64_t *const *)value;
-	struct json_object *object = json_new_object();
+	struct json_object *object = counts ? json_new_object() : NULL;
 
 	for (size_t i = 0; counts && i < syscall_count(); i++)
 		if (counts[i])
