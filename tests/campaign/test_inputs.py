@@ -1,15 +1,17 @@
 """A campaign's results hold only for the files that its golden runs executed or read."""
 
+import contextlib
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from harness import refused, sysfault
-from helpers.campaign import FLAWED, campaign, only, toy, write_errorload, write_input
+from helpers.campaign import FLAWED, campaign, only, read_trials, toy, write_errorload, write_input
 
 LIBRARY = """
 #include <fcntl.h>
@@ -197,9 +199,25 @@ def test_fresh_keeps_the_old_results_if_the_golden_run_fails():
 def test_fresh_replaces_a_damaged_campaign_and_its_report_and_nothing_else():
     campaign(*ONE_TRIAL, "true")
     write("out/campaign.db", "garbage" * 1000)
-    write("out/notes.txt", "mine")
+    write("out/report.txt", "mine")
     assert sysfault("campaign", "-o", "out", "--fresh", "--plan-only", "true").returncode == 0
-    assert sorted(os.listdir("out")) == ["campaign.db", "campaign.lock", "notes.txt"]
+    assert sorted(os.listdir("out")) == ["campaign.db", "campaign.lock", "report.txt"]
+
+
+def test_fresh_discards_slurms_shards_once_and_not_in_each_task(monkeypatch):
+    write("bin/sbatch", "#!/bin/sh\necho 7\n")
+    monkeypatch.setenv("PATH", f"{Path.cwd()}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("SLURM_ARRAY_TASK_ID", "1")
+    args = ["campaign", "-o", "out", "--slurm=1", "--fresh", *ONE_TRIAL, "--", "cat", "in"]
+    for text in ("one text", "another text"):
+        write("in", text)
+        assert sysfault(*args).stdout == "7\n"
+        assert not Path("out/shard.1/campaign.db").exists()
+        Path("out/shard.1.log").unlink(missing_ok=True)
+        for _ in range(2):
+            subprocess.run(["sh", "out/slurm.shard.sh"], check=True)
+        assert Path("out/shard.1.log").read_text().count("resuming") == 1
+        assert read_trials("out/shard.1")[0]["stdout"] == text
 
 
 def test_shards_never_mix_two_versions_of_an_input():
@@ -212,6 +230,21 @@ def test_shards_never_mix_two_versions_of_an_input():
     again = sysfault("campaign", "-o", "s1", "--shard=1/2", "--fresh", *args)
     assert "taking the plan from" in again.stderr
     assert sysfault("merge", "-o", "out", "s1", "s2").returncode == 0
+
+
+def test_a_large_file_that_is_only_looked_up_is_known_by_its_time_on_the_same_machine():
+    Path("large").write_bytes(bytes(2 << 20))
+    args = [*ONE_TRIAL, "--", "test", "-s", "large"]
+    campaign(*args)
+    os.utime("large", (0, 0))
+    assert "large has changed" in is_refused(*args)
+    with contextlib.closing(sqlite3.connect("out/campaign.db")) as store, store:
+        store.execute(
+            "UPDATE settings SET value = json_set(value, '$.host', '?') WHERE key = 'inputs'"
+        )
+    assert "resuming" in campaign(*args).stderr
+    Path("large").write_bytes(bytes(3 << 20))
+    assert "large has changed" in is_refused(*args)
 
 
 def test_a_steps_program_that_cannot_be_traced_gets_a_warning():

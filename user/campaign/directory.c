@@ -62,7 +62,13 @@ void directory_remove_results(const char *directory)
 {
 	AUTO(strings_free) struct strings names = { 0 };
 
-	remove_files(directory, (const char *[]){ "report.html", "report.txt", NULL });
+	AUTO_FREE char *absolute = path_absolute(directory);
+
+	remove_files(directory, (const char *[]){ "report.html", NULL });
+	/* Without this script, files with the following names are the user's. */
+	if (!has_file(absolute, "slurm.shard.sh"))
+		return;
+	remove_files(directory, (const char *[]){ "report.txt", NULL });
 	dir_list(AT_FDCWD, directory, &names);
 	VEC_EACH(name, &names) {
 		AUTO_FREE char *shard = xformat("%s/%s", directory, *name);

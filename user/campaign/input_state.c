@@ -137,12 +137,16 @@ struct input_file input_state_now(const struct target *target, const struct inpu
 	return now;
 }
 
-const char *input_state_difference(const struct input_file *before, const struct input_file *now)
+const char *input_state_difference(const struct input_file *before, const struct input_file *now,
+				   bool same_host)
 {
+	bool comparable =
+		before->by_content == now->by_content && (before->by_content || same_host);
+
 	if (before->type != now->type)
 		return !now->type ? "was removed" : !before->type ? "was added" : "has changed";
 	if (before->size != now->size || before->executable != now->executable ||
-	    (before->by_content == now->by_content && before->version != now->version))
+	    (comparable && before->version != now->version))
 		return "has changed";
 	return NULL;
 }

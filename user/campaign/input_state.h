@@ -10,7 +10,11 @@ void input_state_record(const struct target *target, const struct input_files *u
 
 /* The present state of a recorded file, by the same method. The caller frees `entries`. */
 struct input_file input_state_now(const struct target *target, const struct input_file *recorded);
-/* How the file differs, as in "has changed"; NULL if it does not. Entries are not compared. */
-const char *input_state_difference(const struct input_file *before, const struct input_file *now);
+/*
+ * How the file differs, as in "has changed"; NULL if it does not. Entries are not compared, and nor
+ * are the modification times of two machines.
+ */
+const char *input_state_difference(const struct input_file *before, const struct input_file *now,
+				   bool same_host);
 /* 0 for anything but a regular file. */
 uint64_t input_modified_ns(const struct target *target, const char *path);

@@ -96,7 +96,7 @@ void inputs_compare(const struct target *target, const struct input_files *recor
 			continue;
 		struct input_file now = input_state_now(target, file);
 
-		add_change(target, file->path, input_state_difference(file, &now), out);
+		add_change(target, file->path, input_state_difference(file, &now, !elsewhere), out);
 		compare_entries(file, &now, &out->entries);
 		strings_free(&now.entries);
 	}
@@ -176,7 +176,7 @@ void inputs_compare_records(const struct input_files *one, const struct input_fi
 		const struct input_file *twin = find(&index, file->path);
 
 		if (twin && !(elsewhere && is_per_machine(file->path)) &&
-		    input_state_difference(file, twin))
+		    input_state_difference(file, twin, !elsewhere))
 			add_change(NULL, file->path, "differs", out);
 	}
 }
