@@ -11,7 +11,7 @@ from helpers.campaign import FLAWED, campaign, read_trials, write_input
 
 COMMAND = ["--", FLAWED, "read"]
 # Each run of it makes another number of calls, so no two of its plans are alike.
-FICKLE = ["--plan", "calls", "--", "sh", "-c", 'head -c "$(cat size)" /dev/zero | dd bs=1 >copy']
+FICKLE = ["--plan", "calls", "--", "sh", "-c", 'head -c "$SIZE" /dev/zero | dd bs=1 >copy']
 
 
 @pytest.fixture(autouse=True)
@@ -71,14 +71,14 @@ def test_merge_refuses_different_plans_and_writes_nothing():
     assert not Path("all").exists()
 
 
-def test_a_plan_is_made_once():
+def test_a_plan_is_made_once(monkeypatch):
     for size, directory, which, more in [
         (1, "a/1", "1/2", []),
         (2, "a/2", "2/2", []),
         (3, "b/2", "2/2", ["--plan-from", "a/1"]),
         (4, "c/2", "2/2", []),
     ]:
-        Path("size").write_text(str(size))
+        monkeypatch.setenv("SIZE", str(size))
         shard(directory, which, "--plan-only", *more, *FICKLE)
     assert "unfinished" in sysfault("merge", "-o", "all", "a/1", "a/2", "b/2").stderr
     assert "each made its own" in refused("merge", "-o", "all", "a/1", "c/2")
