@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,6 +59,18 @@ int fd_write_all(int fd, const void *bytes, size_t length)
 			return -1;
 		done += put;
 	}
+	return 0;
+}
+
+int fd_copy_range(int from, uint64_t offset, int to, uint64_t to_offset, uint64_t length)
+{
+	off_t position = (off_t)offset;
+
+	if (lseek(to, (off_t)to_offset, SEEK_SET) < 0)
+		return -1;
+	for (ssize_t sent = 0; length; length -= sent)
+		if ((sent = sendfile(to, from, &position, length)) <= 0)
+			return (int)sent;
 	return 0;
 }
 

@@ -24,6 +24,8 @@ void fd_close_others(int first, const int *keep, size_t count);
 /* Appends until the end of the file; fails with EFBIG once more than `limit` bytes came. */
 int fd_read_all(int fd, size_t limit, struct text *out);
 int fd_write_all(int fd, const void *bytes, size_t length);
+/* Copies up to `length` bytes between two regular files. Moves the position of `to`. */
+int fd_copy_range(int from, uint64_t offset, int to, uint64_t to_offset, uint64_t length);
 /* For the small files of /proc and /sys. */
 int file_read_at(int directory, const char *name, struct text *out);
 int file_write_at(int directory, const char *name, const char *value);

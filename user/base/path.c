@@ -67,6 +67,19 @@ bool path_is_under(const char *path, const char *directory)
 	return rest && (!*rest || *rest == '/' || strcmp(directory, "/") == 0);
 }
 
+bool path_is_ignored(const char *path, const struct strings *ignore, const char *home)
+{
+	AUTO_FREE char *closed =
+		xformat("%s/", path + (path_is_under(path, home) ? strlen(home) - 1 : 0));
+
+	if (path_is_under(home, path))
+		closed[0] = '\0';
+	VEC_EACH(ignored, ignore)
+		if (path_is_under(path, *ignored))
+			return true;
+	return strstr(closed, "/__pycache__/") || strstr(closed, "/.cache/");
+}
+
 const char *path_last(const char *path)
 {
 	const char *slash = strrchr(path, '/');

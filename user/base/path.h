@@ -1,7 +1,7 @@
 /* Paths. Each function that returns `char *` returns a new string. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/vec.h"
 
 /* `name` relative to the absolute `directory`, with ".", ".." and doubled slashes normalized. */
 char *path_join(const char *directory, const char *name);
@@ -13,6 +13,11 @@ char *path_resolve(const char *path);
 char *path_read_link(int directory, const char *name);
 /* Whether `path` is `directory` or is under it. Both must be normalized, as by path_join. */
 bool path_is_under(const char *path, const char *directory);
+/*
+ * Whether it is under one of `ignore`, or in a directory that by convention holds only a cache.
+ * Directories that contain `home` are never taken for caches.
+ */
+bool path_is_ignored(const char *path, const struct strings *ignore, const char *home);
 const char *path_last(const char *path);
 /* The file that a shell would run for `program`, or NULL. */
 char *path_find_program(const char *program);

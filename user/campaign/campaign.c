@@ -35,12 +35,19 @@ static int resume(struct campaign *campaign, struct error *err)
 	const struct campaign_settings *settings = campaign->settings;
 	struct store *store = campaign->results.store;
 	AUTO(input_files_free) struct input_files unrecorded = { 0 };
+	AUTO_FREE char *not_covered = NULL;
 
 	if (manifest_check(store, settings->directory, settings, err) < 0 ||
 	    shard_check(store, settings, err) < 0 ||
 	    initial_runs_check_inputs(settings, &campaign->resources, store, settings->directory,
 				      &unrecorded, err) < 0)
 		return -1;
+	if (store_get_text(store, SETTING_NOT_COVERED, &not_covered, err) < 0)
+		return -1;
+	if (!not_covered && strcmp(settings->kind, CAMPAIGN_SYSCALLS) == 0)
+		settings->log(
+			"an earlier version planned this campaign, without kills and power cuts, "
+			"and did not judge the data of its trials; --fresh adds those");
 	if (unrecorded.host &&
 	    store_set(store, SETTING_INPUTS, &input_files_codec, &unrecorded, err) < 0)
 		return -1;

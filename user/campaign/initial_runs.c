@@ -34,7 +34,7 @@ static void add_task(struct tasks *tasks, enum task_kind kind,
 	*VEC_ADD(&tasks->list) = task;
 }
 
-/* Sources that have the same phases share these runs. */
+/* Sources that have the same phases share these runs, and a survey is a check of its own. */
 static void add_checks(const struct campaign_settings *settings, enum task_kind kind,
 		       struct tasks *tasks)
 {
@@ -43,7 +43,8 @@ static void add_checks(const struct campaign_settings *settings, enum task_kind 
 	SOURCES_EACH(source, settings->kind) {
 		size_t count = source->only_workload ? 1 : settings->target->workloads.count;
 
-		if (previous && previous->default_phases == source->default_phases)
+		if (source->survey ||
+		    (previous && previous->default_phases == source->default_phases))
 			continue;
 		for (size_t workload = 0; workload < count; workload++)
 			add_task(tasks, kind, source, workload);
@@ -51,10 +52,35 @@ static void add_checks(const struct campaign_settings *settings, enum task_kind 
 	}
 }
 
+static void add_surveys(const struct campaign_settings *settings, struct tasks *tasks)
+{
+	SOURCES_EACH(source, settings->kind)
+		for (size_t workload = 0; source->survey && source->wants_survey(&settings->plan) &&
+					  workload < settings->target->workloads.count;
+		     workload++)
+			add_task(tasks, TASK_SURVEY, source, workload);
+}
+
+static void merge_surveys(const struct campaign_settings *settings, struct task_result *runs,
+			  size_t count, struct initial_runs *out)
+{
+	for (struct task_result *run = runs; run < runs + count; run++) {
+		VEC_EACH(spec, &run->uncovered.list)
+			*VEC_ADD(&out->surveyed.list) = *spec;
+		VEC_FREE(&run->uncovered.list);
+		if (run->status == TASK_DONE)
+			continue;
+		settings->log("warning: no kill or power cut is planned, because %s", run->message);
+		strings_take(&out->not_covered,
+			     xformat("no kill or power cut was tried, because %.*s",
+				     (int)strcspn(run->message, "\n"), run->message));
+	}
+}
+
 static int keep_result(void *context, const struct task *task, struct task_result *result,
 		       struct error *err)
 {
-	if (task_result_check(result, err) < 0)
+	if (result->status != TASK_LEFT_OUT && task_result_check(result, err) < 0)
 		return -1;
 	((struct results *)context)->list.items[task->index] = *result;
 	*result = (struct task_result){ 0 };
@@ -127,6 +153,8 @@ int initial_runs_make(const struct campaign_settings *settings,
 	for (size_t i = 0; i < profiles; i++)
 		add_task(&tasks, TASK_PROFILE, source_of_campaign(settings->kind),
 			 i / GOLDEN_FIRST_RUNS);
+	if (request.survey)
+		add_surveys(settings, &tasks);
 	while (results.list.count < tasks.list.count)
 		*VEC_ADD(&results.list) = (struct task_result){ 0 };
 	if (pool_open(&pool, &resources->env, MIN(settings->workers, tasks.list.count), err) < 0 ||
@@ -136,6 +164,8 @@ int initial_runs_make(const struct campaign_settings *settings,
 	merge_checks(settings, results.list.items, checks, out);
 	merge_profiles(results.list.items + checks, profiles, settings->plan.every_call,
 		       &out->profile);
+	merge_surveys(settings, results.list.items + checks + profiles,
+		      tasks.list.count - checks - profiles, out);
 	return 0;
 }
 
@@ -143,6 +173,8 @@ void initial_runs_free(struct initial_runs *runs)
 {
 	input_files_free(&runs->inputs);
 	profile_free(&runs->profile);
+	trial_specs_free(&runs->surveyed);
+	strings_free(&runs->not_covered);
 	free(runs->golden);
 }
 

@@ -7,13 +7,15 @@ struct store;
 
 struct initial_request {
 	bool inputs; /* record the files that the target uses */
-	bool profile;
+	bool profile, survey;
 };
 
 struct initial_runs {
 	struct input_files inputs;
 	struct profile profile;
-	char *golden; /* what a source saved of its golden run; or NULL */
+	struct trial_specs surveyed;
+	struct strings not_covered; /* why a survey failed */
+	char *golden;		    /* what a source saved of its golden run; or NULL */
 };
 
 /*

@@ -52,6 +52,17 @@ static char *command_of(const struct target *target)
 	return scripts.count ? strings_join(&scripts, "; ") : quote_command(&target->argv);
 }
 
+static char *kinds_text(unsigned kinds)
+{
+	struct text text = { 0 };
+
+	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+		if (kinds & KIND_BIT(kind))
+			text_format(&text, "%s%s", text.length ? "," : "",
+				    fault_kind_codec.names[kind]);
+	return text.bytes;
+}
+
 struct manifest manifest_of(const struct campaign_settings *settings)
 {
 	const struct plan_options *plan = &settings->plan;
@@ -64,6 +75,7 @@ struct manifest manifest_of(const struct campaign_settings *settings)
 		.program = hash_program(settings->target),
 		.engine = xstrdup(engine_choice_name(settings->engine)),
 		.plan = xstrdup(plan->every_call ? "calls" : "sites"),
+		.kinds = kinds_text(plan->kinds),
 		.faults = plan->faults ? hash_faults(plan->faults) : 0,
 		.sample = plan->sample,
 		.seed = plan->seed,

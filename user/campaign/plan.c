@@ -119,9 +119,11 @@ int plan_create(const struct campaign_settings *settings, struct campaign_resour
 {
 	AUTO(initial_runs_free) struct initial_runs runs = { 0 };
 	AUTO(manifest_free) struct manifest manifest = manifest_of(settings);
-	const struct plan_request request = { settings->target, &settings->plan, &runs.profile };
+	const struct plan_request request = { settings->target, &settings->plan, &runs.profile,
+					      &runs.surveyed };
 	const struct initial_request wanted = { .inputs = true,
-						.profile = wants_profile(settings) };
+						.profile = wants_profile(settings),
+						.survey = true };
 	struct plan_needs needs = { 0 };
 
 	/*
@@ -138,6 +140,7 @@ int plan_create(const struct campaign_settings *settings, struct campaign_resour
 	    store_set(store, SETTING_MANIFEST, &manifest_codec, &manifest, err) < 0 ||
 	    store_set(store, SETTING_INPUTS, &input_files_codec, &runs.inputs, err) < 0 ||
 	    (runs.golden && store_set_text(store, SETTING_GOLDEN, runs.golden, err) < 0) ||
+	    store_set(store, SETTING_NOT_COVERED, &strings_codec, &runs.not_covered, err) < 0 ||
 	    shard_mark(store, settings, err) < 0 || store_origin_now(store, err) < 0 ||
 	    store_needs(store, &needs, runs.profile.duration_ns, err) < 0 ||
 	    store_trials(settings->kind, &request, store, err) < 0 ||

@@ -1,9 +1,11 @@
 #include "campaign/replay.h"
 
+#include "base/path.h"
 #include "campaign/inputs.h"
 #include "campaign/manifest.h"
 #include "campaign/plan.h"
 #include "campaign/results.h"
+#include "sandbox/extract.h"
 #include "sources/registry.h"
 #include "store/read.h"
 #include "store/settings.h"
@@ -85,7 +87,7 @@ static bool missed_a_fault(const struct replay *replay)
 	return stored->fired && !result->fired;
 }
 
-int campaign_replay(const char *directory, const char *id, const enum engine_choice *engine,
+int campaign_replay(const char *directory, const char *id, struct replay_options options,
 		    struct replay *out, struct error *err)
 {
 	struct campaign_settings settings = { .directory = directory, .workers = 1 };
@@ -102,8 +104,11 @@ int campaign_replay(const char *directory, const char *id, const enum engine_cho
 	    !(source = source_require(task->spec.source, err)) ||
 	    manifest_restore(&manifest, &target, &settings, err) < 0)
 		return -1;
-	if (engine && !source->policy->ptrace_only)
-		settings.engine = *engine;
+	if (options.extract && extract_check(options.extract, err) < 0)
+		return -1;
+	task->extract = options.extract ? path_absolute(options.extract) : NULL;
+	if (options.engine && !source->policy->ptrace_only)
+		settings.engine = *options.engine;
 	if (run_task(&settings, store, &tasks, &out->result, err) < 0)
 		return -1;
 	AUTO(symbols_free_at) struct symbols *symbols = symbols_new(target.root);
@@ -116,7 +121,7 @@ int campaign_replay(const char *directory, const char *id, const enum engine_cho
 
 int replay_check_triggered(const struct replay *replay, struct error *err)
 {
-	if (!missed_a_fault(replay) || verdict_is_finding(replay->result.verdict))
+	if (!missed_a_fault(replay) || trial_result_is_finding(&replay->result))
 		return 0;
 	error_fill(err, ESTALE,
 		   "a fault that fired in the campaign did not fire now, so this replay shows "

@@ -10,11 +10,16 @@ struct replay {
 	char *changed; /* which of the campaign's inputs have changed since, as a phrase; or NULL */
 };
 
+struct replay_options {
+	const enum engine_choice *engine; /* NULL for the campaign's own */
+	const char *extract; /* a directory for the files that the faults leave; or NULL */
+};
+
 /*
- * `id` is a trial's id or name, or a finding's id. `engine` is NULL for the campaign's own. `out`
- * starts zeroed, and needs freeing even after a failure.
+ * `id` is a trial's id or name, or a finding's id. `out` starts zeroed, and needs freeing even
+ * after a failure.
  */
-int campaign_replay(const char *directory, const char *id, const enum engine_choice *engine,
+int campaign_replay(const char *directory, const char *id, struct replay_options options,
 		    struct replay *out, struct error *err);
 /* Fails, saying why, if a fault that fired in the campaign did not fire in a replay that passed. */
 int replay_check_triggered(const struct replay *replay, struct error *err);

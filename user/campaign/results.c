@@ -7,6 +7,8 @@ void trial_result_symbolize(struct symbols *symbols, struct trial_result *result
 	symbolize_backtrace(symbols, &result->stack);
 	symbolize_backtrace(symbols, &result->crash_stack);
 	symbolize_backtrace(symbols, &result->hang_stack);
+	VEC_EACH(entry, &result->data.timeline)
+		symbolize_backtrace(symbols, &entry->stack);
 }
 
 /* The run of a trial at a site need not unwind its fault, since the profile has that stack. */
@@ -29,7 +31,7 @@ int results_store(const struct results *results, const struct trial_spec *spec,
 
 	if (!source)
 		return -1;
-	if (verdict_is_finding(result->verdict)) {
+	if (trial_result_is_finding(result)) {
 		if (add_site_stack(results->store, spec, result, err) < 0)
 			return -1;
 		keys = source->finding_keys(result);

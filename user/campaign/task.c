@@ -4,9 +4,8 @@
 
 #include <errno.h>
 
-static const char *const kind_names[] = {
-	"check", "inputs", "profile", "trial", "confirm", "replay"
-};
+static const char *const kind_names[] = { "check", "inputs",  "profile", "survey",
+					  "trial", "confirm", "replay" };
 static const char *const status_names[] = { "done", "left_out", "failed", "fatal" };
 static const struct codec kind_codec = ENUM_CODEC(kind_names),
 			  status_codec = ENUM_CODEC(status_names);
@@ -15,6 +14,7 @@ static const struct codec_field task_fields[] = {
 	ALWAYS_AS(struct task, kind, "kind", &kind_codec),
 	ALWAYS_AS(struct task, spec, "spec", &trial_spec_codec),
 	OPTIONAL_AS(struct task, verdict, "verdict", &verdict_codec),
+	OPTIONAL_AS(struct task, extract, "extract", &bytes_codec),
 	{ 0 },
 };
 const struct codec task_codec = STRUCT_CODEC(struct task, task_fields);

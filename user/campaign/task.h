@@ -10,6 +10,7 @@ enum task_kind {
 	TASK_CHECK,   /* one golden run, which shows whether the target works */
 	TASK_INPUTS,  /* the same, recording the files that it uses */
 	TASK_PROFILE, /* one golden run, recording every call's site */
+	TASK_SURVEY,  /* the source's `survey` */
 	TASK_TRIAL,
 	TASK_CONFIRM,
 	TASK_REPLAY,
@@ -19,6 +20,7 @@ struct task {
 	enum task_kind kind;
 	struct trial_spec spec; /* of a golden run, it has only a source and a workload */
 	enum verdict verdict;	/* the stored one, for confirming and replaying */
+	char *extract;		/* for replaying: as in struct run_spec */
 	uint64_t index;		/* for the parent's own use */
 };
 
@@ -34,7 +36,7 @@ struct task_result {
 	char *message, *hint; /* unless it is done */
 
 	struct trial_result trial;
-	struct trial_specs uncovered;
+	struct trial_specs uncovered; /* or surveyed */
 	struct profile profile;
 	struct input_files inputs;
 	bool inputs_incomplete; /* the target does not work while all its programs are traced */

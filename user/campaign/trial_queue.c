@@ -91,7 +91,7 @@ static int store_trial(struct trial_queue *queue, const struct trial_spec *spec,
 		queue->progress.total += !follows;
 	}
 	VEC_FREE(&added.list);
-	if (status < 0 || !verdict_is_finding(result->trial.verdict))
+	if (status < 0 || !trial_result_is_finding(&result->trial))
 		return status;
 	queue->suspects++;
 	return update_reserve(queue, err);

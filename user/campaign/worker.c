@@ -35,7 +35,7 @@ static uint64_t output_digest(const struct run_result *run)
 {
 	uint64_t digest = run->out.hash;
 
-	VEC_EACH(file, &run->files)
+	VEC_EACH(file, &run->files.list)
 		digest = hash_number(hash_string(digest, file->name), file->hash);
 	return run->has_files ? digest : 0;
 }
@@ -99,8 +99,25 @@ static int do_confirm(struct trial *trial, enum verdict stored, struct error *er
 {
 	if (trial_confirm(trial, stored, err) < 0)
 		return -1;
-	if (verdict_is_finding(trial->result.verdict) && trial->source->gather_evidence)
+	if (trial_result_is_finding(&trial->result) && trial->source->gather_evidence)
 		trial->source->gather_evidence(trial);
+	return 0;
+}
+
+static int do_replay(struct trial *trial, const struct task *task, struct error *err)
+{
+	if (trial_replay(trial, task->verdict, err) < 0)
+		return -1;
+	return task->extract ? trial_extract(trial, task->extract, err) : 0;
+}
+
+/* A target that cannot be surveyed still gets its other trials. */
+static int do_survey(struct scenario *scenario, struct task_result *out, struct error *err)
+{
+	out->status = TASK_LEFT_OUT;
+	if (scenario->source->survey(scenario, &out->uncovered, err) < 0)
+		return -1;
+	out->status = TASK_DONE;
 	return 0;
 }
 
@@ -115,7 +132,7 @@ static int run_trial_task(struct scenarios *scenarios, const struct trial_source
 	}
 	if ((task->kind == TASK_TRIAL	  ? do_trial(&trial, out, err)
 	     : task->kind == TASK_CONFIRM ? do_confirm(&trial, task->verdict, err)
-					  : trial_replay(&trial, task->verdict, err)) < 0) {
+					  : do_replay(&trial, task, err)) < 0) {
 		out->status = scenarios->golden_failed ? TASK_FATAL : TASK_FAILED;
 		return -1;
 	}
@@ -139,6 +156,8 @@ static int run_task(struct scenarios *scenarios, const struct task *task, struct
 		return -1;
 	if (task->kind == TASK_PROFILE)
 		return do_profile(scenario, out, err);
+	if (task->kind == TASK_SURVEY)
+		return do_survey(scenario, out, err);
 	return (task->kind == TASK_INPUTS ? do_inputs : do_check)(scenario, out, err);
 }
 

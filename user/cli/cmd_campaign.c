@@ -1,3 +1,4 @@
+#include "base/suggest.h"
 #include "cli/message.h"
 #include "cli/rule_options.h"
 #include "cli/schedule_options.h"
@@ -59,10 +60,45 @@ static int set_plan(void *every_call, const char *value, struct error *err)
 	return error_set(err, "\"%s\" is neither sites nor calls", value);
 }
 
+static int set_kinds(void *kinds, const char *value, struct error *err)
+{
+	static const enum fault_kind known[] = { FAULT_CALL, FAULT_KILL, FAULT_POWER_CUT };
+	AUTO(strings_free) struct strings names = { 0 };
+
+	strings_split(&names, value, ", ");
+	for (size_t i = 0; i < names.count || !i; i++) {
+		struct suggestion nearest = { .typed = names.count ? names.items[i] : "" };
+		unsigned bit = 0;
+
+		for (size_t k = 0; k < COUNT_OF(known); k++) {
+			suggestion_offer(&nearest, fault_kind_codec.names[known[k]]);
+			if (strcasecmp(nearest.typed, fault_kind_codec.names[known[k]]) == 0)
+				bit = KIND_BIT(known[k]);
+		}
+		*(unsigned *)kinds |= bit;
+		if (bit)
+			continue;
+		error_fill(err, EINVAL, "\"%s\" is no kind of fault", nearest.typed);
+		return suggestion_hint(&nearest, "give any of call, kill and power_cut", err);
+	}
+	return 0;
+}
+
 #define AT(member) offsetof(struct settings, common.campaign.member)
 
 static const struct option_row options[] = {
 	{ 'o', "output", "DIR", option_text, AT(directory), "The campaign's directory." },
+	{ 0, "kinds", "LIST", set_kinds, AT(plan.kinds),
+	  "Any of call, kill and power_cut (default: all three, or only call with --faults or "
+	  "--plan "
+	  "calls)." },
+	{ 0, "check", "CMD", option_list, offsetof(struct settings, common.source.data_checks),
+	  "A shell command that tests the data after each fault. It must exit with 0, and print "
+	  "what "
+	  "it prints before or after a run with no fault. May be repeated." },
+	{ 0, "durable", NULL, option_flag, offsetof(struct settings, common.source.durable),
+	  "What the program reports as done must survive a power cut, so not_durable is a "
+	  "finding." },
 	{ 0, "plan", "sites|calls", set_plan, AT(plan.every_call),
 	  "sites (the default) faults the first and a later call at each site: once, three times "
 	  "in a row, and from then on. calls faults every call, once." },
@@ -85,12 +121,14 @@ const struct command campaign_command = {
 	.name = "campaign",
 	.summary = "find a program's error-handling defects",
 	.synopsis = "-o DIR [OPTION]... (--target NAME|FILE | -- COMMAND...)",
-	.description = "Runs the program a few times with no fault, to learn what it does and from "
-		       "where it makes its system calls. Then it fails each of those sites with "
-		       "each error that is realistic there, and reports every crash, hang and "
-		       "silent wrong result, with its call stack and a command that repeats it.\n\n"
-		       "Each run is in a sandbox whose writes are thrown away. A campaign that was "
-		       "stopped or killed goes on when the same command is given again.",
+	.description =
+		"Runs the program a few times with no fault, to learn what it does and from "
+		"where it makes its system calls. Then it fails each of those sites with "
+		"each error that is realistic there. It also kills the program and cuts its "
+		"power wherever it changes a file. It reports every loss of data, crash, hang "
+		"and silent wrong result, with its call stack and a command that repeats it.\n\n"
+		"Each run is in a sandbox whose writes are thrown away. A campaign that was "
+		"stopped or killed goes on when the same command is given again.",
 	.groups = { { options, 0 },
 		    { target_option_rows, offsetof(struct settings, common) },
 		    { schedule_option_rows, offsetof(struct settings, common) },

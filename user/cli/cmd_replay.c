@@ -4,7 +4,7 @@
 #include "report/text.h"
 
 struct settings {
-	const char *engine;
+	const char *engine, *extract;
 	bool as_json;
 };
 
@@ -24,8 +24,10 @@ static int run(char **args, struct error *err)
 		return command_misuse(&replay_command,
 				      "give a campaign's directory and a trial's id", err);
 	target_extend_path();
-	if (campaign_replay(operands.items[0], operands.items[1], settings.engine ? &engine : NULL,
-			    &replay, err) < 0)
+	if (campaign_replay(
+		    operands.items[0], operands.items[1],
+		    (struct replay_options){ settings.engine ? &engine : NULL, settings.extract },
+		    &replay, err) < 0)
 		return status_of_failure(err, "");
 
 	if (settings.as_json)
@@ -35,12 +37,15 @@ static int run(char **args, struct error *err)
 				   replay.stored.verdict);
 	fflush(stdout);
 	return replay_check_triggered(&replay, err) < 0 ? -1
-							: verdict_is_finding(replay.result.verdict);
+							: trial_result_is_finding(&replay.result);
 }
 
 static const struct option_row options[] = {
 	{ 0, "engine", "E", option_text, offsetof(struct settings, engine),
 	  "In place of the campaign's." },
+	{ 0, "extract", "DIR", option_text, offsetof(struct settings, extract),
+	  "Write the working directory, as the fault leaves it, to DIR, which must be new or "
+	  "empty." },
 	{ 0, "json", NULL, option_flag, offsetof(struct settings, as_json),
 	  "Print the trial as `sysfault report --format jsonl` does." },
 	{ 0 },

@@ -96,6 +96,11 @@ const struct stack *engine_stop_and_unwind(struct engine *engine, pid_t tid)
 	return engine->ops->stop_and_unwind ? engine->ops->stop_and_unwind(engine, tid) : NULL;
 }
 
+const struct stack *engine_unwind_watched(struct engine *engine, pid_t tid)
+{
+	return engine->ops->unwind_watched(engine, tid);
+}
+
 void engine_arm(struct engine *engine)
 {
 	__atomic_store_n(&engine->program->header.state, SF_ARMED, __ATOMIC_SEQ_CST);

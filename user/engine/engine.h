@@ -22,6 +22,23 @@ struct engine_config {
 	const struct attach_target *target; /* a target that is already running; or NULL */
 };
 
+enum call_watch {
+	WATCH_IGNORE,
+	WATCH_RESULT,
+	/* No other watched call starts until this one returns, so it must never block. */
+	WATCH_ALONE,
+};
+
+/* Sees calls while their thread is stopped, before and after they run. Only a tracer has one. */
+struct call_watcher {
+	const struct call_set *calls; /* NULL for no watcher */
+	/* `length` is how many bytes the call asks to move. The event has any rule that fires. */
+	enum call_watch (*enter)(void *context, const struct event *call, uint64_t length);
+	/* For each call that `enter` did not ignore, even if its thread dies first. */
+	void (*leave)(void *context, const struct event *call);
+	void *context;
+};
+
 /* One run of one target. The pointers must stay valid until the next load, or engine_close. */
 struct engine_run {
 	const struct ruleset *rules;
@@ -33,6 +50,7 @@ struct engine_run {
 	 * does not stop the target, and records every call regardless.
 	 */
 	const struct call_set *recorded_calls;
+	struct call_watcher watcher;
 };
 
 struct engine {
@@ -61,6 +79,7 @@ struct engine_ops {
 	int (*pre_exec)(struct engine *engine);
 	bool (*handle_wait)(struct engine *engine, pid_t pid, int wait_status);
 	const struct stack *(*stop_and_unwind)(struct engine *engine, pid_t tid);
+	const struct stack *(*unwind_watched)(struct engine *engine, pid_t tid);
 };
 
 enum engine_choice {
@@ -107,6 +126,8 @@ bool engine_is_idle(const struct engine *engine);
  * Stops a thread of the run permanently and returns its stack. NULL on failure or if unsupported.
  */
 const struct stack *engine_stop_and_unwind(struct engine *engine, pid_t tid);
+/* In a watcher's `enter`: the stack of the call. It lasts until the callback returns. */
+const struct stack *engine_unwind_watched(struct engine *engine, pid_t tid);
 
 /* Arms the rules on an attached target. */
 void engine_arm(struct engine *engine);

@@ -59,9 +59,24 @@ static void add_timing(struct text *out, const struct rule *rule, const struct t
 			    rule->has_site ? " at this site" : "");
 }
 
-static char *call_sentence(const char *target_name, const struct trial_result *result)
+char *call_fault_phrase(const struct trial_result *result)
 {
 	AUTO(rule_free) struct rule rule = { 0 };
+	struct text phrase = { 0 };
+
+	add_call(&phrase, &result->call);
+	if (parse_rule(result, &rule)) {
+		add_action(&phrase, &rule);
+		add_timing(&phrase, &rule, result);
+	} else {
+		text_add(&phrase, " is faulted");
+	}
+	return text_take(&phrase);
+}
+
+static char *call_sentence(const char *target_name, const struct trial_result *result)
+{
+	AUTO_FREE char *fault = call_fault_phrase(result);
 	struct text sentence = { 0 };
 	const char *process = or_empty(result->call.process);
 
@@ -69,13 +84,7 @@ static char *call_sentence(const char *target_name, const struct trial_result *r
 	/* The kernel truncates a thread's name, and one script runs many programs. */
 	if (*process && !after_prefix(target_name, process) && !result->is_server)
 		text_format(&sentence, "%s's ", process);
-	add_call(&sentence, &result->call);
-	if (parse_rule(result, &rule)) {
-		add_action(&sentence, &rule);
-		add_timing(&sentence, &rule, result);
-	} else {
-		text_add(&sentence, " is faulted");
-	}
+	text_add(&sentence, fault);
 	return text_take(&sentence);
 }
 

@@ -4,3 +4,6 @@
 #include "trial/description.h"
 
 extern const struct trial_description_ops call_description;
+
+/* A new string such as `write on "f" fails with ENOSPC once`. */
+char *call_fault_phrase(const struct trial_result *result);

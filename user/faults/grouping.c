@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/path.h"
+#include "trial/data.h"
 
 #define CALL_FRAMES 2 /* that identify a place in the code: programs wrap their calls once */
 #define CRASH_FRAMES 3
@@ -44,6 +45,8 @@ struct finding_keys call_finding_keys(const struct trial_result *result)
 	const char *path = or_empty(result->call.path);
 	struct finding_keys keys = { .rank = rank_of(result) };
 
+	if (verdict_is_about_data(result->verdict))
+		return data_finding_keys(result);
 	if (backtrace_libc_depth(crash) < crash->frames.count) {
 		finding_key_spell(keys.code, hash_own_frames(verdict, crash, CRASH_FRAMES));
 	} else if (!*path) {

@@ -1,7 +1,11 @@
 #include "faults/judge.h"
 
+#include "faults/describe.h"
 #include "faults/realism.h"
 #include "faults/verdict.h"
+#include "judge/blame.h"
+#include "syscall/names.h"
+#include "trial/data.h"
 #include "trial/record.h"
 
 /* The call that a fault hit: as the run saw it, or else as the plan expected it. */
@@ -74,6 +78,41 @@ static void record_faults(struct trial *trial)
 	trial->result.engine = xstrdup(trial->use_ebpf ? "ebpf" : "ptrace");
 }
 
+bool call_fails_syncs(const struct trial *trial)
+{
+	for (size_t i = 0; i < trial->faults.count; i++) {
+		const struct rule *rule = fault_set_rule(&trial->faults, i);
+		int error = errno_of_result(rule->result);
+
+		if ((error == EIO || error == ENOSPC || error == EDQUOT) && !rule->after &&
+		    (call_set_includes(&rule->calls, syscall_named("fsync")) ||
+		     call_set_includes(&rule->calls, syscall_named("fdatasync"))))
+			return true;
+	}
+	return false;
+}
+
+static void record_dropped_pages(struct trial *trial)
+{
+	struct trial_result *result = &trial->result;
+	const struct file_op *dropped = blame_lost_request(&trial->run.details.history, 0);
+
+	if (trial->use_ebpf && result->fired && call_fails_syncs(trial))
+		strings_add(&result->not_covered,
+			    "a failed sync loses its pages only under ptrace; leave out --engine");
+	if (!dropped || !trial_result_is_finding(result) || result->verdict > VERDICT_DATA_LOSS)
+		return;
+	if (!result->data.timeline.count)
+		trial_explain_data(trial, dropped, false);
+	if (!data_report_blamed(&result->data)->fate)
+		return;
+	free(result->data.cure);
+	result->data.cure =
+		xformat("after a failed fsync, write the data to \"%s\" again or report "
+			"the failure: another fsync succeeds without writing it",
+			display_path(trial->env->target, or_empty(dropped->path)));
+}
+
 int call_judge(struct trial *trial, struct error *err)
 {
 	const struct judge_input input = trial_judge_input(trial);
@@ -87,7 +126,12 @@ int call_judge(struct trial *trial, struct error *err)
 		crashed = call_verdict(&input, result);
 		result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;
 	}
+	if (trial_judge_data(trial, false, err) < 0)
+		return -1;
 	record_faults(trial);
+	record_dropped_pages(trial);
+	if (result->data.timeline.count)
+		VEC_ADD(&result->data.timeline)->text = call_fault_phrase(result);
 	record_stacks(&trial->run, crashed, result);
 	return 0;
 }

@@ -253,6 +253,8 @@ int call_plan(const struct plan_request *request, const struct plan_sink *sink, 
 		if (sink->add_site(sink->context, site - profile->sites.items, &site_codec, site,
 				   call_plan_omits(site, planner.options), err) < 0)
 			return -1;
+	if (!plan_has_kind(planner.options, FAULT_CALL))
+		return 0;
 	for (size_t i = 0; load && i < load->groups.count; i++)
 		if (plan_rule_group(&planner, &load->groups.items[i], err) < 0)
 			return -1;
@@ -287,6 +289,8 @@ int call_plan_needs(const struct plan_request *request, struct plan_needs *needs
 	const struct errorload *load = request->options->faults;
 
 	needs->max_rules = MAX(needs->max_rules, 1);
+	if (!plan_has_kind(request->options, FAULT_CALL))
+		return 0;
 	VEC_EACH(site, &request->profile->sites)
 		if (!call_plan_omits(site, request->options))
 			call_set_add(&needs->calls, site->call);

@@ -6,8 +6,9 @@
 #include "faults/judge.h"
 #include "faults/plan.h"
 #include "faults/reproducer.h"
-#include "run/phases.h"
+#include "run/rerun_test.h"
 #include "run/setup.h"
+#include "trial/data.h"
 
 const struct trial_policy call_policy = {
 	.golden_runs = GOLDEN_FIRST_RUNS,
@@ -17,7 +18,8 @@ const struct trial_policy call_policy = {
 
 const struct phase *const *call_default_phases(const struct target *target)
 {
-	static const struct phase *const of_command[] = { &phase_set_up, &phase_command, NULL };
+	static const struct phase *const of_command[] = { &phase_set_up, &phase_command,
+							  &phase_rerun_test, NULL };
 	static const struct phase *const of_server[] = {
 		&phase_set_up, &phase_start, &phase_workload, &phase_end_faults,
 		&phase_check,  &phase_stop,  &phase_restart,  NULL,
@@ -29,7 +31,7 @@ const struct phase *const *call_default_phases(const struct target *target)
 int call_configure(UNUSED const struct golden_runs *golden, struct run_spec *spec,
 		   UNUSED struct error *err)
 {
-	spec->compare_files = !target_is_server(spec->env->target);
+	trial_configure_data(spec);
 	return 0;
 }
 
@@ -37,6 +39,12 @@ int call_configure(UNUSED const struct golden_runs *golden, struct run_spec *spe
 static bool wants_profile(const struct plan_options *options, enum engine_choice engine)
 {
 	return engine < ENGINE_EBPF || !options->faults || options->faults->values.count;
+}
+
+/* A sync that fails loses its pages, which only the log of file operations can bring about. */
+static unsigned record(const struct trial *trial)
+{
+	return call_fails_syncs(trial) && trial->env->choice < ENGINE_EBPF ? RECORD_FILES : 0;
 }
 
 /* If the target never came back to the site, a longer fault would only repeat this trial. */
@@ -57,6 +65,7 @@ const struct trial_source_ops call_source = {
 	.plan = call_plan,
 	.default_phases = call_default_phases,
 	.configure = call_configure,
+	.record = record,
 	.check_golden = golden_check,
 	.judge = call_judge,
 	.expand = expand,

@@ -72,6 +72,13 @@ static bool silent_corruption(struct verdict_ctx *ctx)
 			  difference);
 }
 
+/* A command's data is judged afterwards, by the rerun test. */
+static bool data_loss(struct verdict_ctx *ctx)
+{
+	return ctx->is_server &&
+	       has_symptom(ctx, SYMPTOM_CHECK_FAILED, "fails the check of its data");
+}
+
 /* These come from the C library, which has found that the program damaged its own memory. */
 static bool reports_memory_corruption(const char *line)
 {
@@ -199,6 +206,7 @@ const struct process_exit *call_verdict(const struct judge_input *input,
 	static bool (*const applies[VERDICT_COUNT])(struct verdict_ctx *) = {
 		[VERDICT_NOT_TRIGGERED] = not_triggered,
 		[VERDICT_SILENT_CORRUPTION] = silent_corruption,
+		[VERDICT_DATA_LOSS] = data_loss,
 		[VERDICT_ABORTED] = aborted,
 		[VERDICT_CRASH] = crash,
 		[VERDICT_NO_RECOVERY] = no_recovery,
@@ -218,7 +226,7 @@ const struct process_exit *call_verdict(const struct judge_input *input,
 	golden_new_lines(input->golden, input->run, ctx.is_server || !ended_well(&ctx),
 			 &ctx.new_lines);
 
-	while (!applies[result->verdict](&ctx))
+	while (!applies[result->verdict] || !applies[result->verdict](&ctx))
 		result->verdict++;
 	if (ctx.new_lines.count)
 		result->said = xstrdup(ctx.new_lines.items[0]);

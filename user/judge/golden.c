@@ -14,21 +14,12 @@
 	"written to in the sandbox; have it write elsewhere"
 #define SHOWN_TAIL 700
 
-const char *display_path(const struct target *target, const char *path)
-{
-	if (strcmp(path, "/stdout") == 0 || strcmp(path, "/stderr") == 0)
-		return strcmp(path, "/stdout") == 0 ? "standard output" : "standard error";
-	if (!path_is_under(path, target->directory) || strcmp(target->directory, "/") == 0)
-		return path;
-	return strcmp(path, target->directory) == 0 ? "." : path + strlen(target->directory) + 1;
-}
-
 static char *golden_failure(const struct target *target, const struct run_stats *stats)
 {
 	static const enum symptom failures[] = { SYMPTOM_LIMIT,		 SYMPTOM_NO_EXIT,
 						 SYMPTOM_REQUEST_FAILED, SYMPTOM_WRONG_REPLY,
 						 SYMPTOM_NO_RECOVERY,	 SYMPTOM_DATA_LOSS,
-						 SYMPTOM_NO_REPLY };
+						 SYMPTOM_NO_REPLY,	 SYMPTOM_CHECK_FAILED };
 	AUTO_FREE char *ending = wait_status_text(stats->wait_status);
 	bool is_server = target_is_server(target);
 
@@ -39,7 +30,10 @@ static char *golden_failure(const struct target *target, const struct run_stats 
 			return xstrdup(symptom_text(stats, failures[i]));
 	if (!is_server && (uint64_t)wait_status_code(stats->wait_status) != target->status)
 		return TAKE(ending);
-	return NULL;
+	return stats->recovery.failure
+		       ? xformat("after %s, %s", is_server ? "a restart" : "a second run",
+				 stats->recovery.what.text)
+		       : NULL;
 }
 
 static void add_tail(struct text *out, const char *label, const struct artifact *output)
@@ -68,6 +62,8 @@ int golden_check(const struct target *target, const struct run_result *run, stru
 		return error_hint(
 			err,
 			"raise --timeout or the --max- option; a server needs a --target file");
+	if (symptom_text(&run->stats, SYMPTOM_CHECK_FAILED) || run->stats.recovery.failure)
+		return error_hint(err, "a check of the data must pass after a run with no fault");
 	if (strstr(text_string(&run->err.content), "Read-only file system"))
 		return error_hint(err, "%s",
 				  geteuid() == 0
@@ -84,11 +80,12 @@ int golden_check(const struct target *target, const struct run_result *run, stru
 
 static bool has_same_results(const struct run_result *a, const struct run_result *b)
 {
-	if (a->out.hash != b->out.hash || a->files.count != b->files.count)
+	if (a->out.hash != b->out.hash || a->check_out.hash != b->check_out.hash ||
+	    a->files.list.count != b->files.list.count)
 		return false;
-	for (size_t i = 0; i < a->files.count; i++)
-		if (a->files.items[i].hash != b->files.items[i].hash ||
-		    strcmp(a->files.items[i].name, b->files.items[i].name) != 0)
+	for (size_t i = 0; i < a->files.list.count; i++)
+		if (a->files.list.items[i].hash != b->files.list.items[i].hash ||
+		    strcmp(a->files.list.items[i].name, b->files.list.items[i].name) != 0)
 			return false;
 	return true;
 }
@@ -121,14 +118,12 @@ void golden_free(struct golden_runs *set)
 	VEC_FREE(&set->runs);
 }
 
-/* Fills `out` with the file of each golden run that has it, and returns how many have. */
-static size_t golden_files(const struct golden_runs *set, const char *name,
-			   const struct artifact **out)
+size_t golden_files(const struct golden_runs *set, const char *name, const struct artifact **out)
 {
 	size_t count = 0;
 
 	VEC_EACH(golden, &set->runs)
-		if ((out[count] = run_result_file(golden, name)))
+		if ((out[count] = file_set_find(&golden->files, name)))
 			count++;
 	return count;
 }
@@ -168,17 +163,17 @@ char *golden_difference(const struct golden_runs *set, const struct target *targ
 
 	if (of_output)
 		return xformat("standard output %s", of_output);
-	VEC_EACH(file, &set->runs.items[0].files) {
+	VEC_EACH(file, &set->runs.items[0].files.list) {
 		size_t count = golden_files(set, file->name, goldens);
-		AUTO_FREE char *how =
-			count == set->runs.count
-				? compare_file(goldens, count, run_result_file(run, file->name))
-				: NULL;
+		AUTO_FREE char *how = count == set->runs.count
+					      ? compare_file(goldens, count,
+							     file_set_find(&run->files, file->name))
+					      : NULL;
 
 		if (how)
 			return xformat("%s %s", display_path(target, file->name), how);
 	}
-	VEC_EACH(file, &run->files)
+	VEC_EACH(file, &run->files.list)
 		if (file->existed && !golden_files(set, file->name, goldens))
 			return xformat("%s was %s, which no golden run does",
 				       display_path(target, file->name),

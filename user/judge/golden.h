@@ -18,6 +18,8 @@ int golden_check(const struct target *target, const struct run_result *run, stru
 void golden_add(struct golden_runs *set, struct run_result *run);
 void golden_free(struct golden_runs *set);
 
+/* Fills `out` with the file of each golden run that changes it, and returns how many do. */
+size_t golden_files(const struct golden_runs *set, const char *name, const struct artifact **out);
 /* How the run's standard output or files differ, as a sentence; NULL if they do not. */
 char *golden_difference(const struct golden_runs *set, const struct target *target,
 			const struct run_result *run);
@@ -34,6 +36,3 @@ struct golden_stats {
 };
 
 struct golden_stats golden_stats(const struct golden_runs *set);
-
-/* How messages name a file of the sandbox. The result points into `path`, or is a constant. */
-const char *display_path(const struct target *target, const char *path);

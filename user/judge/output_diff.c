@@ -320,6 +320,20 @@ char *output_diff_compare(const struct artifact *const *goldens, size_t count,
 	return describe_size(trial->size, goldens[0]->size);
 }
 
+bool output_diff_sees_only_size(const struct artifact *const *goldens, size_t count)
+{
+	AUTO(artifact_free) struct artifact changed = { .size = goldens[0]->size };
+
+	/* A file of the right size that is wrong throughout passes only if nothing else is seen. */
+	text_append(&changed.content, goldens[0]->content.bytes, goldens[0]->content.length);
+	for (size_t i = 0; i < changed.content.length; i++)
+		changed.content.bytes[i] ^= 0x55;
+
+	AUTO_FREE char *difference = output_diff_compare(goldens, count, &changed);
+
+	return changed.size && !difference;
+}
+
 static uint64_t hash_without_numbers(struct span line)
 {
 	uint64_t hash = HASH_START;

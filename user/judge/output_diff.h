@@ -13,6 +13,9 @@
 char *output_diff_compare(const struct artifact *const *goldens, size_t count,
 			  const struct artifact *trial);
 
+/* Whether the goldens vary so much that any content of about their size matches. */
+bool output_diff_sees_only_size(const struct artifact *const *goldens, size_t count);
+
 /* The lines of `trial` that no golden run has, ignoring the numbers in them. */
 void output_diff_new_lines(const struct artifact *const *goldens, size_t count,
 			   const struct artifact *trial, struct strings *out);

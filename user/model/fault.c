@@ -5,6 +5,19 @@
 static const char *const kind_names[FAULT_KIND_COUNT] = {
 	[FAULT_CALL] = "call",
 	[FAULT_CONFIG] = "config",
+	[FAULT_KILL] = "kill",
+	[FAULT_POWER_CUT] = "power_cut",
+};
+static const char *const loss_names[] = {
+	[LOSS_NOTHING] = "nothing",
+	[LOSS_DATA_XFS] = "data_xfs",
+	[LOSS_DATA_EXT4] = "data_ext4",
+	[LOSS_DATA_BTRFS] = "data_btrfs",
+	[LOSS_EVERYTHING] = "everything",
+	[LOSS_NAMES] = "names",
+	[LOSS_FILE] = "file",
+	[LOSS_PAGE] = "page",
+	[LOSS_TAIL] = "tail",
 };
 static const char *const trigger_names[] = {
 	[TRIGGER_START] = "start",
@@ -67,11 +80,28 @@ static const struct codec_field config_fields[] = {
 	{ 0 },
 };
 
+static const struct codec loss_codec = ENUM_CODEC(loss_names);
+static const struct codec_field crash_fields[] = {
+	ALWAYS(struct fault, crash.text, "text"),
+	OPTIONAL(struct fault, crash.rule, "rule"),
+	OPTIONAL(struct fault, crash.syscall, "syscall"),
+	OPTIONAL(struct fault, crash.path, "path"),
+	OPTIONAL(struct fault, crash.site_id, "site"),
+	OPTIONAL(struct fault, crash.number, "number"),
+	OPTIONAL(struct fault, crash.torn, "torn"),
+	OPTIONAL(struct fault, crash.kills_recovery, "kills_recovery"),
+	OPTIONAL_AS(struct fault, crash.loss.kind, "loses", &loss_codec),
+	OPTIONAL(struct fault, crash.loss.nth, "nth"),
+	{ 0 },
+};
+
 static const struct codec_field *fields_of_kind(const void *fault)
 {
 	static const struct codec_field *const fields[FAULT_KIND_COUNT] = {
 		[FAULT_CALL] = call_fields,
 		[FAULT_CONFIG] = config_fields,
+		[FAULT_KILL] = crash_fields,
+		[FAULT_POWER_CUT] = crash_fields,
 	};
 
 	return fields[((const struct fault *)fault)->kind];
@@ -87,7 +117,16 @@ const struct codec fault_codec = { CODEC_STRUCT, sizeof(struct fault), .fields =
 
 const char *fault_text(const struct fault *fault)
 {
+	if (fault_is_crash(fault))
+		return or_empty(fault->crash.text);
 	return or_empty(fault->kind == FAULT_CALL ? fault->call.rule.text : fault->config.text);
+}
+
+const char *fault_rule(const struct fault *fault)
+{
+	if (fault_is_crash(fault))
+		return fault->crash.rule;
+	return fault->kind == FAULT_CALL ? fault_text(fault) : NULL;
 }
 
 static uint64_t hash_config(uint64_t hash, const struct config_fault *edit)
@@ -110,5 +149,7 @@ uint64_t fault_hash(uint64_t hash, const struct fault *fault)
 	if (fault->kind == FAULT_CONFIG)
 		return hash_config(hash, &fault->config);
 	hash = hash_string(hash, fault_text(fault));
+	if (fault_is_crash(fault))
+		return hash;
 	return hash_strings(hash_strings(hash, &fault->call.rule.paths), &fault->call.rule.except);
 }

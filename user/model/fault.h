@@ -6,10 +6,14 @@
 #include "model/verdict.h"
 
 enum fault_kind {
-	FAULT_CALL,   /* a rule fails system calls */
-	FAULT_CONFIG, /* an option in a configuration file is made wrong */
+	FAULT_CALL,	 /* a rule fails system calls */
+	FAULT_CONFIG,	 /* an option in a configuration file is made wrong */
+	FAULT_KILL,	 /* every process of the target gets SIGKILL */
+	FAULT_POWER_CUT, /* the same, and the files lose some of what was not synced */
 	FAULT_KIND_COUNT
 };
+
+#define KIND_BIT(kind) (1U << (kind))
 
 struct trigger {
 	enum trigger_kind {
@@ -53,18 +57,63 @@ struct config_fault {
 	bool no_read_back;
 };
 
+#define LOSS_FILE_CHOICES 3
+
+/* What a power cut loses, of all that was not synced. docs/durability.md describes each. */
+struct power_loss {
+	enum loss_kind {
+		LOSS_NOTHING,
+		/* The names are on the disk and the data is not, with that file system's
+		 * exceptions. */
+		LOSS_DATA_XFS,
+		LOSS_DATA_EXT4,
+		LOSS_DATA_BTRFS,
+		LOSS_EVERYTHING,
+		/* The rest are possible, but need writeback to be under way. */
+		LOSS_NAMES, /* and appended data; data that was overwritten in place stays */
+		LOSS_FILE,  /* one file's data */
+		LOSS_PAGE,  /* one file's first page */
+		LOSS_TAIL,  /* the second half of one file's data */
+	} kind;
+	uint64_t nth; /* that file, counted from the one that was written last, from 0 */
+};
+
+/* A kill or a power cut. Without a rule, it happens as soon as its trigger comes. */
+struct crash_fault {
+	char *text;
+	char *rule; /* it happens before the call on which this fires, or after a short one */
+	char *syscall, *path;
+	uint64_t site_id, number; /* of the call's stack, and of the call at that site */
+	bool torn;
+	bool kills_recovery; /* the trial may uncover others that kill its rerun or restart */
+	struct power_loss loss;
+};
+
 struct fault {
 	enum fault_kind kind;
 	struct trigger trigger;
 	union {
 		struct call_fault call;
 		struct config_fault config;
+		struct crash_fault crash;
 	};
 };
 
 extern const struct codec fault_codec, fault_kind_codec, rule_spec_codec, fd_kind_codec;
 
-/* The rule, or the edited option. The string belongs to the fault. */
+static inline bool fault_is_crash(const struct fault *fault)
+{
+	return fault->kind == FAULT_KILL || fault->kind == FAULT_POWER_CUT;
+}
+
+static inline bool power_loss_is_likely(struct power_loss loss)
+{
+	return loss.kind <= LOSS_EVERYTHING;
+}
+
+/* The rule, the edited option, or the moment of a crash. The string belongs to the fault. */
 const char *fault_text(const struct fault *fault);
+/* The rule that an engine must load for the fault; or NULL. */
+const char *fault_rule(const struct fault *fault);
 /* Hashes what the fault does and when. Stored trial keys are made with it, so it cannot change. */
 uint64_t fault_hash(uint64_t hash, const struct fault *fault);

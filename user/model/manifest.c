@@ -32,6 +32,7 @@ static const struct codec_field manifest_fields[] = {
 	ALWAYS(struct manifest, program, "program"),
 	ALWAYS(struct manifest, engine, "--engine"),
 	ALWAYS(struct manifest, plan, "--plan"),
+	OPTIONAL(struct manifest, kinds, "--kinds"),
 	ALWAYS(struct manifest, faults, "--faults"),
 	ALWAYS(struct manifest, sample, "--sample"),
 	ALWAYS(struct manifest, seed, "--seed"),

@@ -39,6 +39,9 @@ static const struct codec_field details_fields[] = {
 	OPTIONAL_AS(struct run_details, hang_stack, "hang_stack", &backtrace_codec),
 	OPTIONAL_AS(struct run_details, aftermath, "aftermath", &aftermath_summary_codec),
 	OPTIONAL_AS(struct run_details, inputs, "inputs", &input_files_codec),
+	OPTIONAL_AS(struct run_details, history, "history", &file_history_codec),
+	OPTIONAL_AS(struct run_details, cut_sites, "cut_sites", &cut_sites_codec),
+	OPTIONAL(struct run_details, not_covered, "not_covered"),
 	{ 0 },
 };
 const struct codec run_details_codec = STRUCT_CODEC(struct run_details, details_fields);
@@ -81,21 +84,29 @@ static int compare_name(const void *name, const void *artifact)
 	return strcmp(name, ((const struct artifact *)artifact)->name);
 }
 
-const struct artifact *run_result_file(const struct run_result *result, const char *name)
+const struct artifact *file_set_find(const struct file_set *set, const char *name)
 {
-	if (!result->files.count)
+	if (!set->list.count)
 		return NULL;
-	return bsearch(name, result->files.items, result->files.count, sizeof(struct artifact),
+	return bsearch(name, set->list.items, set->list.count, sizeof(struct artifact),
 		       compare_name);
+}
+
+void file_set_free(struct file_set *set)
+{
+	VEC_EACH(file, &set->list)
+		artifact_free(file);
+	VEC_FREE(&set->list);
 }
 
 void run_result_free(struct run_result *result)
 {
 	artifact_free(&result->out);
 	artifact_free(&result->err);
-	VEC_EACH(file, &result->files)
-		artifact_free(file);
-	VEC_FREE(&result->files);
+	file_set_free(&result->files);
+	artifact_free(&result->check_out);
+	artifact_free(&result->rerun_out);
+	file_set_free(&result->rerun_files);
 	codec_free(&run_details_codec, &result->details);
 	if (result->extension)
 		codec_free(result->extension_codec, result->extension);
@@ -114,6 +125,7 @@ const char *artifact_end(const struct artifact *artifact, size_t *length)
 void artifact_free(struct artifact *artifact)
 {
 	free(TAKE(artifact->name));
+	free(TAKE(artifact->old_copy));
 	text_free(&artifact->content);
 	text_free(&artifact->end);
 }

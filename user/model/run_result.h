@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "model/cut_site.h"
 #include "model/input_files.h"
 #include "model/trial_result.h"
 
@@ -26,6 +27,7 @@ enum symptom {
 	SYMPTOM_WRONG_REPLY,	/* a reply was neither the expected one nor an error */
 	SYMPTOM_REQUEST_FAILED, /* a request of the workload failed */
 	SYMPTOM_SPIN,		/* a thread ran without sleeping */
+	SYMPTOM_CHECK_FAILED,	/* the user's own test of the data failed */
 	SYMPTOM_COUNT
 };
 
@@ -38,6 +40,25 @@ struct process_exit {
 	bool replaced; /* its parent started another process afterwards */
 };
 
+/* What became of a command's rerun, or of a server's restart after a kill or a power cut. */
+struct recovery_stats {
+	bool ran;
+	bool exited;
+	int wait_status;
+	enum recovery_failure {
+		RECOVERY_PASSED,
+		RECOVERY_NOT_READY, /* the server exited, or never became ready */
+		RECOVERY_NO_REPLY,
+		RECOVERY_REQUEST_LOST, /* an "after_restart" step with "of" failed */
+		RECOVERY_STEP_FAILED,  /* any other "after_restart" step did */
+		RECOVERY_CHECK_FAILED, /* one of the server's "checks" did */
+	} failure;
+	struct note what;
+	uint64_t request; /* that was lost, as in struct file_op */
+	bool holds_data;  /* the server had acknowledged a request that "after_restart" checks */
+	bool workload_done;
+};
+
 /* The sandbox's init fills this in shared memory, so it holds no pointers. */
 struct run_stats {
 	uint64_t duration_ns;
@@ -46,6 +67,8 @@ struct run_stats {
 	struct process_exit exits[MAX_EXITS];
 	size_t exit_count;
 	struct note symptoms[SYMPTOM_COUNT]; /* the evidence for each */
+	bool checked; /* the target's "data_check" passed, and its output was kept */
+	struct recovery_stats recovery;
 
 	/* Servers. */
 	bool became_ready;
@@ -88,16 +111,29 @@ struct run_details {
 	struct backtrace hang_stack;
 	struct aftermath_summary aftermath; /* of the first fault */
 	struct input_files inputs;	    /* with RECORD_INPUTS; only their paths and uses */
+	struct file_history history;	    /* with RECORD_FILES; up to the rerun or the restart */
+	struct cut_sites cut_sites;	    /* with RECORD_CUTS or RECORD_RECOVERY_CUTS */
+	struct strings not_covered;	    /* what the run could not record or test */
 };
 
 /* An output stream, or a file that the run created, changed or removed. */
 struct artifact {
 	char *name;
 	mode_t mode; /* with the file's type; 0 for a file that was removed */
-	bool existed;
 	uint64_t size, hash;
 	struct text content; /* or its start, if it is large */
 	struct text end;     /* of an output stream that `content` holds only the start of */
+
+	/* The file as it was once the run was set up. */
+	bool existed;
+	uint64_t old_size; /* 0 for a directory or a special file */
+	bool extends_old;  /* it still begins with all of its old content */
+	char *old_copy;	   /* another changed file that now has that content; or NULL */
+};
+
+struct file_set {
+	VEC(struct artifact) list; /* sorted by name */
+	bool incomplete;	   /* there were too many */
 };
 
 struct run_result {
@@ -105,7 +141,12 @@ struct run_result {
 	struct run_details details;
 	struct artifact out, err; /* a server's log files are appended to `err` */
 	bool has_files;		  /* the changed files were collected, since they are its result */
-	VEC(struct artifact) files; /* sorted by name */
+	struct file_set files;
+	/* The rerun test. */
+	bool data_tested;	     /* `files` were collected before the check and the rerun */
+	struct artifact check_out;   /* what --check printed */
+	struct artifact rerun_out;   /* both streams */
+	struct file_set rerun_files; /* if stats.recovery.ran */
 	/* What the caller's own phases or observer recorded; see struct run_extension. */
 	void *extension;
 	const struct codec *extension_codec;
@@ -123,7 +164,6 @@ const char *symptom_text(const struct run_stats *stats, enum symptom symptom);
 uint64_t run_result_fired(const struct run_result *result);
 /* The index of the fault that fired first; 0 if none did. */
 size_t run_result_first_fault(const struct run_result *result);
-const struct artifact *run_result_file(const struct run_result *result, const char *name);
 /* Leaves the result zeroed. */
 void run_result_free(struct run_result *result);
 
@@ -131,3 +171,5 @@ void run_result_free(struct run_result *result);
  */
 const char *artifact_end(const struct artifact *artifact, size_t *length);
 void artifact_free(struct artifact *artifact);
+const struct artifact *file_set_find(const struct file_set *set, const char *name);
+void file_set_free(struct file_set *set);

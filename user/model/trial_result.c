@@ -107,6 +107,9 @@ static const struct codec_field record_fields[] = {
 	OPTIONAL_AS(struct trial_result, crash_stack, "crash_stack", &backtrace_codec),
 	OPTIONAL_AS(struct trial_result, hang, "hang", &hang_kind_codec),
 	OPTIONAL_AS(struct trial_result, hang_stack, "hang_stack", &backtrace_codec),
+	OPTIONAL_AS(struct trial_result, data, "data", &data_report_codec),
+	OPTIONAL(struct trial_result, durable, "durable"),
+	OPTIONAL(struct trial_result, not_covered, "not_covered"),
 	{ 0 },
 };
 const struct codec trial_record_codec = STRUCT_CODEC(struct trial_result, record_fields);
@@ -136,6 +139,18 @@ const char *reply_name(enum reply reply)
 const char *config_stage_name(enum config_stage stage)
 {
 	return stage_names[stage];
+}
+
+bool trial_result_is_finding(const struct trial_result *result)
+{
+	return verdict_is_finding(result->verdict, result->durable);
+}
+
+const struct backtrace *trial_result_culprit(const struct trial_result *result)
+{
+	const struct timeline_entry *blamed = data_report_blamed(&result->data);
+
+	return blamed && blamed->stack.frames.count ? &blamed->stack : &result->stack;
 }
 
 void trial_result_fill_defaults(struct trial_result *result)

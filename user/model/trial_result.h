@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model/aftermath_summary.h"
-#include "model/backtrace.h"
+#include "model/data_report.h"
 #include "model/fault.h"
 
 /* How a server answered a request. */
@@ -112,6 +112,9 @@ struct trial_result {
 	enum hang_kind hang;
 	struct backtrace stack, crash_stack, hang_stack;
 	struct aftermath_summary aftermath;
+	struct data_report data;
+	bool durable; /* the verdict is not_durable, and the target promises otherwise */
+	struct strings not_covered; /* what the trial could not judge, a sentence each */
 
 	/* These are no part of trial_record_codec. */
 	char *out, *err;   /* the start and the end of each output stream */
@@ -128,6 +131,10 @@ extern const struct codec hang_kind_codec, config_stage_codec, config_result_cod
 
 const char *reply_name(enum reply reply);
 const char *config_stage_name(enum config_stage stage); /* NULL for STAGE_NONE */
+
+bool trial_result_is_finding(const struct trial_result *result);
+/* The code that a reader should look at first: what lost the data, or else the faulted call. */
+const struct backtrace *trial_result_culprit(const struct trial_result *result);
 
 /* Fills in `source`, `fault_kind` and `faults` where they are absent, as in format version 1. */
 void trial_result_fill_defaults(struct trial_result *result);

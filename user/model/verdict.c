@@ -5,11 +5,14 @@
 static const char *const verdict_names[VERDICT_COUNT] = {
 	[VERDICT_NOT_TRIGGERED] = "not_triggered",
 	[VERDICT_SILENT_CORRUPTION] = "silent_corruption",
+	[VERDICT_DATA_LOSS] = "data_loss",
 	[VERDICT_ABORTED] = "aborted",
 	[VERDICT_CRASH] = "crash",
 	[VERDICT_NO_RECOVERY] = "no_recovery",
 	[VERDICT_HANG] = "hang",
 	[VERDICT_DEGRADED] = "degraded",
+	[VERDICT_NOT_DURABLE] = "not_durable",
+	[VERDICT_NEEDS_CLEANUP] = "needs_cleanup",
 	[VERDICT_ERROR_EXIT] = "error_exit",
 	[VERDICT_HANDLED] = "handled",
 	[VERDICT_NO_CHANGE] = "no_change",
@@ -46,15 +49,16 @@ int verdict_severity(enum verdict verdict)
 		[VERDICT_SILENT_CORRUPTION] = 9,   [VERDICT_CRASH] = 7,
 		[VERDICT_NO_RECOVERY] = 7,	   [VERDICT_HANG] = 5,
 		[VERDICT_UNDIAGNOSED] = 4,	   [VERDICT_DEGRADED] = 3,
-		[VERDICT_SILENTLY_OVERRIDDEN] = 2,
+		[VERDICT_SILENTLY_OVERRIDDEN] = 2, [VERDICT_DATA_LOSS] = 8,
+		[VERDICT_NOT_DURABLE] = 6,
 	};
 
 	return severities[verdict];
 }
 
-bool verdict_is_finding(enum verdict verdict)
+bool verdict_is_finding(enum verdict verdict, bool durable)
 {
-	return verdict_severity(verdict) > 0;
+	return verdict == VERDICT_NOT_DURABLE ? durable : verdict_severity(verdict) > 0;
 }
 
 const char *realism_name(enum realism realism)

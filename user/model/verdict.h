@@ -9,11 +9,14 @@
 enum verdict {
 	VERDICT_NOT_TRIGGERED,
 	VERDICT_SILENT_CORRUPTION,
+	VERDICT_DATA_LOSS,
 	VERDICT_ABORTED,
 	VERDICT_CRASH,
 	VERDICT_NO_RECOVERY,
 	VERDICT_HANG,
 	VERDICT_DEGRADED,
+	VERDICT_NOT_DURABLE,
+	VERDICT_NEEDS_CLEANUP,
 	VERDICT_ERROR_EXIT,
 	VERDICT_HANDLED,
 	VERDICT_NO_CHANGE,
@@ -29,9 +32,10 @@ enum verdict {
 const char *verdict_name(enum verdict verdict);
 /* Returns false for an unknown name. */
 bool verdict_parse(const char *name, enum verdict *out);
-/* From 1 to 9 for a verdict that makes a finding; 0 for the others. */
+/* From 1 to 9 for a verdict that can make a finding; 0 for the others. */
 int verdict_severity(enum verdict verdict);
-bool verdict_is_finding(enum verdict verdict);
+/* `durable` says whether the target promises that its results survive a power cut. */
+bool verdict_is_finding(enum verdict verdict, bool durable);
 
 /* How likely a real system is to give a fault. */
 enum realism {

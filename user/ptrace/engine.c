@@ -8,6 +8,7 @@
 #include "ptrace/attach.h"
 #include "ptrace/seccomp.h"
 #include "ptrace/syscall_stop.h"
+#include "ptrace/watcher.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -39,6 +40,8 @@ static void resume_after(struct tracer *tracer, struct tracee *tracee, uint64_t 
 		resume(tracer, tracee, 0);
 		return;
 	}
+	if (delay == NEVER)
+		return;
 	tracee->delayed_until = clock_now() + delay;
 	tracer->delayed_count++;
 }
@@ -165,9 +168,8 @@ static bool stopped_while_attached(struct tracer *tracer, struct tracee *tracee,
 	return true;
 }
 
-static bool handle_wait(struct engine *engine, pid_t tid, int wait_status)
+static bool handle_status(struct tracer *tracer, pid_t tid, int wait_status)
 {
-	struct tracer *tracer = (struct tracer *)engine;
 	struct tracee *tracee = map_get(&tracer->tracees, tid);
 	int signal = WSTOPSIG(wait_status), event = wait_status >> 16;
 
@@ -199,6 +201,18 @@ static bool handle_wait(struct engine *engine, pid_t tid, int wait_status)
 	else
 		on_signal(tracer, tracee, signal);
 	return false;
+}
+
+static bool handle_wait(struct engine *engine, pid_t tid, int wait_status)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+	bool for_caller = handle_status(tracer, tid, wait_status);
+
+	for (struct tracee *next = NULL; (next = watcher_dequeue(tracer));) {
+		tracer->view_is_current = false;
+		resume_after(tracer, next, tracer_call_entered(tracer, next));
+	}
+	return for_caller;
 }
 
 static uint64_t resume_delayed(struct tracer *tracer)
@@ -254,6 +268,13 @@ static const struct stack *stop_and_unwind(struct engine *engine, pid_t tid)
 	return tracer_stack(tracer, tracee);
 }
 
+static const struct stack *unwind_watched(struct engine *engine, pid_t tid)
+{
+	struct tracer *tracer = (struct tracer *)engine;
+
+	return tracer_stack(tracer, map_get(&tracer->tracees, tid));
+}
+
 static int accepts(UNUSED const struct engine *engine, UNUSED const struct rule *rule,
 		   UNUSED struct error *err)
 {
@@ -269,6 +290,8 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	tracer->run = *run;
 	tracer->stop_calls = ruleset_calls(run->rules);
 	call_set_add(&tracer->stop_calls, syscall_named("io_uring_setup"));
+	if (run->watcher.calls)
+		call_set_join(&tracer->stop_calls, run->watcher.calls);
 	for (size_t i = 0; run->record & SF_RECORD_CALLS && i < syscall_count(); i++)
 		if (!run->recorded_calls || call_set_includes(run->recorded_calls, syscall_at(i)))
 			call_set_add(&tracer->stop_calls, syscall_at(i));
@@ -309,6 +332,7 @@ static void close_tracer(struct engine *engine)
 		if (!tracer->target)
 			kill((pid_t)entry->key, SIGKILL);
 	map_free(&tracer->unseizable, NULL);
+	VEC_FREE(&tracer->queued);
 	fd_close(&engine->fd);
 	if (!tracer->recorder)
 		free(engine->stats);
@@ -340,6 +364,7 @@ struct engine *tracer_open(void)
 		.handle_wait = handle_wait,
 		.poll = poll_engine,
 		.stop_and_unwind = stop_and_unwind,
+		.unwind_watched = unwind_watched,
 		.close = close_tracer,
 	};
 	struct tracer *tracer = NEW(struct tracer);

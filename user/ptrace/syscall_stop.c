@@ -6,6 +6,7 @@
 #include "ptrace/match.h"
 #include "ptrace/paths.h"
 #include "ptrace/seccomp.h"
+#include "ptrace/watcher.h"
 
 #include <signal.h>
 #include <sys/syscall.h>
@@ -161,10 +162,15 @@ static uint64_t on_entry(struct tracer *tracer, struct tracee *tracee,
 
 	if (!identify(tracer, tracee, info))
 		return 0;
+	if (watcher_enqueue(tracer, tracee))
+		return NEVER;
 	tracee->rule = tracer_match(tracer, tracee);
 	tracee->in_call = is_recorded(tracer, &tracee->call);
 	if (tracee->in_call || (tracee->rule && record & SF_RECORD_FAULTS))
 		describe(tracer, tracee);
+	if (tracee->rule && record & SF_RECORD_FAULTS)
+		record_fault(tracer, tracee);
+	watcher_enter(tracer, tracee);
 	if (!tracee->rule) {
 		if (tracee->call.call->number[ABI_64] == SYS_io_uring_setup)
 			tracer->engine.program->header.losses.io_urings++;
@@ -172,8 +178,6 @@ static uint64_t on_entry(struct tracer *tracer, struct tracee *tracee,
 		tracee->in_call |= tracer->target && tracee->call.call->number[ABI_64] == SYS_prctl;
 		return 0;
 	}
-	if (record & SF_RECORD_FAULTS)
-		record_fault(tracer, tracee);
 	inject(tracer, tracee);
 	return tracee->rule->delay_ns[AT_ENTRY];
 }
@@ -195,6 +199,7 @@ static void record_call(struct tracer *tracer, struct tracee *tracee)
 {
 	tracee->in_call = false;
 	tracee->call.duration_ns = clock_now() - tracee->call.time_ns;
+	watcher_leave(tracer, tracee);
 	if (is_recorded(tracer, &tracee->call))
 		tracer_emit(tracer, &tracee->call);
 }

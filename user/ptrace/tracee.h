@@ -11,6 +11,7 @@ struct tracee {
 	char comm[16];	  /* as last read */
 	bool started;	  /* has execed the target, and no longer runs sysfault's code */
 	bool in_call;	  /* the current call needs handling when it returns */
+	bool watched;	  /* the run's watcher wants its result */
 	bool interrupted; /* seized, and not stopped yet */
 	bool moved_out;	  /* of the target's cgroup */
 	bool unfiltered;  /* its own seccomp filter is suspended for the current call */

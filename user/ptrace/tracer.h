@@ -20,6 +20,8 @@ struct tracer {
 	const struct syscall *calls[SF_MAX_CALLS]; /* by SF_CALL_INDEX, once seen */
 	struct map tracees;			   /* by tid */
 	size_t delayed_count;			   /* tracees that a delay keeps stopped */
+	pid_t alone;				   /* the thread in a WATCH_ALONE call; or 0 */
+	VEC(pid_t) queued;			   /* stopped at watched calls until that returns */
 	bool unflushed;
 	struct unwinder *unwinder;
 	struct thread_view view;

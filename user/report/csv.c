@@ -155,8 +155,12 @@ static enum verdict coarse_verdict(enum verdict verdict)
 		return VERDICT_CRASH;
 	case VERDICT_NO_RECOVERY:
 		return VERDICT_HANG;
+	case VERDICT_DATA_LOSS:
+		return VERDICT_SILENT_CORRUPTION;
+	case VERDICT_NEEDS_CLEANUP:
 	case VERDICT_HANDLED:
 		return VERDICT_ERROR_EXIT;
+	case VERDICT_NOT_DURABLE:
 	case VERDICT_DEGRADED:
 		return VERDICT_NO_CHANGE;
 	default:

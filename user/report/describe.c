@@ -40,6 +40,28 @@ bool lists_faults(const struct trial_result *result, const struct details *detai
 	return true;
 }
 
+const char *fate_text(enum op_fate fate)
+{
+	return fate == FATE_KEPT ? NULL : fate == FATE_LOST ? "lost" : "partly lost";
+}
+
+char *file_systems_text(const struct data_report *data)
+{
+	const struct strings *names = &data->file_systems;
+	struct text text = { 0 };
+
+	for (size_t i = 0; i < names->count; i++)
+		text_format(&text, "%s%s",
+			    !i			   ? ""
+			    : i + 1 < names->count ? ", "
+						   : " and ",
+			    names->items[i]);
+	VEC_EACH(entry, &data->timeline)
+		if (entry->fate != FATE_KEPT && !text.length)
+			text_add(&text, "any file system, if writeback is interrupted or fails");
+	return text.bytes;
+}
+
 char *fault_hits_text(const struct trial_result *result, size_t index)
 {
 	if (index >= result->hits.count)

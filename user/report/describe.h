@@ -15,7 +15,13 @@ int error_unknown_name(struct error *err, const char *owner, const char *what, c
 /* Whether a report lists the trial's faults. The details may show a single fault in their place. */
 bool lists_faults(const struct trial_result *result, const struct details *details);
 
+/* "lost", "partly lost", or NULL for an operation that lasted. */
+const char *fate_text(enum op_fate fate);
+
 /* These return new strings. */
+
+/* On which file systems the operations of the timeline are lost; NULL if none of them is. */
+char *file_systems_text(const struct data_report *data);
 
 /* "fired 2 times; a lie: ...", or "" if the trial has no counts for each fault. */
 char *fault_hits_text(const struct trial_result *result, size_t index);

@@ -204,7 +204,7 @@ static void write_footer(FILE *out, const struct inputs *inputs)
 			escape_print(out,
 				     "<dt><span class=\"verdict %s\">%s</span></dt><dd>%s%s</dd>\n",
 				     term.name, term.title, term.meaning,
-				     verdict_is_finding(verdict_at(i)) ? " A finding." : "");
+				     verdict_is_finding(verdict_at(i), false) ? " A finding." : "");
 	}
 	fputs("</dl>\n<p>Made by sysfault " SYSFAULT_VERSION ".</p>\n</footer>\n", out);
 }

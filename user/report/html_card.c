@@ -29,7 +29,9 @@ static void write_stack(FILE *out, const char *title, const struct backtrace *st
 
 	if (!depth)
 		return;
-	escape_print(out, "<h4>%s</h4>\n<ol class=\"stack\">\n", title);
+	if (title)
+		escape_print(out, "<h4>%s</h4>\n", title);
+	fputs("<ol class=\"stack\">\n", out);
 	for (size_t i = 0; i < depth && i < SHOWN_FRAMES; i++)
 		write_frame(out, &stack->frames.items[i],
 			    &stack->frames.items[i] == stack_own_frame(stack));
@@ -43,6 +45,37 @@ static bool lacks_lines(const struct backtrace *stack)
 	const struct frame *frame = stack_own_frame(stack);
 
 	return frame && !frame->file;
+}
+
+static void write_timeline_entry(FILE *out, const struct timeline_entry *entry)
+{
+	const struct frame *own = stack_own_frame(&entry->stack);
+	AUTO_FREE char *place = own ? frame_text(own) : xstrdup("its stack");
+
+	escape_print(out, "<li class=\"%s%s\"><span class=\"operation\">%s</span>",
+		     !entry->syscall ? "fault" : op_fate_codec.names[entry->fate],
+		     entry->blamed ? " blamed" : "", entry->text);
+	if (fate_text(entry->fate))
+		escape_print(out, " <span class=\"tag\">%s</span>", fate_text(entry->fate));
+	if (entry->blamed)
+		fputs(" <span class=\"tag strong\">to blame</span>", out);
+	if (stack_depth_shown(&entry->stack)) {
+		escape_print(out, "<details%s><summary>%s</summary>", entry->blamed ? " open" : "",
+			     place);
+		write_stack(out, NULL, &entry->stack);
+		fputs("</details>", out);
+	}
+	fputs("</li>\n", out);
+}
+
+static void write_timeline(FILE *out, const struct data_report *data)
+{
+	fputs("<div class=\"stacks\"><h4>What happened to the files</h4>\n<ol "
+	      "class=\"timeline\">\n",
+	      out);
+	VEC_EACH(entry, &data->timeline)
+		write_timeline_entry(out, entry);
+	fputs("</ol></div>\n", out);
 }
 
 static void write_stacks(FILE *out, const struct trial_result *result)
@@ -165,7 +198,10 @@ static void write_trial(FILE *out, const struct trial_result *result)
 	const struct trial_description_ops *ops = description_of(result);
 	AUTO(details_free) struct details details = describe_details(ops, result);
 	struct trial_facts facts = describe_facts(ops, result);
+	AUTO_FREE char *systems = file_systems_text(&result->data);
 
+	write_prose(out, "The cure", result->data.cure);
+	write_prose(out, "Happens on", systems);
 	write_details(out, &details, DETAIL_FAULT);
 	write_prose(out, "What it did next", result->aftermath.text);
 	write_prose(out, "Unlike the golden run",
@@ -221,7 +257,10 @@ void html_card(FILE *out, const struct summary_finding *finding)
 	AUTO_FREE char *trials = finding_trials_text(finding);
 
 	fputs("<div class=\"card\">\n", out);
-	write_stacks(out, best);
+	if (best->data.timeline.count)
+		write_timeline(out, &best->data);
+	else
+		write_stacks(out, best);
 	fputs("<dl>\n", out);
 	write_prose(out, "Accepted because", finding->note);
 	write_trial(out, best);

@@ -86,6 +86,12 @@ static void write_campaign(FILE *out, const struct summary *summary)
 	escape_print(out, "<p>%s", summary->terms->coverage_note);
 	write_gaps(out, summary);
 	fputs("</p>\n", out);
+	if (summary->not_covered.count)
+		fputs("<h4>Not covered</h4>\n<ul class=\"absent\">\n", out);
+	VEC_EACH(note, &summary->not_covered)
+		escape_print(out, "<li>%s</li>\n", *note);
+	if (summary->not_covered.count)
+		fputs("</ul>\n", out);
 	write_table(out, summary);
 }
 

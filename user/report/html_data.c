@@ -90,14 +90,17 @@ static struct json_object *about_to_json(const struct inputs *inputs)
 	struct json_object *about = json_new_object();
 	struct json_object *verdicts = json_put(about, "verdicts", json_new_array());
 	struct json_object *campaigns = json_put(about, "campaigns", json_new_array());
+	bool durable = false;
 
+	VEC_EACH(input, &inputs->campaigns)
+		durable |= input->summary.durable;
 	for (size_t i = 0; i < VERDICT_COUNT; i++) {
 		struct json_object *entry = json_append(verdicts, json_new_object());
 		struct term term = verdict_term(verdict_at(i));
 
 		json_put_string(entry, "name", term.name);
 		json_put_string(entry, "title", term.title);
-		json_put_bool(entry, "isFinding", verdict_is_finding(verdict_at(i)));
+		json_put_bool(entry, "isFinding", verdict_is_finding(verdict_at(i), durable));
 		json_put_bool(entry, "isTest", verdict_is_a_test(verdict_at(i)));
 	}
 	VEC_EACH(input, &inputs->campaigns) {

@@ -59,7 +59,7 @@ static void write_headline(FILE *out, const struct summary *summary,
 			   const struct summary_finding *finding, size_t number)
 {
 	struct term term = verdict_term(finding->best.verdict);
-	const char *function = stack_own_function(&finding->best.stack);
+	const char *function = stack_own_function(trial_result_culprit(&finding->best));
 
 	escape_print(out,
 		     "<summary><span class=\"place\">%zu</span>"
@@ -128,6 +128,20 @@ static void write_absent(FILE *out, const char *title, const struct known_list *
 	fputs("</ul>\n", out);
 }
 
+static void write_remarks(FILE *out, const struct summary *summary)
+{
+	VEC_EACH(remark, &summary->remarks) {
+		struct term term = verdict_term(remark->verdict);
+		uint64_t count = summary->total.verdicts[remark->verdict];
+
+		escape_print(out,
+			     "<h4>No finding: %s, in %" PRIu64 " trial%s</h4>\n"
+			     "<p>%s For example, %s: %s. <code>%s</code></p>\n",
+			     term.title, count, plural(count), term.meaning, remark->sentence,
+			     remark->evidence, remark->replay);
+	}
+}
+
 static void write_campaign(FILE *out, const struct inputs *inputs, const struct input *input)
 {
 	const struct summary *summary = &input->summary;
@@ -151,6 +165,7 @@ static void write_campaign(FILE *out, const struct inputs *inputs, const struct 
 			     tally_tested(&summary->total), plural(tally_tested(&summary->total)));
 	else
 		fputs("<p>None, but no fault reached the program: nothing was tested.</p>\n", out);
+	write_remarks(out, summary);
 	write_absent(out, "Fixed", &summary->fixed);
 	write_absent(out, "Known, and not looked for by this campaign", &summary->unseen);
 	fputs("</div>\n", out);

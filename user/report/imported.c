@@ -77,7 +77,7 @@ struct trial_result imported_result(const struct imported *imported, const struc
 
 	if (rule)
 		strings_add(&result.faults, rule);
-	if (verdict_is_finding(row->verdict))
+	if (verdict_is_finding(row->verdict, false))
 		result.finding = xformat("%s-%s", row->syscall, verdict_name(row->verdict));
 	return result;
 }
@@ -102,7 +102,7 @@ static void add_findings(const struct imported *imported, struct summary *summar
 	VEC_EACH(row, &imported->rows) {
 		uint64_t key = hash_number(hash_string(HASH_START, row->syscall), row->verdict);
 
-		if (!verdict_is_finding(row->verdict) || map_get(&seen, key))
+		if (!verdict_is_finding(row->verdict, false) || map_get(&seen, key))
 			continue;
 
 		struct finding finding = {

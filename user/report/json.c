@@ -104,6 +104,7 @@ static void put_plan(struct json_object *document, const struct summary *summary
 {
 	json_put(document, "left_out", unrun_to_json(&summary->left_out, "rule"));
 	json_put(document, "errors", unrun_to_json(&summary->errors, "fault"));
+	json_put_strings(document, "not_covered", &summary->not_covered);
 	json_put_string(document, "replay", summary->replay);
 	if (summary->origin.date)
 		json_put(document, "origin", codec_encode(&origin_codec, &summary->origin));

@@ -7,6 +7,7 @@
 struct suite {
 	FILE *out;
 	const char *target;
+	bool durable;
 	size_t tests, failures, errors, skipped;
 };
 
@@ -67,7 +68,7 @@ static void write_subject(struct suite *suite, const char *group, const char *na
 			  const struct tally *tally)
 {
 	for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-		if (verdict_is_finding(verdict) && tally->verdicts[verdict])
+		if (verdict_is_finding(verdict, suite->durable) && tally->verdicts[verdict])
 			return;
 	if (!tally_trials(tally) && !tally->sites[SITE_NOT_REACHED])
 		return;
@@ -102,7 +103,8 @@ static void write_suite(FILE *out, const struct input *input)
 	AUTO_FREE char *cases = NULL;
 	size_t length = 0;
 	struct suite suite = { .out = xcheck(open_memstream(&cases, &length)),
-			       .target = input->summary.target };
+			       .target = input->summary.target,
+			       .durable = input->summary.durable };
 
 	write_cases(&suite, &input->summary);
 	xcheck(fclose(suite.out) == 0 ? cases : NULL);

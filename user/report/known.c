@@ -46,12 +46,24 @@ int known_read(const char *path, struct known_list *out, struct error *err)
 	return error_wrap(err, "--known");
 }
 
+/* Any kind of fault may be the one that shows a loss of data. */
+static bool has_faults_for(const struct summary *summary, enum verdict verdict)
+{
+	unsigned needed = KIND_BIT(FAULT_CALL);
+
+	if (verdict == VERDICT_NOT_DURABLE)
+		return summary->durable && summary->kinds & KIND_BIT(FAULT_POWER_CUT);
+	if (verdict == VERDICT_DATA_LOSS)
+		needed |= KIND_BIT(FAULT_KILL) | KIND_BIT(FAULT_POWER_CUT);
+	return summary->imported || (summary->kinds & needed) == needed;
+}
+
 /* A finding that is absent is fixed only if the campaign looked for it. */
 static bool looked_for(const struct summary *summary, const struct signature *signature)
 {
 	const struct tally *covered = summary_coverage_of(summary, signature->subject);
 
-	if (summary->partial || summary->sample)
+	if (summary->partial || summary->sample || !has_faults_for(summary, signature->verdict))
 		return false;
 	if (covered)
 		return tally_tested(covered) > 0;

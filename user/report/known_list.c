@@ -111,7 +111,8 @@ static int read_signature(struct json_cursor object, struct signature *out, stru
 	    json_get_strings(json_member(object, "called_from"), &out->called_from, err) < 0 ||
 	    json_get_strings(json_member(object, "crash_in"), &out->crash_in, err) < 0)
 		return -1;
-	if (!verdict_parse(or_empty(verdict), &out->verdict) || !verdict_is_finding(out->verdict)) {
+	if (!verdict_parse(or_empty(verdict), &out->verdict) ||
+	    !verdict_is_finding(out->verdict, true)) {
 		error_fill(err, EINVAL, "\"%s\" is not the verdict of a finding",
 			   or_empty(verdict));
 		return json_error_at(object, err);

@@ -81,7 +81,7 @@ static void put_location(struct json_object *result, const struct trial_result *
 			 const struct trial_facts *facts, const struct input *input)
 {
 	struct json_object *location = add_object(result, "locations");
-	const struct frame *frame = stack_own_frame(&trial->stack);
+	const struct frame *frame = stack_own_frame(trial_result_culprit(trial));
 
 	if (*or_empty(facts->file))
 		fill_location(location, facts->file, facts->line);
@@ -176,7 +176,7 @@ static void put_tool(struct json_object *run)
 	json_put_string(driver, "name", "sysfault");
 	json_put_string(driver, "version", SYSFAULT_VERSION);
 	for (size_t i = 0; i < VERDICT_COUNT; i++) {
-		if (!verdict_is_finding(verdict_at(i)))
+		if (!verdict_is_finding(verdict_at(i), true))
 			continue;
 		struct json_object *rule = add_object(driver, "rules");
 		struct term term = verdict_term(verdict_at(i));

@@ -54,6 +54,13 @@ void summary_free(struct summary *summary)
 	origin_free(&summary->origin);
 	unrun_trials_free(&summary->left_out);
 	unrun_trials_free(&summary->errors);
+	VEC_EACH(remark, &summary->remarks) {
+		free(remark->sentence);
+		free(remark->evidence);
+		free(remark->replay);
+	}
+	VEC_FREE(&summary->remarks);
+	strings_free(&summary->not_covered);
 	known_list_free(&summary->fixed);
 	known_list_free(&summary->unseen);
 }

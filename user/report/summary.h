@@ -48,6 +48,12 @@ struct unrun_trials {
 	VEC(struct unrun_trial) list;
 };
 
+/* A verdict that is worth a reader's attention, though it is no finding. */
+struct remark {
+	enum verdict verdict;
+	char *sentence, *evidence, *replay; /* of one trial that has it */
+};
+
 struct summary {
 	const struct trial_source_ops *source; /* the first source of the campaign's kind */
 	const struct campaign_terms *terms;
@@ -66,6 +72,10 @@ struct summary {
 	uint64_t sample, planned, finished, redundant;
 	struct unrun_trials left_out; /* the named engine cannot inject their faults */
 	struct unrun_trials errors;   /* sysfault failed to run them */
+	unsigned kinds;		      /* the KIND_BITs of the faults that it has planned */
+	bool durable;
+	VEC(struct remark) remarks;
+	struct strings not_covered;
 
 	/* Set by --known. The campaign looked for `fixed`, and did not look for `unseen`. */
 	bool compared;

@@ -4,8 +4,10 @@
 #include "base/quote.h"
 #include "report/describe.h"
 #include "store/read.h"
+#include "store/settings.h"
 
 #define MAX_VARIANTS 12
+#define MAX_NOT_COVERED 100
 
 /* A command that works from any directory, whether or not sysfault is installed. */
 static char *replay_command(const char *directory)
@@ -92,6 +94,50 @@ static int load_findings(struct store *store, struct summary *summary, struct er
 	return 0;
 }
 
+static int load_remarks(struct store *store, struct summary *summary, struct error *err)
+{
+	static const enum verdict verdicts[] = { VERDICT_NOT_DURABLE, VERDICT_NEEDS_CLEANUP };
+
+	for (size_t i = 0; i < COUNT_OF(verdicts); i++) {
+		AUTO(trial_result_free) struct trial_result example = { 0 };
+
+		if (summary->total.verdicts[verdicts[i]] &&
+		    store_example_result(store, verdicts[i], &example, err) < 0)
+			return -1;
+		if (example.id)
+			*VEC_ADD(&summary->remarks) = (struct remark){
+				verdicts[i],
+				describe_sentence(description_of(&example), summary->target,
+						  &example),
+				xstrdup(or_empty(example.evidence)),
+				xformat("%s %" PRIu64, summary->replay, example.id),
+			};
+	}
+	return 0;
+}
+
+static int load_scope(struct store *store, const struct manifest *manifest, struct summary *summary,
+		      struct error *err)
+{
+	AUTO_FREE char *setting = NULL;
+	struct plan_options options = {
+		.every_call = manifest->faults || strcmp(or_empty(manifest->plan), "calls") == 0
+	};
+
+	if (store_get_text(store, SETTING_NOT_COVERED, &setting, err) < 0 ||
+	    store_not_covered(store, MAX_NOT_COVERED, &summary->not_covered, err) < 0)
+		return -1;
+	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+		if (strstr(or_empty(manifest->kinds), fault_kind_codec.names[kind]))
+			options.kinds |= KIND_BIT(kind);
+	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+		if (setting ? plan_has_kind(&options, kind) : kind == FAULT_CALL)
+			summary->kinds |= KIND_BIT(kind);
+	summary->durable =
+		json_object_get_boolean(json_member(json_root(manifest->target), "durable").value);
+	return 0;
+}
+
 /* A new string, or NULL if the campaign is complete. */
 static char *partial_reason(const struct summary *summary, const struct store_progress *progress)
 {
@@ -126,7 +172,8 @@ int summary_load(struct store *store, const char *directory, struct summary *out
 	out->replay = replay_command(directory);
 	if (summary_init(out, manifest_kind(&manifest), or_empty(manifest.name),
 			 or_empty(manifest.command), err) < 0 ||
-	    load_counts(store, out, err) < 0 || load_findings(store, out, err) < 0)
+	    load_counts(store, out, err) < 0 || load_findings(store, out, err) < 0 ||
+	    load_remarks(store, out, err) < 0 || load_scope(store, &manifest, out, err) < 0)
 		return error_wrap(err, "%s", directory);
 	out->sample = manifest.sample;
 	out->planned = progress.jobs;

@@ -142,6 +142,26 @@ static void print_findings(FILE *out, const struct summary *summary)
 		print_known(out, summary);
 }
 
+static void print_not_covered(FILE *out, const struct strings *notes)
+{
+	for (size_t i = 0; i < notes->count && i < SHOWN_UNRUN; i++)
+		print_line(out, "not covered: %s", notes->items[i]);
+	if (notes->count > SHOWN_UNRUN)
+		fputs("not covered: more, which --format json lists\n", out);
+}
+
+static void print_remarks(FILE *out, const struct summary *summary)
+{
+	VEC_EACH(remark, &summary->remarks) {
+		print_line(out, "%s (%s): %s", verdict_name(remark->verdict),
+			   remark->verdict == VERDICT_NOT_DURABLE ? "a finding with --durable"
+								  : "no finding",
+			   remark->sentence);
+		print_line(out, "   evidence   %s", remark->evidence);
+		print_line(out, "   replay     %s", remark->replay);
+	}
+}
+
 static void print_campaign(FILE *out, const struct summary *summary)
 {
 	if (!summary->partial)
@@ -152,6 +172,8 @@ static void print_campaign(FILE *out, const struct summary *summary)
 	print_verdicts(out, summary);
 	print_left_out(out, &summary->left_out);
 	print_errors(out, &summary->errors);
+	print_not_covered(out, &summary->not_covered);
+	print_remarks(out, summary);
 	print_findings(out, summary);
 }
 

@@ -6,6 +6,7 @@
 
 #define LABEL_WIDTH 11
 #define SHOWN_FRAMES 14
+#define BLAMED_FRAMES 8
 #define SHOWN_LINES 6
 
 /* Adds nothing if `value` is NULL or empty. */
@@ -82,6 +83,38 @@ static void add_faults(struct text *out, const struct trial_result *result,
 	add_row(out, "realism", realism);
 }
 
+/* The blamed operation shows its stack; the others show where they were made. */
+static void add_timeline_entry(struct text *out, const struct timeline_entry *entry, size_t index)
+{
+	const struct frame *own = stack_own_frame(&entry->stack);
+	size_t depth = stack_depth_shown(&entry->stack);
+	size_t first = own ? (size_t)(own - entry->stack.frames.items) : 0;
+	AUTO(text_free) struct text line = { 0 };
+
+	text_format(&line, "%zu. %s", index + 1, entry->text);
+	if (fate_text(entry->fate))
+		text_format(&line, " [%s]", fate_text(entry->fate));
+	if (entry->blamed)
+		text_add(&line, " <- to blame");
+	add_row(out, index ? "" : "timeline", line.bytes);
+	for (size_t i = first; i < depth && i < first + (entry->blamed ? BLAMED_FRAMES : 2); i++) {
+		AUTO_FREE char *frame = frame_text(&entry->stack.frames.items[i]);
+		AUTO_FREE char *indented = xformat("     %s %s", i == first ? "at" : "  ", frame);
+
+		add_row(out, "", indented);
+	}
+}
+
+static void add_data(struct text *out, const struct data_report *data)
+{
+	AUTO_FREE char *systems = file_systems_text(data);
+
+	for (size_t i = 0; i < data->timeline.count; i++)
+		add_timeline_entry(out, &data->timeline.items[i], i);
+	add_row(out, "happens on", systems);
+	add_row(out, "cure", data->cure);
+}
+
 static void add_trial(struct text *out, const struct trial_result *result)
 {
 	const struct trial_description_ops *ops = description_of(result);
@@ -89,12 +122,14 @@ static void add_trial(struct text *out, const struct trial_result *result)
 	struct trial_facts facts = describe_facts(ops, result);
 
 	add_row(out, "evidence", result->evidence);
+	add_data(out, &result->data);
 	add_details(out, &details);
 	add_new_output(out, &facts);
 	add_row(out, "then", result->aftermath.text);
 	if (lists_faults(result, &details))
 		add_faults(out, result, &facts);
-	add_stack(out, "call stack", &result->stack);
+	if (!result->data.timeline.count || result->fault_kind == FAULT_CALL)
+		add_stack(out, "call stack", &result->stack);
 	add_stack(out, "crash at", &result->crash_stack);
 	add_stack(out, "stuck at", &result->hang_stack);
 }
@@ -142,6 +177,8 @@ void text_report_replay(FILE *out, const char *target_name, const struct trial_r
 	AUTO(text_free) struct text details = { 0 };
 
 	add_trial(&details, result);
+	VEC_EACH(note, &result->not_covered)
+		add_row(&details, "not judged", *note);
 	add_output(&details, "stdout", result->out);
 	add_output(&details, "stderr", result->err);
 	if (result->verdict != stored_verdict)

@@ -22,16 +22,18 @@ int fault_set_parse(const struct trial_spec *spec, struct fault_set *out, struct
 		if (fault->trigger.kind == TRIGGER_AFTER_FAULT && fault->trigger.fault >= i)
 			return error_set(err, "fault %zu does not wait for an earlier fault",
 					 i + 1);
-		out->rule_of[i] = fault->kind == FAULT_CALL ? out->rules.rules.count : NO_RULE;
+		out->rule_of[i] = fault_rule(fault) ? out->rules.rules.count : NO_RULE;
 		if (out->rule_of[i] == NO_RULE)
 			continue;
 		struct rule *rule =
-			ruleset_add(&out->rules, fault_text(fault), SPELLING_LOOSE, "rule", err);
+			ruleset_add(&out->rules, fault_rule(fault), SPELLING_LOOSE, "rule", err);
 
 		if (!rule)
 			return -1;
-		strings_add_all(&rule->paths, &fault->call.rule.paths);
-		strings_add_all(&rule->except, &fault->call.rule.except);
+		if (fault->kind == FAULT_CALL) {
+			strings_add_all(&rule->paths, &fault->call.rule.paths);
+			strings_add_all(&rule->except, &fault->call.rule.except);
+		}
 		set_trigger(out, &fault->trigger, rule);
 	}
 	return 0;

@@ -15,7 +15,8 @@ static uint64_t size_at(int directory, const char *name)
 
 uint64_t run_output_size(const struct run *run)
 {
-	uint64_t size = size_at(run->scratch, RUN_STDOUT) + size_at(run->scratch, RUN_STDERR);
+	uint64_t size = size_at(run->scratch, RUN_STDOUT) + size_at(run->scratch, RUN_STDERR) +
+			size_at(run->scratch, RUN_RERUN_OUTPUT);
 
 	VEC_EACH(log, &run->target->logs)
 		size += size_at(AT_FDCWD, *log);

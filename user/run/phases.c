@@ -1,6 +1,8 @@
 #include "run/phases.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "run/file_watch.h"
 #include "run/hang.h"
 #include "run/injection.h"
 #include "run/limits.h"
@@ -11,7 +13,6 @@
 #include <sys/param.h>
 
 #define MAX_BACK_OFF (20 * SECOND)
-#define LINGER (250 * MILLISECOND) /* for the children that a command leaves behind */
 
 static void record_exit(struct run *run)
 {
@@ -34,6 +35,8 @@ static int run_command(struct phase_context *context, struct error *err)
 	const struct timeouts *timeouts = &run->spec->timeouts;
 	uint64_t start = clock_now();
 
+	if (run->spec->variant == RUN_IDLE)
+		return 0;
 	if (run_start_target(run, true, err) < 0)
 		return -1;
 	if (!run_await(run, &run->main, start + timeouts->total_ns) &&
@@ -82,7 +85,7 @@ static int run_workload(struct phase_context *context, struct error *err)
 {
 	const struct run *run = context->run;
 
-	if (!run->stats->became_ready)
+	if (!run->stats->became_ready || run->spec->variant == RUN_IDLE)
 		return 0;
 	if (steps_run(&context->steps, &run->target->workloads.items[run->spec->workload].steps,
 		      STEPS_WORKLOAD, err) < 0)
@@ -175,6 +178,41 @@ static int stop_if_triggered(struct phase_context *context, struct error *err)
 	return context->skip_rest ? 0 : stop_server(context, err);
 }
 
+int run_user_checks(struct phase_context *context, const struct steps *checks, struct error *err)
+{
+	struct step_runner *steps = &context->steps;
+	struct run *run = context->run;
+	bool keeps_output = checks == &run->target->data_check;
+
+	if (!checks->list.count)
+		return 0;
+	text_consume(&steps->output, steps->output.length);
+	if (steps_run(steps, checks, keeps_output ? STEPS_DATA_CHECK : STEPS_RESTART, err) < 0)
+		return -1;
+	if (steps_timed_out(steps))
+		strings_take(&run->recorder.details.not_covered,
+			     xformat("the check %s in time", steps->failure.text));
+	else if (steps_failed(steps))
+		symptom_add(run->stats, SYMPTOM_CHECK_FAILED, "the check %s", steps->failure.text);
+	if (!keeps_output || steps_failed(steps))
+		return 0;
+
+	AUTO_FD int output = run_make_stream(run->scratch, RUN_CHECK_OUTPUT);
+
+	run->stats->checked = true;
+	if (fd_write_all(output, steps->output.bytes, steps->output.length) < 0)
+		return error_sys(err, "cannot keep the output of the check");
+	return 0;
+}
+
+int run_collect_files(struct run *run, struct error *err)
+{
+	if (!run->spec->compare_files && !run->spec->extract)
+		return 0;
+	run->files_collected = true;
+	return sandbox_ask(run->resources->channel, ASK_RERUN, err);
+}
+
 static int restart_server(struct phase_context *context, struct error *err)
 {
 	struct step_runner *steps = &context->steps;
@@ -182,10 +220,12 @@ static int restart_server(struct phase_context *context, struct error *err)
 	struct run_stats *stats = run->stats;
 
 	/* Data that sysfault's own SIGKILL cost the server would be no defect of the server. */
-	if (!run->target->after_restart.list.count || !stats->became_ready || !stats->exited ||
-	    run->aborted)
+	if ((!run->target->after_restart.list.count && !run->target->data_check.list.count) ||
+	    !stats->became_ready || !stats->exited || run->aborted)
 		return 0;
 	run_kill_all(run);
+	if (file_watch_settle(run, err) < 0 || run_collect_files(run, err) < 0)
+		return -1;
 	run->recorder.stopped = !run->armed;
 	if (run_start_target(run, run->armed, err) < 0 ||
 	    steps_run(steps, &run->target->ready, STEPS_READY, err) < 0)
@@ -205,7 +245,7 @@ static int restart_server(struct phase_context *context, struct error *err)
 			    steps_timed_out(steps) || run->aborted ? SYMPTOM_NO_REPLY
 								   : SYMPTOM_DATA_LOSS,
 			    "after a restart, %s", steps->failure.text);
-	return 0;
+	return steps_failed(steps) ? 0 : run_user_checks(context, &run->target->data_check, err);
 }
 
 const struct phase phase_command = { "command", run_command };

@@ -4,6 +4,7 @@
 #include "run/steps.h"
 
 #define EXIT_DELAY (10 * MILLISECOND) /* a request often fails just before the exit behind it */
+#define LINGER (250 * MILLISECOND)    /* for the children that a command leaves behind */
 
 /* What the phases of one run share. */
 struct phase_context {
@@ -32,3 +33,7 @@ extern const struct phase phase_restart;
 
 /* The work of phase_stop, for phases that decide by themselves whether it is needed. */
 int stop_server(struct phase_context *context, struct error *err);
+/* Runs steps that test the data. If one fails, the run has SYMPTOM_CHECK_FAILED. */
+int run_user_checks(struct phase_context *context, const struct steps *checks, struct error *err);
+/* Tells the worker that the files are as the faults leave them. Returns whether to rerun, or -1. */
+int run_collect_files(struct run *run, struct error *err);

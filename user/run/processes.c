@@ -88,7 +88,7 @@ int run_start_helper(struct run *run, char *const *argv, int output, bool with_f
 		     with_faults, err);
 }
 
-void run_kill_all(struct run *run)
+void run_stop_recording(struct run *run)
 {
 	if (run->engine)
 		engine_flush(run->engine);
@@ -97,6 +97,11 @@ void run_kill_all(struct run *run)
 		recorder_add_exit(&run->recorder, run->main.child.pid, run->target->name,
 				  run->main.wait_status);
 	run->recorder.stopped = true;
+}
+
+void run_kill_all(struct run *run)
+{
+	run_stop_recording(run);
 	sandbox_kill_others();
 	run->main.running = run->helper.running = false;
 }

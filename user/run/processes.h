@@ -9,5 +9,7 @@ int run_start_target(struct run *run, bool with_faults, struct error *err);
 int run_start_helper(struct run *run, char *const *argv, int output, bool with_faults,
 		     struct error *err);
 
-/* Kills all remaining processes, and stops the recorder so that they do not count as crashes. */
+/* Processes that die from now on do not count as crashes. */
+void run_stop_recording(struct run *run);
+/* Stops the recording, and kills all remaining processes. */
 void run_kill_all(struct run *run);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "run/file_watch.h"
 #include "run/injection.h"
 #include "run/processes.h"
 #include "run/tail.h"
@@ -41,6 +42,9 @@ static int finish(struct run *run, struct error *err)
 	run_disarm(run);
 	run_kill_all(run);
 	run_count_hits(run, NULL);
+	if (run->spec->extract && !run->files_collected && run_collect_files(run, err) < 0)
+		return -1;
+	file_watch_finish(run);
 	append_logs(run);
 	recorder_finish(&run->recorder);
 	return write_details(run, err);
@@ -52,8 +56,11 @@ int run_main(const struct run_spec *spec, const struct run_resources *resources,
 	struct run run;
 	struct phase_context context = { .run = &run,
 					 .steps.client = { .run = &run, .conn_fd = -1 } };
+	struct call_watcher watcher = { 0 };
 
-	if (triggers_check(spec, err) < 0 || run_open(&run, spec, resources, scratch, err) < 0)
+	if (triggers_check(spec, err) < 0 || run_open(&run, spec, resources, scratch, err) < 0 ||
+	    file_watch_open(&run, &watcher, err) < 0 ||
+	    (spec->engine != RUN_UNTRACED && run_open_engine(&run, watcher, err) < 0))
 		return -1;
 	for (const struct phase *const *phase = spec->phases; *phase && !context.skip_rest; phase++)
 		if (triggers_begin_phase(&context, *phase, err) < 0 ||

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "run/run.h"
 #include "run/tail.h"
+#include "sandbox/extract.h"
 #include "sandbox/fs_diff.h"
 
 #include <fcntl.h>
@@ -12,11 +13,18 @@
 #include <unistd.h>
 
 #define INIT_SLACK (120 * SECOND) /* beyond all that an init may wait for */
+#define MAX_STARTS 3		  /* of a command: the run, a rerun that is killed, and the last */
 #define KEPT_OUTPUT ((size_t)16 << 20)
 
-struct init_args {
+/* A run under way. */
+struct running {
+	const struct runner *runner;
 	const struct run_spec *spec;
 	struct run_resources resources;
+	int scratch;
+	struct file_set set_up; /* the files that the set-up has changed */
+	bool partly_extracted;
+	struct run_result *out;
 };
 
 int runner_open(struct runner *runner, const struct run_env *env, size_t slot, struct error *err)
@@ -44,11 +52,50 @@ void runner_close(struct runner *runner)
 	fd_close(&runner->resources.prepare_tar_fd);
 }
 
-static int init_body(void *context, int scratch, struct error *err)
+static void running_free(struct running *running)
 {
-	const struct init_args *args = context;
+	fd_close(&running->resources.details_fd);
+	fd_close(&running->scratch);
+	file_set_free(&running->set_up);
+}
 
-	return run_main(args->spec, &args->resources, scratch, err);
+static int init_body(void *context, struct sandbox_inside inside, struct error *err)
+{
+	struct running *running = context;
+
+	running->resources.channel = inside.channel;
+	return run_main(running->spec, &running->resources, inside.scratch, err);
+}
+
+static void collect(const struct running *running, int root, struct file_set *out)
+{
+	const struct fs_diff diff = { &running->runner->sandbox, running->scratch, root,
+				      &running->runner->env->target->ignore, &running->set_up };
+	struct file_set files = { 0 };
+
+	fs_diff_collect(&diff, &files);
+	*out = files;
+}
+
+static int answer(void *context, int question, int root, struct error *err)
+{
+	struct running *running = context;
+	const struct run_spec *spec = running->spec;
+	struct run_result *out = running->out;
+
+	collect(running, root,
+		question == ASK_SET_UP	? &running->set_up
+		: question == ASK_RERUN ? &out->files
+					: &out->rerun_files);
+	if (question != ASK_RERUN)
+		return 0;
+	out->data_tested = spec->compare_files;
+	int partly = spec->extract ? extract_files(&running->runner->sandbox, root, &out->files,
+						   spec->extract, err)
+				   : 0;
+
+	running->partly_extracted = partly > 0;
+	return partly < 0 ? -1 : spec->needs_rerun && spec->needs_rerun(spec->golden, &out->files);
 }
 
 static int read_details(int fd, const struct codec *extension, struct run_result *out,
@@ -83,22 +130,31 @@ static void read_stream(int scratch, const char *name, struct artifact *out)
 int runner_run(struct runner *runner, const struct run_spec *spec, struct run_result *out,
 	       struct error *err)
 {
-	AUTO_FD int details = memfd_create("details", MFD_CLOEXEC);
-	AUTO_FD int scratch = -1;
-	struct init_args args = { spec, runner->resources };
-	const struct sandbox_run run = { init_body, &args,
-					 clock_now() + spec->timeouts.total_ns + INIT_SLACK };
+	AUTO(running_free)
+	struct running running = { runner, spec, runner->resources, -1, .out = out };
+	const struct sandbox_run run = { init_body, answer, &running,
+					 clock_now() + MAX_STARTS * spec->timeouts.total_ns +
+						 INIT_SLACK };
 
-	args.resources.details_fd = details;
-	*args.resources.stats = (struct run_stats){ 0 };
-	if (sandbox_run(&runner->sandbox, &run, &scratch, err) < 0 ||
-	    read_details(details, spec->extension.codec, out, err) < 0)
+	running.resources.details_fd = memfd_create("details", MFD_CLOEXEC);
+	*running.resources.stats = (struct run_stats){ 0 };
+	if (sandbox_run(&runner->sandbox, &run, &running.scratch, err) < 0 ||
+	    read_details(running.resources.details_fd, spec->extension.codec, out, err) < 0)
 		return -1;
-	out->stats = *args.resources.stats;
-	read_stream(scratch, RUN_STDOUT, &out->out);
-	read_stream(scratch, RUN_STDERR, &out->err);
+	out->stats = *running.resources.stats;
+	read_stream(running.scratch, RUN_STDOUT, &out->out);
+	read_stream(running.scratch, RUN_STDERR, &out->err);
+	if (out->stats.checked)
+		read_stream(running.scratch, RUN_CHECK_OUTPUT, &out->check_out);
+	if (out->stats.recovery.ran)
+		read_stream(running.scratch, RUN_RERUN_OUTPUT, &out->rerun_out);
+	if (running.partly_extracted)
+		strings_add(
+			&out->details.not_covered,
+			"the working directory is larger than --max-disk, so only the files that "
+			"changed were extracted");
 	out->has_files = spec->compare_files;
-	if (spec->compare_files)
-		fs_diff_collect(&runner->sandbox, scratch, &runner->env->target->ignore, out);
+	if (spec->compare_files && !out->data_tested)
+		collect(&running, -1, &out->files);
 	return 0;
 }

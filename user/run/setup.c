@@ -4,7 +4,9 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "run/kill.h"
 #include "run/phases.h"
+#include "sandbox/sandbox.h"
 
 #include <unistd.h>
 
@@ -92,6 +94,19 @@ static int prepare(struct step_runner *runner, struct error *err)
 	return 0;
 }
 
+/* What the set-up has made is the state before the run. */
+static int note_state(struct run *run, struct error *err)
+{
+	const struct target *target = run->target;
+	bool has_steps = target->prepare.list.count || target->setup.list.count;
+
+	if (has_steps)
+		kill_spare_running(run);
+	if (!run->spec->compare_files || (!has_steps && !target->files.count))
+		return 0;
+	return sandbox_ask(run->resources->channel, ASK_SET_UP, err);
+}
+
 static int set_up(struct phase_context *context, struct error *err)
 {
 	struct step_runner *runner = &context->steps;
@@ -114,9 +129,9 @@ static int set_up(struct phase_context *context, struct error *err)
 	VEC_EACH(file, &run->target->files)
 		if (write_file(run, file, err) < 0)
 			return -1;
-	if (prepare(runner, err) < 0)
+	if (prepare(runner, err) < 0 || run_steps(runner, &run->target->setup, "setup", err) < 0)
 		return -1;
-	return run_steps(runner, &run->target->setup, "setup", err);
+	return note_state(run, err);
 }
 
 const struct phase phase_set_up = { "set_up", set_up };

@@ -10,6 +10,8 @@
 /* The files that a run leaves in its scratch directory. */
 #define RUN_STDOUT "stdout"
 #define RUN_STDERR "stderr"
+#define RUN_CHECK_OUTPUT "check"
+#define RUN_RERUN_OUTPUT "rerun"
 
 /* What is the same in all runs of a campaign. */
 struct run_env {
@@ -42,8 +44,28 @@ enum run_record {
 	RECORD_CALLS = 1 << 2,	   /* every call, for the extension's `observe` */
 	RECORD_AFTERMATH = 1 << 3, /* the calls before and after the first fault */
 	RECORD_INPUTS = 1 << 4,	   /* the files that any program of the run uses; ptrace only */
+	/* These need ptrace too. Each of the last three needs the first. */
+	RECORD_FILES = 1 << 5,	       /* the operations on files, so that they can be lost */
+	RECORD_FILE_DETAILS = 1 << 6,  /* see struct file_history */
+	RECORD_CUTS = 1 << 7,	       /* the sites that change files */
+	RECORD_RECOVERY_CUTS = 1 << 8, /* those of the rerun or the restart instead */
 };
 
+/* What the init asks of its worker, which alone can compare files with the machine's. */
+enum run_question {
+	ASK_SET_UP = 1, /* the files as they are now count as the old ones */
+	ASK_RERUN,	/* they are the run's result; is a rerun needed to judge them? */
+	ASK_RERUN_DONE, /* they are the rerun's result */
+};
+
+/* Golden runs that show what else is right, besides the result of one whole run. */
+enum run_variant {
+	RUN_AS_USUAL,
+	RUN_TWICE, /* the command is rerun */
+	RUN_IDLE,  /* the command, or a server's workload, is left out */
+};
+
+struct golden_runs;
 struct phase_context;
 
 /* One part of a run. It runs in the sandbox's init, and fails only on an error of sysfault's. */
@@ -77,6 +99,12 @@ struct run_spec {
 	const struct strings *prefix; /* goes before the target's command; may be NULL */
 	struct run_extension extension;
 
+	enum run_variant variant;
+	const struct golden_runs *golden;
+	/* Called in the worker, with the files that a command has left. May be NULL. */
+	bool (*needs_rerun)(const struct golden_runs *golden, const struct file_set *left);
+	const char *extract; /* a directory for the files that the faults leave; or NULL */
+
 	bool compare_files;  /* collect the files that the run changed */
 	bool reconnect;	     /* retry a request once if the server closed the connection */
 	bool collect_output; /* keep what checks print, and the error replies */
@@ -90,5 +118,6 @@ struct run_resources {
 	size_t slot;		 /* the worker's index among the cgroups */
 	struct run_stats *stats; /* in shared memory */
 	int prepare_tar_fd;	 /* keeps what the target's "prepare" made, from run to run */
+	int channel;		 /* to the worker, for an enum run_question */
 	int details_fd;		 /* for the run_details and the extension's data, a line each */
 };

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Files, not pipes: as after "> out", a write can meet a full disk. Any user may open them anew. */
-static int make_stream(int scratch, const char *name)
+int run_make_stream(int scratch, const char *name)
 {
 	int fd = openat(scratch, name, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 
@@ -34,7 +34,7 @@ static void watch_timers(struct run *run)
 		rules->rules.count = run->rule_count;
 }
 
-static int open_engine(struct run *run, struct error *err)
+int run_open_engine(struct run *run, struct call_watcher watcher, struct error *err)
 {
 	const struct run_spec *spec = run->spec;
 	bool only_files = spec->record & RECORD_INPUTS;
@@ -44,7 +44,8 @@ static int open_engine(struct run *run, struct error *err)
 					       .rules = &spec->faults->rules,
 					       .record = recorder_mask(spec),
 					       .sink = recorder_sink(&run->recorder),
-					       .slot = run->resources->slot };
+					       .slot = run->resources->slot,
+					       .watcher = watcher };
 
 	if (only_files)
 		run->file_calls = file_access_calls();
@@ -86,8 +87,8 @@ int run_open(struct run *run, const struct run_spec *spec, const struct run_reso
 		.stats = resources->stats,
 		.scratch = scratch,
 		.port = spec->env->target->port,
-		.out = make_stream(scratch, RUN_STDOUT),
-		.err = make_stream(scratch, RUN_STDERR),
+		.out = run_make_stream(scratch, RUN_STDOUT),
+		.err = run_make_stream(scratch, RUN_STDERR),
 		.start = clock_now(),
 		.next_poll_ns = clock_now() + POLL_INTERVAL,
 		.memory_kills = worker_cgroups_memory_kills(spec->env->cgroups, resources->slot),
@@ -103,7 +104,5 @@ int run_open(struct run *run, const struct run_spec *spec, const struct run_reso
 	recorder_start(&run->recorder, spec, run->stats);
 	if (run->out < 0 || run->err < 0)
 		return error_sys(err, "cannot make the files for the target's output");
-	if (find_user(run, err) < 0 || loop_open(&run->loop, (const int[]){ 0 }, err) < 0)
-		return -1;
-	return spec->engine == RUN_UNTRACED ? 0 : open_engine(run, err);
+	return find_user(run, err) < 0 ? -1 : loop_open(&run->loop, (const int[]){ 0 }, err);
 }

@@ -37,6 +37,12 @@ struct run {
 	bool sees_timers;
 	/* A hash of the blocked threads, and the first and last poll that gave that hash. */
 	uint64_t blocked_state, blocked_from, blocked_until;
+
+	struct file_watch *files;  /* with RECORD_FILES */
+	uint64_t request;	   /* as in struct file_op */
+	VEC(pid_t) set_up_groups;  /* the process groups that the set-up has left running */
+	const struct fault *crash; /* the kill or power cut that has ended the target; or NULL */
+	bool files_collected;	   /* ASK_RERUN was asked */
 	bool armed;
 	bool stopping; /* the server has been asked to stop */
 	bool aborted; /* a limit was exceeded or a thread was stopped, so nothing more is awaited */
@@ -44,3 +50,6 @@ struct run {
 
 int run_open(struct run *run, const struct run_spec *spec, const struct run_resources *resources,
 	     int scratch, struct error *err);
+int run_open_engine(struct run *run, struct call_watcher watcher, struct error *err);
+/* A file in the scratch directory, for a program's output. Returns -1 and sets errno. */
+int run_make_stream(int scratch, const char *name);

@@ -102,12 +102,15 @@ static void collect_output(const struct step_list_run *list, const struct step *
 	bool counts = list->purpose == STEPS_CONFIG_CHECK ||
 		      (reply == REPLY_ERROR && list->purpose != STEPS_STOP);
 
-	if (!list->run->spec->collect_output || !counts || step->ignored ||
-	    !runner->client.last_reply.length)
+	if (list->purpose != STEPS_DATA_CHECK &&
+	    (!list->run->spec->collect_output || !counts || step->ignored))
+		return;
+	if (!runner->client.last_reply.length)
 		return;
 	text_append(&runner->output, runner->client.last_reply.bytes,
 		    runner->client.last_reply.length);
-	text_add(&runner->output, "\n");
+	if (list->purpose != STEPS_DATA_CHECK)
+		text_add(&runner->output, "\n");
 }
 
 static bool stores_data(const struct target *target, const struct step *step)
@@ -141,6 +144,7 @@ static void record(const struct step_list_run *list, const struct step *step, ui
 	if (list->purpose == STEPS_WORKLOAD)
 		symptom_add(stats, SYMPTOM_REQUEST_FAILED, "%s", answer->what.text);
 	runner->failure_reply = answer->reply;
+	runner->failure_request = step->of ? name_key(step->of, number) : 0;
 	if (list->purpose != STEPS_STOP &&
 	    (list->purpose != STEPS_WORKLOAD || answer->reply == REPLY_NONE))
 		note_make(&runner->failure, "%s", answer->what.text);
@@ -170,6 +174,7 @@ static int run_step(const struct step_list_run *list, const struct step *step, s
 
 		if (step->of && !map_get(&runner->acknowledged, name_key(step->of, number)))
 			continue;
+		list->run->request = step->name ? name_key(step->name, number) : 0;
 		if (request(list, step, number, &answer, err) < 0)
 			return -1;
 		record(list, step, number, &answer);
@@ -209,6 +214,7 @@ int steps_run(struct step_runner *runner, const struct steps *steps, enum steps_
 			return -1;
 		record_fault_step(&list, step);
 	}
+	run->request = 0;
 	client_disconnect(&runner->client);
 	return 0;
 }

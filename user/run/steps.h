@@ -12,6 +12,7 @@ enum steps_purpose {
 	STEPS_CHECKS,	    /* the step is retried until the grace time is over */
 	STEPS_STOP,	    /* nothing: a server that stops need not reply */
 	STEPS_RESTART,	    /* data may be lost */
+	STEPS_DATA_CHECK,   /* the same, and their output is collected */
 };
 
 struct step_runner {
@@ -21,7 +22,8 @@ struct step_runner {
 	bool holds_data;     /* the server has acknowledged a request that "after_restart" checks */
 	struct note failure; /* that ended the last list early */
 	enum reply failure_reply;
-	struct text output; /* with the run's `collect_output` */
+	uint64_t failure_request; /* that the failed step repeats with "of", as in struct file_op */
+	struct text output;	  /* with the run's `collect_output` */
 };
 
 /* Sets `failure` if the list did not pass. Fails only if a step cannot be run at all. */

@@ -1,5 +1,6 @@
 #include "run/triggers.h"
 
+#include "run/file_watch.h"
 #include "run/injection.h"
 #include "run/setup.h"
 
@@ -48,6 +49,10 @@ int triggers_begin_phase(struct phase_context *context, const struct phase *phas
 		run_begin_fault(run, i);
 		if (fault_set_rule(spec->faults, i))
 			continue;
+		if (fault_is_crash(&spec->faults->faults[i])) {
+			file_watch_crash(run, i);
+			continue;
+		}
 		if (!spec->extension.apply)
 			return error_set(err, "the trial's source cannot apply fault %zu", i + 1);
 		if (spec->extension.apply(context, i, err) < 0)

@@ -2,108 +2,244 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/map.h"
 #include "base/path.h"
 
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define KEEP_OF_ONE ((size_t)4 << 20) /* bytes of content; beyond, a file is known by its hash */
 #define KEEP_OF_ALL ((size_t)32 << 20)
 #define MAX_HASHED ((uint64_t)4 << 30) /* a sparse file can claim any size */
-#define MAX_FILES 100000
 #define DEEPEST 128
 
+/* A file before the run. Its hash is read only if some file has its size, or may begin with it. */
+struct old_file {
+	mode_t mode; /* 0 if there was none */
+	uint64_t size;
+	const struct artifact *in_base; /* or else it is the machine's, at `lower` */
+	char *lower;
+};
+
 struct walk {
+	const struct fs_diff *diff;
 	const struct layer *layer;
-	const struct strings *ignore;
-	struct run_result *out;
+	struct file_set *out;
+	VEC(struct old_file) old; /* of each file in `out` */
+	struct map seen;	  /* the artifacts of the base that the walk has met */
 	size_t kept;
 };
 
-void fs_diff_read_file(int directory, const char *name, size_t keep, struct artifact *out)
+/* A directory that is being walked. */
+struct place {
+	int fd; /* -1 if it is gone */
+	const char *relative;
+	int depth;
+	bool has_lower; /* the machine has a directory here */
+	bool replaced;	/* the machine's entries do not show through, so `fd` has all there is */
+};
+
+/* Returns the hash of the first `prefix` bytes. */
+static uint64_t read_file(int directory, const char *name, size_t keep, uint64_t prefix,
+			  struct artifact *out)
 {
 	AUTO_FD int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	uint64_t prefix_hash = 0;
 	char buffer[65536];
 
 	out->hash = HASH_START;
-	for (ssize_t got = 0;
-	     out->size < MAX_HASHED && (got = read(fd, buffer, sizeof(buffer))) > 0;) {
+	while (out->size < MAX_HASHED) {
+		uint64_t wanted = out->size < prefix ? prefix - out->size : sizeof(buffer);
+		ssize_t got = read(fd, buffer, MIN(wanted, sizeof(buffer)));
+
+		if (got <= 0)
+			break;
 		text_append(&out->content, buffer, MIN((size_t)got, keep - out->content.length));
 		out->hash = hash_bytes(out->hash, buffer, got);
 		out->size += got;
+		if (out->size == prefix)
+			prefix_hash = out->hash;
 	}
+	return prefix_hash;
 }
 
-static void read_entry(int directory, const char *name, const struct stat *info, size_t keep,
-		       struct artifact *out)
+void fs_diff_read_file(int directory, const char *name, size_t keep, struct artifact *out)
 {
-	bool is_whiteout = S_ISCHR(info->st_mode) && info->st_rdev == 0;
+	read_file(directory, name, keep, 0, out);
+}
 
-	out->mode = is_whiteout ? 0 : info->st_mode;
-	if (S_ISREG(info->st_mode)) {
-		fs_diff_read_file(directory, name, keep, out);
-	} else if (S_ISLNK(info->st_mode)) {
-		AUTO_FREE char *target = path_read_link(directory, name);
+static void read_link(int directory, const char *name, struct artifact *out)
+{
+	AUTO_FREE char *target = path_read_link(directory, name);
 
-		text_add(&out->content, target ? target : "");
-		out->size = out->content.length;
-		out->hash = hash_string(HASH_START, out->content.bytes);
-	}
+	text_add(&out->content, target ? target : "");
+	out->size = out->content.length;
+	out->hash = hash_string(HASH_START, out->content.bytes);
+}
+
+static uint64_t old_hash(const struct old_file *old)
+{
+	AUTO(artifact_free) struct artifact lower = { 0 };
+
+	if (old->in_base)
+		return old->in_base->hash;
+	if (S_ISREG(old->mode))
+		fs_diff_read_file(AT_FDCWD, old->lower, 0, &lower);
+	else if (S_ISLNK(old->mode))
+		read_link(AT_FDCWD, old->lower, &lower);
+	return lower.hash;
+}
+
+static struct old_file find_old(struct walk *walk, const char *name, const struct stat *lower)
+{
+	const struct artifact *in_base = file_set_find(walk->diff->base, name);
+	bool has_size = S_ISREG(lower->st_mode) || S_ISLNK(lower->st_mode);
+
+	if (!in_base)
+		return (struct old_file){ lower->st_mode, .size = has_size ? lower->st_size : 0 };
+	map_put(&walk->seen, (uintptr_t)in_base, walk);
+	return (struct old_file){ in_base->mode, in_base->size, in_base, NULL };
+}
+
+/* Takes over both. */
+static void add_file(struct walk *walk, struct artifact *file, struct old_file old)
+{
+	file->existed = old.mode;
+	file->old_size = old.size;
+	walk->kept = MIN(KEEP_OF_ALL, walk->kept + file->content.length);
+	*VEC_ADD(&walk->out->list) = *file;
+	*VEC_ADD(&walk->old) = old;
+	*file = (struct artifact){ 0 };
 }
 
 /* Opening a file for writing copies it up, whether or not anything is then written. */
-static bool is_unchanged(const char *lower, const struct stat *upper, struct artifact *changed)
+static void add_if_changed(struct walk *walk, int directory, const char *entry,
+			   struct artifact *file, struct old_file old)
 {
-	AUTO(artifact_free) struct artifact before = { 0 };
-	struct stat info;
+	uint64_t prefix_hash = 0;
 
-	changed->existed = lstat(lower, &info) == 0;
-	if (!changed->existed || info.st_mode != upper->st_mode)
-		return false;
-	if (S_ISREG(info.st_mode) && info.st_size != upper->st_size)
-		return false;
-	read_entry(AT_FDCWD, lower, &info, 0, &before);
-	return before.hash == changed->hash;
+	if (S_ISREG(file->mode))
+		prefix_hash =
+			read_file(directory, entry, MIN(KEEP_OF_ONE, KEEP_OF_ALL - walk->kept),
+				  S_ISREG(old.mode) ? old.size : 0, file);
+	else if (S_ISLNK(file->mode))
+		read_link(directory, entry, file);
+
+	bool may_be_same = file->mode == old.mode && file->size == MIN(old.size, MAX_HASHED);
+	uint64_t hash = may_be_same || prefix_hash ? old_hash(&old) : 0;
+
+	file->extends_old = prefix_hash && prefix_hash == hash;
+	if (may_be_same && file->hash == hash)
+		free(old.lower);
+	else
+		add_file(walk, file, old);
 }
 
-/* A cache that is not written changes no result. */
-static bool is_ignored(const struct walk *walk, const char *path)
+/* A directory that was made anew, or renamed to here. */
+static bool hides_lower(int directory)
 {
-	VEC_EACH(ignored, walk->ignore)
-		if (path_is_under(path, *ignored))
+	static const char *const marks[] = { "trusted.overlay.opaque", "user.overlay.opaque",
+					     "trusted.overlay.redirect" };
+
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (fgetxattr(directory, marks[i], NULL, 0) > 0)
 			return true;
-	return has_suffix(path, "/__pycache__") || has_suffix(path, "/.cache");
+	return false;
 }
 
-static void visit(struct walk *walk, int parent, const char *name, const char *below, int depth)
+static int open_directory(int parent, const char *name)
 {
-	AUTO_FD int directory =
-		openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static void visit(struct walk *walk, struct place place);
+
+static void descend(struct walk *walk, struct place below, int parent, const char *entry,
+		    const char *name)
+{
+	AUTO_FD int own = open_directory(parent, entry);
+	bool hides = own < 0 || (!below.replaced && hides_lower(own));
+	AUTO_FD int merged = hides && own >= 0 ? open_directory(walk->diff->root, name + 1) : -1;
+
+	below.fd = merged < 0 ? own : merged;
+	below.replaced |= hides;
+	visit(walk, below);
+}
+
+static void visit_entry(struct walk *walk, const struct place *place, const char *entry)
+{
+	AUTO_FREE char *relative = xformat("%s/%s", place->relative, entry);
+	AUTO_FREE char *name = path_join(walk->layer->point, relative);
+	AUTO_FREE char *lower = path_join(walk->layer->source, relative);
+	AUTO(artifact_free) struct artifact file = { .name = xstrdup(name) };
+	struct stat now = { 0 }, below = { 0 };
+
+	if (path_is_ignored(name, walk->diff->ignore, walk->diff->sandbox->settings.directory))
+		return;
+	if (fstatat(place->fd, entry, &now, AT_SYMLINK_NOFOLLOW) == 0)
+		file.mode = S_ISCHR(now.st_mode) && !now.st_rdev ? 0 : now.st_mode; /* a whiteout */
+	if (place->has_lower)
+		lstat(lower, &below);
+
+	struct old_file old = find_old(walk, name, &below);
+
+	old.lower = TAKE(lower);
+	add_if_changed(walk, place->fd, entry, &file, old);
+	if (S_ISDIR(now.st_mode) || S_ISDIR(below.st_mode))
+		descend(walk,
+			(struct place){ -1, relative, place->depth + 1, S_ISDIR(below.st_mode),
+					place->replaced },
+			place->fd, entry, name);
+}
+
+static void visit(struct walk *walk, struct place place)
+{
+	AUTO_FREE char *lower = path_join(walk->layer->source, place.relative);
 	AUTO(strings_free) struct strings names = { 0 };
 
-	if (directory < 0 || depth > DEEPEST || dir_list(directory, ".", &names) < 0)
-		return;
-	VEC_EACH(entry, &names) {
-		AUTO_FREE char *relative = xformat("%s/%s", below, *entry);
-		AUTO_FREE char *lower = path_join(walk->layer->source, relative);
-		AUTO(artifact_free)
-		struct artifact file = { .name = path_join(walk->layer->point, relative) };
-		struct stat info;
-
-		if (walk->out->files.count >= MAX_FILES || is_ignored(walk, file.name) ||
-		    fstatat(directory, *entry, &info, AT_SYMLINK_NOFOLLOW) < 0)
-			continue;
-		read_entry(directory, *entry, &info, MIN(KEEP_OF_ONE, KEEP_OF_ALL - walk->kept),
-			   &file);
-		if (!is_unchanged(lower, &info, &file)) {
-			walk->kept = MIN(KEEP_OF_ALL, walk->kept + file.content.length);
-			*VEC_ADD(&walk->out->files) = file;
-			file = (struct artifact){ 0 };
-		}
-		if (S_ISDIR(info.st_mode))
-			visit(walk, directory, *entry, relative, depth + 1);
+	if (place.fd >= 0)
+		dir_list(place.fd, ".", &names);
+	if (place.replaced && place.has_lower)
+		dir_list(AT_FDCWD, lower, &names);
+	strings_sort(&names);
+	for (size_t i = 0; i < names.count; i++) {
+		if (place.depth > DEEPEST || walk->out->list.count >= FS_DIFF_MAX_FILES)
+			walk->out->incomplete = true;
+		else if (!i || strcmp(names.items[i - 1], names.items[i]) != 0)
+			visit_entry(walk, &place, names.items[i]);
 	}
+}
+
+/* A file that only the base had leaves no whiteout. */
+static void add_removed(struct walk *walk)
+{
+	VEC_EACH(file, &walk->diff->base->list)
+		if (file->mode && !walk->out->incomplete && !map_get(&walk->seen, (uintptr_t)file))
+			add_file(walk, &(struct artifact){ .name = xstrdup(file->name) },
+				 (struct old_file){ file->mode, file->size, file, NULL });
+}
+
+static void find_copies(const struct walk *walk)
+{
+	struct map sizes = { 0 }, contents = { 0 };
+
+	VEC_EACH(file, &walk->out->list) {
+		map_put(&sizes, file->size, file);
+		map_put(&contents, hash_number(file->hash, file->size), file);
+	}
+	for (size_t i = 0; i < walk->old.count; i++) {
+		const struct old_file *old = &walk->old.items[i];
+		const struct artifact *copy =
+			old->size && map_get(&sizes, old->size)
+				? map_get(&contents, hash_number(old_hash(old), old->size))
+				: NULL;
+
+		walk->out->list.items[i].old_copy = copy ? xstrdup(copy->name) : NULL;
+	}
+	map_free(&sizes, NULL);
+	map_free(&contents, NULL);
 }
 
 static int compare_artifacts(const void *a, const void *b)
@@ -111,17 +247,24 @@ static int compare_artifacts(const void *a, const void *b)
 	return strcmp(((const struct artifact *)a)->name, ((const struct artifact *)b)->name);
 }
 
-void fs_diff_collect(const struct sandbox *sandbox, int scratch, const struct strings *ignore,
-		     struct run_result *out)
+void fs_diff_collect(const struct fs_diff *diff, struct file_set *out)
 {
-	struct walk walk = { .ignore = ignore, .out = out };
+	const struct sandbox *sandbox = diff->sandbox;
+	struct walk walk = { diff, .out = out };
 
 	VEC_EACH(layer, &sandbox->layers) {
-		AUTO_FREE char *upper = xformat("upper%td", layer - sandbox->layers.items);
+		AUTO_FREE char *name = xformat("upper%td", layer - sandbox->layers.items);
+		AUTO_FD int upper = layer->writable ? open_directory(diff->scratch, name) : -1;
 
 		walk.layer = layer;
-		if (layer->writable)
-			visit(&walk, scratch, upper, ".", 0);
+		if (upper >= 0)
+			visit(&walk, (struct place){ upper, ".", .has_lower = true });
 	}
-	VEC_SORT(&out->files, compare_artifacts);
+	add_removed(&walk);
+	find_copies(&walk);
+	VEC_SORT(&out->list, compare_artifacts);
+	VEC_EACH(old, &walk.old)
+		free(old->lower);
+	VEC_FREE(&walk.old);
+	map_free(&walk.seen, NULL);
 }

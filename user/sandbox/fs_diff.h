@@ -1,11 +1,22 @@
-/* What a run left in its scratch directory. No process of it is alive, and no link is followed. */
+/* What a run has left in its scratch directory. Its target is dead, and no link is followed. */
 #pragma once
 
 #include "model/run_result.h"
 #include "sandbox/sandbox.h"
 
+#define FS_DIFF_MAX_FILES 100000
+
+struct fs_diff {
+	const struct sandbox *sandbox;
+	int scratch;
+	int root; /* of the sandbox, which shows what renamed directories hold; -1 once it is gone
+		   */
+	const struct strings *ignore;
+	/* An earlier result, which takes the place of the machine's files. It may be empty. */
+	const struct file_set *base;
+};
+
 /* Reads the plain file `name`; one that is missing counts as empty. */
 void fs_diff_read_file(int directory, const char *name, size_t keep, struct artifact *out);
-/* Adds each file that differs from the machine's own, except those under `ignore`. */
-void fs_diff_collect(const struct sandbox *sandbox, int scratch, const struct strings *ignore,
-		     struct run_result *out);
+/* Adds each file that differs from the machine's own, except the ignored ones. */
+void fs_diff_collect(const struct fs_diff *diff, struct file_set *out);

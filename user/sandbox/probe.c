@@ -11,7 +11,8 @@
 
 #define TIMEOUT (30 * SECOND)
 
-static int write_a_file(UNUSED void *context, UNUSED int scratch, struct error *err)
+static int write_a_file(UNUSED void *context, UNUSED struct sandbox_inside inside,
+			struct error *err)
 {
 	char name[] = "/tmp/sysfault-probe-XXXXXX";
 	AUTO_FD int file = mkstemp(name);

@@ -24,8 +24,9 @@
 	"on Ubuntu, kernel.unprivileged_userns_clone=1 and user.max_user_namespaces elsewhere; a " \
 	"container needs --privileged"
 
-/* The body's result. It fits in one atomic write to a pipe. */
+/* The body's question, its answer, or the body's result. */
 struct report {
+	int question;
 	int result;
 	struct error err;
 };
@@ -99,10 +100,22 @@ void sandbox_kill_others(void)
 	while (waitpid(-1, NULL, __WALL) > 0 || errno == EINTR);
 }
 
-static _Noreturn void init_main(const struct sandbox *sandbox, const struct sandbox_run *run,
-				int scratch, int pipe)
+int sandbox_ask(int channel, int question, struct error *err)
 {
-	struct pollfd reader = { .fd = pipe };
+	struct report report = { .question = question };
+
+	if (send(channel, &report, sizeof(report), MSG_NOSIGNAL) < 0 ||
+	    TEMP_FAILURE_RETRY(read(channel, &report, sizeof(report))) != sizeof(report))
+		return error_sys(err, "the worker does not answer its sandbox");
+	if (report.result < 0)
+		*err = report.err;
+	return report.result;
+}
+
+static _Noreturn void init_main(const struct sandbox *sandbox, const struct sandbox_run *run,
+				int scratch, int channel)
+{
+	struct pollfd reader = { .fd = channel };
 	struct report report = { 0 };
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -111,9 +124,10 @@ static _Noreturn void init_main(const struct sandbox *sandbox, const struct sand
 	setsid();
 	report.result = rootfs_enter(sandbox, scratch, &report.err);
 	if (report.result == 0)
-		report.result = run->body(run->context, scratch, &report.err);
+		report.result = run->body(run->context, (struct sandbox_inside){ scratch, channel },
+					  &report.err);
 	sandbox_kill_others();
-	_exit(fd_write_all(pipe, &report, sizeof(report)) < 0);
+	_exit(fd_write_all(channel, &report, sizeof(report)) < 0);
 }
 
 static void reap_init(struct sandbox *sandbox)
@@ -123,18 +137,41 @@ static void reap_init(struct sandbox *sandbox)
 	sandbox->unreaped_init = 0;
 }
 
-static int await_report(struct sandbox *sandbox, int pipe, uint64_t deadline, struct error *err)
+static bool receive(struct pollfd *writer, uint64_t deadline, struct report *out)
 {
-	struct pollfd writer = { .fd = pipe, .events = POLLIN };
 	uint64_t now = clock_now();
 	struct timespec timeout = clock_timespec(deadline > now ? deadline - now : 0);
+
+	return TEMP_FAILURE_RETRY(ppoll(writer, 1, &timeout, NULL)) > 0 &&
+	       read(writer->fd, out, sizeof(*out)) == sizeof(*out);
+}
+
+static void answer(pid_t init, const struct sandbox_run *run, int channel, struct report *report)
+{
+	AUTO_FREE char *link = xformat("/proc/%d/root", init);
+	AUTO_FD int root = open(link, O_PATH | O_CLOEXEC);
+
+	report->result = root < 0 ? error_sys(&report->err, "cannot look into the sandbox")
+				  : run->answer(run->context, report->question, root, &report->err);
+	send(channel, report, sizeof(*report), MSG_NOSIGNAL);
+}
+
+static int await_report(struct sandbox *sandbox, const struct sandbox_run *run, int channel,
+			struct error *err)
+{
+	struct pollfd writer = { .fd = channel, .events = POLLIN };
+	uint64_t deadline = run->deadline;
 	struct report report;
 
-	if (TEMP_FAILURE_RETRY(ppoll(&writer, 1, &timeout, NULL)) > 0 &&
-	    read(pipe, &report, sizeof(report)) == sizeof(report)) {
-		if (report.result < 0)
+	while (receive(&writer, deadline, &report)) {
+		uint64_t asked = clock_now();
+
+		if (!report.question && report.result < 0)
 			*err = report.err;
-		return report.result;
+		if (!report.question)
+			return report.result;
+		answer(sandbox->unreaped_init, run, channel, &report);
+		deadline += clock_now() - asked;
 	}
 	kill(sandbox->unreaped_init, SIGKILL);
 	reap_init(sandbox);
@@ -152,8 +189,8 @@ int sandbox_run(struct sandbox *sandbox, const struct sandbox_run *run, int *scr
 		error_fill_errno(err, "cannot make a tmpfs for the sandbox");
 		return error_hint(err, NO_NAMESPACES);
 	}
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return error_sys(err, "cannot make a pipe");
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_sys(err, "cannot make a socket pair");
 	AUTO_FD int reader = ends[0];
 	AUTO_FD int writer = ends[1];
 	pid_t init = process_clone(CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS,
@@ -169,7 +206,7 @@ int sandbox_run(struct sandbox *sandbox, const struct sandbox_run *run, int *scr
 	/* Taking mounts down waits for the kernel's RCU, which the next run can overlap. */
 	reap_init(sandbox);
 	sandbox->unreaped_init = init;
-	return await_report(sandbox, reader, run->deadline, err);
+	return await_report(sandbox, run, reader, err);
 }
 
 void sandbox_close(struct sandbox *sandbox)

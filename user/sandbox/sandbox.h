@@ -14,9 +14,20 @@
 int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *settings,
 		 struct error *err);
 
+/* What the body gets. */
+struct sandbox_inside {
+	int scratch; /* a directory that the caller can read, during the run and afterwards */
+	int channel; /* for sandbox_ask */
+};
+
 struct sandbox_run {
-	/* Runs as pid 1. `scratch` is a directory that the caller can read afterwards. */
-	int (*body)(void *context, int scratch, struct error *err);
+	/* Runs as pid 1. */
+	int (*body)(void *context, struct sandbox_inside inside, struct error *err);
+	/*
+	 * Answers the body's sandbox_ask, in the caller's process, with a number from 0 up. `root`
+	 * is the sandbox's root directory. May be NULL.
+	 */
+	int (*answer)(void *context, int question, int root, struct error *err);
 	void *context;
 	uint64_t deadline; /* a last resort: the body should enforce its own timeouts */
 };
@@ -25,6 +36,9 @@ struct sandbox_run {
 int sandbox_run(struct sandbox *sandbox, const struct sandbox_run *run, int *scratch,
 		struct error *err);
 void sandbox_close(struct sandbox *sandbox);
+
+/* In the body: waits for the answer to a question, which is above 0. */
+int sandbox_ask(int channel, int question, struct error *err);
 
 /* In the body: signals all other processes of the sandbox; or kills and reaps them. */
 void sandbox_signal_others(int signal);

@@ -171,6 +171,23 @@ int store_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err)
 		     " WHERE finding IS NOT NULL GROUP BY finding HAVING NOT max(confirmed))");
 }
 
+static int take_string(void *out, sqlite3_stmt *row, UNUSED struct error *err)
+{
+	strings_add(out, or_empty(row_text(row, 0)));
+	return 0;
+}
+
+int store_not_covered(struct store *store, uint64_t limit, struct strings *out, struct error *err)
+{
+	return QUERY(
+		store, take_string, out, err,
+		"SELECT note.value FROM settings, json_each(settings.value) AS note"
+		" WHERE settings.key = '" SETTING_NOT_COVERED "'"
+		" UNION SELECT note.value FROM trials, json_each(record, '$.not_covered') AS note"
+		" WHERE instr(record, '\"not_covered\"') ORDER BY 1 DESC LIMIT ?",
+		digits(limit).text);
+}
+
 static int keep_result(void *out, sqlite3_stmt *row, UNUSED struct error *err)
 {
 	*(struct trial_result *)out = row_result(row);
@@ -189,6 +206,16 @@ int store_load_result(struct store *store, uint64_t id, struct trial_result *out
 {
 	return QUERY(store, keep_result, out, err,
 		     "SELECT " RESULT_COLUMNS " FROM trials AS t WHERE id = ?", digits(id).text);
+}
+
+int store_example_result(struct store *store, enum verdict verdict, struct trial_result *out,
+			 struct error *err)
+{
+	return QUERY(store, keep_result, out, err,
+		     "SELECT " RESULT_COLUMNS
+		     " FROM trials AS t WHERE verdict = ? AND finding IS NULL"
+		     " ORDER BY json_extract(record, '$.status') IS 0 DESC, id LIMIT 1",
+		     verdict_name(verdict));
 }
 
 int store_find_result(struct store *store, const char *id, struct trial_result *out,

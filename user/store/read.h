@@ -66,11 +66,18 @@ int store_each_unconfirmed(struct store *store, struct result_sink sink, struct 
 /* For each such finding, the time that one of its trials took; added up. */
 int store_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err);
 
-/* These three leave `out` zeroed if there is no such result. */
+/* What the plan and the trials did not cover: up to `limit` different sentences. */
+int store_not_covered(struct store *store, uint64_t limit, struct strings *out, struct error *err);
+
+/* These four leave `out` zeroed if there is no such result. */
 int store_load_result(struct store *store, uint64_t id, struct trial_result *out,
 		      struct error *err);
 int store_next_result(struct store *store, uint64_t after, struct trial_result *out,
 		      struct error *err);
+/* A trial with this verdict that is in no finding. One whose target reported success is preferred.
+ */
+int store_example_result(struct store *store, enum verdict verdict, struct trial_result *out,
+			 struct error *err);
 /* By a trial's id or name, or by a finding's id. */
 int store_find_result(struct store *store, const char *id, struct trial_result *out,
 		      struct error *err);

@@ -9,6 +9,8 @@
 #define SETTING_NEEDS "needs"	/* what the plan asks of the engine */
 #define SETTING_GOLDEN "golden" /* what a source saved of a golden run */
 #define SETTING_INPUTS "inputs" /* the files that the golden runs used */
+/* What the plan leaves out. A campaign from before data was judged lacks this setting. */
+#define SETTING_NOT_COVERED "not_covered"
 /* These two belong to one directory, and are not copied with its plan. */
 #define SETTING_SHARD "shard"
 #define SETTING_BUDGET "budget" /* present once a budget has run out */

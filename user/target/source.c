@@ -87,6 +87,20 @@ static void add_paths(struct json_object *array, const char *base, const struct 
 	}
 }
 
+static void add_data_checks(struct json_object *document, const struct strings *commands)
+{
+	struct json_object *own = json_member(json_root(document), "data_check").value;
+	struct json_object *all = json_new_array();
+
+	if (own && !json_object_is_type(own, json_type_array))
+		json_append(all, json_object_get(own));
+	for (size_t i = 0; i < json_length(json_root(own)); i++)
+		json_append(all, json_object_get(json_at(own, i)));
+	VEC_EACH(command, commands)
+		json_append(all, verbatim(*command));
+	replace(document, "data_check", all);
+}
+
 /* The document of a target that was read, with the options added and no relative directory left. */
 static struct json_object *resolve_document(const struct target *read,
 					    const struct target_source *source)
@@ -109,6 +123,10 @@ static struct json_object *resolve_document(const struct target *read,
 		put_path(document, "stdin", here, source->input);
 	if (source->status)
 		replace(document, "status", json_object_new_uint64(source->status));
+	if (source->durable)
+		replace(document, "durable", json_object_new_boolean(true));
+	if (source->data_checks.count)
+		add_data_checks(document, &source->data_checks);
 	add_paths(writable, directory, &read->writable);
 	add_paths(writable, here, &source->writable);
 	replace(document, "writable", writable);
@@ -190,4 +208,5 @@ void target_source_free(struct target_source *source)
 	strings_free(&source->argv);
 	strings_free(&source->writable);
 	strings_free(&source->ignore);
+	strings_free(&source->data_checks);
 }

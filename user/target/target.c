@@ -103,6 +103,8 @@ static int read_phases(struct json_cursor root, struct target *out, struct error
 	    steps_read(json_member(root, "checks"), &out->checks, err) < 0 ||
 	    steps_read(json_member(root, "stop"), &out->stop, err) < 0 ||
 	    steps_read(json_member(root, "after_restart"), &out->after_restart, err) < 0 ||
+	    steps_read(json_member(root, "data_check"), &out->data_check, err) < 0 ||
+	    json_get_bool(json_member(root, "durable"), &out->durable, err) < 0 ||
 	    read_members(json_member(root, "workloads"), out, read_workload, err) < 0)
 		return -1;
 	if (single.value && out->workloads.count)
@@ -123,7 +125,8 @@ static int check_steps(const struct target *target, const struct steps *steps, c
 		       struct error *err)
 {
 	bool for_any = steps == &target->setup || steps == &target->prepare ||
-		       steps == &target->config.check;
+		       steps == &target->config.check || steps == &target->checks ||
+		       steps == &target->after_restart || steps == &target->data_check;
 
 	VEC_EACH(step, &steps->list) {
 		size_t index = step - steps->list.items;
@@ -141,6 +144,15 @@ static int check_steps(const struct target *target, const struct steps *steps, c
 					 key, index, step->of);
 	}
 	return 0;
+}
+
+const char *display_path(const struct target *target, const char *path)
+{
+	if (strcmp(path, "/stdout") == 0 || strcmp(path, "/stderr") == 0)
+		return strcmp(path, "/stdout") == 0 ? "standard output" : "standard error";
+	if (!path_is_under(path, target->directory) || strcmp(target->directory, "/") == 0)
+		return path;
+	return strcmp(path, target->directory) == 0 ? "." : path + strlen(target->directory) + 1;
 }
 
 size_t target_config_workload(const struct target *target)
@@ -168,6 +180,7 @@ static int check_whole(const struct target *target, struct error *err)
 	    check_steps(target, &target->config.read_back, "config.read_back", err) < 0 ||
 	    check_steps(target, &target->ready, "ready", err) < 0 ||
 	    check_steps(target, &target->checks, "checks", err) < 0 ||
+	    check_steps(target, &target->data_check, "data_check", err) < 0 ||
 	    check_steps(target, &target->stop, "stop", err) < 0)
 		return -1;
 	return check_steps(target, &target->after_restart, "after_restart", err);
@@ -176,11 +189,12 @@ static int check_whole(const struct target *target, struct error *err)
 int target_from_json(struct json_object *document, struct target *out, struct error *err)
 {
 	static const char *const keys[] = {
-		"$schema",  "format",	 "version", "name",	"note",	  "needs",
-		"root",	    "folder",	 "stdin",   "writable", "ignore", "logs",
-		"env",	    "files",	 "setup",   "start",	"port",	  "ready",
-		"workload", "workloads", "checks",  "grace",	"stop",	  "after_restart",
-		"status",   "prepare",	 "config",  "user",	NULL,
+		"$schema",  "format",	 "version", "name",	"note",	   "needs",
+		"root",	    "folder",	 "stdin",   "writable", "ignore",  "logs",
+		"env",	    "files",	 "setup",   "start",	"port",	   "ready",
+		"workload", "workloads", "checks",  "grace",	"stop",	   "after_restart",
+		"status",   "prepare",	 "config",  "user",	"durable", "data_check",
+		NULL,
 	};
 	struct json_cursor root = json_root(document);
 
@@ -199,8 +213,9 @@ void target_free(struct target *target)
 {
 	struct strings *lists[] = { &target->writable, &target->ignore, &target->logs,
 				    &target->environment, &target->argv };
-	struct steps *scripts[] = { &target->setup, &target->ready,	    &target->checks,
-				    &target->stop,  &target->after_restart, &target->prepare };
+	struct steps *scripts[] = { &target->setup,	&target->ready,		&target->checks,
+				    &target->stop,	&target->after_restart, &target->prepare,
+				    &target->data_check };
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		strings_free(lists[i]);

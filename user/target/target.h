@@ -31,6 +31,8 @@ struct target {
 
 	uint64_t port, grace_ns;
 	struct steps prepare, setup, ready, checks, stop, after_restart;
+	struct steps data_check; /* must also print what they print before or after a clean run */
+	bool durable;		 /* what it reports as done must survive a power cut */
 	VEC(struct workload) workloads; /* never empty */
 	struct target_config config;
 };
@@ -40,6 +42,9 @@ static inline bool target_is_server(const struct target *target)
 {
 	return target->ready.list.count > 0;
 }
+
+/* How messages name a file of the sandbox. The result points into `path`, or is a constant. */
+const char *display_path(const struct target *target, const char *path);
 
 /* The index of the workload that configuration trials run. */
 size_t target_config_workload(const struct target *target);

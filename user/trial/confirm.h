@@ -9,5 +9,7 @@
  * has recurred, or no finding.
  */
 int trial_confirm(struct trial *trial, enum verdict first, struct error *err);
+/* Runs it once more, and writes the files that its faults leave to the directory. */
+int trial_extract(struct trial *trial, const char *directory, struct error *err);
 /* Reruns a stored trial, as often as confirming would, until its verdict is any finding. */
 int trial_replay(struct trial *trial, enum verdict stored, struct error *err);

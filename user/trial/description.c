@@ -86,10 +86,10 @@ struct signature_parts describe_signature(const struct trial_description_ops *op
 					  const struct trial_result *result)
 {
 	struct signature_parts parts = {
-		.path = result->call.path,
-		.fd = fd_kind_name(result->call.fd_kind),
+		.path = result->data.file ? result->data.file : result->call.path,
+		.fd = result->data.file ? NULL : fd_kind_name(result->call.fd_kind),
 		.step = result->step,
-		.call_stack = &result->stack,
+		.call_stack = trial_result_culprit(result),
 		.crash_stack = &result->crash_stack,
 	};
 

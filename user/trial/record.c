@@ -87,6 +87,7 @@ void record_run(const struct target *target, const struct run_result *run,
 	result->requests = stats->replies;
 	for (size_t i = 0; i < stats->exit_count; i++)
 		*VEC_ADD(&result->exits) = describe_exit(&stats->exits[i]);
+	strings_add_all(&result->not_covered, &run->details.not_covered);
 	result->out = abridge(&run->out);
 	result->err = abridge(&run->err);
 }
@@ -106,7 +107,7 @@ void record_stacks(const struct run_result *run, const struct process_exit *cras
 {
 	const struct run_details *details = &run->details;
 
-	if (!verdict_is_finding(result->verdict))
+	if (!trial_result_is_finding(result))
 		return;
 	result->stack = backtrace_copy(&details->hits.items[run_result_first_fault(run)].stack);
 	if (details->aftermath.outcome)

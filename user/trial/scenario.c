@@ -1,6 +1,7 @@
 #include "trial/scenario.h"
 
 #include "run/phases.h"
+#include "run/rerun_test.h"
 #include "run/setup.h"
 #include "trial/timeouts.h"
 
@@ -19,8 +20,9 @@ static const struct phase *find_phase(const struct phase *const *phases, const c
 static const struct phase *phase_named(const struct trial_source_ops *source, const char *name)
 {
 	static const struct phase *const shared[] = {
-		&phase_set_up,	   &phase_command, &phase_rerun, &phase_start,	 &phase_workload,
-		&phase_end_faults, &phase_check,   &phase_stop,	 &phase_restart, NULL,
+		&phase_set_up,	 &phase_command,    &phase_rerun, &phase_start,
+		&phase_workload, &phase_end_faults, &phase_check, &phase_stop,
+		&phase_restart,	 &phase_rerun_test, NULL,
 	};
 	const struct phase *own = find_phase(source->phases, name);
 
@@ -89,6 +91,9 @@ void scenarios_free(struct scenarios *scenarios)
 {
 	VEC_EACH(scenario, &scenarios->list) {
 		golden_free(&(*scenario)->golden);
+		golden_free(&(*scenario)->twice);
+		golden_free(&(*scenario)->idle);
+		run_result_free(&(*scenario)->surveyed);
 		run_result_free(&(*scenario)->recorded);
 		free((*scenario)->phases);
 		free(*scenario);
@@ -104,6 +109,7 @@ int scenario_run(struct scenario *scenario, struct run_spec spec, struct run_res
 	spec.env = scenario->owner->runner->env;
 	spec.workload = scenario->workload;
 	spec.phases = scenario->phases;
+	spec.golden = &scenario->golden;
 	if (source->configure && source->configure(&scenario->golden, &spec, err) < 0)
 		return -1;
 	return runner_run(scenario->owner->runner, &spec, out, err);
@@ -116,7 +122,8 @@ static int run_without_faults(struct scenario *scenario, struct run_spec spec,
 	AUTO(fault_set_free) struct fault_set none = { 0 };
 
 	spec.faults = &none;
-	spec.timeouts = golden_timeouts(env, scenario->source->policy, spec.record & RECORD_CALLS);
+	spec.timeouts = golden_timeouts(env, scenario->source->policy,
+					spec.record & (RECORD_CALLS | RECORD_CUTS));
 
 	return scenario_run(scenario, spec, out, err);
 }
@@ -129,21 +136,52 @@ int scenario_run_golden(struct scenario *scenario, struct run_spec spec, struct 
 	return scenario->source->check_golden(scenario->owner->runner->env->target, out, err);
 }
 
+static struct run_spec next_golden_spec(struct scenarios *owner, enum run_variant variant)
+{
+	return (struct run_spec){
+		.engine = owner->runner->env->ebpf ? RUN_ON_EBPF : RUN_ON_PTRACE,
+		.pid_offset = owner->golden_count++ % GOLDEN_FIRST_RUNS * PID_OFFSET_STEP,
+		.variant = variant,
+	};
+}
+
 int scenario_add_golden(struct scenario *scenario, struct error *err)
 {
-	struct scenarios *owner = scenario->owner;
-	const struct run_spec spec = {
-		.engine = owner->runner->env->ebpf ? RUN_ON_EBPF : RUN_ON_PTRACE,
-		.pid_offset = owner->golden_count++ % GOLDEN_FIRST_RUNS * PID_OFFSET_STEP
-	};
 	AUTO(run_result_free) struct run_result run = { 0 };
 
-	if (scenario_run_golden(scenario, spec, &run, err) < 0) {
-		owner->golden_failed = true;
+	if (scenario_run_golden(scenario, next_golden_spec(scenario->owner, RUN_AS_USUAL), &run,
+				err) < 0) {
+		scenario->owner->golden_failed = true;
 		return -1;
 	}
 	golden_add(&scenario->golden, &run);
 	return 0;
+}
+
+int scenario_add_variant(struct scenario *scenario, enum run_variant variant, struct error *err)
+{
+	AUTO(run_result_free) struct run_result run = { 0 };
+
+	if (run_without_faults(scenario, next_golden_spec(scenario->owner, variant), &run, err) < 0)
+		return -1;
+	if (variant == RUN_TWICE) {
+		file_set_free(&run.files);
+		run.files = run.rerun_files;
+		run.rerun_files = (struct file_set){ 0 };
+	}
+	golden_add(variant == RUN_TWICE ? &scenario->twice : &scenario->idle, &run);
+	return 0;
+}
+
+const struct run_result *scenario_surveyed_golden(struct scenario *scenario, struct error *err)
+{
+	const struct run_spec spec = { .record = RECORD_FILES | RECORD_CUTS };
+
+	if (scenario->surveyed.stats.duration_ns ||
+	    scenario_run_golden(scenario, spec, &scenario->surveyed, err) == 0)
+		return &scenario->surveyed;
+	run_result_free(&scenario->surveyed);
+	return NULL;
 }
 
 static bool has_enough_golden_runs(const struct scenario *scenario)

@@ -13,7 +13,10 @@ struct scenario {
 	size_t workload;
 	const struct phase **phases; /* ends with NULL */
 	struct golden_runs golden;
+	struct golden_runs twice, idle; /* see scenario_add_variant */
+	time_t refreshed; /* the second in which the data's golden runs were last added to */
 	struct run_result recorded; /* see scenario_recorded_golden */
+	struct run_result surveyed; /* see scenario_surveyed_golden */
 };
 
 /* A zeroed one needs only `runner`. */
@@ -40,5 +43,9 @@ int scenario_run_golden(struct scenario *scenario, struct run_spec spec, struct 
 /* Makes as many golden runs as the source's policy asks for, unless they exist. */
 int scenario_prepare(struct scenario *scenario, struct error *err);
 int scenario_add_golden(struct scenario *scenario, struct error *err);
+/* Adds a run to `twice`, whose `files` are those of its rerun, or to `idle`. Either may fail. */
+int scenario_add_variant(struct scenario *scenario, enum run_variant variant, struct error *err);
+/* A golden run with RECORD_CUTS, made once. NULL on an error. */
+const struct run_result *scenario_surveyed_golden(struct scenario *scenario, struct error *err);
 /* A run with no fault and with RECORD_CALLS, made once. NULL on an error. */
 const struct run_result *scenario_recorded_golden(struct scenario *scenario, struct error *err);

@@ -13,10 +13,12 @@
 #include "run/spec.h"
 #include "trial/description.h"
 
+struct scenario;
 struct trial;
 
 /* The options that decide which trials a plan has. */
 struct plan_options {
+	unsigned kinds;	 /* the KIND_BITs that the user named; 0 for the default */
 	bool every_call; /* not just the first and a later call at each site */
 	bool with_loader;
 	struct errorload *faults; /* NULL for the built-in errorload */
@@ -24,10 +26,19 @@ struct plan_options {
 	const void *prepared;	  /* what the command has planned already, in its source's type */
 };
 
+/* An errorload, or a plan of every call, asks for exactly those faults. */
+static inline bool plan_has_kind(const struct plan_options *options, enum fault_kind kind)
+{
+	if (options->kinds)
+		return options->kinds & KIND_BIT(kind);
+	return kind == FAULT_CALL || (!options->faults && !options->every_call);
+}
+
 struct plan_request {
 	const struct target *target;
 	const struct plan_options *options;
-	const struct profile *profile; /* empty unless some source wanted it */
+	const struct profile *profile;	    /* empty unless some source wanted it */
+	const struct trial_specs *surveyed; /* what each `survey` gave, by workload */
 };
 
 /* What the engine must be loaded for. This covers the trials that results may uncover, too. */
@@ -75,6 +86,8 @@ struct trial_source_ops {
 	size_t (*only_workload)(const struct target *target);
 	/* Optional: whether `plan` needs the target's profile. */
 	bool (*wants_profile)(const struct plan_options *options, enum engine_choice engine);
+	/* Optional: whether `plan` needs the result of `survey`. */
+	bool (*wants_survey)(const struct plan_options *options);
 	/* Optional: adds to `needs`. An error here ends the campaign before anything is stored. */
 	int (*add_needs)(const struct plan_request *request, struct plan_needs *needs,
 			 struct error *err);
@@ -85,6 +98,9 @@ struct trial_source_ops {
 
 	/* Running, in a worker. */
 
+	/* Optional: makes a run of its own for one workload, and gives the trials that `plan` may
+	 * use. */
+	int (*survey)(struct scenario *scenario, struct trial_specs *out, struct error *err);
 	/* The phases of a trial whose spec names none. The list ends with NULL. */
 	const struct phase *const *(*default_phases)(const struct target *target);
 	/* Optional: its own phases, which specs may name. The list ends with NULL. */
@@ -92,6 +108,8 @@ struct trial_source_ops {
 	/* Optional: adjusts each run, golden runs included. `golden` has the runs made so far. */
 	int (*configure)(const struct golden_runs *golden, struct run_spec *spec,
 			 struct error *err);
+	/* Optional: what every run of the trial must record, as enum run_record. */
+	unsigned (*record)(const struct trial *trial);
 	/* Fails, showing the target's output, if the run cannot serve as a golden run. */
 	int (*check_golden)(const struct target *target, const struct run_result *run,
 			    struct error *err);

@@ -5,10 +5,18 @@
 
 #include <errno.h>
 
+static unsigned source_record(const struct trial *trial)
+{
+	return trial->source->record ? trial->source->record(trial) : 0;
+}
+
 static int pick_engine(struct trial *trial, struct error *err)
 {
 	const struct run_env *env = trial->env;
 
+	/* Only a tracer sees a call's file before and after the call. */
+	if (source_record(trial) & RECORD_FILES)
+		return 0;
 	trial->use_ebpf = env->ebpf;
 	VEC_EACH(rule, &trial->faults.rules.rules)
 		if (trial->use_ebpf && engine_accepts(env->ebpf, rule, err) < 0)
@@ -51,7 +59,7 @@ static unsigned usual_record(const struct trial_spec *spec)
 	return RECORD_STACKS | (spec->has_site && spec->faults.count == 1 ? 0 : RECORD_FAULTS);
 }
 
-static int run_once(struct trial *trial, struct run_options options, struct error *err)
+int trial_run_once(struct trial *trial, struct run_options options, struct error *err)
 {
 	struct scenario *scenario = trial->scenario;
 
@@ -61,16 +69,21 @@ static int run_once(struct trial *trial, struct run_options options, struct erro
 		.faults = &trial->faults,
 		.timeouts = trial_timeouts(trial->env, trial->source->policy, &scenario->golden,
 					   options.extended),
-		.record = options.record ? options.record : usual_record(trial->spec),
-		.engine = options.prefix			  ? RUN_UNTRACED
-			  : trial->use_ebpf && !options.on_ptrace ? RUN_ON_EBPF
-								  : RUN_ON_PTRACE,
+		.record = (options.record ? options.record : usual_record(trial->spec)) |
+			  source_record(trial) |
+			  (options.with_history ? RECORD_FILES | RECORD_FILE_DETAILS : 0),
+		.engine = options.prefix ? RUN_UNTRACED
+			  : trial->use_ebpf && !options.on_ptrace && !options.with_history
+				  ? RUN_ON_EBPF
+				  : RUN_ON_PTRACE,
 		.prefix = options.prefix,
+		.extract = options.extract,
 		.golden_fd_count = golden_stats(&scenario->golden).descriptors,
 	};
 
 	run_result_free(&trial->run);
 	trial_result_free(&trial->result);
+	trial->needs_history = false;
 	if (scenario_run(scenario, spec, &trial->run, err) < 0)
 		return -1;
 	record_spec(trial->spec, &trial->result);
@@ -101,16 +114,35 @@ static bool drop_missed_layouts(struct trial *trial)
 	return dropped;
 }
 
+/* A target that ptrace disturbs may never meet the fault in that run. The first result then holds.
+ */
+static int run_with_history(struct trial *trial, struct run_options options, struct error *err)
+{
+	AUTO(trial_result_free) struct trial_result first = trial->result;
+
+	trial->result = (struct trial_result){ 0 };
+	options.with_history = true;
+	if (trial_run_once(trial, options, err) < 0)
+		return -1;
+	if (trial->result.verdict == VERDICT_NOT_TRIGGERED) {
+		struct trial_result second = trial->result;
+
+		trial->result = first;
+		first = second;
+	}
+	return 0;
+}
+
 int trial_run(struct trial *trial, struct run_options options, struct error *err)
 {
-	if (run_once(trial, options, err) < 0)
+	if (trial_run_once(trial, options, err) < 0)
 		return -1;
 	while (drop_missed_layouts(trial)) {
 		trial->use_ebpf = false;
-		if (run_once(trial, options, err) < 0)
+		if (trial_run_once(trial, options, err) < 0)
 			return -1;
 	}
-	return 0;
+	return trial->needs_history ? run_with_history(trial, options, err) : 0;
 }
 
 bool trial_repeat(struct trial *trial, struct run_options options, struct trial_result *again)
@@ -118,7 +150,7 @@ bool trial_repeat(struct trial *trial, struct run_options options, struct trial_
 	struct trial_result kept = trial->result;
 
 	trial->result = (struct trial_result){ 0 };
-	bool ran = run_once(trial, options, &(struct error){ 0 }) == 0;
+	bool ran = trial_run_once(trial, options, &(struct error){ 0 }) == 0;
 
 	*again = trial->result;
 	trial->result = kept;
@@ -131,7 +163,7 @@ void trial_add_missing_stacks(struct trial *trial)
 	AUTO(trial_result_free) struct trial_result again = { 0 };
 	bool lacks_stack = verdict == VERDICT_CRASH || usual_record(trial->spec) & RECORD_FAULTS;
 
-	if (trial->use_ebpf && verdict_is_finding(verdict) && lacks_stack &&
+	if (trial->use_ebpf && trial_result_is_finding(&trial->result) && lacks_stack &&
 	    trial_repeat(trial, (struct run_options){ .on_ptrace = true }, &again))
 		record_take_stacks(&trial->result, &again);
 }

@@ -14,6 +14,7 @@ struct trial {
 
 	struct run_result run;
 	struct trial_result result;
+	bool needs_history; /* only a run with RECORD_FILE_DETAILS can settle that result */
 };
 
 /* How to make one run. A zeroed one gives the trial's first run. */
@@ -23,6 +24,8 @@ struct run_options {
 	unsigned record; /* enum run_record; 0 for what a verdict needs */
 	/* A command that runs the target and injects the faults in sysfault's place; or NULL. */
 	const struct strings *prefix;
+	bool with_history;   /* adds RECORD_FILE_DETAILS */
+	const char *extract; /* as in struct run_spec */
 };
 
 /*
@@ -36,6 +39,8 @@ void trial_close(struct trial *trial);
 
 /* Runs and judges the trial. This replaces `run` and `result`. */
 int trial_run(struct trial *trial, struct run_options options, struct error *err);
+/* The same with exactly one run, even if its result needs another. */
+int trial_run_once(struct trial *trial, struct run_options options, struct error *err);
 /*
  * Runs it again only for evidence, and leaves `result` as it is. Returns whether that run had the
  * same verdict; if so, `again` is its result. `again` needs freeing either way.

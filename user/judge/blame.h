@@ -1,0 +1,23 @@
+/* Finds, in a run's history, the operations that a loss of data comes from. Each may give NULL. */
+#pragma once
+
+#include "model/file_history.h"
+
+/* The first operation that took the old content from this name, and was not lost itself. */
+const struct file_op *blame_destroyer(const struct file_history *history, const char *name);
+/*
+ * The last operation that destroyed old data and whose new content is not all there: a truncation
+ * that was never refilled, or a rename or an overwrite that outlasted the writes before it.
+ */
+const struct file_op *blame_unfinished(const struct file_history *history);
+/*
+ * The next write after `previous` (the first after NULL) that may have carried the destroyed
+ * content elsewhere: one between the reading of the file and its destruction.
+ */
+const struct file_op *blame_next_successor(const struct file_history *history,
+					   const struct file_op *destroyer,
+					   const struct file_op *previous);
+/* The lost operation that best explains why the file with this name is not as it was reported. */
+const struct file_op *blame_lost_file(const struct file_history *history, const char *name);
+/* The same for a request that was acknowledged; for 0, the last operation that was lost. */
+const struct file_op *blame_lost_request(const struct file_history *history, uint64_t request);

@@ -1,0 +1,90 @@
+#include "judge/file_match.h"
+
+#include "judge/output_diff.h"
+
+#include <sys/stat.h>
+
+static bool content_matches(const struct artifact *const *goldens, size_t count,
+			    const struct artifact *file)
+{
+	if ((file->mode ^ goldens[0]->mode) & S_IFMT)
+		return false;
+	AUTO_FREE char *difference = output_diff_compare(goldens, count, file);
+
+	return !difference;
+}
+
+bool file_matches(const struct golden_runs *golden, const struct file_set *files, const char *name)
+{
+	const struct artifact *goldens[GOLDEN_MAX_RUNS], *file = file_set_find(files, name);
+	size_t count = golden_files(golden, name, goldens);
+
+	return file ? count && content_matches(goldens, count, file) : count < golden->runs.count;
+}
+
+bool file_is_result(const struct golden_runs *golden, const char *name)
+{
+	const struct artifact *goldens[GOLDEN_MAX_RUNS];
+
+	return golden_files(golden, name, goldens) == golden->runs.count;
+}
+
+const char *files_first_difference(const struct golden_runs *golden, const struct file_set *files)
+{
+	const char *directory = NULL;
+
+	VEC_EACH(file, &files->list)
+		if (file->existed && !file_matches(golden, files, file->name))
+			return file->name;
+	for (size_t i = 0; golden->runs.count && i < golden->runs.items[0].files.list.count; i++) {
+		const struct artifact *file = &golden->runs.items[0].files.list.items[i];
+
+		if (!file_is_result(golden, file->name) || file_matches(golden, files, file->name))
+			continue;
+		if (!S_ISDIR(file->mode))
+			return file->name;
+		directory = file->name;
+	}
+	return directory;
+}
+
+bool files_need_rerun(const struct golden_runs *golden, const struct file_set *files)
+{
+	if (!files->list.count || !golden->runs.count)
+		return false;
+	return files->list.count > golden->runs.items[0].files.list.count ||
+	       files_first_difference(golden, files);
+}
+
+const char *files_find_new_copy(const struct golden_runs *golden, const struct file_set *files,
+				const char *name)
+{
+	const struct artifact *goldens[GOLDEN_MAX_RUNS];
+	size_t count = golden_files(golden, name, goldens);
+
+	if (!count || !goldens[0]->size)
+		return NULL;
+	VEC_EACH(file, &files->list)
+		if (file->size == goldens[0]->size && file->hash == goldens[0]->hash)
+			return file->name;
+	return NULL;
+}
+
+void files_note_uncompared(const struct golden_runs *golden, const struct target *target,
+			   struct strings *out)
+{
+	const struct artifact *goldens[GOLDEN_MAX_RUNS];
+
+	VEC_EACH(file, &golden->runs.items[0].files.list) {
+		size_t count = file->old_size ? golden_files(golden, file->name, goldens) : 0;
+		bool varies = false;
+
+		for (size_t i = 1; i < count; i++)
+			varies |= goldens[i]->hash != goldens[0]->hash;
+		if (varies && output_diff_sees_only_size(goldens, count))
+			strings_take(out,
+				     xformat("\"%s\" differs from one golden run to the next, so "
+					     "only its size was compared; --check can test it",
+					     display_path(target, file->name)));
+	}
+}

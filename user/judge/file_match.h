@@ -1,0 +1,19 @@
+/* Compares the files that a run has changed with those of golden runs, by their content alone. */
+#pragma once
+
+#include "judge/golden.h"
+
+/* Whether the file with this name is as some golden run leaves it. False if there are none. */
+bool file_matches(const struct golden_runs *golden, const struct file_set *files, const char *name);
+/* Whether every golden run changes the file. Any other has a name that varies. */
+bool file_is_result(const struct golden_runs *golden, const char *name);
+/* The first file that is not as the golden runs leave it; or NULL. Extra files do not count. */
+const char *files_first_difference(const struct golden_runs *golden, const struct file_set *files);
+/* Whether the files are neither all as they were nor exactly as after a golden run. */
+bool files_need_rerun(const struct golden_runs *golden, const struct file_set *files);
+/* A file of `files` that has the content which the golden runs give to `name`; or NULL. */
+const char *files_find_new_copy(const struct golden_runs *golden, const struct file_set *files,
+				const char *name);
+/* Adds a sentence for each file that was there before, and of which only the size can be judged. */
+void files_note_uncompared(const struct golden_runs *golden, const struct target *target,
+			   struct strings *out);

@@ -1,0 +1,11 @@
+/* Kills the whole target, and spares what the set-up started for it, such as a peer. */
+#pragma once
+
+#include "run/state.h"
+
+/* At the end of the set-up. */
+void kill_spare_running(struct run *run);
+/* The kill or the power cut with this index happens now. Waits for nothing. */
+void kill_by_fault(struct run *run, size_t fault);
+/* Kills what is left of the target, and waits until it is gone. Stops the recorder. */
+void kill_and_wait(struct run *run);
