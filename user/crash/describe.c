@@ -35,6 +35,8 @@ static void add_moment(struct text *out, const struct trial_result *result)
 	add_call(out, result->call.syscall, result->call.path);
 	if (strcmp(step, "start") == 0)
 		text_add(out, " at start-up");
+	else if (strcmp(step, "stop") == 0)
+		text_add(out, " at shutdown");
 	else if (*step)
 		text_format(out, " during \"%s\"", step);
 	if (rule.first > 1)

@@ -70,13 +70,28 @@ static void set_server_loss(struct trial *trial, bool is_new, const char *effect
 			"write the data to a file, and fsync it, before acknowledging the request");
 }
 
+/* What was lost may never have been acknowledged, so syncing it sooner need not help. */
+static void set_unreadable(struct trial *trial, bool destroyed)
+{
+	struct data_report *data = &trial->result.data;
+
+	set_server_loss(trial, true, "cannot start again on its data");
+	if (destroyed || !data->file)
+		return;
+	free(data->cure);
+	data->cure =
+		xformat("at start-up, accept that the part of \"%s\" that was not synced is "
+			"missing, cut short or zeros; and fsync all that later writes depend on",
+			data->file);
+}
+
 static void judge_failed_start(struct trial *trial)
 {
 	const struct recovery_stats *recovery = &trial->run.stats.recovery;
 	bool destroyed = recovery->exited && blame_unfinished(&trial->run.details.history);
 
 	if (destroyed || (lost_power(trial) && recovery->exited && recovery->holds_data))
-		set_server_loss(trial, true, "cannot start again on its data");
+		set_unreadable(trial, destroyed);
 	else
 		trial_set_data_verdict(
 			trial,

@@ -33,6 +33,8 @@ static int after_exit(struct phase_context *context, struct error *err)
 			     symptom_text(run->stats, SYMPTOM_NO_EXIT);
 	if (context->skip_rest)
 		return 0;
+	if (target_is_server(run->target))
+		run_count_hits(run, "stop");
 	kill_and_wait(run);
 	return file_watch_settle(run, err);
 }

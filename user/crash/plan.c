@@ -174,8 +174,9 @@ bool crash_plans_second_kills(const struct trial *trial)
 		return false;
 	if (!target_is_server(trial->env->target))
 		return fault->kind == FAULT_KILL || !fault->crash.rule;
-	return !fault->crash.rule &&
-	       (fault->kind == FAULT_KILL || fault->crash.loss.kind == LOSS_DATA_XFS);
+	if (fault->kind == FAULT_KILL)
+		return !fault->crash.rule || fault->crash.torn;
+	return !fault->crash.rule && fault->crash.loss.kind == LOSS_DATA_XFS;
 }
 
 static bool has_site(const struct cut_sites *sites, const struct cut_site *wanted)

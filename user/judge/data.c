@@ -11,6 +11,7 @@
 
 #define SHOWN_BYTES 160
 #define NAMED_LEFTOVERS 3
+#define MAX_CANDIDATES 200
 
 static const char *shown(const struct data_input *in, const char *path)
 {
@@ -145,12 +146,14 @@ static struct data_verdict loss(const struct data_input *in, const struct artifa
 	return (struct data_verdict){ VERDICT_DATA_LOSS, file->name, copy, text_take(&evidence) };
 }
 
-/* Whether the program cannot have needed the old content, as it never opened it for reading. */
-static bool is_only_output(const struct file_history *history, const char *name)
+/* Whether a clean run replaces the old content too, and never opens it for reading. */
+static bool is_only_output(const struct data_input *in, const char *name)
 {
+	const struct file_history *history = &in->run->details.history;
 	const struct file_op *destroyer = blame_destroyer(history, name);
 
-	return history->detailed && destroyer && !destroyer->read_at;
+	return history->detailed && destroyer && !destroyer->read_at &&
+	       file_is_result(in->once, name);
 }
 
 static bool is_damaged(const struct data_input *in, const char *name)
@@ -159,7 +162,7 @@ static bool is_damaged(const struct data_input *in, const char *name)
 
 	return !is_sound(in, &in->run->files, name) && !is_sound(in, final_files(in), name) &&
 	       strings_find(&history->committed, name) < 0 &&
-	       !(rerun_refused(in) && is_only_output(history, name));
+	       !(rerun_refused(in) && is_only_output(in, name));
 }
 
 static bool is_whole(const struct data_input *in, const struct file_op *op)
@@ -217,6 +220,30 @@ static bool is_cut_by_rerun(const struct data_input *in, const struct artifact *
 	       strings_find(&in->run->details.history.committed, last->name) < 0;
 }
 
+/*
+ * Of several, the one that was destroyed last: trials that were cut off earlier show the others, so
+ * each missing guarantee gets its finding.
+ */
+static const struct artifact *find_damaged(const struct data_input *in)
+{
+	const struct artifact *found = NULL;
+	const struct file_op *latest = NULL;
+	size_t count = 0;
+
+	VEC_EACH(file, &in->run->files.list) {
+		if (count == MAX_CANDIDATES || !file->old_size || !is_damaged(in, file->name))
+			continue;
+		const struct file_op *destroyer =
+			blame_destroyer(&in->run->details.history, file->name);
+
+		if (!count++ || (destroyer && (!latest || destroyer > latest))) {
+			found = file;
+			latest = destroyer;
+		}
+	}
+	return found;
+}
+
 static struct data_verdict find_loss(const struct data_input *in)
 {
 	const struct file_set *left = &in->run->files, *again = &in->run->rerun_files;
@@ -224,9 +251,10 @@ static struct data_verdict find_loss(const struct data_input *in)
 
 	if (is_like(in->once, final_files(in)) || is_like(in->twice, final_files(in)))
 		return (struct data_verdict){ 0 };
-	VEC_EACH(file, &left->list)
-		if (file->old_size && is_damaged(in, file->name))
-			return loss(in, file, left, NULL);
+	const struct artifact *damaged = find_damaged(in);
+
+	if (damaged)
+		return loss(in, damaged, left, NULL);
 	VEC_EACH(file, &left->list)
 		if (file->old_size && (successor = lost_with_successor(in, file)))
 			return loss(in, file, left, successor);

@@ -189,6 +189,20 @@ static char *cure_destroyed(const struct explanation *why)
 		       name);
 }
 
+/* Whether the run made the file, and synced no directory between that and this operation. */
+static bool has_unsynced_name(const struct file_history *history, const struct file_op *op)
+{
+	for (size_t i = op - history->ops.items; i-- > 0;) {
+		const struct file_op *earlier = &history->ops.items[i];
+
+		if (earlier->kind == OP_SYNC && !earlier->file)
+			return false;
+		if (earlier->kind == OP_CREATE && earlier->file == op->file)
+			return true;
+	}
+	return false;
+}
+
 static char *cure_lost(const struct explanation *why)
 {
 	const struct file_op *blamed = why->in->blamed;
@@ -197,7 +211,8 @@ static char *cure_lost(const struct explanation *why)
 
 	if (blamed->kind >= OP_TRUNCATE)
 		return xformat("fsync \"%s\"%s before %s", shown(why, blamed->path),
-			       blamed->old_size ? "" : " and its folder", moment);
+			       has_unsynced_name(why->in->history, blamed) ? " and its folder" : "",
+			       moment);
 	return xformat("fsync the folder of \"%s\" after the %s, before %s",
 		       shown(why, file_op_target(blamed)), blamed->syscall, moment);
 }

@@ -186,7 +186,8 @@ static int run_step(const struct step_list_run *list, const struct step *step, s
 /* Notes the step for each fault that has fired for the first time. */
 static void record_fault_step(const struct step_list_run *list, const struct step *step)
 {
-	if (list->purpose == STEPS_SETUP || !run_fired(list->run))
+	if (list->purpose == STEPS_SETUP || !target_is_server(list->run->target) ||
+	    !run_fired(list->run))
 		return;
 	AUTO_FREE char *label = step_label(step, 1);
 	AUTO_FREE char *name = xstrndup(list->purpose == STEPS_READY ? "start"

@@ -163,7 +163,10 @@ static int rank_of(const struct trial_result *result)
 struct finding_keys data_finding_keys(const struct trial_result *result)
 {
 	const struct timeline_entry *blamed = data_report_blamed(&result->data);
-	uint64_t verdict = hash_string(HASH_START, verdict_name(result->verdict)), code = verdict;
+	/* A server that cannot read back a write lacks another guarantee than one that loses it. */
+	uint64_t verdict = hash_string(hash_string(HASH_START, verdict_name(result->verdict)),
+				       result->is_server ? or_empty(result->effect) : "");
+	uint64_t code = verdict;
 	uint64_t file = hash_string(verdict, or_empty(result->data.file));
 	struct finding_keys keys = { .rank = rank_of(result) };
 
