@@ -43,7 +43,7 @@ static struct finding_keys finding_keys(const struct trial_result *result)
 					     (int)result->call.realism * 10 +
 					     (result->fault_kind == FAULT_KILL) };
 
-	if (verdict_is_about_data(result->verdict))
+	if (verdict_is_about_data(result->verdict) || result->data.file)
 		return data_finding_keys(result);
 	finding_key_spell(keys.code,
 			  hash_without_digits(hash_string(hash, or_empty(result->effect)),

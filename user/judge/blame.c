@@ -1,6 +1,9 @@
 #include "judge/blame.h"
 
+#include "base/map.h"
 #include "base/path.h"
+
+#include <ctype.h>
 
 static const struct file_op *end_of(const struct file_history *history)
 {
@@ -29,29 +32,64 @@ static bool is_refilled(const struct file_history *history, const struct file_op
 	return false;
 }
 
-const struct file_op *blame_unfinished(const struct file_history *history)
+static bool passes(struct blame_filter filter, const struct file_op *op)
 {
-	AUTO_FREE bool *lost = NULL;
+	return (!filter.file || op->file == filter.file) &&
+	       (!filter.in_request || (op->request && op->kind != OP_WRITE));
+}
+
+/* `lost` has the files that lost a write before the operation. */
+static bool is_unfinished(const struct file_history *history, const struct file_op *op,
+			  const struct map *lost)
+{
+	if (op->kind == OP_TRUNCATE)
+		return !op->length && !is_refilled(history, op);
+	if (op->kind == OP_RENAME)
+		return map_get(lost, op->file);
+	return op->kind == OP_WRITE && (lost->count || op->fate == FATE_TORN);
+}
+
+const struct file_op *blame_unfinished(const struct file_history *history,
+				       struct blame_filter filter)
+{
 	const struct file_op *found = NULL;
-	uint64_t files = 0;
-	bool any_lost = false;
+	struct map lost = { 0 };
 
-	VEC_EACH(op, &history->ops)
-		files = op->file > files ? op->file : files;
-	lost = xcalloc(files + 1, sizeof(bool));
 	VEC_EACH(op, &history->ops) {
-		bool unfinished =
-			op->kind == OP_TRUNCATE ? !op->length && !is_refilled(history, op)
-			: op->kind == OP_RENAME
-				? lost[op->file]
-				: op->kind == OP_WRITE && (any_lost || op->fate == FATE_TORN);
-
-		if (op->destroys && op->fate != FATE_LOST && unfinished)
+		if (op->destroys && op->fate != FATE_LOST && passes(filter, op) &&
+		    is_unfinished(history, op, &lost))
 			found = op;
 		if (op->kind == OP_WRITE && op->fate != FATE_KEPT)
-			any_lost = lost[op->file] = true;
+			map_put(&lost, op->file, op);
 	}
+	map_free(&lost, NULL);
 	return found;
+}
+
+static bool is_name_byte(char byte)
+{
+	return isalnum((unsigned char)byte) || byte == '_' || byte == '-';
+}
+
+/* A name such as "1" or "log" turns up by chance. */
+static bool names_file(const char *line, const char *path)
+{
+	const char *name = path_last(path);
+	size_t length = strlen(name);
+
+	for (const char *at = line; length > 3 && (at = strstr(at, name)); at++)
+		if ((at == line || !is_name_byte(at[-1])) && !is_name_byte(at[length]))
+			return true;
+	return false;
+}
+
+const struct file_op *blame_named(const struct file_history *history, const char *line)
+{
+	VEC_EACH(op, &history->ops)
+		if (op->fate != FATE_KEPT && (op->kind == OP_WRITE || op->kind == OP_CREATE) &&
+		    names_file(line, file_history_final_path(history, op)))
+			return op;
+	return NULL;
 }
 
 static const struct file_op *next_write(const struct file_op *op, const struct file_op *destroyer,

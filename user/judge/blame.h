@@ -3,13 +3,22 @@
 
 #include "model/file_history.h"
 
+/* A zeroed one lets every operation pass. */
+struct blame_filter {
+	uint64_t file;	 /* only operations on this one */
+	bool in_request; /* only truncations and renames, and only during a named step */
+};
+
 /* The first operation that took the old content from this name, and was not lost itself. */
 const struct file_op *blame_destroyer(const struct file_history *history, const char *name);
 /*
  * The last operation that destroyed old data and whose new content is not all there: a truncation
  * that was never refilled, or a rename or an overwrite that outlasted the writes before it.
  */
-const struct file_op *blame_unfinished(const struct file_history *history);
+const struct file_op *blame_unfinished(const struct file_history *history,
+				       struct blame_filter filter);
+/* The first lost operation on a file that the line names. */
+const struct file_op *blame_named(const struct file_history *history, const char *line);
 /*
  * The next write after `previous` (the first after NULL) that may have carried the destroyed
  * content elsewhere: one between the reading of the file and its destruction.

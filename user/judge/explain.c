@@ -150,6 +150,20 @@ static void add_file_systems(const struct explanation *why, struct data_report *
 			strings_add(&out->file_systems, names[i]);
 }
 
+/* Whether the run made the file, and synced no directory between that and this operation. */
+static bool has_unsynced_name(const struct file_history *history, const struct file_op *op)
+{
+	for (size_t i = op - history->ops.items; i-- > 0;) {
+		const struct file_op *earlier = &history->ops.items[i];
+
+		if (earlier->kind == OP_SYNC && !earlier->file)
+			return false;
+		if (earlier->kind == OP_CREATE && earlier->file == op->file)
+			return true;
+	}
+	return false;
+}
+
 static char *cure_in_place(const char *name)
 {
 	return xformat(
@@ -181,26 +195,13 @@ static char *cure_destroyed(const struct explanation *why)
 							   "rename the new file over it",
 							   name)
 						 : cure_in_place(name);
-	return xformat("%s \"%s\" and its folder before %s \"%s\"",
+	return xformat("%s \"%s\"%s before %s \"%s\"",
 		       lost ? "fsync" : "check each write, and fsync", other,
+		       has_unsynced_name(why->in->history, needed) ? " and its folder" : "",
 		       blamed->kind == OP_UNLINK   ? "unlinking"
 		       : blamed->kind == OP_RENAME ? "replacing"
 						   : "overwriting",
 		       name);
-}
-
-/* Whether the run made the file, and synced no directory between that and this operation. */
-static bool has_unsynced_name(const struct file_history *history, const struct file_op *op)
-{
-	for (size_t i = op - history->ops.items; i-- > 0;) {
-		const struct file_op *earlier = &history->ops.items[i];
-
-		if (earlier->kind == OP_SYNC && !earlier->file)
-			return false;
-		if (earlier->kind == OP_CREATE && earlier->file == op->file)
-			return true;
-	}
-	return false;
 }
 
 static char *cure_lost(const struct explanation *why)

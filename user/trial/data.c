@@ -94,9 +94,9 @@ static void take_verdict(struct trial *trial, struct data_verdict *found)
 	if (found->verdict == VERDICT_NOT_DURABLE) {
 		trial_explain_data(trial, blame_lost_file(history, found->file), false);
 	} else if (found->verdict == VERDICT_DATA_LOSS) {
-		const struct file_op *destroyer = found->file
-							  ? blame_destroyer(history, found->file)
-							  : blame_unfinished(history);
+		const struct file_op *destroyer =
+			found->file ? blame_destroyer(history, found->file)
+				    : blame_unfinished(history, (struct blame_filter){ 0 });
 
 		trial_explain_data(trial, destroyer ? destroyer : blame_lost_request(history, 0),
 				   destroyer);
