@@ -5,7 +5,9 @@
 #include "crash/phases.h"
 #include "judge/file_match.h"
 
-#define MAX_SECOND_KILLS 40 /* for each first fault */
+/* For each first fault. A command's recovery comes before its usual work. */
+#define MAX_RERUN_KILLS 8
+#define MAX_RESTART_KILLS 60
 
 struct moment {
 	const struct cut_site *site;
@@ -14,6 +16,7 @@ struct moment {
 
 struct surveyor {
 	size_t workload;
+	bool is_server;
 	VEC(struct moment) moments; /* the last one first */
 	struct map states;	    /* that have a trial */
 	struct trial_specs *out;
@@ -38,10 +41,21 @@ static void add_kills(struct surveyor *surveyor, const struct cut_site *site)
 {
 	if (site->syncs || (site->phase && strcmp(site->phase, PHASE_AFTER_EXIT) == 0))
 		return;
-	VEC_EACH(point, &site->points)
-		crash_fault_kill(site, point, add_trial(surveyor));
-	if (site->torn_length)
-		crash_fault_kill(site, &site->torn, add_trial(surveyor));
+	/* A server has so many sites that only the kills which leave it the most to repair are
+	 * followed by second ones. */
+	VEC_EACH(point, &site->points) {
+		struct fault *kill = add_trial(surveyor);
+
+		crash_fault_kill(site, point, kill);
+		kill->crash.kills_recovery = (site->phase || !surveyor->is_server) &&
+					     point == &site->points.items[site->points.count - 1];
+	}
+	if (site->torn_length) {
+		struct fault *kill = add_trial(surveyor);
+
+		crash_fault_kill(site, &site->torn, kill);
+		kill->crash.kills_recovery = true;
+	}
 }
 
 /* Of moments that leave the same files, the last is tried: more has been promised by then. */
@@ -61,7 +75,11 @@ static void add_power_cuts(struct surveyor *surveyor, size_t first_variant, size
 			if ((!loses && i != LOSS_NOTHING) || map_get(&surveyor->states, states[i]))
 				continue;
 			map_put(&surveyor->states, states[i], surveyor);
-			crash_fault_power_cut(site, moment->point, loss, add_trial(surveyor));
+
+			struct fault *cut = add_trial(surveyor);
+
+			crash_fault_power_cut(site, moment->point, loss, cut);
+			cut->crash.kills_recovery = site->phase && power_loss_is_likely(loss);
 		}
 	}
 }
@@ -78,7 +96,8 @@ int crash_survey(struct scenario *scenario, struct trial_specs *out, struct erro
 {
 	const struct target *target = scenario->owner->runner->env->target;
 	const struct run_result *run = scenario_surveyed_golden(scenario, err);
-	AUTO(surveyor_free) struct surveyor surveyor = { scenario->workload, .out = out };
+	AUTO(surveyor_free)
+	struct surveyor surveyor = { scenario->workload, target_is_server(target), .out = out };
 
 	if (!run)
 		return -1;
@@ -155,7 +174,7 @@ int crash_plan(const struct plan_request *request, const struct plan_sink *sink,
 			if (round_of(fault) != round || !is_wanted(request->options, fault) ||
 			    (fault->crash.rule && owner->workload != spec.workload))
 				continue;
-			planned.crash.kills_recovery = plan_has_kind(request->options, FAULT_KILL);
+			planned.crash.kills_recovery &= plan_has_kind(request->options, FAULT_KILL);
 			spec.faults.items = &planned;
 			link_site(request->profile, &spec);
 			if (sink->add_trial(sink->context, &spec, err) < 0)
@@ -163,20 +182,6 @@ int crash_plan(const struct plan_request *request, const struct plan_sink *sink,
 		}
 	}
 	return 0;
-}
-
-/* A server has so many sites that only the faults which leave it the most to repair get these. */
-bool crash_plans_second_kills(const struct trial *trial)
-{
-	const struct fault *fault = trial->faults.faults;
-
-	if (trial->faults.count > 1 || !fault->crash.kills_recovery)
-		return false;
-	if (!target_is_server(trial->env->target))
-		return fault->kind == FAULT_KILL || !fault->crash.rule;
-	if (fault->kind == FAULT_KILL)
-		return !fault->crash.rule || fault->crash.torn;
-	return !fault->crash.rule && fault->crash.loss.kind == LOSS_DATA_XFS;
 }
 
 static bool has_site(const struct cut_sites *sites, const struct cut_site *wanted)
@@ -203,7 +208,9 @@ void crash_expand(const struct trial *trial, struct trial_specs *out)
 
 	if (trial->result.verdict != VERDICT_NO_CHANGE || !sites->list.count)
 		return;
-	bool everywhere = target_is_server(trial->env->target) || rerun_repairs(trial);
+	bool is_server = target_is_server(trial->env->target);
+	bool everywhere = is_server || rerun_repairs(trial);
+	size_t limit = is_server ? MAX_RESTART_KILLS : MAX_RERUN_KILLS;
 	const struct run_result *clean =
 		everywhere ? NULL : scenario_surveyed_golden(trial->scenario, &(struct error){ 0 });
 
@@ -212,14 +219,14 @@ void crash_expand(const struct trial *trial, struct trial_specs *out)
 			continue;
 		/* The first call at each site, and the last. */
 		for (size_t i = 0;
-		     i < site->points.count &&
-				     out->list.count<MAX_SECOND_KILLS; i += site->points.count> 2
+		     i < site->points.count && out->list.count<limit; i += site->points.count> 2
 			     ? 2
 			     : 1) {
 			struct trial_spec *spec = VEC_ADD(&out->list);
 
 			*spec = trial_spec_copy(trial->spec);
 			spec->id = spec->parent = 0;
+			spec->faults.items[0].crash.kills_recovery = false;
 
 			struct fault *second = VEC_ADD(&spec->faults);
 

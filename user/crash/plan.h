@@ -10,6 +10,5 @@ int crash_survey(struct scenario *scenario, struct trial_specs *out, struct erro
 /* Chooses among those by their kind, and keeps each site to the first workload that has it. */
 int crash_plan(const struct plan_request *request, const struct plan_sink *sink, struct error *err);
 
-/* Whether the trial's recovery is to be killed too, in trials of its own. */
-bool crash_plans_second_kills(const struct trial *trial);
+/* Adds trials that also kill the rerun or the restart, at the sites that this one recorded. */
 void crash_expand(const struct trial *trial, struct trial_specs *out);

@@ -33,8 +33,8 @@ static void judge_missing_data(struct trial *trial, bool is_new, const char *eff
 	const struct file_history *history = &trial->run.details.history;
 	/* Any server has some file of its own half written, which need not be the one that matters.
 	 */
-	const struct file_op *destroyer =
-		blame_unfinished(history, (struct blame_filter){ .in_request = is_new });
+	const struct file_op *destroyer = blame_unfinished(
+		history, (struct blame_filter){ .in_request = is_new && trial->faults.count == 1 });
 	bool taken_back = is_new && lost_power(trial) && !destroyer;
 
 	set_verdict(trial, taken_back ? VERDICT_NOT_DURABLE : VERDICT_DATA_LOSS, effect);

@@ -31,8 +31,9 @@ static int configure(UNUSED const struct golden_runs *golden, struct run_spec *s
 /* Unwinding costs a short command more than its run does, so it waits until there is a loss. */
 static unsigned record(const struct trial *trial)
 {
-	return RECORD_FILES | (target_is_server(trial->env->target) ? RECORD_FILE_DETAILS : 0) |
-	       (crash_plans_second_kills(trial) ? RECORD_RECOVERY_CUTS : 0);
+	return RECORD_FILES |
+	       (target_is_server(trial->env->target) ? RECORD_FILE_STACKS : RECORD_FILE_DETAILS) |
+	       (trial->faults.faults[0].crash.kills_recovery ? RECORD_RECOVERY_CUTS : 0);
 }
 
 /* A server that does not come back has one defect, wherever it was interrupted. */

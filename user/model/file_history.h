@@ -50,7 +50,7 @@ struct file_op {
 
 struct file_history {
 	bool recorded;
-	bool detailed; /* it has the stacks, `read_at` and `committed` */
+	bool detailed; /* it has `read_at` and `committed` */
 	VEC(struct file_op) ops;
 	VEC(struct backtrace) stacks;
 	/* Files that were left with, or recovered to, a content that the program had committed. */

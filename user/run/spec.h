@@ -44,11 +44,12 @@ enum run_record {
 	RECORD_CALLS = 1 << 2,	   /* every call, for the extension's `observe` */
 	RECORD_AFTERMATH = 1 << 3, /* the calls before and after the first fault */
 	RECORD_INPUTS = 1 << 4,	   /* the files that any program of the run uses; ptrace only */
-	/* These need ptrace too. Each of the last three needs the first. */
-	RECORD_FILES = 1 << 5,	       /* the operations on files, so that they can be lost */
-	RECORD_FILE_DETAILS = 1 << 6,  /* see struct file_history */
-	RECORD_CUTS = 1 << 7,	       /* the sites that change files */
-	RECORD_RECOVERY_CUTS = 1 << 8, /* those of the rerun or the restart instead */
+	/* These need ptrace too. Each of the last four needs the first. */
+	RECORD_FILES = 1 << 5,	      /* the operations on files, so that they can be lost */
+	RECORD_FILE_DETAILS = 1 << 6, /* see struct file_history */
+	RECORD_FILE_STACKS = 1 << 7,
+	RECORD_CUTS = 1 << 8,	       /* the sites that change files */
+	RECORD_RECOVERY_CUTS = 1 << 9, /* those of the rerun or the restart instead */
 };
 
 /* What the init asks of its worker, which alone can compare files with the machine's. */

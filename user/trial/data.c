@@ -90,7 +90,7 @@ static void take_verdict(struct trial *trial, struct data_verdict *found)
 	report->copy = found->copy ? xstrdup(display_path(target, found->copy)) : NULL;
 	trial_set_data_verdict(trial, found->verdict, effect_of(found, report->file),
 			       TAKE(found->evidence));
-	trial->needs_history = verdict_is_about_data(found->verdict) && !history->detailed;
+	trial->needs_history = verdict_is_about_data(found->verdict) && !history->stacks.count;
 	if (found->verdict == VERDICT_NOT_DURABLE) {
 		trial_explain_data(trial, blame_lost_file(history, found->file), false);
 	} else if (found->verdict == VERDICT_DATA_LOSS) {

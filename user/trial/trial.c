@@ -71,7 +71,9 @@ int trial_run_once(struct trial *trial, struct run_options options, struct error
 					   options.extended),
 		.record = (options.record ? options.record : usual_record(trial->spec)) |
 			  source_record(trial) |
-			  (options.with_history ? RECORD_FILES | RECORD_FILE_DETAILS : 0),
+			  (options.with_history
+				   ? RECORD_FILES | RECORD_FILE_DETAILS | RECORD_FILE_STACKS
+				   : 0),
 		.engine = options.prefix ? RUN_UNTRACED
 			  : trial->use_ebpf && !options.on_ptrace && !options.with_history
 				  ? RUN_ON_EBPF

@@ -14,7 +14,7 @@ struct trial {
 
 	struct run_result run;
 	struct trial_result result;
-	bool needs_history; /* only a run with RECORD_FILE_DETAILS can settle that result */
+	bool needs_history; /* only a run `with_history` can settle and explain that result */
 };
 
 /* How to make one run. A zeroed one gives the trial's first run. */
@@ -24,7 +24,7 @@ struct run_options {
 	unsigned record; /* enum run_record; 0 for what a verdict needs */
 	/* A command that runs the target and injects the faults in sysfault's place; or NULL. */
 	const struct strings *prefix;
-	bool with_history;   /* adds RECORD_FILE_DETAILS */
+	bool with_history;   /* records the operations on files, with all details */
 	const char *extract; /* as in struct run_spec */
 };
 
