@@ -7,7 +7,15 @@ from pathlib import Path
 
 import pytest
 from harness import PATIENCE, PROGRAMS, refused, sysfault, validate
-from helpers.campaign import FLAWED, campaign, functions, only, write_errorload, write_input
+from helpers.campaign import (
+    FLAWED,
+    ONLY_CALLS,
+    campaign,
+    functions,
+    only,
+    write_errorload,
+    write_input,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -18,15 +26,20 @@ def input_file(in_scratch_directory):
 def test_a_program_that_reports_every_fault_has_no_finding():
     done = campaign("--", FLAWED)
     assert done.findings == []
-    assert done.verdicts == {"error_exit", "no_change"}
+    assert {(trial["fault_kind"], trial["verdict"]) for trial in done.trials} == {
+        ("call", "error_exit"),
+        ("call", "no_change"),
+        ("kill", "no_change"),
+        ("power_cut", "not_durable"),  # it never syncs its copy
+    }
     assert done.stdout.endswith("no findings\n")
-    rules = " ".join(trial["rule"] for trial in done.trials)
+    rules = " ".join(trial["rule"] for trial in done.trials if trial["fault_kind"] == "call")
     for fault in ("read:error=EIO", "write:error=ENOSPC", "write:short=", "close:error=EIO:after"):
         assert fault in rules
 
 
 def test_a_swallowed_error_is_one_finding_with_its_code_and_commands(engine):
-    done = campaign("--engine", engine, "--", FLAWED, "read")
+    done = campaign("--engine", engine, ONLY_CALLS, "--", FLAWED, "read")
     (finding,) = done.findings
     assert (finding["verdict"], finding["syscall"]) == ("silent_corruption", "read")
     assert finding["summary"].startswith(
@@ -102,7 +115,7 @@ def test_two_crashes_on_one_file_are_two_findings_on_each_engine(engine, at_site
 
 
 def test_a_short_write_that_is_ignored_is_found():
-    (finding,) = campaign("--", FLAWED, "short").findings
+    (finding,) = campaign(ONLY_CALLS, "--", FLAWED, "short").findings
     assert "write:short=" in finding["rule"]
     assert finding["evidence"].startswith("copy has")
     assert "strace" not in finding
@@ -118,7 +131,7 @@ def test_a_clock_that_ticks_only_after_the_golden_runs_makes_no_finding():
 
 
 def test_an_empty_key_file_is_still_a_finding():
-    (finding,) = campaign("--", FLAWED, "key").findings
+    (finding,) = campaign(ONLY_CALLS, "--", FLAWED, "key").findings
     assert finding["evidence"] == "copy is empty, where the golden run has 790 bytes"
 
 
@@ -228,7 +241,7 @@ def test_plan_calls_fails_every_call_once():
 def test_a_sample_is_seeded():
     def drawn(seed, directory):
         done = campaign("--sample", "7", "--seed", seed, "--", FLAWED, directory=directory)
-        return [trial["rule"] for trial in done.trials]
+        return [trial["faults"] for trial in done.trials]
 
     first = drawn(1, "a")
     assert len(first) == 7

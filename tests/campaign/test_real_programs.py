@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers.campaign import campaign, only, write_errorload
+from helpers.campaign import ONLY_CALLS, campaign, only, write_errorload
 
 RELEASE = platform.freedesktop_os_release()
 debian_12 = pytest.mark.skipif(
@@ -45,12 +45,18 @@ def test_a_silent_defect_is_found_with_no_options(command, call):
 def test_sqlite_dumps_to_a_full_disk_in_silence():
     rows = "create table t(a); insert into t select value from generate_series(1, 500)"
     subprocess.run(["/usr/bin/sqlite3", "db", rows], check=True)
-    assert ("silent_corruption", "write") in campaign("--", "/usr/bin/sqlite3", "db", ".dump").kinds
+    done = campaign(ONLY_CALLS, "--", "/usr/bin/sqlite3", "db", ".dump")
+    assert ("silent_corruption", "write") in done.kinds
 
 
-@pytest.mark.parametrize("command", ["sha256sum in", "ls -l", "gzip in", "tar cf in.tar in"])
+@pytest.mark.parametrize("command", ["sha256sum in", "ls -l", "tar cf in.tar in"])
 def test_a_sound_program_has_no_finding(command):
     assert campaign("--", *command.split()).findings == []
+
+
+def test_gzip_has_no_finding_while_the_power_stays_on():
+    """It unlinks its input before its output is synced."""
+    assert campaign("--kinds=call,kill", "--", "gzip", "in").findings == []
 
 
 @pytest.mark.unsanitized
@@ -78,7 +84,7 @@ def test_redis_spins_and_floods_its_log_while_accept_fails():
 @pytest.mark.full
 @debian_12
 def test_the_whole_redis_campaign(engine):
-    done = campaign("--engine", engine, "--target", "redis", timeout=WHOLE_CAMPAIGN)
+    done = campaign("--engine", engine, ONLY_CALLS, "--target", "redis", timeout=WHOLE_CAMPAIGN)
     assert has(done, "no_recovery", "fdatasync:error=EIO", workload="everysec", fired=1)
     assert has(done, "degraded", "accept4:error=EMFILE")
 
@@ -86,7 +92,7 @@ def test_the_whole_redis_campaign(engine):
 @pytest.mark.full
 @debian_12
 def test_the_whole_nginx_campaign():
-    done = campaign("--target", "nginx", timeout=WHOLE_CAMPAIGN)
+    done = campaign(ONLY_CALLS, "--target", "nginx", timeout=WHOLE_CAMPAIGN)
     assert has(done, "no_recovery", "clone:error=EAGAIN", step="a reload", fired=1)
     assert "openat" not in {finding["syscall"] for finding in done.findings}
 
@@ -94,4 +100,4 @@ def test_the_whole_nginx_campaign():
 @pytest.mark.full
 @pytest.mark.parametrize("name", ["memcached", "python"])
 def test_the_other_targets_run_to_their_end(name):
-    assert "handled" in campaign("--target", name, timeout=WHOLE_CAMPAIGN).verdicts
+    assert "handled" in campaign(ONLY_CALLS, "--target", name, timeout=WHOLE_CAMPAIGN).verdicts

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 from harness import PATIENCE, SYSFAULT, refused, sysfault
-from helpers.campaign import FLAWED, campaign, read_trials, write_input
+from helpers.campaign import FLAWED, ONLY_CALLS, campaign, read_trials, write_input
 
-COMMAND = ["--", FLAWED, "read"]
+EVERY_KIND = ["--", FLAWED, "read"]
+COMMAND = [ONLY_CALLS, *EVERY_KIND]
 # Each run of it makes another number of calls, so no two of its plans are alike.
 FICKLE = ["--plan", "calls", "--", "sh", "-c", 'head -c "$SIZE" /dev/zero | dd bs=1 >copy']
 
@@ -30,15 +31,17 @@ def report(directory):
 
 
 def essence(directory):
-    trials = [(t["id"], t["rule"], t["verdict"], t.get("finding")) for t in read_trials(directory)]
+    trials = [
+        (t["id"], t["faults"], t["verdict"], t.get("finding")) for t in read_trials(directory)
+    ]
     findings = [(f["id"], f["trials"], f["stack"]) for f in report(directory)["findings"]]
     return trials, findings
 
 
 def test_shards_do_not_overlap_and_merge_into_the_single_run():
-    whole = campaign(*COMMAND, directory="whole")
+    whole = campaign(*EVERY_KIND, directory="whole")
     for i in (1, 2, 3):
-        shard(f"s{i}", f"{i}/3")
+        shard(f"s{i}", f"{i}/3", *EVERY_KIND)
     ids = [[trial["id"] for trial in read_trials(f"s{i}")] for i in (1, 2, 3)]
     assert all(ids)
     assert sorted(ids[0] + ids[1] + ids[2]) == [trial["id"] for trial in whole.trials]
@@ -64,7 +67,7 @@ def test_merge_names_missing_shards_and_takes_them_later():
 
 def test_merge_refuses_different_plans_and_writes_nothing():
     shard("s1", "1/2")
-    shard("s2", "2/2", "--", FLAWED, "short")
+    shard("s2", "2/2", ONLY_CALLS, "--", FLAWED, "short")
     assert "different plans: their command differs" in refused("merge", "-o", "all", "s1", "s2")
     assert "not a campaign directory" in refused("merge", "-o", "all", "s1", "s9")
     assert "holds shard 1/2" in refused("merge", "-o", "s1", "s1")
@@ -107,10 +110,10 @@ def test_a_wrong_shard_is_refused(which):
 
 
 def test_a_budget_ends_early_and_the_same_command_goes_on():
-    campaign(*COMMAND, directory="whole")
+    campaign(*EVERY_KIND, directory="whole")
     counts = []
     while not counts or not report("out")["complete"]:
-        result = sysfault("campaign", "-o", "out", "--budget", "1ms", *COMMAND)
+        result = sysfault("campaign", "-o", "out", "--budget", "1ms", *EVERY_KIND)
         assert ("the budget is spent" in result.stderr) != report("out")["complete"]
         assert all(finding["confirmed"] for finding in report("out")["findings"])
         counts.append(len(read_trials()))

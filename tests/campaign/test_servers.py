@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, ROOT, SYSFAULT, refused, validate
-from helpers.campaign import PUT, campaign, only, toy, write_errorload
+from helpers.campaign import ONLY_CALLS, PUT, campaign, only, toy, write_errorload
 
 
 def one_trial(flaw, rule, *options, **changes):
@@ -69,7 +69,7 @@ def test_acknowledged_data_must_survive_a_restart(engine):
 def test_a_client_that_gets_no_socket_does_not_blame_the_server():
     """The outer sysfault uses eBPF, since ptrace does not nest."""
     rule = "inject=socket:error=ENFILE:comm=sysfault:arg1=2:arg2=1/15"
-    inner = [SYSFAULT, "campaign", "-o", "out", "--engine=ptrace", *toy()]
+    inner = [SYSFAULT, "campaign", "-o", "out", "--engine=ptrace", ONLY_CALLS, *toy()]
     message = refused("run", "--engine=ebpf", "-e", rule, "--", *inner)
     assert "cannot make a socket for the workload: Too many open files in system" in message
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, PATIENCE, SYSFAULT, cgroups_of, refused, sysfault, validate, wait_until
-from helpers.campaign import FLAWED, campaign, only, read_trials, write_input
+from helpers.campaign import FLAWED, ONLY_CALLS, campaign, only, read_trials, write_input
 
 SLOW = ["--plan", "calls", "--", "sh", "-c", f"sleep 0.02; exec {FLAWED} read"]
 
@@ -29,7 +29,7 @@ def start(*args):
 
 def outline(trials):
     return [
-        (trial["id"], trial["rule"], trial["verdict"], trial.get("finding")) for trial in trials
+        (trial["id"], trial["faults"], trial["verdict"], trial.get("finding")) for trial in trials
     ]
 
 
@@ -60,6 +60,7 @@ def test_another_command_on_the_same_directory_is_refused():
     assert "different --plan" in refused(
         "campaign", "-o", "out", "--plan=calls", "./program", "read"
     )
+    assert "different --kinds" in refused("campaign", "-o", "out", ONLY_CALLS, "./program", "read")
     with open("program", "ab") as program:
         program.write(b"rebuilt")
     assert "different program" in refused("campaign", "-o", "out", "./program", "read")
@@ -92,7 +93,7 @@ def test_a_targets_bytes_stay_harmless_text():
 
 
 def test_a_report_goes_to_a_file_and_names_a_wrong_format():
-    done = campaign("--", FLAWED, "read")
+    done = campaign(ONLY_CALLS, "--", FLAWED, "read")
     assert sysfault("report", "out", "-o", "report.txt").returncode == 0
     assert Path("report.txt").read_text() == done.stdout
     assert "did you mean jsonl?" in refused("report", "out", "--format", "jsonll")

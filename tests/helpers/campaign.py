@@ -8,6 +8,7 @@ from harness import BUILD, PROGRAMS, sysfault, validate
 
 FLAWED = PROGRAMS / "flawed"
 EXTENDED = BUILD / "tests/extended/sysfault"  # with the trial sources of tests/sources
+ONLY_CALLS = "--kinds=call"  # for a test that would not look at kills and power cuts
 PUT = {"send": "put item{i}\n", "expect": "ok\n", "error": "error\n"}
 
 
