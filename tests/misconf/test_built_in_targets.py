@@ -68,7 +68,8 @@ def test_debians_servers(name, option, mutant, verdict):
     )
     assert "diagnosed" in sample.verdicts
     assert "not_applied" not in sample.verdicts
-    result = sysfault("campaign", "-o", "calls", "--target", name, "--sample=3", timeout=LONG)
+    options = ["--target", name, "--kinds=call", "--sample=3"]
+    result = sysfault("campaign", "-o", "calls", *options, timeout=LONG)
     assert result.returncode in (0, 1), result.stderr
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import SYSFAULT, sysfault
-from helpers.campaign import FLAWED, campaign, only, write_errorload, write_input
+from helpers.campaign import FLAWED, ONLY_CALLS, campaign, only, write_errorload, write_input
 
 pytestmark = pytest.mark.full
 WHOLE_CAMPAIGN = 3600  # seconds after which it counts as hung
@@ -30,10 +30,11 @@ def summaries(done):
 )
 def test_a_command_that_traces_nothing(command):
     write_input()
-    campaign("--", FLAWED, directory="inner")
+    campaign(ONLY_CALLS, "--", FLAWED, directory="inner")
     sysfault("profile", "-o", "profile.json", FLAWED)
     sysfault("gen", "--offline", "--syscalls", "read,close", "-o", "values")
-    done = campaign("--ignore", "merged", SYSFAULT, *command.split(), timeout=WHOLE_CAMPAIGN)
+    options = [ONLY_CALLS, "--ignore", "merged"]
+    done = campaign(*options, SYSFAULT, *command.split(), timeout=WHOLE_CAMPAIGN)
     assert "error_exit" in done.verdicts
     assert summaries(done) == []
 
