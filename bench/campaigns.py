@@ -14,7 +14,7 @@ TRIALS = 1000
 
 def campaign(*args: str) -> float:
     shutil.rmtree("out", ignore_errors=True)
-    return seconds([SYSFAULT, "campaign", "-o", "out", *args], allowed=(0, 1))
+    return seconds([SYSFAULT, "campaign", "-o", "out", "--kinds", "call", *args], allowed=(0, 1))
 
 
 def trial_rate() -> None:

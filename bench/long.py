@@ -44,7 +44,8 @@ def watch() -> list[Snapshot]:
     rules = [f"inject=read:error={1 + i % 133}:when={2 + i % 5}" for i in range(TRIALS)]
     Path("load.json").write_text(json.dumps({"version": 1, "rules": rules}))
     Path("in").write_bytes(bytes(128 << 10))
-    argv = [SYSFAULT, "campaign", "-o", "out", "--faults", "load.json", "sha256sum", "in"]
+    argv = [SYSFAULT, "campaign", "-o", "out", "--kinds", "call", "--faults", "load.json"]
+    argv += ["sha256sum", "in"]
     snapshots: list[Snapshot] = []
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:

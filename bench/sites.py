@@ -33,8 +33,8 @@ def write_target() -> None:
 
 def campaign(*options: str) -> float:
     shutil.rmtree("out", ignore_errors=True)
-    argv = [SYSFAULT, "campaign", "-o", "out", "-j1", "--target", "redis.json", *options]
-    return seconds(argv, allowed=(0, 1))
+    argv = [SYSFAULT, "campaign", "-o", "out", "-j1", "--kinds", "call", "--target", "redis.json"]
+    return seconds([*argv, *options], allowed=(0, 1))
 
 
 def every_call() -> list[str]:
