@@ -15,6 +15,7 @@ Record = dict[str, Any]
 
 SEVERITY = {
     "silent_corruption": 9,
+    "data_loss": 8,
     "crash": 7,
     "no_recovery": 7,
     "hang": 5,
@@ -31,7 +32,7 @@ WEIGHTS = {"no_change": 70, "error_exit": 12, "not_triggered": 8, "handled": 5}
 def blank_store(sysfault: str) -> bytes:
     """From sysfault itself, so that its tables are defined in one place."""
     with tempfile.TemporaryDirectory() as directory:
-        argv = [sysfault, "campaign", "-o", "out", "--plan-only", "--", "true"]
+        argv = [sysfault, "campaign", "-o", "out", "--kinds", "call", "--plan-only", "--", "true"]
         subprocess.run(argv, cwd=directory, check=True, capture_output=True)
         return Path(directory, "out/campaign.db").read_bytes()
 
