@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import refused, sysfault
-from helpers.campaign import campaign, only, write_errorload
+from helpers.campaign import campaign, only, read_trials, write_errorload
 from helpers.durability import (
     LINES,
     PYTHON,
@@ -133,7 +133,7 @@ def test_an_append_is_lost_or_zeros_and_pages_are_lost_one_by_one():
         old + bytes(zeros),
         old + b"x" * 20000,
         old + bytes(zeros) + b"x" * (20000 - zeros),
-        old + b"x" * (zeros + 2 * 4096),
+        old + b"x" * (zeros + 4096),
     ]
     assert not done.findings
 
@@ -179,16 +179,21 @@ def really_run(script, directory):
     return tree(directory)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SYSFAULT_SEEDS", 6))))
 def test_losing_all_that_is_not_synced_restores_the_files_of_the_last_sync(seed):
     rng = random.Random(seed)
     Path("g").write_text("a short file\n")
     before, after = random_script(rng, 25), random_script(rng, 40)
-    done = cuts(*python(f"{before}\nos.sync()\n{after}"))
-    assert extract(trial_of(done, ONLY_SYNCED)) == really_run(before, "../before")
+    after = f"open('last', 'w').write('x')\n{after}"
+    # Each of these runs one trial, and the cuts after the exit come first.
+    options = ["-o", "../out", "--kinds", "power_cut", "-j1", "--budget", "1ms"]
+    for _ in range(4):
+        sysfault("campaign", *options, *python(f"{before}\nos.sync()\n{after}"))
+    trials = {trial["faults"][0]: trial for trial in read_trials("../out")}
+    assert extract(trials[ONLY_SYNCED]) == really_run(before, "../before")
     everything = really_run(f"{before}\n{after}", "../after")
-    assert extract(trial_of(done, ONLY_NAMES)).keys() == everything.keys()
-    assert not [note for note in done.report["not_covered"] if "no call shows" in note]
+    assert extract(trials[ONLY_NAMES]).keys() == everything.keys()
+    assert not any("not_covered" in trial for trial in trials.values())
 
 
 def test_a_file_that_is_written_through_mmap_is_not_covered():

@@ -46,8 +46,10 @@ static int resume(struct campaign *campaign, struct error *err)
 		return -1;
 	if (!not_covered && strcmp(settings->kind, CAMPAIGN_SYSCALLS) == 0)
 		settings->log(
-			"an earlier version planned this campaign, without kills and power cuts, "
-			"and did not judge the data of its trials; --fresh adds those");
+			"an earlier version planned this campaign, and did not judge the data "
+			"of its trials%s; --fresh does",
+			plan_has_kind(&settings->plan, FAULT_KILL) ? " or try kills and power cuts"
+								   : "");
 	if (unrecorded.host &&
 	    store_set(store, SETTING_INPUTS, &input_files_codec, &unrecorded, err) < 0)
 		return -1;

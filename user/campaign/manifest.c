@@ -52,12 +52,16 @@ static char *command_of(const struct target *target)
 	return scripts.count ? strings_join(&scripts, "; ") : quote_command(&target->argv);
 }
 
-static char *kinds_text(unsigned kinds)
+/* NULL if they are the kinds that the plan has anyway. */
+static char *kinds_text(const struct plan_options *plan)
 {
+	const struct plan_options by_default = { .faults = plan->faults,
+						 .every_call = plan->every_call };
 	struct text text = { 0 };
 
-	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
-		if (kinds & KIND_BIT(kind))
+	for (enum fault_kind kind = 0;
+	     kind < FAULT_KIND_COUNT && plan_kinds(plan) != plan_kinds(&by_default); kind++)
+		if (plan_has_kind(plan, kind))
 			text_format(&text, "%s%s", text.length ? "," : "",
 				    fault_kind_codec.names[kind]);
 	return text.bytes;
@@ -75,7 +79,7 @@ struct manifest manifest_of(const struct campaign_settings *settings)
 		.program = hash_program(settings->target),
 		.engine = xstrdup(engine_choice_name(settings->engine)),
 		.plan = xstrdup(plan->every_call ? "calls" : "sites"),
-		.kinds = kinds_text(plan->kinds),
+		.kinds = kinds_text(plan),
 		.faults = plan->faults ? hash_faults(plan->faults) : 0,
 		.sample = plan->sample,
 		.seed = plan->seed,

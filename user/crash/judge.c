@@ -32,7 +32,7 @@ static void record_crash(struct trial *trial)
 	result->call.syscall = xstrdup(fault->crash.syscall   ? fault->crash.syscall
 				       : is_after_exit(fault) ? "exit_group"
 							      : CRASH_NO_CALL);
-	result->call.rule = copy_or_null(fault->crash.rule);
+	result->call.rule = xstrdup(fault->crash.rule ? fault->crash.rule : fault_text(fault));
 	result->call.path = path ? xstrdup(display_path(target, path)) : NULL;
 	result->call.has_realism = true;
 	result->call.realism = power_loss_is_likely(fault->crash.loss) && trial->faults.count == 1

@@ -5,9 +5,8 @@
 #include "crash/phases.h"
 #include "judge/file_match.h"
 
-/* For each first fault. A command's recovery comes before its usual work. */
-#define MAX_RERUN_KILLS 8
-#define MAX_RESTART_KILLS 60
+#define MAX_SECOND_KILLS 8    /* for each first fault; a recovery comes before the usual work */
+#define MAX_RESTART_KILLS 100 /* for one that follows a server's whole workload */
 
 struct moment {
 	const struct cut_site *site;
@@ -79,7 +78,7 @@ static void add_power_cuts(struct surveyor *surveyor, size_t first_variant, size
 			struct fault *cut = add_trial(surveyor);
 
 			crash_fault_power_cut(site, moment->point, loss, cut);
-			cut->crash.kills_recovery = site->phase && power_loss_is_likely(loss);
+			cut->crash.kills_recovery = site->phase && loss.kind == LOSS_DATA_XFS;
 		}
 	}
 }
@@ -209,8 +208,8 @@ void crash_expand(const struct trial *trial, struct trial_specs *out)
 	if (trial->result.verdict != VERDICT_NO_CHANGE || !sites->list.count)
 		return;
 	bool is_server = target_is_server(trial->env->target);
-	bool everywhere = is_server || rerun_repairs(trial);
-	size_t limit = is_server ? MAX_RESTART_KILLS : MAX_RERUN_KILLS;
+	bool everywhere = is_server ? !trial->faults.faults[0].crash.rule : rerun_repairs(trial);
+	size_t limit = is_server && everywhere ? MAX_RESTART_KILLS : MAX_SECOND_KILLS;
 	const struct run_result *clean =
 		everywhere ? NULL : scenario_surveyed_golden(trial->scenario, &(struct error){ 0 });
 

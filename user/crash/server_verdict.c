@@ -90,13 +90,15 @@ static void judge_failed_start(struct trial *trial)
 	set_verdict(trial, refusal_verdict(trial), "cannot start again");
 	trial_explain_data(trial, named, false);
 	/* What was lost may never have been acknowledged, so syncing it sooner need not help. */
-	if (named && named->kind == OP_WRITE) {
-		free(data->cure);
-		data->cure = xformat(
-			"at start-up, accept that the part of \"%s\" that was not synced is "
-			"missing or zeros",
-			data->file);
-	}
+	if (!named || (named->kind != OP_WRITE && named->fate != FATE_KEPT))
+		return;
+	free(data->cure);
+	data->cure = xformat(
+		named->kind == OP_WRITE && named->old_size
+			? "at start-up, accept that the unsynced end of \"%s\" is missing or zeros"
+			: "write and fsync \"%s\" under another name first, or accept at start-up "
+			  "that it is empty",
+		data->file);
 }
 
 /* Steps that fail unless the workload has run say nothing about a run that was cut short. */

@@ -25,6 +25,8 @@ static int configure(UNUSED const struct golden_runs *golden, struct run_spec *s
 		     UNUSED struct error *err)
 {
 	trial_configure_data(spec);
+	/* A slow restart must not end the second kill, as it would a fault that has held it up. */
+	spec->timeouts.disarm_after_ns = spec->timeouts.total_ns;
 	return 0;
 }
 

@@ -62,6 +62,7 @@ struct logged_op {
 		char *link_target;
 		struct logged_file *file;
 		bool was_last; /* of the file's names */
+		uint64_t held; /* its share of the log's `held` */
 	} removed;
 };
 

@@ -34,7 +34,7 @@ static struct file_op *add_op(struct file_log *log, const struct event *event,
 	if (file)
 		file->last_name_op = log->ops.count;
 	if (logged->removed.file && logged->removed.was_last && logged->removed.file->has_checksum)
-		log->held += logged->removed.file->size;
+		log->held += logged->removed.held = logged->removed.file->size;
 	return op;
 }
 

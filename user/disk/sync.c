@@ -3,16 +3,14 @@
 #include "base/file.h"
 #include "base/path.h"
 
-#include <sys/param.h>
-
 static void release_removed(struct file_log *log, struct removed_name *removed)
 {
 	struct logged_file *file = removed->file;
 
+	log->held -= removed->held;
 	if (!file || !removed->was_last || file->fd < 0)
 		return;
 	fd_close(&file->fd);
-	log->held -= MIN(log->held, file->has_checksum ? file->size : 0);
 	file->synced.op = file->last_write;
 }
 

@@ -22,12 +22,14 @@ const struct file_op *blame_destroyer(const struct file_history *history, const 
 	return NULL;
 }
 
-static bool is_refilled(const struct file_history *history, const struct file_op *truncation)
+/* Whether the file is synced after the change, or written again up to `size`. */
+static bool is_completed(const struct file_history *history, const struct file_op *change,
+			 uint64_t size)
 {
-	for (const struct file_op *op = truncation + 1; op < end_of(history); op++)
-		if (op->file == truncation->file &&
+	for (const struct file_op *op = change + 1; op < end_of(history); op++)
+		if (op->file == change->file &&
 		    (op->kind == OP_SYNC || (op->kind == OP_WRITE && op->fate == FATE_KEPT &&
-					     op->offset + op->length >= truncation->old_size)))
+					     op->offset + op->length >= size)))
 			return true;
 	return false;
 }
@@ -43,10 +45,11 @@ static bool is_unfinished(const struct file_history *history, const struct file_
 			  const struct map *lost)
 {
 	if (op->kind == OP_TRUNCATE)
-		return !op->length && !is_refilled(history, op);
+		return !op->length && !is_completed(history, op, op->old_size);
 	if (op->kind == OP_RENAME)
 		return map_get(lost, op->file);
-	return op->kind == OP_WRITE && (lost->count || op->fate == FATE_TORN);
+	return op->kind == OP_WRITE && (lost->count || op->fate == FATE_TORN) &&
+	       !is_completed(history, op, UINT64_MAX);
 }
 
 const struct file_op *blame_unfinished(const struct file_history *history,
@@ -83,10 +86,22 @@ static bool names_file(const char *line, const char *path)
 	return false;
 }
 
+static bool leaves_file_incomplete(const struct file_history *history, const struct file_op *op)
+{
+	if (op->fate != FATE_KEPT)
+		return op->kind == OP_WRITE || op->kind == OP_CREATE;
+	if (!op->file || (op->kind != OP_CREATE && (op->kind != OP_TRUNCATE || op->length)))
+		return false;
+	for (const struct file_op *later = op + 1; later < end_of(history); later++)
+		if (later->file == op->file)
+			return false;
+	return true;
+}
+
 const struct file_op *blame_named(const struct file_history *history, const char *line)
 {
 	VEC_EACH(op, &history->ops)
-		if (op->fate != FATE_KEPT && (op->kind == OP_WRITE || op->kind == OP_CREATE) &&
+		if (leaves_file_incomplete(history, op) &&
 		    names_file(line, file_history_final_path(history, op)))
 			return op;
 	return NULL;

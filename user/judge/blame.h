@@ -17,7 +17,7 @@ const struct file_op *blame_destroyer(const struct file_history *history, const 
  */
 const struct file_op *blame_unfinished(const struct file_history *history,
 				       struct blame_filter filter);
-/* The first lost operation on a file that the line names. */
+/* The first operation, on a file that the line names, that was lost or left the file empty. */
 const struct file_op *blame_named(const struct file_history *history, const char *line);
 /*
  * The next write after `previous` (the first after NULL) that may have carried the destroyed

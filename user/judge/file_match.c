@@ -31,7 +31,7 @@ bool file_is_result(const struct golden_runs *golden, const char *name)
 
 const char *files_first_difference(const struct golden_runs *golden, const struct file_set *files)
 {
-	const char *directory = NULL;
+	const char *without_data = NULL;
 
 	VEC_EACH(file, &files->list)
 		if (file->existed && !file_matches(golden, files, file->name))
@@ -41,11 +41,11 @@ const char *files_first_difference(const struct golden_runs *golden, const struc
 
 		if (!file_is_result(golden, file->name) || file_matches(golden, files, file->name))
 			continue;
-		if (!S_ISDIR(file->mode))
+		if (file->mode && !S_ISDIR(file->mode))
 			return file->name;
-		directory = file->name;
+		without_data = file->name;
 	}
-	return directory;
+	return without_data;
 }
 
 bool files_need_rerun(const struct golden_runs *golden, const struct file_set *files)

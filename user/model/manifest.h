@@ -19,7 +19,7 @@ struct manifest {
 
 	/* The options that verdicts depend on. `faults` is a hash of the errorloads. */
 	char *engine, *plan;
-	char *kinds; /* NULL unless --kinds was given */
+	char *kinds; /* NULL for the default of --kinds */
 	uint64_t faults, sample, seed;
 	bool with_loader, with_clients;
 	uint64_t timeout_ns, max_memory, max_processes, max_output, max_disk;

@@ -147,35 +147,34 @@ static const char *truth(bool value)
 	return value ? "True" : "False";
 }
 
-/* Maps a verdict to one of SyscaLLM's five outcomes. */
-static enum verdict coarse_verdict(enum verdict verdict)
+/* Maps a verdict to one of SyscaLLM's five outcomes, which know nothing of a rerun. */
+static enum verdict coarse_verdict(const struct trial_result *result)
 {
-	switch (verdict) {
+	switch (result->verdict) {
 	case VERDICT_ABORTED:
 		return VERDICT_CRASH;
 	case VERDICT_NO_RECOVERY:
 		return VERDICT_HANG;
 	case VERDICT_DATA_LOSS:
-		return VERDICT_SILENT_CORRUPTION;
 	case VERDICT_NEEDS_CLEANUP:
+		return result->status || !result->exited ? VERDICT_ERROR_EXIT : VERDICT_NO_CHANGE;
 	case VERDICT_HANDLED:
 		return VERDICT_ERROR_EXIT;
-	case VERDICT_NOT_DURABLE:
 	case VERDICT_DEGRADED:
 		return VERDICT_NO_CHANGE;
 	default:
-		return verdict;
+		return result->verdict;
 	}
 }
 
 static void write_syscallm_row(void *context, struct trial_result *result)
 {
 	FILE *out = ((const struct table *)context)->out;
-	enum verdict verdict = coarse_verdict(result->verdict);
+	enum verdict verdict = coarse_verdict(result);
 	const char *name = path_last(or_empty(result->name));
 	AUTO_FREE char *own_id = xformat("%s_%" PRIu64, or_empty(result->call.syscall), result->id);
 
-	if (!verdict_is_a_test(verdict))
+	if (!verdict_is_a_test(verdict) || result->fault_kind != FAULT_CALL)
 		return;
 	write_cell(out, result_id_split(name) ? name : own_id);
 	for (size_t i = 0; i < RESULT_OUTCOMES; i++)

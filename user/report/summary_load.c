@@ -130,9 +130,7 @@ static int load_scope(struct store *store, const struct manifest *manifest, stru
 	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
 		if (strstr(or_empty(manifest->kinds), fault_kind_codec.names[kind]))
 			options.kinds |= KIND_BIT(kind);
-	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
-		if (setting ? plan_has_kind(&options, kind) : kind == FAULT_CALL)
-			summary->kinds |= KIND_BIT(kind);
+	summary->kinds = setting ? plan_kinds(&options) : KIND_BIT(FAULT_CALL);
 	summary->durable =
 		json_object_get_boolean(json_member(json_root(manifest->target), "durable").value);
 	return 0;

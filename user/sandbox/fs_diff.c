@@ -154,6 +154,17 @@ static int open_directory(int parent, const char *name)
 	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
+/* The directory as the run sees it; or -1 if a mount covers it, as /proc does in an image. */
+static int open_merged(const struct walk *walk, const char *name)
+{
+	AUTO_FD int fd = open_directory(walk->diff->root, name + 1);
+	struct stat own, parent;
+
+	if (fstat(fd, &own) < 0 || fstatat(fd, "..", &parent, 0) < 0 || own.st_dev != parent.st_dev)
+		return -1;
+	return dup(fd);
+}
+
 static void visit(struct walk *walk, struct place place);
 
 static void descend(struct walk *walk, struct place below, int parent, const char *entry,
@@ -161,7 +172,7 @@ static void descend(struct walk *walk, struct place below, int parent, const cha
 {
 	AUTO_FD int own = open_directory(parent, entry);
 	bool hides = own < 0 || (!below.replaced && hides_lower(own));
-	AUTO_FD int merged = hides && own >= 0 ? open_directory(walk->diff->root, name + 1) : -1;
+	AUTO_FD int merged = hides && own >= 0 ? open_merged(walk, name) : -1;
 
 	below.fd = merged < 0 ? own : merged;
 	below.replaced |= hides;

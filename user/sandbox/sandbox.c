@@ -106,7 +106,7 @@ int sandbox_ask(int channel, int question, struct error *err)
 
 	if (send(channel, &report, sizeof(report), MSG_NOSIGNAL) < 0 ||
 	    TEMP_FAILURE_RETRY(read(channel, &report, sizeof(report))) != sizeof(report))
-		return error_sys(err, "the worker does not answer its sandbox");
+		return error_code(err, EPIPE, "the worker does not answer its sandbox");
 	if (report.result < 0)
 		*err = report.err;
 	return report.result;
@@ -153,7 +153,8 @@ static void answer(pid_t init, const struct sandbox_run *run, int channel, struc
 
 	report->result = root < 0 ? error_sys(&report->err, "cannot look into the sandbox")
 				  : run->answer(run->context, report->question, root, &report->err);
-	send(channel, report, sizeof(*report), MSG_NOSIGNAL);
+	if (send(channel, report, sizeof(*report), MSG_NOSIGNAL) < 0)
+		shutdown(channel, SHUT_WR);
 }
 
 static int await_report(struct sandbox *sandbox, const struct sandbox_run *run, int channel,

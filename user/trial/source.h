@@ -27,11 +27,18 @@ struct plan_options {
 };
 
 /* An errorload, or a plan of every call, asks for exactly those faults. */
-static inline bool plan_has_kind(const struct plan_options *options, enum fault_kind kind)
+static inline unsigned plan_kinds(const struct plan_options *options)
 {
 	if (options->kinds)
-		return options->kinds & KIND_BIT(kind);
-	return kind == FAULT_CALL || (!options->faults && !options->every_call);
+		return options->kinds;
+	return KIND_BIT(FAULT_CALL) | (options->faults || options->every_call
+					       ? 0
+					       : KIND_BIT(FAULT_KILL) | KIND_BIT(FAULT_POWER_CUT));
+}
+
+static inline bool plan_has_kind(const struct plan_options *options, enum fault_kind kind)
+{
+	return plan_kinds(options) & KIND_BIT(kind);
 }
 
 struct plan_request {
