@@ -1,7 +1,7 @@
 # Benchmarks, one after the other. Other mk files add to BENCHMARKS.
 
-BENCHMARKS += bench-calls bench-campaigns bench-long
-.PHONY: bench bench-calls bench-campaigns bench-long
+BENCHMARKS += bench-calls bench-campaigns bench-durability bench-long
+.PHONY: bench bench-calls bench-campaigns bench-durability bench-long
 
 bench:
 	@tools/install-deps build test guest
@@ -15,6 +15,9 @@ bench-calls: test-programs
 bench-campaigns: all
 	@$(PYTHON) -B bench/campaigns.py
 	@$(PYTHON) -B bench/sites.py
+
+bench-durability: all
+	@$(PYTHON) -B bench/durability.py
 
 bench-long: all
 	@$(PYTHON) -B bench/long.py

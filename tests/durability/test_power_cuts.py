@@ -63,6 +63,15 @@ def test_one_line_that_loses_several_files_is_one_finding():
     assert finding["data"]["file"] in "fgh"
 
 
+@pytest.mark.parametrize(
+    ("then", "verdicts"),
+    [("rm f", ["data_loss"]), ("true", ["not_durable"]), ("sync copy-* . && rm f && sync", [])],
+)
+def test_a_result_whose_name_varies_is_judged_by_its_history(then, verdicts):
+    found = cuts("--durable", *shell(f"cat f > copy-$(date +%N) && {then}")).findings
+    assert [finding["verdict"] for finding in found][:1] == verdicts
+
+
 def test_renaming_an_unsynced_file_over_the_old_one_loses_it_on_xfs():
     (finding,) = cuts("--", "sed", "-i", "s/line/row/", "f").findings
     assert finding["data"]["file_systems"] == ["XFS"]

@@ -106,6 +106,12 @@ def test_a_half_made_output_needs_cleanup():
     assert not done.findings
 
 
+def test_a_half_made_output_that_the_rerun_keeps_needs_cleanup():
+    done = data_campaign("kill", *shell("test -e new || sort f > new"))
+    evidence = {t["evidence"] for t in done.trials if t["verdict"] == "needs_cleanup"}
+    assert evidence == {'the rerun reports success, and keeps the half-made "new"'}
+
+
 def test_a_lock_that_is_left_behind_with_status_0_shows():
     rules = write_errorload(rules=["inject=rmdir,unlinkat:error=EIO"])
     done = data_campaign("call", *rules, *shell("mkdir lock || exit 1; rmdir lock; true"))
@@ -122,6 +128,9 @@ def test_a_whole_copy_is_named_and_ranks_the_finding_lower():
     assert (first["data"]["file"], first["data"].get("copy")) == ("g", None)
     assert (second["data"]["file"], second["data"]["copy"]) == ("f", "f.bak")
     assert 'a whole copy lies in "f.bak"' in second["evidence"]
+    assert second["data"]["cure"].endswith('make "f.bak" with link, not rename')
+    Path("f.bak").write_text(LINES)
+    assert losses(data_campaign("kill", *python(script)))[1]["data"]["copy"] == "f.bak"
 
 
 def test_removing_a_file_before_its_successor_exists_loses_it():

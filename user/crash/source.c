@@ -5,6 +5,8 @@
 #include "crash/judge.h"
 #include "crash/phases.h"
 #include "crash/plan.h"
+#include "crash/second_kills.h"
+#include "crash/survey.h"
 #include "trial/data.h"
 
 extern const struct trial_source_ops crash_source;

@@ -22,6 +22,25 @@ const struct file_op *blame_destroyer(const struct file_history *history, const 
 	return NULL;
 }
 
+static bool is_last_of_its_file(const struct file_history *history, const struct file_op *op)
+{
+	for (const struct file_op *later = op + 1; later < end_of(history); later++)
+		if (later->file == op->file ||
+		    strcmp(file_op_target(later), file_op_target(op)) == 0)
+			return false;
+	return true;
+}
+
+const char *blame_moved_to(const struct file_history *history, const char *name)
+{
+	const struct file_op *op = blame_destroyer(history, name);
+
+	return op && op->kind == OP_RENAME && strcmp(or_empty(op->path), name) == 0 &&
+			       is_last_of_its_file(history, op)
+		       ? op->new_path
+		       : NULL;
+}
+
 /* Whether the file is synced after the change, or written again up to `size`. */
 static bool is_completed(const struct file_history *history, const struct file_op *change,
 			 uint64_t size)
@@ -90,12 +109,8 @@ static bool leaves_file_incomplete(const struct file_history *history, const str
 {
 	if (op->fate != FATE_KEPT)
 		return op->kind == OP_WRITE || op->kind == OP_CREATE;
-	if (!op->file || (op->kind != OP_CREATE && (op->kind != OP_TRUNCATE || op->length)))
-		return false;
-	for (const struct file_op *later = op + 1; later < end_of(history); later++)
-		if (later->file == op->file)
-			return false;
-	return true;
+	return op->file && (op->kind == OP_CREATE || (op->kind == OP_TRUNCATE && !op->length)) &&
+	       is_last_of_its_file(history, op);
 }
 
 const struct file_op *blame_named(const struct file_history *history, const char *line)

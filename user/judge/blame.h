@@ -11,6 +11,8 @@ struct blame_filter {
 
 /* The first operation that took the old content from this name, and was not lost itself. */
 const struct file_op *blame_destroyer(const struct file_history *history, const char *name);
+/* Where a rename has put the old file of this name, if nothing has touched it since. */
+const char *blame_moved_to(const struct file_history *history, const char *name);
 /*
  * The last operation that destroyed old data and whose new content is not all there: a truncation
  * that was never refilled, or a rename or an overwrite that outlasted the writes before it.

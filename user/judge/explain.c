@@ -179,11 +179,11 @@ static char *cure_destroyed(const struct explanation *why)
 		needed ? shown(why, file_history_final_path(why->in->history, needed)) : NULL;
 	bool lost = needed && needed->fate != FATE_KEPT;
 
-	if (blamed->kind == OP_RENAME && !blamed->destroys)
+	if (why->in->moved_away)
 		return xformat(
-			"link \"%s\" to its second name instead of renaming it, and then rename "
-			"the new file over it",
-			shown(why, blamed->path));
+			"write the new content to a temporary file, fsync it, and rename it over "
+			"\"%s\"; make \"%s\" with link, not rename",
+			shown(why, blamed->path), name);
 	if (blamed->kind == OP_RENAME && (!needed || needed->file == blamed->file))
 		return xformat(lost ? "fsync \"%s\" before renaming it over \"%s\""
 				    : "check each write to \"%s\", and fsync it, before renaming "

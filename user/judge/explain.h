@@ -8,7 +8,8 @@ struct explanation_input {
 	const struct target *target;
 	const struct file_history *history;
 	const struct file_op *blamed;
-	bool destroyed; /* the operation destroyed old data; otherwise it was lost itself */
+	bool destroyed;	 /* the operation destroyed old data; otherwise it was lost itself */
+	bool moved_away; /* it did so by renaming that data, and not by replacing it */
 };
 
 /* Adds all but the timeline's row for the fault. */

@@ -29,6 +29,14 @@ bool file_is_result(const struct golden_runs *golden, const char *name)
 	return golden_files(golden, name, goldens) == golden->runs.count;
 }
 
+bool files_have_varying_names(const struct golden_runs *golden)
+{
+	VEC_EACH(file, &golden->runs.items[0].files.list)
+		if (S_ISREG(file->mode) && !file_is_result(golden, file->name))
+			return true;
+	return false;
+}
+
 const char *files_first_difference(const struct golden_runs *golden, const struct file_set *files)
 {
 	const char *without_data = NULL;
@@ -46,6 +54,11 @@ const char *files_first_difference(const struct golden_runs *golden, const struc
 		without_data = file->name;
 	}
 	return without_data;
+}
+
+bool files_are_like(const struct golden_runs *golden, const struct file_set *files)
+{
+	return golden->runs.count && !files_first_difference(golden, files);
 }
 
 bool files_need_rerun(const struct golden_runs *golden, const struct file_set *files)

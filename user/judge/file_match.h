@@ -7,8 +7,11 @@
 bool file_matches(const struct golden_runs *golden, const struct file_set *files, const char *name);
 /* Whether every golden run changes the file. Any other has a name that varies. */
 bool file_is_result(const struct golden_runs *golden, const char *name);
+bool files_have_varying_names(const struct golden_runs *golden);
 /* The first file that is not as the golden runs leave it; or NULL. Extra files do not count. */
 const char *files_first_difference(const struct golden_runs *golden, const struct file_set *files);
+/* Whether there are golden runs, and no such file. */
+bool files_are_like(const struct golden_runs *golden, const struct file_set *files);
 /* Whether the files are neither all as they were nor exactly as after a golden run. */
 bool files_need_rerun(const struct golden_runs *golden, const struct file_set *files);
 /* A file of `files` that has the content which the golden runs give to `name`; or NULL. */

@@ -22,7 +22,7 @@ static const struct {
 	{ VERDICT_SILENTLY_OVERRIDDEN, "silently overridden",
 	  "The program uses another value than was written, and did not say so." },
 	{ VERDICT_NEEDS_CLEANUP, "needs cleanup",
-	  "Nothing is lost, but the program refuses to run again on what was left." },
+	  "Nothing is lost, but what was left keeps the program from running again." },
 	{ VERDICT_ABORTED, "aborted", "The program said why, and killed itself." },
 	{ VERDICT_ERROR_EXIT, "error exit", "The program ended and reported failure." },
 	{ VERDICT_DIAGNOSED, "diagnosed", "The program named the option, the value or the line." },

@@ -57,11 +57,14 @@ struct signature signature_of(const struct trial_result *result, enum subject_ki
 {
 	const struct trial_description_ops *ops = description_of(result);
 	struct signature_parts parts = describe_signature(ops, result);
+	/* Many faults show one loss of data, and a later campaign may rank another first. */
+	const struct timeline_entry *blamed = data_report_blamed(&result->data);
 
 	return (struct signature){
 		.verdict = result->verdict,
 		.subject_kind = ops->terms ? ops->terms->subject_kind : subject_kind,
-		.subject = xstrdup(or_empty(describe_facts(ops, result).subject)),
+		.subject = xstrdup(
+			or_empty(blamed ? blamed->syscall : describe_facts(ops, result).subject)),
 		.path = copy_unless_empty(parts.path),
 		.fd = copy_unless_empty(parts.fd),
 		.step = copy_unless_empty(parts.step),

@@ -66,15 +66,24 @@ void trial_explain_data(struct trial *trial, const struct file_op *blamed, bool 
 		return;
 	if (!report->file)
 		report->file = xstrdup(display_path(target, file_op_target(blamed)));
-	explain_loss(&(struct explanation_input){ target, &trial->run.details.history, blamed,
-						  destroyed },
-		     report);
+
+	const struct explanation_input input = {
+		target,
+		&trial->run.details.history,
+		blamed,
+		destroyed,
+		.moved_away =
+			destroyed && blamed->kind == OP_RENAME &&
+			strcmp(report->file, display_path(target, file_op_target(blamed))) != 0,
+	};
+
+	explain_loss(&input, report);
 }
 
 static char *effect_of(const struct data_verdict *found, const char *name)
 {
 	if (found->verdict == VERDICT_NEEDS_CLEANUP)
-		return xstrdup("leaves files on which it does not run again");
+		return xstrdup("leaves files that keep it from running again");
 	if (found->verdict == VERDICT_NOT_DURABLE)
 		return xformat("loses its change to \"%s\"", name);
 	return name ? xformat("loses \"%s\"", name) : xstrdup("fails the check of its data");
