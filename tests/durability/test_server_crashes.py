@@ -71,6 +71,24 @@ def test_a_retried_fsync_is_caught_after_the_restart(way, verdict):
     assert ('"has item2"' in trial["evidence"]) == (way == "retry")
 
 
+@pytest.mark.parametrize("durable", [False, True])
+def test_a_failed_sync_of_requests_that_were_already_answered_is_not_durable(durable):
+    rules = write_errorload(rules=["inject=fsync:error=EIO:when=1"])
+    # The server syncs when the first connection closes, before it serves the second.
+    workload = [
+        {**PUT, "name": "puts", "connection": "fresh"},
+        {"send": "has x\n", "expect": "no\n"},
+    ]
+    done = run("call", "synced_later", *rules, workload=workload, durable=durable)
+    assert done.verdicts == {"not_durable"} and len(done.findings) == durable
+
+
+def test_a_server_that_changes_no_file_gets_no_kills_and_no_warning():
+    Path("data").touch()
+    done = run("kill,power_cut", "synced", workload=[], checks=[], after_restart=[])
+    assert not done.trials and "warning" not in done.stderr
+
+
 def test_old_data_that_a_power_cut_destroys_is_lost_without_durable():
     Path("data").write_text("old\n")
     script = f"cp data next && mv next data && exec {PROGRAMS / 'log_server'} synced"

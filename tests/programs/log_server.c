@@ -41,7 +41,7 @@ static bool append(const struct server *server, const char *line)
 	snprintf(page, sizeof(page), "%s", line);
 	if (write(server->data, page, length) != (ssize_t)length)
 		return false;
-	if (is(server, "unsynced") || fsync(server->data) == 0)
+	if (is(server, "unsynced") || is(server, "synced_later") || fsync(server->data) == 0)
 		return true;
 	return is(server, "retry") && fsync(server->data) == 0;
 }
@@ -94,6 +94,8 @@ static void serve(struct server *server, int client)
 	close(client);
 	if (is(server, "late") && *server->lines && !strstr(server->lines, "probe"))
 		(void)!write(server->data, server->lines, strlen(server->lines));
+	if (is(server, "synced_later") && strstr(server->lines, "item"))
+		fsync(server->data);
 	sigprocmask(SIG_UNBLOCK, &stop, NULL);
 }
 

@@ -98,10 +98,11 @@ int crash_survey(struct scenario *scenario, struct trial_specs *out, struct erro
 	const struct cut_sites *sites = &run->details.cut_sites;
 
 	/* It changes no file, and promises to keep nothing. */
-	if (!sites->list.count ||
-	    (sites->list.items[0].phase &&
-	     (!target_is_server(target) || !target->after_restart.list.count)))
+	if (sites->list.count && sites->list.items[0].phase &&
+	    (!target_is_server(target) || !target->after_restart.list.count))
 		return 0;
+	if (golden_check(target, run, err) < 0)
+		return -1;
 	VEC_EACH(site, &sites->list) {
 		add_kills(&surveyor, site);
 		VEC_EACH(point, &site->points)

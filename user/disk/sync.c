@@ -35,6 +35,8 @@ static void mark_clean(struct file_log *log, struct logged_file *file, bool writ
 		if (logged->op.kind != OP_WRITE || logged->op.file != file->id)
 			continue;
 		logged->dropped = !written;
+		logged->op.acknowledged =
+			!written && logged->op.request && logged->op.request != log->request;
 		if (written)
 			file_log_discard(log, logged);
 	}

@@ -100,11 +100,12 @@ static void record_dropped_pages(struct trial *trial)
 	if (trial->use_ebpf && result->fired && call_fails_syncs(trial))
 		strings_add(&result->not_covered,
 			    "a failed sync loses its pages only under ptrace; leave out --engine");
-	if (!dropped || !trial_result_is_finding(result) || result->verdict > VERDICT_DATA_LOSS)
+	if (!dropped || (result->verdict != VERDICT_SILENT_CORRUPTION &&
+			 !verdict_is_about_data(result->verdict)))
 		return;
 	if (!result->data.timeline.count)
 		trial_explain_data(trial, dropped, false);
-	if (!data_report_blamed(&result->data)->fate)
+	if (!data_report_blamed(&result->data)->fate || dropped->acknowledged)
 		return;
 	free(result->data.cure);
 	result->data.cure =

@@ -55,13 +55,32 @@ static bool not_triggered(struct verdict_ctx *ctx)
 	       set_effect(ctx, xstrdup("never met the fault"), NULL);
 }
 
+/* A server that answers before it syncs has never promised that those writes are on the disk. */
+static bool lost_only_unsynced_requests(const struct verdict_ctx *ctx)
+{
+	bool any = false;
+
+	VEC_EACH(op, &ctx->input->run->details.history.ops) {
+		if (op->fate != FATE_KEPT && !op->acknowledged)
+			return false;
+		any |= op->fate != FATE_KEPT;
+	}
+	return any;
+}
+
+static bool not_durable(struct verdict_ctx *ctx)
+{
+	return has_symptom(ctx, SYMPTOM_DATA_LOSS, "loses acknowledged data");
+}
+
 static bool silent_corruption(struct verdict_ctx *ctx)
 {
 	const struct judge_input *input = ctx->input;
 
 	if (ctx->is_server)
 		return has_symptom(ctx, SYMPTOM_WRONG_REPLY, "gives a wrong reply") ||
-		       has_symptom(ctx, SYMPTOM_DATA_LOSS, "loses acknowledged data");
+		       (!lost_only_unsynced_requests(ctx) &&
+			has_symptom(ctx, SYMPTOM_DATA_LOSS, "loses acknowledged data"));
 	char *difference = ended_well(ctx) && !symptom_text(ctx->stats, SYMPTOM_LIMIT)
 				   ? golden_difference(input->golden, input->target, input->run)
 				   : NULL;
@@ -212,6 +231,7 @@ const struct process_exit *call_verdict(const struct judge_input *input,
 		[VERDICT_NO_RECOVERY] = no_recovery,
 		[VERDICT_HANG] = hang,
 		[VERDICT_DEGRADED] = degraded,
+		[VERDICT_NOT_DURABLE] = not_durable,
 		[VERDICT_ERROR_EXIT] = error_exit,
 		[VERDICT_HANDLED] = handled,
 		[VERDICT_NO_CHANGE] = no_change,
@@ -228,6 +248,7 @@ const struct process_exit *call_verdict(const struct judge_input *input,
 
 	while (!applies[result->verdict] || !applies[result->verdict](&ctx))
 		result->verdict++;
+	result->durable = result->verdict == VERDICT_NOT_DURABLE && input->target->durable;
 	if (ctx.new_lines.count)
 		result->said = xstrdup(ctx.new_lines.items[0]);
 	strings_free(&ctx.new_lines);

@@ -21,6 +21,7 @@ static const struct codec_field op_fields[] = {
 	OPTIONAL(struct file_op, stack, "stack"),
 	OPTIONAL(struct file_op, destroys, "destroys"),
 	OPTIONAL(struct file_op, read_at, "read_at"),
+	OPTIONAL(struct file_op, acknowledged, "acknowledged"),
 	OPTIONAL_AS(struct file_op, fate, "fate", &op_fate_codec),
 	OPTIONAL(struct file_op, file_systems, "file_systems"),
 	{ 0 },

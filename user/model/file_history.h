@@ -44,6 +44,7 @@ struct file_op {
 	/* 1 + the number of operations before that data was first opened for reading; or 0. */
 	uint64_t read_at;
 
+	bool acknowledged; /* its request was over by the time that its sync failed */
 	enum op_fate fate;
 	int file_systems; /* enum file_system: those that are known to lose it in this way */
 };

@@ -14,7 +14,7 @@ static const struct {
 	{ VERDICT_NO_RECOVERY, "no recovery",
 	  "The server still failed a fresh request after the faults had ended." },
 	{ VERDICT_NOT_DURABLE, "not durable",
-	  "A power cut took back what was reported as done. With --durable, that is a finding." },
+	  "What was reported as done was not on the disk yet. With --durable, that is a finding." },
 	{ VERDICT_HANG, "hang", "The program never finished, or never answered." },
 	{ VERDICT_UNDIAGNOSED, "undiagnosed", "The program failed, and did not name the setting." },
 	{ VERDICT_DEGRADED, "degraded",

@@ -178,7 +178,7 @@ const struct run_result *scenario_surveyed_golden(struct scenario *scenario, str
 	const struct run_spec spec = { .record = RECORD_FILES | RECORD_CUTS };
 
 	if (scenario->surveyed.stats.duration_ns ||
-	    scenario_run_golden(scenario, spec, &scenario->surveyed, err) == 0)
+	    run_without_faults(scenario, spec, &scenario->surveyed, err) == 0)
 		return &scenario->surveyed;
 	run_result_free(&scenario->surveyed);
 	return NULL;

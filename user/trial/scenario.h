@@ -45,7 +45,7 @@ int scenario_prepare(struct scenario *scenario, struct error *err);
 int scenario_add_golden(struct scenario *scenario, struct error *err);
 /* Adds a run to `twice`, whose `files` are those of its rerun, or to `idle`. Either may fail. */
 int scenario_add_variant(struct scenario *scenario, enum run_variant variant, struct error *err);
-/* A golden run with RECORD_CUTS, made once. NULL on an error. */
+/* A run with no fault and with RECORD_CUTS, made once. NULL on an error. */
 const struct run_result *scenario_surveyed_golden(struct scenario *scenario, struct error *err);
 /* A run with no fault and with RECORD_CALLS, made once. NULL on an error. */
 const struct run_result *scenario_recorded_golden(struct scenario *scenario, struct error *err);
