@@ -22,11 +22,25 @@ static struct write_mark later(struct write_mark one, struct write_mark other)
 	return other.op > one.op ? other : one;
 }
 
+/* Whether all that is not synced came from one copy of whole blocks, which needs no writing. */
+static bool is_clone(const struct file_log *log, const struct logged_file *file)
+{
+	const struct file_op *op = &log->ops.items[file->last_write - 1].op;
+
+	return strcmp(op->syscall, "copy_file_range") == 0 && op->calls == 1 &&
+	       op->offset % DISK_PAGE == 0 && op->offset == file->dirty_start &&
+	       op->offset + op->length == file->size;
+}
+
 /* The journal has committed, and ordinary writeback has not begun. */
-static bool lose_data(enum loss_kind kind, const struct logged_file *file, struct file_loss *out)
+static bool lose_data(const struct file_log *log, enum loss_kind kind,
+		      const struct logged_file *file, struct file_loss *out)
 {
 	struct write_mark written = later(file->synced, file->closed);
 
+	/* XFS and btrfs share the source's blocks, and the journal records that. */
+	if (kind != LOSS_DATA_EXT4 && is_clone(log, file))
+		return false;
 	if (kind != LOSS_DATA_XFS)
 		written = later(written, file->renamed);
 	out->from = written.op;
@@ -59,7 +73,7 @@ bool power_loss_of_file(const struct file_log *log, struct power_loss loss,
 	case LOSS_DATA_XFS:
 	case LOSS_DATA_EXT4:
 	case LOSS_DATA_BTRFS:
-		return lose_data(loss.kind, file, out);
+		return lose_data(log, loss.kind, file, out);
 	case LOSS_EVERYTHING:
 		return true;
 	case LOSS_NAMES:
