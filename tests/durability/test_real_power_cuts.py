@@ -41,6 +41,10 @@ class Workload:
     mapped: str = ""  # a file that it writes through mmap, whose content the model leaves alone
 
 
+def moment_of(trial):
+    return trial["rule"] if trial["rule"].startswith("inject=") else AFTER_EXIT
+
+
 def script(text):
     return ("sh", "-ec", text)
 
@@ -102,21 +106,9 @@ WORKLOADS = {
     ),
 }
 
-# Where the model is known to be wrong: by file system and workload, how often, and why.
-SAME_SIZE = "an ftruncate to the size that a file has already puts that size on the disk"
-OUT_OF_ORDER = "btrfs syncs a file without the names made before it"
-UNBUILT_STATES = {
-    ("ext4", "sqlite-wal"): (1, SAME_SIZE),
-    ("XFS", "sqlite-wal"): (1, f"{SAME_SIZE}, and the appended data with it"),
-    ("btrfs", "sqlite-wal"): (2, f"{SAME_SIZE}; {OUT_OF_ORDER}"),
-    ("btrfs", "fsync-after-mkdir"): (1, OUT_OF_ORDER),
-}
-CLONES = "cp shares the source's blocks here, but in the sandbox it has to read and write them"
-UNSEEN_LOSSES = {
-    ("XFS", "cp-unlink"): (1, CLONES),
-    ("btrfs", "cp-unlink"): (1, CLONES),
-    ("XFS", "append-truncate"): (1, "XFS writes appended data before an ftruncate that keeps it"),
-}
+# The model keeps names in order, and btrfs syncs a file without the names that were made before it.
+# These workloads each leave this many states there that the model does not build.
+OUT_OF_ORDER_ON_BTRFS = {"sqlite-wal": 1, "fsync-after-mkdir": 1}
 
 
 def mask(content, start, end):
@@ -190,7 +182,7 @@ class Comparison:
             env=ENVIRONMENT,
         )
         self.states = {trial["id"]: self.extract(trial["id"]) for trial in self.campaign.trials}
-        self.moments = {trial.get("rule", AFTER_EXIT) for trial in self.campaign.trials}
+        self.moments = {moment_of(trial) for trial in self.campaign.trials}
         self.cuts = functools.cache(self.cut)
 
     def read_state(self, directory):
@@ -238,7 +230,7 @@ class Comparison:
 
     def shows(self, system, trial):
         """Whether a real cut at the trial's moment does its damage to the files that it names."""
-        data, cuts = trial["data"], self.cuts(system, trial.get("rule", AFTER_EXIT))
+        data, cuts = trial["data"], self.cuts(system, moment_of(trial))
         timeline = " ".join(entry["text"] for entry in data["timeline"])
         names = {data["file"], *map(plain_name, re.findall(r'"(.*?)"', timeline))}
         model, before = self.states[trial["id"]], self.read_state(self.files)
@@ -268,14 +260,6 @@ def comparison_of(tmp_path_factory):
     return functools.cache(lambda name: Comparison(WORKLOADS[name], tmp_path_factory.mktemp(name)))
 
 
-def assert_agreement(disagreements, known):
-    """A known gap is an expected failure, but only while it neither grows nor closes."""
-    count, reason = known or (0, None)
-    assert len(disagreements) == count, "\n".join(disagreements)
-    if known:
-        pytest.xfail(reason)
-
-
 def claims(trials):
     return [trial for trial in trials if trial.get("data", {}).get("file_systems")]
 
@@ -290,7 +274,10 @@ def test_the_model_builds_each_real_state(system, comparison_of, name):
         for timing, state in (("at once", cuts.at_once), ("late", cuts.late)):
             if state not in comparison.states.values():
                 unknown.append(f"{moment or 'after the exit'}, {timing}: {state}")
-    assert_agreement(unknown, UNBUILT_STATES.get((system.name, name)))
+    known = OUT_OF_ORDER_ON_BTRFS.get(name, 0) if system.name == "btrfs" else 0
+    assert len(unknown) == known, "\n".join(unknown)
+    if known:
+        pytest.xfail("btrfs does not keep the order of names")
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
@@ -303,7 +290,7 @@ def test_each_likely_loss_happens(system, comparison_of, name):
         for trial in claims(comparison.campaign.trials)
         if system.name in trial["data"]["file_systems"] and not comparison.shows(system, trial)
     ]
-    assert_agreement(unseen, UNSEEN_LOSSES.get((system.name, name)))
+    assert not unseen
 
 
 @pytest.mark.parametrize("name, named", [("sed", "XFS"), ("copy-range-unlink", "ext4")])

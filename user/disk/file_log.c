@@ -167,7 +167,7 @@ void file_log_clear_ops(struct file_log *log)
 		struct logged_file *file = *entry;
 
 		file->last_write = file->last_name_op = file->last_truncate = 0;
-		file->synced.op = file->closed.op = file->renamed.op = 0;
+		file->synced.op = file->closed.op = file->renamed.op = file->resized.op = 0;
 	}
 	MAP_EACH(read, &log->reads)
 		read->value = (void *)1;

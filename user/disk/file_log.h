@@ -44,6 +44,9 @@ struct logged_file {
 	/* File systems start to write a file that was emptied when it is closed, and some do the
 	 * same when it is renamed over another. */
 	struct write_mark closed, renamed;
+	/* XFS writes what was appended before it changes the size. `size` is where that begins. */
+	struct write_mark resized;
+	bool copy_refused; /* by the sandbox's overlay, so it is written in place of a copy */
 	bool emptied;
 	pid_t writer;
 	int writer_fd;

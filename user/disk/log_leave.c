@@ -51,11 +51,18 @@ static bool leave_resize(struct file_log *log, const struct event *event, struct
 	struct logged_file *file = call->file;
 
 	file_log_refresh(log, file);
-	if (file->size == call->entry.op.old_size)
+	/* Even a truncation to the size that a file has puts that size in the journal. */
+	if (file->size == call->entry.op.old_size &&
+	    (call->call.kind != CALL_TRUNCATE || file->size == file->synced.size))
 		return false;
 	subtract_saved(log, call, file->size, UINT64_MAX);
 	add_op(log, event, call, OP_TRUNCATE)->length = file->size;
 	file->last_truncate = log->ops.count;
+	if (call->call.kind == CALL_TRUNCATE && file->size > file->synced.size)
+		file->resized = (struct write_mark){
+			log->ops.count,
+			file->resized.op > file->synced.op ? file->resized.size : file->synced.size,
+		};
 	file->synced.size = file->closed.size = file->renamed.size = file->size;
 	file->dirty_end = MIN(file->dirty_end, file->size);
 	if (!file->size) {
@@ -257,6 +264,9 @@ bool log_call_leave(struct file_log *log, const struct event *event, struct logg
 
 	if (call->call.kind == CALL_SYNC && call->file && is_writeback_error(event))
 		log_sync_failed(log, call->file);
+	if (call->file && event->result == -EXDEV &&
+	    syscall_is_among(event->call, "copy_file_range"))
+		call->file->copy_refused = !call->file->size;
 	file_log_discard(log, &call->entry);
 	if (changed && call->too_large) {
 		call->file->checksum = checksum_file(call->file->fd);

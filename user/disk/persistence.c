@@ -27,7 +27,8 @@ static bool is_clone(const struct file_log *log, const struct logged_file *file)
 {
 	const struct file_op *op = &log->ops.items[file->last_write - 1].op;
 
-	return strcmp(op->syscall, "copy_file_range") == 0 && op->calls == 1 &&
+	return (file->copy_refused ||
+		(strcmp(op->syscall, "copy_file_range") == 0 && op->calls == 1)) &&
 	       op->offset % DISK_PAGE == 0 && op->offset == file->dirty_start &&
 	       op->offset + op->length == file->size;
 }
@@ -44,6 +45,10 @@ static bool lose_data(const struct file_log *log, enum loss_kind kind,
 	if (kind != LOSS_DATA_XFS)
 		written = later(written, file->renamed);
 	out->from = written.op;
+	if (kind == LOSS_DATA_XFS && file->resized.op > written.op)
+		out->spared = file->resized;
+	if (file->last_write < out->spared.op && file->dirty_start >= out->spared.size)
+		return false;
 	/* ext4 journals the new size at once for an append to a block that the file has already. */
 	if (kind == LOSS_DATA_EXT4 && written.size % DISK_PAGE && file->size > written.size)
 		out->min_size = MIN(file->size, roundup(written.size, DISK_PAGE));
@@ -99,6 +104,7 @@ int power_loss_file_systems(const struct file_log *log, struct power_loss loss,
 		       { LOSS_DATA_XFS, FS_XFS },
 		       { LOSS_DATA_BTRFS, FS_BTRFS } };
 	struct file_loss ours, theirs;
+	uint64_t end = log->ops.items[op].op.offset + log->ops.items[op].op.length;
 	int systems = 0;
 
 	if (!power_loss_is_likely(loss) || loss.kind == LOSS_EVERYTHING)
@@ -107,7 +113,8 @@ int power_loss_file_systems(const struct file_log *log, struct power_loss loss,
 	for (size_t i = 0; i < COUNT_OF(models); i++)
 		if (power_loss_of_file(log, (struct power_loss){ models[i].kind, 0 }, file,
 				       &theirs) &&
-		    theirs.from <= op && theirs.min_size == ours.min_size)
+		    theirs.from <= op && theirs.min_size == ours.min_size &&
+		    MIN(file_loss_end(&theirs, op), end) == MIN(file_loss_end(&ours, op), end))
 			systems |= (int)models[i].system;
 	return systems;
 }
@@ -124,9 +131,10 @@ static uint64_t file_state(const struct file_log *log, struct power_loss loss,
 	if (lost.start || lost.end != UINT64_MAX)
 		hash = hash_number(hash_number(hash_number(hash, file->write_calls), lost.start),
 				   lost.end);
-	else if (lost.from == file->synced.op && !lost.min_size)
+	else if (lost.from == file->synced.op && !lost.min_size && !lost.spared.op)
 		return 0;
-	return hash_number(hash_number(hash, lost.from), lost.min_size);
+	return hash_number(hash_number(hash_number(hash, lost.from), lost.min_size),
+			   lost.spared.op);
 }
 
 /* Only the files that were written last are considered, so that each call costs the same. */

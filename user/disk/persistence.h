@@ -9,7 +9,15 @@ struct file_loss {
 	size_t from;
 	uint64_t start, end;
 	uint64_t min_size; /* the file keeps up to this size, with zeros in place of lost data */
+	struct write_mark spared; /* the writes before its `op` keep all from its `size` on */
 };
+
+/* Where the lost range ends for the write `op`. */
+static inline uint64_t file_loss_end(const struct file_loss *loss, size_t op)
+{
+	return op < loss->spared.op && loss->spared.size < loss->end ? loss->spared.size
+								     : loss->end;
+}
 
 /* Whether the changes of names and sizes that are not committed are lost. */
 static inline bool power_loss_takes_names(struct power_loss loss)

@@ -84,7 +84,7 @@ static int undo_file(struct file_log *log, struct logged_file *file, struct powe
 			return -1;
 		if (op->kind != OP_WRITE || !lost || i < writes_from)
 			continue;
-		if (undo_write(&undoing, logged, lost->start, lost->end) < 0)
+		if (undo_write(&undoing, logged, lost->start, file_loss_end(lost, i)) < 0)
 			return -1;
 		op->file_systems = op->fate ? power_loss_file_systems(log, loss, file, i) : 0;
 		if (undoing.limit == UINT64_MAX)

@@ -41,6 +41,7 @@ static void mark_clean(struct file_log *log, struct logged_file *file, bool writ
 			file_log_discard(log, logged);
 	}
 	log->data_syncs += logged_file_is_dirty(file) && !file->ignored;
+	file->copy_refused = false;
 	file->synced = (struct write_mark){ log->ops.count, file->size };
 	log->merge_from = log->ops.count;
 }

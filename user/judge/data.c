@@ -60,9 +60,26 @@ static const char *find_lost_varying(const struct data_input *in)
 	return NULL;
 }
 
+/* Of the results that are taken back, the one that was made last is what completes the work. */
+static const char *find_last_lost(const struct data_input *in)
+{
+	const struct file_history *history = &in->run->details.history;
+
+	for (size_t i = history->ops.count; i-- > 0;) {
+		const struct file_op *op = &history->ops.items[i];
+		const char *name =
+			op->fate == FATE_KEPT ? "" : file_history_final_path(history, op);
+		const struct artifact *clean = file_set_find(&in->once->runs.items[0].files, name);
+
+		if (clean && clean->size && !file_matches(in->once, &in->run->files, name))
+			return name;
+	}
+	return files_first_difference(in->once, &in->run->files);
+}
+
 static struct data_verdict find_taken_back(const struct data_input *in)
 {
-	const char *name = files_first_difference(in->once, &in->run->files);
+	const char *name = find_last_lost(in);
 
 	name = name ? name : find_lost_varying(in);
 	if (name)
