@@ -9,11 +9,13 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Container
 from functools import partial
 from pathlib import Path
 
 from measure import SYSFAULT, figure, goal, heading, medians, seconds
 
+SANDBOXES = 1000
 TOOLS = {
     "gzip f": ["gzip", "f"],
     "sed -i": ["sed", "-i", "s/1/x/", "f"],
@@ -31,12 +33,25 @@ def campaign(kinds: str, *args: str) -> float:
     return seconds(command(kinds, *args), allowed=(0, 1))
 
 
-def median_trial(kinds: str, argv: list[str]) -> float:
-    """The run in its sandbox, with any rerun, of a trial that is not rerun to explain a loss."""
-    campaign(kinds, "-j1", "--", *argv)
+def durations(verdicts: Container[str]) -> list[float]:
     report = subprocess.check_output([SYSFAULT, "report", "../out", "--format", "jsonl"])
     trials = [json.loads(line) for line in report.splitlines()]
-    return float(statistics.median(t["duration"] for t in trials if "data" not in t))
+    return [trial["duration"] for trial in trials if trial["verdict"] in verdicts]
+
+
+def sandbox_seconds() -> float:
+    """What a trial costs beyond the duration that it reports: its sandbox, and storing it."""
+    rules = [f"inject=mkdir:error=EIO:when={number}" for number in range(1, SANDBOXES + 1)]
+    Path("../load.json").write_text(json.dumps({"version": 1, "rules": rules}))
+    took = campaign("call", "-j1", "--faults", "../load.json", "--", "true")
+    return (took - sum(durations(["not_triggered"]))) / SANDBOXES
+
+
+def median_trial(kinds: str, argv: list[str]) -> float:
+    """With any rerun. Trials that show a loss are left out: they run once more, to explain it."""
+    campaign(kinds, "-j1", "--", *argv)
+    verdicts = ["no_change"] if kinds == "call" else ["no_change", "needs_cleanup"]
+    return statistics.median(durations(verdicts))
 
 
 def small_tools() -> None:
@@ -47,12 +62,13 @@ def small_tools() -> None:
     )
     for name, value in took.items():
         goal(name, value, "s", most=5)
-    heading("A state of a power cut against a trial that fails a call")
+    heading("A state of a power cut against a plain trial, which runs to its end")
     for name, argv in TOOLS.items():
         trials = {kind: partial(median_trial, kind, argv) for kind in ("call", "power_cut")}
-        took = medians(trials, rounds=3)
-        figure(f"{name}, a failed call", took["call"] * 1000, "ms")
-        goal(f"{name}, a state", took["power_cut"] / took["call"], "times", most=2)
+        took = medians({**trials, "sandbox": sandbox_seconds}, rounds=3)
+        plain, state = (took[kind] + took["sandbox"] for kind in trials)
+        figure(f"{name}, a plain trial", plain * 1000, "ms")
+        goal(f"{name}, a state", state / plain, "times", most=2)
 
 
 def descendants(pid: int) -> list[int]:

@@ -15,16 +15,6 @@ static bool has_site(const struct cut_sites *sites, const struct cut_site *wante
 	return false;
 }
 
-/* Whether only the rerun's work stands between some old file and its loss. */
-static bool rerun_repairs(const struct trial *trial)
-{
-	VEC_EACH(file, &trial->run.files.list)
-		if (file->old_size && !file->extends_old &&
-		    !file_matches(&trial->scenario->golden, &trial->run.files, file->name))
-			return true;
-	return false;
-}
-
 void crash_expand(const struct trial *trial, struct trial_specs *out)
 {
 	const struct cut_sites *sites = &trial->run.details.cut_sites;
@@ -32,7 +22,9 @@ void crash_expand(const struct trial *trial, struct trial_specs *out)
 	if (trial->result.verdict != VERDICT_NO_CHANGE || !sites->list.count)
 		return;
 	bool is_server = target_is_server(trial->env->target);
-	bool everywhere = is_server ? !trial->faults.faults[0].crash.rule : rerun_repairs(trial);
+	bool everywhere = is_server ? !trial->faults.faults[0].crash.rule
+				    : files_need_rerun(&trial->scenario->golden,
+						       &trial->run.files) == RERUN_REPAIR;
 	size_t limit = is_server && everywhere ? MAX_RESTART_KILLS : MAX_SECOND_KILLS;
 	const struct run_result *clean =
 		everywhere ? NULL : scenario_surveyed_golden(trial->scenario, &(struct error){ 0 });

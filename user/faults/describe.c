@@ -156,7 +156,7 @@ static const struct campaign_terms call_terms = {
 	.site = "site",
 	.fault = "fault",
 	.object_heading = "on",
-	.each_run_has = "a fault in a system call",
+	.each_run_has = "a fault",
 	.coverage_note = "A site is a system call together with the stack that made it. Code that "
 			 "the workload never runs has no sites, and was not tested.",
 	.discovers_subjects = true,

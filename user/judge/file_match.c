@@ -61,12 +61,18 @@ bool files_are_like(const struct golden_runs *golden, const struct file_set *fil
 	return golden->runs.count && !files_first_difference(golden, files);
 }
 
-bool files_need_rerun(const struct golden_runs *golden, const struct file_set *files)
+enum rerun_need files_need_rerun(const struct golden_runs *golden, const struct file_set *files)
 {
 	if (!files->list.count || !golden->runs.count)
-		return false;
-	return files->list.count > golden->runs.items[0].files.list.count ||
-	       files_first_difference(golden, files);
+		return RERUN_NONE;
+	VEC_EACH(file, &files->list)
+		if (file->old_size && !file->extends_old &&
+		    !file_matches(golden, files, file->name))
+			return RERUN_REPAIR;
+	if (files->list.count > golden->runs.items[0].files.list.count ||
+	    files_first_difference(golden, files))
+		return RERUN_PLAIN;
+	return RERUN_NONE;
 }
 
 const char *files_find_new_copy(const struct golden_runs *golden, const struct file_set *files,

@@ -12,8 +12,8 @@ bool files_have_varying_names(const struct golden_runs *golden);
 const char *files_first_difference(const struct golden_runs *golden, const struct file_set *files);
 /* Whether there are golden runs, and no such file. */
 bool files_are_like(const struct golden_runs *golden, const struct file_set *files);
-/* Whether the files are neither all as they were nor exactly as after a golden run. */
-bool files_need_rerun(const struct golden_runs *golden, const struct file_set *files);
+/* Files that are all as they were, or exactly as after a golden run, need none. */
+enum rerun_need files_need_rerun(const struct golden_runs *golden, const struct file_set *files);
 /* A file of `files` that has the content which the golden runs give to `name`; or NULL. */
 const char *files_find_new_copy(const struct golden_runs *golden, const struct file_set *files,
 				const char *name);

@@ -136,6 +136,13 @@ struct file_set {
 	bool incomplete;	   /* there were too many */
 };
 
+/* What the files that a command has left call for. */
+enum rerun_need {
+	RERUN_NONE,
+	RERUN_PLAIN,
+	RERUN_REPAIR, /* an old file has neither its old nor its new content */
+};
+
 struct run_result {
 	struct run_stats stats;
 	struct run_details details;

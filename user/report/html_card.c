@@ -68,14 +68,17 @@ static void write_timeline_entry(FILE *out, const struct timeline_entry *entry)
 	fputs("</li>\n", out);
 }
 
-static void write_timeline(FILE *out, const struct data_report *data)
+static void write_timeline(FILE *out, const struct trial_result *result)
 {
 	fputs("<div class=\"stacks\"><h4>What happened to the files</h4>\n<ol "
 	      "class=\"timeline\">\n",
 	      out);
-	VEC_EACH(entry, &data->timeline)
+	VEC_EACH(entry, &result->data.timeline)
 		write_timeline_entry(out, entry);
-	fputs("</ol></div>\n", out);
+	fputs("</ol>\n", out);
+	if (result->fault_kind == FAULT_CALL)
+		write_stack(out, "The call that was faulted", &result->stack);
+	fputs("</div>\n", out);
 }
 
 static void write_stacks(FILE *out, const struct trial_result *result)
@@ -258,7 +261,7 @@ void html_card(FILE *out, const struct summary_finding *finding)
 
 	fputs("<div class=\"card\">\n", out);
 	if (best->data.timeline.count)
-		write_timeline(out, &best->data);
+		write_timeline(out, best);
 	else
 		write_stacks(out, best);
 	fputs("<dl>\n", out);

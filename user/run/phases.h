@@ -35,5 +35,5 @@ extern const struct phase phase_restart;
 int stop_server(struct phase_context *context, struct error *err);
 /* Runs steps that test the data. If one fails, the run has SYMPTOM_CHECK_FAILED. */
 int run_user_checks(struct phase_context *context, const struct steps *checks, struct error *err);
-/* Tells the worker that the files are as the faults leave them. Returns whether to rerun, or -1. */
+/* Tells the worker that the files are as the faults leave them. Returns its answer, or -1. */
 int run_collect_files(struct run *run, struct error *err);

@@ -95,7 +95,9 @@ static int answer(void *context, int question, int root, struct error *err)
 				   : 0;
 
 	running->partly_extracted = partly > 0;
-	return partly < 0 ? -1 : spec->needs_rerun && spec->needs_rerun(spec->golden, &out->files);
+	if (partly < 0)
+		return -1;
+	return spec->needs_rerun ? (int)spec->needs_rerun(spec->golden, &out->files) : RERUN_NONE;
 }
 
 static int read_details(int fd, const struct codec *extension, struct run_result *out,

@@ -55,7 +55,7 @@ enum run_record {
 /* What the init asks of its worker, which alone can compare files with the machine's. */
 enum run_question {
 	ASK_SET_UP = 1, /* the files as they are now count as the old ones */
-	ASK_RERUN,	/* they are the run's result; is a rerun needed to judge them? */
+	ASK_RERUN,	/* they are the run's result; the answer is an enum rerun_need */
 	ASK_RERUN_DONE, /* they are the rerun's result */
 };
 
@@ -103,7 +103,8 @@ struct run_spec {
 	enum run_variant variant;
 	const struct golden_runs *golden;
 	/* Called in the worker, with the files that a command has left. May be NULL. */
-	bool (*needs_rerun)(const struct golden_runs *golden, const struct file_set *left);
+	enum rerun_need (*needs_rerun)(const struct golden_runs *golden,
+				       const struct file_set *left);
 	const char *extract; /* a directory for the files that the faults leave; or NULL */
 
 	bool compare_files;  /* collect the files that the run changed */

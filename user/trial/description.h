@@ -23,7 +23,7 @@ struct campaign_terms {
 	const char *fault;   /* "fault" */
 
 	const char *object_heading; /* the column heading for trial_facts.object */
-	const char *each_run_has;   /* "a fault in a system call" */
+	const char *each_run_has;   /* "a fault" */
 	const char *coverage_note;  /* sentences on what the coverage figures omit */
 	/* The golden runs yield the subjects, so a subject that is absent no longer occurs. */
 	bool discovers_subjects;
