@@ -13,7 +13,7 @@
 
 static const char *const calls_of_kind[] = {
 	[CALL_OPEN] = "open openat openat2 creat",
-	[CALL_WRITE] = "write writev sendfile sendfile64 " AT_OFFSET " " COPIES,
+	[CALL_WRITE] = ("write writev sendfile sendfile64 " AT_OFFSET " " COPIES),
 	[CALL_TRUNCATE] = "truncate truncate64 ftruncate ftruncate64",
 	[CALL_ALLOCATE] = "fallocate",
 	[CALL_MAKE] = "mkdir mkdirat mknod mknodat symlink symlinkat",

@@ -8,12 +8,18 @@
 
 #include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 int file_log_open(struct file_log *log, const struct target *target, bool detailed)
 {
+	struct rlimit descriptors = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &descriptors);
 	*log = (struct file_log){ .target = target,
+				  .max_files = MIN(MAX_LOGGED_FILES, descriptors.rlim_cur * 3 / 4),
 				  .detailed = detailed,
 				  .root = open("/", O_PATH | O_CLOEXEC),
 				  .undo = memfd_create("undo", MFD_CLOEXEC),

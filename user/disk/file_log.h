@@ -73,6 +73,7 @@ struct file_log {
 	const struct target *target;
 	bool detailed; /* see struct file_history */
 	int root, undo;
+	size_t max_files; /* MAX_LOGGED_FILES, unless descriptors are scarcer */
 	uint64_t undo_end;
 	uint64_t held; /* bytes that only the log keeps in memory */
 

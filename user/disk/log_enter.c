@@ -25,13 +25,13 @@ void log_read(struct file_log *log, const char *path)
 
 static void enforce_limits(struct file_log *log)
 {
-	if (log->ops.count < MAX_LOGGED_OPS && log->open_files.count < MAX_LOGGED_FILES &&
+	if (log->ops.count < MAX_LOGGED_OPS && log->open_files.count < log->max_files &&
 	    log->held < MAX_SAVED_BYTES)
 		return;
 	log_overflow(log);
 	if (log->ops.count >= MAX_LOGGED_OPS)
 		file_log_clear_ops(log);
-	if (log->open_files.count >= MAX_LOGGED_FILES)
+	if (log->open_files.count >= log->max_files)
 		file_log_clear_files(log);
 }
 

@@ -126,8 +126,8 @@ struct artifact {
 
 	/* The file as it was once the run was set up. */
 	bool existed;
-	uint64_t old_size; /* 0 for a directory or a special file */
 	bool extends_old;  /* it still begins with all of its old content */
+	uint64_t old_size; /* 0 for a directory or a special file */
 	char *old_copy;	   /* another changed file that now has that content; or NULL */
 };
 

@@ -103,6 +103,7 @@ struct trial_result {
 	char *evidence; /* how sysfault knows */
 	char *said;	/* the first line of output that the golden runs lack */
 	bool warned;
+	bool durable; /* the verdict is not_durable, and the target promises otherwise */
 	bool exited;
 	int status;
 	uint64_t duration_ns;
@@ -113,7 +114,6 @@ struct trial_result {
 	struct backtrace stack, crash_stack, hang_stack;
 	struct aftermath_summary aftermath;
 	struct data_report data;
-	bool durable; /* the verdict is not_durable, and the target promises otherwise */
 	struct strings not_covered; /* what the trial could not judge, a sentence each */
 
 	/* These are no part of trial_record_codec. */

@@ -147,7 +147,7 @@ static void note_gaps(struct run *run, const struct strings *unknown)
 		strings_take(notes,
 			     xformat("each time that the record reached %d operations, %d files "
 				     "or %d MB of replaced data, all until then counted as synced",
-				     MAX_LOGGED_OPS, MAX_LOGGED_FILES,
+				     MAX_LOGGED_OPS, (int)log->max_files,
 				     (int)(MAX_SAVED_BYTES >> 20)));
 }
 

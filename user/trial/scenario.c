@@ -124,6 +124,10 @@ static int run_without_faults(struct scenario *scenario, struct run_spec spec,
 	spec.faults = &none;
 	spec.timeouts = golden_timeouts(env, scenario->source->policy,
 					spec.record & (RECORD_CALLS | RECORD_CUTS));
+	/* A second run may rightly never end, as one that waits for a lock does. */
+	if (spec.variant == RUN_TWICE)
+		spec.timeouts =
+			trial_timeouts(env, scenario->source->policy, &scenario->golden, true);
 
 	return scenario_run(scenario, spec, out, err);
 }
