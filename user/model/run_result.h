@@ -119,10 +119,10 @@ struct run_details {
 /* An output stream, or a file that the run created, changed or removed. */
 struct artifact {
 	char *name;
-	mode_t mode; /* with the file's type; 0 for a file that was removed */
 	uint64_t size, hash;
 	struct text content; /* or its start, if it is large */
 	struct text end;     /* of an output stream that `content` holds only the start of */
+	mode_t mode;	     /* with the file's type; 0 for a file that was removed */
 
 	/* The file as it was once the run was set up. */
 	bool existed;
