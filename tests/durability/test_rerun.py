@@ -46,6 +46,7 @@ def test_a_reported_failure_that_destroys_the_input_is_a_finding(engine):
     assert Path("f").read_text() == LINES
 
 
+@pytest.mark.unsanitized
 def test_errors_kills_and_power_cuts_share_the_finding_of_one_defect():
     done = campaign("--", "sort", "-o", "f", "f", directory="../out")
     (finding,) = done.findings
@@ -76,6 +77,7 @@ def test_a_careful_command_loses_nothing(command):
     assert any(t["fault_kind"] == "kill" and t["fired"] for t in done.trials)
 
 
+@pytest.mark.unsanitized
 def test_each_transaction_of_a_command_may_be_its_last():
     with sqlite3.connect("db") as database:
         database.execute("CREATE TABLE t(a)")
@@ -87,6 +89,7 @@ def test_each_transaction_of_a_command_may_be_its_last():
     assert any(len(trial["faults"]) == 2 for trial in done.trials)
 
 
+@pytest.mark.unsanitized
 def test_kills_come_at_the_first_a_middle_and_the_last_call_and_within_a_write():
     done = data_campaign("kill", "--", "dd", "if=/dev/zero", "of=new", "bs=10000", "count=9")
     sizes = sorted(len(extract(t)["new"]) for t in done.trials if t["syscall"] == "write")
@@ -99,6 +102,7 @@ def test_a_kill_ends_every_process_of_the_target():
     assert extract(trial) == {"f": LINES.encode(), "a": b""}
 
 
+@pytest.mark.unsanitized
 def test_a_half_made_output_needs_cleanup():
     done = data_campaign("kill", "--", "gzip", "f")
     evidence = {t["evidence"] for t in done.trials if t["verdict"] == "needs_cleanup"}
@@ -120,6 +124,7 @@ def test_a_lock_that_is_left_behind_with_status_0_shows():
     assert "needs_cleanup (no finding)" in done.stdout
 
 
+@pytest.mark.unsanitized
 def test_a_whole_copy_is_named_and_ranks_the_finding_lower():
     Path("g").write_text("another file\n")
     script = "old = open('f').read(); os.rename('f', 'f.bak'); open('f', 'w').write(old + 'x')\n"
@@ -146,6 +151,7 @@ def test_files_in_a_removed_directory_count():
     assert finding["data"]["file"] == "d/kept"
 
 
+@pytest.mark.unsanitized
 def test_an_output_that_is_never_read_is_not_lost_behind_a_stale_lock():
     done = data_campaign("kill", *shell("mkdir lock && echo result > f && rmdir lock"))
     assert "needs_cleanup" in done.verdicts and not done.findings
@@ -200,6 +206,7 @@ def test_what_the_set_up_makes_is_old_data():
     assert finding["evidence"].startswith('"made" is empty (it had 9 bytes)')
 
 
+@pytest.mark.unsanitized
 def test_a_peer_that_the_set_up_starts_outlives_the_kill():
     setup = "sleep 600 >/dev/null 2>&1 & echo $! > peer"
     target = write_target(setup=setup, start="kill -0 $(cat peer) && echo result > new")
@@ -248,6 +255,7 @@ def test_an_errorload_or_a_plan_of_calls_tries_only_calls(options):
     assert {trial["fault_kind"] for trial in done.trials} == {"call"}
 
 
+@pytest.mark.unsanitized
 def test_a_loss_is_not_fixed_for_a_campaign_that_did_not_look_for_it():
     assert losses(full_disk(*shell(TRUNCATING)))
     os.rename("../out", "../before")
