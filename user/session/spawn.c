@@ -42,6 +42,16 @@ static _Noreturn void exec_child(const struct loop *loop, const struct spawn *sp
 	child_fail(report, (struct failure){ IN_EXEC, errno });
 }
 
+/* A child that has gone already says why in its report. */
+static int trace_and_release(struct engine *engine, pid_t pid, int socket, struct error *err)
+{
+	if (engine_add_child(engine, pid, err) < 0)
+		return -1;
+	if (send(socket, "", 1, MSG_NOSIGNAL) < 0 && errno != EPIPE)
+		return error_sys(err, "cannot let the traced process go on");
+	return 0;
+}
+
 int spawn_start(const struct loop *loop, const struct spawn *spawn, struct child *out,
 		struct error *err)
 {
@@ -60,13 +70,10 @@ int spawn_start(const struct loop *loop, const struct spawn *spawn, struct child
 	}
 	if (pid < 0)
 		return error_sys(err, "cannot start a process for %s", spawn->argv[0]);
-	if (engine && engine_is_tracer(engine)) {
-		if (engine_add_child(engine, pid, err) < 0) {
-			kill(pid, SIGKILL);
-			process_reap(pid);
-			return -1;
-		}
-		send(ours, "", 1, MSG_NOSIGNAL);
+	if (engine && engine_is_tracer(engine) && trace_and_release(engine, pid, ours, err) < 0) {
+		kill(pid, SIGKILL);
+		process_reap(pid);
+		return -1;
 	}
 	*out = (struct child){ .pid = pid, .report = TAKE_FD(ours) };
 	return 0;
