@@ -47,14 +47,31 @@ def in_memory(monkeypatch):
         yield
 
 
-@pytest.mark.guest
-def test_a_campaign(in_memory):
+def assert_a_campaign_survives(rules):
     """On eBPF alone, and so by count and not by site, since ptrace does not nest."""
     write_input()
     inner = [SYSFAULT, "campaign", "-o", "inner", "-j1", "--engine=ptrace", "--status=0"]
     inner += [*only("read", "EIO"), "--sample=2", "--", FLAWED]
     Path("load.json").rename("inner.json")
     inner[inner.index("load.json")] = "inner.json"
+    options = ["--engine=ebpf", "--ignore=inner", *write_errorload(rules=rules)]
+    done = campaign(*options, "--", *inner, timeout=WHOLE_CAMPAIGN)
+    assert done.report["verdicts"].get("not_triggered", 0) < len(rules) / 3
+    assert "error_exit" in done.verdicts
+    assert summaries(done) == []
+
+
+def rule_for(fault, when):
+    return f"inject={fault}:comm=sysfault:scope=all:when={when}"
+
+
+@pytest.mark.guest
+def test_a_campaign_whose_processes_fail_to_send(in_memory):
+    assert_a_campaign_survives([rule_for("sendto:error=ENOBUFS", n) for n in range(1, 17)])
+
+
+@pytest.mark.guest
+def test_a_campaign(in_memory):
     faults = {
         "pwrite64:error=ENOSPC": 40,
         "fdatasync:error=EIO": 8,
@@ -70,13 +87,10 @@ def test_a_campaign(in_memory):
         "memfd_create,signalfd4:error=EMFILE": 10,
     }
     dice = random.Random(1)
-    rules = [
-        f"inject={fault}:comm=sysfault:scope=all:when={when}"
-        for fault, calls in faults.items()
-        for when in dice.sample(range(1, calls + 1), 5)
-    ]
-    options = ["--engine=ebpf", "--ignore=inner", *write_errorload(rules=rules)]
-    done = campaign(*options, "--", *inner, timeout=WHOLE_CAMPAIGN)
-    assert done.report["verdicts"].get("not_triggered", 0) < len(rules) / 3
-    assert "error_exit" in done.verdicts
-    assert summaries(done) == []
+    assert_a_campaign_survives(
+        [
+            rule_for(fault, when)
+            for fault, calls in faults.items()
+            for when in dice.sample(range(1, calls + 1), 5)
+        ]
+    )

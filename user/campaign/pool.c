@@ -12,8 +12,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* Messages are lines of JSON, and the two sides take turns. */
-static int send_message(int socket, const struct codec *codec, const void *message)
+/*
+ * Messages are lines of JSON, and the two sides take turns. A failure ends the connection, so that
+ * neither side waits for the other, and the task fails as if its worker had died.
+ */
+static void send_message(int socket, const struct codec *codec, const void *message)
 {
 	AUTO_FREE char *json = codec_print(codec, message);
 	AUTO_FREE char *line = xformat("%s\n", json);
@@ -22,11 +25,12 @@ static int send_message(int socket, const struct codec *codec, const void *messa
 		ssize_t sent =
 			TEMP_FAILURE_RETRY(send(socket, line + done, length - done, MSG_NOSIGNAL));
 
-		if (sent < 0)
-			return -1;
+		if (sent < 0) {
+			shutdown(socket, SHUT_RDWR);
+			return;
+		}
 		done += sent;
 	}
-	return 0;
 }
 
 /* Returns false if the other side is gone. */
@@ -127,7 +131,6 @@ int pool_open(struct pool *pool, const struct run_env *env, size_t count, struct
 	return 0;
 }
 
-/* If the worker is dead, sending fails, and collecting its result then shows that. */
 static int assign(struct pool *pool, struct pool_worker *worker, const struct task_feed *feed,
 		  struct error *err)
 {
