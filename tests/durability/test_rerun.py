@@ -117,7 +117,7 @@ def test_a_half_made_output_that_the_rerun_keeps_needs_cleanup():
 
 
 def test_a_lock_that_is_left_behind_with_status_0_shows():
-    rules = write_errorload(rules=["inject=rmdir,unlinkat:error=EIO"])
+    rules = write_errorload(rules=["inject=?rmdir,unlinkat:error=EIO"])
     done = data_campaign("call", *rules, *shell("mkdir lock || exit 1; rmdir lock; true"))
     (trial,) = done.trials
     assert (trial["verdict"], trial["status"]) == ("needs_cleanup", 0)
