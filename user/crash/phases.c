@@ -93,7 +93,7 @@ static int restart(struct phase_context *context, struct error *err)
 	/* Until it is ready, it may put itself in the background again. */
 	run->stats->became_ready = false;
 	if (run_collect_files(run, err) < 0 ||
-	    run_start_target(run, file_watch_begin_recovery(run, RERUN_NONE), err) < 0)
+	    run_start_target(run, file_watch_begin_recovery(run, false), err) < 0)
 		return -1;
 	run->sees_timers = false;
 	if (run_recovery_steps(context, &target->ready, STEPS_READY, RECOVERY_NOT_READY, err) < 0)

@@ -181,11 +181,11 @@ int file_watch_settle(struct run *run, struct error *err)
 	return 0;
 }
 
-bool file_watch_begin_recovery(struct run *run, enum rerun_need need)
+bool file_watch_begin_recovery(struct run *run, bool must_repair)
 {
 	struct file_watch *watch = run->files;
 	bool matches = watch && watch->log.detailed && !target_is_server(run->target) &&
-		       (need == RERUN_REPAIR || watch->unwinding);
+		       (must_repair || watch->unwinding);
 
 	if (!watch)
 		return false;

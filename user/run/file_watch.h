@@ -15,6 +15,6 @@ void file_watch_mark_phase(struct run *run, const char *phase);
  */
 int file_watch_settle(struct run *run, struct error *err);
 /* Before the last rerun or restart. Returns whether that must be traced. */
-bool file_watch_begin_recovery(struct run *run, enum rerun_need need);
+bool file_watch_begin_recovery(struct run *run, bool must_repair);
 /* Completes the run's details. Nothing is logged afterwards. */
 void file_watch_finish(struct run *run);

@@ -70,7 +70,7 @@ int rerun_test(struct phase_context *context, struct error *err)
 	if (file_watch_settle(run, err) < 0)
 		return -1;
 	int wanted = run_collect_files(run, err);
-	bool traced = file_watch_begin_recovery(run, wanted);
+	bool traced = file_watch_begin_recovery(run, wanted == RERUN_REPAIR);
 
 	if (wanted < 0 || run_user_checks(context, &target->checks, err) < 0 ||
 	    run_user_checks(context, &target->data_check, err) < 0)
