@@ -24,11 +24,12 @@ static struct strings scripts(void)
 	return words;
 }
 
-static int plan(UNUSED const struct plan_request *request, const struct plan_sink *sink,
-		struct error *err)
+static int plan(const struct plan_request *request, const struct plan_sink *sink, struct error *err)
 {
 	AUTO(strings_free) struct strings words = scripts();
 
+	if (request->round != ROUND_LAST)
+		return 0;
 	for (size_t i = 0; i < MIN(words.count, MAX_TRIALS); i++) {
 		AUTO(trial_spec_free)
 		struct trial_spec spec = { .source = xstrdup(NAME), .seed = i };

@@ -60,6 +60,8 @@ static int plan(const struct plan_request *request, const struct plan_sink *sink
 {
 	int count = target_is_server(request->target) ? 2 : FIRST_FAULTS;
 
+	if (request->round != ROUND_LAST)
+		return 0;
 	for (int number = 1; getenv("SECOND_FAULTS") && number <= count; number++)
 		if (plan_one(request, sink, number, err) < 0)
 			return -1;

@@ -76,9 +76,10 @@ static int add_site(void *store, uint64_t id, const struct codec *codec, const v
 static int plan_sources(const char *kind, const struct plan_request *request, struct plan_sink sink,
 			struct error *err)
 {
-	SOURCES_EACH(source, kind)
-		if (source->plan(request, &sink, err) < 0)
-			return -1;
+	for (struct plan_request part = *request; part.round < ROUND_COUNT; part.round++)
+		SOURCES_EACH(source, kind)
+			if (source->plan(&part, &sink, err) < 0)
+				return -1;
 	return 0;
 }
 
@@ -120,7 +121,7 @@ int plan_create(const struct campaign_settings *settings, struct campaign_resour
 	AUTO(initial_runs_free) struct initial_runs runs = { 0 };
 	AUTO(manifest_free) struct manifest manifest = manifest_of(settings);
 	const struct plan_request request = { settings->target, &settings->plan, &runs.profile,
-					      &runs.surveyed };
+					      &runs.surveyed, ROUND_FIRST };
 	const struct initial_request wanted = { .inputs = true,
 						.profile = wants_profile(settings),
 						.survey = true };

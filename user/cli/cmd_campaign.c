@@ -62,7 +62,8 @@ static int set_plan(void *every_call, const char *value, struct error *err)
 
 static int set_kinds(void *kinds, const char *value, struct error *err)
 {
-	static const enum fault_kind known[] = { FAULT_CALL, FAULT_KILL, FAULT_POWER_CUT };
+	static const enum fault_kind known[] = { FAULT_CALL, FAULT_CONDITION, FAULT_KILL,
+						 FAULT_POWER_CUT, FAULT_ALLOC };
 	AUTO(strings_free) struct strings names = { 0 };
 
 	strings_split(&names, value, ", ");
@@ -79,7 +80,8 @@ static int set_kinds(void *kinds, const char *value, struct error *err)
 		if (bit)
 			continue;
 		error_fill(err, EINVAL, "\"%s\" is no kind of fault", nearest.typed);
-		return suggestion_hint(&nearest, "give any of call, kill and power_cut", err);
+		return suggestion_hint(
+			&nearest, "give any of call, condition, kill, power_cut and alloc", err);
 	}
 	return 0;
 }
@@ -89,9 +91,8 @@ static int set_kinds(void *kinds, const char *value, struct error *err)
 static const struct option_row options[] = {
 	{ 'o', "output", "DIR", option_text, AT(directory), "The campaign's directory." },
 	{ 0, "kinds", "LIST", set_kinds, AT(plan.kinds),
-	  "Any of call, kill and power_cut (default: all three, or only call with --faults or "
-	  "--plan "
-	  "calls)." },
+	  "Any of call, condition, kill, power_cut and alloc (default: all, or only call with "
+	  "--faults or --plan calls)." },
 	{ 0, "check", "CMD", option_list, offsetof(struct settings, common.source.data_checks),
 	  "A shell command that tests the data after each fault. It must exit with 0, and print "
 	  "what "

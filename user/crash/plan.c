@@ -24,11 +24,13 @@ static void link_site(const struct profile *profile, struct trial_spec *spec)
 }
 
 /* The ends of the runs come first: they are few, and show the most. Unlikely losses come last. */
-static int round_of(const struct fault *fault)
+static enum plan_round round_of(const struct fault *fault)
 {
 	if (!fault->crash.rule)
-		return 0;
-	return fault->kind == FAULT_KILL ? 1 : power_loss_is_likely(fault->crash.loss) ? 2 : 3;
+		return ROUND_FIRST;
+	if (fault->kind == FAULT_KILL)
+		return ROUND_SECOND;
+	return power_loss_is_likely(fault->crash.loss) ? ROUND_THIRD : ROUND_LAST;
 }
 
 static void owners_free(struct map *owners)
@@ -41,24 +43,26 @@ int crash_plan(const struct plan_request *request, const struct plan_sink *sink,
 	AUTO(owners_free) struct map owners = { 0 }; /* a trial of each site's first workload */
 
 	VEC_EACH(spec, &request->surveyed->list)
-		if (!map_get(&owners, spec->faults.items[0].crash.site_id))
+		if (fault_is_crash(spec->faults.items) &&
+		    !map_get(&owners, spec->faults.items[0].crash.site_id))
 			map_put(&owners, spec->faults.items[0].crash.site_id, spec);
-	for (int round = 0; round <= 3; round++) {
-		VEC_EACH(surveyed, &request->surveyed->list) {
-			const struct fault *fault = surveyed->faults.items;
-			const struct trial_spec *owner = map_get(&owners, fault->crash.site_id);
-			struct trial_spec spec = *surveyed;
-			struct fault planned = *fault;
+	VEC_EACH(surveyed, &request->surveyed->list) {
+		const struct fault *fault = surveyed->faults.items;
 
-			if (round_of(fault) != round || !is_wanted(request->options, fault) ||
-			    (fault->crash.rule && owner->workload != spec.workload))
-				continue;
-			planned.crash.kills_recovery &= plan_has_kind(request->options, FAULT_KILL);
-			spec.faults.items = &planned;
-			link_site(request->profile, &spec);
-			if (sink->add_trial(sink->context, &spec, err) < 0)
-				return -1;
-		}
+		if (!fault_is_crash(fault) || round_of(fault) != request->round ||
+		    !is_wanted(request->options, fault))
+			continue;
+		const struct trial_spec *owner = map_get(&owners, fault->crash.site_id);
+		struct trial_spec spec = *surveyed;
+		struct fault planned = *fault;
+
+		if (fault->crash.rule && owner->workload != spec.workload)
+			continue;
+		planned.crash.kills_recovery &= plan_has_kind(request->options, FAULT_KILL);
+		spec.faults.items = &planned;
+		link_site(request->profile, &spec);
+		if (sink->add_trial(sink->context, &spec, err) < 0)
+			return -1;
 	}
 	return 0;
 }

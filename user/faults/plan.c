@@ -249,6 +249,8 @@ int call_plan(const struct plan_request *request, const struct plan_sink *sink, 
 	const struct errorload *load = request->options->faults;
 	struct planner planner = { profile, request->options, sink, 0 };
 
+	if (request->round != ROUND_FIRST)
+		return 0;
 	VEC_EACH(site, &profile->sites)
 		if (sink->add_site(sink->context, site - profile->sites.items, &site_codec, site,
 				   call_plan_omits(site, planner.options), err) < 0)

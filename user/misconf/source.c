@@ -45,6 +45,8 @@ static int add_plan(const struct plan_request *request, const struct plan_sink *
 {
 	const struct misconf_plan *plan = request->options->prepared;
 
+	if (request->round != ROUND_FIRST)
+		return 0;
 	VEC_EACH(site, &plan->sites)
 		if (sink->add_site(sink->context, site - plan->sites.items, &option_site_codec,
 				   site, site->has_trials ? NULL : "no_fault", err) < 0)

@@ -3,10 +3,8 @@
 #include "base/hash.h"
 
 static const char *const kind_names[FAULT_KIND_COUNT] = {
-	[FAULT_CALL] = "call",
-	[FAULT_CONFIG] = "config",
-	[FAULT_KILL] = "kill",
-	[FAULT_POWER_CUT] = "power_cut",
+	[FAULT_CALL] = "call",		 [FAULT_CONFIG] = "config",	  [FAULT_KILL] = "kill",
+	[FAULT_POWER_CUT] = "power_cut", [FAULT_CONDITION] = "condition", [FAULT_ALLOC] = "alloc",
 };
 static const char *const loss_names[] = {
 	[LOSS_NOTHING] = "nothing",
@@ -58,6 +56,8 @@ static const struct codec_field call_fields[] = {
 	OPTIONAL(struct fault, call.path, "path"),
 	FLAGGED_AS(struct fault, call.realism, "realism", &realism_codec, call.has_realism),
 	OPTIONAL(struct fault, call.last_call, "last"),
+	OPTIONAL(struct fault, call.usual_rule, "usual_rule"),
+	OPTIONAL(struct fault, call.unused_connection, "unused_connection"),
 	{ 0 },
 };
 
@@ -98,10 +98,9 @@ static const struct codec_field crash_fields[] = {
 static const struct codec_field *fields_of_kind(const void *fault)
 {
 	static const struct codec_field *const fields[FAULT_KIND_COUNT] = {
-		[FAULT_CALL] = call_fields,
-		[FAULT_CONFIG] = config_fields,
-		[FAULT_KILL] = crash_fields,
-		[FAULT_POWER_CUT] = crash_fields,
+		[FAULT_CALL] = call_fields,	 [FAULT_CONFIG] = config_fields,
+		[FAULT_KILL] = crash_fields,	 [FAULT_POWER_CUT] = crash_fields,
+		[FAULT_CONDITION] = call_fields,
 	};
 
 	return fields[((const struct fault *)fault)->kind];
@@ -119,14 +118,14 @@ const char *fault_text(const struct fault *fault)
 {
 	if (fault_is_crash(fault))
 		return or_empty(fault->crash.text);
-	return or_empty(fault->kind == FAULT_CALL ? fault->call.rule.text : fault->config.text);
+	return or_empty(fault_is_rule(fault) ? fault->call.rule.text : fault->config.text);
 }
 
 const char *fault_rule(const struct fault *fault)
 {
 	if (fault_is_crash(fault))
 		return fault->crash.rule;
-	return fault->kind == FAULT_CALL ? fault_text(fault) : NULL;
+	return fault_is_rule(fault) ? fault_text(fault) : NULL;
 }
 
 static uint64_t hash_config(uint64_t hash, const struct config_fault *edit)

@@ -10,6 +10,8 @@ enum fault_kind {
 	FAULT_CONFIG,	 /* an option in a configuration file is made wrong */
 	FAULT_KILL,	 /* every process of the target gets SIGKILL */
 	FAULT_POWER_CUT, /* the same, and the files lose some of what was not synced */
+	FAULT_CONDITION, /* a rule, too: a state of the machine, such as a full disk */
+	FAULT_ALLOC,	 /* malloc and its like return NULL */
 	FAULT_KIND_COUNT
 };
 
@@ -40,7 +42,9 @@ struct call_fault {
 	enum sf_fd_kind fd_kind;
 	bool has_realism;
 	enum realism realism;
-	uint64_t last_call; /* the number of the last call that it fails; 0 if it never ends */
+	uint64_t last_call;	/* the number of the last call that it fails; 0 if it never ends */
+	char *usual_rule;	/* the site's most common fault, if this is another; or NULL */
+	bool unused_connection; /* golden runs start this connection, and never ask how it went */
 };
 
 struct config_fault {
@@ -104,6 +108,11 @@ extern const struct codec fault_codec, fault_kind_codec, rule_spec_codec, fd_kin
 static inline bool fault_is_crash(const struct fault *fault)
 {
 	return fault->kind == FAULT_KILL || fault->kind == FAULT_POWER_CUT;
+}
+
+static inline bool fault_is_rule(const struct fault *fault)
+{
+	return fault->kind == FAULT_CALL || fault->kind == FAULT_CONDITION;
 }
 
 static inline bool power_loss_is_likely(struct power_loss loss)

@@ -1,6 +1,7 @@
 /* The settings of one run of a target. A run is a list of phases, with any number of faults. */
 #pragma once
 
+#include "base/map.h"
 #include "engine/engine.h"
 #include "model/run_result.h"
 #include "run/fault_set.h"
@@ -21,8 +22,9 @@ struct run_env {
 	bool with_clients;  /* the programs of the workload get faults too */
 	const char *hidden; /* the campaign's directory, if the target is not to see it */
 	enum engine_choice choice;
-	struct engine *ebpf; /* NULL if eBPF is not to be used */
-	uint64_t profile_ns; /* how long the slowest run took with every call recorded */
+	struct engine *ebpf;	 /* NULL if eBPF is not to be used */
+	uint64_t profile_ns;	 /* how long the slowest run took with every call recorded */
+	struct map golden_sites; /* the stack ids of the plan's sites; empty in a replay */
 };
 
 struct timeouts {

@@ -21,6 +21,7 @@ struct plan_options {
 	unsigned kinds;	 /* the KIND_BITs that the user named; 0 for the default */
 	bool every_call; /* not just the first and a later call at each site */
 	bool with_loader;
+	uint64_t depth;		  /* the most faults that follow one another; 0 for the default */
 	struct errorload *faults; /* NULL for the built-in errorload */
 	uint64_t sample, seed;	  /* how many trials to draw; 0 for all */
 	const void *prepared;	  /* what the command has planned already, in its source's type */
@@ -31,9 +32,9 @@ static inline unsigned plan_kinds(const struct plan_options *options)
 {
 	if (options->kinds)
 		return options->kinds;
-	return KIND_BIT(FAULT_CALL) | (options->faults || options->every_call
-					       ? 0
-					       : KIND_BIT(FAULT_KILL) | KIND_BIT(FAULT_POWER_CUT));
+	if (options->faults || options->every_call)
+		return KIND_BIT(FAULT_CALL);
+	return (KIND_BIT(FAULT_KIND_COUNT) - 1) & ~KIND_BIT(FAULT_CONFIG);
 }
 
 static inline bool plan_has_kind(const struct plan_options *options, enum fault_kind kind)
@@ -41,11 +42,21 @@ static inline bool plan_has_kind(const struct plan_options *options, enum fault_
 	return plan_kinds(options) & KIND_BIT(kind);
 }
 
+/* Every source plans a round before any plans the next, so that a short budget tries each kind. */
+enum plan_round {
+	ROUND_FIRST,  /* the faults that most often find harm */
+	ROUND_SECOND, /* the rest of what gives every site and every kind one fault */
+	ROUND_THIRD,
+	ROUND_LAST, /* the faults that seldom find what no other does */
+	ROUND_COUNT
+};
+
 struct plan_request {
 	const struct target *target;
 	const struct plan_options *options;
 	const struct profile *profile;	    /* empty unless some source wanted it */
 	const struct trial_specs *surveyed; /* what each `survey` gave, by workload */
+	enum plan_round round;		    /* that `plan` is to give the trials of */
 };
 
 /* What the engine must be loaded for. This covers the trials that results may uncover, too. */
@@ -98,8 +109,7 @@ struct trial_source_ops {
 	/* Optional: adds to `needs`. An error here ends the campaign before anything is stored. */
 	int (*add_needs)(const struct plan_request *request, struct plan_needs *needs,
 			 struct error *err);
-	/* Gives the initial trials to the sink. It may be called twice, and must then repeat
-	 * itself. */
+	/* Gives one round of initial trials to the sink. If called again, it must repeat itself. */
 	int (*plan)(const struct plan_request *request, const struct plan_sink *sink,
 		    struct error *err);
 
