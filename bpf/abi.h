@@ -46,6 +46,30 @@ enum sf_rule_flag {
 	SF_RULE_PAUSED = 1 << 7, /* user space changes this flag while the target runs */
 };
 
+/* Code that eBPF loads only for the runs that need it. */
+enum sf_feature {
+	SF_FEATURE_SOCKETS = 1 << 0, /* peer= and local= */
+	SF_FEATURE_GLOBS = 1 << 1,
+	SF_FEATURE_LOADER = 1 << 2, /* the faults start after the dynamic loader */
+	SF_FEATURE_DELAY = 1 << 3,  /* or after a time */
+};
+
+enum sf_end {
+	SF_END_PEER,
+	SF_END_LOCAL,
+	SF_ENDS
+};
+
+/* The third word of ::ffff:0:0/96, on a little-endian machine. */
+#define SF_IPV4_MAPPED 0xffff0000U
+
+/* What peer= or local= asks for, in network byte order. IPv4 has its IPv4-mapped form. */
+struct sf_endpoint {
+	__u32 address[4], mask[4];
+	__u16 port; /* 0 for any */
+	__u16 given;
+};
+
 struct sf_rule {
 	__u64 first, last, step;
 	__u64 max_faults;      /* 0: none */
@@ -59,6 +83,7 @@ struct sf_rule {
 	__u8 flags, scope, fd_kinds, signal;
 	__u8 first_layout, layouts;
 	__u16 trigger; /* with SF_RULE_WAITS: the index of another rule */
+	struct sf_endpoint endpoints[SF_ENDS];
 };
 
 struct sf_rule_stats {
@@ -80,6 +105,9 @@ enum sf_data {
 enum sf_trait {
 	SF_TRAIT_TIMES_OUT = 1 << 0, /* ETIMEDOUT is the call's normal way to end a wait */
 	SF_TRAIT_MAPS = 1 << 1,
+	SF_TRAIT_UNMAPS = 1 << 2,
+	SF_TRAIT_BINDS = 1 << 3,	 /* its address is the socket's own, and not the peer's */
+	SF_TRAIT_SENDS_MESSAGE = 1 << 4, /* argument 2 is a msghdr that may name the peer */
 };
 
 /*
@@ -90,12 +118,23 @@ struct sf_call_info {
 	__u16 first_binding, bindings;
 	char args[SF_ARGS]; /* the letters of syscalls.tbl */
 	__u8 fd_arg;	    /* the argument that fd= looks at, or SF_ARGS */
-	__u8 data, traits, unused[3];
+	__u8 address_arg;   /* the socket address, before its length; or SF_ARGS */
+	__u8 data, traits, unused[2];
 };
 
 struct sf_path {
-	__u64 hash; /* of all its components; see sf_mix */
-	__u32 depth, unused;
+	__u64 hash; /* of its components before any wildcard; see sf_mix */
+	__u32 depth;
+	__u32 glob_depth; /* how many components follow those, for its sf_glob to match */
+};
+
+#define SF_GLOB_LENGTH 63 /* elements other than stars */
+
+/* An automaton. Bit N of its state says that the bytes so far match the first N elements. */
+struct sf_glob {
+	__u64 accepts[256]; /* by byte: the states that it leads to from the one before */
+	__u64 stars;	    /* the states that any byte but a slash keeps */
+	__u64 end;
 };
 
 /* The stack positions of a site's return addresses, and their digest. See layout.h. */
@@ -121,15 +160,17 @@ enum sf_record {
 
 /* What the engine could not do or see. */
 struct sf_loss_stats {
-	__u64 lost;	  /* events that found the ring buffer full */
-	__u64 uncounted;  /* calls not counted or failed, for lack of kernel memory */
-	__u64 unreadable; /* file names that could not be read, and so were not matched */
+	__u64 lost;	    /* events that found the ring buffer full */
+	__u64 uncounted;    /* calls not counted or failed, for lack of kernel memory */
+	__u64 unreadable;   /* file names that could not be read, and so were not matched */
+	__u64 unknown_ends; /* likewise, sockets and their addresses */
 	__u64 io_urings;
 	__u64 unseized; /* threads that joined a running target, and could not be seized */
 };
 
 struct sf_header {
 	__u64 root_mount, root_dentry; /* where paths start; 0 for the mount namespace's root */
+	__u64 start_ns;		       /* no earlier call is counted; 0 for no such time */
 	__u32 pid_level;	       /* the depth of sysfault's PID namespace */
 	__u32 state, record, path_count;
 	struct sf_loss_stats losses;
@@ -145,6 +186,7 @@ struct sf_program {
 	struct sf_rule rules[SF_MAX_RULES];
 	struct sf_rule_stats rule_stats[SF_MAX_RULES];
 	struct sf_layout layouts[SF_MAX_LAYOUTS];
+	struct sf_glob globs[SF_MAX_PATHS]; /* for the paths that have a glob_depth */
 };
 
 enum sf_event_type {
@@ -204,7 +246,7 @@ struct sf_self {
 /* runc sets up `docker exec` from inside the cgroup, in threads whose names start with this. */
 #define SF_RUNTIME_NAME "runc:["
 
-_Static_assert(sizeof(struct sf_rule) == 208, "BPF and user space must agree");
+_Static_assert(sizeof(struct sf_rule) == 280, "BPF and user space must agree");
 _Static_assert(sizeof(struct sf_event) == 1912, "likewise");
 _Static_assert(SF_CALL_INDEX(SF_ABI_X32, SF_NUMBERS) <= SF_MAX_CALLS, "every call needs an index");
 
@@ -222,6 +264,13 @@ static inline __attribute__((always_inline)) __u64 sf_mix(__u64 state, __u64 val
 static inline __attribute__((always_inline)) __u64 sf_hash_byte(__u64 hash, char byte)
 {
 	return (hash ^ (__u8)byte) * 0x100000001b3ULL + 1;
+}
+
+/* The state after one more byte. The first state is 1. */
+static inline __attribute__((always_inline)) __u64 sf_glob_step(const struct sf_glob *glob,
+								__u64 state, __u8 byte)
+{
+	return (state << 1 & glob->accepts[byte]) | (byte == '/' ? 0 : state & glob->stars);
 }
 
 static inline __u64 sf_fired(const struct sf_rule *rule, const struct sf_rule_stats *counts)

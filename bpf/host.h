@@ -76,6 +76,42 @@ static __always_inline enum sf_fd_kind sf_host_fd_kind(struct sf_call *call, int
 	}
 }
 
+static __always_inline int sf_host_socket(struct sf_call *call, int fd, struct sf_socket *out)
+{
+	struct sf_sockaddr *peer = &out->ends[SF_END_PEER], *local = &out->ends[SF_END_LOCAL];
+	struct file *file = file_of(fd);
+
+	(void)call;
+	if (!file || (BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK)
+		return 0;
+	struct socket *socket = BPF_CORE_READ(file, private_data);
+	struct inet_sock *inet = (void *)BPF_CORE_READ(socket, sk);
+	__u16 family = BPF_CORE_READ(inet, sk.__sk_common.skc_family);
+
+	if (family == SF_AF_INET) {
+		peer->ipv4 = BPF_CORE_READ(inet, sk.__sk_common.skc_daddr);
+		local->ipv4 = BPF_CORE_READ(inet, sk.__sk_common.skc_rcv_saddr);
+	} else if (family == SF_AF_INET6 &&
+		   bpf_core_field_exists(inet->sk.__sk_common.skc_v6_daddr)) {
+		BPF_CORE_READ_INTO(&peer->ipv6, inet, sk.__sk_common.skc_v6_daddr);
+		BPF_CORE_READ_INTO(&local->ipv6, inet, sk.__sk_common.skc_v6_rcv_saddr);
+	} else {
+		return 0;
+	}
+	/* Not skc_num, which a reset clears. */
+	local->port = BPF_CORE_READ(inet, inet_sport);
+	local->family = family;
+	peer->port = BPF_CORE_READ(inet, sk.__sk_common.skc_dport);
+	peer->family = peer->port ? family : 0;
+	return 1;
+}
+
+static __always_inline bool sf_host_read(struct sf_call *call, __u64 address, void *out, __u32 size)
+{
+	(void)call;
+	return bpf_probe_read_user(out, size, (void *)address) == 0;
+}
+
 static __always_inline void sf_host_comm(struct sf_call *call, __u64 comm[2])
 {
 	(void)call;

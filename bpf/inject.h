@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events.h"
+#include "start.h"
 
 #define EINTR 4
 
@@ -36,7 +37,7 @@ SF_INLINE bool is_due(struct sf_program *program, struct sf_call *call)
 {
 	return program->header.state == SF_ARMED && read_call(call) &&
 	       sf_info(program, call)->bindings && !is_container_runtime() &&
-	       sf_match(program, call, max_bindings) != SF_NO_RULE;
+	       faults_have_started(program) && sf_match(program, call, max_bindings) != SF_NO_RULE;
 }
 
 /* Matches the current call. Returns the rule that fires, having recorded it and sent its signal. */

@@ -72,8 +72,11 @@ struct {
 struct scratch {
 	__u64 names[SF_PATH_DEPTH];  /* a path's components in the kernel, last one first; a ring */
 	__u64 hashes[SF_PATH_DEPTH]; /* [i]: of the first i + 1 components */
-	__u64 mount, dentry;	     /* the current position of the walk to the root */
-	__u64 user_name;	     /* what is left of the name */
+	__u64 starts[SF_PATH_DEPTH]; /* [i]: the address of component i; only for globs */
+	__u64 user_starts;	     /* a bit for each of those that is in user space */
+	__u64 glob_state;
+	__u64 mount, dentry; /* the current position of the walk to the root */
+	__u64 user_name;     /* what is left of the name */
 	__u32 depth, length;
 	char name[SF_NAME_SIZE];
 	struct sf_event event;

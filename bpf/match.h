@@ -5,32 +5,8 @@
  */
 #pragma once
 
-#include "abi.h"
 #include "layout.h"
-
-#include <stdbool.h>
-
-#define SF_INLINE static inline __attribute__((always_inline))
-
-#ifdef __bpf__
-/*
- * The verifier checks a global function once, not once for each iteration of the loop that calls
- * it.
- */
-#define SF_GLOBAL __attribute__((noinline))
-#define SF_OPAQUE(value) asm volatile("" : "+r"(value))
-#else
-#define SF_GLOBAL static inline
-#define SF_OPAQUE(value) (void)(value)
-#endif
-
-/* An index that the verifier knows to be below `limit`. The compiler must not see through it. */
-#define SF_BELOW(index, limit)                                                                     \
-	({                                                                                         \
-		__u64 bounded = (index);                                                           \
-		SF_OPAQUE(bounded);                                                                \
-		bounded &((limit)-1);                                                              \
-	})
+#include "sockets.h"
 
 #define SF_NO_RULE (-1)
 
@@ -50,6 +26,10 @@ static __u64 sf_host_count(struct sf_call *call, __u32 binding, enum sf_scope sc
  */
 static bool sf_host_paths(struct sf_program *program, struct sf_call *call);
 static enum sf_fd_kind sf_host_fd_kind(struct sf_call *call, int fd);
+/* Fills in a zeroed `socket`. Returns 1 for an IPv4 or IPv6 socket, 0 if not, and -1 if unknown. */
+static int sf_host_socket(struct sf_call *call, int fd, struct sf_socket *socket);
+/* Copies from the thread's memory. */
+static bool sf_host_read(struct sf_call *call, __u64 address, void *out, __u32 size);
 /* The thread's name, padded with NULs. */
 static void sf_host_comm(struct sf_call *call, __u64 comm[2]);
 /* The word at a place of layout.h; 0 if it cannot be read. */
@@ -146,6 +126,80 @@ SF_INLINE bool sf_paths_match(struct sf_program *program, const struct sf_rule *
 	return !(call->paths & rule->except) && (!rule->paths || call->paths & rule->paths);
 }
 
+/*
+ * Overwrites `end` with the socket address that the call names, if it names one. Returns false if
+ * that cannot be read.
+ */
+SF_INLINE bool sf_read_named_end(const struct sf_call_info *info, struct sf_call *call,
+				 struct sf_sockaddr *end)
+{
+	__u64 arg = info->address_arg, address = 0;
+	__u32 length = 0;
+
+	SF_OPAQUE(arg);
+	if (arg < SF_ARGS - 1) {
+		address = call->args[arg];
+		length = call->args[arg + 1];
+	} else if (info->traits & SF_TRAIT_SENDS_MESSAGE) {
+		__u32 words[3] = { 0 }; /* msg_name and msg_namelen */
+		bool wide = call->index / SF_NUMBERS == SF_ABI_64;
+
+		if (!sf_host_read(call, call->args[1], words, sizeof(words)))
+			return false;
+		address = words[0] | (wide ? (__u64)words[1] << 32 : 0);
+		length = wide ? words[2] : words[1];
+	}
+	if (!address || !length)
+		return true;
+	end->family = 0;
+	if (length >= SF_SOCKADDR_IPV4_SIZE &&
+	    !sf_host_read(call, address, end, SF_SOCKADDR_IPV4_SIZE))
+		return false;
+	if (end->family != SF_AF_INET6)
+		return true;
+	if (length >= sizeof(*end))
+		return sf_host_read(call, address, end, sizeof(*end));
+	end->family = 0;
+	return true;
+}
+
+/* Whether argument `arg` is a socket that meets peer= and local=. */
+SF_GLOBAL int sf_socket_arg_matches(struct sf_program *program, struct sf_rule *rule,
+				    struct sf_call *call, __u64 arg)
+{
+	if (!SF_USES(SF_FEATURE_SOCKETS) || !program || !rule || !call || arg >= SF_ARGS)
+		return false;
+	const struct sf_call_info *info = sf_info(program, call);
+	struct sf_socket socket = { 0 };
+
+	if (info->args[arg] != 'f')
+		return false;
+	int found = sf_host_socket(call, (int)call->args[arg], &socket);
+	struct sf_sockaddr *named = info->traits & SF_TRAIT_BINDS ? &socket.ends[SF_END_LOCAL]
+								  : &socket.ends[SF_END_PEER];
+
+	if (found > 0 && sf_read_named_end(info, call, named))
+		return sf_socket_matches(rule->endpoints, &socket);
+	if (found)
+		__sync_fetch_and_add(&program->header.losses.unknown_ends, 1);
+	return false;
+}
+
+SF_INLINE bool sf_has_endpoints(const struct sf_rule *rule)
+{
+	return SF_USES(SF_FEATURE_SOCKETS) &&
+	       rule->endpoints[SF_END_PEER].given | rule->endpoints[SF_END_LOCAL].given;
+}
+
+SF_INLINE bool sf_endpoints_match(struct sf_program *program, struct sf_rule *rule,
+				  struct sf_call *call)
+{
+	for (__u64 arg = 0; arg < SF_ARGS; arg++)
+		if (sf_socket_arg_matches(program, rule, call, arg))
+			return true;
+	return false;
+}
+
 /* The cheapest checks come first. */
 SF_GLOBAL int sf_conditions_match(struct sf_program *program, struct sf_rule *rule,
 				  struct sf_call *call)
@@ -157,6 +211,8 @@ SF_GLOBAL int sf_conditions_match(struct sf_program *program, struct sf_rule *ru
 	if (rule->flags & SF_RULE_COMM && !sf_comm_matches(rule, call))
 		return false;
 	if (rule->fd_kinds && !(rule->fd_kinds & sf_fd_kind(sf_info(program, call), call)))
+		return false;
+	if (sf_has_endpoints(rule) && !sf_endpoints_match(program, rule, call))
 		return false;
 	if (rule->flags & SF_RULE_SITE && !sf_site_matches(program, rule, call))
 		return false;
@@ -179,7 +235,7 @@ SF_INLINE bool sf_has_conditions(const struct sf_rule *rule)
 {
 	return (rule->flags &
 		(SF_RULE_ARGS | SF_RULE_COMM | SF_RULE_SITE | SF_RULE_WAITS | SF_RULE_PAUSED)) |
-	       rule->fd_kinds | rule->paths | rule->except;
+	       rule->fd_kinds | rule->paths | rule->except | sf_has_endpoints(rule);
 }
 
 SF_INLINE bool sf_when_matches(struct sf_program *program, const struct sf_rule *rule,

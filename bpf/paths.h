@@ -117,12 +117,23 @@ SF_INLINE const void *walked_name(const struct scratch *scratch, __u32 level)
 	return (void *)scratch->names[SF_BELOW(scratch->depth - 1 - level, SF_PATH_DEPTH)];
 }
 
+/* Keeps where the component at `level` is, for the globs to read it again. */
+SF_INLINE void keep_start(struct scratch *scratch, __u32 level, __u64 address, bool in_user_space)
+{
+	if (!SF_USES(SF_FEATURE_GLOBS) || level >= SF_PATH_DEPTH)
+		return;
+	scratch->starts[SF_BELOW(level, SF_PATH_DEPTH)] = address;
+	scratch->user_starts &= ~(1ULL << level);
+	scratch->user_starts |= (__u64)in_user_space << level;
+}
+
 SF_GLOBAL int hash_user_component(struct scratch *scratch)
 {
 	if (!scratch ||
 	    bpf_probe_read_user_str(scratch->name, SF_NAME_SIZE, (void *)scratch->user_name) < 0)
 		return STEP_FAILED;
 	hash_component(scratch, scratch->depth);
+	keep_start(scratch, scratch->depth, scratch->user_name, true);
 
 	const char *name = scratch->name;
 	__u32 length = scratch->length;
@@ -143,6 +154,7 @@ SF_GLOBAL int hash_path(struct scratch *scratch)
 	for (__u32 level = 0; level < SF_PATH_DEPTH && level < scratch->depth; level++) {
 		bpf_probe_read_kernel_str(scratch->name, SF_NAME_SIZE, walked_name(scratch, level));
 		hash_component(scratch, level);
+		keep_start(scratch, level, (__u64)walked_name(scratch, level), false);
 	}
 	if (!scratch->user_name)
 		return true;
@@ -158,6 +170,40 @@ SF_GLOBAL int hash_path(struct scratch *scratch)
 	return false;
 }
 
+/* Advances `glob_state` over the component at `level`, and over a slash unless it is the last. */
+SF_GLOBAL int glob_component(struct sf_glob *glob, struct scratch *scratch, __u32 level, int last)
+{
+	if (!SF_USES(SF_FEATURE_GLOBS) || !glob || !scratch)
+		return 0;
+	const void *start = (void *)scratch->starts[SF_BELOW(level, SF_PATH_DEPTH)];
+	__u64 state = scratch->glob_state;
+
+	if (scratch->user_starts >> SF_BELOW(level, SF_PATH_DEPTH) & 1)
+		bpf_probe_read_user_str(scratch->name, SF_NAME_SIZE, start);
+	else
+		bpf_probe_read_kernel_str(scratch->name, SF_NAME_SIZE, start);
+	for (__u32 i = 0; i < SF_NAME_SIZE - 1; i++) {
+		__u8 byte = scratch->name[i];
+
+		if (!byte || byte == '/')
+			break;
+		state = sf_glob_step(glob, state, byte);
+	}
+	scratch->glob_state = last ? state : sf_glob_step(glob, state, '/');
+	return 0;
+}
+
+SF_INLINE bool glob_matches(struct sf_glob *glob, const struct sf_path *path,
+			    struct scratch *scratch)
+{
+	if (path->depth + path->glob_depth > scratch->depth)
+		return false;
+	scratch->glob_state = 1;
+	for (__u32 i = 0; i < SF_PATH_DEPTH && i < path->glob_depth; i++)
+		glob_component(glob, scratch, path->depth + i, i + 1 == path->glob_depth);
+	return scratch->glob_state & glob->end;
+}
+
 SF_GLOBAL int mark_if_under(struct sf_program *program, struct sf_call *call,
 			    struct scratch *scratch, __u32 index)
 {
@@ -165,9 +211,12 @@ SF_GLOBAL int mark_if_under(struct sf_program *program, struct sf_call *call,
 		return 0;
 	const struct sf_path *path = &program->paths[SF_BELOW(index, SF_MAX_PATHS)];
 
-	if (!path->depth ||
-	    (path->depth <= scratch->depth &&
-	     path->hash == scratch->hashes[SF_BELOW(path->depth - 1, SF_PATH_DEPTH)]))
+	if (path->depth &&
+	    (path->depth > scratch->depth ||
+	     path->hash != scratch->hashes[SF_BELOW(path->depth - 1, SF_PATH_DEPTH)]))
+		return 0;
+	if (!SF_USES(SF_FEATURE_GLOBS) || !path->glob_depth ||
+	    glob_matches(&program->globs[SF_BELOW(index, SF_MAX_PATHS)], path, scratch))
 		call->paths |= 1ULL << (index % SF_MAX_PATHS);
 	return 0;
 }

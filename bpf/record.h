@@ -47,6 +47,7 @@ int call_entered(__u64 *context)
 	(void)context;
 	if (!program || program->header.state == SF_ARMED_AT_EXEC)
 		return 0;
+	follow_loader(program);
 	if (records & (SF_RECORD_CALLS | SF_RECORD_STATS))
 		begin_call(program);
 	if (uses_lsm)
@@ -204,6 +205,8 @@ int process_execed(__u64 *context)
 		program->header.pid_level = task->thread_pid->level;
 		program->header.state = SF_ARMED;
 	}
+	if (SF_USES(SF_FEATURE_LOADER))
+		begin_loader(task);
 	record_process(program, slot, task, SF_EVENT_EXEC, 0, binary->interp);
 	return 0;
 }

@@ -84,3 +84,18 @@ def test_ptrace_follows_links_as_the_call_would(run):
     steps.append(call("unlinkat", AT_FDCWD, "s=link", 0))
     done = run.steps("inject=faccessat,unlinkat:error=EIO", *steps, options=["-P", "data"])
     assert done.results == [EIO, EIO, EIO, 0, 0]
+
+
+def test_patterns_match_as_in_the_shell_and_also_as_plain_names(run):
+    Path("w[12]").mkdir()
+    Path("data/deep/wal-1").write_text("content")
+    hit = ["new.log", ".log", "a.log/under", "x/../b.log", "../data/new/wal-7", "n[0-9]?", "n1x"]
+    missed = ["sub/a.log", "a.logs", "../w1/a.log", "../data/wal-7", "../data/a/b/wal-7"]
+    missed += ["nax", "n1", "keep.log", "."]
+    steps = [access(f"s={name}") for name in hit + missed]
+    steps += [*keep_open("../data/deep/wal-1"), call("read", "$", "buffer", 1)]
+    options = ["-P", "*.log", "-P", "../link/*/wal-*", "-P", "n[0-9]?", "--except", "k[!a]*"]
+    done = run.steps("inject=faccessat,read:error=EIO", *steps, options=options, cwd="w[12]")
+    assert [result == EIO for result in done.results] == (
+        [True] * len(hit) + [False] * len(missed) + [False, True]
+    )

@@ -30,6 +30,18 @@ static enum sf_fd_kind sf_host_fd_kind(UNUSED struct sf_call *call, UNUSED int f
 	return SF_FD_FILE;
 }
 
+static int sf_host_socket(UNUSED struct sf_call *call, UNUSED int fd,
+			  UNUSED struct sf_socket *socket)
+{
+	return 0;
+}
+
+static bool sf_host_read(UNUSED struct sf_call *call, UNUSED __u64 address, UNUSED void *out,
+			 UNUSED __u32 size)
+{
+	return false;
+}
+
 static void sf_host_comm(UNUSED struct sf_call *call, __u64 comm[2])
 {
 	memcpy(comm, "worker", sizeof("worker"));

@@ -44,6 +44,13 @@ int process_reap(pid_t pid)
 	return status;
 }
 
+int process_copy_fd(pid_t pid, int fd)
+{
+	AUTO_FD int process = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	return process < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+}
+
 int process_read(pid_t tid, const char *name, struct text *out)
 {
 	AUTO_FREE char *path = xformat("/proc/%d/%s", tid, name);

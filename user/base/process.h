@@ -13,6 +13,9 @@ pid_t process_clone(uint64_t flags, int exit_signal, int cgroup);
 /* Waits for the child to exit. Returns its wait status, or -1. */
 int process_reap(pid_t pid);
 
+/* A close-on-exec copy of a descriptor of the process. Returns -1 and sets errno on failure. */
+int process_copy_fd(pid_t pid, int fd);
+
 /* Appends /proc/TID/NAME. Returns -1 and sets errno if the thread is gone. */
 int process_read(pid_t tid, const char *name, struct text *out);
 /* The target of the symlink /proc/TID/NAME, or NULL. */

@@ -8,6 +8,7 @@
 
 struct settings {
 	struct rule_options rules;
+	struct fault_start start;
 	enum engine_choice engine;
 	const char *events;
 	bool calls, quiet, list, follow;
@@ -43,10 +44,12 @@ static int run_with(const struct settings *settings, const struct ruleset *rules
 	event_log_start(&log);
 	if (!settings->quiet)
 		engine_summary_announce(&session);
-	if (session_run(&session, settings->argv.items, err) < 0)
+	if (session_run(&session, settings->argv.items, err) < 0) {
 		message_error(err);
-	else if (!settings->quiet)
+	} else if (!settings->quiet) {
 		engine_summary_warn(session.engine, rules);
+		engine_summary_hint_loader(&session);
+	}
 
 	struct json_object *summary = engine_summary_json(session.engine, rules);
 	int status = wait_status_code(session.wait_status);
@@ -79,6 +82,7 @@ static int run(char **args, struct error *err)
 
 	struct ruleset *rules = rule_options_finish(&settings.rules);
 
+	rules->start = settings.start;
 	ruleset_resolve_paths(rules);
 	return run_with(&settings, rules, err);
 }
@@ -95,7 +99,7 @@ static const struct option_row options[] = {
 	{ 'f', "follow-forks", NULL, option_flag, AT(follow),
 	  "As in strace. It changes nothing, since children are always followed." },
 	{ 'q', "quiet", NULL, option_flag, AT(quiet),
-	  "Do not say which engine was chosen, or which rules never fired." },
+	  "Do not say which engine was chosen or which rules never fired, and give no hints." },
 	{ 0 },
 };
 
@@ -110,6 +114,7 @@ const struct command run_command = {
 		"Signals sent to sysfault are passed on to the command. If sysfault ends, however "
 		"it does, so does everything that it started.",
 	.groups = { { rule_option_rows, AT(rules) },
+		    { start_option_rows, AT(start) },
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 } },
 	.sections = { { "RULES", rule_help },
@@ -118,6 +123,7 @@ const struct command run_command = {
 			"found, 126 if it could not be run, and 125 if sysfault itself failed." },
 		      { "EXAMPLES",
 			" sysfault run -e inject=read:error=EIO:when=2 -P in -- cksum in\n"
+			" sysfault run -e fault=%file:prob=0.1 --start-after loader -- ls\n"
 			" sysfault run -e inject=write:short=1 -- dd if=in of=out" } },
 	.takes_command = true,
 	.run = run,

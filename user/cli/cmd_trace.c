@@ -13,6 +13,7 @@
 struct settings {
 	struct attach_selector selector;
 	struct rule_options rules;
+	struct fault_start start;
 	enum engine_choice engine;
 	const char *output;
 	uint64_t duration, recovery;
@@ -62,6 +63,12 @@ static void totals_free(struct trace_totals *totals)
 	json_object_put(totals->event_log_summary);
 }
 
+/* The time until the faults end, or 0 for no limit. --duration counts from their start. */
+static uint64_t time_to_end(const struct settings *settings)
+{
+	return settings->duration ? settings->start.delay_ns + settings->duration : 0;
+}
+
 static uint64_t tick_command(void *context)
 {
 	struct command_ticker *state = context;
@@ -91,7 +98,7 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 
 	struct command_ticker state = { live, session.engine, rules,
-					settings->duration ? clock_now() + settings->duration
+					settings->duration ? clock_now() + time_to_end(settings)
 							   : NEVER,
 					false };
 
@@ -106,8 +113,10 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	totals.status = status;
 	if (live_finish(live, &(struct target_exit){ true, session.wait_status }, &totals, err) < 0)
 		return -1;
-	if (ran)
+	if (ran) {
 		engine_summary_warn(session.engine, rules);
+		engine_summary_hint_loader(&session);
+	}
 	return status;
 }
 
@@ -149,7 +158,7 @@ static int trace_attached(const struct settings *settings, struct ruleset *rules
 	attach_arm_and_report(&attachment);
 	session->loop.ticker = (struct ticker){ tick_attached, &state };
 
-	enum attach_end end = attach_wait_and_report(&attachment, settings->duration);
+	enum attach_end end = attach_wait_and_report(&attachment, time_to_end(settings));
 	struct target_exit target_exit = { .exited = end == END_EXITED || end == END_RECREATED,
 					   .wait_status = -1 };
 
@@ -188,6 +197,7 @@ static int run(char **args, struct error *err)
 					    .owns_terminal = !settings.argv.count,
 					    .rules = rules };
 
+	rules->start = settings.start;
 	if (live_open(&view, &live, err) < 0)
 		return -1;
 	return (settings.argv.count ? trace_child : trace_attached)(&settings, rules, live, err);
@@ -201,7 +211,7 @@ static const struct option_row options[] = {
 	  "Write the trace to FILE. Without this, a command's standard output goes to standard "
 	  "error." },
 	{ 0, "duration", "T", option_duration, AT(duration),
-	  "End the faults after T, such as 30s." },
+	  "End the faults T after they start, such as 30s." },
 	{ 0, "recovery", "T", option_duration, AT(recovery),
 	  "How long to wait for a running target to recover once the faults have ended (default: "
 	  "3s)." },
@@ -221,6 +231,7 @@ const struct command trace_command = {
 		"recovery.",
 	.groups = { { selector_option_rows, AT(selector) },
 		    { rule_option_rows, AT(rules) },
+		    { start_option_rows, AT(start) },
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 } },
 	.sections = { { "RULES", rule_help },

@@ -15,6 +15,8 @@ static void list_choices(const struct option_row *row, struct text *out)
 		strings_split(&words, "auto ebpf ptrace override fmodret lsm", " ");
 	else if (row->name && strcmp(row->name, "target") == 0)
 		target_list_built_in(&words);
+	else if (row->name && strcmp(row->name, "start-after") == 0)
+		strings_add(&words, "loader");
 	else if (row->value && islower((unsigned char)row->value[0]))
 		strings_split(&words, row->value, "|,");
 	VEC_EACH(word, &words)

@@ -5,6 +5,7 @@
 #include "engine/unfired.h"
 
 #define MAX_WARNINGS 20
+#define EXIT_LOADER_FAILED 127
 
 void engine_summary_announce(const struct session *session)
 {
@@ -48,6 +49,20 @@ void engine_summary_warn(const struct engine *engine, const struct ruleset *rule
 	warn_count(losses.unseized, "new thread", "could not be traced, and got no faults");
 	warn_count(losses.unreadable, "file name",
 		   "unreadable to eBPF, and so not matched; --engine ptrace can read them all");
+	warn_count(losses.unknown_ends, "socket address lookup",
+		   "failed, so peer= and local= did not match there");
+}
+
+void engine_summary_hint_loader(const struct session *session)
+{
+	const struct ruleset *rules = session->rules;
+
+	if (wait_status_code(session->wait_status) == EXIT_LOADER_FAILED &&
+	    !rules->start.after_loader && !rules->start.delay_ns &&
+	    engine_fired_total(session->engine, rules))
+		message("hint: status %d may mean that a fault hit the dynamic loader; "
+			"--start-after loader starts the faults after it",
+			EXIT_LOADER_FAILED);
 }
 
 static struct json_object *summarise_rule(const struct engine *engine, const struct ruleset *rules,
@@ -77,7 +92,7 @@ struct json_object *engine_summary_json(const struct engine *engine, const struc
 	json_put_u64(summary, "fired", engine_fired_total(engine, rules));
 	json_put_u64(summary, "lost", losses.lost);
 	json_put_u64(summary, "uncounted", losses.uncounted);
-	json_put_u64(summary, "unreadable", losses.unreadable);
+	json_put_u64(summary, "unreadable", losses.unreadable + losses.unknown_ends);
 	json_put_u64(summary, "seed", rules->seed);
 
 	struct json_object *list = json_put(summary, "rules", json_new_array());

@@ -1,5 +1,7 @@
 #include "cli/rule_options.h"
 
+#include "base/clock.h"
+#include "base/number.h"
 #include "cli/message.h"
 #include "engine/engine.h"
 #include "syscall/names.h"
@@ -66,9 +68,10 @@ const struct option_row rule_option_rows[] = {
 	  "Add the rules of a JSON file: sysfault's own format, or a SyscaLLM configuration." },
 	{ 'P', "path", "PATH", option_list, AT(paths),
 	  "Only calls on this file, or on anything under this directory, whether they name it "
-	  "absolutely, relatively or by descriptor. May be repeated." },
+	  "absolutely, relatively or by descriptor. PATH may be a pattern with *, ? and [...], "
+	  "such as '*.log'. May be repeated." },
 	{ 0, "except", "PATH", option_list, AT(except),
-	  "Never calls on this file or directory. May be repeated." },
+	  "Never calls on this file, directory or pattern. May be repeated." },
 	{ 0, "seed", "S", set_seed, 0, "The seed of prob= (default: the errorload's, or 0)." },
 	{ 0 },
 };
@@ -90,6 +93,10 @@ const char rule_help[] =
 	"   comm=NAME                 of threads with this name\n"
 	"   argN=VALUE[/MASK]         with this argument, from arg1 to arg6\n"
 	"   fd=file|socket|pipe       on this kind of descriptor\n"
+	"   peer=[ADDRESS][/BITS][:PORT]\n"
+	"                             on sockets with this remote end\n"
+	"   local=[ADDRESS][/BITS][:PORT]\n"
+	"                             on sockets with this near end\n"
 	"   site=SITE                 from this call stack\n"
 	" How often:\n"
 	"   when=FIRST[..LAST][+[STEP]]\n"
@@ -116,6 +123,23 @@ void rule_options_free(struct rule_options *options)
 	strings_free(&options->paths);
 	strings_free(&options->except);
 }
+
+static int set_start(void *field, const char *value, struct error *err)
+{
+	struct fault_start *start = field;
+
+	*start = (struct fault_start){ .after_loader = strcasecmp(value, "loader") == 0 };
+	if (start->after_loader || parse_duration(value, SECOND, &start->delay_ns, err) == 0)
+		return 0;
+	return error_hint(err, "give the word loader, or a time such as 2s");
+}
+
+const struct option_row start_option_rows[] = {
+	{ 0, "start-after", "loader|T", set_start, 0,
+	  "Start the faults after the dynamic loader has loaded each program, or after a time such "
+	  "as 2s. Earlier calls are not counted." },
+	{ 0 },
+};
 
 const struct option_row engine_option_rows[] = {
 	{ 0, "engine", "E", option_engine, 0,

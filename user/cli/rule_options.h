@@ -13,6 +13,7 @@ struct rule_options {
 
 extern const struct option_row rule_option_rows[];
 extern const struct option_row engine_option_rows[]; /* fills an enum engine_choice */
+extern const struct option_row start_option_rows[];  /* fills a struct fault_start */
 extern const char rule_help[];
 
 /* Applies -P, --except and --seed. The paths are still as they were typed. */

@@ -24,6 +24,7 @@ struct ebpf {
 	struct sf_program *programs;	    /* one for each slot, shared with the kernel */
 	uint64_t *pid_tree;
 	size_t slot_count;
+	unsigned features;
 	int *rings;
 	struct ebpf_ring *reader;
 };
@@ -53,10 +54,16 @@ int ebpf_check_rule(enum engine_choice hook, const struct rule *rule, struct err
 
 static int accepts(const struct engine *engine, const struct rule *rule, struct error *err)
 {
-	const struct hook *hook = &((const struct ebpf *)engine)->hook;
+	const struct ebpf *ebpf = (const struct ebpf *)engine;
+	const struct hook *hook = &ebpf->hook;
 
 	if (check_rule(hook->ops, rule, err) < 0)
 		return -1;
+	if (rule_features(rule) & ~ebpf->features) {
+		error_fill(err, EOPNOTSUPP,
+			   "eBPF was loaded without peer=, local= or path patterns");
+		return error_hint(err, "use --engine ptrace, or auto");
+	}
 	return hook->ops ? hook->ops->covers(hook, rule, err)
 			 : hook_covers_entries(hook, rule, err);
 }
@@ -185,16 +192,18 @@ static void select_tracepoints(struct sysfault_bpf *skeleton, const struct engin
 {
 	bool lsm = skeleton->rodata->uses_lsm, calls = config->record & SF_RECORD_CALLS,
 	     stats = config->record & SF_RECORD_STATS,
-	     processes = config->record & SF_RECORD_PROCESSES;
+	     processes = config->record & SF_RECORD_PROCESSES,
+	     loader = config->features & SF_FEATURE_LOADER;
 	struct bpf_program *program = NULL;
 
 	bpf_object__for_each_program(program, skeleton->obj)
 		bpf_program__set_autoload(program, false);
 	bpf_program__set_autoload(skeleton->progs.record_self, config->target || stats);
 	bpf_program__set_autoload(skeleton->progs.call_entered,
-				  lsm || calls || (stats && config->max_rules));
+				  lsm || calls || loader || (stats && config->max_rules));
 	bpf_program__set_autoload(skeleton->progs.call_returned, lsm || calls || stats);
-	bpf_program__set_autoload(skeleton->progs.process_execed, !config->target || processes);
+	bpf_program__set_autoload(skeleton->progs.process_execed,
+				  !config->target || processes || loader);
 	bpf_program__set_autoload(skeleton->progs.process_forked,
 				  processes || task_filter_of(config) == SF_FILTER_PID_TREE);
 	bpf_program__set_autoload(skeleton->progs.thread_ended, calls || processes);
@@ -207,6 +216,7 @@ static void configure(struct sysfault_bpf *skeleton, const struct engine_config 
 	skeleton->rodata->max_bindings = config->max_rules;
 	skeleton->rodata->task_filter = task_filter_of(config);
 	skeleton->rodata->records = config->record;
+	skeleton->rodata->features = config->features;
 	bpf_map__set_max_entries(skeleton->maps.programs, config->slot_count);
 	bpf_map__set_max_entries(skeleton->maps.cgroups, config->slot_count);
 	bpf_map__set_max_entries(skeleton->maps.rings, config->slot_count);
@@ -335,6 +345,7 @@ int ebpf_open(enum engine_choice hook, const struct engine_config *config, struc
 				   .hook = ebpf->hook.ops ? ebpf->hook.ops->name : NULL,
 				   .fd = -1 };
 	ebpf->target = config->target;
+	ebpf->features = config->features;
 	ebpf->slot_count = config->slot_count;
 	ebpf->rings = memset(xcalloc(config->slot_count, sizeof(int)), -1,
 			     config->slot_count * sizeof(int));

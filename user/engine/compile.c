@@ -1,26 +1,41 @@
 #include "engine/compile.h"
 
+#include "model/path_glob.h"
+
 _Static_assert(SF_NUMBERS == SYSCALL_NUMBER_LIMIT && SF_ABI_32 == ABI_32 && SF_ABI_X32 == ABI_X32,
 	       "BPF and user space must number calls alike");
 
-/* Adds the new paths of `wanted` to `paths`, and returns the mask of all of `wanted`. */
-static uint64_t path_mask(const struct strings *wanted, struct strings *paths)
+/* Adds the glob to `paths` if it is new, and returns its bit. */
+static uint64_t path_bit(const char *glob, struct strings *paths)
+{
+	if (paths->count > SF_MAX_PATHS)
+		return 0;
+	if (strings_find(paths, glob) < 0)
+		strings_add(paths, glob);
+	return UINT64_C(1) << (strings_find(paths, glob) % SF_MAX_PATHS);
+}
+
+static uint64_t path_mask(const struct strings *plain, const struct strings *globs,
+			  struct strings *paths)
 {
 	uint64_t mask = 0;
 
-	VEC_EACH(path, wanted) {
-		if (paths->count > SF_MAX_PATHS)
-			break;
-		if (strings_find(paths, *path) < 0)
-			strings_add(paths, *path);
-		mask |= UINT64_C(1) << (strings_find(paths, *path) % SF_MAX_PATHS);
+	VEC_EACH(path, plain) {
+		AUTO_FREE char *quoted = glob_quote(*path);
+
+		mask |= path_bit(quoted, paths);
 	}
+	VEC_EACH(glob, globs)
+		mask |= path_bit(*glob, paths);
 	return mask;
 }
 
-static struct sf_path hash_path(const char *path)
+/* Fills `automaton` only if the glob has a wildcard. */
+static struct sf_path compile_path(const char *glob, struct sf_glob *automaton)
 {
-	struct sf_path hashed = { 0 };
+	AUTO(text_free) struct text directory = { 0 };
+	const char *tail = glob_split(glob, &directory), *path = text_string(&directory);
+	struct sf_path hashed = { .glob_depth = *tail != '\0' };
 
 	while (*(path += strspn(path, "/"))) {
 		uint64_t hash = 0;
@@ -30,6 +45,10 @@ static struct sf_path hash_path(const char *path)
 		hashed.hash = sf_mix(hashed.hash, hash);
 		hashed.depth++;
 	}
+	if (*tail)
+		glob_compile(tail, automaton);
+	for (; *tail; tail++)
+		hashed.glob_depth += *tail == '/';
 	return hashed;
 }
 
@@ -66,13 +85,17 @@ int compile_check(const struct ruleset *rules, struct error *err)
 					 rule->origin);
 		bindings += count_bindings(rule);
 		layouts += rule->site.layouts.count;
-		path_mask(&rule->paths, &paths);
-		path_mask(&rule->except, &paths);
+		path_mask(&rule->paths, &rule->path_globs, &paths);
+		path_mask(&rule->except, &rule->except_globs, &paths);
 	}
-	VEC_EACH(path, &paths)
-		if (hash_path(*path).depth > SF_PATH_DEPTH)
+	VEC_EACH(path, &paths) {
+		struct sf_glob automaton;
+		struct sf_path compiled = compile_path(*path, &automaton);
+
+		if (compiled.depth + compiled.glob_depth > SF_PATH_DEPTH)
 			return error_set(err, "%s: deeper than the limit of %d directories", *path,
 					 SF_PATH_DEPTH);
+	}
 	if (check_limit(bindings, SF_MAX_BINDINGS, "pairs of a rule and a call", err) < 0 ||
 	    check_limit(layouts, SF_MAX_LAYOUTS, "site layouts", err) < 0)
 		return -1;
@@ -122,10 +145,11 @@ static struct sf_rule compile_rule(const struct rule *rule, struct strings *path
 		.trigger = rule->after_rule ? rule->after_rule - 1 : 0,
 	};
 
-	out.paths = path_mask(&rule->paths, paths);
-	out.except = path_mask(&rule->except, paths);
+	out.paths = path_mask(&rule->paths, &rule->path_globs, paths);
+	out.except = path_mask(&rule->except, &rule->except_globs, paths);
 	memcpy(out.arg_value, rule->arg_value, sizeof(out.arg_value));
 	memcpy(out.arg_mask, rule->arg_mask, sizeof(out.arg_mask));
+	memcpy(out.endpoints, rule->endpoints, sizeof(out.endpoints));
 	memcpy(out.comm, rule->comm, sizeof(out.comm));
 	return out;
 }
@@ -147,6 +171,12 @@ static uint8_t traits_of(const struct syscall *call, enum abi abi)
 {
 	if (after_prefix(call->name, "futex"))
 		return SF_TRAIT_TIMES_OUT;
+	if (strcmp(call->name, "munmap") == 0)
+		return SF_TRAIT_UNMAPS;
+	if (strcmp(call->name, "bind") == 0)
+		return SF_TRAIT_BINDS;
+	if (strcmp(call->name, "sendmsg") == 0 || strcmp(call->name, "sendmmsg") == 0)
+		return SF_TRAIT_SENDS_MESSAGE;
 	return abi == ABI_64 && strcmp(call->name, "mmap") == 0 ? SF_TRAIT_MAPS : 0;
 }
 
@@ -155,10 +185,11 @@ static void bind_call(const struct ruleset *rules, const struct syscall *call, e
 		      struct sf_program *program, unsigned *next)
 {
 	struct sf_call_info *info = &program->calls[SF_CALL_INDEX(abi, call->number[abi])];
-	int fd_arg = syscall_find_arg(call, "fd");
+	int fd_arg = syscall_find_arg(call, "fd"), address_arg = syscall_find_arg(call, "a");
 
 	*info = (struct sf_call_info){ .first_binding = *next,
 				       .fd_arg = fd_arg < 0 ? SF_ARGS : fd_arg,
+				       .address_arg = address_arg < 0 ? SF_ARGS : address_arg,
 				       .data = data_of(call, abi),
 				       .traits = traits_of(call, abi) };
 	memcpy(info->args, call->args, strlen(call->args));
@@ -190,8 +221,9 @@ int compile_rules(const struct ruleset *rules, struct sf_program *program, struc
 		VEC_EACH(layout, &rule->site.layouts)
 			program->layouts[layouts++] = *layout;
 	}
-	VEC_EACH(path, paths)
-		program->paths[program->header.path_count++] = hash_path(*path);
+	for (size_t i = 0; i < paths->count; i++)
+		program->paths[i] = compile_path(paths->items[i], &program->globs[i]);
+	program->header.path_count = paths->count;
 	for (size_t i = 0; i < syscall_count(); i++)
 		for (int abi = 0; abi < ABI_COUNT; abi++)
 			if (syscall_at(i)->number[abi] >= 0)

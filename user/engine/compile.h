@@ -7,7 +7,7 @@
 /* Fails if the rules exceed the limits of one program. */
 int compile_check(const struct ruleset *rules, struct error *err);
 /*
- * Overwrites `program`, and leaves it disarmed. `paths` gets the path behind each bit of the rules'
+ * Overwrites `program`, and leaves it disarmed. `paths` gets the glob behind each bit of the rules'
  * path masks.
  */
 int compile_rules(const struct ruleset *rules, struct sf_program *program, struct strings *paths,

@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "base/clock.h"
 #include "base/suggest.h"
 
 static const char *const choice_names[] = {
@@ -104,6 +105,12 @@ const struct stack *engine_unwind_watched(struct engine *engine, pid_t tid)
 void engine_arm(struct engine *engine)
 {
 	__atomic_store_n(&engine->program->header.state, SF_ARMED, __ATOMIC_SEQ_CST);
+}
+
+void engine_delay_start(struct engine *engine, uint64_t delay_ns)
+{
+	__atomic_store_n(&engine->program->header.start_ns, delay_ns ? clock_now() + delay_ns : 0,
+			 __ATOMIC_SEQ_CST);
 }
 
 void engine_disarm(struct engine *engine)

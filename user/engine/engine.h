@@ -16,6 +16,7 @@ struct engine_config {
 	bool all_calls;	       /* fail unless every one of `calls` can be hooked */
 	size_t max_rules;      /* on one call */
 	unsigned record;       /* enum sf_record */
+	unsigned features;     /* enum sf_feature; see ruleset_features */
 	/* One cgroup for each concurrent target; NULL if none could be created. */
 	const struct cgroup *cgroups;
 	size_t slot_count;
@@ -131,6 +132,8 @@ const struct stack *engine_unwind_watched(struct engine *engine, pid_t tid);
 
 /* Arms the rules on an attached target. */
 void engine_arm(struct engine *engine);
+/* No call in the next `delay_ns` gets a fault or is counted. eBPF needs SF_FEATURE_DELAY. */
+void engine_delay_start(struct engine *engine, uint64_t delay_ns);
 /* No call that starts after this returns gets a fault. Recording continues. */
 void engine_disarm(struct engine *engine);
 /* As engine_disarm, and waits until the fault counts are final: some milliseconds on eBPF. */

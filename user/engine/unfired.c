@@ -79,6 +79,11 @@ char *explain_unfired_rule(const struct engine *engine, const struct ruleset *ru
 		text_add(&why, "the rule that triggers it never fired");
 	else if (rule->after_rule || rule->paused)
 		text_add(&why, "none of its system calls was called while it was active");
+	else if (rules->start.after_loader)
+		text_add(&why, "none of its system calls was called after the dynamic loader");
+	else if (rules->start.delay_ns)
+		text_add(&why,
+			 "none of its system calls was called after the time of --start-after");
 	else
 		explain_uncalled(rule, &why);
 	if (engine_losses(engine).io_urings && could_use_ring(rule))

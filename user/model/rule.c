@@ -1,5 +1,6 @@
 #include "model/rule.h"
 
+#include "model/path_glob.h"
 #include "syscall/names.h"
 
 static const char *const fd_kind_names[] = {
@@ -16,9 +17,58 @@ void rule_free(struct rule *rule)
 	site_key_free(&rule->site);
 	strings_free(&rule->paths);
 	strings_free(&rule->except);
+	strings_free(&rule->path_globs);
+	strings_free(&rule->except_globs);
 	VEC_EACH(poke, &rule->pokes)
 		text_free(&poke->bytes);
 	VEC_FREE(&rule->pokes);
+}
+
+bool rule_has_endpoints(const struct rule *rule)
+{
+	return rule->endpoints[SF_END_PEER].given || rule->endpoints[SF_END_LOCAL].given;
+}
+
+static void add_tails(const struct strings *paths, bool resolved, struct strings *tails)
+{
+	VEC_EACH(path, paths) {
+		AUTO(text_free) struct text directory = { 0 };
+		const char *tail =
+			resolved ? glob_split(*path, &directory) : glob_typed_tail(*path);
+
+		if (tail && *tail)
+			strings_add(tails, tail);
+	}
+}
+
+/* The parts of the rule's patterns that start at a component with a wildcard. */
+static struct strings glob_tails(const struct rule *rule)
+{
+	struct strings tails = { 0 };
+	bool resolved = rule->paths_resolved;
+
+	add_tails(resolved ? &rule->path_globs : &rule->paths, resolved, &tails);
+	add_tails(resolved ? &rule->except_globs : &rule->except, resolved, &tails);
+	return tails;
+}
+
+unsigned rule_features(const struct rule *rule)
+{
+	AUTO(strings_free) struct strings tails = glob_tails(rule);
+
+	return (rule_has_endpoints(rule) ? SF_FEATURE_SOCKETS : 0) |
+	       (tails.count ? SF_FEATURE_GLOBS : 0);
+}
+
+static bool has_long_glob(const struct rule *rule)
+{
+	AUTO(strings_free) struct strings tails = glob_tails(rule);
+	struct sf_glob compiled;
+
+	VEC_EACH(tail, &tails)
+		if (strlen(*tail) > SF_GLOB_LENGTH && !glob_compile(*tail, &compiled))
+			return true;
+	return false;
 }
 
 const char *rule_needs_ptrace(const struct rule *rule)
@@ -38,6 +88,8 @@ const char *rule_needs_ptrace(const struct rule *rule)
 		return "signal= with one of the kernel's restart codes";
 	if (rule->has_site && !rule->site.layouts.count)
 		return "a site= without its layouts";
+	if (has_long_glob(rule))
+		return "a path pattern this long";
 	return NULL;
 }
 

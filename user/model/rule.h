@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/call_set.h"
+#include "model/endpoint.h"
 #include "model/stack.h"
 
 #define POKE_MAX_BYTES 1024
@@ -35,7 +36,11 @@ struct rule {
 	unsigned fd_kinds; /* enum sf_fd_kind; 0 for any */
 	bool has_site;
 	struct site_key site;
+	struct sf_endpoint endpoints[SF_ENDS]; /* peer= and local= */
 	struct strings paths, except;
+	/* Resolving leaves only plain paths above, and adds here those that are also patterns. */
+	bool paths_resolved;
+	struct strings path_globs, except_globs;
 
 	/* Which of the counted calls. */
 	uint64_t first, last, step;
@@ -71,7 +76,11 @@ enum rule_spelling {
 int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, struct error *err);
 void rule_free(struct rule *rule);
 
-/* The first option that needs the thread stopped, such as "short="; or NULL. */
+/* Whether it has peer= or local=. */
+bool rule_has_endpoints(const struct rule *rule);
+/* The enum sf_feature flags that eBPF must be loaded with. */
+unsigned rule_features(const struct rule *rule);
+/* The first option that is beyond eBPF, such as "short="; or NULL. */
 const char *rule_needs_ptrace(const struct rule *rule);
 /* The text without its site's layouts, which are noise to a reader. */
 char *rule_display_text(const char *text);

@@ -21,6 +21,7 @@ struct option {
 		REPEATS = 1 << 1, /* the last one counts */
 		BARE = 1 << 2,	  /* takes no value */
 		VERBATIM = 1 << 3, /* the value's letter case matters */
+		ENDPOINT = 1 << 4, /* the value may have colons */
 	} traits;
 };
 
@@ -205,6 +206,11 @@ PARSER(parse_fd)
 	return names.count ? 0 : error_set(err, "expected file, socket, pipe or other");
 }
 
+PARSER(parse_endpoint)
+{
+	return endpoint_parse(value, &rule->endpoints[option->which], err);
+}
+
 PARSER(parse_site)
 {
 	rule->has_site = true;
@@ -239,6 +245,8 @@ static const struct option options[] = {
 	{ "count", parse_count, 0, 0 },
 	{ "comm", parse_comm, 0, VERBATIM },
 	{ "fd", parse_fd, 0, 0 },
+	{ "peer", parse_endpoint, SF_END_PEER, ENDPOINT },
+	{ "local", parse_endpoint, SF_END_LOCAL, ENDPOINT },
 	{ "site", parse_site, 0, VERBATIM },
 	{ "arg1", parse_arg, 0, 0 },
 	{ "arg2", parse_arg, 1, 0 },
@@ -269,13 +277,20 @@ static char *normalize(const struct parser *parser, char *part, bool keep_case)
 	return part;
 }
 
+static const struct option *option_named(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (strcmp(name, options[i].name) == 0)
+			return &options[i];
+	return NULL;
+}
+
 static const struct option *find_option(const char *name, struct error *err)
 {
 	struct suggestion nearest = { .typed = name };
 
-	for (size_t i = 0; i < COUNT_OF(options); i++)
-		if (strcmp(name, options[i].name) == 0)
-			return &options[i];
+	if (option_named(name))
+		return option_named(name);
 	for (size_t i = 0; i < COUNT_OF(options); i++)
 		suggestion_offer(&nearest, options[i].name);
 	error_fill(err, EINVAL, "unknown option \"%s\"", name);
@@ -286,8 +301,39 @@ static const struct option *find_option(const char *name, struct error *err)
 	return NULL;
 }
 
-static int parse_option(struct parser *parser, struct rule *rule, char *field, struct error *err)
+/* Whether the next field is neither empty nor an option. */
+static bool starts_with_port(const struct parser *parser, const char *rest)
 {
+	AUTO_FREE char *field = xstrndup(rest, strcspn(rest, ":"));
+	const char *word = normalize(parser, field, false);
+
+	return *word && !strchr(word, '=') && !option_named(word);
+}
+
+/* An endpoint that starts with `field`, and goes on past the colons in brackets and to its port. */
+static char *take_endpoint(const struct parser *parser, char *field, char **rest)
+{
+	struct text value = { 0 };
+
+	for (char *bits = field; bits;) {
+		text_add(&value, normalize(parser, strsep(&bits, "/"), false));
+		text_add(&value, bits ? "/" : "");
+		if (!bits && *rest && value.bytes[0] == '[' && !strchr(value.bytes, ']') &&
+		    strchr(*rest, ']')) {
+			text_add(&value, ":");
+			bits = strsep(rest, ":");
+		}
+	}
+	if (*rest && starts_with_port(parser, *rest))
+		text_format(&value, ":%s", normalize(parser, strsep(rest, ":"), false));
+	return text_take(&value);
+}
+
+/* Parses the option that `*rest` starts with, and moves past it. */
+static int parse_option(struct parser *parser, struct rule *rule, char **rest, struct error *err)
+{
+	AUTO_FREE char *endpoint = NULL;
+	char *field = strsep(rest, ":");
 	const char *name = normalize(parser, strsep(&field, "="), false);
 
 	if (!*name && !field)
@@ -308,7 +354,9 @@ static int parse_option(struct parser *parser, struct rule *rule, char *field, s
 	}
 	parser->seen |= bit;
 	parser->has_action |= option->traits & ACTION;
-	if (field)
+	if (field && option->traits & ENDPOINT)
+		field = endpoint = take_endpoint(parser, field, rest);
+	else if (field)
 		field = normalize(parser, field,
 				  option->traits & VERBATIM || option->parse == parse_error);
 	return option->parse(rule, option, field, err) < 0 ? error_wrap(err, "%s", name) : 0;
@@ -342,6 +390,9 @@ static int check_whole(const struct parser *parser, struct rule *rule, struct er
 		return error_set(err, "short= needs a call that reads or writes a length of bytes");
 	if (rule->fd_kinds && !any_takes(rule, "fd"))
 		return error_set(err, "fd= needs a call that takes a descriptor");
+	if (rule_has_endpoints(rule) && !any_takes(rule, "f"))
+		return error_set(err, "%s= needs a call that takes a descriptor",
+				 rule->endpoints[SF_END_PEER].given ? "peer" : "local");
 	return 0;
 }
 
@@ -379,7 +430,7 @@ int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, 
 	if (parse_calls(&parser, strsep(&rest, ":"), out, err) < 0)
 		return -1;
 	while (rest)
-		if (parse_option(&parser, out, strsep(&rest, ":"), err) < 0)
+		if (parse_option(&parser, out, &rest, err) < 0)
 			return -1;
 	return check_whole(&parser, out, err);
 }

@@ -1,6 +1,7 @@
 #include "model/ruleset.h"
 
 #include "base/path.h"
+#include "model/path_glob.h"
 
 struct rule *ruleset_add(struct ruleset *set, const char *text, enum rule_spelling spelling,
 			 const char *origin, struct error *err)
@@ -29,28 +30,68 @@ void ruleset_add_paths(struct ruleset *set, size_t first, const struct strings *
 	}
 }
 
-static void resolve_paths(struct strings *paths)
+/* Only the directories before a pattern's first wildcard can be resolved. */
+static void resolve_glob(const char *typed, struct strings *globs, path_resolver *resolve,
+			 const void *context)
 {
-	struct strings resolved = { 0 };
+	const char *tail = glob_typed_tail(typed);
 
-	VEC_EACH(path, paths) {
-		AUTO_FREE char *written = path_absolute(*path);
-		AUTO_FREE char *real = path_resolve(written);
+	if (!tail)
+		return;
+	AUTO_FREE char *head = xstrndup(typed, tail - typed);
+	AUTO(strings_free) struct strings directories = { 0 };
 
-		strings_add(&resolved, written);
-		if (strcmp(written, real) != 0)
-			strings_add(&resolved, real);
+	resolve(context, head, &directories);
+	VEC_EACH(directory, &directories)
+		strings_take(globs, glob_join(*directory, tail));
+}
+
+static void resolve_paths(struct strings *paths, struct strings *globs, path_resolver *resolve,
+			  const void *context)
+{
+	AUTO(strings_free) struct strings typed = *paths;
+
+	*paths = (struct strings){ 0 };
+	VEC_EACH(path, &typed) {
+		resolve(context, *path, paths);
+		resolve_glob(*path, globs, resolve, context);
 	}
-	strings_free(paths);
-	*paths = resolved;
+}
+
+void ruleset_resolve_paths_with(struct ruleset *set, path_resolver *resolve, const void *context)
+{
+	VEC_EACH(rule, &set->rules) {
+		if (rule->paths_resolved)
+			continue;
+		resolve_paths(&rule->paths, &rule->path_globs, resolve, context);
+		resolve_paths(&rule->except, &rule->except_globs, resolve, context);
+		rule->paths_resolved = true;
+	}
+}
+
+static void resolve_here(UNUSED const void *context, const char *typed, struct strings *out)
+{
+	AUTO_FREE char *written = path_absolute(typed);
+	AUTO_FREE char *real = path_resolve(written);
+
+	strings_add(out, written);
+	if (strcmp(written, real) != 0)
+		strings_add(out, real);
 }
 
 void ruleset_resolve_paths(struct ruleset *set)
 {
-	VEC_EACH(rule, &set->rules) {
-		resolve_paths(&rule->paths);
-		resolve_paths(&rule->except);
-	}
+	ruleset_resolve_paths_with(set, resolve_here, NULL);
+}
+
+unsigned ruleset_features(const struct ruleset *set)
+{
+	unsigned features = (set->start.after_loader ? SF_FEATURE_LOADER : 0) |
+			    (set->start.delay_ns ? SF_FEATURE_DELAY : 0);
+
+	VEC_EACH(rule, &set->rules)
+		features |= rule_features(rule);
+	return features;
 }
 
 struct call_set ruleset_calls(const struct ruleset *set)

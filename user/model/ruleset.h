@@ -3,9 +3,16 @@
 
 #include "model/rule.h"
 
+/* --start-after. A call before the start gets no fault and is not counted. */
+struct fault_start {
+	bool after_loader; /* in each program that is started */
+	uint64_t delay_ns;
+};
+
 struct ruleset {
 	VEC(struct rule) rules; /* where two fire on one call, the later one wins */
 	uint64_t seed;		/* of prob= */
+	struct fault_start start;
 };
 
 /* Parses and appends a rule. `origin` says where it was written, and prefixes any error. */
@@ -19,6 +26,12 @@ void ruleset_add_paths(struct ruleset *set, size_t first, const struct strings *
  * forms: names are compared as written, and descriptors by their resolved path.
  */
 void ruleset_resolve_paths(struct ruleset *set);
+/* Adds the forms of one path, as it was typed, to `out`. `context` is the caller's. */
+typedef void path_resolver(const void *context, const char *typed, struct strings *out);
+/* As ruleset_resolve_paths, for another view of the files. */
+void ruleset_resolve_paths_with(struct ruleset *set, path_resolver *resolve, const void *context);
+/* The enum sf_feature flags that eBPF must be loaded with. */
+unsigned ruleset_features(const struct ruleset *set);
 /* Every call that some rule names. */
 struct call_set ruleset_calls(const struct ruleset *set);
 void ruleset_free(struct ruleset *set);

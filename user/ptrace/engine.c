@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "engine/compile.h"
 #include "ptrace/attach.h"
+#include "ptrace/loader.h"
 #include "ptrace/seccomp.h"
 #include "ptrace/syscall_stop.h"
 #include "ptrace/watcher.h"
@@ -26,7 +27,8 @@ static bool records_processes(const struct tracer *tracer)
 /* This fails for a tracee that was killed meanwhile, whose exit is then reported as usual. */
 static void resume(const struct tracer *tracer, const struct tracee *tracee, int signal)
 {
-	bool at_calls = tracee->in_call || (tracer->target && !tracer->detaching);
+	bool at_calls =
+		tracee->in_call || ((tracer->target || tracee->loader) && !tracer->detaching);
 
 	/* A tracee is detached only between calls, and each stop cancels the previous interrupt. */
 	if (tracer->detaching)
@@ -100,6 +102,8 @@ static void on_exec(struct tracer *tracer, struct tracee *tracee)
 		tracee = replace_leader(tracer, tracee, (pid_t)former);
 	unwinder_forget(tracer->unwinder, tracee->pid);
 	tracee->started = true;
+	if (tracer->run.rules->start.after_loader)
+		tracee_begin_loader(tracee);
 	if (tracer->run.record || tracer->target)
 		tracee_read_comm(tracee);
 	if (records_processes(tracer)) {
@@ -190,6 +194,8 @@ static bool handle_status(struct tracer *tracer, pid_t tid, int wait_status)
 		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
 		return true;
 	}
+	if (signal == CALL_STOP && tracee->loader)
+		tracee_follow_loader(tracee);
 	if (event == PTRACE_EVENT_SECCOMP)
 		resume_after(tracer, tracee, tracer_call_entered(tracer, tracee));
 	else if (event == PTRACE_EVENT_EXEC)

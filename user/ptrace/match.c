@@ -1,7 +1,11 @@
 #include "ptrace/match.h"
 
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/process.h"
 #include "engine/compile.h"
 #include "ptrace/paths.h"
+#include "ptrace/socket.h"
 
 #include "stats.h"
 
@@ -38,6 +42,23 @@ static bool sf_host_paths(UNUSED struct sf_program *program, struct sf_call *cal
 static enum sf_fd_kind sf_host_fd_kind(struct sf_call *call, int fd)
 {
 	return tracee_fd_kind(stopped(call)->tracee, fd);
+}
+
+static int sf_host_socket(struct sf_call *call, int fd, struct sf_socket *socket)
+{
+	const struct tracee *tracee = stopped(call)->tracee;
+
+	/* Closing a copy of a file could flush it. */
+	if (tracee_fd_kind(tracee, fd) != SF_FD_SOCKET)
+		return 0;
+	AUTO_FD int copy = process_copy_fd(tracee->pid, fd);
+
+	return copy < 0 ? -1 : socket_read_ends(copy, socket);
+}
+
+static bool sf_host_read(struct sf_call *call, __u64 address, void *out, __u32 size)
+{
+	return memory_read(stopped(call)->tracee->tid, address, out, size) == size;
 }
 
 static void sf_host_comm(struct sf_call *call, __u64 comm[2])
@@ -104,8 +125,10 @@ void tracer_count_return(struct tracer *tracer, struct tracee *tracee)
 const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee)
 {
 	struct stopped_call here = call_of(tracer, tracee);
+	const struct sf_header *header = &tracer->engine.program->header;
 
-	if (tracer->engine.program->header.state != SF_ARMED || tracee->moved_out ||
+	if (header->state != SF_ARMED || tracee->moved_out || tracee->loader ||
+	    (header->start_ns && clock_now() < header->start_ns) ||
 	    (tracer->target && after_prefix(tracee->comm, SF_RUNTIME_NAME)))
 		return NULL;
 	int winner = sf_match(tracer->engine.program, &here.call, SF_MAX_RULES);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process_path.h"
+#include "model/path_glob.h"
 #include "stack/thread_view.h"
 
 #include <limits.h>
@@ -96,8 +97,8 @@ uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *p
 		AUTO_FREE char *real = operand.name[0] ? as_resolved(tracee, &operand) : NULL;
 
 		for (size_t i = 0; i < paths->count; i++)
-			if (path_is_under(written, paths->items[i]) ||
-			    (real && path_is_under(real, paths->items[i])))
+			if (glob_covers(paths->items[i], written) ||
+			    (real && glob_covers(paths->items[i], real)))
 				mask |= UINT64_C(1) << i;
 	}
 	return mask;

@@ -6,7 +6,7 @@
 /* The path of the first file, as the program wrote it; or NULL. */
 char *tracee_first_path(const struct tracee *tracee);
 /*
- * Sets a bit for each of `paths` that is, or contains, a file of the call: either as written, or
+ * Sets a bit for each of the globs in `paths` that covers a file of the call: either as written, or
  * with symlinks resolved.
  */
 uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *paths);

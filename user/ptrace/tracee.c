@@ -40,6 +40,7 @@ void tracee_free(void *value)
 		return;
 	VEC_FREE(&tracee->counts[SF_SCOPE_THREAD]);
 	VEC_FREE(&tracee->counts[SF_SCOPE_PROCESS]);
+	free(tracee->loader);
 	free(tracee->path);
 	free(tracee->address);
 	stack_free(&tracee->stack);

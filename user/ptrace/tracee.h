@@ -16,6 +16,8 @@ struct tracee {
 	bool moved_out;	  /* of the target's cgroup */
 	bool unfiltered;  /* its own seccomp filter is suspended for the current call */
 
+	struct sf_loader *loader; /* while the faults wait for its dynamic loader; else NULL */
+
 	/* when= counters by scope and binding; a process's are kept in its first thread. */
 	VEC(uint64_t) counts[SF_SCOPE_ALL];
 

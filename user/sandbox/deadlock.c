@@ -14,8 +14,7 @@
 /* A terminal or a device may have a timeout of its own. */
 static bool is_untimed_descriptor(pid_t pid, int number)
 {
-	AUTO_FD int process = (int)syscall(SYS_pidfd_open, pid, 0);
-	AUTO_FD int fd = (int)syscall(SYS_pidfd_getfd, process, number, 0);
+	AUTO_FD int fd = process_copy_fd(pid, number);
 	static const int timeouts[] = { SO_RCVTIMEO, SO_SNDTIMEO };
 	struct stat info;
 

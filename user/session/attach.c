@@ -12,27 +12,34 @@
 #define COUNT_POLL_INTERVAL (10 * MILLISECOND)
 #define IDLE_TIMEOUT (3 * SECOND) /* a thread in uninterruptible sleep may never stop */
 
-static int resolve_inside(const struct attach_target *target, const char *root,
-			  struct strings *paths, struct error *err)
+static int check_absolute(const struct attach_target *target, const struct strings *paths,
+			  struct error *err)
 {
-	AUTO(strings_free) struct strings typed = *paths;
-
-	*paths = (struct strings){ 0 };
-	VEC_EACH(path, &typed) {
+	VEC_EACH(path, paths) {
 		if (**path != '/') {
 			error_fill(err, EINVAL,
 				   "%s: %s has its own files, so the path must be absolute", *path,
 				   target->label);
 			return error_hint(err, "give it as the target sees it");
 		}
-		AUTO_FREE char *clean = path_join("/", *path);
-		AUTO_FREE char *real = process_resolve_path(target->pid, clean);
-
-		strings_take(paths, path_join(root, clean + 1));
-		if (real && strings_find(paths, real) < 0)
-			strings_add(paths, real);
 	}
 	return 0;
+}
+
+struct target_files {
+	pid_t pid;
+	const char *root;
+};
+
+static void resolve_inside(const void *context, const char *typed, struct strings *out)
+{
+	const struct target_files *files = context;
+	AUTO_FREE char *clean = path_join("/", typed);
+	AUTO_FREE char *real = process_resolve_path(files->pid, clean);
+
+	strings_take(out, path_join(files->root, clean + 1));
+	if (real && strings_find(out, real) < 0)
+		strings_add(out, real);
 }
 
 int attach_resolve_paths(const struct attach_target *target, struct ruleset *rules,
@@ -45,9 +52,11 @@ int attach_resolve_paths(const struct attach_target *target, struct ruleset *rul
 		return 0;
 	}
 	VEC_EACH(rule, &rules->rules)
-		if (resolve_inside(target, root, &rule->paths, err) < 0 ||
-		    resolve_inside(target, root, &rule->except, err) < 0)
+		if (check_absolute(target, &rule->paths, err) < 0 ||
+		    check_absolute(target, &rule->except, err) < 0)
 			return -1;
+	ruleset_resolve_paths_with(rules, resolve_inside,
+				   &(struct target_files){ target->pid, root });
 	return 0;
 }
 
@@ -97,6 +106,7 @@ int attach_open(struct attachment *attachment, enum engine_choice choice,
 void attach_arm(struct attachment *attachment)
 {
 	attachment->armed = true;
+	engine_delay_start(attachment->session.engine, attachment->rules->start.delay_ns);
 	if (!attachment->exit_now && !attachment->stop_requested)
 		engine_arm(attachment->session.engine);
 }

@@ -65,6 +65,7 @@ static int config_of(const struct engine_request *request, struct engine_config 
 	*out = (struct engine_config){
 		.max_rules = request->run->rules->rules.count,
 		.record = request->run->record,
+		.features = ruleset_features(request->run->rules),
 		.cgroups = request->cgroup,
 		.slot_count = 1,
 		.target = request->target,

@@ -65,6 +65,7 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 	if (loop_open(&session->loop, foreground_signals(), err) < 0)
 		return -1;
 	session->choice = choice;
+	session->rules = run->rules;
 	session->loop.may_spin = has_spare_core();
 
 	bool for_ebpf = choice != ENGINE_PTRACE || run->record & SF_RECORD_STATS;
@@ -99,6 +100,7 @@ int session_run(struct session *session, char *const *argv, struct error *err)
 	struct child child;
 
 	session->wait_status = W_EXITCODE(EXIT_SYSFAULT, 0);
+	engine_delay_start(session->engine, session->rules->start.delay_ns);
 	if (spawn_start(&session->loop, &spawn, &child, err) < 0)
 		return -1;
 	session->wait_status = foreground_wait(&session->loop, child.pid);

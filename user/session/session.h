@@ -10,6 +10,7 @@ struct session {
 	struct temporary_cgroup cgroup; /* the command's cgroup, if one could be created */
 	struct attach_target *target;	/* instead of a command; see attach.h */
 	enum engine_choice choice;
+	const struct ruleset *rules;
 	struct engine *engine;
 	struct engine *recorder; /* eBPF, if ptrace injects and statistics are wanted; or NULL */
 	struct error fallback_reason; /* why "auto" did not take eBPF; or an empty message */

@@ -1,0 +1,13 @@
+/* The ends of another process's socket, read from a copy that process_copy_fd made. */
+#pragma once
+
+#include "model/rule.h"
+#include "sockets.h"
+
+/*
+ * Returns false if it is no IPv4 or IPv6 socket. The peer is known from the start of a connect, and
+ * still after a reset.
+ */
+bool socket_read_ends(int own_copy_of_socket, struct sf_socket *out);
+/* Whether its ends meet the rule's peer= and local=. A rule with neither matches anything. */
+bool socket_matches_rule(int own_copy_of_socket, const struct rule *rule);
