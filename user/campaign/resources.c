@@ -49,6 +49,7 @@ int resources_load_engine(struct campaign_resources *resources, const struct pla
 		.calls = needs->calls,
 		.max_rules = needs->max_rules + 1,
 		.record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES,
+		.features = SF_FEATURE_SOCKETS | SF_FEATURE_GLOBS,
 		.cgroups = worker_cgroups_at(&resources->cgroups, 0),
 		.slot_count = resources->cgroups.count,
 	};
