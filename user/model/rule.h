@@ -35,11 +35,11 @@ struct rule {
 	char comm[16];
 	unsigned fd_kinds; /* enum sf_fd_kind; 0 for any */
 	bool has_site;
+	bool paths_resolved; /* see ruleset_resolve_paths */
 	struct site_key site;
 	struct sf_endpoint endpoints[SF_ENDS]; /* peer= and local= */
 	struct strings paths, except;
 	/* Resolving leaves only plain paths above, and adds here those that are also patterns. */
-	bool paths_resolved;
 	struct strings path_globs, except_globs;
 
 	/* Which of the counted calls. */

@@ -23,7 +23,8 @@ void ruleset_add_paths(struct ruleset *set, size_t first, const struct strings *
 		       const struct strings *except);
 /*
  * Makes the paths absolute, as this process sees them. A path through a symlink is kept in both
- * forms: names are compared as written, and descriptors by their resolved path.
+ * forms: names are compared as written, and descriptors by their resolved path. A rule is resolved
+ * only once, so it must have all its paths by then.
  */
 void ruleset_resolve_paths(struct ruleset *set);
 /* Adds the forms of one path, as it was typed, to `out`. `context` is the caller's. */
