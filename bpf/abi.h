@@ -52,6 +52,7 @@ enum sf_feature {
 	SF_FEATURE_GLOBS = 1 << 1,
 	SF_FEATURE_LOADER = 1 << 2, /* the faults start after the dynamic loader */
 	SF_FEATURE_DELAY = 1 << 3,  /* or after a time */
+	SF_FEATURE_CONDITIONS = 1 << 4,
 };
 
 enum sf_end {
@@ -84,6 +85,8 @@ struct sf_rule {
 	__u8 first_layout, layouts;
 	__u16 trigger; /* with SF_RULE_WAITS: the index of another rule */
 	struct sf_endpoint endpoints[SF_ENDS];
+	__u64 duration_ns; /* of a condition; 0 if it has no end */
+	__u8 is_condition, unused[7];
 };
 
 struct sf_rule_stats {
@@ -92,6 +95,7 @@ struct sf_rule_stats {
 	__u64 shadowed; /* calls that were due, but on which a later rule fired */
 	__u64 fired;	/* may briefly exceed max_faults; see sf_fired */
 	__u64 missed;	/* due, but the call ended before it reached an LSM hook */
+	__u64 began_ns; /* when a condition began; or 0 */
 };
 
 /* Which data to copy from the caller's memory. */
@@ -182,6 +186,7 @@ struct sf_program {
 	struct sf_call_info calls[SF_MAX_CALLS];
 	struct sf_path paths[SF_MAX_PATHS];
 	__u16 binding_rule[SF_MAX_BINDINGS];
+	__u8 binding_test[SF_MAX_BINDINGS];   /* enum sf_test, for a condition */
 	__u64 binding_count[SF_MAX_BINDINGS]; /* for scope=all */
 	struct sf_rule rules[SF_MAX_RULES];
 	struct sf_rule_stats rule_stats[SF_MAX_RULES];
@@ -246,7 +251,7 @@ struct sf_self {
 /* runc sets up `docker exec` from inside the cgroup, in threads whose names start with this. */
 #define SF_RUNTIME_NAME "runc:["
 
-_Static_assert(sizeof(struct sf_rule) == 280, "BPF and user space must agree");
+_Static_assert(sizeof(struct sf_rule) == 296, "BPF and user space must agree");
 _Static_assert(sizeof(struct sf_event) == 1912, "likewise");
 _Static_assert(SF_CALL_INDEX(SF_ABI_X32, SF_NUMBERS) <= SF_MAX_CALLS, "every call needs an index");
 

@@ -1,7 +1,7 @@
 /* Writes events to a slot's ring buffer. */
 #pragma once
 
-#include "host.h"
+#include "conditions.h"
 #include "task_filter.h"
 
 /* User space also polls the ring, so most events need no wakeup. */

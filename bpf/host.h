@@ -53,7 +53,8 @@ static __always_inline bool sf_host_paths(struct sf_program *program, struct sf_
 		return false;
 	scratch->unreadable = false;
 	for (__u32 arg = 0; arg < SF_ARGS; arg++)
-		mark_paths(program, call, scratch, arg);
+		if (!SF_USES(SF_FEATURE_CONDITIONS) || !(call->ignored_args >> arg & 1))
+			mark_paths(program, call, scratch, arg);
 	return !scratch->unreadable;
 }
 

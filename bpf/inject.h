@@ -40,8 +40,11 @@ SF_INLINE bool is_due(struct sf_program *program, struct sf_call *call)
 	       faults_have_started(program) && sf_match(program, call, max_bindings) != SF_NO_RULE;
 }
 
-/* Matches the current call. Returns the rule that fires, having recorded it and sent its signal. */
-SF_INLINE const struct sf_rule *decide(void)
+/*
+ * Matches the current call. Returns the rule that fires, having recorded it, sent its signal and
+ * set `result`.
+ */
+SF_INLINE const struct sf_rule *decide(__s64 *result)
 {
 	__u32 slot = 0;
 	struct sf_program *program = current_program(&slot);
@@ -55,17 +58,19 @@ SF_INLINE const struct sf_rule *decide(void)
 		record_fault(program, &call, slot);
 	if (rule->signal)
 		bpf_send_signal_thread(rule->signal);
+	*result = call.result ? call.result : rule->result;
 	return rule;
 }
 
 SF_INLINE int override_call(struct pt_regs *context)
 {
-	const struct sf_rule *rule = decide();
+	__s64 result = 0;
+	const struct sf_rule *rule = decide(&result);
 
 	if (!rule)
 		return 0;
 	if (rule->flags & SF_RULE_RESULT)
-		bpf_override_return(context, rule->result);
+		bpf_override_return(context, result);
 	/* The signal is only queued, and the call must not run. */
 	else if (rule->signal == SIGKILL)
 		bpf_override_return(context, -EINTR);
@@ -89,12 +94,13 @@ int override_many(struct pt_regs *context)
 /* The result to return in place of running the call; 0 lets the call run. */
 static __attribute__((noinline)) long modified_result(void)
 {
-	const struct sf_rule *rule = decide();
+	__s64 result = 0;
+	const struct sf_rule *rule = decide(&result);
 
 	if (!rule)
 		return 0;
 	if (rule->flags & SF_RULE_RESULT)
-		return rule->result;
+		return result;
 	return rule->signal == SIGKILL ? -EINTR : 0;
 }
 

@@ -46,6 +46,7 @@ struct qstr {
 
 struct inode {
 	unsigned short i_mode;
+	long long i_size;
 };
 
 struct dentry {
@@ -72,6 +73,8 @@ struct file {
 	struct path f_path;
 	struct inode *f_inode;
 	void *private_data;
+	long long f_pos;
+	unsigned int f_flags;
 };
 
 struct in6_addr {
@@ -137,7 +140,7 @@ struct linux_binprm {
 };
 
 struct mm_struct {
-	unsigned long end_data, saved_auxv[1];
+	unsigned long end_data, brk, saved_auxv[1];
 };
 
 struct task_struct {

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "condition_tests.h"
 #include "layout.h"
 #include "sockets.h"
 
@@ -12,10 +13,13 @@
 
 struct sf_call {
 	__u64 args[SF_ARGS];
-	__u64 paths; /* valid once paths_known */
-	__u32 index; /* SF_CALL_INDEX */
+	__u64 paths;  /* valid once paths_known */
+	__s64 result; /* if not 0, it replaces the result of the rule that fires */
+	__u32 index;  /* SF_CALL_INDEX */
 	__s32 winner;
-	__u8 paths_known, unreadable, fd_kind_known, fd_kind, unused[4];
+	__u8 paths_known, unreadable, fd_kind_known, fd_kind;
+	__u8 ignored_args; /* a bit for each one whose file sf_host_paths leaves out */
+	__u8 unused[3];
 };
 
 /* Adds one to the binding's counter in this thread or process, and returns it. 0 on failure. */
@@ -38,6 +42,13 @@ static __u64 sf_host_word(struct sf_call *call, __u32 place);
 static __u64 sf_host_site(struct sf_call *call);
 /* How many bytes the call asks to move. */
 static __u64 sf_host_length(struct sf_call *call);
+static __u64 sf_host_now(void);
+/*
+ * Whether the call meets the condition, which is the rule with that index. It has passed the rule's
+ * filters and sf_args_pass, and gets the fault if this says so.
+ */
+static bool sf_host_meets(struct sf_program *program, struct sf_call *call, __u32 rule,
+			  enum sf_test test);
 
 SF_INLINE struct sf_call_info *sf_info(struct sf_program *program, const struct sf_call *call)
 {
@@ -200,9 +211,23 @@ SF_INLINE bool sf_endpoints_match(struct sf_program *program, struct sf_rule *ru
 	return false;
 }
 
+SF_INLINE bool sf_is_condition(const struct sf_rule *rule)
+{
+	return SF_USES(SF_FEATURE_CONDITIONS) && rule->is_condition;
+}
+
+/* fd= and site=. */
+SF_INLINE bool sf_place_matches(struct sf_program *program, const struct sf_rule *rule,
+				struct sf_call *call)
+{
+	if (rule->fd_kinds && !(rule->fd_kinds & sf_fd_kind(sf_info(program, call), call)))
+		return false;
+	return !(rule->flags & SF_RULE_SITE) || sf_site_matches(program, rule, call);
+}
+
 /* The cheapest checks come first. */
-SF_GLOBAL int sf_conditions_match(struct sf_program *program, struct sf_rule *rule,
-				  struct sf_call *call)
+SF_GLOBAL int sf_filters_match(struct sf_program *program, struct sf_rule *rule,
+			       struct sf_call *call)
 {
 	if (!program || !rule || !call)
 		return false;
@@ -210,11 +235,11 @@ SF_GLOBAL int sf_conditions_match(struct sf_program *program, struct sf_rule *ru
 		return false;
 	if (rule->flags & SF_RULE_COMM && !sf_comm_matches(rule, call))
 		return false;
-	if (rule->fd_kinds && !(rule->fd_kinds & sf_fd_kind(sf_info(program, call), call)))
+	/* A condition's site is only where it begins. */
+	if (!(sf_is_condition(rule) && rule->flags & SF_RULE_SITE) &&
+	    !sf_place_matches(program, rule, call))
 		return false;
 	if (sf_has_endpoints(rule) && !sf_endpoints_match(program, rule, call))
-		return false;
-	if (rule->flags & SF_RULE_SITE && !sf_site_matches(program, rule, call))
 		return false;
 	return !(rule->paths | rule->except) || sf_paths_match(program, rule, call);
 }
@@ -230,8 +255,8 @@ SF_INLINE bool sf_is_inactive(const struct sf_program *program, const struct sf_
 	return fired <= (call->winner == rule->trigger);
 }
 
-/* One test that lets an ordinary rule skip sf_is_inactive and sf_conditions_match. */
-SF_INLINE bool sf_has_conditions(const struct sf_rule *rule)
+/* One test that lets an ordinary rule skip sf_is_inactive and sf_filters_match. */
+SF_INLINE bool sf_has_filters(const struct sf_rule *rule)
 {
 	return (rule->flags &
 		(SF_RULE_ARGS | SF_RULE_COMM | SF_RULE_SITE | SF_RULE_WAITS | SF_RULE_PAUSED)) |
@@ -251,6 +276,81 @@ SF_INLINE bool sf_when_matches(struct sf_program *program, const struct sf_rule 
 	       (count - rule->first) % rule->step == 0;
 }
 
+SF_INLINE void sf_fire(const struct sf_rule *rule, struct sf_rule_stats *counts,
+		       struct sf_call *call, __u64 number)
+{
+	if (__sync_fetch_and_add(&counts->fired, 1) < rule->max_faults || !rule->max_faults)
+		call->winner = (__s32)number;
+	else
+		__sync_fetch_and_sub(&counts->fired, 1);
+}
+
+/* Of sendfile, splice and copy_file_range, the descriptor that they read from; else SF_ARGS. */
+SF_INLINE __u32 sf_source_arg(const struct sf_call_info *info)
+{
+	return info->args[2] == 'f' ? 0 : info->args[1] == 'f' ? 1 : SF_ARGS;
+}
+
+SF_INLINE void sf_ignore_args(struct sf_call *call, __u8 bits)
+{
+	if (call->ignored_args != bits)
+		call->paths = call->paths_known = 0;
+	call->ignored_args = bits;
+}
+
+/* A copy needs space, and the right to write, only where it writes. */
+SF_INLINE bool sf_condition_concerns(struct sf_program *program, struct sf_rule *rule,
+				     struct sf_call *call, enum sf_test test)
+{
+	__u32 source = sf_source_arg(sf_info(program, call));
+
+	if (!sf_args_pass(test, call->args))
+		return false;
+	if (source < SF_ARGS && (test == SF_TEST_GROWS_FILE || test == SF_TEST_WRITES_FILE))
+		sf_ignore_args(call, 1 << source);
+	bool concerns = sf_filters_match(program, rule, call);
+
+	sf_ignore_args(call, 0);
+	return concerns;
+}
+
+/* A condition begins at the call that when= and site= choose, and then holds at every site. */
+SF_GLOBAL int sf_try_condition(struct sf_program *program, struct sf_call *call, __u32 index)
+{
+	if (!SF_USES(SF_FEATURE_CONDITIONS) || !program || !call)
+		return 0;
+	__u64 binding = SF_BELOW(index, SF_MAX_BINDINGS);
+	__u64 number = SF_BELOW(program->binding_rule[binding], SF_MAX_RULES);
+	struct sf_rule *rule = &program->rules[number];
+	struct sf_rule_stats *counts = &program->rule_stats[number];
+	enum sf_test test = program->binding_test[binding];
+	bool awaits_site = !counts->began_ns && rule->flags & SF_RULE_SITE;
+
+	if (sf_is_inactive(program, rule, call))
+		return 0;
+	if (awaits_site ? !sf_place_matches(program, rule, call)
+			: !sf_condition_concerns(program, rule, call, test)) {
+		__sync_fetch_and_add(&counts->filtered, 1);
+		return 0;
+	}
+	__u64 earlier = __sync_fetch_and_add(&counts->matched, 1);
+
+	if (!counts->began_ns && earlier + 1 < rule->first)
+		return 0;
+	if (!counts->began_ns)
+		counts->began_ns = sf_host_now();
+	if ((rule->duration_ns && sf_host_now() - counts->began_ns >= rule->duration_ns) ||
+	    (awaits_site && !sf_condition_concerns(program, rule, call, test)) ||
+	    (rule->flags & SF_RULE_PROBABILITY && sf_mix(rule->seed, earlier) >= rule->threshold) ||
+	    (rule->max_faults && counts->fired >= rule->max_faults))
+		return 0;
+	if (call->winner != SF_NO_RULE)
+		__sync_fetch_and_add(&counts->shadowed, 1);
+	else if (sf_host_meets(program, call, number, test))
+		sf_fire(rule, counts, call, number);
+	return 0;
+}
+
 /* Counts the call for one rule, and makes that rule the winner if it is due and none has won. */
 SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, __u32 index)
 {
@@ -259,10 +359,14 @@ SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, 
 	struct sf_rule *rule = &program->rules[number];
 	struct sf_rule_stats *counts = &program->rule_stats[number];
 
-	if (sf_has_conditions(rule)) {
+	if (sf_is_condition(rule)) {
+		sf_try_condition(program, call, index);
+		return;
+	}
+	if (sf_has_filters(rule)) {
 		if (sf_is_inactive(program, rule, call))
 			return;
-		if (!sf_conditions_match(program, rule, call)) {
+		if (!sf_filters_match(program, rule, call)) {
 			__sync_fetch_and_add(&counts->filtered, 1);
 			return;
 		}
@@ -283,10 +387,8 @@ SF_INLINE void sf_try_binding(struct sf_program *program, struct sf_call *call, 
 		return;
 	if (call->winner != SF_NO_RULE)
 		__sync_fetch_and_add(&counts->shadowed, 1);
-	else if (__sync_fetch_and_add(&counts->fired, 1) < rule->max_faults || !rule->max_faults)
-		call->winner = (__s32)number;
 	else
-		__sync_fetch_and_sub(&counts->fired, 1);
+		sf_fire(rule, counts, call, number);
 }
 
 SF_GLOBAL int sf_try_one_of_many(struct sf_program *program, struct sf_call *call, __u32 index)

@@ -70,13 +70,13 @@ SF_GLOBAL int sf_update_binding_health(struct sf_program *program, struct sf_sta
 	__u8 *health = &stats->health[number];
 
 	if ((*health == SF_HEALTH_FAULTED || *health == SF_HEALTH_FAILING) &&
-	    sf_conditions_match(program, &program->rules[number], call))
+	    sf_filters_match(program, &program->rules[number], call))
 		*health = result_class == SF_RESULT_OK ? SF_HEALTH_WORKING : SF_HEALTH_FAILING;
 	return 0;
 }
 
 /*
- * Updates the health of each rule whose conditions a call meets, after it returned with no fault.
+ * Updates the health of each rule whose filters a call passes, after it returned with no fault.
  */
 SF_INLINE void sf_update_health(struct sf_program *program, struct sf_stats *stats,
 				struct sf_call *call, enum sf_result_class result_class, __u32 max)

@@ -62,6 +62,17 @@ static __u64 sf_host_length(struct sf_call *call)
 	return call->args[2];
 }
 
+static __u64 sf_host_now(void)
+{
+	return 1;
+}
+
+static bool sf_host_meets(UNUSED struct sf_program *program, UNUSED struct sf_call *call,
+			  UNUSED __u32 rule, UNUSED enum sf_test test)
+{
+	return true;
+}
+
 struct fixture {
 	struct ruleset rules;
 	struct sf_program *program;

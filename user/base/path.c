@@ -80,6 +80,12 @@ bool path_is_ignored(const char *path, const struct strings *ignore, const char 
 	return strstr(closed, "/__pycache__/") || strstr(closed, "/.cache/");
 }
 
+bool path_is_on_disk(const char *path)
+{
+	return !path_is_under(path, "/proc") && !path_is_under(path, "/sys") &&
+	       !path_is_under(path, "/dev") && strncmp(path, "/memfd:", strlen("/memfd:")) != 0;
+}
+
 const char *path_last(const char *path)
 {
 	const char *slash = strrchr(path, '/');

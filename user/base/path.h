@@ -18,6 +18,8 @@ bool path_is_under(const char *path, const char *directory);
  * Directories that contain `home` are never taken for caches.
  */
 bool path_is_ignored(const char *path, const struct strings *ignore, const char *home);
+/* False for the kernel's own files, devices and memory files. */
+bool path_is_on_disk(const char *path);
 const char *path_last(const char *path);
 /* The file that a shell would run for `program`, or NULL. */
 char *path_find_program(const char *program);

@@ -8,6 +8,7 @@
 #include "campaign/shard.h"
 #include "campaign/trial_queue.h"
 #include "sources/registry.h"
+#include "store/plan.h"
 #include "store/read.h"
 #include "store/settings.h"
 #include "trial/description.h"
@@ -152,7 +153,8 @@ int campaign_run(const struct campaign_settings *settings, struct error *err)
 		return announce_plan(&campaign, err);
 	announce_engine(&campaign);
 	free_plan_memory(settings);
-	if (resources_start_workers(&campaign.resources, err) < 0)
+	if (store_site_ids(campaign.results.store, &campaign.resources.env.golden_sites, err) < 0 ||
+	    resources_start_workers(&campaign.resources, err) < 0)
 		return -1;
 	if (run_trials(&campaign, err) == 0)
 		return store_flush(campaign.results.store, err);

@@ -66,6 +66,7 @@ static int confirmed(void *context, const struct task *task, struct task_result 
 	/* The finding's other trials were grouped without the stacks that the reruns have added. */
 	if (result->trial.verdict == task->verdict)
 		result->trial.finding = TAKE(stored.finding);
+	strings_add_all(&result->trial.error_sites, &stored.error_sites);
 	return results_store(confirmation->results, &task->spec, &result->trial, NULL, NULL, err);
 }
 

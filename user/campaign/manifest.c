@@ -67,6 +67,15 @@ static char *kinds_text(const struct plan_options *plan)
 	return text.bytes;
 }
 
+/* 0 if it is the depth that the plan has anyway. */
+static uint64_t stated_depth(const struct plan_options *plan)
+{
+	struct plan_options by_default = *plan;
+
+	by_default.depth = 0;
+	return plan->depth == plan_depth(&by_default) ? 0 : plan->depth;
+}
+
 struct manifest manifest_of(const struct campaign_settings *settings)
 {
 	const struct plan_options *plan = &settings->plan;
@@ -80,6 +89,7 @@ struct manifest manifest_of(const struct campaign_settings *settings)
 		.engine = xstrdup(engine_choice_name(settings->engine)),
 		.plan = xstrdup(plan->every_call ? "calls" : "sites"),
 		.kinds = kinds_text(plan),
+		.depth = stated_depth(plan),
 		.faults = plan->faults ? hash_faults(plan->faults) : 0,
 		.sample = plan->sample,
 		.seed = plan->seed,

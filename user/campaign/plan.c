@@ -12,13 +12,14 @@
 
 struct stored_needs {
 	char *calls;
-	uint64_t max_rules, profile_ns;
+	uint64_t max_rules, profile_ns, features;
 };
 
 static const struct codec_field needs_fields[] = {
 	ALWAYS(struct stored_needs, calls, "calls"),
 	ALWAYS(struct stored_needs, max_rules, "most_rules"),
 	ALWAYS(struct stored_needs, profile_ns, "profile_ns"),
+	OPTIONAL(struct stored_needs, features, "features"),
 	{ 0 },
 };
 static const struct codec needs_codec = STRUCT_CODEC(struct stored_needs, needs_fields);
@@ -31,7 +32,7 @@ static int store_needs(struct store *store, const struct plan_needs *needs, uint
 	CALL_SET_EACH(call, &needs->calls)
 		text_format(&calls, "%s,", call->name);
 	const struct stored_needs stored = { calls.length ? calls.bytes : "none", needs->max_rules,
-					     profile_ns };
+					     profile_ns, needs->features };
 
 	return store_set(store, SETTING_NEEDS, &needs_codec, &stored, err);
 }
@@ -46,6 +47,7 @@ int plan_restore_needs(struct store *store, struct run_env *env, struct plan_nee
 	AUTO_FREE char *calls = stored.calls;
 
 	out->max_rules = stored.max_rules;
+	out->features = stored.features;
 	env->profile_ns = stored.profile_ns;
 	return call_set_parse(or_empty(calls), &out->calls, err);
 }
@@ -120,8 +122,8 @@ int plan_create(const struct campaign_settings *settings, struct campaign_resour
 {
 	AUTO(initial_runs_free) struct initial_runs runs = { 0 };
 	AUTO(manifest_free) struct manifest manifest = manifest_of(settings);
-	const struct plan_request request = { settings->target, &settings->plan, &runs.profile,
-					      &runs.surveyed, ROUND_FIRST };
+	const struct plan_request request = { settings->target, &settings->plan,  &runs.profile,
+					      &runs.surveyed,	settings->engine, ROUND_FIRST };
 	const struct initial_request wanted = { .inputs = true,
 						.profile = wants_profile(settings),
 						.survey = true };

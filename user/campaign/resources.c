@@ -49,7 +49,7 @@ int resources_load_engine(struct campaign_resources *resources, const struct pla
 		.calls = needs->calls,
 		.max_rules = needs->max_rules + 1,
 		.record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES,
-		.features = SF_FEATURE_SOCKETS | SF_FEATURE_GLOBS,
+		.features = needs->features,
 		.cgroups = worker_cgroups_at(&resources->cgroups, 0),
 		.slot_count = resources->cgroups.count,
 	};
@@ -82,5 +82,6 @@ void resources_close(struct campaign_resources *resources)
 	if (resources->env.ebpf)
 		engine_close(resources->env.ebpf);
 	worker_cgroups_close(&resources->cgroups);
+	map_free(&resources->env.golden_sites, NULL);
 	free(resources->hidden);
 }

@@ -7,6 +7,8 @@ void trial_result_symbolize(struct symbols *symbols, struct trial_result *result
 	symbolize_backtrace(symbols, &result->stack);
 	symbolize_backtrace(symbols, &result->crash_stack);
 	symbolize_backtrace(symbols, &result->hang_stack);
+	VEC_EACH(hit, &result->hits)
+		symbolize_backtrace(symbols, &hit->stack);
 	VEC_EACH(entry, &result->data.timeline)
 		symbolize_backtrace(symbols, &entry->stack);
 }

@@ -22,6 +22,9 @@ struct trial_queue {
 	/* Follow-ups go first. They are few, and finish what their trial began whatever the budget.
 	 */
 	struct id_queue follow_ups, others;
+	/* The trials that `others` uncover wait for them all, since any may change their faults. */
+	struct trial_ids uncovered;
+	size_t running;
 	struct progress progress;
 	uint64_t start_ns;
 	uint64_t reserve_ns; /* of the budget, for confirming what was found so far */
@@ -34,6 +37,7 @@ static void trial_queue_free(struct trial_queue *queue)
 	progress_clear(&queue->progress);
 	VEC_FREE(&queue->follow_ups.ids.list);
 	VEC_FREE(&queue->others.ids.list);
+	VEC_FREE(&queue->uncovered.list);
 }
 
 static bool is_empty(const struct id_queue *queue)
@@ -63,12 +67,19 @@ static bool has_time(const struct trial_queue *queue)
 static int next_trial(void *context, struct task *out, struct error *err)
 {
 	struct trial_queue *queue = context;
+
+	if (is_empty(&queue->follow_ups) && is_empty(&queue->others) && !queue->running) {
+		VEC_EACH(id, &queue->uncovered.list)
+			*VEC_ADD(&queue->others.ids.list) = *id;
+		queue->uncovered.list.count = 0;
+	}
 	struct id_queue *from = is_empty(&queue->follow_ups) ? &queue->others : &queue->follow_ups;
 
 	if (is_empty(from))
 		return 0;
 	if (from == &queue->others && (queue->out_of_time |= !has_time(queue)))
 		return 0;
+	queue->running++;
 	out->kind = TASK_TRIAL;
 	out->index = from == &queue->others;
 	return store_load_trial(queue->results->store, from->ids.list.items[from->taken++],
@@ -87,7 +98,7 @@ static int store_trial(struct trial_queue *queue, const struct trial_spec *spec,
 	VEC_EACH(id, &added.list) {
 		bool follows = spec->follow_up && *id == spec->follow_up->id;
 
-		*VEC_ADD(&(follows ? &queue->follow_ups : &queue->others)->ids.list) = *id;
+		*VEC_ADD(&(follows ? &queue->follow_ups.ids : &queue->uncovered)->list) = *id;
 		queue->progress.total += !follows;
 	}
 	VEC_FREE(&added.list);
@@ -103,6 +114,7 @@ static int trial_done(void *context, const struct task *task, struct task_result
 	struct trial_queue *queue = context;
 	struct store *store = queue->results->store;
 
+	queue->running--;
 	if ((result->status == TASK_LEFT_OUT
 		     ? store_leave_out(store, task->spec.id, result->message, err)
 	     : result->status == TASK_FAILED
@@ -137,12 +149,16 @@ int trial_queue_run(const struct campaign_settings *settings, struct pool *pool,
 	struct shard_work work = { 0 };
 	int status = store_shard_work(results->store, settings->schedule.shard, &work, err);
 
-	queue.others.ids = work.pending;
+	VEC_EACH(id, &work.pending.list)
+		*VEC_ADD(&(store_is_uncovered(*id) ? &queue.uncovered : &queue.others.ids)->list) =
+			*id;
+	uint64_t pending = work.pending.list.count;
+
+	VEC_FREE(&work.pending.list);
 	if (status < 0 || update_reserve(&queue, err) < 0)
 		return -1;
 	announce(settings, &work);
-	progress_start(&queue.progress, "trials", work.finished,
-		       work.finished + work.pending.list.count);
+	progress_start(&queue.progress, "trials", work.finished, work.finished + pending);
 	status = pool_run(pool, (struct task_feed){ next_trial, trial_done, &queue }, err);
 	*out_of_time = queue.out_of_time;
 	return status;

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "campaign/input_state.h"
-#include "profile/profile_codec.h"
 #include "profile/profiler.h"
 #include "sources/registry.h"
 #include "trial/confirm.h"
@@ -54,21 +53,11 @@ static int do_inputs(struct scenario *scenario, struct task_result *out, struct 
 	return 0;
 }
 
-static void observe_profile(void *profiler, const struct event *event)
-{
-	profiler_take(profiler, event);
-}
-
 static int do_profile(struct scenario *scenario, struct task_result *out, struct error *err)
 {
-	static const struct codec_field fields[] = {
-		ALWAYS_AS(struct profiler, profile, NULL, &profile_codec),
-		{ 0 },
-	};
-	static const struct codec codec = STRUCT_CODEC(struct profiler, fields);
 	const struct run_spec spec = { .record = RECORD_CALLS | RECORD_STACKS,
-				       .extension = { .codec = &codec,
-						      .observe = observe_profile } };
+				       .extension = { .codec = &profiler_codec,
+						      .observe = profiler_take } };
 	AUTO(run_result_free) struct run_result run = { 0 };
 
 	if (scenario_run_golden(scenario, spec, &run, err) < 0)
@@ -89,6 +78,8 @@ static int do_trial(struct trial *trial, struct task_result *out, struct error *
 		return -1;
 	if (source->expand)
 		source->expand(trial, &out->uncovered);
+	if (source->explore && source->explore(trial, &out->uncovered, err) < 0)
+		return -1;
 	if (source->needs_confirming && source->needs_confirming(trial))
 		return trial_confirm(trial, trial->result.verdict, err);
 	trial_add_missing_stacks(trial);

@@ -156,10 +156,12 @@ const struct command attach_command = {
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 } },
 	.sections = { { "RULES", rule_help },
+		      { "CONDITIONS", condition_help },
 		      { "EXIT STATUS", "0 once it has detached. 125 if it could not attach; then "
 				       "nothing is left." },
 		      { "EXAMPLES",
-			" sysfault attach --container db -e inject=write:error=ENOSPC -P /data\n"
+			" sysfault attach --container db --condition disk-full -P /data\n"
+			" sysfault attach --container shop --condition peer-down:peer=:5432\n"
 			" sysfault attach --unit nginx -e fault=accept4:error=EMFILE:count=5" } },
 	.run = run,
 };

@@ -1,3 +1,4 @@
+#include "base/number.h"
 #include "base/suggest.h"
 #include "cli/message.h"
 #include "cli/rule_options.h"
@@ -86,6 +87,11 @@ static int set_kinds(void *kinds, const char *value, struct error *err)
 	return 0;
 }
 
+static int set_depth(void *depth, const char *value, struct error *err)
+{
+	return parse_decimal(value, 1, MAX_DEPTH, depth, err);
+}
+
 #define AT(member) offsetof(struct settings, common.campaign.member)
 
 static const struct option_row options[] = {
@@ -93,6 +99,10 @@ static const struct option_row options[] = {
 	{ 0, "kinds", "LIST", set_kinds, AT(plan.kinds),
 	  "Any of call, condition, kill, power_cut and alloc (default: all, or only call with "
 	  "--faults or --plan calls)." },
+	{ 0, "depth", "N", set_depth, AT(plan.depth),
+	  "The most faults in one trial. Each further one is at a site that the one before "
+	  "uncovered, such as an error handler (default: 2, or 1 with --faults, --plan calls or "
+	  "--sample)." },
 	{ 0, "check", "CMD", option_list, offsetof(struct settings, common.source.data_checks),
 	  "A shell command that tests the data after each fault. It must exit with 0, and print "
 	  "what "
@@ -125,7 +135,9 @@ const struct command campaign_command = {
 	.description =
 		"Runs the program a few times with no fault, to learn what it does and from "
 		"where it makes its system calls. Then it fails each of those sites with "
-		"each error that is realistic there. It also kills the program and cuts its "
+		"each error that is realistic there. It fills the disk, takes away memory, "
+		"descriptors and peers, and fails "
+		"allocations and error handlers. It also kills the program and cuts its "
 		"power wherever it changes a file. It reports every loss of data, crash, hang "
 		"and silent wrong result, with its call stack and a command that repeats it.\n\n"
 		"Each run is in a sandbox whose writes are thrown away. A campaign that was "

@@ -82,7 +82,7 @@ static int run(char **args, struct error *err)
 
 	struct ruleset *rules = rule_options_finish(&settings.rules);
 
-	rules->start = settings.start;
+	rule_options_set_start(rules, settings.start);
 	ruleset_resolve_paths(rules);
 	return run_with(&settings, rules, err);
 }
@@ -118,12 +118,14 @@ const struct command run_command = {
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 } },
 	.sections = { { "RULES", rule_help },
+		      { "CONDITIONS", condition_help },
 		      { "EXIT STATUS",
 			"The command's, or 128 plus the signal that killed it. 127 if it was not "
 			"found, 126 if it could not be run, and 125 if sysfault itself failed." },
 		      { "EXAMPLES",
 			" sysfault run -e inject=read:error=EIO:when=2 -P in -- cksum in\n"
 			" sysfault run -e fault=%file:prob=0.1 --start-after loader -- ls\n"
+			" sysfault run --condition disk-full:after=1M -- cp in out\n"
 			" sysfault run -e inject=write:short=1 -- dd if=in of=out" } },
 	.takes_command = true,
 	.run = run,

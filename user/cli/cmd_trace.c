@@ -198,6 +198,8 @@ static int run(char **args, struct error *err)
 					    .rules = rules };
 
 	rules->start = settings.start;
+	if (settings.argv.count)
+		rule_options_set_start(rules, settings.start);
 	if (live_open(&view, &live, err) < 0)
 		return -1;
 	return (settings.argv.count ? trace_child : trace_attached)(&settings, rules, live, err);
@@ -235,6 +237,7 @@ const struct command trace_command = {
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 } },
 	.sections = { { "RULES", rule_help },
+		      { "CONDITIONS", condition_help },
 		      { "EXIT STATUS",
 			"As for `run` with a command, and as for `attach` without." },
 		      { "EXAMPLES",

@@ -33,7 +33,7 @@ struct command {
 	const char *synopsis; /* what follows the name */
 	const char *description;
 	struct option_group groups[6];
-	struct help_section sections[4];
+	struct help_section sections[5];
 	bool takes_command; /* its options end at the first operand */
 	/* Returns the exit status, or -1 with an error for main to print. */
 	int (*run)(char **args, struct error *err);

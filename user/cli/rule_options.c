@@ -33,6 +33,11 @@ static int set_fault(void *options, const char *value, struct error *err)
 	return add_rule(options, "--fault", "fault=", value, err);
 }
 
+static int set_condition(void *options, const char *value, struct error *err)
+{
+	return add_rule(options, "--condition", "condition=", value, err);
+}
+
 static int set_errorload(void *field, const char *path, struct error *err)
 {
 	struct errorload *load = field;
@@ -64,6 +69,8 @@ const struct option_row rule_option_rows[] = {
 	  "Add a rule, inject=... or fault=...; see RULES. May be repeated." },
 	{ 0, "inject", "SET:OPTIONS", set_inject, 0, "The same as -e inject=SET:OPTIONS." },
 	{ 0, "fault", "SET[:OPTIONS]", set_fault, 0, "The same as -e fault=SET:OPTIONS." },
+	{ 0, "condition", "NAME[:OPTIONS]", set_condition, 0,
+	  "Add a state of the machine, such as disk-full; see CONDITIONS. May be repeated." },
 	{ 0, "errorload", "FILE", set_errorload, AT(load),
 	  "Add the rules of a JSON file: sysfault's own format, or a SyscaLLM configuration." },
 	{ 'P', "path", "PATH", option_list, AT(paths),
@@ -86,7 +93,8 @@ const char rule_help[] =
 	"   signal=SIG                raise a signal as the call starts\n"
 	" * after                     run the call, then give the result\n"
 	" * short=N                   run a read or write with at most N bytes\n"
-	" * delay_enter=T, delay_exit=T\n"
+	" * reset                     really end the connection, or refuse it\n"
+	" * delay_enter=T[..T], delay_exit=T[..T]\n"
 	" * poke_enter=@argN=HEX, poke_exit=@argN=HEX\n"
 	" * syscall=NAME              run this harmless call in its place\n"
 	" To which calls:\n"
@@ -102,6 +110,36 @@ const char rule_help[] =
 	"   when=FIRST[..LAST][+[STEP]]\n"
 	"   scope=thread|process|all  what when= counts over (default: thread)\n"
 	"   prob=P, count=N           a seeded probability; a limit on faults";
+
+const char condition_help[] =
+	"A condition holds for every thread and call that the real one would touch. -P narrows "
+	"those of a disk, and peer= and local= those of a peer. comm=, prob= and count= work as in "
+	"rules. when=N and site=SITE choose the call at which it begins, and for=T ends it.\n\n"
+	"   disk-full[:after=SIZE]    a short write, and then no new space\n"
+	"   disk-broken, read-only    EIO; EROFS\n"
+	"   disk-slow:delay=T[..T]    reads, writes and syncs wait\n"
+	"   no-descriptors, no-processes, no-memory\n"
+	"                             every call that makes one, or takes more, fails\n"
+	"   peer-down                 connections are reset, and new ones refused\n"
+	"   peer-closed[:after=SIZE]  an orderly end of file, too early\n"
+	"   peer-silent               nothing arrives\n"
+	"   peer-slow:delay=T[..T]    replies arrive late\n"
+	"   dns-down                  no name server answers";
+
+void rule_options_set_start(struct ruleset *rules, struct fault_start start)
+{
+	bool only_conditions = true, stops_loader = false;
+
+	VEC_EACH(rule, &rules->rules) {
+		only_conditions &= rule->condition && !rule->has_site;
+		stops_loader |= rule->condition == CONDITION_NO_MEMORY ||
+				((rule->condition == CONDITION_NO_DESCRIPTORS ||
+				  rule->condition == CONDITION_DISK_BROKEN) &&
+				 !rule->paths.count);
+	}
+	rules->start = start;
+	rules->start.after_loader |= !start.given && only_conditions && stops_loader;
+}
 
 struct ruleset *rule_options_finish(struct rule_options *options)
 {
@@ -128,7 +166,8 @@ static int set_start(void *field, const char *value, struct error *err)
 {
 	struct fault_start *start = field;
 
-	*start = (struct fault_start){ .after_loader = strcasecmp(value, "loader") == 0 };
+	*start = (struct fault_start){ .after_loader = strcasecmp(value, "loader") == 0,
+				       .given = true };
 	if (start->after_loader || parse_duration(value, SECOND, &start->delay_ns, err) == 0)
 		return 0;
 	return error_hint(err, "give the word loader, or a time such as 2s");
@@ -137,7 +176,8 @@ static int set_start(void *field, const char *value, struct error *err)
 const struct option_row start_option_rows[] = {
 	{ 0, "start-after", "loader|T", set_start, 0,
 	  "Start the faults after the dynamic loader has loaded each program, or after a time such "
-	  "as 2s. Earlier calls are not counted." },
+	  "as 2s. Earlier calls are not counted. The default is 0, or loader for conditions that "
+	  "no program could start under." },
 	{ 0 },
 };
 

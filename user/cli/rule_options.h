@@ -14,10 +14,13 @@ struct rule_options {
 extern const struct option_row rule_option_rows[];
 extern const struct option_row engine_option_rows[]; /* fills an enum engine_choice */
 extern const struct option_row start_option_rows[];  /* fills a struct fault_start */
-extern const char rule_help[];
+extern const char rule_help[], condition_help[];
 
 /* Applies -P, --except and --seed. The paths are still as they were typed. */
 struct ruleset *rule_options_finish(struct rule_options *options);
+/* For a command. Without --start-after, conditions that would only stop its loader wait for that.
+ */
+void rule_options_set_start(struct ruleset *rules, struct fault_start start);
 void rule_options_free(struct rule_options *options);
 
 int option_engine(void *field, const char *value, struct error *err); /* enum engine_choice */

@@ -244,10 +244,8 @@ static bool log_success(struct file_log *log, const struct event *event, struct 
 /* A rule may have skipped the call and claimed success, or have run it and claimed failure. */
 static bool has_run(const struct event *event)
 {
-	const struct rule *rule = event->rule;
-
 	return event->returned && !errno_of_result(event->result) &&
-	       (!rule || rule->result_kind == RESULT_REAL || rule->after);
+	       (event->action.result_kind == RESULT_REAL || event->action.after);
 }
 
 static bool is_writeback_error(const struct event *event)

@@ -61,7 +61,7 @@ static int accepts(const struct engine *engine, const struct rule *rule, struct 
 		return -1;
 	if (rule_features(rule) & ~ebpf->features) {
 		error_fill(err, EOPNOTSUPP,
-			   "eBPF was loaded without peer=, local= or path patterns");
+			   "eBPF was loaded without conditions, peer=, local= or path patterns");
 		return error_hint(err, "use --engine ptrace, or auto");
 	}
 	return hook->ops ? hook->ops->covers(hook, rule, err)

@@ -55,6 +55,8 @@ int hook_covers_entries(const struct hook *hook, const struct rule *rule, struct
 		any |= strings_find(&hook->attached, *entry) >= 0;
 		if (strings_find(&hook->left_out, *entry) >= 0)
 			return hook_error_too_many(hook, err);
+		if (strings_find(&hook->wanted, *entry) < 0)
+			return error_code(err, EOPNOTSUPP, "eBPF was not loaded for %s", *entry);
 	}
 	if (any)
 		return 0;

@@ -48,6 +48,10 @@ static void decode_call(const struct ebpf_ring *ring, const struct sf_event *raw
 	}
 	if (raw->type == SF_EVENT_FAULT) {
 		event->rule = &ring->run.rules->rules.items[raw->rule];
+		/* A refused brk has no errno. */
+		if (!event->rule->condition || !event->call ||
+		    !syscall_is_among(event->call, "brk"))
+			event->action = rule_action(event->rule, 0);
 		return;
 	}
 	event->returned = raw->returned;

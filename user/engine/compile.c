@@ -143,6 +143,8 @@ static struct sf_rule compile_rule(const struct rule *rule, struct strings *path
 		.signal = rule->signal,
 		.layouts = rule->site.layouts.count,
 		.trigger = rule->after_rule ? rule->after_rule - 1 : 0,
+		.duration_ns = rule->duration_ns,
+		.is_condition = rule->condition != CONDITION_NONE,
 	};
 
 	out.paths = path_mask(&rule->paths, &rule->path_globs, paths);
@@ -197,6 +199,8 @@ static void bind_call(const struct ruleset *rules, const struct syscall *call, e
 		if (!call_set_has(&rules->rules.items[rule].calls, abi, call->number[abi]))
 			continue;
 		program->binding_rule[*next] = rule;
+		program->binding_test[*next] =
+			condition_test(rules->rules.items[rule].condition, call);
 		program->binding_count[(*next)++] = 0;
 		info->bindings++;
 	}

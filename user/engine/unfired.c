@@ -69,7 +69,11 @@ char *explain_unfired_rule(const struct engine *engine, const struct ruleset *ru
 
 	if (counts.fired)
 		return NULL;
-	if (counts.matched)
+	if (counts.matched && rule->condition && counts.matched >= rule->first && !counts.shadowed)
+		text_format(&why,
+			    "%" PRIu64 " call%s matched, but none that it would fail or change",
+			    counts.matched, plural(counts.matched));
+	else if (counts.matched)
 		explain_unmet(rule, counts, &why);
 	else if (counts.filtered)
 		text_format(&why, "of %" PRIu64 " call%s, none met its conditions%s",

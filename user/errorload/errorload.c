@@ -7,6 +7,7 @@
 struct reader {
 	const char *path;
 	struct errorload *load;
+	const char *prefix; /* what the key of a rule stands for */
 };
 
 static int read_rule(const struct reader *reader, struct json_cursor cursor, struct error *err)
@@ -16,7 +17,8 @@ static int read_rule(const struct reader *reader, struct json_cursor cursor, str
 
 	if (json_require(cursor, err) < 0 || json_get_string(cursor, &text, err) < 0)
 		return -1;
-	struct rule *rule = ruleset_add(rules, text, SPELLING_LOOSE, cursor.path, err);
+	AUTO_FREE char *whole = xformat("%s%s", reader->prefix, text);
+	struct rule *rule = ruleset_add(rules, whole, SPELLING_LOOSE, cursor.path, err);
 
 	if (!rule)
 		return -1;
@@ -68,17 +70,26 @@ static int read_path_filters(const struct reader *reader, struct json_cursor obj
 
 static int read_entry(const struct reader *reader, struct json_cursor entry, struct error *err)
 {
-	static const char *const keys[] = { "id",   "rule",	  "paths", "except",
-					    "note", "documented", NULL };
+	static const char *const keys[] = { "id",     "rule", "condition",  "paths",
+					    "except", "note", "documented", NULL };
+	const struct reader of_conditions = { reader->path, reader->load, "condition=" };
 	struct json_cursor mark = json_member(entry, "documented");
+	struct json_cursor condition = json_member(entry, "condition");
 	struct errorload *load = reader->load;
 	size_t first = load->rules.rules.count;
 	bool documented = false;
 
 	if (!json_object_is_type(entry.value, json_type_object))
 		return read_group(reader, entry, json_root(NULL), err);
+	if (condition.value && json_member(entry, "rule").value) {
+		error_fill(err, EINVAL, "it has both \"rule\" and \"condition\"");
+		error_advise(err, "list the condition among the rules, as \"condition=NAME\"");
+		return json_error_at(entry, err);
+	}
 	if (json_expect_keys(entry, keys, err) < 0 || json_get_bool(mark, &documented, err) < 0 ||
-	    read_group(reader, json_member(entry, "rule"), json_member(entry, "id"), err) < 0)
+	    read_group(condition.value ? &of_conditions : reader,
+		       condition.value ? condition : json_member(entry, "rule"),
+		       json_member(entry, "id"), err) < 0)
 		return -1;
 	if (mark.value && load->rules.rules.count > first)
 		load->groups.items[load->groups.count - 1].documented =
@@ -179,7 +190,7 @@ static int read_syscallm(const struct reader *reader, struct json_cursor config,
 int errorload_from_json(struct json_object *document, const char *path, struct errorload *load,
 			struct error *err)
 {
-	const struct reader reader = { path, load };
+	const struct reader reader = { path, load, "" };
 	struct json_cursor root = json_root(document);
 	struct json_cursor config = json_member(root, "syslog_monitor_config");
 

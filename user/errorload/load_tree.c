@@ -145,7 +145,8 @@ static enum read_result read_lines(const char *path, char *text, struct errorloa
 				(struct rule_group){ .first = load->rules.rules.count - 1,
 						     .count = 1 };
 		} else if (load->groups.count || strcasestr(line, "inject=") ||
-			   strcasestr(line, "fault=") || (text && strcasestr(text, "\ninject="))) {
+			   strcasestr(line, "fault=") || strcasestr(line, "condition=") ||
+			   (text && strcasestr(text, "\ninject="))) {
 			return READ_ERROR;
 		} else {
 			error_fill(err, EINVAL, "neither JSON nor rules");

@@ -5,23 +5,29 @@
 
 #include <stdio.h>
 
-static bool parse_rule(const struct trial_result *result, struct rule *rule)
+/* One fault of a trial, and where it first fired. */
+struct hit {
+	const char *rule, *syscall, *path, *step;
+	enum sf_fd_kind fd_kind;
+	uint64_t fired;
+};
+
+static bool parse_rule(const char *text, struct rule *rule)
 {
 	struct error ignored;
 
-	return result->call.rule &&
-	       rule_parse(result->call.rule, SPELLING_LOOSE, rule, &ignored) == 0;
+	return text && rule_parse(text, SPELLING_LOOSE, rule, &ignored) == 0;
 }
 
-static void add_call(struct text *out, const struct call_result *call)
+static void add_call(struct text *out, const struct hit *hit)
 {
-	const char *path = or_empty(call->path);
+	const char *path = or_empty(hit->path);
 
-	text_add(out, or_empty(call->syscall));
+	text_add(out, or_empty(hit->syscall));
 	if (*path)
 		text_format(out, after_prefix(path, "standard ") ? " on %s" : " on \"%s\"", path);
-	else if (call->fd_kind == SF_FD_SOCKET || call->fd_kind == SF_FD_PIPE)
-		text_format(out, " on a %s", fd_kind_name(call->fd_kind));
+	else if (hit->fd_kind == SF_FD_SOCKET || hit->fd_kind == SF_FD_PIPE)
+		text_format(out, " on a %s", fd_kind_name(hit->fd_kind));
 }
 
 static void add_action(struct text *out, const struct rule *rule)
@@ -33,64 +39,117 @@ static void add_action(struct text *out, const struct rule *rule)
 	else if (rule->short_length)
 		text_format(out, " moves only %" PRIu64 " byte%s", rule->short_length,
 			    plural(rule->short_length));
+	else if (rule->reset)
+		text_add(out, " meets a reset");
 	else if (rule->signal)
 		text_format(out, " meets %s", signal_label(rule->signal).text);
 	else
 		text_add(out, rule->delayed ? " is delayed" : " has its data changed");
 }
 
-static void add_timing(struct text *out, const struct rule *rule, const struct trial_result *result)
+static void add_count(struct text *out, const struct rule *rule, uint64_t fired)
 {
-	uint64_t fired = result->fired;
-	const char *step = or_empty(result->step);
-
 	if (fired == 1)
 		text_add(out, " once");
 	else if (fired && rule->last == UINT64_MAX && !rule->max_faults)
 		text_add(out, " again and again");
 	else if (fired)
 		text_format(out, " %" PRIu64 " times", fired);
+}
+
+static void add_moment(struct text *out, const struct rule *rule, const struct hit *hit)
+{
+	const char *step = or_empty(hit->step);
+
 	if (strcmp(step, "start") == 0)
 		text_add(out, " at start-up");
 	else if (*step)
 		text_format(out, " during \"%s\"", step);
 	if (rule->first > 1)
-		text_format(out, " (%scall %" PRIu64 "%s)", fired > 1 ? "from " : "", rule->first,
+		text_format(out, " (%scall %" PRIu64 "%s)",
+			    hit->fired > 1 && !rule->condition ? "from " : "", rule->first,
 			    rule->has_site ? " at this site" : "");
+}
+
+static void add_condition(struct text *out, const struct rule *rule, const struct hit *hit)
+{
+	text_add(out, condition_info(rule->condition)->event);
+	if (rule->allowance)
+		text_format(out, " %" PRIu64 " byte%s after the start of ", rule->allowance,
+			    plural(rule->allowance));
+	else
+		text_add(out, " at ");
+	add_call(out, hit);
+}
+
+/* `owner` goes before the name of a call that is the subject. */
+static void add_fault(struct text *out, const struct hit *hit, const char *owner)
+{
+	AUTO(rule_free) struct rule rule = { 0 };
+	bool parsed = parse_rule(hit->rule, &rule);
+
+	if (parsed && rule.condition) {
+		add_condition(out, &rule, hit);
+		add_moment(out, &rule, hit);
+		return;
+	}
+	text_add(out, owner);
+	add_call(out, hit);
+	if (!parsed) {
+		text_add(out, " is faulted");
+		return;
+	}
+	add_action(out, &rule);
+	add_count(out, &rule, hit->fired);
+	add_moment(out, &rule, hit);
+}
+
+static char *faults_phrase(const struct trial_result *result, const char *owner)
+{
+	const struct call_result *call = &result->call;
+	struct text phrase = { 0 };
+
+	for (size_t i = 0; call->in_order && i < result->hits.count && i < result->faults.count;
+	     i++) {
+		const struct fault_outcome *one = &result->hits.items[i];
+
+		if (!one->fired)
+			continue;
+		text_add(&phrase, phrase.length ? ", and then " : "");
+		add_fault(&phrase,
+			  &(struct hit){ result->faults.items[i], one->syscall, one->path,
+					 one->step, one->fd_kind, one->fired },
+			  "");
+	}
+	if (!phrase.length)
+		add_fault(&phrase,
+			  &(struct hit){ call->rule, call->syscall, call->path, result->step,
+					 call->fd_kind, result->fired },
+			  owner);
+	return text_take(&phrase);
 }
 
 char *call_fault_phrase(const struct trial_result *result)
 {
-	AUTO(rule_free) struct rule rule = { 0 };
-	struct text phrase = { 0 };
-
-	add_call(&phrase, &result->call);
-	if (parse_rule(result, &rule)) {
-		add_action(&phrase, &rule);
-		add_timing(&phrase, &rule, result);
-	} else {
-		text_add(&phrase, " is faulted");
-	}
-	return text_take(&phrase);
+	return faults_phrase(result, "");
 }
 
 static char *call_sentence(const char *target_name, const struct trial_result *result)
 {
-	AUTO_FREE char *fault = call_fault_phrase(result);
-	struct text sentence = { 0 };
 	const char *process = or_empty(result->call.process);
-
-	text_format(&sentence, "%s %s when ", target_name, or_empty(result->effect));
 	/* The kernel truncates a thread's name, and one script runs many programs. */
-	if (*process && !after_prefix(target_name, process) && !result->is_server)
-		text_format(&sentence, "%s's ", process);
-	text_add(&sentence, fault);
-	return text_take(&sentence);
+	bool is_other = *process && !after_prefix(target_name, process) && !result->is_server;
+	AUTO_FREE char *owner = is_other ? xformat("%s's ", process) : NULL;
+	AUTO_FREE char *fault = faults_phrase(result, or_empty(owner));
+
+	return xformat("%s %s when %s", target_name, or_empty(result->effect), fault);
 }
 
 static void format_action(const struct rule *rule, char *out, size_t size)
 {
-	if (rule->result_kind == RESULT_ERROR)
+	if (rule->condition)
+		snprintf(out, size, "%s", condition_info(rule->condition)->name);
+	else if (rule->result_kind == RESULT_ERROR)
 		snprintf(out, size, "error=%s", errno_label((int)-rule->result).text);
 	else if (rule->result_kind == RESULT_VALUE)
 		snprintf(out, size, "retval=%" PRIu64, (uint64_t)rule->result);
@@ -99,7 +158,7 @@ static void format_action(const struct rule *rule, char *out, size_t size)
 	else if (rule->signal)
 		snprintf(out, size, "signal=%s", signal_label(rule->signal).text);
 	else
-		snprintf(out, size, "%s", rule->delayed ? "delay" : "poke");
+		snprintf(out, size, "%s", rule->reset ? "reset" : rule->delayed ? "delay" : "poke");
 }
 
 static void format_when(const struct rule *rule, char *out, size_t size)
@@ -120,7 +179,7 @@ static void call_facts(const struct trial_result *result, struct trial_facts *fa
 {
 	AUTO(rule_free) struct rule rule = { 0 };
 
-	if (!parse_rule(result, &rule))
+	if (!parse_rule(result->call.rule, &rule))
 		return;
 	format_action(&rule, facts->action, sizeof(facts->action));
 	format_when(&rule, facts->when, sizeof(facts->when));

@@ -4,6 +4,8 @@
 #include "base/path.h"
 #include "trial/data.h"
 
+#include <stdio.h>
+
 #define CALL_FRAMES 2 /* that identify a place in the code: programs wrap their calls once */
 #define CRASH_FRAMES 3
 
@@ -28,9 +30,11 @@ static int rank_of(const struct trial_result *result)
 				      : verdict_severity(result->verdict);
 	/* A server that fails as it starts is noticed at once. */
 	bool in_service = strcmp(or_empty(result->step), "start") != 0;
+	int detours = (result->call.in_order ? 8 * ((int)result->faults.count - 1) : 0) +
+		      (result->fault_kind == FAULT_CONDITION) + 20 * (result->simpler_code != NULL);
 
 	return (realism != REALISM_LIE) * 1000 + severity * 100 + (int)realism * 10 +
-	       (result->fired == 1) * 2 + (result->fired <= 3) * 2 + in_service;
+	       (result->fired == 1) * 2 + (result->fired <= 3) * 2 + in_service - detours;
 }
 
 /*
@@ -47,8 +51,15 @@ struct finding_keys call_finding_keys(const struct trial_result *result)
 
 	if (verdict_is_about_data(result->verdict))
 		return data_finding_keys(result);
-	if (backtrace_libc_depth(crash) < crash->frames.count) {
+	if (result->simpler_code) {
+		snprintf(keys.code, sizeof(keys.code), "%s", result->simpler_code);
+		snprintf(keys.file, sizeof(keys.file), "%s", or_empty(result->simpler_file));
+	} else if (backtrace_libc_depth(crash) < crash->frames.count) {
 		finding_key_spell(keys.code, hash_own_frames(verdict, crash, CRASH_FRAMES));
+	} else if (result->fault_kind == FAULT_CONDITION && result->hang == HANG_BLOCKED &&
+		   result->hang_stack.frames.count) {
+		finding_key_spell(keys.code,
+				  hash_own_frames(verdict, &result->hang_stack, CRASH_FRAMES));
 	} else if (!*path) {
 		finding_key_spell(keys.code, hash_own_frames(call, stack, CALL_FRAMES));
 	} else {

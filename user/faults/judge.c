@@ -1,7 +1,8 @@
 #include "faults/judge.h"
 
+#include "faults/corrections.h"
 #include "faults/describe.h"
-#include "faults/realism.h"
+#include "faults/lies.h"
 #include "faults/verdict.h"
 #include "judge/blame.h"
 #include "syscall/names.h"
@@ -45,6 +46,8 @@ static void record_realism(struct trial *trial, size_t fault)
 
 	if (planned->has_realism)
 		realism = planned->realism;
+	if (realism == REALISM_LIE && !lie)
+		lie = "the descriptor was blocking";
 	if (result->hits.count)
 		result->hits.items[fault].lie = copy_or_null(lie);
 	/* A trial is as realistic as the least realistic of the faults that the target met. */
@@ -57,10 +60,35 @@ static void record_realism(struct trial *trial, size_t fault)
 		result->call.lie = copy_or_null(lie);
 }
 
+static bool come_in_order(const struct trial *trial)
+{
+	const struct fault *last = &trial->faults.faults[trial->faults.count - 1];
+
+	return last->trigger.kind == TRIGGER_AFTER_FAULT && last->call.syscall;
+}
+
+size_t call_described_fault(const struct trial *trial)
+{
+	return (come_in_order(trial) ? run_result_last_fault : run_result_first_fault)(&trial->run);
+}
+
+static void record_each_stack(struct trial *trial)
+{
+	struct trial_result *result = &trial->result;
+
+	if (!result->call.in_order || !trial_result_is_finding(result))
+		return;
+	for (size_t i = 0; i < result->hits.count; i++)
+		result->hits.items[i].stack =
+			backtrace_copy(&trial->run.details.hits.items[i].stack);
+	backtrace_free(&result->stack);
+	result->stack = backtrace_copy(&result->hits.items[call_described_fault(trial)].stack);
+}
+
 static void record_faults(struct trial *trial)
 {
 	const struct target *target = trial->env->target;
-	size_t first = run_result_first_fault(&trial->run);
+	size_t first = call_described_fault(trial);
 	const struct faulted_call hit = faulted_call(trial, first);
 	const char *workload = target->workloads.items[trial->scenario->workload].name;
 	struct call_result *out = &trial->result.call;
@@ -69,6 +97,7 @@ static void record_faults(struct trial *trial)
 	out->rule = xstrdup(fault_set_rule(&trial->faults, first)->text);
 	out->path = hit.path ? xstrdup(display_path(target, hit.path)) : NULL;
 	out->fd_kind = hit.fd_kind;
+	out->in_order = come_in_order(trial);
 	for (size_t i = 0; trial->faults.count > 1 && i < trial->faults.count; i++)
 		codec_copy(&rule_spec_codec, &trial->faults.faults[i].call.rule,
 			   VEC_ADD(&out->rules));
@@ -127,6 +156,8 @@ int call_judge(struct trial *trial, struct error *err)
 		crashed = call_verdict(&input, result);
 		result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;
 	}
+	judge_unnoticed_refusal(trial);
+	excuse_timings(trial);
 	if (trial_judge_data(trial, false, err) < 0)
 		return -1;
 	record_faults(trial);
@@ -134,5 +165,6 @@ int call_judge(struct trial *trial, struct error *err)
 	if (result->data.timeline.count)
 		VEC_ADD(&result->data.timeline)->text = call_fault_phrase(result);
 	record_stacks(&trial->run, crashed, result);
+	record_each_stack(trial);
 	return 0;
 }

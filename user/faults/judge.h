@@ -5,4 +5,6 @@
 
 /* Whether some rule makes fsync or fdatasync fail, as when the disk refuses the data. */
 bool call_fails_syncs(const struct trial *trial);
+/* The index of the fault that the result describes. */
+size_t call_described_fault(const struct trial *trial);
 int call_judge(struct trial *trial, struct error *err);

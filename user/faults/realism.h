@@ -7,16 +7,20 @@
 struct realistic_fault {
 	int error; /* 0 for a short read or write */
 	enum realism realism;
-	bool after;	/* the call takes effect all the same */
-	bool transient; /* the error cannot persist */
+	bool after;  /* the call takes effect all the same */
+	bool resets; /* the connection really ends, or is really refused */
+	enum {
+		REPEATS_FOR_EVER,
+		REPEATS_BRIEFLY,
+		REPEATS_NEVER,
+	} repeats;
+	bool has_fallback; /* programs often answer it by trying another way */
 };
 
-#define MAX_REALISTIC 8
+#define MAX_REALISTIC 10
 
-/* Returns the number of faults written to `out`. */
+/* Returns the number of faults written to `out`, the most common first. */
 size_t realism_faults(const struct site *site, const struct site_call *sample,
 		      struct realistic_fault out[MAX_REALISTIC]);
-
-/* For a rule that a user asked for. `why` gets the reason for a lie, or NULL. */
-enum realism realism_of_rule(const struct rule *rule, const struct syscall *call,
-			     enum sf_fd_kind fd_kind, const char **why);
+/* How common the error is at the call, wherever it can happen at all. */
+enum realism realism_of_error(const struct syscall *call, int error);

@@ -1,7 +1,8 @@
 #include "faults/reproducer.h"
 
 #include "base/path.h"
-#include "base/quote.h"
+#include "faults/judge.h"
+#include "faults/shell_command.h"
 #include "syscall/names.h"
 #include "trial/record.h"
 
@@ -40,22 +41,6 @@ static void build_strace(const struct target *target, const char *call, const ch
 	strings_add(argv, expression);
 }
 
-static char *command_line(const struct target *target, struct strings *argv)
-{
-	struct text line = { 0 };
-
-	strings_add_all(argv, &target->argv);
-
-	AUTO_FREE char *command = quote_command(argv);
-
-	text_add(&line, command);
-	if (target->input) {
-		text_add(&line, " < ");
-		quote_shell(&line, display_path(target, target->input));
-	}
-	return text_take(&line);
-}
-
 /* `path` is for -P, or NULL. Returns whether strace gave the same result. */
 static bool try_strace(struct trial *trial, const struct rule *rule, const char *call,
 		       uint64_t number, const char *path)
@@ -65,13 +50,14 @@ static bool try_strace(struct trial *trial, const struct rule *rule, const char 
 	AUTO(strings_free) struct strings argv = { 0 };
 	AUTO(trial_result_free) struct trial_result again = { 0 };
 
-	if (rule->result_kind == RESULT_REAL || number > STRACE_MAX_CALLS)
+	if (rule->result_kind == RESULT_REAL || rule->reset || rule->condition ||
+	    number > STRACE_MAX_CALLS)
 		return false;
 	build_strace(target, call, path, expression, &argv);
 	if (!trial_repeat(trial, (struct run_options){ .prefix = &argv }, &again) ||
 	    strcmp(again.effect, trial->result.effect) != 0)
 		return false;
-	trial->result.call.strace = command_line(target, &argv);
+	trial->result.call.strace = target_command_line(target, &argv);
 	return true;
 }
 
@@ -84,7 +70,7 @@ void call_gather_evidence(struct trial *trial)
 
 	if (!trial_repeat(trial, recorded, &again))
 		return;
-	size_t first = run_result_first_fault(&trial->run);
+	size_t first = call_described_fault(trial);
 	const struct rule *rule = fault_set_rule(&trial->faults, first);
 	/* A copy, since the next run replaces them. Only the numbers are used after that. */
 	const struct fault_hits hits = trial->run.details.hits.items[first];
@@ -94,7 +80,8 @@ void call_gather_evidence(struct trial *trial)
 	trial->result.aftermath = again.aftermath;
 	again.aftermath = (struct aftermath_summary){ 0 };
 	trial->result.call.process = xstrdup(or_empty(hits.process));
-	if (!strace || !hits.number_in_thread)
+	find_shell_command(trial, rule);
+	if (!strace || !hits.number_in_thread || trial->result.call.in_order)
 		return;
 	/* A count on one file holds on other machines too. The output streams have no name to give.
 	 */

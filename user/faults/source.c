@@ -1,11 +1,15 @@
 #include "faults/source.h"
 
 #include "base/clock.h"
+#include "faults/corrections.h"
 #include "faults/describe.h"
 #include "faults/grouping.h"
 #include "faults/judge.h"
 #include "faults/plan.h"
 #include "faults/reproducer.h"
+#include "faults/second.h"
+#include "faults/shrink.h"
+#include "profile/profiler.h"
 #include "run/rerun_test.h"
 #include "run/setup.h"
 #include "trial/data.h"
@@ -32,18 +36,24 @@ int call_configure(UNUSED const struct golden_runs *golden, struct run_spec *spe
 		   UNUSED struct error *err)
 {
 	trial_configure_data(spec);
+	if (spec->record & RECORD_CALLS && !spec->extension.codec)
+		spec->extension =
+			(struct run_extension){ &profiler_codec, .observe = profiler_take };
 	return 0;
 }
 
 /* Rules need no sites. So with eBPF they need no ptrace, and can test a program that uses it. */
 static bool wants_profile(const struct plan_options *options, enum engine_choice engine)
 {
-	return engine < ENGINE_EBPF || !options->faults || options->faults->values.count;
+	return engine < ENGINE_EBPF || !options->faults || options->faults->values.count ||
+	       plan_depth(options) > 1 || plan_has_kind(options, FAULT_CONDITION);
 }
 
 /* A sync that fails loses its pages, which only the log of file operations can bring about. */
 static unsigned record(const struct trial *trial)
 {
+	if (call_refuses_unused_connection(trial))
+		return RECORD_CALLS | RECORD_STACKS;
 	return call_fails_syncs(trial) && trial->env->choice < ENGINE_EBPF ? RECORD_FILES : 0;
 }
 
@@ -53,6 +63,34 @@ static void expand(const struct trial *trial, struct trial_specs *out)
 	if (trial->spec->follow_up &&
 	    trial->run.details.hits.items[0].matched > trial->faults.faults[0].call.last_call)
 		*VEC_ADD(&out->list) = trial_spec_copy(trial->spec->follow_up);
+}
+
+/* Crashes and losses of data are grouped by where they happen, whichever fault led there. */
+static bool needs_beginning(const struct trial *trial)
+{
+	const struct trial_result *result = &trial->result;
+
+	return trial->spec->has_site && result->fault_kind == FAULT_CONDITION &&
+	       !condition_info(fault_set_rule(&trial->faults, 0)->condition)->needs_delay &&
+	       result->verdict != VERDICT_CRASH && !verdict_is_about_data(result->verdict) &&
+	       result->hang != HANG_BLOCKED;
+}
+
+static int explore(struct trial *trial, struct trial_specs *out, struct error *err)
+{
+	const struct trial_result *result = &trial->result;
+
+	/* Without a profile there is no telling which sites are new. */
+	if (!trial->env->golden_sites.count)
+		return 0;
+	if (!trial_result_is_finding(result))
+		return trial->spec->further_faults &&
+				       trial->run.details.hits.items[trial->faults.count - 1].fired
+			       ? second_faults_explore(trial, out, err)
+			       : 0;
+	if (result->call.in_order)
+		return shrink_faults(trial, out, err);
+	return needs_beginning(trial) ? shrink_condition(trial, err) : 0;
 }
 
 const struct trial_source_ops call_source = {
@@ -69,6 +107,7 @@ const struct trial_source_ops call_source = {
 	.check_golden = golden_check,
 	.judge = call_judge,
 	.expand = expand,
+	.explore = explore,
 	.gather_evidence = call_gather_evidence,
 	.finding_keys = call_finding_keys,
 };

@@ -128,7 +128,7 @@ static void *identify_fault(void *context, const struct event *event)
 	*fault = (struct fault_ref){
 		.id = live->faults,
 		.call = event->call,
-		.error = event->rule->result_kind == RESULT_ERROR ? (int)-event->rule->result : 0,
+		.error = event->action.result_kind == RESULT_ERROR ? (int)-event->action.result : 0,
 		.path = copy_or_null(event->path),
 		.pid = event->pid,
 		.tid = event->tid,

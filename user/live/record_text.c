@@ -57,26 +57,33 @@ static void add_call(const struct event *event, struct text *line)
 	text_add(line, ")");
 }
 
-static void add_action(const struct rule *rule, struct text *line)
+static void add_action(const struct event *fault, struct text *line)
 {
-	if (rule->result_kind == RESULT_ERROR)
-		text_format(line, " = %s", errno_label((int)-rule->result).text);
-	if (rule->result_kind == RESULT_VALUE)
-		text_format(line, " = %" PRIu64, (uint64_t)rule->result);
+	const struct rule_action *action = &fault->action;
+	const struct rule *rule = fault->rule;
+
+	if (action->result_kind == RESULT_ERROR)
+		text_format(line, " = %s", errno_label((int)-action->result).text);
+	if (action->result_kind == RESULT_VALUE)
+		text_format(line, " = %" PRIu64, (uint64_t)action->result);
+	if (rule->reset)
+		text_add(line, " with a reset");
 	if (rule->signal)
 		text_format(line, " with %s", signal_label(rule->signal).text);
-	if (rule->short_length)
-		text_format(line, " cut to a length of %" PRIu64, rule->short_length);
-	if (rule->delayed)
+	if (action->short_length)
+		text_format(line, " cut to a length of %" PRIu64, action->short_length);
+	if (rule->delayed && (!rule->condition || action->result_kind == RESULT_REAL))
 		text_format(line, " delayed, in seconds, by %.9f",
-			    clock_seconds(rule->delay_ns[AT_ENTRY] + rule->delay_ns[AT_EXIT]));
+			    clock_seconds(action->delay_ns[AT_ENTRY] + action->delay_ns[AT_EXIT]));
+	if (rule->condition)
+		text_format(line, " under %s", condition_info(rule->condition)->name);
 }
 
 static void add_fault(const struct trace_fault *fault, struct text *line)
 {
 	text_format(line, "#%" PRIu64 " ", fault->id);
 	add_call(fault->event, line);
-	add_action(fault->event->rule, line);
+	add_action(fault->event, line);
 	if (fault->same_stack_as)
 		text_format(line, ", from the same stack as #%" PRIu64, fault->same_stack_as);
 }

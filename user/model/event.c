@@ -23,19 +23,22 @@ static void put_call(struct json_object *object, const struct event *event)
 	json_put_string(object, "fd", fd_kind_name(event->fd_kind));
 }
 
-static void put_action(struct json_object *object, const struct rule *rule)
+static void put_action(struct json_object *object, const struct rule *rule,
+		       const struct rule_action *action)
 {
-	if (rule->result_kind == RESULT_ERROR)
-		json_put_string(object, "errno", errno_label((int)-rule->result).text);
-	if (rule->result_kind == RESULT_VALUE)
-		json_put_u64(object, "retval", (uint64_t)rule->result);
+	json_put_string(object, "condition", condition_info(rule->condition)->name);
+	if (action->result_kind == RESULT_ERROR)
+		json_put_string(object, "errno", errno_label((int)-action->result).text);
+	if (action->result_kind == RESULT_VALUE)
+		json_put_u64(object, "retval", (uint64_t)action->result);
 	if (rule->signal)
 		json_put_string(object, "signal", signal_label(rule->signal).text);
-	if (rule->short_length)
-		json_put_u64(object, "short", rule->short_length);
+	if (action->short_length)
+		json_put_u64(object, "short", action->short_length);
 	if (rule->delayed)
 		json_put_real(object, "delay",
-			      clock_seconds(rule->delay_ns[AT_ENTRY] + rule->delay_ns[AT_EXIT]), 9);
+			      clock_seconds(action->delay_ns[AT_ENTRY] + action->delay_ns[AT_EXIT]),
+			      9);
 }
 
 static void put_outcome(struct json_object *object, const struct event *event)
@@ -54,7 +57,7 @@ static void put_details(struct json_object *object, const struct event *event)
 {
 	switch (event->type) {
 	case EVENT_FAULT:
-		put_action(object, event->rule);
+		put_action(object, event->rule, &event->action);
 		break;
 	case EVENT_CALL:
 	case EVENT_ERROR:

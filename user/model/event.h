@@ -35,6 +35,7 @@ struct event {
 	size_t text_length;
 	enum sf_fd_kind fd_kind;
 	const struct rule *rule; /* of a fault */
+	struct rule_action action;
 	bool returned;
 	int64_t result;
 	uint64_t duration_ns;

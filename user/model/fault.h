@@ -43,7 +43,7 @@ struct call_fault {
 	bool has_realism;
 	enum realism realism;
 	uint64_t last_call;	/* the number of the last call that it fails; 0 if it never ends */
-	char *usual_rule;	/* the site's most common fault, if this is another; or NULL */
+	bool spares_loader;	/* of the programs that start while it lasts */
 	bool unused_connection; /* golden runs start this connection, and never ask how it went */
 };
 

@@ -33,6 +33,7 @@ static const struct codec_field manifest_fields[] = {
 	ALWAYS(struct manifest, engine, "--engine"),
 	ALWAYS(struct manifest, plan, "--plan"),
 	OPTIONAL(struct manifest, kinds, "--kinds"),
+	OPTIONAL(struct manifest, depth, "--depth"),
 	ALWAYS(struct manifest, faults, "--faults"),
 	ALWAYS(struct manifest, sample, "--sample"),
 	ALWAYS(struct manifest, seed, "--seed"),

@@ -19,7 +19,8 @@ struct manifest {
 
 	/* The options that verdicts depend on. `faults` is a hash of the errorloads. */
 	char *engine, *plan;
-	char *kinds; /* NULL for the default of --kinds */
+	char *kinds;	/* NULL for the default of --kinds */
+	uint64_t depth; /* 0 for the default of --depth */
 	uint64_t faults, sample, seed;
 	bool with_loader, with_clients;
 	uint64_t timeout_ns, max_memory, max_processes, max_output, max_disk;

@@ -57,7 +57,7 @@ unsigned rule_features(const struct rule *rule)
 	AUTO(strings_free) struct strings tails = glob_tails(rule);
 
 	return (rule_has_endpoints(rule) ? SF_FEATURE_SOCKETS : 0) |
-	       (tails.count ? SF_FEATURE_GLOBS : 0);
+	       (tails.count ? SF_FEATURE_GLOBS : 0) | (rule->condition ? SF_FEATURE_CONDITIONS : 0);
 }
 
 static bool has_long_glob(const struct rule *rule)
@@ -73,6 +73,10 @@ static bool has_long_glob(const struct rule *rule)
 
 const char *rule_needs_ptrace(const struct rule *rule)
 {
+	if (condition_info(rule->condition)->needs_ptrace || rule->allowance)
+		return condition_info(rule->condition)->beyond_ebpf;
+	if (rule->reset)
+		return "reset";
 	if (rule->delayed)
 		return "a delay";
 	if (rule->pokes.count)
@@ -91,6 +95,22 @@ const char *rule_needs_ptrace(const struct rule *rule)
 	if (has_long_glob(rule))
 		return "a path pattern this long";
 	return NULL;
+}
+
+const char *rule_prefers_ptrace(const struct rule *rule)
+{
+	return rule_needs_ptrace(rule) ? NULL : condition_info(rule->condition)->beyond_ebpf;
+}
+
+struct rule_action rule_action(const struct rule *rule, uint64_t draw)
+{
+	struct rule_action action = { rule->result_kind, rule->after, rule->result,
+				      .short_length = rule->short_length };
+
+	for (int stop = 0; stop < CALL_STOP_COUNT; stop++)
+		action.delay_ns[stop] = rule->delay_ns[stop] +
+					sf_mix(draw, stop) % (rule->delay_spread_ns[stop] + 1);
+	return action;
 }
 
 char *rule_display_text(const char *text)

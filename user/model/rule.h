@@ -1,7 +1,7 @@
 /* A rule is one instruction to inject: which calls, when, and what happens. */
 #pragma once
 
-#include "model/call_set.h"
+#include "model/condition.h"
 #include "model/endpoint.h"
 #include "model/stack.h"
 
@@ -25,12 +25,21 @@ struct poke {
 	struct text bytes;
 };
 
+/* What happens to one call. A condition or a range of delays makes it differ from call to call. */
+struct rule_action {
+	enum rule_result result_kind;
+	bool after; /* the call runs before it gets the result */
+	int64_t result;
+	uint64_t short_length;
+	uint64_t delay_ns[CALL_STOP_COUNT];
+};
+
 struct rule {
 	char *text;   /* as it was written, from "inject=" on */
 	char *origin; /* where it was written, for messages */
 	struct call_set calls;
 
-	/* Conditions. A call that does not meet them all is not counted. */
+	/* Filters. A call that does not pass them all is not counted. */
 	uint64_t arg_value[SF_ARGS], arg_mask[SF_ARGS];
 	char comm[16];
 	unsigned fd_kinds; /* enum sf_fd_kind; 0 for any */
@@ -55,9 +64,16 @@ struct rule {
 	const struct syscall *replacement_call; /* runs in place of a skipped call */
 	bool delayed;
 	uint64_t delay_ns[CALL_STOP_COUNT];
+	uint64_t delay_spread_ns[CALL_STOP_COUNT]; /* how much longer each may be */
 	VEC(struct poke) pokes;
 	uint64_t short_length;
 	bool after;
+	bool reset;
+
+	/* With a condition, when= and site= choose only the call at which it begins. */
+	enum condition condition;
+	uint64_t allowance;   /* its after=, in bytes */
+	uint64_t duration_ns; /* its for=; 0 for no end */
 
 	/*
 	 * Triggers, which have no rule syntax. A rule that is waiting or paused ignores calls: they
@@ -72,7 +88,10 @@ enum rule_spelling {
 	SPELLING_LOOSE, /* from a file: any letter case, and blanks around the parts */
 };
 
-/* "inject=..." or "fault=...". `out` starts zeroed, and needs rule_free even after a failure. */
+/*
+ * "inject=...", "fault=..." or "condition=...". `out` starts zeroed, and needs rule_free even after
+ * a failure.
+ */
 int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, struct error *err);
 void rule_free(struct rule *rule);
 
@@ -82,6 +101,10 @@ bool rule_has_endpoints(const struct rule *rule);
 unsigned rule_features(const struct rule *rule);
 /* The first option that is beyond eBPF, such as "short="; or NULL. */
 const char *rule_needs_ptrace(const struct rule *rule);
+/* What eBPF would leave out of a rule that it can carry for the most part; or NULL. */
+const char *rule_prefers_ptrace(const struct rule *rule);
+/* `draw` is a random number, which chooses within a range of delays. */
+struct rule_action rule_action(const struct rule *rule, uint64_t draw);
 /* The text without its site's layouts, which are noise to a reader. */
 char *rule_display_text(const char *text);
 

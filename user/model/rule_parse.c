@@ -6,10 +6,12 @@
 #include "base/suggest.h"
 #include "syscall/names.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 
 #define POKE_ARGS 7 /* strace allows a seventh, which only MIPS has */
 #define MAX_RULE 65536
+#define DNS_PORT 53
 
 struct option {
 	const char *name;
@@ -22,6 +24,8 @@ struct option {
 		BARE = 1 << 2,	  /* takes no value */
 		VERBATIM = 1 << 3, /* the value's letter case matters */
 		ENDPOINT = 1 << 4, /* the value may have colons */
+		FILTER = 1 << 5,   /* a condition takes it too */
+		OF_CONDITION = 1 << 6,
 	} traits;
 };
 
@@ -72,8 +76,21 @@ PARSER(parse_replacement_call)
 
 PARSER(parse_delay)
 {
+	uint64_t *least = &rule->delay_ns[option->which], most = 0;
+	uint64_t bare_ns = rule->condition ? SECOND : MICROSECOND;
+	char *dots = strstr(value, "..");
+
 	rule->delayed = true;
-	return parse_duration(value, MICROSECOND, &rule->delay_ns[option->which], err);
+	if (dots)
+		*dots = '\0';
+	if (parse_duration(value, bare_ns, least, err) < 0 ||
+	    parse_duration(dots ? dots + 2 : value, bare_ns, &most, err) < 0)
+		return -1;
+	if (most < *least)
+		return error_set(err,
+				 "the range ends before it starts; give the shorter time first");
+	rule->delay_spread_ns[option->which] = most - *least;
+	return 0;
 }
 
 static int parse_poke(struct rule *rule, enum call_stop phase, const char *item, struct error *err)
@@ -228,6 +245,24 @@ PARSER(parse_after)
 	return 0;
 }
 
+PARSER(parse_reset)
+{
+	rule->reset = true;
+	return 0;
+}
+
+PARSER(parse_allowance)
+{
+	return strcmp(value, "0") == 0 ? 0 : parse_size(value, &rule->allowance, err);
+}
+
+PARSER(parse_duration_of_condition)
+{
+	if (parse_duration(value, SECOND, &rule->duration_ns, err) < 0)
+		return -1;
+	return rule->duration_ns ? 0 : error_set(err, "the time must be more than 0");
+}
+
 static const struct option options[] = {
 	{ "error", parse_error, 0, ACTION },
 	{ "retval", parse_retval, 0, ACTION },
@@ -239,26 +274,30 @@ static const struct option options[] = {
 	{ "short", parse_short, 0, ACTION },
 	{ "syscall", parse_replacement_call, 0, 0 },
 	{ "after", parse_after, 0, BARE },
-	{ "when", parse_when, 0, REPEATS },
+	{ "reset", parse_reset, 0, ACTION | BARE },
+	{ "when", parse_when, 0, REPEATS | FILTER },
 	{ "scope", parse_scope, 0, 0 },
-	{ "prob", parse_probability, 0, 0 },
-	{ "count", parse_count, 0, 0 },
-	{ "comm", parse_comm, 0, VERBATIM },
-	{ "fd", parse_fd, 0, 0 },
-	{ "peer", parse_endpoint, SF_END_PEER, ENDPOINT },
-	{ "local", parse_endpoint, SF_END_LOCAL, ENDPOINT },
-	{ "site", parse_site, 0, VERBATIM },
+	{ "prob", parse_probability, 0, FILTER },
+	{ "count", parse_count, 0, FILTER },
+	{ "comm", parse_comm, 0, VERBATIM | FILTER },
+	{ "fd", parse_fd, 0, FILTER },
+	{ "peer", parse_endpoint, SF_END_PEER, ENDPOINT | FILTER },
+	{ "local", parse_endpoint, SF_END_LOCAL, ENDPOINT | FILTER },
+	{ "site", parse_site, 0, VERBATIM | FILTER },
 	{ "arg1", parse_arg, 0, 0 },
 	{ "arg2", parse_arg, 1, 0 },
 	{ "arg3", parse_arg, 2, 0 },
 	{ "arg4", parse_arg, 3, 0 },
 	{ "arg5", parse_arg, 4, 0 },
 	{ "arg6", parse_arg, 5, 0 },
+	{ "after", parse_allowance, 0, OF_CONDITION },
+	{ "delay", parse_delay, AT_ENTRY, OF_CONDITION },
+	{ "for", parse_duration_of_condition, 0, OF_CONDITION },
 };
 
 struct parser {
 	enum rule_spelling spelling;
-	bool is_fault;
+	bool is_fault, is_condition;
 	uint32_t seen; /* a bit for each option */
 	bool has_action;
 };
@@ -277,24 +316,32 @@ static char *normalize(const struct parser *parser, char *part, bool keep_case)
 	return part;
 }
 
-static const struct option *option_named(const char *name)
+static bool is_allowed(const struct parser *parser, const struct option *option)
+{
+	return parser->is_condition ? option->traits & (FILTER | OF_CONDITION)
+				    : !(option->traits & OF_CONDITION);
+}
+
+static const struct option *option_named(const struct parser *parser, const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(options); i++)
-		if (strcmp(name, options[i].name) == 0)
+		if (strcmp(name, options[i].name) == 0 && is_allowed(parser, &options[i]))
 			return &options[i];
 	return NULL;
 }
 
-static const struct option *find_option(const char *name, struct error *err)
+static const struct option *find_option(const struct parser *parser, const char *name,
+					struct error *err)
 {
 	struct suggestion nearest = { .typed = name };
 
-	if (option_named(name))
-		return option_named(name);
+	if (option_named(parser, name))
+		return option_named(parser, name);
 	for (size_t i = 0; i < COUNT_OF(options); i++)
-		suggestion_offer(&nearest, options[i].name);
+		if (is_allowed(parser, &options[i]))
+			suggestion_offer(&nearest, options[i].name);
 	error_fill(err, EINVAL, "unknown option \"%s\"", name);
-	if (after_prefix(name, "arg"))
+	if (after_prefix(name, "arg") && !parser->is_condition)
 		error_advise(err, "the arguments are arg1 to arg6");
 	else
 		suggestion_hint(&nearest, "`sysfault run --help` lists the options", err);
@@ -307,7 +354,7 @@ static bool starts_with_port(const struct parser *parser, const char *rest)
 	AUTO_FREE char *field = xstrndup(rest, strcspn(rest, ":"));
 	const char *word = normalize(parser, field, false);
 
-	return *word && !strchr(word, '=') && !option_named(word);
+	return *word && !strchr(word, '=') && !option_named(parser, word);
 }
 
 /* An endpoint that starts with `field`, and goes on past the colons in brackets and to its port. */
@@ -338,7 +385,7 @@ static int parse_option(struct parser *parser, struct rule *rule, char **rest, s
 
 	if (!*name && !field)
 		return 0;
-	const struct option *option = find_option(name, err);
+	const struct option *option = find_option(parser, name, err);
 
 	if (!option)
 		return -1;
@@ -380,6 +427,13 @@ static int check_whole(const struct parser *parser, struct rule *rule, struct er
 		error_fill(err, EINVAL, "the rule does not say what happens");
 		return error_hint(err, "add an action, such as :error=EIO");
 	}
+	if (rule->reset && (rule->after || rule->short_length || rule->result_kind == RESULT_VALUE))
+		return error_set(err,
+				 "reset goes with error=, but not with after, short= or retval=");
+	if (rule->reset && !any_takes(rule, "f"))
+		return error_set(err, "reset needs a call that takes a socket");
+	if (rule->reset && !rule->fd_kinds)
+		rule->fd_kinds = SF_FD_SOCKET;
 	if (rule->after && rule->result_kind == RESULT_REAL)
 		return error_set(err, "after needs error= or retval=");
 	if (rule->after && rule->replacement_call)
@@ -393,6 +447,42 @@ static int check_whole(const struct parser *parser, struct rule *rule, struct er
 	if (rule_has_endpoints(rule) && !any_takes(rule, "f"))
 		return error_set(err, "%s= needs a call that takes a descriptor",
 				 rule->endpoints[SF_END_PEER].given ? "peer" : "local");
+	return 0;
+}
+
+static bool has_option(const struct parser *parser, const char *name)
+{
+	return parser->seen & 1U << (option_named(parser, name) - options);
+}
+
+static int check_condition(const struct parser *parser, struct rule *rule, struct error *err)
+{
+	const struct condition_info *info = condition_info(rule->condition);
+	struct sf_endpoint *peer = &rule->endpoints[SF_END_PEER];
+
+	if (has_option(parser, "after") && !info->takes_size)
+		return error_set(err, "%s takes no after=; only disk-full and peer-closed do",
+				 info->name);
+	if (rule->delayed != info->needs_delay)
+		return error_set(err, "%s %s", info->name,
+				 rule->delayed ? "takes no delay="
+					       : "needs a delay, as in delay=200ms");
+	if (rule_has_endpoints(rule) && info->subject != SUBJECT_OF_PEER)
+		return error_set(
+			err, "%s has no peer, so it takes neither peer= nor local=", info->name);
+	if (rule->step != 1 || (rule->last != rule->first && rule->last != UINT64_MAX)) {
+		error_fill(err, EINVAL, "when: a condition takes only the call at which it begins");
+		return error_hint(err, "to end it, use for= or count=");
+	}
+	rule->last = UINT64_MAX;
+	rule->scope = SF_SCOPE_ALL;
+	rule->calls = condition_calls(rule->condition);
+	rule->result_kind = info->error ? RESULT_ERROR : RESULT_REAL;
+	rule->result = -info->error;
+	if (rule->condition == CONDITION_DNS_DOWN && !peer->port) {
+		peer->port = htons(DNS_PORT);
+		peer->given = true;
+	}
 	return 0;
 }
 
@@ -421,16 +511,21 @@ int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, 
 	const char *kind = normalize(&parser, strsep(&rest, "="), false);
 
 	parser.is_fault = strcmp(kind, "fault") == 0;
-	if (!rest || (!parser.is_fault && strcmp(kind, "inject") != 0)) {
-		error_fill(err, EINVAL, "a rule starts with inject= or fault=");
+	parser.is_condition = strcmp(kind, "condition") == 0;
+	if (!rest || (!parser.is_fault && !parser.is_condition && strcmp(kind, "inject") != 0)) {
+		error_fill(err, EINVAL, "a rule starts with inject= or fault=, or is a condition=");
 		if (strcmp(kind, "trace") == 0)
 			return error_hint(err, "strace's trace= is not needed: leave it out");
 		return error_hint(err, "for example inject=write:error=ENOSPC:when=3");
 	}
-	if (parse_calls(&parser, strsep(&rest, ":"), out, err) < 0)
+	char *subject = strsep(&rest, ":");
+
+	if ((parser.is_condition
+		     ? condition_parse(normalize(&parser, subject, false), &out->condition, err)
+		     : parse_calls(&parser, subject, out, err)) < 0)
 		return -1;
 	while (rest)
 		if (parse_option(&parser, out, &rest, err) < 0)
 			return -1;
-	return check_whole(&parser, out, err);
+	return (parser.is_condition ? check_condition : check_whole)(&parser, out, err);
 }

@@ -25,6 +25,12 @@ void ruleset_add_paths(struct ruleset *set, size_t first, const struct strings *
 		       const struct strings *except)
 {
 	for (size_t i = first; i < set->rules.count; i++) {
+		enum condition condition = set->rules.items[i].condition;
+
+		/* One command line may have a full disk under a path, and a peer that is down. */
+		if (condition && condition != CONDITION_NO_DESCRIPTORS &&
+		    condition_info(condition)->subject != SUBJECT_OF_DISK)
+			continue;
 		strings_add_all(&set->rules.items[i].paths, paths);
 		strings_add_all(&set->rules.items[i].except, except);
 	}
@@ -58,11 +64,33 @@ static void resolve_paths(struct strings *paths, struct strings *globs, path_res
 	}
 }
 
+/* A disk has every file but the kernel's own, unless -P names those. */
+static void limit_to_disks(struct rule *rule)
+{
+	static const char *const others[] = { "/proc", "/sys", "/dev" };
+
+	for (size_t i = 0; i < COUNT_OF(others); i++) {
+		bool named = false;
+
+		VEC_EACH(path, &rule->paths) {
+			AUTO_FREE char *absolute = path_absolute(*path);
+
+			named |= path_is_under(absolute, others[i]);
+		}
+		if (!named)
+			strings_add(&rule->except, others[i]);
+	}
+	if (!rule->paths.count)
+		strings_add(&rule->paths, "/");
+}
+
 void ruleset_resolve_paths_with(struct ruleset *set, path_resolver *resolve, const void *context)
 {
 	VEC_EACH(rule, &set->rules) {
 		if (rule->paths_resolved)
 			continue;
+		if (rule->condition && condition_info(rule->condition)->subject == SUBJECT_OF_DISK)
+			limit_to_disks(rule);
 		resolve_paths(&rule->paths, &rule->path_globs, resolve, context);
 		resolve_paths(&rule->except, &rule->except_globs, resolve, context);
 		rule->paths_resolved = true;

@@ -6,6 +6,7 @@
 /* --start-after. A call before the start gets no fault and is not counted. */
 struct fault_start {
 	bool after_loader; /* in each program that is started */
+	bool given;	   /* by the user */
 	uint64_t delay_ns;
 };
 

@@ -99,6 +99,16 @@ void file_set_free(struct file_set *set)
 	VEC_FREE(&set->list);
 }
 
+size_t run_result_last_fault(const struct run_result *result)
+{
+	size_t last = 0;
+
+	for (size_t i = 0; i < result->details.hits.count; i++)
+		if (result->details.hits.items[i].order > result->details.hits.items[last].order)
+			last = i;
+	return last;
+}
+
 void run_result_free(struct run_result *result)
 {
 	artifact_free(&result->out);

@@ -171,6 +171,8 @@ const char *symptom_text(const struct run_stats *stats, enum symptom symptom);
 uint64_t run_result_fired(const struct run_result *result);
 /* The index of the fault that fired first; 0 if none did. */
 size_t run_result_first_fault(const struct run_result *result);
+/* The same for the fault that began to fire last. */
+size_t run_result_last_fault(const struct run_result *result);
 /* Leaves the result zeroed. */
 void run_result_free(struct run_result *result);
 

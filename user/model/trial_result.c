@@ -36,6 +36,8 @@ static const struct codec_field outcome_fields[] = {
 	OPTIONAL(struct fault_outcome, path, "path"),
 	OPTIONAL(struct fault_outcome, step, "step"),
 	OPTIONAL(struct fault_outcome, lie, "lie"),
+	OPTIONAL_AS(struct fault_outcome, fd_kind, "fd", &fd_kind_codec),
+	OPTIONAL_AS(struct fault_outcome, stack, "stack", &backtrace_codec),
 	{ 0 },
 };
 static const struct codec outcome_codec = STRUCT_CODEC(struct fault_outcome, outcome_fields);
@@ -52,6 +54,8 @@ static const struct codec_field call_fields[] = {
 	OPTIONAL(struct call_result, lie, "lie"),
 	OPTIONAL(struct call_result, process, "process"),
 	OPTIONAL(struct call_result, strace, "strace"),
+	OPTIONAL(struct call_result, shell, "shell"),
+	OPTIONAL(struct call_result, in_order, "in_order"),
 	{ 0 },
 };
 static const struct codec call_codec = STRUCT_CODEC(struct call_result, call_fields);
@@ -110,6 +114,7 @@ static const struct codec_field record_fields[] = {
 	OPTIONAL_AS(struct trial_result, data, "data", &data_report_codec),
 	OPTIONAL(struct trial_result, durable, "durable"),
 	OPTIONAL(struct trial_result, not_covered, "not_covered"),
+	OPTIONAL(struct trial_result, error_sites, "error_sites"),
 	{ 0 },
 };
 const struct codec trial_record_codec = STRUCT_CODEC(struct trial_result, record_fields);
@@ -120,6 +125,8 @@ static const struct codec_field other_fields[] = {
 	OPTIONAL(struct trial_result, finding, "finding"),
 	OPTIONAL(struct trial_result, confirmed, "confirmed"),
 	OPTIONAL(struct trial_result, observation, "observation"),
+	OPTIONAL(struct trial_result, simpler_code, "simpler_code"),
+	OPTIONAL(struct trial_result, simpler_file, "simpler_file"),
 	{ 0 },
 };
 

@@ -46,9 +46,13 @@ struct fault_outcome {
 	uint64_t fired;
 	char *syscall, *path, *step;
 	char *lie;
+	enum sf_fd_kind fd_kind;
+	struct backtrace stack; /* in a finding whose faults come `in_order` */
 };
 
-/* Of a trial with rules. All but `rules`, `realism` and `lie` describe the first fault that fired.
+/*
+ * Of a trial with rules. All but `rules`, `realism` and `lie` describe one fault that fired: the
+ * last if they come `in_order`, and otherwise the first.
  */
 struct call_result {
 	char *syscall, *rule;
@@ -59,7 +63,8 @@ struct call_result {
 	enum realism realism; /* of the least realistic rule that fired */
 	char *lie;	      /* why no kernel behaves like that rule */
 	char *process;
-	char *strace; /* a command that gave the same result */
+	bool in_order;	      /* each fault waits for the one before */
+	char *strace, *shell; /* commands that gave the same result, with strace and without */
 };
 
 /* Where a target failed under a wrong configuration. */
@@ -115,11 +120,14 @@ struct trial_result {
 	struct aftermath_summary aftermath;
 	struct data_report data;
 	struct strings not_covered; /* what the trial could not judge, a sentence each */
+	struct strings error_sites; /* the sites that it reaches and golden runs do not */
 
 	/* These are no part of trial_record_codec. */
-	char *out, *err;   /* the start and the end of each output stream */
-	char *finding;	   /* the id of the finding that the trial belongs to */
-	bool confirmed;	   /* a rerun has settled the verdict */
+	char *out, *err; /* the start and the end of each output stream */
+	char *finding;	 /* the id of the finding that the trial belongs to */
+	bool confirmed;	 /* a rerun has settled the verdict */
+	/* If a simpler trial showed the same defect: its finding's keys. `file` may be NULL. */
+	char *simpler_code, *simpler_file;
 	char *observation; /* what its source needs to judge it again, in the source's encoding */
 };
 

@@ -14,6 +14,8 @@ static const struct codec_field fields[] = {
 	OPTIONAL(struct trial_spec, seed, "seed"),
 	FLAGGED(struct trial_spec, site, "site", has_site),
 	ALWAYS_AS(struct trial_spec, faults, "faults", &faults_codec),
+	OPTIONAL(struct trial_spec, further_faults, "further_faults"),
+	OPTIONAL(struct trial_spec, identity, "identity"),
 	OPTIONAL(struct trial_spec, phases, "phases"),
 	OPTIONAL_AS(struct trial_spec, follow_up, "follow_up", &follow_up_codec),
 	{ 0 },
@@ -26,6 +28,8 @@ uint64_t trial_spec_key(const struct trial_spec *spec)
 	uint64_t hash =
 		hash_string(hash_string(HASH_START, or_empty(spec->source)), or_empty(spec->name));
 
+	if (spec->identity)
+		return sf_mix(hash_string(hash, spec->identity), 0);
 	hash = hash_number(hash_number(hash, spec->workload), spec->seed);
 	VEC_EACH(fault, &spec->faults)
 		hash = fault_hash(hash, fault);

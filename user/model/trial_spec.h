@@ -13,7 +13,9 @@ struct trial_spec {
 	bool has_site;
 	uint64_t site; /* the id of the site or option that the trial covers */
 	VEC(struct fault) faults;
-	struct strings phases; /* their names; empty for the source's default list */
+	uint64_t further_faults; /* how many more may follow, at the sites that these uncover */
+	char *identity;		 /* if not NULL, it stands for the faults in the key */
+	struct strings phases;	 /* their names; empty for the source's default list */
 	/*
 	 * A trial that is planned ahead, but runs only if the source's `expand` asks for it. The
 	 * plan reserves the next id for it. May be NULL, and may have a follow-up of its own.
@@ -29,7 +31,8 @@ extern const struct codec trial_spec_codec, trial_specs_codec;
 
 /*
  * Identifies a trial by what it does: its source, name, workload, seed, faults and phases. The key
- * does not depend on the trial's id, on its parent, or on the order in which trials ran.
+ * does not depend on the trial's id, on its parent, or on the order in which trials ran. Of the
+ * uncovered trials that share an `identity`, the plan keeps the one with the lowest parent.
  */
 uint64_t trial_spec_key(const struct trial_spec *spec);
 /* Adds the trial and its follow-ups to the digest of a plan, which starts at 0. */

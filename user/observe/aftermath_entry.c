@@ -25,7 +25,7 @@ static int descriptor_of(const struct event *event)
 struct aftermath_entry *aftermath_entry_new(const struct event *fault, void *id)
 {
 	struct aftermath_entry *entry = NEW(struct aftermath_entry);
-	const struct rule *rule = fault->rule;
+	const struct rule_action *action = &fault->action;
 
 	*entry = (struct aftermath_entry){
 		.id = id,
@@ -33,12 +33,12 @@ struct aftermath_entry *aftermath_entry_new(const struct event *fault, void *id)
 		.tid = fault->tid,
 		.call = fault->call,
 		.fd = descriptor_of(fault),
-		.error = rule->result_kind == RESULT_ERROR ? (int)-rule->result : 0,
-		.signal = rule->signal,
+		.error = action->result_kind == RESULT_ERROR ? (int)-action->result : 0,
+		.signal = fault->rule->signal,
 		.path = xstrdup(fault->path ? fault->path : ""),
 		.start_ns = fault->time_ns,
 		.latest_fault_ns = fault->time_ns,
-		.retry_is_possible = rule->result_kind == RESULT_ERROR || rule->short_length,
+		.retry_is_possible = action->result_kind == RESULT_ERROR || action->short_length,
 		.faults = 1,
 	};
 	return entry;

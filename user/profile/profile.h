@@ -15,9 +15,18 @@ enum trait {
 	TRAIT_CREATES = 1 << 2,
 	TRAIT_TCP = 1 << 3,
 	TRAIT_BLOCKING = 1 << 4,
-	TRAIT_INTERRUPTIBLE = 1 << 5,  /* a signal handler was installed without SA_RESTART */
-	TRAIT_EDGE_TRIGGERED = 1 << 6, /* the target uses EPOLLET */
-	TRAIT_COUNT = 7
+	TRAIT_INTERRUPTIBLE = 1 << 5,	/* the thread can run a signal handler without SA_RESTART */
+	TRAIT_EDGE_TRIGGERED = 1 << 6,	/* the target uses EPOLLET */
+	TRAIT_HANDLES_SIGNALS = 1 << 7, /* the thread can run some signal handler */
+	TRAIT_UDP = 1 << 8,
+	TRAIT_UNIX = 1 << 9,	  /* a Unix stream socket */
+	TRAIT_OWN_PEER = 1 << 10, /* the process made the other end too */
+	TRAIT_ACCEPTED = 1 << 11, /* the other end made the connection */
+	TRAIT_DNS = 1 << 12,
+	TRAIT_UNUSED = 1 << 13, /* a connection in progress, which is never used or asked about */
+	TRAIT_CROSSES_DIRECTORIES = 1 << 14,
+	TRAIT_GROWS = 1 << 15, /* a brk that raises the break */
+	TRAIT_COUNT = 16
 };
 
 /* One call at a site, which succeeded. */
@@ -36,6 +45,7 @@ struct site {
 	struct backtrace stack; /* never empty */
 	size_t workload;	/* the first workload that reaches the site */
 	uint64_t calls, largest_result;
+	uint64_t received; /* by any site on the connection of `first`, if that is its first read */
 	struct site_call first, later;
 	char *omitted; /* why a plan would have no trial here; set only by `sysfault profile` */
 };

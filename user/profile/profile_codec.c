@@ -3,7 +3,22 @@
 #include "model/fault.h"
 
 static const char *const trait_names[TRAIT_COUNT] = {
-	"kernel_file", "written", "creates", "tcp", "blocking", "interruptible", "edge_triggered",
+	"kernel_file",
+	"written",
+	"creates",
+	"tcp",
+	"blocking",
+	"interruptible",
+	"edge_triggered",
+	"handles_signals",
+	"udp",
+	"unix",
+	"own_peer",
+	"accepted",
+	"dns",
+	"unused",
+	"crosses_directories",
+	"grows",
 };
 
 static struct json_object *encode_traits(const void *value)
@@ -102,6 +117,7 @@ static const struct codec_field site_fields[] = {
 	ALWAYS(struct site, workload, "workload"),
 	ALWAYS(struct site, calls, "calls"),
 	ALWAYS(struct site, largest_result, "largest_result"),
+	OPTIONAL(struct site, received, "received"),
 	OPTIONAL_AS(struct site, first, "first", &call_codec),
 	OPTIONAL_AS(struct site, later, "later", &call_codec),
 	ALWAYS_AS(struct site, stack, "stack", &backtrace_codec),

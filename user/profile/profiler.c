@@ -1,65 +1,46 @@
 #include "profile/profiler.h"
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "base/process.h"
-#include "model/backtrace.h"
+#include "base/process_memory.h"
+#include "base/process_path.h"
+#include "profile/handlers.h"
+#include "profile/profile_codec.h"
 #include "syscall/names.h"
 
-#include <signal.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <sys/epoll.h>
-#include <sys/uio.h>
-#include <sys/xattr.h>
 
-static bool peek(const struct event *event, uint64_t address, void *buffer, size_t length)
+static const struct codec_field faulted_fields[] = {
+	ALWAYS(struct faulted_site, site, "site"),
+	ALWAYS(struct faulted_site, number, "number"),
+	OPTIONAL(struct faulted_site, short_length, "short"),
+	OPTIONAL(struct faulted_site, path, "path"),
+	{ 0 },
+};
+static const struct codec faulted_codec = STRUCT_CODEC(struct faulted_site, faulted_fields);
+static const struct codec faulted_list_codec = LIST_CODEC(&faulted_codec);
+static const struct codec_field profiler_fields[] = {
+	ALWAYS_AS(struct profiler, profile, NULL, &profile_codec),
+	OPTIONAL_AS(struct profiler, faulted, "faulted", &faulted_list_codec),
+	{ 0 },
+};
+const struct codec profiler_codec = STRUCT_CODEC(struct profiler, profiler_fields);
+
+static void learn_from_call(struct profiler *profiler, const struct event *event)
 {
-	struct iovec here = { buffer, length }, there = { (void *)address, length };
-
-	return address && process_vm_readv(event->tid, &here, 1, &there, 1, 0) == (ssize_t)length;
-}
-
-/* Handlers of these end the program, or are the C library's own; no call goes on after them. */
-static bool interrupts_calls(uint64_t signal)
-{
-	return signal < SIGSYS && signal != SIGSEGV && signal != SIGBUS && signal != SIGILL &&
-	       signal != SIGFPE && signal != SIGABRT && signal != SIGTRAP;
-}
-
-static void learn_global_traits(struct profiler *profiler, const struct event *event)
-{
-	struct {
-		uint64_t handler, flags;
-	} action;
 	uint32_t events = 0;
 
-	if (syscall_is_among(event->call, "rt_sigaction") && interrupts_calls(event->args[0]) &&
-	    peek(event, event->args[1], &action, sizeof(action)) &&
-	    action.handler > (uint64_t)SIG_IGN && !(action.flags & SA_RESTART))
-		profiler->global_traits |= TRAIT_INTERRUPTIBLE;
 	if (syscall_is_among(event->call, "epoll_ctl") && (int)event->args[1] != EPOLL_CTL_DEL &&
-	    peek(event, event->args[3], &events, sizeof(events)) && events & EPOLLET)
-		profiler->global_traits |= TRAIT_EDGE_TRIGGERED;
+	    memory_read_all(event->tid, event->args[3], &events, sizeof(events)) &&
+	    events & EPOLLET)
+		profiler->edge_triggered = true;
 	if (event->path &&
 	    syscall_is_among(event->call, "write pwrite64 writev pwritev pwritev2 sendfile"))
 		map_put(&profiler->written, hash_string(HASH_START, event->path), profiler);
-}
-
-static unsigned stream_traits(const struct event *event)
-{
-	int fd = (int)event->args[syscall_find_arg(event->call, "fd")];
-	AUTO_FREE char *link = xformat("/proc/%d/fd/%d", event->tid, fd);
-	AUTO_FREE char *name = xformat("fdinfo/%d", fd);
-	AUTO(text_free) struct text info = { 0 };
-	char protocol[32] = "";
-
-	getxattr(link, "system.sockprotoname", protocol, sizeof(protocol) - 1);
-	process_read(event->tid, name, &info);
-
-	const char *flags = strstr(text_string(&info), "flags:");
-	bool blocking = flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
-
-	return (after_prefix(protocol, "TCP") ? TRAIT_TCP : 0) | (blocking ? TRAIT_BLOCKING : 0);
+	if (syscall_is_among(event->call, "brk") && event->result)
+		map_put(&profiler->breaks, event->pid, (void *)event->result);
 }
 
 static bool creates(const struct event *event)
@@ -69,43 +50,80 @@ static bool creates(const struct event *event)
 	return syscall_is_among(event->call, "creat");
 }
 
+/* Of a rename or a link. */
+static bool crosses_directories(const struct event *event)
+{
+	const char *kinds = event->call->args;
+	int last = (int)(strrchr(kinds, 'p') - kinds);
+	int directory = kinds[last - 1] == 'd' ? (int)event->args[last - 1] : AT_FDCWD;
+	AUTO_FREE char *start = process_fd_path(event->tid, directory);
+	char name[PATH_MAX] = "";
+
+	memory_read(event->tid, event->args[last], name, sizeof(name) - 1);
+	if (!start)
+		return false;
+	AUTO_FREE char *target = path_join(start, name);
+	AUTO_FREE char *from = path_join(event->path, "..");
+	AUTO_FREE char *to = path_join(target, "..");
+
+	return strcmp(from, to) != 0;
+}
+
+static unsigned path_traits(const struct profiler *profiler, const struct event *event)
+{
+	const char *path = event->path;
+	unsigned traits = creates(event) ? TRAIT_CREATES : 0;
+
+	if (!path_is_on_disk(path) && !path_is_under(path, "/dev/shm"))
+		traits |= TRAIT_KERNEL_FILE;
+	if (map_get(&profiler->written, hash_string(HASH_START, path)))
+		traits |= TRAIT_WRITTEN;
+	if (syscall_is_among(event->call, "rename renameat renameat2 link linkat") &&
+	    crosses_directories(event))
+		traits |= TRAIT_CROSSES_DIRECTORIES;
+	return traits;
+}
+
 static void take_sample(const struct profiler *profiler, const struct event *event, uint64_t number,
 			struct site_call *sample)
 {
-	const char *path = event->path;
-
 	free(sample->path);
 	*sample = (struct site_call){ .number = number,
 				      .result = event->result,
-				      .traits = profiler->global_traits |
-						(creates(event) ? TRAIT_CREATES : 0),
-				      .path = path ? xstrdup(path) : NULL };
+				      .traits = handlers_traits(&profiler->handlers, event),
+				      .path = copy_or_null(event->path) };
 	memcpy(sample->args, event->args, sizeof(sample->args));
+	if (profiler->edge_triggered)
+		sample->traits |= TRAIT_EDGE_TRIGGERED;
 	if (event->fd_kind & (SF_FD_SOCKET | SF_FD_PIPE))
-		sample->traits |= stream_traits(event);
-	if (!path)
-		return;
-	if (path_is_under(path, "/proc") || path_is_under(path, "/sys") ||
-	    (path_is_under(path, "/dev") && !path_is_under(path, "/dev/shm")))
-		sample->traits |= TRAIT_KERNEL_FILE;
-	if (map_get(&profiler->written, hash_string(HASH_START, path)))
-		sample->traits |= TRAIT_WRITTEN;
+		sample->traits |= sockets_traits(&profiler->sockets, event);
+	if (event->path)
+		sample->traits |= path_traits(profiler, event);
+	if (syscall_is_among(event->call, "brk") &&
+	    event->args[0] > (uint64_t)map_get(&profiler->breaks, event->pid))
+		sample->traits |= TRAIT_GROWS;
 }
 
-static void count_at_site(struct profiler *profiler, const struct event *event)
+/* NULL if the profile is full. */
+static struct site *site_of(struct profile *profile, const struct event *event)
 {
 	const struct stack *stack = event->stack;
-	struct profile *profile = &profiler->profile;
 	struct site *site = profile_find(profile, event->call, stack->id, event->fd_kind);
-	int error = errno_of_result(event->result);
 
 	if (!site && profile->sites.count >= PROFILE_MAX_SITES)
-		return;
+		return NULL;
 	if (!site) {
 		site = profile_add(profile, event->call, stack->id, event->fd_kind);
 		site->stack = backtrace_of_stack(stack);
 	}
 	site_key_learn(&site->key, &stack->layout);
+	return site;
+}
+
+static void count_at_site(struct profiler *profiler, const struct event *event, struct site *site)
+{
+	int error = errno_of_result(event->result);
+
 	site->calls++;
 	if (error && error != EINPROGRESS)
 		return;
@@ -119,14 +137,43 @@ static void count_at_site(struct profiler *profiler, const struct event *event)
 		take_sample(profiler, event, site->calls, &site->later);
 }
 
-void profiler_take(struct profiler *profiler, const struct event *event)
+static void take_call(struct profiler *profiler, const struct event *event, struct site *site)
 {
-	struct profile *profile = &profiler->profile;
+	++*profile_count(&profiler->profile, event->call);
+	if (site)
+		count_at_site(profiler, event, site);
+	learn_from_call(profiler, event);
+	if (event->fd_kind == SF_FD_SOCKET)
+		sockets_take(&profiler->sockets, event, &profiler->profile,
+			     site && site->first.number == site->calls ? site : NULL);
+}
 
-	if (event->type != EVENT_CALL || event->abi != ABI_64)
+/* The fault comes before the event of its call. */
+static void take_fault(struct profiler *profiler, const struct event *event,
+		       const struct site *site)
+{
+	size_t index = site - profiler->profile.sites.items;
+
+	if (map_get(&profiler->was_faulted, index))
 		return;
-	++*profile_count(profile, event->call);
-	learn_global_traits(profiler, event);
-	if (event->stack && event->stack->depth)
-		count_at_site(profiler, event);
+	map_put(&profiler->was_faulted, index, profiler);
+	*VEC_ADD(&profiler->faulted) =
+		(struct faulted_site){ index, site->calls + 1, event->action.short_length,
+				       copy_or_null(event->path) };
+}
+
+void profiler_take(void *context, const struct event *event)
+{
+	struct profiler *profiler = context;
+
+	handlers_take(&profiler->handlers, event);
+	if ((event->type != EVENT_CALL && event->type != EVENT_FAULT) || event->abi != ABI_64)
+		return;
+	struct site *site =
+		event->stack && event->stack->depth ? site_of(&profiler->profile, event) : NULL;
+
+	if (event->type == EVENT_CALL)
+		take_call(profiler, event, site);
+	else if (site)
+		take_fault(profiler, event, site);
 }

@@ -1,16 +1,32 @@
 /* Makes a profile from the ptrace engine's calls, each taken while its thread is still stopped. */
 #pragma once
 
-#include "model/event.h"
-#include "profile/profile.h"
+#include "profile/sockets.h"
 
 #define PROFILE_MAX_SITES 100000
+
+/* The first fault at a site. */
+struct faulted_site {
+	uint64_t site; /* its index in the profile */
+	uint64_t number, short_length;
+	char *path;
+};
 
 /* A zeroed one is ready. */
 struct profiler {
 	struct profile profile;
+	VEC(struct faulted_site) faulted; /* in the order of the faults */
+
+	struct map was_faulted; /* by the index of a site */
 	struct map written;	/* hashes of the paths that were written to */
-	unsigned global_traits; /* the traits that belong to the whole target */
+	struct map handlers;
+	struct map breaks; /* of each process's heap */
+	struct socket_log sockets;
+	bool edge_triggered;
 };
 
-void profiler_take(struct profiler *profiler, const struct event *event);
+/* Of `profile` and `faulted`. The rest lasts only as long as the run's init. */
+extern const struct codec profiler_codec;
+
+/* `profiler` is a struct profiler. */
+void profiler_take(void *profiler, const struct event *event);

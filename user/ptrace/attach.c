@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "ptrace/conditions.h"
 
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -146,6 +147,7 @@ void tracer_detach(struct engine *engine)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
+	conditions_poll(tracer);
 	tracer->detaching = true;
 	fd_close(&engine->fd);
 	MAP_EACH(entry, &tracer->tracees)
@@ -156,6 +158,7 @@ bool tracer_is_idle(const struct engine *engine)
 {
 	const struct tracer *tracer = (const struct tracer *)engine;
 
-	return tracer->detaching ? !tracer->tracees.count
-				 : !tracer->rescan && !tracer->delayed_count;
+	return tracer->detaching
+		       ? !tracer->tracees.count
+		       : !tracer->rescan && !tracer->delayed_count && !tracer->sends.sends.count;
 }

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "engine/compile.h"
 #include "ptrace/attach.h"
+#include "ptrace/conditions.h"
 #include "ptrace/loader.h"
 #include "ptrace/seccomp.h"
 #include "ptrace/syscall_stop.h"
@@ -13,6 +14,7 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -229,6 +231,8 @@ static uint64_t resume_delayed(struct tracer *tracer)
 	MAP_EACH(entry, &tracer->tracees) {
 		struct tracee *tracee = entry->value;
 
+		if (tracee->delayed_until && send_queue_has(&tracer->sends, tracee->awaited_socket))
+			continue;
 		if (tracee->delayed_until && (disarmed || tracee->delayed_until <= now)) {
 			tracee->delayed_until = 0;
 			tracer->delayed_count--;
@@ -248,11 +252,12 @@ static uint64_t poll_engine(struct engine *engine)
 		tracer->run.sink.flush(tracer->run.sink.context);
 	tracer->unflushed = false;
 
+	uint64_t change = conditions_poll(tracer);
 	uint64_t release = tracer->delayed_count ? resume_delayed(tracer) : NEVER;
 	uint64_t scan =
 		tracer->target && !tracer->detaching ? tracer_seize_new_threads(tracer) : NEVER;
 
-	return release < scan ? release : scan;
+	return MIN(change, MIN(release, scan));
 }
 
 static const struct stack *stop_and_unwind(struct engine *engine, pid_t tid)
@@ -294,6 +299,7 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	if (compile_rules(run->rules, engine->program, &tracer->paths, err) < 0)
 		return -1;
 	tracer->run = *run;
+	conditions_load(tracer);
 	tracer->stop_calls = ruleset_calls(run->rules);
 	call_set_add(&tracer->stop_calls, syscall_named("io_uring_setup"));
 	if (run->watcher.calls)
@@ -334,6 +340,7 @@ static void close_tracer(struct engine *engine)
 {
 	struct tracer *tracer = (struct tracer *)engine;
 
+	conditions_close(tracer);
 	MAP_EACH(entry, &tracer->tracees)
 		if (!tracer->target)
 			kill((pid_t)entry->key, SIGKILL);

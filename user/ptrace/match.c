@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "engine/compile.h"
+#include "ptrace/conditions.h"
 #include "ptrace/paths.h"
 #include "ptrace/socket.h"
 
@@ -35,7 +36,8 @@ static __u64 sf_host_count(struct sf_call *call, __u32 binding, enum sf_scope sc
 
 static bool sf_host_paths(UNUSED struct sf_program *program, struct sf_call *call)
 {
-	call->paths = tracee_match_paths(stopped(call)->tracee, &stopped(call)->tracer->paths);
+	call->paths = tracee_match_paths(stopped(call)->tracee, &stopped(call)->tracer->paths,
+					 call->ignored_args);
 	return true;
 }
 
@@ -82,6 +84,17 @@ static __u64 sf_host_site(struct sf_call *call)
 static __u64 sf_host_length(struct sf_call *call)
 {
 	return short_io_length(&stopped(call)->tracee->call);
+}
+
+static __u64 sf_host_now(void)
+{
+	return clock_now();
+}
+
+static bool sf_host_meets(UNUSED struct sf_program *program, struct sf_call *call, __u32 rule,
+			  enum sf_test test)
+{
+	return condition_meet(stopped(call)->tracer, stopped(call)->tracee, rule, test);
 }
 
 static struct stopped_call call_of(struct tracer *tracer, struct tracee *tracee)
@@ -132,6 +145,12 @@ const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee)
 	    (tracer->target && after_prefix(tracee->comm, SF_RUNTIME_NAME)))
 		return NULL;
 	int winner = sf_match(tracer->engine.program, &here.call, SF_MAX_RULES);
+	const struct rule *rule =
+		winner == SF_NO_RULE ? NULL : &tracer->run.rules->rules.items[winner];
 
-	return winner == SF_NO_RULE ? NULL : &tracer->run.rules->rules.items[winner];
+	if (!rule)
+		tracee->call.action = (struct rule_action){ 0 };
+	else if (!rule->condition)
+		tracee->call.action = rule_action(rule, tracer_draw(tracer, winner));
+	return rule;
 }

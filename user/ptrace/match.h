@@ -3,7 +3,7 @@
 
 #include "ptrace/tracer.h"
 
-/* The rule that fires on the tracee's call, or NULL. */
+/* The rule that fires on the tracee's call, or NULL. Sets the call's action. */
 const struct rule *tracer_match(struct tracer *tracer, struct tracee *tracee);
 /* Updates the statistics for a call that got a fault. */
 void tracer_count_fault(struct tracer *tracer, struct tracee *tracee);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/process_path.h"
 #include "model/path_glob.h"
 #include "stack/thread_view.h"
@@ -84,11 +85,32 @@ char *tracee_first_path(const struct tracee *tracee)
 	return NULL;
 }
 
-uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *paths)
+char *tracee_last_real_path(const struct tracee *tracee)
+{
+	const char *kinds = tracee->call.call->args;
+	AUTO(operand_free) struct operand operand;
+
+	if (!read_operand(tracee, strrchr(kinds, 'p') - kinds, &operand))
+		return NULL;
+	for (size_t end = strlen(operand.name); end > 1 && operand.name[end - 1] == '/';)
+		operand.name[--end] = '\0';
+
+	AUTO_FREE char *real = as_resolved(tracee, &operand);
+	AUTO_FREE char *root = process_link(tracee->tid, "root");
+
+	if (!real || !root || !path_is_under(real, root))
+		return NULL;
+	return xformat("/proc/%d/root/%s", tracee->tid, real + strlen(root));
+}
+
+uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *paths,
+			    unsigned ignored_args)
 {
 	uint64_t mask = 0;
 
 	for (size_t arg = 0; tracee->call.call->args[arg]; arg++) {
+		if (ignored_args >> arg & 1)
+			continue;
 		AUTO(operand_free) struct operand operand;
 
 		if (!read_operand(tracee, arg, &operand))

@@ -6,7 +6,13 @@
 /* The path of the first file, as the program wrote it; or NULL. */
 char *tracee_first_path(const struct tracee *tracee);
 /*
- * Sets a bit for each of the globs in `paths` that covers a file of the call: either as written, or
- * with symlinks resolved.
+ * The last file that the call names, as sysfault can reach it, with the symlinks resolved that the
+ * call follows. NULL if its directory does not exist.
  */
-uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *paths);
+char *tracee_last_real_path(const struct tracee *tracee);
+/*
+ * Sets a bit for each of the globs in `paths` that covers a file of the call: either as written, or
+ * with symlinks resolved. `ignored_args` has a bit for each argument to leave out.
+ */
+uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *paths,
+			    unsigned ignored_args);

@@ -101,6 +101,12 @@ void short_io_apply(const struct event *call, uint64_t length, struct short_io_u
 	}
 }
 
+void short_io_set_arg(const struct event *call, int arg, uint64_t value, struct short_io_undo *out)
+{
+	out->count = 0;
+	change(call, in_register(call, arg), value, out);
+}
+
 void short_io_restore(const struct event *call, struct short_io_undo *short_io)
 {
 	for (size_t i = 0; i < short_io->count; i++)

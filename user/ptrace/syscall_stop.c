@@ -3,12 +3,15 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "engine/compile.h"
+#include "ptrace/conditions.h"
+#include "ptrace/connection.h"
 #include "ptrace/match.h"
 #include "ptrace/paths.h"
 #include "ptrace/seccomp.h"
 #include "ptrace/watcher.h"
 
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 
 static bool read_stop(const struct tracee *tracee, struct __ptrace_syscall_info *info)
@@ -115,35 +118,39 @@ static void skip_before_filter(struct tracee *tracee, int64_t result)
 				syscall_named("getpid")->number[abi] | arch_marks(abi).number_bits);
 }
 
-static bool has_exit_action(const struct rule *rule)
+static bool has_exit_action(const struct rule *rule, const struct rule_action *action)
 {
 	VEC_EACH(poke, &rule->pokes)
 		if (poke->phase == AT_EXIT)
 			return true;
-	return rule->after || rule->replacement_call || rule->short_length ||
-	       rule->delay_ns[AT_EXIT];
+	return action->after || rule->replacement_call || action->short_length ||
+	       action->delay_ns[AT_EXIT];
 }
 
 static void inject(const struct tracer *tracer, struct tracee *tracee)
 {
 	const struct rule *rule = tracee->rule;
+	const struct rule_action *action = &tracee->call.action;
 	enum abi abi = tracee->call.abi;
 
 	poke(tracee, AT_ENTRY);
-	if (rule->short_length)
-		short_io_apply(&tracee->call, rule->short_length, &tracee->short_io);
-	if (rule->result_kind != RESULT_REAL && !rule->after) {
+	/* A condition may have shortened the call already. */
+	if (action->short_length && action->short_length < short_io_length(&tracee->call)) {
+		short_io_restore(&tracee->call, &tracee->short_io);
+		short_io_apply(&tracee->call, action->short_length, &tracee->short_io);
+	}
+	if (action->result_kind != RESULT_REAL && !action->after) {
 		if (rule->replacement_call && rule->replacement_call->number[abi] >= 0)
 			arch_set_number(tracee->tid, rule->replacement_call->number[abi] |
 							     arch_marks(abi).number_bits);
 		else if (tracer->target)
-			skip_before_filter(tracee, rule->result);
+			skip_before_filter(tracee, action->result);
 		else
-			skip(tracee, rule->result);
+			skip(tracee, action->result);
 	}
 	if (rule->signal)
 		tgkill(tracee->pid, tracee->tid, rule->signal);
-	tracee->in_call |= has_exit_action(rule);
+	tracee->in_call |= has_exit_action(rule, action);
 }
 
 static bool is_recorded(const struct tracer *tracer, const struct event *call)
@@ -164,22 +171,29 @@ static uint64_t on_entry(struct tracer *tracer, struct tracee *tracee,
 		return 0;
 	if (watcher_enqueue(tracer, tracee))
 		return NEVER;
+	tracee->meter = (struct meter){ 0 };
+	tracee->edits_statfs = false;
 	tracee->rule = tracer_match(tracer, tracee);
+	if (tracee->rule && tracee->rule->reset)
+		reset_call(&tracee->call);
+	conditions_order_call(tracer, tracee);
 	tracee->in_call = is_recorded(tracer, &tracee->call);
 	if (tracee->in_call || (tracee->rule && record & SF_RECORD_FAULTS))
 		describe(tracer, tracee);
 	if (tracee->rule && record & SF_RECORD_FAULTS)
 		record_fault(tracer, tracee);
 	watcher_enter(tracer, tracee);
+	tracee->in_call |= tracee->meter.total || tracee->edits_statfs || tracee->short_io.count;
 	if (!tracee->rule) {
 		if (tracee->call.call->number[ABI_64] == SYS_io_uring_setup)
 			tracer->engine.program->header.losses.io_urings++;
 		/* It may rename the thread. */
 		tracee->in_call |= tracer->target && tracee->call.call->number[ABI_64] == SYS_prctl;
-		return 0;
+		return tracee->awaited_socket ? MICROSECOND : 0;
 	}
 	inject(tracer, tracee);
-	return tracee->rule->delay_ns[AT_ENTRY];
+	return MAX(tracee->call.action.delay_ns[AT_ENTRY],
+		   tracee->awaited_socket ? MICROSECOND : 0);
 }
 
 uint64_t tracer_call_entered(struct tracer *tracer, struct tracee *tracee)
@@ -213,18 +227,22 @@ static uint64_t returned(struct tracer *tracer, struct tracee *tracee, int64_t r
 		tracee->unfiltered = !set_options(tracee, 0);
 	call->returned = true;
 	call->result = call->abi == ABI_32 ? (int32_t)result : result;
-	if (rule) {
+	/* On arm64, the first argument and the result share a register. */
+	if (tracee->short_io.count) {
 		short_io_restore(call, &tracee->short_io);
-		poke(tracee, AT_EXIT);
-		if (rule->result_kind != RESULT_REAL)
-			arch_set_result(tracee->tid, call->result = rule->result);
+		arch_set_result(tracee->tid, result);
 	}
+	conditions_return(tracee);
+	if (rule)
+		poke(tracee, AT_EXIT);
+	if (call->action.result_kind != RESULT_REAL)
+		arch_set_result(tracee->tid, call->result = call->action.result);
 	if (syscall_is_among(call->call, "prctl"))
 		tracee_read_comm(tracee);
 	record_call(tracer, tracee);
 	if (!rule && tracer->engine.stats && !tracer->recorder)
 		tracer_count_return(tracer, tracee);
-	return rule ? rule->delay_ns[AT_EXIT] : 0;
+	return call->action.delay_ns[AT_EXIT];
 }
 
 uint64_t tracer_call_stopped(struct tracer *tracer, struct tracee *tracee)

@@ -4,6 +4,13 @@
 #include "model/event.h"
 #include "ptrace/short_io.h"
 
+/* Counts the bytes that a call moves, once it has returned. */
+struct meter {
+	uint64_t *total;    /* NULL for none */
+	uint64_t counted;   /* in advance, at its entry */
+	uint64_t uncounted; /* at the start of what it moves */
+};
+
 struct tracee {
 	pid_t tid, pid;
 	pid_t inner_tid, inner_pid;
@@ -28,6 +35,9 @@ struct tracee {
 	struct stack stack;
 	const struct rule *rule; /* the rule that fired on the call; or NULL */
 	struct short_io_undo short_io;
+	struct meter meter;
+	bool edits_statfs;
+	uint64_t awaited_socket; /* by inode: the call waits for its queued sends; or 0 */
 
 	uint64_t delayed_until; /* while a delay keeps it stopped; else 0 */
 };

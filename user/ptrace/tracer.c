@@ -6,6 +6,13 @@ void tracer_emit(struct tracer *tracer, const struct event *event)
 	tracer->unflushed = true;
 }
 
+uint64_t tracer_draw(const struct tracer *tracer, size_t rule)
+{
+	const struct sf_program *program = tracer->engine.program;
+
+	return sf_mix(~program->rules[rule].seed, program->rule_stats[rule].matched);
+}
+
 struct thread_view *tracer_view(struct tracer *tracer, const struct tracee *tracee)
 {
 	if (!tracer->view_is_current)

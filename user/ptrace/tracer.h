@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "engine/engine.h"
+#include "ptrace/send_queue.h"
 #include "ptrace/tracee.h"
 #include "stack/unwinder.h"
 
@@ -11,6 +12,12 @@
 #define TRACER_OPTIONS                                                                             \
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |   \
 	 PTRACE_O_TRACEVFORK)
+
+struct condition_state {
+	uint64_t used;	    /* the bytes that have gone to a disk that fills */
+	struct map sockets; /* those that it has touched, by inode */
+	bool holds, has_ended;
+};
 
 struct tracer {
 	struct engine engine;
@@ -27,6 +34,9 @@ struct tracer {
 	struct thread_view view;
 	bool view_is_current;	 /* `view` belongs to the current stop */
 	struct engine *recorder; /* keeps the statistics instead of the tracer; or NULL */
+	struct condition_state *conditions; /* by rule, up to the last condition; or NULL */
+	size_t condition_count;
+	struct send_queue sends;
 
 	/*
 	 * A running target cannot get a seccomp filter, so it stops at every call's entry and exit.
@@ -39,6 +49,8 @@ struct tracer {
 };
 
 void tracer_emit(struct tracer *tracer, const struct event *event);
+/* A number that is random, but the same for the same seed, rule and count of its calls. */
+uint64_t tracer_draw(const struct tracer *tracer, size_t rule);
 /* The registers and stack of the tracee whose stop is being handled. */
 struct thread_view *tracer_view(struct tracer *tracer, const struct tracee *tracee);
 const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tracee);

@@ -186,11 +186,17 @@ static void write_faults(FILE *out, const struct trial_result *result)
 	for (size_t i = 0; i < result->faults.count; i++) {
 		AUTO_FREE char *fault = describe_fault(description_of(result), result, i);
 		AUTO_FREE char *hits = fault_hits_text(result, i);
+		const struct frame *own = i < result->hits.count
+						  ? stack_own_frame(&result->hits.items[i].stack)
+						  : NULL;
+		AUTO_FREE char *place = own ? frame_text(own) : NULL;
 
 		fputs(several ? "<li>" : "", out);
 		escape_print(out, "<code>%s</code>", fault);
 		if (*hits)
 			escape_print(out, " (%s)", hits);
+		if (place)
+			escape_print(out, " at <code>%s</code>", place);
 		fputs(several ? "</li>" : "", out);
 	}
 	fputs(several ? "</ol></dd>\n" : "</dd>\n", out);
@@ -273,6 +279,7 @@ void html_card(FILE *out, const struct summary_finding *finding)
 		"<dt>Seen in</dt><dd><a href=\"#trials\" data-finding=\"%s\">%s</a></dd>\n</dl>\n",
 		finding->id, trials);
 	write_command(out, "Repeat it", finding->replay);
+	write_command(out, "With only a shell", best->call.shell);
 	write_command(out, "With strace", best->call.strace);
 	if (best->call.strace && best->is_server)
 		fputs("<small>strace only starts the server; send it the requests "

@@ -63,6 +63,9 @@ static void write_gaps(FILE *out, const struct summary *summary)
 			     " In %" PRIu64 " of %" PRIu64 " trials the fault never reached the "
 			     "program; they do not count as passed.",
 			     untested, trials);
+	if (summary->error_sites)
+		escape_print(out, " Faults led to %" PRIu64 " more site%s, only on error paths.",
+			     summary->error_sites, plural(summary->error_sites));
 	if (summary->sample)
 		escape_print(out, " The trials are a random sample of %" PRIu64 " from the plan.",
 			     summary->sample);

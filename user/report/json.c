@@ -110,6 +110,7 @@ static void put_plan(struct json_object *document, const struct summary *summary
 		json_put(document, "origin", codec_encode(&origin_codec, &summary->origin));
 	if (summary->sample)
 		json_put_u64(document, "sample", summary->sample);
+	json_put_u64(document, "error_sites", summary->error_sites);
 	json_put_u64(document, "redundant", summary->redundant);
 	json_put_u64(document, "faults_planned", summary->planned);
 	json_put_u64(document, "faults_tried", summary->finished);

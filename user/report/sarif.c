@@ -142,6 +142,7 @@ static void put_properties(struct json_object *result, const struct summary_find
 		json_put_strings(properties, "faults", &finding->best.faults);
 	json_put_u64(properties, "trials", finding->trials);
 	json_put_string(properties, "replay", finding->replay);
+	json_put_string(properties, "shell", finding->best.call.shell);
 	json_put_string(properties, "strace", finding->best.call.strace);
 	json_put(properties, "signature", signature_to_json(&finding->signature));
 }

@@ -70,6 +70,7 @@ struct summary {
 	char *replay; /* the command, without a trial's id */
 	struct origin origin;
 	uint64_t sample, planned, finished, redundant;
+	uint64_t error_sites;	      /* that only a fault leads to */
 	struct unrun_trials left_out; /* the named engine cannot inject their faults */
 	struct unrun_trials errors;   /* sysfault failed to run them */
 	unsigned kinds;		      /* the KIND_BITs of the faults that it has planned */

@@ -165,6 +165,7 @@ int summary_load(struct store *store, const char *directory, struct summary *out
 	if (store_check(store, err) < 0 || store_manifest(store, &manifest, err) < 0 ||
 	    store_origin(store, &out->origin, err) < 0 ||
 	    store_progress(store, &progress, err) < 0 ||
+	    store_error_sites(store, &out->error_sites, err) < 0 ||
 	    store_each_skipped(store, take_skipped, out, err) < 0)
 		return -1;
 	out->replay = replay_command(directory);

@@ -36,8 +36,12 @@ static void print_sites(FILE *out, const struct summary *summary)
 
 	AUTO_FREE char *line = strings_join(&parts, ", ");
 
-	if (parts.count)
-		fprintf(out, "%ss: %s\n", summary->terms->site, line);
+	if (!parts.count)
+		return;
+	fprintf(out, "%ss: %s", summary->terms->site, line);
+	if (summary->error_sites)
+		fprintf(out, "; %" PRIu64 " more only on error paths", summary->error_sites);
+	fputc('\n', out);
 }
 
 static void print_verdicts(FILE *out, const struct summary *summary)

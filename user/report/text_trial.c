@@ -59,6 +59,15 @@ static void add_new_output(struct text *out, const struct trial_facts *facts)
 	add_remainder(out, lines->count, SHOWN_LINES);
 }
 
+static void add_place(struct text *out, const struct backtrace *stack)
+{
+	const struct frame *own = stack_own_frame(stack);
+	AUTO_FREE char *frame = own ? frame_text(own) : NULL;
+	AUTO_FREE char *line = own ? xformat("  at %s", frame) : NULL;
+
+	add_row(out, "", line);
+}
+
 static void add_faults(struct text *out, const struct trial_result *result,
 		       const struct trial_facts *facts)
 {
@@ -79,6 +88,8 @@ static void add_faults(struct text *out, const struct trial_result *result,
 		AUTO_FREE char *value = fault_with_hits(result, i);
 
 		add_row(out, label, value);
+		if (i < result->hits.count)
+			add_place(out, &result->hits.items[i].stack);
 	}
 	add_row(out, "realism", realism);
 }
@@ -128,7 +139,8 @@ static void add_trial(struct text *out, const struct trial_result *result)
 	add_row(out, "then", result->aftermath.text);
 	if (lists_faults(result, &details))
 		add_faults(out, result, &facts);
-	if (!result->data.timeline.count || result->fault_kind == FAULT_CALL)
+	if (!result->data.timeline.count || result->fault_kind == FAULT_CALL ||
+	    result->fault_kind == FAULT_CONDITION || result->fault_kind == FAULT_ALLOC)
 		add_stack(out, "call stack", &result->stack);
 	add_stack(out, "crash at", &result->crash_stack);
 	add_stack(out, "stuck at", &result->hang_stack);
@@ -155,6 +167,7 @@ char *text_report_details(const struct summary_finding *finding)
 	add_trial(&out, &finding->best);
 	add_row(&out, "seen in", trials);
 	add_variants(&out, finding);
+	add_row(&out, "shell", finding->best.call.shell);
 	add_row(&out, "strace", finding->best.call.strace);
 	add_row(&out, "replay", finding->replay);
 	return text_take(&out);

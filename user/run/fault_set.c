@@ -31,6 +31,7 @@ int fault_set_parse(const struct trial_spec *spec, struct fault_set *out, struct
 		if (!rule)
 			return -1;
 		if (fault_is_rule(fault)) {
+			out->rules.start.after_loader |= fault->call.spares_loader;
 			strings_add_all(&rule->paths, &fault->call.rule.paths);
 			strings_add_all(&rule->except, &fault->call.rule.except);
 		}

@@ -7,6 +7,7 @@
 #include "run/injection.h"
 #include "run/limits.h"
 #include "run/processes.h"
+#include "run/silence.h"
 #include "run/wait.h"
 #include "sandbox/sandbox.h"
 
@@ -40,7 +41,7 @@ static int run_command(struct phase_context *context, struct error *err)
 	if (run_start_target(run, true, err) < 0)
 		return -1;
 	if (!run_await(run, &run->main, start + timeouts->total_ns) &&
-	    timeouts->extend_if_sleeping && is_sleeping(run))
+	    (outwait_silence(run) || (timeouts->extend_if_sleeping && is_sleeping(run))))
 		run_await(run, &run->main, clock_now() + MAX_BACK_OFF);
 	if (run->main.running) {
 		record_no_exit(run, "it had not ended", start);

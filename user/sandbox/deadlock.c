@@ -31,7 +31,7 @@ static bool is_untimed_descriptor(pid_t pid, int number)
 	return S_ISSOCK(info.st_mode) || S_ISFIFO(info.st_mode) || !(info.st_mode & S_IFMT);
 }
 
-static bool blocks_indefinitely(const struct scanned_thread *thread)
+bool blocks_indefinitely(const struct scanned_thread *thread)
 {
 	uint64_t args[PROC_SCAN_ARGS];
 	const struct syscall *call = thread_blocked_call(thread->tid, args);

@@ -11,6 +11,9 @@
  */
 #define DEADLOCK_TIMER_CALLS "?alarm,setitimer,timer_settime,timerfd_settime,io_uring_setup"
 
+/* Whether the thread is in a call with no timeout. */
+bool blocks_indefinitely(const struct scanned_thread *thread);
+
 /*
  * 0 unless all threads are blocked with no timeout. Otherwise a hash that changes whenever a thread
  * runs: the sandbox is deadlocked if two consecutive polls give the same hash.

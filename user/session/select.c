@@ -97,6 +97,18 @@ int engine_open_recorder(const struct engine_request *request, struct engine **o
 						    : ebpf_open(ENGINE_EBPF, &config, out, err);
 }
 
+static bool prefers_ptrace(const struct ruleset *rules, struct error *reason)
+{
+	VEC_EACH(rule, &rules->rules) {
+		if (!rule_prefers_ptrace(rule))
+			continue;
+		error_fill(reason, EOPNOTSUPP, "%s: --engine ebpf is faster, but lacks %s",
+			   rule->origin, rule_prefers_ptrace(rule));
+		return true;
+	}
+	return false;
+}
+
 int engine_choose(const struct engine_request *request, struct engine **out,
 		  struct error *fallback_reason, struct error *err)
 {
@@ -105,7 +117,9 @@ int engine_choose(const struct engine_request *request, struct engine **out,
 		return -1;
 	if (request->choice >= ENGINE_EBPF)
 		return open_ebpf(request, out, err);
-	if (request->choice == ENGINE_PTRACE || open_ebpf(request, out, fallback_reason) < 0)
+	if (request->choice == ENGINE_PTRACE ||
+	    prefers_ptrace(request->run->rules, fallback_reason) ||
+	    open_ebpf(request, out, fallback_reason) < 0)
 		*out = tracer_open();
 	return 0;
 }

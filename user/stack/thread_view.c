@@ -1,22 +1,9 @@
 #include "stack/thread_view.h"
 
-#include "base/file.h"
-
 #include "layout.h"
-
-#include <sys/uio.h>
-#include <unistd.h>
 
 #define CHUNK 8192
 #define NEARBY (256 << 10) /* memory further above the stack pointer is read a word at a time */
-
-size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t length)
-{
-	struct iovec here = { buffer, length }, there = { (void *)address, length };
-	ssize_t got = process_vm_readv(tid, &here, 1, &there, 1, 0);
-
-	return got < 0 ? 0 : got;
-}
 
 int thread_view_load(struct thread_view *view, pid_t tid)
 {
@@ -61,12 +48,4 @@ uint64_t thread_view_word(struct thread_view *view, uint32_t place)
 void thread_view_free(struct thread_view *view)
 {
 	text_free(&view->stack);
-}
-
-bool memory_write(pid_t tid, uint64_t address, const void *bytes, size_t length)
-{
-	AUTO_FREE char *path = xformat("/proc/%d/mem", tid);
-	AUTO_FD int memory = open(path, O_WRONLY | O_CLOEXEC);
-
-	return memory >= 0 && pwrite(memory, bytes, length, (off_t)address) == (ssize_t)length;
 }

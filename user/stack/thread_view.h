@@ -1,6 +1,7 @@
 /* A thread's registers, and its stack memory, read as far as it is needed. */
 #pragma once
 
+#include "base/process_memory.h"
 #include "base/text.h"
 #include "syscall/arch.h"
 
@@ -17,8 +18,3 @@ bool thread_view_read(struct thread_view *view, uint64_t address, uint64_t *word
 /* The word at a place of layout.h; 0 if it cannot be read. */
 uint64_t thread_view_word(struct thread_view *view, uint32_t place);
 void thread_view_free(struct thread_view *view);
-
-/* Reads up to `length` bytes of a process's memory, and returns how many it got. */
-size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t length);
-/* Writes even to read-only memory. Returns whether all of it was written. */
-bool memory_write(pid_t tid, uint64_t address, const void *bytes, size_t length);

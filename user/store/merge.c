@@ -44,25 +44,39 @@ int merge_plan(struct store *to, struct store *from, struct error *err)
 			 to, "INSERT INTO plan VALUES(?, ?, ?, ?, ?, NULL, ?)", err);
 }
 
+/* In a row of `plan`: ?7 has other faults than the trial of the same identity that is there. */
+#define OTHER_FAULTS "(json_extract(spec, '$.identity') IS NOT NULL AND spec != ?7)"
+
 int merge_results(struct store *to, struct store *from, struct error *err)
 {
 	if (database_begin(to, err) < 0 ||
 	    copy_rows(from, "SELECT * FROM settings WHERE key = '" SETTING_BUDGET "'", to,
 		      "INSERT OR REPLACE INTO settings VALUES(?, ?)", err) < 0 ||
+	    copy_rows(from, "SELECT * FROM plan WHERE " IS_UNCOVERED, to,
+		      "DELETE FROM trials WHERE id IN"
+		      " (SELECT id FROM plan WHERE key = ?2 AND ?3 < parent AND " OTHER_FAULTS ")",
+		      err) < 0 ||
 	    copy_rows(
 		    from,
 		    "SELECT * FROM plan WHERE state > iif(parent IS NULL, " STATE_PENDING
 		    ", " STATE_RESERVED ")",
 		    to,
 		    "INSERT INTO plan VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT(key) DO UPDATE"
-		    " SET state = max(state, ?5), reason = iif(?5 > state, ?6, reason),"
+		    " SET state = iif(" OTHER_FAULTS
+		    ", iif(?3 < parent, ?5, state), max(state, ?5)),"
+		    " reason = iif(?5 > state, ?6, reason), spec = iif(?3 < parent, ?7, spec),"
 		    " root = iif(?3 < parent, ?4, root), parent = min(parent, ?3)",
 		    err) < 0)
 		return -1;
-	return copy_rows(from, "SELECT * FROM trials", to,
-			 "INSERT OR REPLACE INTO trials SELECT ?,?,?,?,?,?,?,?,?,?,?,?,? WHERE NOT"
-			 " EXISTS (SELECT 1 FROM trials WHERE id = ?1 AND confirmed >= ?9)",
-			 err);
+	return copy_rows(
+		from,
+		"SELECT trials.*, iif(json_extract(spec, '$.identity') IS NULL, NULL, spec)"
+		" FROM trials JOIN plan USING (id)",
+		to,
+		"INSERT OR REPLACE INTO trials SELECT ?,?,?,?,?,?,?,?,?,?,?,?,? WHERE NOT"
+		" EXISTS (SELECT 1 FROM trials WHERE id = ?1 AND confirmed >= ?9)"
+		" AND (?14 IS NULL OR ?14 = (SELECT spec FROM plan WHERE id = ?1))",
+		err);
 }
 
 static int join_one(void *store, sqlite3_stmt *row, struct error *err)

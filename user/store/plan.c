@@ -104,11 +104,20 @@ int store_add_uncovered(struct store *store, uint64_t parent, const struct trial
 		*VEC_ADD(&added->list) = id;
 		return 0;
 	}
-	/* Of several trials that uncover it, the lowest is its parent, whichever ran first. */
+	/*
+	 * Of several trials that uncover it, the lowest is its parent, whichever ran first. A
+	 * result must stay with the faults that gave it.
+	 */
 	return RUN(store, err,
-		   "UPDATE plan SET (parent, root) = (SELECT id, root FROM plan WHERE id = ?2)"
-		   " WHERE key = ?1 AND " IS_UNCOVERED " AND parent > ?2 AND id != ?2",
-		   hex.text, from.text);
+		   "UPDATE plan SET (parent, root) = (SELECT id, root FROM plan WHERE id = ?2),"
+		   " spec = ?3 WHERE key = ?1 AND " IS_UNCOVERED " AND parent > ?2 AND id != ?2"
+		   " AND (?4 = '0' OR " IS_UNFINISHED ")",
+		   hex.text, from.text, text, spec->identity ? "1" : "0");
+}
+
+bool store_is_uncovered(uint64_t id)
+{
+	return id >= FIRST_UNCOVERED_ID;
 }
 
 static int take_spec(void *context, sqlite3_stmt *row, UNUSED struct error *err)
@@ -147,6 +156,18 @@ int store_site_stack(struct store *store, uint64_t site, struct backtrace *out, 
 	if (stack)
 		codec_parse(&backtrace_codec, stack, out);
 	return 0;
+}
+
+static int take_site_id(void *ids, sqlite3_stmt *row, UNUSED struct error *err)
+{
+	map_put(ids, strtoull(row_text(row, 0), NULL, 16), ids);
+	return 0;
+}
+
+int store_site_ids(struct store *store, struct map *out, struct error *err)
+{
+	return QUERY(store, take_site_id, out, err,
+		     "SELECT json_extract(site, '$.site') AS key FROM sites WHERE key IS NOT NULL");
 }
 
 static int take_counts(void *context, sqlite3_stmt *row, UNUSED struct error *err)

@@ -1,6 +1,7 @@
 /* The stored plan: every trial that is known, whether or not it has run. */
 #pragma once
 
+#include "base/map.h"
 #include "model/backtrace.h"
 #include "model/manifest.h"
 #include "model/trial_spec.h"
@@ -30,6 +31,10 @@ int store_add_uncovered(struct store *store, uint64_t parent, const struct trial
 int store_load_trial(struct store *store, uint64_t id, struct trial_spec *out, struct error *err);
 /* Leaves `out` empty for a site that has no stack. */
 int store_site_stack(struct store *store, uint64_t site, struct backtrace *out, struct error *err);
+/* Whether a result added the trial to the plan. Follow-ups are planned ahead. */
+bool store_is_uncovered(uint64_t id);
+/* Adds the stack id of each site as a key. */
+int store_site_ids(struct store *store, struct map *out, struct error *err);
 
 /*
  * The trials of the initial plan are dealt to the shards in turn. A trial that a result uncovers

@@ -188,6 +188,14 @@ int store_not_covered(struct store *store, uint64_t limit, struct strings *out, 
 		digits(limit).text);
 }
 
+int store_error_sites(struct store *store, uint64_t *out, struct error *err)
+{
+	return QUERY(store, take_u64, out, err,
+		     "SELECT count(DISTINCT found.value) FROM trials,"
+		     " json_each(record, '$.error_sites') AS found"
+		     " WHERE instr(record, '\"error_sites\"')");
+}
+
 static int keep_result(void *out, sqlite3_stmt *row, UNUSED struct error *err)
 {
 	*(struct trial_result *)out = row_result(row);

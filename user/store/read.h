@@ -69,6 +69,9 @@ int store_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err);
 /* What the plan and the trials did not cover: up to `limit` different sentences. */
 int store_not_covered(struct store *store, uint64_t limit, struct strings *out, struct error *err);
 
+/* How many sites the trials reached that golden runs do not. */
+int store_error_sites(struct store *store, uint64_t *out, struct error *err);
+
 /* These four leave `out` zeroed if there is no such result. */
 int store_load_result(struct store *store, uint64_t id, struct trial_result *out,
 		      struct error *err);

@@ -64,8 +64,8 @@ static bool is_plain(const struct rule *rule)
 			return false;
 	return rule->result_kind != RESULT_REAL && !rule->signal && !rule_needs_ptrace(rule) &&
 	       !rule->comm[0] && !rule->fd_kinds && !rule->has_site && !rule->paths.count &&
-	       !rule->except.count && !rule_has_endpoints(rule) && rule->probability == 1 &&
-	       !rule->max_faults &&
+	       !rule->except.count && !rule_has_endpoints(rule) && !rule->condition &&
+	       rule->probability == 1 && !rule->max_faults &&
 	       (rule->first == rule->last ||
 		(rule->first == 1 && rule->last == UINT64_MAX && rule->step == 1));
 }

@@ -37,6 +37,7 @@ static void record_hits(const struct target *target, const struct run_result *ru
 				.path = hits->path ? xstrdup(display_path(target, hits->path))
 						   : NULL,
 				.step = copy_or_null(hits->step),
+				.fd_kind = hits->fd_kind,
 			};
 	}
 }
@@ -135,6 +136,8 @@ void record_take_stacks(struct trial_result *to, struct trial_result *from)
 	take_stack(&to->stack, &from->stack);
 	take_stack(&to->crash_stack, &from->crash_stack);
 	take_stack(&to->hang_stack, &from->hang_stack);
+	for (size_t i = 0; i < to->hits.count && i < from->hits.count; i++)
+		take_stack(&to->hits.items[i].stack, &from->hits.items[i].stack);
 	if (from->hang)
 		to->hang = from->hang;
 }

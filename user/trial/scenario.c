@@ -95,6 +95,8 @@ void scenarios_free(struct scenarios *scenarios)
 		golden_free(&(*scenario)->idle);
 		run_result_free(&(*scenario)->surveyed);
 		run_result_free(&(*scenario)->recorded);
+		map_free(&(*scenario)->repeated_sites, NULL);
+		map_free(&(*scenario)->outcomes, free);
 		free((*scenario)->phases);
 		free(*scenario);
 	}

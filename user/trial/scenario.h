@@ -17,6 +17,9 @@ struct scenario {
 	time_t refreshed; /* the second in which the data's golden runs were last added to */
 	struct run_result recorded; /* see scenario_recorded_golden */
 	struct run_result surveyed; /* see scenario_surveyed_golden */
+	/* What a source has learnt from its further runs, so that it need not repeat them. */
+	struct map repeated_sites; /* by stack id */
+	struct map outcomes;	   /* by trial key; the values are freed with the scenario */
 };
 
 /* A zeroed one needs only `runner`. */

@@ -13,6 +13,9 @@
 #include "run/spec.h"
 #include "trial/description.h"
 
+#define DEFAULT_DEPTH 2
+#define MAX_DEPTH 8
+
 struct scenario;
 struct trial;
 
@@ -37,6 +40,13 @@ static inline unsigned plan_kinds(const struct plan_options *options)
 	return (KIND_BIT(FAULT_KIND_COUNT) - 1) & ~KIND_BIT(FAULT_CONFIG);
 }
 
+static inline uint64_t plan_depth(const struct plan_options *options)
+{
+	if (options->depth)
+		return options->depth;
+	return options->faults || options->every_call || options->sample ? 1 : DEFAULT_DEPTH;
+}
+
 static inline bool plan_has_kind(const struct plan_options *options, enum fault_kind kind)
 {
 	return plan_kinds(options) & KIND_BIT(kind);
@@ -56,13 +66,15 @@ struct plan_request {
 	const struct plan_options *options;
 	const struct profile *profile;	    /* empty unless some source wanted it */
 	const struct trial_specs *surveyed; /* what each `survey` gave, by workload */
-	enum plan_round round;		    /* that `plan` is to give the trials of */
+	enum engine_choice engine;
+	enum plan_round round; /* that `plan` is to give the trials of */
 };
 
 /* What the engine must be loaded for. This covers the trials that results may uncover, too. */
 struct plan_needs {
 	struct call_set calls;
-	size_t max_rules; /* in one trial */
+	size_t max_rules;  /* in one trial */
+	unsigned features; /* enum sf_feature */
 };
 
 struct plan_sink {
@@ -137,6 +149,9 @@ struct trial_source_ops {
 	 * on the trial and its run. A trial that the plan has already is not run again.
 	 */
 	void (*expand)(const struct trial *trial, struct trial_specs *out);
+	/* Optional: the same, for trials that take further runs to find. It may add to the result.
+	 */
+	int (*explore)(struct trial *trial, struct trial_specs *out, struct error *err);
 	/* Optional: whether to confirm the verdict now, and not only for a finding's best trial. */
 	bool (*needs_confirming)(const struct trial *trial);
 	/* Optional: what to record in the first rerun of a trial that had this verdict. */

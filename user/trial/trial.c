@@ -14,9 +14,18 @@ static int pick_engine(struct trial *trial, struct error *err)
 {
 	const struct run_env *env = trial->env;
 
-	/* Only a tracer sees a call's file before and after the call. */
-	if (source_record(trial) & RECORD_FILES)
+	/* Only a tracer sees a call's file before and after the call, and follows the loader. */
+	if (source_record(trial) & RECORD_FILES ||
+	    (trial->faults.rules.start.after_loader && env->choice < ENGINE_EBPF))
 		return 0;
+	VEC_EACH(rule, &trial->faults.rules.rules) {
+		if (!rule_prefers_ptrace(rule) || (env->choice >= ENGINE_EBPF && !rule->has_site))
+			continue;
+		return env->choice < ENGINE_EBPF
+			       ? 0
+			       : error_code(err, EOPNOTSUPP, "eBPF does not support %s",
+					    rule_prefers_ptrace(rule));
+	}
 	trial->use_ebpf = env->ebpf;
 	VEC_EACH(rule, &trial->faults.rules.rules)
 		if (trial->use_ebpf && engine_accepts(env->ebpf, rule, err) < 0)
@@ -105,7 +114,8 @@ static bool drop_missed_layouts(struct trial *trial)
 		const struct fault_hits *hits = &trial->run.details.hits.items[i];
 		struct rule *rule = fault_set_rule(&trial->faults, i);
 
-		if (!rule || !rule->site.layouts.count || hits->fired || !hits->filtered)
+		if (!rule || !rule->site.layouts.count || hits->fired || !hits->filtered ||
+		    (rule->condition && hits->matched))
 			continue;
 		AUTO_FREE char *with_layouts = rule->text;
 

@@ -1,0 +1,11 @@
+/* The conditions of the default plan. Each begins at each site that it concerns. */
+#pragma once
+
+#include "trial/source.h"
+
+bool condition_begins_at(const struct site *site);
+/* For the site's conditions that eBPF carries exactly. Unless it is named, they run on ptrace. */
+void condition_plan_needs(const struct site *site, struct plan_needs *needs);
+/* Gives the site's trials of the request's round to the sink. */
+int condition_plan_site(const struct plan_request *request, const struct site *site,
+			const struct plan_sink *sink, struct error *err);

@@ -1,0 +1,32 @@
+#include "faults/profiled_run.h"
+
+#include "run/phases.h"
+#include "run/setup.h"
+#include "trial/timeouts.h"
+
+const struct profiler *trial_profile(const struct trial *trial, struct run_result *run,
+				     struct error *err)
+{
+	static const struct phase *const of_command[] = { &phase_set_up, &phase_command, NULL };
+	static const struct phase *const of_server[] = { &phase_set_up, &phase_start,
+							 &phase_workload, NULL };
+	const struct scenario *scenario = trial->scenario;
+	const struct run_spec spec = {
+		.env = trial->env,
+		.workload = scenario->workload,
+		.phases = target_is_server(trial->env->target) ? of_server : of_command,
+		.faults = (struct fault_set *)&trial->faults,
+		.timeouts =
+			trial_timeouts(trial->env, trial->source->policy, &scenario->golden, false),
+		.record = RECORD_CALLS | RECORD_STACKS | RECORD_FAULTS,
+		.extension = { .codec = &profiler_codec, .observe = profiler_take },
+		.golden = &scenario->golden,
+	};
+
+	return runner_run(scenario->owner->runner, &spec, run, err) < 0 ? NULL : run->extension;
+}
+
+bool site_is_golden(const struct trial *trial, const struct site *site)
+{
+	return map_get(&trial->env->golden_sites, site->key.id);
+}

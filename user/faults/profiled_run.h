@@ -1,0 +1,11 @@
+/* Runs a trial once more, only to see which sites it reaches while its faults are active. */
+#pragma once
+
+#include "profile/profiler.h"
+#include "trial/trial.h"
+
+/* Returns the profile, which `run` owns and which has no index; or NULL. `run` starts zeroed. */
+const struct profiler *trial_profile(const struct trial *trial, struct run_result *run,
+				     struct error *err);
+/* Whether golden runs reach the site's stack too. */
+bool site_is_golden(const struct trial *trial, const struct site *site);
