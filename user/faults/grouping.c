@@ -37,6 +37,12 @@ static int rank_of(const struct trial_result *result)
 	       (result->fired == 1) * 2 + (result->fired <= 3) * 2 + in_service - detours;
 }
 
+/* The cure is one line for the whole program, whichever write raised it. */
+static bool dies_of_sigpipe(const struct trial_result *result)
+{
+	return result->verdict == VERDICT_CRASH && has_suffix(or_empty(result->effect), "SIGPIPE");
+}
+
 /*
  * Errors on one file are one defect, whichever printf happened to reach the kernel. So are errors
  * at one site, whichever file it worked on. Without a file, the nearest frames must do.
@@ -54,6 +60,8 @@ struct finding_keys call_finding_keys(const struct trial_result *result)
 	if (result->simpler_code) {
 		snprintf(keys.code, sizeof(keys.code), "%s", result->simpler_code);
 		snprintf(keys.file, sizeof(keys.file), "%s", or_empty(result->simpler_file));
+	} else if (dies_of_sigpipe(result)) {
+		finding_key_spell(keys.code, hash_string(verdict, "SIGPIPE"));
 	} else if (backtrace_libc_depth(crash) < crash->frames.count) {
 		finding_key_spell(keys.code, hash_own_frames(verdict, crash, CRASH_FRAMES));
 	} else if (result->fault_kind == FAULT_CONDITION && result->hang == HANG_BLOCKED &&
