@@ -44,6 +44,28 @@ static bool signal_target(struct run *run)
 	return any;
 }
 
+static bool has_target_process(struct run *run)
+{
+	proc_scan(&run->scan);
+	VEC_EACH(thread, &run->scan.threads)
+		if (!is_spared(run, thread->pid))
+			return true;
+	return false;
+}
+
+void await_target_processes(struct run *run, uint64_t deadline)
+{
+	if (!run->set_up_groups.count) {
+		run_await_rest(run, deadline);
+		return;
+	}
+	/* The last wait reaps those that the scan no longer shows. */
+	for (bool alive = true; alive && !run->aborted && clock_now() < deadline;) {
+		alive = has_target_process(run);
+		run_sleep(run, MILLISECOND / 4);
+	}
+}
+
 void kill_by_fault(struct run *run, size_t fault)
 {
 	run->crash = &run->spec->faults->faults[fault];

@@ -9,3 +9,5 @@ void kill_spare_running(struct run *run);
 void kill_by_fault(struct run *run, size_t fault);
 /* Kills what is left of the target, and waits until it is gone. Stops the recorder. */
 void kill_and_wait(struct run *run);
+/* Waits until only the processes of the set-up are left, such as a server for the command. */
+void await_target_processes(struct run *run, uint64_t deadline);

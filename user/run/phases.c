@@ -5,6 +5,7 @@
 #include "run/file_watch.h"
 #include "run/hang.h"
 #include "run/injection.h"
+#include "run/kill.h"
 #include "run/limits.h"
 #include "run/processes.h"
 #include "run/silence.h"
@@ -40,15 +41,15 @@ static int run_command(struct phase_context *context, struct error *err)
 		return 0;
 	if (run_start_target(run, true, err) < 0)
 		return -1;
-	if (!run_await(run, &run->main, start + timeouts->total_ns) &&
-	    (outwait_silence(run) || (timeouts->extend_if_sleeping && is_sleeping(run))))
+	if (!run_await(run, &run->main, await_silence(run, start + timeouts->total_ns)) &&
+	    timeouts->extend_if_sleeping && is_sleeping(run))
 		run_await(run, &run->main, clock_now() + MAX_BACK_OFF);
 	if (run->main.running) {
 		record_no_exit(run, "it had not ended", start);
 		return 0;
 	}
 	record_exit(run);
-	run_await_rest(run, clock_now() + LINGER);
+	await_target_processes(run, clock_now() + LINGER);
 	return spawn_finish(&run->main.child, run->target->argv.items[0], err);
 }
 

@@ -36,7 +36,7 @@ static int rerun(struct run *run, bool traced, struct error *err)
 	recovery->exited = run_await(run, &run->main, clock_now() + run->spec->timeouts.total_ns);
 	recovery->wait_status = run->main.wait_status;
 	if (recovery->exited)
-		run_await_rest(run, clock_now() + LINGER);
+		await_target_processes(run, clock_now() + LINGER);
 	/* The fault may have damaged the program itself, which the rerun's status then shows. */
 	spawn_finish(&run->main.child, run->target->argv.items[0], &(struct error){ 0 });
 	kill_and_wait(run);

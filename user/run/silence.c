@@ -6,19 +6,18 @@
 #include "run/wait.h"
 #include "sandbox/deadlock.h"
 
-#define PEER_SILENCE (1500 * MILLISECOND) /* beyond the trial's timeout */
-#define DNS_SILENCE (20 * SECOND)	  /* the resolver asks twice, and waits 5 s each time */
+#include <sys/param.h>
 
-/* CONDITION_NONE if no silence has begun. */
-static enum condition silence_of(const struct run *run)
+#define PEER_SILENCE (2500 * MILLISECOND) /* TCP sends again at about 3 s */
+#define DNS_SILENCE (21 * SECOND)	  /* the resolver asks twice, and waits 5 s each time */
+#define RETRANSMISSION (20 * SECOND)
+
+static size_t silent_rule(const struct run *run)
 {
-	const struct ruleset *rules = &run->spec->faults->rules;
-
-	for (size_t i = 0; run->armed && run->engine && i < run->rule_count; i++)
-		if (condition_info(rules->rules.items[i].condition)->is_silence &&
-		    engine_rule_counts(run->engine, i).fired)
-			return rules->rules.items[i].condition;
-	return CONDITION_NONE;
+	for (size_t i = 0; run->engine && i < run->rule_count; i++)
+		if (condition_info(run->spec->faults->rules.rules.items[i].condition)->is_silence)
+			return i;
+	return NO_RULE;
 }
 
 /* The peer may be in the sandbox too, but it is not traced. */
@@ -37,19 +36,34 @@ static bool waits_for_ever(struct run *run)
 	return true;
 }
 
-bool outwait_silence(struct run *run)
+uint64_t await_silence(struct run *run, uint64_t deadline)
 {
-	enum condition silence = silence_of(run);
-	uint64_t start = clock_now();
+	const struct timeouts *timeouts = &run->spec->timeouts;
+	size_t rule = silent_rule(run);
 
-	if (!silence || waits_for_ever(run) ||
-	    run_await(run, &run->main,
-		      start + (silence == CONDITION_DNS_DOWN ? DNS_SILENCE : PEER_SILENCE)) ||
-	    waits_for_ever(run))
-		return false;
-	strings_add(&run->recorder.details.not_covered,
-		    "it waits for a silent peer with a timeout longer than a trial, so the silence "
-		    "was ended; what it does at that timeout was not tried");
-	run_disarm(run);
-	return true;
+	if (rule == NO_RULE)
+		return deadline;
+	while (!engine_rule_counts(run->engine, rule).fired)
+		if (run_await(run, &run->main, MIN(deadline, clock_now() + POLL_INTERVAL)) ||
+		    run->aborted || clock_now() >= deadline)
+			return deadline;
+
+	bool is_dns = run->spec->faults->rules.rules.items[rule].condition == CONDITION_DNS_DOWN;
+	uint64_t start = clock_now(), last_awake = start;
+	uint64_t patience = is_dns ? DNS_SILENCE : PEER_SILENCE;
+
+	while (!run_await(run, &run->main, clock_now() + POLL_INTERVAL) && !run->aborted) {
+		if (!waits_for_ever(run))
+			last_awake = clock_now();
+		if (clock_now() - last_awake > timeouts->scale * timeouts->disarm_after_ns)
+			return 0;
+		if (last_awake - start < patience)
+			continue;
+		strings_add(&run->recorder.details.not_covered,
+			    "it outlasted a silent peer with a timeout of its own, so the silence "
+			    "was ended; what it does at that timeout was not tried");
+		run_disarm(run);
+		return deadline + patience + RETRANSMISSION;
+	}
+	return deadline;
 }

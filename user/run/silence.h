@@ -4,8 +4,7 @@
 #include "run/state.h"
 
 /*
- * For a command that has outlasted its timeout. If it waits for a silent peer and may yet give up,
- * this waits longer, and at last ends the silence. Returns whether the command is then worth
- * waiting for.
+ * Waits for a command while its peer is silent. Returns the deadline that then holds for it: one that
+ * has passed if it waits for ever, and a later one if the silence had to be ended.
  */
-bool outwait_silence(struct run *run);
+uint64_t await_silence(struct run *run, uint64_t deadline);
