@@ -51,7 +51,7 @@ def test_errors_kills_and_power_cuts_share_the_finding_of_one_defect():
     done = campaign("--", "sort", "-o", "f", "f", directory="../out")
     (finding,) = done.findings
     kinds = {trial["fault_kind"] for trial in done.trials if trial.get("finding") == finding["id"]}
-    assert kinds == {"call", "kill", "power_cut"}
+    assert kinds == {"call", "condition", "kill", "power_cut"}
 
 
 @pytest.mark.parametrize(
@@ -243,7 +243,7 @@ def test_a_check_that_fails_after_a_clean_run_is_refused():
     assert "the check" in message and "must pass after a run with no fault" in message
 
 
-@pytest.mark.parametrize(("kinds", "hint"), [("powercut", "power_cut"), (",", "call, kill")])
+@pytest.mark.parametrize(("kinds", "hint"), [("powercut", "power_cut"), (",", "call, condition, kill")])
 def test_an_unknown_kind_is_refused(kinds, hint):
     assert hint in refused("campaign", "-o", "../out", "--kinds", kinds, "--", "true")
 

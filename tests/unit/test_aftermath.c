@@ -53,6 +53,7 @@ static void fault(struct fixture *fixture, int times)
 
 		as_fault.type = EVENT_FAULT;
 		as_fault.rule = &fixture->rule;
+		as_fault.action = rule_action(&fixture->rule, 0);
 		aftermath_take(fixture->aftermath, &as_fault);
 		aftermath_take(fixture->aftermath, &as_call);
 	}

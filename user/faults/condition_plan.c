@@ -97,7 +97,7 @@ void condition_plan_needs(const struct site *site, struct plan_needs *needs)
 		const struct call_set more = condition_calls(condition);
 
 		call_set_join(&needs->calls, &more);
-		needs->features |= SF_FEATURE_CONDITIONS;
+		needs->features |= SF_FEATURE_CONDITIONS | SF_FEATURE_GLOBS;
 	}
 }
 
@@ -161,6 +161,8 @@ static int emit(const struct beginning *at, const struct site_call *call, const 
 
 	if (info->subject == SUBJECT_OF_DISK)
 		choose_disk(at, &trial.faults.items[0].call.rule);
+	if (at->condition == CONDITION_NO_DESCRIPTORS || at->condition == CONDITION_DISK_BROKEN)
+		site_spare_libc(at->site, &trial.faults.items[0].call.rule.except);
 	return at->sink->add_trial(at->sink->context, &trial, err);
 }
 

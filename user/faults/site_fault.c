@@ -11,11 +11,12 @@
  * The C library reads these for itself and does without them by design, so failing them would find
  * the same thing in every program.
  */
-static bool is_libc_internal(const struct site *site)
-{
-	static const char *const its_own[] = { "/usr/lib/locale",     "/usr/share/locale",
+static const char *const its_own[] = { "/usr/lib/locale",     "/usr/share/locale",
 					       "/usr/share/zoneinfo", "/etc/locale.alias",
 					       "/etc/localtime",      "/etc/nsswitch.conf" };
+
+static bool is_libc_internal(const struct site *site)
+{
 	const char *path = site->first.path ? site->first.path : "";
 
 	for (size_t i = 0; i < COUNT_OF(its_own); i++)
@@ -31,6 +32,20 @@ static bool is_libc_internal(const struct site *site)
 bool site_is_loader(const struct site *site)
 {
 	return module_is_loader(site->stack.frames.items[0].module) || is_libc_internal(site);
+}
+
+void site_spare_libc(const struct site *site, struct strings *except)
+{
+	static const char *const shared[] = { "/etc/passwd", "/etc/group", "/usr/lib/*/gconv",
+					      "/usr/lib*/gconv" };
+
+	if (site_is_loader(site))
+		return;
+	for (size_t i = 0; i < COUNT_OF(its_own); i++)
+		strings_add(except, its_own[i]);
+	for (size_t i = 0; i < COUNT_OF(shared); i++)
+		if (strcmp(or_empty(site->first.path), shared[i]) != 0)
+			strings_add(except, shared[i]);
 }
 
 static char *short_text(const struct site *site, uint64_t result)

@@ -38,3 +38,5 @@ struct trial_spec site_trial(const struct profile *profile, const struct site *s
 
 /* Whether it is the dynamic loader's or the C library's own business. */
 bool site_is_loader(const struct site *site);
+/* Adds the C library's own files, which a condition that begins at the site is to leave alone. */
+void site_spare_libc(const struct site *site, struct strings *except);
