@@ -325,6 +325,8 @@ static void record_failed_call(void *context, const struct event *event)
 
 struct run_extension config_run_extension(const struct step_outputs *golden)
 {
-	return (struct run_extension){ &config_run_data_codec, golden, record_failed_call,
-				       apply_edit };
+	return (struct run_extension){ .codec = &config_run_data_codec,
+				       .input = golden,
+				       .observe = record_failed_call,
+				       .apply = apply_edit };
 }

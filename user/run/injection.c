@@ -1,9 +1,28 @@
 #include "run/injection.h"
 
+static bool is_counted_by_source(const struct run *run, size_t fault)
+{
+	return run->spec->extension.count && run->spec->faults->rule_of[fault] == NO_RULE;
+}
+
 uint64_t run_fired(const struct run *run)
 {
 	/* What strace does cannot be counted from here. */
-	return run->engine ? engine_fired_total(run->engine, &run->spec->faults->rules) : 1;
+	uint64_t fired =
+		run->engine ? engine_fired_total(run->engine, &run->spec->faults->rules) : 1;
+
+	for (size_t i = 0; i < run->spec->faults->count; i++)
+		if (is_counted_by_source(run, i))
+			fired += run->spec->extension.count(run, i).fired;
+	return fired;
+}
+
+static struct rule_counts counts_of(const struct run *run, size_t fault)
+{
+	if (is_counted_by_source(run, fault))
+		return run->spec->extension.count(run, fault);
+	return run->engine ? engine_rule_counts(run->engine, run->spec->faults->rule_of[fault])
+			   : (struct rule_counts){ .fired = run_fired(run) };
 }
 
 void run_count_hits(struct run *run, const char *step)
@@ -16,11 +35,9 @@ void run_count_hits(struct run *run, const char *step)
 	for (size_t i = 0; i < set->count; i++) {
 		struct fault_hits *hits = &run->recorder.details.hits.items[i];
 
-		if (set->rule_of[i] == NO_RULE)
+		if (set->rule_of[i] == NO_RULE && !is_counted_by_source(run, i))
 			continue;
-		struct rule_counts counts =
-			run->engine ? engine_rule_counts(run->engine, set->rule_of[i])
-				    : (struct rule_counts){ .fired = run_fired(run) };
+		struct rule_counts counts = counts_of(run, i);
 
 		recorder_count_fired(&run->recorder, i, counts.fired);
 		hits->matched = counts.matched;
@@ -70,6 +87,8 @@ void run_disarm(struct run *run)
 		for (size_t rule = 0; rule < run->rule_count; rule++)
 			engine_pause_rule(run->engine, rule, true);
 	}
+	if (run->spec->extension.end)
+		run->spec->extension.end(run);
 	run->armed = false;
 	run->recorder.faults_ended = true;
 }

@@ -7,7 +7,7 @@
 void run_begin_fault(struct run *run, size_t fault);
 /* Ends every fault that has begun. */
 void run_disarm(struct run *run);
-/* How often the rules have fired so far. */
+/* How often the faults have fired so far. */
 uint64_t run_fired(const struct run *run);
 /* Updates each rule's hits. `step`, which may be NULL, is noted for those that have no step yet. */
 void run_count_hits(struct run *run, const char *step);

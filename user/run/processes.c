@@ -13,6 +13,7 @@ struct streams {
 	const struct run *run;
 	int in, out, err;
 	uint64_t data_limit;
+	bool is_tested; /* it is the target, or gets faults as the target does */
 };
 
 static int prepare(void *context)
@@ -21,6 +22,8 @@ static int prepare(void *context)
 	const struct run *run = streams->run;
 
 	worker_cgroups_join(run->spec->env->cgroups, run->resources->slot);
+	if (streams->is_tested && run->spec->extension.before_exec)
+		run->spec->extension.before_exec();
 	if (streams->data_limit)
 		setrlimit(RLIMIT_DATA,
 			  &(struct rlimit){ streams->data_limit, streams->data_limit });
@@ -70,7 +73,7 @@ int run_start_target(struct run *run, bool with_faults, struct error *err)
 		strings_add_all(&argv, run->spec->prefix);
 	strings_add_all(&argv, &run->target->argv);
 	if (start(run, &run->main, argv.items,
-		  (struct streams){ run, in, run->out, run->err, run->spec->data_limit },
+		  (struct streams){ run, in, run->out, run->err, run->spec->data_limit, true },
 		  with_faults, err) < 0)
 		return -1;
 	run->recorder.main = run->main.child.pid;
@@ -84,8 +87,8 @@ int run_start_helper(struct run *run, char *const *argv, int output, bool with_f
 {
 	AUTO_FD int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
-	return start(run, &run->helper, argv, (struct streams){ run, in, output, output, 0 },
-		     with_faults, err);
+	return start(run, &run->helper, argv,
+		     (struct streams){ run, in, output, output, 0, with_faults }, with_faults, err);
 }
 
 void run_stop_recording(struct run *run)

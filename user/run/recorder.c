@@ -185,6 +185,7 @@ bool recorder_saw_main_exit(const struct run_recorder *recorder)
 static void take(void *context, const struct event *event)
 {
 	struct run_recorder *recorder = context;
+	const struct run_extension *extension = &recorder->spec->extension;
 
 	if (recorder->spec->record & RECORD_INPUTS)
 		file_access_take(&recorder->accesses, event);
@@ -204,11 +205,10 @@ static void take(void *context, const struct event *event)
 		recorder_add_exit(recorder, event->pid, event->comm, event->wait_status);
 	}
 	/* What a server does after the faults have ended, it does for the checks. */
-	if (recorder->faults_ended)
-		return;
-	if (recorder->spec->extension.observe && recorder->spec->record & RECORD_CALLS)
-		recorder->spec->extension.observe(recorder->extension, event);
-	if (recorder->aftermath)
+	if (extension->observe && recorder->spec->record & RECORD_CALLS &&
+	    (!recorder->faults_ended || extension->observes_to_end))
+		extension->observe(recorder->extension, event);
+	if (recorder->aftermath && !recorder->faults_ended)
 		aftermath_take(recorder->aftermath, event);
 }
 

@@ -59,6 +59,7 @@ int run_main(const struct run_spec *spec, const struct run_resources *resources,
 	struct call_watcher watcher = { 0 };
 
 	if (triggers_check(spec, err) < 0 || run_open(&run, spec, resources, scratch, err) < 0 ||
+	    (spec->extension.open && spec->extension.open(&run, err) < 0) ||
 	    file_watch_open(&run, &watcher, err) < 0 ||
 	    (spec->engine != RUN_UNTRACED && run_open_engine(&run, watcher, err) < 0))
 		return -1;

@@ -19,7 +19,8 @@ struct run_env {
 	const struct target *target;
 	struct limits limits;
 	const struct worker_cgroups *cgroups;
-	bool with_clients;  /* the programs of the workload get faults too */
+	bool with_clients;		/* the programs of the workload get faults too */
+	bool with_loader, with_runtime; /* for a survey, as in struct plan_options */
 	const char *hidden; /* the campaign's directory, if the target is not to see it */
 	enum engine_choice choice;
 	struct engine *ebpf;	 /* NULL if eBPF is not to be used */
@@ -70,6 +71,7 @@ enum run_variant {
 
 struct golden_runs;
 struct phase_context;
+struct run;
 
 /* One part of a run. It runs in the sandbox's init, and fails only on an error of sysfault's. */
 struct phase {
@@ -83,8 +85,21 @@ struct run_extension {
 	const void *input;	   /* for the caller's phases to read */
 	/* Gets the events until the faults end. May be NULL. */
 	void (*observe)(void *data, const struct event *event);
-	/* Makes a fault that is no rule take effect, when its trigger comes. May be NULL. */
+	bool observes_to_end;		 /* it gets the later events too */
+	const struct syscall *only_call; /* that ptrace records with RECORD_CALLS; NULL for all */
+
+	/* Any of the rest may be NULL. */
+
+	/* Runs before the first phase. */
+	int (*open)(struct run *run, struct error *err);
+	/* Runs in each new process of the target, and in each helper that gets faults. */
+	void (*before_exec)(void);
+	/* Makes a fault that is no rule take effect, when its trigger comes. */
 	int (*apply)(struct phase_context *context, size_t fault, struct error *err);
+	/* What has become of such a fault so far. */
+	struct rule_counts (*count)(const struct run *run, size_t fault);
+	/* Ends such faults. */
+	void (*end)(struct run *run);
 };
 
 struct run_spec {

@@ -38,9 +38,11 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 {
 	const struct run_spec *spec = run->spec;
 	bool only_files = spec->record & RECORD_INPUTS;
+	const struct syscall *only_call = spec->extension.only_call;
 
-	const struct engine_run engine_run = { .recorded_calls =
-						       only_files ? &run->file_calls : NULL,
+	const struct engine_run engine_run = { .recorded_calls = only_files || only_call
+									 ? &run->recorded_calls
+									 : NULL,
 					       .rules = &spec->faults->rules,
 					       .record = recorder_mask(spec),
 					       .sink = recorder_sink(&run->recorder),
@@ -48,7 +50,9 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 					       .watcher = watcher };
 
 	if (only_files)
-		run->file_calls = file_access_calls();
+		run->recorded_calls = file_access_calls();
+	if (only_call)
+		call_set_add(&run->recorded_calls, only_call);
 	run->engine = spec->env->ebpf;
 	if (spec->engine == RUN_ON_PTRACE &&
 	    engine_open(ENGINE_PTRACE, NULL, &run->engine, err) < 0)

@@ -25,8 +25,8 @@ struct run {
 	gid_t group;
 
 	struct loop loop;
-	struct engine *engine;	    /* NULL with RUN_UNTRACED */
-	struct call_set file_calls; /* that the engine records with RECORD_INPUTS */
+	struct engine *engine;		/* NULL with RUN_UNTRACED */
+	struct call_set recorded_calls; /* if the engine is to record only some */
 	struct run_recorder recorder;
 	struct run_process main, helper; /* the target; the program of a step */
 	struct proc_scan scan;
