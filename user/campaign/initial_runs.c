@@ -68,12 +68,11 @@ static void merge_surveys(const struct campaign_settings *settings, struct task_
 		VEC_EACH(spec, &run->uncovered.list)
 			*VEC_ADD(&out->surveyed.list) = *spec;
 		VEC_FREE(&run->uncovered.list);
-		if (run->status == TASK_DONE)
-			continue;
-		settings->log("warning: no kill or power cut is planned, because %s", run->message);
-		strings_take(&out->not_covered,
-			     xformat("no kill or power cut was tried, because %.*s",
-				     (int)strcspn(run->message, "\n"), run->message));
+		if (run->status != TASK_DONE)
+			settings->log("warning: %s", run->message);
+		VEC_EACH(note, &run->not_covered)
+			if (strings_find(&out->not_covered, *note) < 0)
+				strings_add(&out->not_covered, *note);
 	}
 }
 

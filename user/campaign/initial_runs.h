@@ -14,7 +14,7 @@ struct initial_runs {
 	struct input_files inputs;
 	struct profile profile;
 	struct trial_specs surveyed;
-	struct strings not_covered; /* why a survey failed */
+	struct strings not_covered; /* what the surveys leave untested */
 	char *golden;		    /* what a source saved of its golden run; or NULL */
 };
 

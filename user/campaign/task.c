@@ -25,6 +25,7 @@ static const struct codec_field result_fields[] = {
 	OPTIONAL(struct task_result, hint, "hint"),
 	OPTIONAL_AS(struct task_result, trial, "trial", &trial_result_codec),
 	OPTIONAL_AS(struct task_result, uncovered, "uncovered", &trial_specs_codec),
+	OPTIONAL(struct task_result, not_covered, "not_covered"),
 	OPTIONAL_AS(struct task_result, profile, "profile", &profile_codec),
 	OPTIONAL_AS(struct task_result, inputs, "inputs", &input_files_codec),
 	OPTIONAL(struct task_result, inputs_incomplete, "inputs_incomplete"),

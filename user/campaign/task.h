@@ -37,6 +37,7 @@ struct task_result {
 
 	struct trial_result trial;
 	struct trial_specs uncovered; /* or surveyed */
+	struct strings not_covered;   /* by a survey */
 	struct profile profile;
 	struct input_files inputs;
 	bool inputs_incomplete; /* the target does not work while all its programs are traced */

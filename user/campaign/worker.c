@@ -105,11 +105,17 @@ static int do_replay(struct trial *trial, const struct task *task, struct error 
 /* A target that cannot be surveyed still gets its other trials. */
 static int do_survey(struct scenario *scenario, struct task_result *out, struct error *err)
 {
+	const struct trial_source_ops *source = scenario->source;
+
+	if (source->survey(scenario, &out->uncovered, &out->not_covered, err) == 0)
+		return 0;
+	AUTO_FREE char *reason = xstrdup(err->message);
+
 	out->status = TASK_LEFT_OUT;
-	if (scenario->source->survey(scenario, &out->uncovered, err) < 0)
-		return -1;
-	out->status = TASK_DONE;
-	return 0;
+	strings_take(&out->not_covered,
+		     xformat("no %s was tried, because %.*s", source->surveyed_fault,
+			     (int)strcspn(reason, "\n"), reason));
+	return error_set(err, "no %s is planned, because %s", source->surveyed_fault, reason);
 }
 
 static int run_trial_task(struct scenarios *scenarios, const struct trial_source_ops *source,

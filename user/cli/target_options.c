@@ -15,10 +15,13 @@ static int set_include(void *field, const char *value, struct error *err)
 	VEC_EACH(part, &parts) {
 		if (strcasecmp(*part, "loader") == 0)
 			settings->plan.with_loader = true;
+		else if (strcasecmp(*part, "runtime") == 0)
+			settings->plan.with_runtime = true;
 		else if (strcasecmp(*part, "clients") == 0)
 			settings->with_clients = true;
 		else
-			return error_set(err, "\"%s\" is neither loader nor clients", *part);
+			return error_set(err, "\"%s\" is none of loader, runtime and clients",
+					 *part);
 	}
 	return 0;
 }
@@ -52,9 +55,10 @@ const struct option_row target_option_rows[] = {
 	  "Without root, only the current directory, /tmp and these can be written to. The writes "
 	  "are "
 	  "thrown away all the same. May be repeated." },
-	{ 0, "include", "loader,clients", set_include, AT(campaign),
+	{ 0, "include", "loader,runtime,clients", set_include, AT(campaign),
 	  "Also fault the dynamic loader and the C library's reading of locales, time zones and "
-	  "users, or the programs that a target's workload runs." },
+	  "users, the allocations of managed runtimes such as Python, or the programs that a "
+	  "target's workload runs." },
 	{ 0, "timeout", "TIME", option_duration, AT(campaign.limits.time_ns),
 	  "The most that one run may take (default: 60s for a golden run; a trial's limit follows "
 	  "from the golden runs' time)." },

@@ -64,6 +64,7 @@ const struct trial_source_ops crash_source = {
 	.wants_survey = wants_survey,
 	.plan = crash_plan,
 	.survey = crash_survey,
+	.surveyed_fault = "kill or power cut",
 	.default_phases = crash_phases,
 	.configure = configure,
 	.record = record,

@@ -86,7 +86,8 @@ static int compare_moments(const void *a, const void *b)
 	return (one < other) - (one > other);
 }
 
-int crash_survey(struct scenario *scenario, struct trial_specs *out, struct error *err)
+int crash_survey(struct scenario *scenario, struct trial_specs *out,
+		 UNUSED struct strings *not_covered, struct error *err)
 {
 	const struct target *target = scenario->owner->runner->env->target;
 	const struct run_result *run = scenario_surveyed_golden(scenario, err);

@@ -24,6 +24,7 @@ struct plan_options {
 	unsigned kinds;	 /* the KIND_BITs that the user named; 0 for the default */
 	bool every_call; /* not just the first and a later call at each site */
 	bool with_loader;
+	bool with_runtime;	  /* managed runtimes get allocation failures too */
 	uint64_t depth;		  /* the most faults that follow one another; 0 for the default */
 	struct errorload *faults; /* NULL for the built-in errorload */
 	uint64_t sample, seed;	  /* how many trials to draw; 0 for all */
@@ -127,9 +128,13 @@ struct trial_source_ops {
 
 	/* Running, in a worker. */
 
-	/* Optional: makes a run of its own for one workload, and gives the trials that `plan` may
-	 * use. */
-	int (*survey)(struct scenario *scenario, struct trial_specs *out, struct error *err);
+	/*
+	 * Optional: makes runs of its own for one workload. It gives the trials that `plan` may
+	 * use, and a sentence on each thing that they leave untested.
+	 */
+	int (*survey)(struct scenario *scenario, struct trial_specs *out,
+		      struct strings *not_covered, struct error *err);
+	const char *surveyed_fault; /* what is not tried if that fails, as "kill or power cut" */
 	/* The phases of a trial whose spec names none. The list ends with NULL. */
 	const struct phase *const *(*default_phases)(const struct target *target);
 	/* Optional: its own phases, which specs may name. The list ends with NULL. */
