@@ -94,6 +94,7 @@ struct manifest manifest_of(const struct campaign_settings *settings)
 		.sample = plan->sample,
 		.seed = plan->seed,
 		.with_loader = plan->with_loader,
+		.with_runtime = plan->with_runtime,
 		.with_clients = settings->with_clients,
 		.timeout_ns = settings->limits.time_ns,
 		.max_memory = settings->limits.memory,

@@ -38,6 +38,7 @@ static const struct codec_field manifest_fields[] = {
 	ALWAYS(struct manifest, sample, "--sample"),
 	ALWAYS(struct manifest, seed, "--seed"),
 	ALWAYS(struct manifest, with_loader, "--include loader"),
+	OPTIONAL(struct manifest, with_runtime, "--include runtime"),
 	ALWAYS(struct manifest, with_clients, "--include clients"),
 	ALWAYS(struct manifest, timeout_ns, "--timeout"),
 	ALWAYS(struct manifest, max_memory, "--max-memory"),
