@@ -21,6 +21,7 @@ ROWS = [
     {"run", "judge"},
     {"trial"},
     {"faults", "crash", "misconf"},
+    {"alloc"},
     {"ceit", "syscallm", "sources"},
     {"campaign", "report", "live"},
     {"cli"},

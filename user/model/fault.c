@@ -95,12 +95,25 @@ static const struct codec_field crash_fields[] = {
 	{ 0 },
 };
 
+const struct codec stack_pattern_codec = LIST_CODEC(&u64_codec);
+static const struct codec_field alloc_fields[] = {
+	ALWAYS(struct fault, alloc.text, "text"),
+	ALWAYS(struct fault, alloc.function, "function"),
+	ALWAYS(struct fault, alloc.site_id, "site"),
+	ALWAYS(struct fault, alloc.number, "number"),
+	ALWAYS_AS(struct fault, alloc.pattern, "pattern", &stack_pattern_codec),
+	OPTIONAL(struct fault, alloc.lasting, "lasting"),
+	OPTIONAL(struct fault, alloc.patched, "patched"),
+	OPTIONAL(struct fault, alloc.with_runtime, "with_runtime"),
+	{ 0 },
+};
+
 static const struct codec_field *fields_of_kind(const void *fault)
 {
 	static const struct codec_field *const fields[FAULT_KIND_COUNT] = {
 		[FAULT_CALL] = call_fields,	 [FAULT_CONFIG] = config_fields,
 		[FAULT_KILL] = crash_fields,	 [FAULT_POWER_CUT] = crash_fields,
-		[FAULT_CONDITION] = call_fields,
+		[FAULT_CONDITION] = call_fields, [FAULT_ALLOC] = alloc_fields,
 	};
 
 	return fields[((const struct fault *)fault)->kind];
@@ -118,6 +131,8 @@ const char *fault_text(const struct fault *fault)
 {
 	if (fault_is_crash(fault))
 		return or_empty(fault->crash.text);
+	if (fault->kind == FAULT_ALLOC)
+		return or_empty(fault->alloc.text);
 	return or_empty(fault_is_rule(fault) ? fault->call.rule.text : fault->config.text);
 }
 
@@ -148,7 +163,7 @@ uint64_t fault_hash(uint64_t hash, const struct fault *fault)
 	if (fault->kind == FAULT_CONFIG)
 		return hash_config(hash, &fault->config);
 	hash = hash_string(hash, fault_text(fault));
-	if (fault_is_crash(fault))
+	if (fault_is_crash(fault) || fault->kind == FAULT_ALLOC)
 		return hash;
 	return hash_strings(hash_strings(hash, &fault->call.rule.paths), &fault->call.rule.except);
 }

@@ -93,6 +93,21 @@ struct crash_fault {
 	struct power_loss loss;
 };
 
+/* How the shim recognises a call stack; see alloc/table.h. */
+struct stack_pattern {
+	VEC(uint64_t) steps;
+};
+
+struct alloc_fault {
+	char *text;
+	char *function;
+	uint64_t site_id, number; /* of the call's nearest frames, and of the call at that site */
+	struct stack_pattern pattern;
+	bool lasting;	   /* every later allocation of that process fails too */
+	bool patched;	   /* the program has its own malloc, which only a tracer can reach */
+	bool with_runtime; /* the process may be a managed runtime */
+};
+
 struct fault {
 	enum fault_kind kind;
 	struct trigger trigger;
@@ -100,10 +115,12 @@ struct fault {
 		struct call_fault call;
 		struct config_fault config;
 		struct crash_fault crash;
+		struct alloc_fault alloc;
 	};
 };
 
 extern const struct codec fault_codec, fault_kind_codec, rule_spec_codec, fd_kind_codec;
+extern const struct codec stack_pattern_codec;
 
 static inline bool fault_is_crash(const struct fault *fault)
 {
@@ -120,7 +137,8 @@ static inline bool power_loss_is_likely(struct power_loss loss)
 	return loss.kind <= LOSS_EVERYTHING;
 }
 
-/* The rule, the edited option, or the moment of a crash. The string belongs to the fault. */
+/* The rule, the edited option, the allocation, or the moment of a crash. The string belongs to the
+ * fault. */
 const char *fault_text(const struct fault *fault);
 /* The rule that an engine must load for the fault; or NULL. */
 const char *fault_rule(const struct fault *fault);

@@ -1,0 +1,130 @@
+#include "filter.h"
+
+#include "lookup.h"
+#include "system_call.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#define NO_SITE UINT32_MAX
+
+struct shim_state shim_state;
+
+static inline __attribute__((always_inline)) void mark(long what, long a, long b, long c)
+{
+	system_call(SYS_sched_get_priority_min, what, a, b, c, 0);
+}
+
+static struct shim_table *map_table(void)
+{
+	long fd =
+		system_call(SYS_openat, AT_FDCWD, (long)SHIM_TABLE_PATH, O_RDWR | O_CLOEXEC, 0, 0);
+
+	if (fd < 0)
+		return NULL;
+	long table = system_call(
+		SYS_mmap, 0, sizeof(struct shim_table) + SHIM_MAX_NODES * sizeof(struct shim_node),
+		PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+
+	system_call(SYS_close, fd, 0, 0, 0, 0);
+	return table < 0 ? NULL : (struct shim_table *)table;
+}
+
+static long find_runtime(void)
+{
+	for (size_t i = 0; i < SHIM_RUNTIME_COUNT; i++)
+		if (lookup_anywhere(shim_runtimes[i].function))
+			return (long)i + 1;
+	return 0;
+}
+
+/* The constructors of other libraries may allocate before this one has run. */
+__attribute__((constructor)) void filter_start(void)
+{
+	if (shim_state.started)
+		return;
+	shim_state.started = true;
+	if (shim_state.mapped_by_tracer) {
+		shim_state.table = map_table();
+		return;
+	}
+	for (size_t i = 0; i < SHIM_FUNCTION_COUNT; i++)
+		shim_state.next[i] = lookup_next(shim_function_names[i]);
+	shim_state.usable_size = lookup_next("malloc_usable_size");
+
+	struct shim_table *table = map_table();
+	long runtime = find_runtime();
+
+	if (table && (table->mode == SHIM_SURVEY || table->mode == SHIM_COUNT))
+		mark(SHIM_MARK_LOADED, runtime, 0, 0);
+	if (table && (!runtime || table->with_runtime))
+		shim_state.table = table;
+}
+
+/* A word is read only once the frames below it have matched, so it lies within the stack. */
+static inline uint32_t find_site(struct shim_table *table, uint32_t parent, struct caller caller)
+{
+	for (uintptr_t address = caller.address;;) {
+		uint32_t key = shim_key(parent, address);
+		const struct shim_node *node = shim_find(table, key);
+		uint32_t next = node->next;
+
+		if (node->key != key)
+			return NO_SITE;
+		if (next & SHIM_NODE_SITE)
+			return next & ~SHIM_NODE_SITE;
+		parent = shim_parent(table, node);
+		address = caller.stack[next];
+	}
+}
+
+/* The run may end the fault at any moment, and then it must stay ended. */
+static bool change_mode(struct shim_table *table, uint32_t from, uint32_t to)
+{
+	return __atomic_compare_exchange_n(&table->mode, &from, to, false, __ATOMIC_SEQ_CST,
+					   __ATOMIC_SEQ_CST);
+}
+
+static bool fire(struct shim_table *table)
+{
+	if (!change_mode(table, SHIM_ARMED, table->lasting ? SHIM_EXHAUSTED : SHIM_FIRED))
+		return false;
+	__atomic_add_fetch(&table->fired, 1, __ATOMIC_RELAXED);
+	mark(SHIM_MARK_FAILING, 0, 0, 0);
+	shim_state.failed = true;
+	return true;
+}
+
+static bool fails_again(struct shim_table *table, uint32_t mode)
+{
+	if (!shim_state.failed)
+		return false;
+	table->allocated_again = true;
+	if (mode == SHIM_FIRED)
+		change_mode(table, SHIM_FIRED, SHIM_OFF);
+	else
+		__atomic_add_fetch(&table->fired, 1, __ATOMIC_RELAXED);
+	return mode == SHIM_EXHAUSTED;
+}
+
+bool filter_fails(enum shim_function function, struct caller caller)
+{
+	struct shim_table *table = shim_state.table;
+	uint32_t mode = table ? __atomic_load_n(&table->mode, __ATOMIC_ACQUIRE) : SHIM_OFF;
+
+	if (mode == SHIM_OFF)
+		return false;
+	if (mode >= SHIM_FIRED)
+		return fails_again(table, mode);
+	uint32_t site = find_site(table, function, caller);
+
+	if (site == NO_SITE) {
+		if (mode == SHIM_SURVEY)
+			mark(SHIM_MARK_UNKNOWN, function, (long)caller.address, (long)caller.stack);
+		return false;
+	}
+	if (mode != SHIM_ARMED && table->calls[site] >= SHIM_COUNT_LIMIT)
+		return false;
+	return __atomic_add_fetch(&table->calls[site], 1, __ATOMIC_RELAXED) == table->number &&
+	       fire(table);
+}

@@ -1,0 +1,123 @@
+#include "alloc/elf_file.h"
+
+#include "base/file.h"
+
+#include <gelf.h>
+#include <sys/param.h>
+
+static void read_segments(struct elf_file *file)
+{
+	const Elf64_Phdr *segments = elf64_getphdr(file->elf);
+	size_t count = 0;
+
+	if (!segments || elf_getphdrnum(file->elf, &count) < 0)
+		return;
+	file->start = UINT64_MAX;
+	for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+		file->has_interpreter |= segment->p_type == PT_INTERP;
+		if (segment->p_type != PT_LOAD || segment->p_offset > file->size ||
+		    segment->p_filesz > file->size - segment->p_offset)
+			continue;
+		*VEC_ADD(&file->segments) =
+			(struct elf_segment){ file->bytes + segment->p_offset, segment->p_vaddr,
+					      segment->p_filesz, segment->p_flags & PF_X };
+		file->start = MIN(file->start, segment->p_vaddr - segment->p_offset);
+		file->end = MAX(file->end, segment->p_vaddr + segment->p_memsz);
+	}
+}
+
+static void read_symbols(struct elf_file *file, Elf_Scn *section)
+{
+	const Elf64_Shdr *header = elf64_getshdr(section);
+	GElf_Sym symbol;
+
+	if (!header || (header->sh_type != SHT_SYMTAB && header->sh_type != SHT_DYNSYM))
+		return;
+	Elf_Data *data = elf_getdata(section, NULL);
+
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(file->elf, header->sh_link, symbol.st_name);
+		int type = GELF_ST_TYPE(symbol.st_info);
+
+		if (name && symbol.st_shndx != SHN_UNDEF &&
+		    (type == STT_FUNC || type == STT_OBJECT))
+			*VEC_ADD(&file->symbols) =
+				(struct elf_symbol){ name, symbol.st_value, symbol.st_size };
+	}
+}
+
+static struct elf_file *file_of(Elf *elf)
+{
+	struct elf_file *file = NEW(struct elf_file);
+
+	file->elf = elf;
+	file->bytes = (const unsigned char *)elf_rawfile(elf, &file->size);
+
+	const Elf64_Ehdr *header = file->bytes ? elf64_getehdr(elf) : NULL;
+
+	if (!header)
+		return file;
+	file->is_valid = true;
+	file->entry = header->e_entry;
+	read_segments(file);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		read_symbols(file, section);
+	return file;
+}
+
+struct elf_file *elf_file_open(const char *path)
+{
+	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	elf_version(EV_CURRENT);
+	return file_of(elf_begin(fd, ELF_C_READ_MMAP, NULL));
+}
+
+struct elf_file *elf_file_of_bytes(const void *bytes, size_t size)
+{
+	elf_version(EV_CURRENT);
+	return file_of(elf_memory((char *)bytes, size));
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	VEC_FREE(&file->segments);
+	VEC_FREE(&file->symbols);
+	elf_end(file->elf);
+	free(file);
+}
+
+const struct elf_symbol *elf_file_symbol(const struct elf_file *file, const char *name)
+{
+	VEC_EACH(symbol, &file->symbols)
+		if (strcmp(symbol->name, name) == 0)
+			return symbol;
+	return NULL;
+}
+
+const unsigned char *elf_file_bytes(const struct elf_file *file, uint64_t address, size_t length)
+{
+	VEC_EACH(segment, &file->segments) {
+		uint64_t at = address - segment->address;
+
+		if (at <= segment->size && length <= segment->size - at)
+			return segment->bytes + at;
+	}
+	return NULL;
+}
+
+bool elf_file_has_section(const struct elf_file *file, const char *name)
+{
+	size_t names = 0;
+
+	if (!file->is_valid || elf_getshdrstrndx(file->elf, &names) < 0)
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		const Elf64_Shdr *header = elf64_getshdr(section);
+		const char *own = header ? elf_strptr(file->elf, names, header->sh_name) : NULL;
+
+		if (own && strcmp(own, name) == 0)
+			return true;
+	}
+	return false;
+}
