@@ -3,10 +3,12 @@
 #include "lookup.h"
 #include "system_call.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 
 #define NO_SITE UINT32_MAX
+#define PAGE 4096 /* or a part of a larger one */
 
 struct shim_state shim_state;
 
@@ -54,27 +56,61 @@ __attribute__((constructor)) void filter_start(void)
 
 	struct shim_table *table = map_table();
 	long runtime = find_runtime();
+	struct code_range loader = lookup_loader();
 
+	shim_state.loader_start = loader.start;
+	shim_state.loader_end = loader.end;
 	if (table && (table->mode == SHIM_SURVEY || table->mode == SHIM_COUNT))
 		mark(SHIM_MARK_LOADED, runtime, 0, 0);
 	if (table && (!runtime || table->with_runtime))
 		shim_state.table = table;
 }
 
-/* A word is read only once the frames below it have matched, so it lies within the stack. */
-static inline uint32_t find_site(struct shim_table *table, uint32_t parent, struct caller caller)
+/* The kernel reads the new mask before it rejects the request. */
+static __attribute__((noinline)) bool probe_page(uintptr_t page)
 {
-	for (uintptr_t address = caller.address;;) {
-		uint32_t key = shim_key(parent, address);
-		const struct shim_node *node = shim_find(table, key);
-		uint32_t next = node->next;
+	return system_call(SYS_rt_sigprocmask, -1, (long)(page * PAGE), 0, sizeof(uint64_t), 0) !=
+	       -EFAULT;
+}
 
-		if (node->key != key)
-			return NO_SITE;
+/* Another stack's frames can reach beyond the end of this one. Such a word reads as 0. */
+static inline uintptr_t stack_word(const uintptr_t *stack, uint32_t index)
+{
+	uintptr_t first = (uintptr_t)stack / PAGE, page = (uintptr_t)&stack[index] / PAGE;
+	uintptr_t *known =
+		&shim_state.readable[page % (sizeof(shim_state.readable) / sizeof(*known))];
+	uintptr_t pair = page ^ first << 32;
+
+	if (page != first && __atomic_load_n(known, __ATOMIC_RELAXED) != pair) {
+		if (!probe_page(page))
+			return 0;
+		__atomic_store_n(known, pair, __ATOMIC_RELAXED);
+	}
+	return stack[index];
+}
+
+static inline uint32_t find_site(struct shim_table *table, uint32_t function, struct caller caller)
+{
+	uint32_t untried[SHIM_MAX_DEPTH];
+	size_t count = 0;
+
+	for (uint32_t key = shim_key(function, caller.address);;) {
+		const struct shim_node *node = shim_find(table, key);
+
+		if (__atomic_load_n(&node->key, __ATOMIC_ACQUIRE) != key) {
+			if (!count)
+				return NO_SITE;
+			key = untried[--count];
+			continue;
+		}
+		uint32_t next = __atomic_load_n(&node->next, __ATOMIC_RELAXED);
+
 		if (next & SHIM_NODE_SITE)
-			return next & ~SHIM_NODE_SITE;
-		parent = shim_parent(table, node);
-		address = caller.stack[next];
+			return next & SHIM_NODE_VALUE;
+		if (next & SHIM_NODE_MORE)
+			untried[count++] = key + 1;
+		key = shim_key(shim_parent(table, node),
+			       stack_word(caller.stack, next & SHIM_NODE_VALUE));
 	}
 }
 
@@ -95,9 +131,11 @@ static bool fire(struct shim_table *table)
 	return true;
 }
 
-static bool fails_again(struct shim_table *table, uint32_t mode)
+/* The loader can crash when it gets no memory, which is no defect of the program. */
+static bool fails_again(struct shim_table *table, uint32_t mode, uintptr_t caller)
 {
-	if (!shim_state.failed)
+	if (!shim_state.failed ||
+	    (caller >= shim_state.loader_start && caller < shim_state.loader_end))
 		return false;
 	table->allocated_again = true;
 	if (mode == SHIM_FIRED)
@@ -115,7 +153,7 @@ bool filter_fails(enum shim_function function, struct caller caller)
 	if (mode == SHIM_OFF)
 		return false;
 	if (mode >= SHIM_FIRED)
-		return fails_again(table, mode);
+		return fails_again(table, mode, caller.address);
 	uint32_t site = find_site(table, function, caller);
 
 	if (site == NO_SITE) {

@@ -16,7 +16,7 @@ struct symbol_table {
 struct search {
 	const char *name;
 	bool skipping; /* the files up to the shim */
-	uintptr_t found;
+	uintptr_t found, base;
 };
 
 static bool defines(const struct symbol_table *table, uint32_t index, const char *name)
@@ -104,22 +104,31 @@ static int search_file(struct dl_phdr_info *file, __attribute__((unused)) size_t
 		else
 			search->found = find_in_file(dynamic, file->dlpi_addr, search->name);
 	}
+	search->base = file->dlpi_addr;
 	return search->found != 0;
 }
 
-static uintptr_t lookup(struct search search)
+static struct search lookup(struct search search)
 {
 	if (dl_iterate_phdr)
 		dl_iterate_phdr(search_file, &search);
-	return search.found;
+	return search;
 }
 
 uintptr_t lookup_anywhere(const char *name)
 {
-	return lookup((struct search){ .name = name });
+	return lookup((struct search){ .name = name }).found;
 }
 
 uintptr_t lookup_next(const char *name)
 {
-	return lookup((struct search){ .name = name, .skipping = true });
+	return lookup((struct search){ .name = name, .skipping = true }).found;
+}
+
+/* A file's variables follow its code. */
+struct code_range lookup_loader(void)
+{
+	const struct search search = lookup((struct search){ .name = "_rtld_global_ro" });
+
+	return (struct code_range){ search.found ? search.base : 0, search.found };
 }

@@ -10,3 +10,10 @@
 uintptr_t lookup_anywhere(const char *name);
 /* As with RTLD_NEXT. */
 uintptr_t lookup_next(const char *name);
+
+struct code_range {
+	uintptr_t start, end;
+};
+
+/* The code of glibc's dynamic loader; empty under any other. */
+struct code_range lookup_loader(void);

@@ -67,11 +67,16 @@ enum shim_mode {
 /*
  * A stack is recognised by the page offsets of its return addresses, which address randomisation
  * does not change. The known stacks form a tree whose nodes lie in a hash table. Each node either
- * says where on the stack the next return address is, or names a site.
+ * says where on the stack the next return address is, or names a site. Two functions may have a
+ * call at the same page offset, and a frame's size may vary, so a node can have several variants.
  */
 #define SHIM_ADDRESS_BITS 12
 #define SHIM_ADDRESS_MASK ((1U << SHIM_ADDRESS_BITS) - 1)
+#define SHIM_MAX_DEPTH 24
+#define SHIM_VARIANTS 4
 #define SHIM_NODE_SITE (1U << 31)
+#define SHIM_NODE_MORE (1U << 30) /* another variant has the next key */
+#define SHIM_NODE_VALUE (SHIM_NODE_MORE - 1)
 
 struct shim_node {
 	uint32_t key;  /* 0 if the node is free */
@@ -92,7 +97,7 @@ struct shim_table {
 /* `parent` is an enum shim_function for the first address, and otherwise from shim_parent. */
 static inline uint32_t shim_key(uint32_t parent, uint64_t address)
 {
-	return (parent + 1) << SHIM_ADDRESS_BITS | (address & SHIM_ADDRESS_MASK);
+	return ((parent + 1) << SHIM_ADDRESS_BITS | (address & SHIM_ADDRESS_MASK)) * SHIM_VARIANTS;
 }
 
 static inline uint32_t shim_parent(const struct shim_table *table, const struct shim_node *node)
@@ -117,6 +122,8 @@ struct shim_state {
 	struct shim_table *table; /* NULL if this process gets no faults */
 	uintptr_t next[SHIM_FUNCTION_COUNT];
 	uintptr_t usable_size; /* malloc_usable_size; or 0 */
+	uintptr_t loader_start, loader_end;
+	uintptr_t readable[64]; /* pages of stacks that were found to be so */
 	bool mapped_by_tracer;
 	bool started;
 	bool failed; /* this process, or the one that it was forked from, has met the fault */

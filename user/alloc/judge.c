@@ -2,8 +2,11 @@
 
 #include "alloc/describe.h"
 #include "alloc/fault.h"
+#include "alloc/last_words.h"
+#include "alloc/run.h"
 #include "alloc/shim_file.h"
 #include "base/hash.h"
+#include "base/path.h"
 #include "faults/grouping.h"
 #include "faults/verdict.h"
 #include "trial/data.h"
@@ -23,6 +26,25 @@ static void record_fault(struct trial *trial)
 	result->call.realism = REALISM_RARE;
 	result->workload = *workload ? xstrdup(workload) : NULL;
 	result->engine = xstrdup(trial->use_ebpf && !fault->patched ? "ebpf" : "ptrace");
+}
+
+/* Following every write is slow, so only a run that needs that is repeated with it. */
+static int judge_crash_after_report(struct trial *trial, struct error *err)
+{
+	const struct backtrace *report = alloc_report_stack(&trial->run);
+	const struct run_options with_report = { .extended = true,
+						 .on_ptrace = true,
+						 .record = RECORD_CALLS };
+	struct trial_result *result = &trial->result;
+
+	if (!report)
+		return trial_run_once(trial, with_report, err);
+	if (!crashed_while_reporting(&result->stack, report, &result->crash_stack))
+		return 0;
+	free(result->effect);
+	result->verdict = VERDICT_ABORTED;
+	result->effect = xstrdup("says that memory is out, and dies during that report");
+	return 0;
 }
 
 int alloc_judge(struct trial *trial, struct error *err)
@@ -47,22 +69,43 @@ int alloc_judge(struct trial *trial, struct error *err)
 	backtrace_drop_shim(&result->stack);
 	backtrace_drop_shim(&result->crash_stack);
 	backtrace_drop_shim(&result->hang_stack);
+	if (result->verdict == VERDICT_CRASH && said_out_of_memory(&input))
+		return judge_crash_after_report(trial, err);
 	return 0;
 }
 
+static const struct frame *nearest_own_frame(const struct backtrace *stack)
+{
+	size_t depth = backtrace_libc_depth(stack);
+
+	return depth < stack->frames.count ? &stack->frames.items[depth] : NULL;
+}
+
+static uint64_t hash_frame(uint64_t hash, const struct frame *frame)
+{
+	return hash_number(hash_string(hash, path_last(frame->module)), frame->offset);
+}
+
 /*
- * A crash and a loss of data name their own place in the code. Of any other harm, the allocation
- * that fails may be one of many under a single caller that ignores the error, so trials with the
- * same evidence belong together. Where a lasting fault begins says nothing about its culprit.
+ * A crash and a loss of data have the keys that they have under any fault. One unchecked pointer
+ * may also reach one line by many paths. Of any other harm, the allocation may be one of many under
+ * a caller that ignores the error, so trials with the same evidence belong together. Where a
+ * lasting fault begins says nothing about its culprit.
  */
 struct finding_keys alloc_finding_keys(const struct trial_result *result)
 {
 	struct finding_keys keys = call_finding_keys(result);
 	uint64_t harm = hash_string(hash_string(HASH_START, "alloc"), or_empty(result->effect));
+	const struct frame *made = nearest_own_frame(&result->stack);
+	const struct frame *used = nearest_own_frame(&result->crash_stack);
 
-	if (verdict_is_about_data(result->verdict) ||
-	    backtrace_libc_depth(&result->crash_stack) < result->crash_stack.frames.count)
+	if (verdict_is_about_data(result->verdict))
 		return keys;
+	if (used) {
+		if (made)
+			finding_key_spell(keys.file, hash_frame(hash_frame(harm, made), used));
+		return keys;
+	}
 	finding_key_spell(keys.file, hash_without_digits(harm, or_empty(result->evidence)));
 	if (alloc_fault_timing(result->call.rule).lasting)
 		memcpy(keys.code, keys.file, sizeof(keys.code));

@@ -1,19 +1,26 @@
 #include "alloc/run.h"
 
+#include "alloc/last_words.h"
 #include "alloc/shim_file.h"
 #include "run/phases.h"
 
-/* Only `sites` leaves the init. */
+#define WITH_WRITES SHIM_MARK_CALL ",write,writev"
+
 struct alloc_run {
 	struct alloc_sites sites;
+	bool has_report;
+	struct backtrace report;
+
+	/* These stay in the init. */
 	struct run *run;
 	struct shim_table *table;
 	struct programs programs;
-	bool surveying, patching;
+	bool surveying, patching, report_is_certain;
 };
 
 static const struct codec_field run_fields[] = {
 	OPTIONAL_AS(struct alloc_run, sites, "sites", &alloc_sites_codec),
+	FLAGGED_AS(struct alloc_run, report, "report", &backtrace_codec, has_report),
 	{ 0 },
 };
 static const struct codec run_codec = STRUCT_CODEC(struct alloc_run, run_fields);
@@ -23,6 +30,7 @@ static int open_run(struct run *run, struct error *err)
 	struct alloc_run *own = run->recorder.extension;
 
 	own->run = run;
+	own->has_report = strcmp(run->spec->extension.only_calls, WITH_WRITES) == 0;
 	own->table = shim_file_install(err) < 0 ? NULL : table_create(1, err);
 	return own->table ? 0 : -1;
 }
@@ -109,11 +117,30 @@ static void record_hit(struct run_recorder *recorder, const struct event *mark)
 	hits->stack = backtrace_of_stack(mark->stack);
 }
 
+/* The first write about memory, or else the first of all, since a message may come in pieces. */
+static void record_write(struct alloc_run *own, const struct event *call)
+{
+	if (call->tid != own->run->recorder.faulted || own->report_is_certain)
+		return;
+	AUTO_FREE char *text = xstrndup(or_empty(call->text), call->text_length);
+
+	own->report_is_certain = is_about_memory(text);
+	if (own->report.frames.count && !own->report_is_certain)
+		return;
+	backtrace_free(&own->report);
+	own->report = backtrace_of_stack(call->stack);
+}
+
 static void observe(void *data, const struct event *event)
 {
 	struct alloc_run *own = data;
-	uint64_t mark = event->type == EVENT_CALL && event->returned ? event->args[0] : 0;
+	bool is_call = event->type == EVENT_CALL;
+	uint64_t mark = is_call && event->returned ? event->args[0] : 0;
 
+	if (is_call && !syscall_is_among(event->call, SHIM_MARK_CALL)) {
+		record_write(own, event);
+		return;
+	}
 	/* A program whose patch was begun cannot go on until that is finished. */
 	if (own->patching || mark == SHIM_MARK_MAPPED)
 		programs_take(&own->programs, event);
@@ -127,6 +154,7 @@ void alloc_run_configure(struct run_spec *spec)
 {
 	const struct fault *fault = spec->faults->count ? spec->faults->faults : NULL;
 	bool is_survey = spec->extension.open == open_survey;
+	bool wants_report = fault && spec->record & RECORD_CALLS;
 
 	if (fault && fault->kind == FAULT_ALLOC && fault->alloc.patched)
 		spec->engine = RUN_ON_PTRACE;
@@ -135,7 +163,7 @@ void alloc_run_configure(struct run_spec *spec)
 	spec->extension = (struct run_extension){
 		.codec = &run_codec,
 		.observe = observe,
-		.only_call = syscall_named(SHIM_MARK_CALL),
+		.only_calls = wants_report ? WITH_WRITES : SHIM_MARK_CALL,
 		.observes_to_end = true,
 		.open = is_survey ? open_survey : open_run,
 		.before_exec = shim_file_preload,
@@ -153,4 +181,11 @@ struct run_spec alloc_survey_spec(void)
 const struct alloc_sites *alloc_surveyed_sites(const struct run_result *run)
 {
 	return &((const struct alloc_run *)run->extension)->sites;
+}
+
+const struct backtrace *alloc_report_stack(const struct run_result *run)
+{
+	const struct alloc_run *own = run->extension;
+
+	return own->has_report ? &own->report : NULL;
 }

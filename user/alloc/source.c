@@ -20,12 +20,18 @@ static int configure(const struct golden_runs *golden, struct run_spec *spec, st
 	return call_configure(golden, spec, err);
 }
 
-/* If the process allocated nothing more, a lasting fault would only repeat this trial. */
+/*
+ * If the process allocated nothing more, a lasting fault would only repeat this trial. It is worth
+ * trying on a command's way out, where files are cleaned up, but not on a server's or in an abort.
+ */
 static void expand(const struct trial *trial, struct trial_specs *out)
 {
 	const struct fault_hits *hits = trial->run.details.hits.items;
+	enum verdict verdict = trial->result.verdict;
+	bool gave_up = verdict == VERDICT_ABORTED ||
+		       (verdict == VERDICT_ERROR_EXIT && trial->result.is_server);
 
-	if (trial->spec->follow_up && hits->matched > hits->fired &&
+	if (trial->spec->follow_up && hits->matched > hits->fired && !gave_up &&
 	    !trial_result_is_finding(&trial->result))
 		*VEC_ADD(&out->list) = trial_spec_copy(trial->spec->follow_up);
 }

@@ -65,7 +65,8 @@ static size_t find_candidates(const struct run_env *env, const struct alloc_site
 	size_t unsteady = 0;
 
 	VEC_EACH(site, &second->list)
-		map_put(&again, alloc_site_id(site), site);
+		if (!map_get(&again, alloc_site_id(site)))
+			map_put(&again, alloc_site_id(site), site);
 	VEC_EACH(site, &first->list) {
 		const struct alloc_site *other = map_get(&again, alloc_site_id(site));
 		size_t shared = 0;

@@ -4,8 +4,6 @@
 #include "model/fault.h"
 #include "shim_abi.h"
 
-#define MAX_PATTERN 24 /* return addresses */
-
 /* A step of a pattern: where a return address lies, as in struct shim_node, and its page offset. */
 static inline uint64_t pattern_step(uint64_t words, uint64_t address)
 {
@@ -16,7 +14,7 @@ static inline uint64_t pattern_step(uint64_t words, uint64_t address)
 struct shim_table *table_create(size_t sites, struct error *err);
 /*
  * Makes the shim recognise a stack as `site`. Returns how many steps of the pattern it will
- * compare, which are fewer than all after a frame whose size varies; or 0 if it knows the stack
+ * compare, which are fewer than all after a frame of many sizes; or 0 if it knows the stack
  * already.
  */
 size_t table_add(struct shim_table *table, enum shim_function function,

@@ -85,8 +85,9 @@ struct run_extension {
 	const void *input;	   /* for the caller's phases to read */
 	/* Gets the events until the faults end. May be NULL. */
 	void (*observe)(void *data, const struct event *event);
-	bool observes_to_end;		 /* it gets the later events too */
-	const struct syscall *only_call; /* that ptrace records with RECORD_CALLS; NULL for all */
+	bool observes_to_end; /* it gets the later events too */
+	const char
+		*only_calls; /* that ptrace records with RECORD_CALLS, as in a rule; NULL for all */
 
 	/* Any of the rest may be NULL. */
 

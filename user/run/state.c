@@ -38,9 +38,9 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 {
 	const struct run_spec *spec = run->spec;
 	bool only_files = spec->record & RECORD_INPUTS;
-	const struct syscall *only_call = spec->extension.only_call;
+	const char *only_calls = spec->extension.only_calls;
 
-	const struct engine_run engine_run = { .recorded_calls = only_files || only_call
+	const struct engine_run engine_run = { .recorded_calls = only_files || only_calls
 									 ? &run->recorded_calls
 									 : NULL,
 					       .rules = &spec->faults->rules,
@@ -51,8 +51,8 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 
 	if (only_files)
 		run->recorded_calls = file_access_calls();
-	if (only_call)
-		call_set_add(&run->recorded_calls, only_call);
+	else if (only_calls && call_set_parse(only_calls, &run->recorded_calls, err) < 0)
+		return -1;
 	run->engine = spec->env->ebpf;
 	if (spec->engine == RUN_ON_PTRACE &&
 	    engine_open(ENGINE_PTRACE, NULL, &run->engine, err) < 0)
