@@ -1,9 +1,11 @@
 """What the shim costs a program that makes a million allocations."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -27,13 +29,29 @@ def in_trial(directory: Path) -> float:
     return int(took) / 1e6
 
 
+def in_survey(directory: Path) -> float:
+    """The command fails under the shim, so that sysfault's warning shows the survey's output."""
+    shutil.rmtree(directory, ignore_errors=True)
+    script = f'{shlex.join(MILLION)}; test -z "$LD_PRELOAD"'
+    argv = [SYSFAULT, "campaign", "-o", str(directory), "-j1", "--kinds=alloc", "--"]
+    warning = subprocess.run([*argv, "sh", "-c", script], capture_output=True, text=True).stderr
+    (took,) = (line for line in warning.splitlines() if line.strip().isdigit())
+    return int(took) / 1e6
+
+
 def main() -> None:
     heading("A million allocations")
     with tempfile.TemporaryDirectory() as directory:
-        took = medians({"bare": bare, "trial": partial(in_trial, Path(directory, "out"))}, 15)
+        out = Path(directory, "out")
+        runs: dict[str, Callable[[], float]] = {
+            "bare": bare,
+            "trial": partial(in_trial, out),
+            "survey": partial(in_survey, out),
+        }
+        took = medians(runs, rounds=15)
     figure("bare", took["bare"], "ms")
-    figure("in a trial that waits for another stack", took["trial"], "ms")
-    goal("the second against the first", took["trial"] / took["bare"], "times", most=2)
+    goal("in a trial that waits for another stack", took["trial"] / took["bare"], "times", most=2)
+    goal("in the survey", took["survey"] / took["bare"], "times", most=2)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 /*
- * The code that maps the shim into a program that cannot preload it. A tracer copies it so that it
- * ends at the program's entry point, and puts a jump to it there. It maps the shim's file and makes
- * the call SHIM_MARK_MAPPED, at which the tracer puts the program's own code back. The program then
- * goes on at its entry point.
+ * The code that maps the shim into a program that cannot preload it. A tracer copies it so that its
+ * second instruction lies at the program's entry point. It maps the shim's file and jumps back to
+ * its first instruction, which makes the call SHIM_MARK_MAPPED. During that call the tracer puts
+ * the program's own code back, so the program goes on at its entry point.
  *
  * The one register that matters there is the call's third argument. On arm64, the tracer must make
  * that the call's result.
@@ -23,21 +23,18 @@ __asm__(".pushsection .rodata\n"
 	".balign 8\n"
 	".type shim_entry, %object\n"
 	"shim_entry:\n"
-	/* struct shim_entry_arguments */
-	"1:	.skip 8\n"
-	"2:	.skip 8\n"
-	"3:	.skip 32\n"
 #ifdef __x86_64__
+	"	syscall\n"
 	"	mov %rdx, %r12\n"
 	"	mov $" NUMBER(SYS_openat) ", %eax\n"
 	"	mov $" NUMBER(AT_FDCWD) ", %rdi\n"
-	"	lea 3b(%rip), %rsi\n"
+	"	lea 3f(%rip), %rsi\n"
 	"	xor %edx, %edx\n"
 	"	syscall\n"
 	"	mov %rax, %r8\n"
 	"	mov $" NUMBER(SYS_mmap) ", %eax\n"
-	"	mov 1b(%rip), %rdi\n"
-	"	mov 2b(%rip), %rsi\n"
+	"	mov 1f(%rip), %rdi\n"
+	"	mov 2f(%rip), %rsi\n"
 	"	mov $(" PROTECTION "), %edx\n"
 	"	mov $(" FLAGS "), %r10d\n"
 	"	xor %r9d, %r9d\n"
@@ -49,18 +46,19 @@ __asm__(".pushsection .rodata\n"
 	"	mov $" NUMBER(SYS_sched_get_priority_min) ", %eax\n"
 	"	mov $" NUMBER(SHIM_MARK_MAPPED) ", %edi\n"
 	"	mov %r12, %rdx\n"
-	"	syscall\n"
+	"	jmp shim_entry\n"
 #else
+	"	svc #0\n"
 	"	mov x9, x0\n"
 	"	mov x8, #" NUMBER(SYS_openat) "\n"
 	"	mov x0, #" NUMBER(AT_FDCWD) "\n"
-	"	adr x1, 3b\n"
+	"	adr x1, 3f\n"
 	"	mov x2, #0\n"
 	"	svc #0\n"
 	"	mov x4, x0\n"
 	"	mov x8, #" NUMBER(SYS_mmap) "\n"
-	"	ldr x0, 1b\n"
-	"	ldr x1, 2b\n"
+	"	ldr x0, 1f\n"
+	"	ldr x1, 2f\n"
 	"	mov x2, #(" PROTECTION ")\n"
 	"	movz x3, #((" FLAGS ") & 0xffff)\n"
 	"	movk x3, #((" FLAGS ") >> 16), lsl #16\n"
@@ -74,8 +72,12 @@ __asm__(".pushsection .rodata\n"
 	"	movz x0, #(" NUMBER(SHIM_MARK_MAPPED) " & 0xffff)\n"
 	"	movk x0, #(" NUMBER(SHIM_MARK_MAPPED) " >> 16), lsl #16\n"
 	"	mov x2, x9\n"
-	"	svc #0\n"
+	"	b shim_entry\n"
 #endif
+	/* struct shim_entry_arguments */
+	"1:	.skip 8\n"
+	"2:	.skip 8\n"
+	"3:	.skip 32\n"
 	".size shim_entry, . - shim_entry\n"
 	".popsection\n");
 /* clang-format on */

@@ -24,9 +24,8 @@ static struct shim_table *map_table(void)
 
 	if (fd < 0)
 		return NULL;
-	long table = system_call(
-		SYS_mmap, 0, sizeof(struct shim_table) + SHIM_MAX_NODES * sizeof(struct shim_node),
-		PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+	long table = system_call(SYS_mmap, 0, shim_table_size(SHIM_MAX_NODES, SHIM_MAX_SITES),
+				 PROT_READ | PROT_WRITE, MAP_SHARED, fd);
 
 	system_call(SYS_close, fd, 0, 0, 0, 0);
 	return table < 0 ? NULL : (struct shim_table *)table;
@@ -145,15 +144,37 @@ static bool fails_again(struct shim_table *table, uint32_t mode, uintptr_t calle
 	return mode == SHIM_EXHAUSTED;
 }
 
-bool filter_fails(enum shim_function function, struct caller caller)
+/* In the high bits, which leave room for a site. */
+static inline uintptr_t caller_tag(struct caller caller)
 {
-	struct shim_table *table = shim_state.table;
-	uint32_t mode = table ? __atomic_load_n(&table->mode, __ATOMIC_ACQUIRE) : SHIM_OFF;
+	return (caller.address * 0x9e3779b1U + (uintptr_t)caller.stack) * 0x9e3779b97f4a7c15U *
+	       SHIM_MAX_SITES;
+}
 
-	if (mode == SHIM_OFF)
+static inline uintptr_t *frequent_entry(uintptr_t tag)
+{
+	return &shim_state.frequent[tag >> 56];
+}
+
+/* Quicker than the tree, since no read waits for another. The same words have been read before. */
+static inline bool is_frequent(struct shim_table *table, struct caller caller)
+{
+	uintptr_t tag = caller_tag(caller), difference = 0;
+	uintptr_t site = __atomic_load_n(frequent_entry(tag), __ATOMIC_RELAXED) ^ tag;
+
+	if (site >= SHIM_MAX_SITES)
 		return false;
-	if (mode >= SHIM_FIRED)
-		return fails_again(table, mode, caller.address);
+	const struct shim_pattern *pattern = &shim_patterns(table)[site];
+
+	for (uint32_t i = 1; i < pattern->count; i++)
+		difference |=
+			caller.stack[pattern->steps[i] >> SHIM_ADDRESS_BITS] ^ pattern->steps[i];
+	return !(difference & SHIM_ADDRESS_MASK);
+}
+
+static __attribute__((noinline)) bool count_call(struct shim_table *table, uint32_t mode,
+						 enum shim_function function, struct caller caller)
+{
 	uint32_t site = find_site(table, function, caller);
 
 	if (site == NO_SITE) {
@@ -161,8 +182,23 @@ bool filter_fails(enum shim_function function, struct caller caller)
 			mark(SHIM_MARK_UNKNOWN, function, (long)caller.address, (long)caller.stack);
 		return false;
 	}
-	if (mode != SHIM_ARMED && table->calls[site] >= SHIM_COUNT_LIMIT)
+	if (mode != SHIM_ARMED && table->calls[site] >= SHIM_COUNT_LIMIT) {
+		__atomic_store_n(frequent_entry(caller_tag(caller)), caller_tag(caller) | site,
+				 __ATOMIC_RELAXED);
 		return false;
+	}
 	return __atomic_add_fetch(&table->calls[site], 1, __ATOMIC_RELAXED) == table->number &&
 	       fire(table);
+}
+
+bool filter_fails(enum shim_function function, struct caller caller)
+{
+	struct shim_table *table = shim_state.table;
+	uint32_t mode = table ? __atomic_load_n(&table->mode, __ATOMIC_ACQUIRE) : SHIM_OFF;
+
+	if (mode >= SHIM_FIRED)
+		return fails_again(table, mode, caller.address);
+	if (mode == SHIM_OFF || (mode != SHIM_ARMED && is_frequent(table, caller)))
+		return false;
+	return count_call(table, mode, function, caller);
 }

@@ -91,8 +91,24 @@ struct shim_table {
 	bool allocated_again;
 	uint64_t fired;
 	uint32_t calls[SHIM_MAX_SITES];
-	struct shim_node nodes[];
+	struct shim_node nodes[]; /* followed by a struct shim_pattern for each site */
 };
+
+/* A site's path through the tree. Each step is a number of words, and then a page offset. */
+struct shim_pattern {
+	uint32_t count, steps[SHIM_MAX_DEPTH];
+};
+
+static inline size_t shim_table_size(size_t nodes, size_t sites)
+{
+	return sizeof(struct shim_table) + nodes * sizeof(struct shim_node) +
+	       sites * sizeof(struct shim_pattern);
+}
+
+static inline struct shim_pattern *shim_patterns(struct shim_table *table)
+{
+	return (struct shim_pattern *)&table->nodes[table->node_mask + 1];
+}
 
 /* `parent` is an enum shim_function for the first address, and otherwise from shim_parent. */
 static inline uint32_t shim_key(uint32_t parent, uint64_t address)
@@ -123,13 +139,21 @@ struct shim_state {
 	uintptr_t next[SHIM_FUNCTION_COUNT];
 	uintptr_t usable_size; /* malloc_usable_size; or 0 */
 	uintptr_t loader_start, loader_end;
-	uintptr_t readable[64]; /* pages of stacks that were found to be so */
+	uintptr_t readable[64];	 /* pages of stacks that were found to be so */
+	uintptr_t frequent[256]; /* callers, each with the site at which it was last counted in full
+				  */
 	bool mapped_by_tracer;
 	bool started;
 	bool failed; /* this process, or the one that it was forked from, has met the fault */
 };
 
-/* The arguments of the code in entry.c, which lie just before it. */
+#ifdef __x86_64__
+#define SHIM_SYSTEM_CALL_SIZE 2
+#else
+#define SHIM_SYSTEM_CALL_SIZE 4
+#endif
+
+/* The arguments of the code in entry.c, which end it. */
 struct shim_entry_arguments {
 	uint64_t address, length;
 	char path[32];

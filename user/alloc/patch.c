@@ -18,7 +18,7 @@ struct patch {
 	uint64_t shim_bias; /* the same for the shim */
 	const struct elf_symbol *entry_code;
 	const struct elf_symbol *real[SHIM_FUNCTION_COUNT]; /* any may be NULL */
-	/* What the entry code and the jump to it replace; NULL if there is no room for them. */
+	/* What the entry code replaces; NULL if there is no room for it. */
 	const unsigned char *replaced;
 	uint64_t replaced_at;
 };
@@ -46,9 +46,8 @@ static struct patch patch_open(pid_t pid, const struct elf_file *program)
 	patch.entry_code = elf_file_symbol(patch.shim, "shim_entry");
 	for (size_t i = 0; i < SHIM_FUNCTION_COUNT; i++)
 		patch.real[i] = elf_file_symbol(program, shim_function_names[i]);
-	patch.replaced_at = program->entry - patch.entry_code->size;
-	patch.replaced =
-		elf_file_bytes(program, patch.replaced_at, patch.entry_code->size + BRANCH_SIZE);
+	patch.replaced_at = program->entry - SHIM_SYSTEM_CALL_SIZE;
+	patch.replaced = elf_file_bytes(program, patch.replaced_at, patch.entry_code->size);
 	return patch;
 }
 
@@ -63,13 +62,11 @@ bool patch_begin(pid_t pid, const struct elf_file *program)
 	const struct shim_entry_arguments arguments = { patch.shim_bias, patch.shim->end,
 							SHIM_PATH };
 	size_t size = patch.entry_code->size;
-	AUTO_FREE unsigned char *code = xcalloc(1, size + BRANCH_SIZE);
+	AUTO_FREE unsigned char *code =
+		xmemdup(elf_file_bytes(patch.shim, patch.entry_code->address, size), size);
 
-	memcpy(code, elf_file_bytes(patch.shim, patch.entry_code->address, size), size);
-	memcpy(code, &arguments, sizeof(arguments));
-	branch_encode((struct branch){ false, -(int64_t)(size - sizeof(arguments)) }, code + size);
-	return patch.replaced &&
-	       memory_write(pid, patch.bias + patch.replaced_at, code, size + BRANCH_SIZE);
+	memcpy(code + size - sizeof(arguments), &arguments, sizeof(arguments));
+	return patch.replaced && memory_write(pid, patch.bias + patch.replaced_at, code, size);
 }
 
 static bool write_state(const struct patch *patch)
@@ -127,7 +124,7 @@ bool patch_finish(pid_t pid, const struct elf_file *program, const uint64_t *arg
 	AUTO(patch_close) struct patch patch = patch_open(pid, program);
 
 	if (!patch.replaced || !memory_write(pid, patch.bias + patch.replaced_at, patch.replaced,
-					     patch.entry_code->size + BRANCH_SIZE))
+					     patch.entry_code->size))
 		return false;
 	arch_set_result(pid, (int64_t)args[2]);
 	if (args[1] != patch.shim_bias || !write_state(&patch))

@@ -14,7 +14,7 @@ struct shim_table *table_create(size_t sites, struct error *err)
 
 	while (nodes <= sites * SHIM_MAX_DEPTH)
 		nodes *= 2;
-	size_t size = sizeof(struct shim_table) + nodes * sizeof(struct shim_node);
+	size_t size = shim_table_size(nodes, sites);
 	AUTO_FD int fd = open(SHIM_TABLE_PATH, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	struct shim_table *table = MAP_FAILED;
 
@@ -48,6 +48,7 @@ size_t table_add(struct shim_table *table, enum shim_function function,
 {
 	const uint64_t *steps = pattern->steps.items;
 	size_t count = MIN(pattern->steps.count, SHIM_MAX_DEPTH);
+	struct shim_pattern *path = &shim_patterns(table)[site];
 	uint32_t parent = function;
 
 	for (size_t i = 0; i < count; i++) {
@@ -60,6 +61,8 @@ size_t table_add(struct shim_table *table, enum shim_function function,
 
 		if (node->key && node->next & SHIM_NODE_SITE)
 			return 0;
+		path->steps[i] = steps[i];
+		path->count = i + 1;
 		if (!node->key) {
 			node->next = is_site ? SHIM_NODE_SITE | site : next;
 			__atomic_store_n(&node->key, key, __ATOMIC_RELEASE);
