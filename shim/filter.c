@@ -172,6 +172,25 @@ static inline bool is_frequent(struct shim_table *table, struct caller caller)
 	return !(difference & SHIM_ADDRESS_MASK);
 }
 
+/* Whether the stack differs from site 0's, as far as the page of the stack pointer shows. */
+static inline bool is_elsewhere(struct shim_table *table, struct caller caller)
+{
+	const struct shim_pattern *pattern = shim_patterns(table);
+	uintptr_t words = (PAGE - (uintptr_t)caller.stack % PAGE) / sizeof(uintptr_t);
+
+	if ((caller.address ^ pattern->steps[0]) & SHIM_ADDRESS_MASK)
+		return true;
+	for (uint32_t i = 1; i < pattern->count; i++) {
+		uint32_t step = pattern->steps[i], index = step >> SHIM_ADDRESS_BITS;
+
+		if (index >= words)
+			break;
+		if ((caller.stack[index] ^ step) & SHIM_ADDRESS_MASK)
+			return true;
+	}
+	return false;
+}
+
 static __attribute__((noinline)) bool count_call(struct shim_table *table, uint32_t mode,
 						 enum shim_function function, struct caller caller)
 {
@@ -198,7 +217,8 @@ bool filter_fails(enum shim_function function, struct caller caller)
 
 	if (mode >= SHIM_FIRED)
 		return fails_again(table, mode, caller.address);
-	if (mode == SHIM_OFF || (mode != SHIM_ARMED && is_frequent(table, caller)))
+	if (mode == SHIM_OFF ||
+	    (mode == SHIM_ARMED ? is_elsewhere(table, caller) : is_frequent(table, caller)))
 		return false;
 	return count_call(table, mode, function, caller);
 }

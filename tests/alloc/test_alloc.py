@@ -166,9 +166,9 @@ def test_the_shim_changes_no_verdict_and_keeps_the_user_s_allocator():
 
 
 @pytest.mark.parametrize("link", ["-static", pytest.param("-static-pie", marks=pytest.mark.full)])
-def test_a_static_program_needs_symbols(engine, link):
+def test_a_static_program_needs_symbols(link):
     program = build("static", SOURCE.read_text(), "-D_GNU_SOURCE", link)
-    result = case("unchecked", "--engine", engine, program=program)
+    result = case("unchecked", program=program)
     assert_finds_the_careless_caller(result)
     assert result.report["verdicts"] == {"crash": 1, "error_exit": 1}
     subprocess.run(["strip", program], check=True)
@@ -239,7 +239,7 @@ def test_in_an_image_as_another_user():
     assert_finds_the_careless_caller(alloc_campaign("--target", "t.json"))
 
 
-def test_a_server_s_fault_has_a_step_and_ends_before_the_checks(engine):
+def test_a_server_s_fault_has_a_step_and_ends_before_the_checks():
     server = """
         #include <arpa/inet.h>
         #include <stdlib.h>
@@ -262,7 +262,7 @@ def test_a_server_s_fault_has_a_step_and_ends_before_the_checks(engine):
         }
     """
     target = toy(start=[build("server", server)], after_restart=[])
-    trials = alloc_campaign("--engine", engine, *target).trials
+    trials = alloc_campaign(*target).trials
     assert {(trial["verdict"], trial["step"]) for trial in trials} == {("handled", "puts")}
     assert [trial["fired"] for trial in trials] == [1, 5, 1]
 

@@ -50,5 +50,6 @@ const struct trial_source_ops alloc_source = {
 	.check_golden = golden_check,
 	.judge = alloc_judge,
 	.expand = expand,
+	.gather_evidence = trial_add_missing_stacks,
 	.finding_keys = alloc_finding_keys,
 };
