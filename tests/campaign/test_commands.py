@@ -29,6 +29,8 @@ def test_a_program_that_reports_every_fault_has_no_finding():
     assert {(trial["fault_kind"], trial["verdict"]) for trial in done.trials} == {
         ("call", "error_exit"),
         ("call", "no_change"),
+        ("condition", "error_exit"),
+        ("condition", "no_change"),
         ("kill", "no_change"),
         ("power_cut", "not_durable"),  # it never syncs its copy
     }

@@ -37,7 +37,9 @@ def has(done, verdict, fault, **more):
     ],
 )
 def test_a_silent_defect_is_found_with_no_options(command, call):
-    done = campaign("--", *command.split())
+    # OpenSSL also hangs when memory runs out, which takes seconds to confirm.
+    options = [ONLY_CALLS] if "openssl" in command else []
+    done = campaign(*options, "--", *command.split())
     assert done.kinds == [("silent_corruption", call)]
     assert "strace" in done.findings[0]
 

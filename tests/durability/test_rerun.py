@@ -243,7 +243,9 @@ def test_a_check_that_fails_after_a_clean_run_is_refused():
     assert "the check" in message and "must pass after a run with no fault" in message
 
 
-@pytest.mark.parametrize(("kinds", "hint"), [("powercut", "power_cut"), (",", "call, condition, kill")])
+@pytest.mark.parametrize(
+    ("kinds", "hint"), [("powercut", "power_cut"), (",", "call, condition, kill")]
+)
 def test_an_unknown_kind_is_refused(kinds, hint):
     assert hint in refused("campaign", "-o", "../out", "--kinds", kinds, "--", "true")
 

@@ -12,8 +12,8 @@
  * the same thing in every program.
  */
 static const char *const its_own[] = { "/usr/lib/locale",     "/usr/share/locale",
-					       "/usr/share/zoneinfo", "/etc/locale.alias",
-					       "/etc/localtime",      "/etc/nsswitch.conf" };
+				       "/usr/share/zoneinfo", "/etc/locale.alias",
+				       "/etc/localtime",      "/etc/nsswitch.conf" };
 
 static bool is_libc_internal(const struct site *site)
 {
@@ -31,7 +31,8 @@ static bool is_libc_internal(const struct site *site)
 
 bool site_is_loader(const struct site *site)
 {
-	return module_is_loader(site->stack.frames.items[0].module) || is_libc_internal(site);
+	return module_is_loader(site->stack.frames.items[0].module) || is_libc_internal(site) ||
+	       site->first.traits & TRAIT_START_UP;
 }
 
 void site_spare_libc(const struct site *site, struct strings *except)

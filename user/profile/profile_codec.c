@@ -19,6 +19,7 @@ static const char *const trait_names[TRAIT_COUNT] = {
 	"unused",
 	"crosses_directories",
 	"grows",
+	"start_up",
 };
 
 static struct json_object *encode_traits(const void *value)

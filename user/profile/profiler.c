@@ -11,6 +11,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
+
+#define MAX_START_UP_SITES 16
 
 static const struct codec_field faulted_fields[] = {
 	ALWAYS(struct faulted_site, site, "site"),
@@ -137,12 +140,28 @@ static void count_at_site(struct profiler *profiler, const struct event *event, 
 		take_sample(profiler, event, site->calls, &site->later);
 }
 
+/* A static C library ends its start-up by making its relocated data read-only. */
+static void end_start_up(struct profiler *profiler, const struct event *event)
+{
+	size_t first = (size_t)map_remove(&profiler->starts, event->pid);
+	struct profile *profile = &profiler->profile;
+
+	if (!first || event->args[2] != PROT_READ ||
+	    profile->sites.count - first > MAX_START_UP_SITES)
+		return;
+	for (size_t i = first - 1; i < profile->sites.count; i++)
+		if (syscall_is_among(profile->sites.items[i].call, "brk"))
+			profile->sites.items[i].first.traits |= TRAIT_START_UP;
+}
+
 static void take_call(struct profiler *profiler, const struct event *event, struct site *site)
 {
 	++*profile_count(&profiler->profile, event->call);
 	if (site)
 		count_at_site(profiler, event, site);
 	learn_from_call(profiler, event);
+	if (syscall_is_among(event->call, "mprotect"))
+		end_start_up(profiler, event);
 	if (event->fd_kind == SF_FD_SOCKET)
 		sockets_take(&profiler->sockets, event, &profiler->profile,
 			     site && site->first.number == site->calls ? site : NULL);
@@ -167,6 +186,8 @@ void profiler_take(void *context, const struct event *event)
 	struct profiler *profiler = context;
 
 	handlers_take(&profiler->handlers, event);
+	if (event->type == EVENT_EXEC)
+		map_put(&profiler->starts, event->pid, (void *)(profiler->profile.sites.count + 1));
 	if ((event->type != EVENT_CALL && event->type != EVENT_FAULT) || event->abi != ABI_64)
 		return;
 	struct site *site =

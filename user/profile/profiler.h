@@ -21,6 +21,7 @@ struct profiler {
 	struct map written;	/* hashes of the paths that were written to */
 	struct map handlers;
 	struct map breaks; /* of each process's heap */
+	struct map starts; /* of each process: 1 + the number of sites when it execed */
 	struct socket_log sockets;
 	bool edge_triggered;
 };
