@@ -52,6 +52,7 @@ struct engine_run {
 	 */
 	const struct call_set *recorded_calls;
 	struct call_watcher watcher;
+	bool stacks_after_fault; /* with SF_RECORD_STACKS: calls have none until a rule has fired */
 };
 
 struct engine {

@@ -1,5 +1,6 @@
 #include "faults/plan.h"
 
+#include "base/path.h"
 #include "engine/compile.h"
 #include "faults/condition_plan.h"
 #include "profile/profile_codec.h"
@@ -12,12 +13,23 @@ struct planner {
 	const struct profile *profile;
 	const struct plan_options *options;
 	const struct plan_sink *sink;
+	const char *directory; /* the target's */
 	unsigned pass;
 };
 
-/* The plan's round for each pass over the sites; see pass_of. */
-static const enum plan_round pass_rounds[] = { ROUND_FIRST, ROUND_SECOND, ROUND_THIRD,
-					       ROUND_THIRD, ROUND_LAST,	  ROUND_LAST };
+/* What a call works on, in the order in which faults there find harm. */
+enum subject {
+	OWN_DATA, /* a connection, what it writes, or a file under its directory */
+	OTHER_FILE,
+	NO_DATA,
+	SUBJECT_COUNT
+};
+
+/* The plan's round for the first, the second and any further fault of a call. */
+static const enum plan_round pass_rounds[] = {
+	ROUND_FIRST, ROUND_SECOND, ROUND_SECOND, ROUND_THIRD, ROUND_THIRD,
+	ROUND_THIRD, ROUND_LAST,   ROUND_LAST,	 ROUND_LAST,
+};
 
 static bool has_values(const struct site *site, const struct errorload *faults)
 {
@@ -75,15 +87,23 @@ static int emit(const struct planner *planner, const struct site *site,
 	return result;
 }
 
-/*
- * Findings come early when each site gets one fault before any gets a second, and when calls on the
- * program's own files and connections go before the rest. `nth` counts the faults of one call.
- */
-static unsigned pass_of(const struct site *site, const struct site_call *call, size_t nth)
+static enum subject subject_of(const struct planner *planner, const struct site *site,
+			       const struct site_call *call)
 {
-	bool moves_data = (site->fd_kind || call->path) && !(call->traits & TRAIT_KERNEL_FILE);
+	if ((!site->fd_kind && !call->path) || call->traits & TRAIT_KERNEL_FILE)
+		return NO_DATA;
+	/* An errorload's plan keeps its order, on which the trials of a --sample depend. */
+	return planner->options->faults || !call->path ||
+			       call->traits & (TRAIT_WRITTEN | TRAIT_CREATES) ||
+			       path_is_under(call->path, planner->directory)
+		       ? OWN_DATA
+		       : OTHER_FILE;
+}
 
-	return MIN(nth, COUNT_OF(pass_rounds) / 2 - 1) * 2 + !moves_data;
+/* Findings come early when each site gets one fault before any gets a second. */
+static unsigned pass_of(enum subject subject, size_t nth)
+{
+	return MIN(nth, COUNT_OF(pass_rounds) / SUBJECT_COUNT - 1) * SUBJECT_COUNT + subject;
 }
 
 /* `call` is a profiled call of the site, and need not be the one with this `number`. */
@@ -98,7 +118,8 @@ static int plan_call(const struct planner *planner, const struct site *site,
 		if (load && load->values.items[i].call != site->call)
 			continue;
 		/* A short read or write finds what no error does. */
-		if (pass_of(site, call, !load && !faults[i].error ? 0 : nth++) != planner->pass)
+		if (pass_of(subject_of(planner, site, call),
+			    !load && !faults[i].error ? 0 : nth++) != planner->pass)
 			continue;
 		AUTO(site_action_free)
 		struct site_action action = load ? value_action(site, call, &load->values.items[i])
@@ -181,20 +202,20 @@ static int add_sites_and_rules(const struct planner *planner, struct error *err)
 int call_plan(const struct plan_request *request, const struct plan_sink *sink, struct error *err)
 {
 	const struct plan_options *options = request->options;
-	struct planner planner = { request->profile, options, sink, 0 };
+	struct planner planner = { request->profile, options, sink, request->target->directory, 0 };
 
 	if (request->round == ROUND_FIRST && add_sites_and_rules(&planner, err) < 0)
 		return -1;
+	VEC_EACH(site, &request->profile->sites)
+		if (plan_has_kind(options, FAULT_CONDITION) && !call_plan_omits(site, options) &&
+		    condition_plan_site(request, site, sink, err) < 0)
+			return -1;
 	for (; plan_has_kind(options, FAULT_CALL) && planner.pass < COUNT_OF(pass_rounds);
 	     planner.pass++)
 		VEC_EACH(site, &request->profile->sites)
 			if (pass_rounds[planner.pass] == request->round &&
 			    !call_plan_omits(site, options) && plan_site(&planner, site, err) < 0)
 				return -1;
-	VEC_EACH(site, &request->profile->sites)
-		if (plan_has_kind(options, FAULT_CONDITION) && !call_plan_omits(site, options) &&
-		    condition_plan_site(request, site, sink, err) < 0)
-			return -1;
 	return 0;
 }
 

@@ -4,8 +4,8 @@
 #include "run/setup.h"
 #include "trial/timeouts.h"
 
-const struct profiler *trial_profile(const struct trial *trial, struct run_result *run,
-				     struct error *err)
+const struct profiler *trial_profile(const struct trial *trial, unsigned record,
+				     struct run_result *run, struct error *err)
 {
 	static const struct phase *const of_command[] = { &phase_set_up, &phase_command, NULL };
 	static const struct phase *const of_server[] = { &phase_set_up, &phase_start,
@@ -18,7 +18,7 @@ const struct profiler *trial_profile(const struct trial *trial, struct run_resul
 		.faults = (struct fault_set *)&trial->faults,
 		.timeouts =
 			trial_timeouts(trial->env, trial->source->policy, &scenario->golden, false),
-		.record = RECORD_CALLS | RECORD_STACKS | RECORD_FAULTS,
+		.record = RECORD_CALLS | RECORD_STACKS | RECORD_FAULTS | record,
 		.extension = { .codec = &profiler_codec, .observe = profiler_take },
 		.golden = &scenario->golden,
 	};

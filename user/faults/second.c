@@ -24,7 +24,7 @@ static int find_repeated(const struct trial *trial, const struct profile *first,
 	VEC_EACH(site, &first->sites) {
 		if (!is_new(trial, site) || has_repeated(trial, site))
 			continue;
-		if (!again && !(again = trial_profile(trial, &run, err)))
+		if (!again && !(again = trial_profile(trial, RECORD_ERROR_PATH, &run, err)))
 			return -1;
 		VEC_EACH(other, &again->profile.sites)
 			if (other->key.id == site->key.id)
@@ -80,7 +80,7 @@ static bool add_trials(const struct trial *trial, const struct profile *profile,
 int second_faults_explore(struct trial *trial, struct trial_specs *out, struct error *err)
 {
 	AUTO(run_result_free) struct run_result run = { 0 };
-	const struct profiler *seen = trial_profile(trial, &run, err);
+	const struct profiler *seen = trial_profile(trial, RECORD_ERROR_PATH, &run, err);
 	size_t faulted = 0;
 
 	if (!seen || find_repeated(trial, &seen->profile, err) < 0)

@@ -134,7 +134,7 @@ static size_t golden_hits(const struct trial *trial, const struct profiler *seen
 int shrink_condition(struct trial *trial, struct error *err)
 {
 	AUTO(run_result_free) struct run_result run = { 0 };
-	const struct profiler *seen = trial_profile(trial, &run, err);
+	const struct profiler *seen = trial_profile(trial, 0, &run, err);
 
 	if (!seen)
 		return -1;

@@ -31,6 +31,11 @@ static const struct codec_field profiler_fields[] = {
 };
 const struct codec profiler_codec = STRUCT_CODEC(struct profiler, profiler_fields);
 
+static bool writes(const struct event *event)
+{
+	return syscall_is_among(event->call, "write pwrite64 writev pwritev pwritev2 sendfile");
+}
+
 static void learn_from_call(struct profiler *profiler, const struct event *event)
 {
 	uint32_t events = 0;
@@ -39,8 +44,7 @@ static void learn_from_call(struct profiler *profiler, const struct event *event
 	    memory_read_all(event->tid, event->args[3], &events, sizeof(events)) &&
 	    events & EPOLLET)
 		profiler->edge_triggered = true;
-	if (event->path &&
-	    syscall_is_among(event->call, "write pwrite64 writev pwritev pwritev2 sendfile"))
+	if (event->path && writes(event))
 		map_put(&profiler->written, hash_string(HASH_START, event->path), profiler);
 	if (syscall_is_among(event->call, "brk") && event->result)
 		map_put(&profiler->breaks, event->pid, (void *)event->result);
@@ -79,7 +83,7 @@ static unsigned path_traits(const struct profiler *profiler, const struct event 
 
 	if (!path_is_on_disk(path) && !path_is_under(path, "/dev/shm"))
 		traits |= TRAIT_KERNEL_FILE;
-	if (map_get(&profiler->written, hash_string(HASH_START, path)))
+	if (writes(event) || map_get(&profiler->written, hash_string(HASH_START, path)))
 		traits |= TRAIT_WRITTEN;
 	if (syscall_is_among(event->call, "rename renameat renameat2 link linkat") &&
 	    crosses_directories(event))

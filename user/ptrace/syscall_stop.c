@@ -57,7 +57,9 @@ static void describe(struct tracer *tracer, struct tracee *tracee)
 	tracee_read_data(tracee);
 	if (fd_arg >= 0)
 		call->fd_kind = tracee_fd_kind(tracee, (int)call->args[fd_arg]);
-	if (tracer->run.record & SF_RECORD_STACKS) {
+	if (tracee->rule)
+		tracer->run.stacks_after_fault = false;
+	if (tracer->run.record & SF_RECORD_STACKS && !tracer->run.stacks_after_fault) {
 		stack_copy(&tracee->stack, tracer_stack(tracer, tracee));
 		call->stack = &tracee->stack;
 	}

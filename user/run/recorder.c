@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #define MAX_SIGNALS 32
+#define END_OF_ERROR_PATH 300 /* calls in a row that golden runs make too */
 
 static void keep_aftermath(void *context, pid_t tid, UNUSED void *id,
 			   struct aftermath_summary *summary)
@@ -182,6 +183,26 @@ bool recorder_saw_main_exit(const struct run_recorder *recorder)
 	return false;
 }
 
+bool recorder_has_seen_enough(const struct run_recorder *recorder)
+{
+	return recorder->usual_calls >= END_OF_ERROR_PATH;
+}
+
+/* Returns whether the event is still on the error path. */
+static bool follow_error_path(struct run_recorder *recorder, const struct event *event)
+{
+	const struct run_spec *spec = recorder->spec;
+
+	if (recorder_has_seen_enough(recorder))
+		return false;
+	if (spec->record & RECORD_ERROR_PATH && event->type == EVENT_CALL && event->stack &&
+	    recorder->faults_fired == spec->faults->count)
+		recorder->usual_calls = map_get(&spec->env->golden_sites, event->stack->id)
+						? recorder->usual_calls + 1
+						: 0;
+	return true;
+}
+
 static void take(void *context, const struct event *event)
 {
 	struct run_recorder *recorder = context;
@@ -204,6 +225,8 @@ static void take(void *context, const struct event *event)
 	} else if (event->type == EVENT_EXIT) {
 		recorder_add_exit(recorder, event->pid, event->comm, event->wait_status);
 	}
+	if (!follow_error_path(recorder, event))
+		return;
 	/* What a server does after the faults have ended, it does for the checks. */
 	if (extension->observe && recorder->spec->record & RECORD_CALLS &&
 	    (!recorder->faults_ended || extension->observes_to_end))

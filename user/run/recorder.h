@@ -17,6 +17,7 @@ struct run_recorder {
 	bool stopped;  /* sysfault itself causes what happens from now on */
 	bool faults_ended;
 	uint64_t faults_fired;	     /* how many different faults have fired */
+	uint64_t usual_calls;	     /* in a row at golden sites, with RECORD_ERROR_PATH */
 	struct map parents;	     /* by pid */
 	struct map call_counts;	     /* by thread and call, and by those and the path */
 	struct aftermath *aftermath; /* with RECORD_AFTERMATH */
@@ -35,5 +36,7 @@ void recorder_add_input(struct run_recorder *recorder, const char *path);
 /* For an exit that no engine reports. */
 void recorder_add_exit(struct run_recorder *recorder, pid_t pid, const char *comm, int wait_status);
 bool recorder_saw_main_exit(const struct run_recorder *recorder);
+/* With RECORD_ERROR_PATH: whether the rest of the run would show nothing new. */
+bool recorder_has_seen_enough(const struct run_recorder *recorder);
 /* Completes `details`. */
 void recorder_finish(struct run_recorder *recorder);

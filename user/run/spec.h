@@ -53,6 +53,9 @@ enum run_record {
 	RECORD_FILE_STACKS = 1 << 7,
 	RECORD_CUTS = 1 << 8,	       /* the sites that change files */
 	RECORD_RECOVERY_CUTS = 1 << 9, /* those of the rerun or the restart instead */
+	/* Stacks start at the first fault, and the run ends once the target is back on its usual
+	 * path. */
+	RECORD_ERROR_PATH = 1 << 10,
 };
 
 /* What the init asks of its worker, which alone can compare files with the machine's. */

@@ -40,14 +40,15 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 	bool only_files = spec->record & RECORD_INPUTS;
 	const char *only_calls = spec->extension.only_calls;
 
-	const struct engine_run engine_run = { .recorded_calls = only_files || only_calls
-									 ? &run->recorded_calls
-									 : NULL,
-					       .rules = &spec->faults->rules,
-					       .record = recorder_mask(spec),
-					       .sink = recorder_sink(&run->recorder),
-					       .slot = run->resources->slot,
-					       .watcher = watcher };
+	const struct engine_run engine_run = {
+		.recorded_calls = only_files || only_calls ? &run->recorded_calls : NULL,
+		.rules = &spec->faults->rules,
+		.record = recorder_mask(spec),
+		.sink = recorder_sink(&run->recorder),
+		.slot = run->resources->slot,
+		.watcher = watcher,
+		.stacks_after_fault = spec->record & RECORD_ERROR_PATH
+	};
 
 	if (only_files)
 		run->recorded_calls = file_access_calls();

@@ -79,6 +79,7 @@ bool run_wait(struct run *run, struct pollfd *watch, uint64_t deadline)
 		run->next_poll_ns = clock_now() + POLL_INTERVAL;
 		check_deadlock(run);
 	}
+	run->aborted |= recorder_has_seen_enough(&run->recorder);
 	return event.kind == LOOP_READY;
 }
 
