@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import BUILD, PROGRAMS, sysfault, validate
 
 FLAWED = PROGRAMS / "flawed"
+HANDLING = PROGRAMS / "handling"
 EXTENDED = BUILD / "tests/extended/sysfault"  # with the trial sources of tests/sources
 ONLY_CALLS = "--kinds=call"  # for a test that would not look at kills and power cuts
 PUT = {"send": "put item{i}\n", "expect": "ok\n", "error": "error\n"}

@@ -47,15 +47,19 @@ int known_read(const char *path, struct known_list *out, struct error *err)
 }
 
 /* Any kind of fault may be the one that shows a loss of data. */
-static bool has_faults_for(const struct summary *summary, enum verdict verdict)
+static bool has_faults_for(const struct summary *summary, const struct signature *signature)
 {
-	unsigned needed = KIND_BIT(FAULT_CALL);
+	enum verdict verdict = signature->verdict;
+	unsigned needed = KIND_BIT(signature->kind);
 
+	if (signature->depth > summary->depth)
+		return false;
 	if (verdict == VERDICT_NOT_DURABLE)
 		return summary->durable && summary->kinds & KIND_BIT(FAULT_POWER_CUT);
 	if (verdict == VERDICT_DATA_LOSS)
 		needed |= KIND_BIT(FAULT_KILL) | KIND_BIT(FAULT_POWER_CUT);
-	return summary->imported || (summary->kinds & needed) == needed;
+	return (summary->imported && signature->kind == FAULT_CALL) ||
+	       (summary->kinds & needed) == needed;
 }
 
 /* A finding that is absent is fixed only if the campaign looked for it. */
@@ -63,7 +67,7 @@ static bool looked_for(const struct summary *summary, const struct signature *si
 {
 	const struct tally *covered = summary_coverage_of(summary, signature->subject);
 
-	if (summary->partial || summary->sample || !has_faults_for(summary, signature->verdict))
+	if (summary->partial || summary->sample || !has_faults_for(summary, signature))
 		return false;
 	if (covered)
 		return tally_tested(covered) > 0;

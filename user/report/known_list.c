@@ -48,6 +48,10 @@ struct json_object *signature_to_json(const struct signature *signature)
 		json_put_strings(object, "called_from", &signature->called_from);
 	if (signature->crash_in.count)
 		json_put_strings(object, "crash_in", &signature->crash_in);
+	if (signature->kind != FAULT_CALL)
+		json_put_string(object, "fault_kind", fault_kind_codec.names[signature->kind]);
+	if (signature->depth)
+		json_put_u64(object, "depth", signature->depth);
 	return object;
 }
 
@@ -92,10 +96,28 @@ static int read_keyword(struct json_cursor object, const char *key, char **out, 
 	return 0;
 }
 
+static int read_kind(struct json_cursor object, enum fault_kind *out, struct error *err)
+{
+	AUTO_FREE char *name = NULL;
+
+	if (read_keyword(object, "fault_kind", &name, err) < 0)
+		return -1;
+	for (*out = 0; name && *out < FAULT_KIND_COUNT; ++*out)
+		if (strcmp(name, fault_kind_codec.names[*out]) == 0)
+			return 0;
+	*out = FAULT_CALL;
+	if (!name)
+		return 0;
+	error_fill(err, EINVAL, "\"%s\" is no kind of fault", name);
+	error_advise(err, "give condition or alloc, or leave \"fault_kind\" out");
+	return json_error_at(object, err);
+}
+
 static int read_signature(struct json_cursor object, struct signature *out, struct error *err)
 {
-	static const char *const keys[] = { "verdict", "syscall",     "option",	  "path", "fd",
-					    "step",    "called_from", "crash_in", NULL };
+	static const char *const keys[] = { "verdict",	  "syscall", "option",	    "path",
+					    "fd",	  "step",    "called_from", "crash_in",
+					    "fault_kind", "depth",   NULL };
 	AUTO_FREE char *verdict = NULL;
 	AUTO_FREE char *syscall = NULL;
 	AUTO_FREE char *option = NULL;
@@ -109,7 +131,9 @@ static int read_signature(struct json_cursor object, struct signature *out, stru
 	    read_keyword(object, "fd", &out->fd, err) < 0 ||
 	    read_string(object, "step", &out->step, err) < 0 ||
 	    json_get_strings(json_member(object, "called_from"), &out->called_from, err) < 0 ||
-	    json_get_strings(json_member(object, "crash_in"), &out->crash_in, err) < 0)
+	    json_get_strings(json_member(object, "crash_in"), &out->crash_in, err) < 0 ||
+	    read_kind(object, &out->kind, err) < 0 ||
+	    json_get_u64(json_member(object, "depth"), 1, UINT64_MAX, &out->depth, err) < 0)
 		return -1;
 	if (!verdict_parse(or_empty(verdict), &out->verdict) ||
 	    !verdict_is_finding(out->verdict, true)) {

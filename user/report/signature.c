@@ -70,6 +70,10 @@ struct signature signature_of(const struct trial_result *result, enum subject_ki
 		.step = copy_unless_empty(parts.step),
 		.called_from = nearest_functions(parts.call_stack),
 		.crash_in = nearest_functions(parts.crash_stack),
+		.kind = result->fault_kind == FAULT_CONDITION || result->fault_kind == FAULT_ALLOC
+				? result->fault_kind
+				: FAULT_CALL,
+		.depth = result->call.in_order ? result->faults.count : 0,
 	};
 }
 
@@ -82,6 +86,8 @@ struct signature signature_copy(const struct signature *signature)
 		.path = copy_or_null(signature->path),
 		.fd = copy_or_null(signature->fd),
 		.step = copy_or_null(signature->step),
+		.kind = signature->kind,
+		.depth = signature->depth,
 	};
 
 	strings_add_all(&copy.called_from, &signature->called_from);

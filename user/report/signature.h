@@ -12,6 +12,9 @@ struct signature {
 	char *subject;
 	char *path, *fd, *step; /* may be NULL */
 	struct strings called_from, crash_in;
+	/* What a campaign must try to look for it. Neither is compared. */
+	enum fault_kind kind; /* FAULT_CONDITION or FAULT_ALLOC; otherwise FAULT_CALL */
+	uint64_t depth;	      /* of a finding that takes second faults; otherwise 0 */
 };
 
 /* `subject_kind` is the campaign's. It applies if the trial's source has no terms of its own. */

@@ -74,6 +74,7 @@ struct summary {
 	struct unrun_trials left_out; /* the named engine cannot inject their faults */
 	struct unrun_trials errors;   /* sysfault failed to run them */
 	unsigned kinds;		      /* the KIND_BITs of the faults that it has planned */
+	uint64_t depth;
 	bool durable;
 	VEC(struct remark) remarks;
 	struct strings not_covered;

@@ -121,7 +121,8 @@ static int load_scope(struct store *store, const struct manifest *manifest, stru
 {
 	AUTO_FREE char *setting = NULL;
 	struct plan_options options = {
-		.every_call = manifest->faults || strcmp(or_empty(manifest->plan), "calls") == 0
+		.every_call = manifest->faults || strcmp(or_empty(manifest->plan), "calls") == 0,
+		.depth = manifest->depth,
 	};
 
 	if (store_get_text(store, SETTING_NOT_COVERED, &setting, err) < 0 ||
@@ -131,6 +132,7 @@ static int load_scope(struct store *store, const struct manifest *manifest, stru
 		if (strstr(or_empty(manifest->kinds), fault_kind_codec.names[kind]))
 			options.kinds |= KIND_BIT(kind);
 	summary->kinds = setting ? plan_kinds(&options) : KIND_BIT(FAULT_CALL);
+	summary->depth = setting ? plan_depth(&options) : 1;
 	summary->durable =
 		json_object_get_boolean(json_member(json_root(manifest->target), "durable").value);
 	return 0;
