@@ -200,6 +200,7 @@ def test_a_runtime_is_known_by_its_functions_and_needs_an_option():
     result = alloc_campaign("--sample=1", *command)
     notes = sorted(result.report["not_covered"])
     assert [re.search(r"of (\w+) .* runtime \((\w+)\)", note).groups() for note in notes] == [
+        (Path("/bin/sh").resolve().name, "shell"),
         ("goroutines", "Go"),
         ("tool", "Python"),
     ]

@@ -50,7 +50,7 @@ def test_a_short_write_on_a_filling_disk_replaces_the_file():
     Path("saved").write_text("old")
     (finding,) = campaign(CONDITIONS, "--", HANDLING, "one_write").findings
     assert finding["faults"][0].startswith("condition=disk-full:after=3000:")
-    assert "3000 bytes" in finding["evidence"]
+    assert (finding["verdict"], finding["evidence"].split()[0]) == ("silent_corruption", "saved")
 
 
 def test_a_condition_that_begins_earlier_joins_the_finding_of_the_call_that_is_to_blame():

@@ -15,7 +15,7 @@ static void note(struct programs *programs, const char *path, const char *reason
 		strings_add(programs->not_covered, sentence);
 }
 
-static void note_runtime(struct programs *programs, const char *path, const char *runtime)
+void programs_note_runtime(struct programs *programs, const char *path, const char *runtime)
 {
 	AUTO_FREE char *reason =
 		xformat("it is a managed runtime (%s); --include runtime fails its calls of malloc",
@@ -75,7 +75,7 @@ static void take_exec(struct programs *programs, pid_t pid, const char *path)
 	if (!program->is_valid) {
 		note(programs, path, "it is no 64-bit program, or cannot be read");
 	} else if (runtime && !programs->with_runtime) {
-		note_runtime(programs, path, runtime);
+		programs_note_runtime(programs, path, runtime);
 	} else if (elf_file_symbol(program, "malloc")) {
 		if (!patch_begin(pid, program))
 			note(programs, path, "it has its own malloc, and cannot be patched");
@@ -105,7 +105,7 @@ static void take_loaded(struct programs *programs, const struct event *event)
 	uint64_t runtime = event->args[1] - 1;
 
 	if (path && runtime < SHIM_RUNTIME_COUNT && !programs->with_runtime)
-		note_runtime(programs, path, shim_runtimes[runtime].name);
+		programs_note_runtime(programs, path, shim_runtimes[runtime].name);
 }
 
 void programs_take(struct programs *programs, const struct event *event)

@@ -18,5 +18,8 @@ void programs_take(struct programs *programs, const struct event *event);
 /* No more events will come. */
 void programs_finish(struct programs *programs);
 
+/* Says, once, that the program gets no fault by default. */
+void programs_note_runtime(struct programs *programs, const char *path, const char *runtime);
+
 const struct elf_file *programs_file(struct programs *programs, const char *path);
 bool programs_is_patched(const struct programs *programs, const char *path);

@@ -5,6 +5,7 @@
 #include "stack/thread_view.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 #define MAX_WORDS (1U << 19)
 
@@ -16,6 +17,7 @@ static const struct codec_field site_fields[] = {
 	OPTIONAL(struct alloc_site, calls, "calls"),
 	OPTIONAL(struct alloc_site, library_use, "library_use"),
 	OPTIONAL(struct alloc_site, patched, "patched"),
+	OPTIONAL(struct alloc_site, shell, "shell"),
 	OPTIONAL(struct alloc_site, in_service, "in_service"),
 	{ 0 },
 };
@@ -43,6 +45,22 @@ static struct stack_pattern pattern_of(const struct event *mark, size_t first, s
 			pattern_step(place - caller, thread_view_word(&view, place));
 	}
 	return pattern;
+}
+
+/* A shell runs the user's script as a runtime does. The outermost frame is the program's. */
+static const char *shell_among(const struct frame *frames, size_t depth)
+{
+	const char *program = frames[depth - 1].module;
+	bool is_listed = false;
+
+	setusershell();
+	for (const char *shell = NULL; !is_listed && (shell = getusershell());) {
+		AUTO_FREE char *real = realpath(shell, NULL);
+
+		is_listed = real && strcmp(real, program) == 0;
+	}
+	endusershell();
+	return is_listed ? program : NULL;
 }
 
 struct alloc_site *alloc_sites_learn(struct alloc_sites *sites, struct shim_table *table,
@@ -73,6 +91,7 @@ struct alloc_site *alloc_sites_learn(struct alloc_sites *sites, struct shim_tabl
 	/* Code that lies in no file has no name that another run would know. */
 	site.library_use = !depth || is_library_use(programs, frames, depth);
 	site.patched = depth && programs_is_patched(programs, frames[0].module);
+	site.shell = depth ? copy_or_null(shell_among(frames, depth)) : NULL;
 	table->calls[sites->list.count] = 1;
 	*VEC_ADD(&sites->list) = site;
 	return &sites->list.items[sites->list.count - 1];

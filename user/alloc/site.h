@@ -13,6 +13,7 @@ struct alloc_site {
 	VEC(uint64_t) ids;
 	uint64_t calls; /* up to SHIM_COUNT_LIMIT */
 	bool library_use, patched;
+	char *shell;	 /* the path of the shell that it is in; or NULL */
 	bool in_service; /* a server was ready when it first got there */
 };
 

@@ -32,7 +32,7 @@ static void ids_free(struct map *ids)
 
 static bool is_wanted(const struct run_env *env, const struct alloc_site *site)
 {
-	return !site->library_use || env->with_loader;
+	return (!site->library_use || env->with_loader) && (!site->shell || env->with_runtime);
 }
 
 static bool has_wanted_site(const struct run_env *env, const struct alloc_sites *sites)
@@ -135,6 +135,16 @@ static void note_left_out(const struct scenario *scenario, size_t count, const c
 					  plural(count), or_empty(where), reason));
 }
 
+static void note_shells(const struct run_env *env, const struct alloc_sites *sites,
+			struct strings *out)
+{
+	struct programs notes = { .not_covered = out };
+
+	VEC_EACH(site, &sites->list)
+		if (site->shell && !env->with_runtime)
+			programs_note_runtime(&notes, site->shell, "shell");
+}
+
 int alloc_survey(struct scenario *scenario, struct trial_specs *out, struct strings *not_covered,
 		 struct error *err)
 {
@@ -147,6 +157,7 @@ int alloc_survey(struct scenario *scenario, struct trial_specs *out, struct stri
 	if (scenario_run_golden(scenario, alloc_survey_spec(), &first, err) < 0)
 		return -1;
 	strings_add_all(not_covered, &first.details.not_covered);
+	note_shells(env, alloc_surveyed_sites(&first), not_covered);
 	if (!has_wanted_site(env, alloc_surveyed_sites(&first)))
 		return 0;
 	if (scenario_run_golden(scenario, alloc_survey_spec(), &second, err) < 0)

@@ -32,7 +32,7 @@ static bool is_libc_internal(const struct site *site)
 bool site_is_loader(const struct site *site)
 {
 	return module_is_loader(site->stack.frames.items[0].module) || is_libc_internal(site) ||
-	       site->first.traits & TRAIT_START_UP;
+	       (site->first.traits & TRAIT_START_UP && !site->later.number);
 }
 
 void site_spare_libc(const struct site *site, struct strings *except)

@@ -26,7 +26,7 @@ enum trait {
 	TRAIT_UNUSED = 1 << 13, /* a connection in progress, which is never used or asked about */
 	TRAIT_CROSSES_DIRECTORIES = 1 << 14,
 	TRAIT_GROWS = 1 << 15,	  /* a brk that raises the break */
-	TRAIT_START_UP = 1 << 16, /* a brk by which a static C library sets itself up */
+	TRAIT_START_UP = 1 << 16, /* a brk by which the C library sets itself or its heap up */
 	TRAIT_COUNT = 17
 };
 

@@ -46,8 +46,11 @@ static void learn_from_call(struct profiler *profiler, const struct event *event
 		profiler->edge_triggered = true;
 	if (event->path && writes(event))
 		map_put(&profiler->written, hash_string(HASH_START, event->path), profiler);
-	if (syscall_is_among(event->call, "brk") && event->result)
-		map_put(&profiler->breaks, event->pid, (void *)event->result);
+	if (!syscall_is_among(event->call, "brk") || !event->result)
+		return;
+	map_put(&profiler->breaks, event->pid, (void *)event->result);
+	if (event->args[0])
+		map_remove(&profiler->without_heap, event->pid);
 }
 
 static bool creates(const struct event *event)
@@ -108,7 +111,9 @@ static void take_sample(const struct profiler *profiler, const struct event *eve
 		sample->traits |= path_traits(profiler, event);
 	if (syscall_is_among(event->call, "brk") &&
 	    event->args[0] > (uint64_t)map_get(&profiler->breaks, event->pid))
-		sample->traits |= TRAIT_GROWS;
+		sample->traits |= map_get(&profiler->without_heap, event->pid)
+					  ? TRAIT_GROWS | TRAIT_START_UP
+					  : TRAIT_GROWS;
 }
 
 /* NULL if the profile is full. */
@@ -190,8 +195,10 @@ void profiler_take(void *context, const struct event *event)
 	struct profiler *profiler = context;
 
 	handlers_take(&profiler->handlers, event);
-	if (event->type == EVENT_EXEC)
+	if (event->type == EVENT_EXEC) {
 		map_put(&profiler->starts, event->pid, (void *)(profiler->profile.sites.count + 1));
+		map_put(&profiler->without_heap, event->pid, profiler);
+	}
 	if ((event->type != EVENT_CALL && event->type != EVENT_FAULT) || event->abi != ABI_64)
 		return;
 	struct site *site =

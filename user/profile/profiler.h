@@ -20,8 +20,9 @@ struct profiler {
 	struct map was_faulted; /* by the index of a site */
 	struct map written;	/* hashes of the paths that were written to */
 	struct map handlers;
-	struct map breaks; /* of each process's heap */
-	struct map starts; /* of each process: 1 + the number of sites when it execed */
+	struct map breaks;	 /* of each process's heap */
+	struct map starts;	 /* of each process: 1 + the number of sites when it execed */
+	struct map without_heap; /* the processes that have not moved their break yet */
 	struct socket_log sockets;
 	bool edge_triggered;
 };

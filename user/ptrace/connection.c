@@ -90,6 +90,16 @@ int64_t socket_refuse(int copy)
 	return result < 0 && errno == EINPROGRESS ? -EINPROGRESS : -ECONNREFUSED;
 }
 
+bool socket_reset_on_close(int copy, bool reset)
+{
+	struct linger own = { 0 };
+
+	getsockopt(copy, SOL_SOCKET, SO_LINGER, &own, &(socklen_t){ sizeof(own) });
+	return (!reset || !own.l_onoff) &&
+	       setsockopt(copy, SOL_SOCKET, SO_LINGER, &(struct linger){ reset, 0 }, sizeof(own)) ==
+		       0;
+}
+
 bool socket_drop_input(int copy, bool drop)
 {
 	struct sock_filter keep_nothing = BPF_STMT(BPF_RET | BPF_K, 0);

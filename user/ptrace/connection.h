@@ -23,6 +23,8 @@ int socket_of_call(const struct event *call);
 void socket_reset(int copy);
 /* The result of a TCP connect that is refused. A non-blocking socket learns of it later. */
 int64_t socket_refuse(int copy);
+/* Makes closing it send a reset, or no longer. Returns false if the program has chosen itself. */
+bool socket_reset_on_close(int copy, bool reset);
 /* Drops all that arrives, or no longer. Returns false if the program has a filter of its own. */
 bool socket_drop_input(int copy, bool drop);
 

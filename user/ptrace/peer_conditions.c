@@ -22,7 +22,7 @@ struct meeting {
 /* What a condition has done to one socket. */
 struct touched_socket {
 	uint64_t received;
-	bool drops, closed;
+	bool drops, closed, resets_on_close;
 };
 
 static struct touched_socket *touched(const struct meeting *at)
@@ -41,11 +41,14 @@ static bool has_peer(int copy)
 	return socket_read_ends(copy, &ends) && ends.ends[SF_END_PEER].port;
 }
 
+/* A socket that is closed with its filter on would hold both ports for minutes. */
 static bool drop_input(const struct meeting *at)
 {
 	struct touched_socket *socket = touched(at);
 
-	return socket->drops || (socket->drops = socket_drop_input(at->copy, true));
+	if (!socket->drops && (socket->drops = socket_drop_input(at->copy, true)))
+		socket->resets_on_close = socket_reset_on_close(at->copy, true);
+	return socket->drops;
 }
 
 /* The shutdown wakes whoever waits for the socket. Its reads then get no more bytes. */
@@ -204,6 +207,8 @@ static void end_on(const struct meeting *at)
 
 	if (socket && socket->drops)
 		socket_drop_input(at->copy, false);
+	if (socket && socket->resets_on_close)
+		socket_reset_on_close(at->copy, false);
 	if (socket && socket->closed)
 		socket_reset(at->copy);
 }
