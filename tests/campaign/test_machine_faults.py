@@ -93,6 +93,13 @@ def test_a_time_that_a_slow_disk_changes_is_no_wrong_result():
     assert any("taken for times" in note for note in done.report["not_covered"])
 
 
+@pytest.mark.unsanitized
+def test_a_program_that_waits_for_space_does_not_hang():
+    done = campaign(*write_errorload(rules=[{"condition": "disk-full"}]), "--", HANDLING, "patient")
+    assert done.verdicts == {"no_change"}
+    assert any("condition was ended" in note for note in done.report["not_covered"])
+
+
 def test_an_errorload_has_conditions():
     load = write_errorload(rules=[{"condition": "disk-full", "paths": ["sav*"]}])
     done = campaign(*load, "--", HANDLING, "blind_retry")

@@ -102,6 +102,13 @@ static NOINLINE int move(const char *data, bool by_link)
 	return unlink("new") < 0;
 }
 
+static NOINLINE int save_patiently(const char *data)
+{
+	while (!save("saved", data))
+		usleep(200000);
+	return 0;
+}
+
 static void do_nothing(int signal)
 {
 	(void)signal;
@@ -181,6 +188,8 @@ int main(int argc, char **argv)
 		return wait_without_handler(how, argv[0]);
 	if (strstr(how, "checked_heap"))
 		return fill_heap(how[0] == 'c');
+	if (strcmp(how, "patient") == 0)
+		return save_patiently(data);
 	if (strcmp(how, "timed") == 0)
 		return report_time(data);
 	return save("saved", data) ? 0 : log_failure(how);

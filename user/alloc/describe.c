@@ -21,15 +21,25 @@ char *alloc_phrase(const struct trial_result *result)
 	return text_take(&phrase);
 }
 
+/* The nearest function outside the C library, if it has a name. It tells two findings apart. */
+static const char *caller_of(const struct backtrace *stack)
+{
+	size_t own = backtrace_libc_depth(stack);
+
+	return own < stack->frames.count ? stack->frames.items[own].function : NULL;
+}
+
 static char *alloc_sentence(const char *target_name, const struct trial_result *result)
 {
 	AUTO_FREE char *fault = alloc_phrase(result);
 	const char *process = or_empty(result->call.process);
 	/* The kernel truncates a thread's name, and one script runs many programs. */
 	bool is_other = *process && !after_prefix(target_name, process) && !result->is_server;
+	const char *caller = caller_of(&result->stack);
 
-	return xformat("%s %s when %s%s%s", target_name, or_empty(result->effect),
-		       is_other ? process : "", is_other ? "'s " : "", fault);
+	return xformat("%s %s when %s%s%s%s%s", target_name, or_empty(result->effect),
+		       is_other ? process : "", is_other ? "'s " : "", fault, caller ? ", in " : "",
+		       or_empty(caller));
 }
 
 static void alloc_facts(const struct trial_result *result, struct trial_facts *facts)

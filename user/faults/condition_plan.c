@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define DISK_DELAY ":delay=10ms:count=3"
+#define IN_HEADER 24 /* bytes: past the first line of most replies */
 #define PEER_DELAY ":delay=100ms:count=3"
 
 static bool writes_file(const struct site *site)
@@ -174,7 +175,7 @@ static int emit_after(const struct beginning *at, const struct site_call *call, 
 	return size ? emit(at, call, options, err) : 0;
 }
 
-/* In the middle of what the site moves, and just before the end of a whole reply. */
+/* In the middle of what the site moves. Of a whole reply, also in its header and at its end. */
 static int emit_sizes(const struct beginning *at, struct error *err)
 {
 	const struct site *site = at->site;
@@ -184,9 +185,10 @@ static int emit_sizes(const struct beginning *at, struct error *err)
 		return writes_file(site) ? emit_after(at, last, last->result / 2, err) : 0;
 	if (site->received < 3)
 		return emit_after(at, last, last->result / 2, err);
-	return emit_after(at, &site->first, site->received - 1, err) < 0
-		       ? -1
-		       : emit_after(at, &site->first, site->received / 2, err);
+	if (emit_after(at, &site->first, site->received - 1, err) < 0 ||
+	    emit_after(at, &site->first, site->received / 2, err) < 0)
+		return -1;
+	return site->received / 2 > IN_HEADER ? emit_after(at, &site->first, IN_HEADER, err) : 0;
 }
 
 int condition_plan_site(const struct plan_request *request, const struct site *site,

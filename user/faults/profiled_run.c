@@ -9,7 +9,7 @@ const struct profiler *trial_profile(const struct trial *trial, unsigned record,
 {
 	static const struct phase *const of_command[] = { &phase_set_up, &phase_command, NULL };
 	static const struct phase *const of_server[] = { &phase_set_up, &phase_start,
-							 &phase_workload, NULL };
+							 &phase_workload, &phase_end_faults, NULL };
 	const struct scenario *scenario = trial->scenario;
 	const struct run_spec spec = {
 		.env = trial->env,

@@ -77,8 +77,11 @@ void call_gather_evidence(struct trial *trial)
 	const char *path = again.call.path;
 
 	record_take_stacks(&trial->result, &again);
-	trial->result.aftermath = again.aftermath;
-	again.aftermath = (struct aftermath_summary){ 0 };
+	/* It tells what followed the first fault, and ends at a fault of another call. */
+	if (again.fired == 1 || (!rule->condition && !again.call.in_order)) {
+		trial->result.aftermath = again.aftermath;
+		again.aftermath = (struct aftermath_summary){ 0 };
+	}
 	trial->result.call.process = xstrdup(or_empty(hits.process));
 	find_shell_command(trial, rule);
 	if (!strace || !hits.number_in_thread || trial->result.call.in_order)

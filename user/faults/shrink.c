@@ -5,6 +5,8 @@
 #include "faults/profiled_run.h"
 #include "faults/site_fault.h"
 
+#define SPIN_FAULTS 50
+
 /* What a run of other faults gave. */
 struct outcome {
 	uint64_t effect;
@@ -130,6 +132,35 @@ static size_t golden_hits(const struct trial *trial, const struct profiler *seen
 	return count;
 }
 
+static void join_finding(struct trial_result *result, const struct finding_keys *keys)
+{
+	result->simpler_code = xstrdup(keys->code);
+	result->simpler_file = keys->file[0] ? xstrdup(keys->file) : NULL;
+}
+
+/* A program that spins does so at the call that keeps failing, wherever the condition began. */
+static bool join_spin(struct trial *trial, const struct profiler *seen)
+{
+	const struct faulted_site *most = NULL;
+	struct trial_result there = { .verdict = trial->result.verdict };
+
+	VEC_EACH(hit, &seen->faulted)
+		if (hit->count >= SPIN_FAULTS && (!most || hit->count > most->count + 1))
+			most = hit;
+	if (!most || (there.verdict != VERDICT_DEGRADED && there.verdict != VERDICT_HANG))
+		return false;
+	const struct site *site = &seen->profile.sites.items[most->site];
+
+	there.stack = site->stack;
+	there.call.syscall = (char *)site->call->name;
+	there.call.path = most->path ? (char *)display_path(trial->env->target, most->path) : NULL;
+
+	const struct finding_keys keys = call_finding_keys(&there);
+
+	join_finding(&trial->result, &keys);
+	return true;
+}
+
 /* Beginning earlier only adds faults, so a binary search finds the last site that will do. */
 int shrink_condition(struct trial *trial, struct error *err)
 {
@@ -138,6 +169,8 @@ int shrink_condition(struct trial *trial, struct error *err)
 
 	if (!seen)
 		return -1;
+	if (join_spin(trial, seen))
+		return 0;
 	AUTO_FREE const struct faulted_site **hits = xcalloc(seen->faulted.count, sizeof(*hits));
 	const struct outcome *latest = NULL;
 	uint64_t own = fault_set_rule(&trial->faults, 0)->site.id;
@@ -157,10 +190,7 @@ int shrink_condition(struct trial *trial, struct error *err)
 		latest = outcome;
 		low = middle + 1;
 	}
-	if (latest) {
-		trial->result.simpler_code = xstrdup(latest->keys.code);
-		trial->result.simpler_file =
-			latest->keys.file[0] ? xstrdup(latest->keys.file) : NULL;
-	}
+	if (latest)
+		join_finding(&trial->result, &latest->keys);
 	return 0;
 }

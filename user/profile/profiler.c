@@ -19,6 +19,7 @@ static const struct codec_field faulted_fields[] = {
 	ALWAYS(struct faulted_site, site, "site"),
 	ALWAYS(struct faulted_site, number, "number"),
 	OPTIONAL(struct faulted_site, short_length, "short"),
+	ALWAYS(struct faulted_site, count, "count"),
 	OPTIONAL(struct faulted_site, path, "path"),
 	{ 0 },
 };
@@ -181,12 +182,15 @@ static void take_fault(struct profiler *profiler, const struct event *event,
 		       const struct site *site)
 {
 	size_t index = site - profiler->profile.sites.items;
+	size_t known = (size_t)map_get(&profiler->was_faulted, index);
 
-	if (map_get(&profiler->was_faulted, index))
+	if (known) {
+		profiler->faulted.items[known - 1].count++;
 		return;
-	map_put(&profiler->was_faulted, index, profiler);
+	}
+	map_put(&profiler->was_faulted, index, (void *)(profiler->faulted.count + 1));
 	*VEC_ADD(&profiler->faulted) =
-		(struct faulted_site){ index, site->calls + 1, event->action.short_length,
+		(struct faulted_site){ index, site->calls + 1, event->action.short_length, 1,
 				       copy_or_null(event->path) };
 }
 

@@ -5,10 +5,10 @@
 
 #define PROFILE_MAX_SITES 100000
 
-/* The first fault at a site. */
+/* The first fault at a site, and how many it has had. */
 struct faulted_site {
 	uint64_t site; /* its index in the profile */
-	uint64_t number, short_length;
+	uint64_t number, short_length, count;
 	char *path;
 };
 
@@ -17,7 +17,7 @@ struct profiler {
 	struct profile profile;
 	VEC(struct faulted_site) faulted; /* in the order of the faults */
 
-	struct map was_faulted; /* by the index of a site */
+	struct map was_faulted; /* by the index of a site: 1 + its index in `faulted` */
 	struct map written;	/* hashes of the paths that were written to */
 	struct map handlers;
 	struct map breaks;	 /* of each process's heap */

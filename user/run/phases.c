@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "run/condition_wait.h"
 #include "run/file_watch.h"
 #include "run/hang.h"
 #include "run/injection.h"
 #include "run/kill.h"
 #include "run/limits.h"
 #include "run/processes.h"
-#include "run/silence.h"
 #include "run/wait.h"
 #include "sandbox/sandbox.h"
 
@@ -41,7 +41,7 @@ static int run_command(struct phase_context *context, struct error *err)
 		return 0;
 	if (run_start_target(run, true, err) < 0)
 		return -1;
-	if (!run_await(run, &run->main, await_silence(run, start + timeouts->total_ns)) &&
+	if (!run_await(run, &run->main, await_under_condition(run, start + timeouts->total_ns)) &&
 	    timeouts->extend_if_sleeping && is_sleeping(run))
 		run_await(run, &run->main, clock_now() + MAX_BACK_OFF);
 	if (run->main.running) {

@@ -1,7 +1,8 @@
-#include "run/silence.h"
+#include "run/condition_wait.h"
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "run/hang.h"
 #include "run/injection.h"
 #include "run/wait.h"
 #include "sandbox/deadlock.h"
@@ -10,12 +11,12 @@
 
 #define PEER_SILENCE (2500 * MILLISECOND) /* TCP sends again at about 3 s */
 #define DNS_SILENCE (21 * SECOND)	  /* the resolver asks twice, and waits 5 s each time */
-#define RETRANSMISSION (20 * SECOND)
+#define RECOVERY (10 * SECOND) /* for the pause or the retransmission that is under way */
 
-static size_t silent_rule(const struct run *run)
+static size_t condition_rule(const struct run *run)
 {
 	for (size_t i = 0; run->engine && i < run->rule_count; i++)
-		if (condition_info(run->spec->faults->rules.rules.items[i].condition)->is_silence)
+		if (run->spec->faults->rules.rules.items[i].condition)
 			return i;
 	return NO_RULE;
 }
@@ -36,13 +37,17 @@ static bool waits_for_ever(struct run *run)
 	return true;
 }
 
-uint64_t await_silence(struct run *run, uint64_t deadline)
+static uint64_t end_condition(struct run *run, const char *why)
+{
+	strings_add(&run->recorder.details.not_covered, why);
+	run_disarm(run);
+	return clock_now() + run->spec->timeouts.total_ns + RECOVERY;
+}
+
+static uint64_t await_silence(struct run *run, size_t rule, uint64_t deadline)
 {
 	const struct timeouts *timeouts = &run->spec->timeouts;
-	size_t rule = silent_rule(run);
 
-	if (rule == NO_RULE)
-		return deadline;
 	while (!engine_rule_counts(run->engine, rule).fired)
 		if (run_await(run, &run->main, MIN(deadline, clock_now() + POLL_INTERVAL)) ||
 		    run->aborted || clock_now() >= deadline)
@@ -57,13 +62,26 @@ uint64_t await_silence(struct run *run, uint64_t deadline)
 			last_awake = clock_now();
 		if (clock_now() - last_awake > timeouts->scale * timeouts->disarm_after_ns)
 			return 0;
-		if (last_awake - start < patience)
-			continue;
-		strings_add(&run->recorder.details.not_covered,
-			    "it outlasted a silent peer with a timeout of its own, so the silence "
-			    "was ended; what it does at that timeout was not tried");
-		run_disarm(run);
-		return deadline + patience + RETRANSMISSION;
+		if (last_awake - start >= patience)
+			return end_condition(
+				run,
+				"it outlasted a silent peer with a timeout of its own, so the "
+				"silence was ended; what it does at that timeout was not tried");
 	}
 	return deadline;
+}
+
+uint64_t await_under_condition(struct run *run, uint64_t deadline)
+{
+	size_t rule = condition_rule(run);
+
+	if (rule == NO_RULE)
+		return deadline;
+	if (condition_info(run->spec->faults->rules.rules.items[rule].condition)->is_silence)
+		return await_silence(run, rule, deadline);
+	if (run_await(run, &run->main, deadline) || run->aborted || clock_now() < deadline ||
+	    !run_fired(run) || waits_for_ever(run) || find_spinning_thread(run))
+		return 0;
+	return end_condition(run, "it was still trying again after pauses, so the condition was "
+				  "ended; whether it would have given up was not tried");
 }

@@ -1,0 +1,10 @@
+/* A command that waits out a condition with a timeout or a back-off of its own does not hang. */
+#pragma once
+
+#include "run/state.h"
+
+/*
+ * Waits for a command while a condition holds. Returns the deadline that then applies: one that has
+ * passed if it hangs, and a later one if the condition had to be ended.
+ */
+uint64_t await_under_condition(struct run *run, uint64_t deadline);
