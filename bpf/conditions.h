@@ -26,12 +26,38 @@ SF_INLINE bool is_regular(struct sf_call *call, int fd)
 	return sf_host_fd_kind(call, fd) == SF_FD_FILE;
 }
 
-/* The length of iovecs, or of what a copy's source has left, is taken for one byte. */
+SF_INLINE int source_fd(const struct sf_call_info *info, const struct sf_call *call)
+{
+	return (int)(sf_source_arg(info) ? call->args[1] : call->args[0]);
+}
+
+/* A copy may ask for far more than its source has. */
+SF_INLINE __u64 bytes_to_copy(const struct sf_call_info *info, struct sf_call *call)
+{
+	bool is_sendfile = sf_source_arg(info);
+	__u64 asked = is_sendfile ? call->args[3] : call->args[4];
+	__u64 offset_address = is_sendfile ? call->args[2] : call->args[1];
+
+	if (!is_regular(call, source_fd(info, call)))
+		return 1;
+	struct file *file = file_of(source_fd(info, call));
+	__u64 size = BPF_CORE_READ(file, f_inode, i_size), offset = BPF_CORE_READ(file, f_pos);
+
+	if (offset_address)
+		sf_host_read(call, offset_address, &offset, sizeof(offset));
+	__u64 left = size > offset ? size - offset : 0;
+
+	return asked < left ? asked : left;
+}
+
+/* The length of iovecs, or of what a pipe holds, is taken for one byte. */
 SF_INLINE bool grows_file(const struct sf_call_info *info, struct sf_call *call)
 {
+	__u64 length = sf_source_arg(info) < SF_ARGS ? bytes_to_copy(info, call)
+		       : info->args[1] == 'b'	     ? call->args[2]
+						     : 1;
 	struct file *file = file_of(written_fd(info, call));
 	__u64 size = BPF_CORE_READ(file, f_inode, i_size), offset = BPF_CORE_READ(file, f_pos);
-	__u64 length = info->args[1] == 'b' ? call->args[2] : 1;
 
 	if (info->args[1] == 'i')
 		return !(call->args[1] & FALLOC_FL_FREES) && call->args[2] + call->args[3] > size;
@@ -62,22 +88,28 @@ SF_INLINE bool refuse_break(struct sf_call *call)
 	return true;
 }
 
-static __always_inline bool sf_host_meets(struct sf_program *program, struct sf_call *call,
-					  __u32 rule, enum sf_test test)
+/* A function of its own, so that its stack does not add to that of the filters. */
+SF_GLOBAL int meets_test(struct sf_call_info *info, struct sf_call *call, __u32 test)
 {
-	const struct sf_call_info *info = sf_info(program, call);
-
-	(void)rule;
+	if (!SF_USES(SF_FEATURE_CONDITIONS) || !info || !call)
+		return false;
 	if (test == SF_TEST_GROWS_HEAP)
 		return refuse_break(call);
 	if (test == SF_TEST_OPENS_TO_WRITE)
-		return flags_after_name(info, call) & (O_ACCMODE | O_CREAT | O_TRUNC);
+		return (flags_after_name(info, call) & (O_ACCMODE | O_CREAT | O_TRUNC)) != 0;
 	if (test == SF_TEST_ASKS_TO_WRITE)
-		return flags_after_name(info, call) & W_OK;
+		return (flags_after_name(info, call) & W_OK) != 0;
 	if (test < SF_TEST_ON_FILE)
 		return test != SF_TEST_TRACER_ONLY;
 	if (is_regular(call, written_fd(info, call)))
 		return test != SF_TEST_GROWS_FILE || grows_file(info, call);
 	return test == SF_TEST_ON_FILE && sf_source_arg(info) < SF_ARGS &&
-	       is_regular(call, (int)(sf_source_arg(info) ? call->args[1] : call->args[0]));
+	       is_regular(call, source_fd(info, call));
+}
+
+static __always_inline bool sf_host_meets(struct sf_program *program, struct sf_call *call,
+					  __u32 rule, enum sf_test test)
+{
+	(void)rule;
+	return meets_test(sf_info(program, call), call, test);
 }

@@ -1,4 +1,4 @@
-/* The sf_host_ functions of match.h, inside the kernel. */
+/* The sf_host_ functions of call.h, inside the kernel. */
 #pragma once
 
 #include "paths.h"

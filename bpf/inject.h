@@ -116,3 +116,5 @@ static __attribute__((noinline)) long modified_result(void)
 
 SLOTS_64(fmodret_0)
 SLOTS_64(fmodret_1)
+SLOTS_16(fmodret_20)
+SLOTS_16(fmodret_21)

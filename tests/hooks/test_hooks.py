@@ -30,7 +30,7 @@ HERE = AT_FDCWD
 
 pytestmark = pytest.mark.guest
 
-FILE, SOCKET, DIRECTORY = 3, 4, 5
+FILE, SOCKET, DIRECTORY, PIPE, COPY = 3, 4, 5, 7, 8
 ARGUMENTS = {
     "open creat": ["s=new", os.O_CREAT],
     "openat": [HERE, "s=new", os.O_CREAT],
@@ -43,6 +43,8 @@ ARGUMENTS = {
     "getdents getdents64": [DIRECTORY, "zeros", 256],
     "readv preadv preadv2 writev pwritev pwritev2": [FILE, "iovec", 2, 0, 0, 0],
     "sendfile": [SOCKET, FILE, 0, 1],
+    "copy_file_range": [FILE, 0, COPY, 0, 1, 0],
+    "splice": [FILE, 0, PIPE, 0, 1, 0],
     "fallocate": [FILE, 0, 0, 100],
     "ioctl": [FILE, 0x541B, "buffer"],
     "flock": [FILE, 2],
@@ -90,6 +92,8 @@ def test_every_call_of_the_lsm_table_gets_its_errno_and_has_no_effect():
     setup = [call("openat", HERE, "s=file", os.O_RDWR), call("socket", 1, 1, 0)]
     setup += [
         call("openat", HERE, "s=.", 0),
+        "pipe",
+        call("openat", HERE, "s=.", os.O_TMPFILE | os.O_WRONLY, 0o600),
         call("mmap", *CALLS["mmap"]),
         "keep",
         call("prctl", 15, "s=due"),
@@ -98,8 +102,8 @@ def test_every_call_of_the_lsm_table_gets_its_errno_and_has_no_effect():
     rules = [f"inject={','.join(set(CALLS) - {'pwritev2'})}:error=EDOM:comm=due"]
     rules.append(f"inject=pwritev2:error=EDOM:arg1={FILE}")
     done = runner("lsm").steps(rules, *setup, *[call(name, *CALLS[name]) for name in CALLS])
-    assert done.results[:3] == [FILE, SOCKET, DIRECTORY]
-    assert dict(zip(CALLS, done.results[5:], strict=True)) == dict.fromkeys(CALLS, EDOM)
+    assert done.results[:4] == [FILE, SOCKET, DIRECTORY, COPY]
+    assert dict(zip(CALLS, done.results[6:], strict=True)) == dict.fromkeys(CALLS, EDOM)
     assert [fault["syscall"] for fault in done.faults] == list(CALLS)
     assert (os.listdir(), os.stat("file")) == (["file"], before)
 
@@ -160,7 +164,7 @@ if "fmodret" in HOOKS:
     @pytest.mark.full
     def test_fmodret_refuses_more_calls_than_it_has_room_for():
         message = refused("run", "--engine", "fmodret", "-e", "fault=all:when=9999", "true")
-        assert "at most 128 entries" in message
+        assert "at most 160 entries" in message
 
 
 @pytest.mark.full

@@ -17,7 +17,8 @@ static const struct {
 	{ "file_alloc_security", "open openat openat2 creat pipe pipe2 eventfd eventfd2 "
 				 "epoll_create epoll_create1 memfd_create timerfd_create" },
 	{ "file_permission", "read readv pread64 preadv preadv2 write writev pwrite64 pwritev "
-			     "pwritev2 getdents getdents64 sendfile fallocate" },
+			     "pwritev2 getdents getdents64 sendfile sendfile64 "
+			     "copy_file_range splice fallocate" },
 	{ "file_ioctl", "ioctl" },
 	{ "file_lock", "flock" },
 	{ "file_mprotect", "mprotect" },
@@ -67,7 +68,8 @@ static int check(const struct rule *rule, struct error *err)
 		return error_code(err, EOPNOTSUPP, "the lsm hook cannot give the errno %s",
 				  errno_label((int)-rule->result).text);
 	CALL_SET_EACH(call, &rule->calls)
-		if (!add_hooks(call, &hooks))
+		if (!add_hooks(call, &hooks) &&
+		    condition_test(rule->condition, call) != SF_TEST_TRACER_ONLY)
 			return error_code(err, EOPNOTSUPP, "the lsm hook cannot fail %s",
 					  call->name);
 	return 0;

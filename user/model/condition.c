@@ -21,7 +21,8 @@
 #define MAKES_DESCRIPTOR                                                                           \
 	OPENS " open_by_handle_at dup pipe pipe2 socket socketpair accept accept4 epoll_create "   \
 	      "epoll_create1 eventfd eventfd2 timerfd_create inotify_init inotify_init1 "          \
-	      "memfd_create pidfd_open mq_open io_uring_setup"
+	      "memfd_create pidfd_open mq_open io_uring_setup pidfd_getfd userfaultfd "            \
+	      "fanotify_init perf_event_open"
 #define RECEIVES "read readv recvfrom recvmsg recvmmsg splice"
 #define SENDS "write writev sendto sendmsg sendmmsg sendfile sendfile64"
 
