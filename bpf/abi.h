@@ -90,7 +90,7 @@ struct sf_rule {
 };
 
 struct sf_rule_stats {
-	__u64 filtered; /* calls that did not meet the rule's conditions */
+	__u64 filtered; /* calls that did not pass the rule's filters */
 	__u64 matched;
 	__u64 shadowed; /* calls that were due, but on which a later rule fired */
 	__u64 fired;	/* may briefly exceed max_faults; see sf_fired */

@@ -13,7 +13,7 @@
 struct sf_call {
 	__u64 args[SF_ARGS];
 	__u64 paths;  /* valid once paths_known */
-	__s64 result; /* if not 0, it replaces the result of the rule that fires */
+	__s64 result; /* if not 0: what replaces the rule's result; after the call, its error */
 	__u32 index;  /* SF_CALL_INDEX */
 	__s32 winner;
 	__u8 paths_known, unreadable, fd_kind_known, fd_kind;

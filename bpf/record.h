@@ -129,7 +129,7 @@ SF_INLINE void count_return(struct sf_program *program, struct sf_stats *stats, 
 		return;
 	if (info->bindings && result_class <= SF_RESULT_ERROR) {
 		call_arguments(regs, &call);
-		sf_update_health(program, stats, &call, result_class, max_bindings);
+		sf_update_health(program, stats, &call, result, max_bindings);
 	}
 	if (info->traits & SF_TRAIT_MAPS && result_class == SF_RESULT_OK && maps_file_start())
 		record_returning(program, slot, SF_EVENT_MAPPING, result);

@@ -60,6 +60,18 @@ SF_INLINE bool sf_may_sample(struct sf_stats *stats, __u32 index, __s64 result)
 	return true;
 }
 
+/*
+ * Whether the call shows if a condition's effect is gone. Any other error than its own, such as
+ * ENOENT, does not. The conditions of a peer have no errno, and concern only sockets.
+ */
+SF_INLINE bool sf_tells_of_condition(struct sf_program *program, const struct sf_rule *rule,
+				     struct sf_call *call, enum sf_test test)
+{
+	if (test == SF_TEST_TRACER_ONLY)
+		return !rule->result && sf_fd_kind(sf_info(program, call), call) == SF_FD_SOCKET;
+	return sf_args_pass(test, call->args) && (!call->result || call->result == rule->result);
+}
+
 SF_GLOBAL int sf_update_binding_health(struct sf_program *program, struct sf_stats *stats,
 				       struct sf_call *call, __u32 binding, __u32 result_class)
 {
@@ -68,9 +80,12 @@ SF_GLOBAL int sf_update_binding_health(struct sf_program *program, struct sf_sta
 	__u64 at = SF_BELOW(binding, SF_MAX_BINDINGS);
 	__u64 number = SF_BELOW(program->binding_rule[at], SF_MAX_RULES);
 	__u8 *health = &stats->health[number];
+	struct sf_rule *rule = &program->rules[number];
 
 	if ((*health == SF_HEALTH_FAULTED || *health == SF_HEALTH_FAILING) &&
-	    sf_filters_match(program, &program->rules[number], call))
+	    (!sf_is_condition(rule) ||
+	     sf_tells_of_condition(program, rule, call, program->binding_test[at])) &&
+	    sf_filters_match(program, rule, call))
 		*health = result_class == SF_RESULT_OK ? SF_HEALTH_WORKING : SF_HEALTH_FAILING;
 	return 0;
 }
@@ -79,10 +94,12 @@ SF_GLOBAL int sf_update_binding_health(struct sf_program *program, struct sf_sta
  * Updates the health of each rule whose filters a call passes, after it returned with no fault.
  */
 SF_INLINE void sf_update_health(struct sf_program *program, struct sf_stats *stats,
-				struct sf_call *call, enum sf_result_class result_class, __u32 max)
+				struct sf_call *call, __s64 result, __u32 max)
 {
 	const struct sf_call_info *info = sf_info(program, call);
+	enum sf_result_class result_class = sf_classify_result(info, result);
 
+	call->result = result_class == SF_RESULT_OK ? 0 : result;
 	for (__u32 i = 0; i < max && i < info->bindings; i++)
 		sf_update_binding_health(program, stats, call, info->first_binding + i,
 					 result_class);

@@ -23,7 +23,7 @@ enum sf_result_class {
 	SF_RESULT_CLASSES,
 };
 
-/* How the calls that meet a rule's conditions have done since the rule's latest fault. */
+/* How the calls that pass a rule's filters have done since the rule's latest fault. */
 enum sf_health {
 	SF_HEALTH_NO_FAULT,
 	SF_HEALTH_FAULTED, /* no such call yet */

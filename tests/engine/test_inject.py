@@ -189,7 +189,7 @@ def test_a_rule_that_never_fired_says_why(run):
         "fault=clock_gettime": "vDSO",
         "fault=chdir:when=9": "2 calls matched, but when= starts at call 9",
         "fault=chdir:when=2": "scope=all",
-        "fault=chdir:comm=other": "of 2 calls, none met its conditions",
+        "fault=chdir:comm=other": "of 2 calls, none passed its filters",
     }
     done = run.steps(list(reasons), CHDIR, "fork", CHDIR, "end")
     for rule, (text, reason) in zip(done.summary["rules"], reasons.items(), strict=True):

@@ -79,6 +79,7 @@ def test_a_manual_page_says_what_help_says(command):
         ("sysfault campaign --sha", ["--shard"]),
         ("sysfault campaign --target redi", ["redis"]),
         ("sysfault run --engine e", ["ebpf"]),
+        ("sysfault attach --condition peer-s", ["peer-silent", "peer-slow"]),
         ("sysfault campaign --plan ", ["sites", "calls"]),
         ("sysfault report ou", []),  # left to the shell, which offers files
     ],

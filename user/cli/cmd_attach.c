@@ -67,6 +67,8 @@ static int print_dry_run(const struct attach_target *target, const struct rulese
 		printf("%-8s %zu more, outside this PID namespace\n", "process", pids.unseen);
 	VEC_EACH(rule, &rules->rules) {
 		print_row("rule", rule->text);
+		if (rule->condition)
+			print_row("  means", condition_info(rule->condition)->event);
 		VEC_EACH(path, &rule->paths)
 			print_row("  on", *path);
 		VEC_EACH(path, &rule->except)

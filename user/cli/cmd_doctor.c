@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "sandbox/probe.h"
 #include "session/probe.h"
+#include "session/select.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>
@@ -46,11 +47,89 @@ static struct json_object *check_to_json(const struct check *check, const struct
 	return object;
 }
 
+/* What carries one condition. */
+struct carriers {
+	const struct condition_info *info;
+	enum engine_choice chosen; /* ENGINE_AUTO if nothing does */
+	struct strings hooks;	   /* that support it, whether or not they work here */
+};
+
+static void carriers_free(struct carriers *carriers)
+{
+	strings_free(&carriers->hooks);
+}
+
+static int find_carriers(enum condition condition, unsigned working, struct carriers *out,
+			 struct error *err)
+{
+	const struct condition_info *info = out->info = condition_info(condition);
+	AUTO_FREE char *text =
+		xformat("condition=%s%s", info->name, info->needs_delay ? ":delay=1" : "");
+	AUTO(rule_free) struct rule rule = { 0 };
+
+	if (rule_parse(text, SPELLING_EXACT, &rule, err) < 0)
+		return -1;
+	out->chosen = engine_predict(&rule, working);
+	for (enum engine_choice hook = ENGINE_OVERRIDE; hook <= ENGINE_LSM; hook++)
+		if (engine_supports(hook, &rule))
+			strings_add(&out->hooks, engine_choice_name(hook));
+	return 0;
+}
+
+static void print_carriers(const struct carriers *carriers)
+{
+	printf("%-15s %-9s", carriers->info->name,
+	       carriers->chosen == ENGINE_AUTO ? "none" : engine_choice_name(carriers->chosen));
+	VEC_EACH(hook, &carriers->hooks)
+		printf("%s %s", hook == carriers->hooks.items ? "" : ",", *hook);
+	if (!carriers->hooks.count)
+		printf(" none");
+	if (carriers->info->beyond_ebpf)
+		printf("; eBPF lacks %s", carriers->info->beyond_ebpf);
+	putchar('\n');
+}
+
+static struct json_object *carriers_to_json(const struct carriers *carriers)
+{
+	struct json_object *object = json_new_object();
+	bool is_hook = carriers->chosen > ENGINE_EBPF;
+
+	json_put_string(object, "name", carriers->info->name);
+	if (carriers->chosen != ENGINE_AUTO)
+		json_put_string(object, "engine", is_hook ? "ebpf" : "ptrace");
+	json_put_string(object, "hook", is_hook ? engine_choice_name(carriers->chosen) : NULL);
+
+	struct json_object *hooks = json_put(object, "hooks", json_new_array());
+
+	VEC_EACH(hook, &carriers->hooks)
+		json_append(hooks, json_object_new_string(*hook));
+	json_put_string(object, "ebpf_lacks", carriers->info->beyond_ebpf);
+	return object;
+}
+
+static int examine_conditions(unsigned working, bool as_json, struct json_object *list,
+			      struct error *err)
+{
+	if (!as_json)
+		printf("\n%-15s %-9s %s\n", "condition", "runs on", "hooks that can carry it");
+	for (enum condition each = CONDITION_NONE + 1; each < CONDITION_COUNT; each++) {
+		AUTO(carriers_free) struct carriers carriers = { 0 };
+
+		if (find_carriers(each, working, &carriers, err) < 0)
+			return -1;
+		json_append(list, carriers_to_json(&carriers));
+		if (!as_json)
+			print_carriers(&carriers);
+	}
+	return 0;
+}
+
 static int examine(bool as_json, struct error *err)
 {
 	AUTO_JSON struct json_object *report = json_new_document("sysfault-doctor", 1);
 	struct json_object *list = json_new_array();
 	const char *best = NULL;
+	unsigned working = 0;
 	struct utsname system;
 
 	uname(&system);
@@ -64,6 +143,8 @@ static int examine(bool as_json, struct error *err)
 
 		if (!why_not && !check->try && !best)
 			best = check->engine == ENGINE_PTRACE ? "ptrace" : "ebpf";
+		if (!why_not && !check->try)
+			working |= 1U << check->engine;
 		json_append(list, check_to_json(check, why_not));
 		if (!as_json)
 			print_check(check, why_not);
@@ -72,6 +153,9 @@ static int examine(bool as_json, struct error *err)
 	json_put_string(report, "architecture", system.machine);
 	json_put_string(report, "engine", best);
 	json_put(report, "checks", list);
+	if (examine_conditions(working, as_json, json_put(report, "conditions", json_new_array()),
+			       err) < 0)
+		return -1;
 	if (as_json)
 		puts(json_pretty(report));
 	else if (best)
@@ -102,7 +186,8 @@ const struct command doctor_command = {
 	.synopsis = "[--json]",
 	.description =
 		"Tries each mechanism on a child process of its own, and checks that the fault "
-		"arrived. For each that fails it says why, and what would fix it. With "
+		"arrived. For each that fails it says why, and what would fix it. It then lists "
+		"the engine that each condition gets. With "
 		"SYSFAULT_DEBUG=1 in the environment, libbpf's log is shown too.",
 	.groups = { { options, 0 } },
 	.sections = { { "EXIT STATUS",

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "model/condition.h"
 #include "target/source.h"
 
 #include <ctype.h>
@@ -15,6 +16,9 @@ static void list_choices(const struct option_row *row, struct text *out)
 		strings_split(&words, "auto ebpf ptrace override fmodret lsm", " ");
 	else if (row->name && strcmp(row->name, "target") == 0)
 		target_list_built_in(&words);
+	else if (row->name && strcmp(row->name, "condition") == 0)
+		for (enum condition each = CONDITION_NONE + 1; each < CONDITION_COUNT; each++)
+			strings_add(&words, condition_info(each)->name);
 	else if (row->name && strcmp(row->name, "start-after") == 0)
 		strings_add(&words, "loader");
 	else if (row->value && islower((unsigned char)row->value[0]))

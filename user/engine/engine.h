@@ -144,7 +144,7 @@ void engine_pause_rule(struct engine *engine, size_t rule, bool paused);
 
 struct rule_counts {
 	uint64_t fired;
-	uint64_t matched;  /* calls that met the rule's conditions */
+	uint64_t matched;  /* calls that passed the rule's filters */
 	uint64_t filtered; /* calls that did not */
 	uint64_t shadowed; /* calls that were due, but on which a later rule fired */
 	uint64_t missed;   /* calls that were due, but returned before reaching an LSM hook */

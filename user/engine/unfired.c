@@ -30,6 +30,21 @@ static void explain_uncalled(const struct rule *rule, struct text *why)
 	}
 }
 
+static void explain_harmless(const struct rule *rule, struct text *why)
+{
+	if (rule->allowance)
+		text_format(why, "no more than the %" PRIu64 " byte%s of after= went by",
+			    rule->allowance, plural(rule->allowance));
+	else if (condition_info(rule->condition)->subject == SUBJECT_OF_PEER)
+		text_add(why, "none was on a TCP or UDP connection that it would change");
+	else
+		text_add(why, "none that it would fail or change");
+	if (rule->duration_ns)
+		text_add(why, " before for= ended it");
+	if (rule->probability < 1)
+		text_add(why, ", or prob= drew none of them");
+}
+
 static void explain_unmet(const struct rule *rule, struct rule_counts counts, struct text *why)
 {
 	uint64_t matched = counts.matched;
@@ -41,6 +56,8 @@ static void explain_unmet(const struct rule *rule, struct rule_counts counts, st
 		text_add(why, "a later rule took each one that was due");
 	else if (matched < rule->first)
 		text_format(why, "when= starts at call %" PRIu64, rule->first);
+	else if (rule->condition)
+		explain_harmless(rule, why);
 	else if (rule->probability < 1)
 		text_add(why, "prob= drew none of them");
 	else if (rule->short_length)
@@ -69,14 +86,13 @@ char *explain_unfired_rule(const struct engine *engine, const struct ruleset *ru
 
 	if (counts.fired)
 		return NULL;
-	if (counts.matched && rule->condition && counts.matched >= rule->first && !counts.shadowed)
-		text_format(&why,
-			    "%" PRIu64 " call%s matched, but none that it would fail or change",
-			    counts.matched, plural(counts.matched));
-	else if (counts.matched)
+	if (counts.matched)
 		explain_unmet(rule, counts, &why);
+	else if (counts.filtered && rule->condition)
+		text_format(&why, "of %" PRIu64 " call%s, none concerned it%s", counts.filtered,
+			    plural(counts.filtered), rule->has_site ? " at its site" : "");
 	else if (counts.filtered)
-		text_format(&why, "of %" PRIu64 " call%s, none met its conditions%s",
+		text_format(&why, "of %" PRIu64 " call%s, none passed its filters%s",
 			    counts.filtered, plural(counts.filtered),
 			    rule->paths.count ? " or named a path of -P" : "");
 	else if (rule->after_rule && !engine_rule_counts(engine, rule->after_rule - 1).fired)

@@ -255,6 +255,7 @@ bool live_has_reader(const struct live *live)
 
 void live_faults_ended(struct live *live, const char *reason)
 {
+	recovery_end_faults(&live->recovery);
 	if (live->recovery.rules->rules.count)
 		show_now(live,
 			 (struct trace_record){ .type = TRACE_FAULTS_ENDED, .end_reason = reason });

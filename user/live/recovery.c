@@ -9,10 +9,33 @@ bool thread_is_running(pid_t tid)
 	return proc_stat_read(tid, &stat) && stat.state == 'R';
 }
 
+static bool holds_throughout(const struct rule *rule)
+{
+	return rule->condition && !rule->duration_ns && !rule->max_faults && rule->probability == 1;
+}
+
+static enum sf_health health_of(const struct recovery *recovery, size_t rule)
+{
+	enum sf_health health = recovery->stats->health[rule];
+
+	if (health && !recovery->faults_ended &&
+	    holds_throughout(&recovery->rules->rules.items[rule]))
+		return SF_HEALTH_FAULTED;
+	return health;
+}
+
+void recovery_end_faults(struct recovery *recovery)
+{
+	for (size_t i = 0; i < recovery->rules->rules.count; i++)
+		if (holds_throughout(&recovery->rules->rules.items[i]))
+			recovery->stats->health[i] = health_of(recovery, i);
+	recovery->faults_ended = true;
+}
+
 static const struct rule *rule_with(const struct recovery *recovery, enum sf_health health)
 {
 	for (size_t i = 0; i < recovery->rules->rules.count; i++)
-		if (recovery->stats->health[i] == health)
+		if (health_of(recovery, i) == health)
 			return &recovery->rules->rules.items[i];
 	return NULL;
 }
@@ -50,8 +73,12 @@ static enum recovery_state assess(const struct recovery *recovery, const struct 
 		text_format(reason, "the calls of %s now fail by themselves", rule);
 		return RECOVERY_NOT_RECOVERED;
 	}
-	text_format(reason, "the target %s, and no call of %s has finished since its last fault",
-		    target->exited ? "ended with exit status 0" : "is alive", rule);
+	if (!recovery->faults_ended && holds_throughout(unconfirmed))
+		text_format(reason, "the target ended with exit status 0 while %s held", rule);
+	else
+		text_format(reason,
+			    "the target %s, and no call of %s has finished since its last fault",
+			    target->exited ? "ended with exit status 0" : "is alive", rule);
 	return RECOVERY_UNKNOWN;
 }
 

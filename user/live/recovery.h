@@ -10,7 +10,8 @@ struct target_exit {
 
 struct recovery {
 	const struct ruleset *rules;
-	const struct sf_stats *stats;
+	struct sf_stats *stats;
+	bool faults_ended;
 	uint64_t crashes;   /* processes that crashed after the first fault */
 	pid_t spinning_tid; /* a thread on the CPU that has made no call since its fault; or 0 */
 };
@@ -27,6 +28,8 @@ struct recovery_result {
 	uint64_t crashes;
 };
 
+/* Forgets the calls that succeeded while a condition held: a full disk still takes overwrites. */
+void recovery_end_faults(struct recovery *recovery);
 /* Whether, for each rule that fired, the latest matching call since the last fault succeeded. */
 bool recovery_is_complete(const struct recovery *recovery);
 struct recovery_result recovery_assess(const struct recovery *recovery,

@@ -129,7 +129,7 @@ void tracer_count_return(struct tracer *tracer, struct tracee *tracee)
 
 	sf_count_call(stats, 0, here.call.index, result_class);
 	if (result_class != SF_RESULT_WAIT)
-		sf_update_health(program, stats, &here.call, result_class, SF_MAX_RULES);
+		sf_update_health(program, stats, &here.call, error.result, SF_MAX_RULES);
 	error.type = EVENT_ERROR;
 	if (result_class == SF_RESULT_ERROR && sf_may_sample(stats, here.call.index, error.result))
 		tracer_emit(tracer, &error);

@@ -123,3 +123,19 @@ int engine_choose(const struct engine_request *request, struct engine **out,
 		*out = tracer_open();
 	return 0;
 }
+
+bool engine_supports(enum engine_choice choice, const struct rule *rule)
+{
+	struct error ignored;
+
+	return choice == ENGINE_PTRACE || ebpf_check_rule(choice, rule, &ignored) == 0;
+}
+
+enum engine_choice engine_predict(const struct rule *rule, unsigned working)
+{
+	for (enum engine_choice hook = ENGINE_OVERRIDE; hook <= ENGINE_LSM; hook++)
+		if (working & 1U << hook && engine_supports(hook, rule) &&
+		    !rule_prefers_ptrace(rule))
+			return hook;
+	return working & 1U << ENGINE_PTRACE ? ENGINE_PTRACE : ENGINE_AUTO;
+}

@@ -25,6 +25,14 @@ struct engine_request {
 int engine_choose(const struct engine_request *request, struct engine **out,
 		  struct error *fallback_reason, struct error *err);
 
+/* Whether ptrace or that hook supports the rule, on a kernel where it works at all. */
+bool engine_supports(enum engine_choice choice, const struct rule *rule);
+/*
+ * What engine_choose would take for this rule alone under ENGINE_AUTO. `working` has a bit for each
+ * engine_choice that works here. Returns ENGINE_AUTO if that one does not.
+ */
+enum engine_choice engine_predict(const struct rule *rule, unsigned working);
+
 /* Opens eBPF only to record the run, whose faults another engine injects. */
 int engine_open_recorder(const struct engine_request *request, struct engine **out,
 			 struct error *err);
