@@ -101,10 +101,15 @@ SF_GLOBAL int meets_test(struct sf_call_info *info, struct sf_call *call, __u32 
 		return (flags_after_name(info, call) & W_OK) != 0;
 	if (test < SF_TEST_ON_FILE)
 		return test != SF_TEST_TRACER_ONLY;
-	if (is_regular(call, written_fd(info, call)))
-		return test != SF_TEST_GROWS_FILE || grows_file(info, call);
-	return test == SF_TEST_ON_FILE && sf_source_arg(info) < SF_ARGS &&
-	       is_regular(call, source_fd(info, call));
+	if (!is_regular(call, written_fd(info, call)))
+		return test == SF_TEST_ON_FILE && sf_source_arg(info) < SF_ARGS &&
+		       is_regular(call, source_fd(info, call));
+	if (test == SF_TEST_ON_FILE)
+		return true;
+	struct file *file = file_of(written_fd(info, call));
+
+	return BPF_CORE_READ(file, f_flags) & O_ACCMODE &&
+	       (test == SF_TEST_WRITES_FILE || grows_file(info, call));
 }
 
 static __always_inline bool sf_host_meets(struct sf_program *program, struct sf_call *call,

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/process.h"
 #include "ptrace/connection.h"
 #include "ptrace/disk_conditions.h"
+#include "ptrace/memory_condition.h"
 #include "ptrace/peer_conditions.h"
 
 #include <sys/param.h>
@@ -18,33 +18,6 @@ void conditions_load(struct tracer *tracer)
 		tracer->conditions = xcalloc(tracer->condition_count, sizeof(*tracer->conditions));
 }
 
-/* The end of the heap's last page; 0 if it has none yet. */
-static uint64_t heap_end(pid_t tid)
-{
-	AUTO(text_free) struct text maps = { 0 };
-	uint64_t end = 0;
-
-	process_read(tid, "maps", &maps);
-	for (const char *at = text_string(&maps); (at = strstr(at, " [heap]\n")); at++) {
-		const char *line = memrchr(maps.bytes, '\n', at - maps.bytes);
-
-		end = strtoull(strchrnul(line ? line : maps.bytes, '-') + 1, NULL, 16);
-	}
-	return end;
-}
-
-/* A refused brk returns the old break, and so does one that asks for 0. */
-static bool refuse_break(struct tracee *tracee)
-{
-	struct event *call = &tracee->call;
-
-	if (call->args[0] <= heap_end(call->tid))
-		return false;
-	call->action = (struct rule_action){ 0 };
-	short_io_set_arg(call, 0, 0, &tracee->short_io);
-	return true;
-}
-
 bool condition_meet(struct tracer *tracer, struct tracee *tracee, size_t index, enum sf_test test)
 {
 	const struct rule *rule = &tracer->run.rules->rules.items[index];
@@ -55,10 +28,11 @@ bool condition_meet(struct tracer *tracer, struct tracee *tracee, size_t index, 
 		return disk_condition_meet(tracer, tracee, index, test);
 	if (subject == SUBJECT_OF_PEER)
 		return peer_condition_meet(tracer, tracee, index);
-	return test != SF_TEST_GROWS_HEAP || refuse_break(tracee);
+	return rule->condition != CONDITION_NO_MEMORY || memory_condition_meet(tracee, test);
 }
 
-void conditions_order_call(const struct tracer *tracer, struct tracee *tracee)
+/* Keeps the call from overtaking bytes that wait in the send queue. */
+static void order_call(const struct tracer *tracer, struct tracee *tracee)
 {
 	const struct event *call = &tracee->call;
 
@@ -72,7 +46,13 @@ void conditions_order_call(const struct tracer *tracer, struct tracee *tracee)
 		tracee->awaited_socket = socket_inode(copy);
 }
 
-void conditions_return(struct tracee *tracee)
+void conditions_enter(const struct tracer *tracer, struct tracee *tracee)
+{
+	order_call(tracer, tracee);
+	peer_conditions_enter(tracer, tracee);
+}
+
+void conditions_return(struct tracer *tracer, struct tracee *tracee)
 {
 	const struct meter *meter = &tracee->meter;
 	uint64_t moved = MAX(tracee->call.result, 0);
@@ -81,6 +61,7 @@ void conditions_return(struct tracee *tracee)
 		*meter->total += moved - MIN(moved, meter->uncounted) - meter->counted;
 	if (tracee->edits_statfs)
 		disk_condition_return(tracee);
+	peer_conditions_return(tracer, tracee);
 }
 
 uint64_t conditions_poll(struct tracer *tracer)

@@ -113,8 +113,7 @@ bool socket_drop_input(int copy, bool drop)
 	       setsockopt(copy, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) == 0;
 }
 
-/* The call then runs on the dead socket, so that it has the kernel's side effects, such as SIGPIPE.
- */
+/* The call then runs on the dead socket, which has side effects such as SIGPIPE. */
 void reset_call(struct event *call)
 {
 	AUTO_FD int copy = socket_of_call(call);
@@ -132,4 +131,15 @@ void reset_call(struct event *call)
 	if (action->result == -EPIPE)
 		int_option(copy, SO_ERROR);
 	action->after = action->result_kind != RESULT_REAL;
+}
+
+/* In recent kernels, a read gets EPIPE if its socket is disconnected while it waits. */
+void reset_blocked_read(struct event *call)
+{
+	if (call->result != -EPIPE)
+		return;
+	AUTO_FD int copy = socket_of_call(call);
+
+	call->action.result = int_option(copy, SO_ERROR) ? -ECONNRESET : 0;
+	call->action.result_kind = call->action.result ? RESULT_ERROR : RESULT_VALUE;
 }

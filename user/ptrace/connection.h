@@ -30,3 +30,5 @@ bool socket_drop_input(int copy, bool drop);
 
 /* The option `reset` of a rule, at the entry of its call. It completes `call->action`. */
 void reset_call(struct event *call);
+/* At the return of a read: gives one that socket_reset woke the result of a real reset. */
+void reset_blocked_read(struct event *call);

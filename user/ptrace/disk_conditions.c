@@ -25,6 +25,14 @@ static bool is_regular(const struct event *call, int fd, struct stat *info)
 	       S_ISREG(info->st_mode);
 }
 
+/* The kernel refuses a descriptor that is open only to read, before the disk has a say. */
+static bool writes_regular_file(const struct event *call, int fd, struct stat *info)
+{
+	AUTO_FREE char *link = xformat("/proc/%d/fd/%d", call->tid, fd);
+
+	return lstat(link, info) == 0 && info->st_mode & S_IWUSR && is_regular(call, fd, info);
+}
+
 static bool uses_regular_file(const struct event *call)
 {
 	struct stat info;
@@ -52,8 +60,7 @@ static uint64_t bytes_to_write(const struct event *call, uint64_t asked)
 	return MIN(asked, info.st_size - MIN((uint64_t)info.st_size, source.offset));
 }
 
-/* Where the space ends that the file has from `offset` on: at a hole, or after what was reserved.
- */
+/* Where the file's space from `offset` on ends: at a hole, or after what was reserved. */
 static uint64_t end_of_space(const struct event *call, int fd, const struct stat *info,
 			     uint64_t offset)
 {
@@ -78,7 +85,7 @@ static bool take_space(struct tracee *tracee, uint64_t allowance, uint64_t *used
 	bool writes = file.kind == CALL_WRITE;
 	struct stat info;
 
-	if (!is_regular(call, file.fd, &info) ||
+	if (!writes_regular_file(call, file.fd, &info) ||
 	    (!writes && file.flags & (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_COLLAPSE_RANGE)))
 		return false;
 	if (writes) {
@@ -93,17 +100,17 @@ static bool take_space(struct tracee *tracee, uint64_t allowance, uint64_t *used
 		return true;
 	*used += MIN(needs, left);
 	if (writes)
-		tracee->meter = (struct meter){ used, MIN(needs, left), has };
+		tracee->meter = (struct meter){ used, MIN(needs, left), has, NULL };
 	if (needs <= left)
 		return false;
 	call->action = (struct rule_action){ .short_length = has + left };
 	return true;
 }
 
-/* The mode of the file that the call names last; 0 if only its directory exists, and else -1. */
-static int mode_of_name(const struct tracee *tracee)
+/* The mode of the file that the argument names; 0 if only its directory exists, and else -1. */
+static int mode_of_name(const struct tracee *tracee, size_t arg)
 {
-	AUTO_FREE char *path = tracee_last_real_path(tracee);
+	AUTO_FREE char *path = tracee_real_path(tracee, arg);
 	struct stat info;
 
 	if (!path)
@@ -117,8 +124,7 @@ static bool changes_disk(const struct tracee *tracee, enum sf_test test)
 	const struct event *call = &tracee->call;
 	int path_arg = syscall_find_arg(call->call, "p");
 
-	if (path_arg < 0 || !call->args[path_arg] ||
-	    syscall_is_among(call->call, "unlink unlinkat rmdir rename renameat renameat2"))
+	if (path_arg < 0 || !call->args[path_arg])
 		return true;
 	bool opens = syscall_is_among(call->call, "open openat openat2 creat");
 	uint64_t flags = opens ? file_call_decode(call, 0).flags : 0;
@@ -126,8 +132,16 @@ static bool changes_disk(const struct tracee *tracee, enum sf_test test)
 	if ((opens && (flags & O_PATH || !(flags & (O_ACCMODE | O_CREAT | O_TRUNC)))) ||
 	    (test == SF_TEST_ASKS_TO_WRITE && !(call->args[path_arg + 1] & W_OK)))
 		return false;
-	int mode = mode_of_name(tracee);
+	int last_arg = (int)(strrchr(call->call->args, 'p') - call->call->args);
+	int mode = mode_of_name(tracee, last_arg);
+	int first_mode = last_arg == path_arg ? mode : mode_of_name(tracee, path_arg);
 
+	if (syscall_is_among(call->call, "unlink unlinkat rmdir rename renameat renameat2"))
+		return first_mode >= 0 && mode >= 0;
+	if (syscall_is_among(call->call, "link linkat") && first_mode <= 0)
+		return false;
+	if (syscall_is_among(call->call, "truncate truncate64"))
+		return mode > 0 && S_ISREG(mode);
 	if (syscall_is_among(call->call,
 			     "mkdir mkdirat mknod mknodat link linkat symlink symlinkat"))
 		return mode == 0;
@@ -160,7 +174,7 @@ bool disk_condition_meet(struct tracer *tracer, struct tracee *tracee, size_t in
 	if (test == SF_TEST_ON_FILE)
 		return uses_regular_file(call);
 	if (test == SF_TEST_WRITES_FILE)
-		return is_regular(call, file_call_decode(call, 0).fd, &info);
+		return writes_regular_file(call, file_call_decode(call, 0).fd, &info);
 	if (test == SF_TEST_GROWS_FILE)
 		return take_space(tracee, rule->allowance, used);
 	if (test == SF_TEST_TRACER_ONLY) {

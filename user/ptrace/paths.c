@@ -85,12 +85,11 @@ char *tracee_first_path(const struct tracee *tracee)
 	return NULL;
 }
 
-char *tracee_last_real_path(const struct tracee *tracee)
+char *tracee_real_path(const struct tracee *tracee, size_t arg)
 {
-	const char *kinds = tracee->call.call->args;
 	AUTO(operand_free) struct operand operand;
 
-	if (!read_operand(tracee, strrchr(kinds, 'p') - kinds, &operand))
+	if (!read_operand(tracee, arg, &operand))
 		return NULL;
 	for (size_t end = strlen(operand.name); end > 1 && operand.name[end - 1] == '/';)
 		operand.name[--end] = '\0';

@@ -109,7 +109,8 @@ static bool meet_closed(const struct meeting *at, struct tracee *tracee)
 		short_io_apply(call, left, &tracee->short_io);
 	if (left) {
 		if (!(receive_flags(call) & MSG_PEEK))
-			tracee->meter = (struct meter){ .total = &socket->received };
+			tracee->meter =
+				(struct meter){ .total = &socket->received, .closes = at->rule };
 		return false;
 	}
 	close_input(at);
@@ -176,6 +177,58 @@ bool peer_condition_meet(struct tracer *tracer, struct tracee *tracee, size_t in
 		return meet_closed(&at, tracee);
 	return (rule->condition == CONDITION_PEER_SLOW ? meet_slow : meet_silence)(&at,
 										   &tracee->call);
+}
+
+/* Linux goes on delivering after a shutdown, and count= or prob= may spare this call. */
+static void keep_closed(const struct condition_state *state, struct tracee *tracee)
+{
+	AUTO_FD int copy = socket_of_call(&tracee->call);
+	const struct touched_socket *socket = map_get(&state->sockets, socket_inode(copy));
+
+	if (socket && socket->closed && !tracee->short_io.count)
+		short_io_apply(&tracee->call, 0, &tracee->short_io);
+}
+
+void peer_conditions_enter(const struct tracer *tracer, struct tracee *tracee)
+{
+	const struct event *call = &tracee->call;
+
+	tracee->may_be_reset = false;
+	for (size_t i = 0; !tracee->rule && i < tracer->condition_count; i++) {
+		enum condition condition = tracer->run.rules->rules.items[i].condition;
+		const struct condition_state *state = &tracer->conditions[i];
+		bool has_closed = condition == CONDITION_PEER_CLOSED && !state->has_ended &&
+				  state->sockets.count;
+
+		if ((condition != CONDITION_PEER_DOWN && !has_closed) ||
+		    !condition_test(CONDITION_PEER_CLOSED, call->call) ||
+		    tracee_fd_kind(tracee, (int)call->args[0]) != SF_FD_SOCKET)
+			continue;
+		if (has_closed)
+			keep_closed(state, tracee);
+		else
+			tracee->may_be_reset = !syscall_is_among(call->call, "splice");
+	}
+}
+
+void peer_conditions_return(struct tracer *tracer, struct tracee *tracee)
+{
+	const struct rule *rule = tracee->meter.closes;
+
+	if (tracee->may_be_reset)
+		reset_blocked_read(&tracee->call);
+	if (!rule || *tracee->meter.total < rule->allowance)
+		return;
+	/* The end of file follows the last byte at once: the program may wait for it, and not read.
+	 */
+	size_t index = rule - tracer->run.rules->rules.items;
+	AUTO_FD int copy = socket_of_call(&tracee->call);
+
+	if (copy < 0 || tracer->conditions[index].has_ended)
+		return;
+	close_input(&(struct meeting){ tracer, rule, &tracer->conditions[index], copy,
+				       SOCKET_TCP_CONNECTED });
+	tracer->engine.program->rule_stats[index].fired++;
 }
 
 /* Returns whether that was a fault. */

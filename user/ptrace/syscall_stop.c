@@ -178,14 +178,15 @@ static uint64_t on_entry(struct tracer *tracer, struct tracee *tracee,
 	tracee->rule = tracer_match(tracer, tracee);
 	if (tracee->rule && tracee->rule->reset)
 		reset_call(&tracee->call);
-	conditions_order_call(tracer, tracee);
+	conditions_enter(tracer, tracee);
 	tracee->in_call = is_recorded(tracer, &tracee->call);
 	if (tracee->in_call || (tracee->rule && record & SF_RECORD_FAULTS))
 		describe(tracer, tracee);
 	if (tracee->rule && record & SF_RECORD_FAULTS)
 		record_fault(tracer, tracee);
 	watcher_enter(tracer, tracee);
-	tracee->in_call |= tracee->meter.total || tracee->edits_statfs || tracee->short_io.count;
+	tracee->in_call |= tracee->meter.total || tracee->edits_statfs || tracee->short_io.count ||
+			   tracee->may_be_reset;
 	if (!tracee->rule) {
 		if (tracee->call.call->number[ABI_64] == SYS_io_uring_setup)
 			tracer->engine.program->header.losses.io_urings++;
@@ -234,7 +235,7 @@ static uint64_t returned(struct tracer *tracer, struct tracee *tracee, int64_t r
 		short_io_restore(call, &tracee->short_io);
 		arch_set_result(tracee->tid, result);
 	}
-	conditions_return(tracee);
+	conditions_return(tracer, tracee);
 	if (rule)
 		poke(tracee, AT_EXIT);
 	if (call->action.result_kind != RESULT_REAL)

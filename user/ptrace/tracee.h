@@ -6,9 +6,10 @@
 
 /* Counts the bytes that a call moves, once it has returned. */
 struct meter {
-	uint64_t *total;    /* NULL for none */
-	uint64_t counted;   /* in advance, at its entry */
-	uint64_t uncounted; /* at the start of what it moves */
+	uint64_t *total;	   /* NULL for none */
+	uint64_t counted;	   /* in advance, at its entry */
+	uint64_t uncounted;	   /* at the start of what it moves */
+	const struct rule *closes; /* the peer-closed whose after= it counts for; or NULL */
 };
 
 struct tracee {
@@ -37,6 +38,7 @@ struct tracee {
 	struct short_io_undo short_io;
 	struct meter meter;
 	bool edits_statfs;
+	bool may_be_reset;	 /* it reads a socket that peer-down could reset meanwhile */
 	uint64_t awaited_socket; /* by inode: the call waits for its queued sends; or 0 */
 
 	uint64_t delayed_until; /* while a delay keeps it stopped; else 0 */
