@@ -58,8 +58,9 @@ SF_GLOBAL int sf_try_condition(struct sf_program *program, struct sf_call *call,
 		return 0;
 	if (!counts->began_ns)
 		counts->began_ns = sf_host_now();
-	if ((rule->duration_ns && sf_host_now() - counts->began_ns >= rule->duration_ns) ||
-	    (awaits_site && !sf_condition_concerns(program, rule, call, test)) ||
+	else if (rule->duration_ns && sf_host_now() >= counts->began_ns + rule->duration_ns)
+		return 0;
+	if ((awaits_site && !sf_condition_concerns(program, rule, call, test)) ||
 	    (rule->flags & SF_RULE_PROBABILITY && sf_mix(rule->seed, earlier) >= rule->threshold) ||
 	    (rule->max_faults && counts->fired >= rule->max_faults))
 		return 0;

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import Runner, validate
-from helpers.attach import HOOKS, Attached, needs_root
+from helpers.attach import HOOKS, Attached, hierarchy, needs_root, own_cgroup
 from helpers.conditions import (
     PAGE,
     PROBE,
@@ -83,6 +83,37 @@ def test_disk_broken_is_like_an_xfs_that_has_shut_down(run):
     real = on_own_disk("broken", shut_down_disk, "xfs")
     assert (real["read"], real["close"]) == ("EIO", "0")
     assert differences(on_files(run, "disk-broken", "broken"), real) == {}
+
+
+def on_throttled_disk(*args):
+    """The probe's own cgroup lets it move four pages a second to and from its own disk."""
+    with own_disk("ext4"), own_cgroup("blkio") as cgroup, Probe(*args) as probe:
+        tool("sync", "--file-system", "disk")
+        device = os.stat("disk").st_dev
+        for way in "read", "write":
+            limit = f"{os.major(device)}:{os.minor(device)} {4 * PAGE}"
+            (cgroup / f"blkio.throttle.{way}_bps_device").write_text(limit)
+        (cgroup / "cgroup.procs").write_text(str(probe.pid))
+        return probe.go_on()
+
+
+@pytest.mark.host
+def test_disk_slow_is_like_a_throttled_disk(run):
+    if why := why_unavailable(FileSystem("ext4"), Path()):
+        pytest.skip(why)
+    if not hierarchy("blkio") or not any(hierarchy("blkio").glob("blkio.throttle.*")):
+        pytest.skip("no v1 hierarchy throttles disks")
+    real = with_private_mounts(on_throttled_disk, "slow-disk", 40)
+    assert [real[f"{call} waited"] for call in ("read", "write", "fsync")] == ["1"] * 3
+    assert differences(on_files(run, "disk-slow:delay=40ms..50ms", "slow-disk", 40), real) == {}
+
+
+@pytest.mark.host
+def test_disk_slow_delays_reads_writes_and_syncs_of_its_files_only(run):
+    prepare_files()
+    done = run.command("condition=disk-slow:delay=5ms", PROBE, "slow-disk", 5, options=ON_DISK)
+    assert [fault["syscall"] for fault in done.faults] == ["read", "write", "write", "fsync"]
+    assert done.stdout.count("waited: 1") == 3
 
 
 @pytest.mark.host

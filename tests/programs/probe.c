@@ -270,6 +270,7 @@ static void show_wait(const struct probe *probe, const char *label, long *since)
 static void slow_disk(struct probe *probe)
 {
 	int old = must(open("disk/old", O_RDWR | O_DIRECT));
+	int cached = must(open("disk/victim", O_WRONLY));
 	void *page = aligned_alloc(PAGE, PAGE);
 
 	begin(probe);
@@ -279,7 +280,9 @@ static void slow_disk(struct probe *probe)
 	show_wait(probe, "read", &since);
 	show("write", write(old, page, PAGE));
 	show_wait(probe, "write", &since);
-	show("fsync", fsync(old));
+	must(write(cached, page, PAGE));
+	since = milliseconds();
+	show("fsync", fsync(cached));
 	show_wait(probe, "fsync", &since);
 	use_other_files(probe);
 	free(page);
