@@ -179,7 +179,7 @@ def reference(scenario):
 
 
 def carried():
-    """Each of fmodret's entries takes the emulated verifier a quarter of a second."""
+    """The kernel verifies each of fmodret's entries, which is slow in an emulated guest."""
     cases = [
         ("override", list(SCENARIOS), ()),
         ("lsm", ["disk-full", "no-processes"], ()),

@@ -7,12 +7,13 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import AT_FDCWD, IN_GUEST, WORKLOAD, call, read_lines, sysfault, validate, wait_until
-from helpers.attach import HOOKS, Attached, Puppet, needs_root, of_type
+from harness import AT_FDCWD, WORKLOAD, call, read_lines, sysfault, validate, wait_until
+from helpers.attach import Attached, Puppet, needs_root, of_type
 from helpers.conditions import PAGE, PROBE, Probe, Server, prepare_files, seen_in
 
 ENOSPC, EROFS, EMFILE = -errno.ENOSPC, -errno.EROFS, -errno.EMFILE
 WRITE = call("write", "$", "buffer", 4)
+OPEN_MISSING = call("openat", AT_FDCWD, "s=missing", 0)
 host = pytest.mark.host
 
 
@@ -178,36 +179,35 @@ def test_a_call_that_succeeds_under_the_condition_is_no_recovery():
 
 @needs_root
 @pytest.mark.parametrize(
-    ("step", "state"),
+    ("condition", "step", "state"),
     [
-        pytest.param(call("dup", 0), "recovered", id="success"),
-        pytest.param(call("openat", AT_FDCWD, "s=missing", 0), "unknown", id="ENOENT", marks=host),
+        pytest.param("disk-full", mkdir("new"), "recovered", id="success"),
+        pytest.param("no-descriptors", OPEN_MISSING, "unknown", id="ENOENT", marks=host),
     ],
 )
-def test_trace_sees_recovery_once_the_condition_has_ended(engine, step, state):
-    arguments = ["--engine", engine, "--condition", "no-descriptors:count=1", "--recovery", "1m"]
+def test_trace_sees_recovery_once_the_condition_has_ended(engine, condition, step, state):
+    arguments = ["--engine", engine, "--condition", f"{condition}:count=1", "--recovery", "1m"]
     with (
         Puppet(step) as target,
         Attached("--pid", target.pid, *arguments, command="trace") as trace,
     ):
-        assert target.ask() == EMFILE
+        assert target.ask() in (ENOSPC, EMFILE)
         wait_until(lambda: trace.has_recorded("faults_ended"))
-        assert target.ask() != EMFILE
+        assert target.ask() in (0, -errno.ENOENT)
         records = trace.stop()
     for record in records:
         validate(record, "trace")
-    assert of_type(records, "fault")[0]["condition"] == "no-descriptors"
+    assert of_type(records, "fault")[0]["condition"] == condition
     assert of_type(records, "recovery")[0]["state"] == state
 
 
-def test_doctor_names_the_engine_that_auto_then_takes(engine):
+def test_doctor_names_the_engine_that_auto_then_takes():
     report = json.loads(sysfault("doctor", "--json").stdout)
     validate(report, "doctor")
     told = {condition["name"]: condition for condition in report["conditions"]}
     assert len(told) == 12
     assert told["no-processes"]["hooks"] == ["override", "fmodret", "lsm"]
     assert (told["peer-down"]["hooks"], told["peer-down"]["engine"]) == ([], "ptrace")
-    assert not IN_GUEST or told["no-processes"]["hook"] == HOOKS[0]
     for name in "disk-full", "no-processes":
         sysfault("run", "--events", "events", "--condition", name, "true")
         taken = read_lines("events")[-1]

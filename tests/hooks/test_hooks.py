@@ -88,12 +88,13 @@ def test_every_call_of_the_lsm_table_gets_its_errno_and_has_no_effect():
     assert {name for row in rows for name in re.findall(r"\w+", row)} & set(NUMBERS) == set(CALLS)
 
     Path("file").write_text("content")
-    before = os.stat("file")
+    Path("copy").touch()
+    before = os.stat("file"), os.stat("copy")
     setup = [call("openat", HERE, "s=file", os.O_RDWR), call("socket", 1, 1, 0)]
     setup += [
         call("openat", HERE, "s=.", 0),
         "pipe",
-        call("openat", HERE, "s=.", os.O_TMPFILE | os.O_WRONLY, 0o600),
+        call("openat", HERE, "s=copy", os.O_WRONLY),
         call("mmap", *CALLS["mmap"]),
         "keep",
         call("prctl", 15, "s=due"),
@@ -105,7 +106,8 @@ def test_every_call_of_the_lsm_table_gets_its_errno_and_has_no_effect():
     assert done.results[:4] == [FILE, SOCKET, DIRECTORY, COPY]
     assert dict(zip(CALLS, done.results[6:], strict=True)) == dict.fromkeys(CALLS, EDOM)
     assert [fault["syscall"] for fault in done.faults] == list(CALLS)
-    assert (os.listdir(), os.stat("file")) == (["file"], before)
+    assert sorted(os.listdir()) == ["copy", "file"]
+    assert (os.stat("file"), os.stat("copy")) == before
 
 
 def test_lsm_counts_only_the_faults_that_arrived():
@@ -142,6 +144,9 @@ def test_doctor_tells_the_hooks_apart_and_leaves_no_program():
     works = [check["name"] for check in report["checks"] if check["works"]]
     assert works == ["cgroup", "tracepoints", *HOOKS, "ptrace", "sandbox"]
     assert all(check["why"] and check["fix"] for check in report["checks"] if not check["works"])
+    hooks = {condition["name"]: condition.get("hook") for condition in report["conditions"]}
+    assert (hooks["no-processes"], hooks["disk-full"]) == (HOOKS[0], None)
+    assert hooks["no-memory"] == (HOOKS[0] if HOOKS[1:] else None)
     wait_until(lambda: not subprocess.check_output(["bpftool", "link", "show"]))
 
 

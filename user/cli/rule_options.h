@@ -18,8 +18,7 @@ extern const char rule_help[], condition_help[];
 
 /* Applies -P, --except and --seed. The paths are still as they were typed. */
 struct ruleset *rule_options_finish(struct rule_options *options);
-/* For a command. Without --start-after, conditions that would only stop its loader wait for that.
- */
+/* For a command. By default, conditions that would only stop its loader wait for that. */
 void rule_options_set_start(struct ruleset *rules, struct fault_start start);
 void rule_options_free(struct rule_options *options);
 
