@@ -7,7 +7,7 @@ BENCHMARKS += bench-attach
 
 # These kernels have only the lsm hook, so they get the suites whose rules it can carry out.
 $(STOCK_SUITES): test-linux-%: test-programs
-	vmtest/run --kernel $* -- $(PYTEST) $(if $(TESTS),,tests/hooks tests/attach tests/trace)
+	vmtest/run --kernel $* -- $(PYTEST) $(if $(TESTS),,tests/hooks tests/attach tests/trace tests/conditions)
 
 bench-attach: test-programs
 	@$(PYTHON) -B bench/attach.py
