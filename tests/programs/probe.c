@@ -92,6 +92,9 @@ static void pause_at(const char *word)
 
 static void begin(const struct probe *probe)
 {
+	/* eBPF cannot read a name in a page that was never touched. */
+	mlockall(MCL_CURRENT);
+	munlockall();
 	pause_at("ready");
 	prctl(PR_SET_NAME, probe->scenario);
 }

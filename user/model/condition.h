@@ -33,9 +33,9 @@ struct condition_info {
 	bool takes_size;  /* after= */
 	bool needs_delay; /* delay= */
 	bool is_silence;  /* nothing arrives, and nothing fails */
+	bool needs_ptrace;
 	/* What eBPF cannot do for it; NULL if it can do all. With `needs_ptrace`, that is vital. */
 	const char *beyond_ebpf;
-	bool needs_ptrace;
 };
 
 const struct condition_info *condition_info(enum condition condition);

@@ -1,7 +1,8 @@
-/* The options of rules and conditions, and the parser of each one's value. */
+/* One option of a rule or a condition, as the grammar sees it. */
 #pragma once
 
-#include "model/rule.h"
+struct error;
+struct rule;
 
 struct rule_option {
 	const char *name;

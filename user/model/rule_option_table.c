@@ -1,7 +1,9 @@
-#include "model/rule_option.h"
+/* The options of rules and conditions, and the parser of each one's value. */
+#include "model/rule.h"
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "model/rule_option.h"
 #include "syscall/names.h"
 
 #define POKE_ARGS 7 /* strace allows a seventh, which only MIPS has */
