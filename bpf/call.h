@@ -29,8 +29,8 @@ static __u64 sf_host_count(struct sf_call *call, __u32 binding, enum sf_scope sc
  */
 static bool sf_host_paths(struct sf_program *program, struct sf_call *call);
 static enum sf_fd_kind sf_host_fd_kind(struct sf_call *call, int fd);
-/* Fills in a zeroed `socket`. Returns 1 for an IPv4 or IPv6 socket, 0 if not, and -1 if unknown. */
-static int sf_host_socket(struct sf_call *call, int fd, struct sf_socket *socket);
+/* Fills in a zeroed `out`. Returns 1 for an IPv4 or IPv6 socket, 0 if not, and -1 if unknown. */
+static int sf_host_socket(struct sf_call *call, int fd, struct sf_socket *out);
 /* Copies from the thread's memory. */
 static bool sf_host_read(struct sf_call *call, __u64 address, void *out, __u32 size);
 /* The thread's name, padded with NULs. */

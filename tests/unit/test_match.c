@@ -30,8 +30,7 @@ static enum sf_fd_kind sf_host_fd_kind(UNUSED struct sf_call *call, UNUSED int f
 	return SF_FD_FILE;
 }
 
-static int sf_host_socket(UNUSED struct sf_call *call, UNUSED int fd,
-			  UNUSED struct sf_socket *socket)
+static int sf_host_socket(UNUSED struct sf_call *call, UNUSED int fd, UNUSED struct sf_socket *out)
 {
 	return 0;
 }

@@ -1,6 +1,6 @@
 /* Writing a random rule down and parsing it gives the rule back. */
 #include "check.h"
-#include "model/rule.h"
+#include "model/rule_parse.h"
 #include "syscall/names.h"
 
 #define ROUNDS 3000

@@ -83,16 +83,6 @@ struct rule {
 	size_t after_rule; /* 1 + the index of another rule that must fire first; 0 for none */
 };
 
-enum rule_spelling {
-	SPELLING_EXACT, /* exactly strace's syntax */
-	SPELLING_LOOSE, /* from a file: any letter case, and blanks around the parts */
-};
-
-/*
- * "inject=...", "fault=..." or "condition=...". `out` starts zeroed, and needs rule_free even after
- * a failure.
- */
-int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, struct error *err);
 void rule_free(struct rule *rule);
 
 /* Whether it has peer= or local=. */

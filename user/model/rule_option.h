@@ -1,8 +1,7 @@
-/* One option of a rule or a condition, as the grammar sees it. */
+/* The options of rules and conditions, and the parser of each one's value. */
 #pragma once
 
-struct error;
-struct rule;
+#include "model/rule.h"
 
 struct rule_option {
 	const char *name;

@@ -1,5 +1,4 @@
-/* The grammar of rules: strace's, and sysfault's additions. */
-#include "model/rule.h"
+#include "model/rule_parse.h"
 
 #include "base/suggest.h"
 #include "model/rule_option.h"

@@ -1,7 +1,7 @@
 /* A set of rules that are active together. */
 #pragma once
 
-#include "model/rule.h"
+#include "model/rule_parse.h"
 
 /* --start-after. A call before the start gets no fault and is not counted. */
 struct fault_start {

@@ -46,7 +46,7 @@ static enum sf_fd_kind sf_host_fd_kind(struct sf_call *call, int fd)
 	return tracee_fd_kind(stopped(call)->tracee, fd);
 }
 
-static int sf_host_socket(struct sf_call *call, int fd, struct sf_socket *socket)
+static int sf_host_socket(struct sf_call *call, int fd, struct sf_socket *out)
 {
 	const struct tracee *tracee = stopped(call)->tracee;
 
@@ -55,7 +55,7 @@ static int sf_host_socket(struct sf_call *call, int fd, struct sf_socket *socket
 		return 0;
 	AUTO_FD int copy = process_copy_fd(tracee->pid, fd);
 
-	return copy < 0 ? -1 : socket_read_ends(copy, socket);
+	return copy < 0 ? -1 : socket_read_ends(copy, out);
 }
 
 static bool sf_host_read(struct sf_call *call, __u64 address, void *out, __u32 size)

@@ -1,9 +1,7 @@
-/* The options of rules and conditions, and the parser of each one's value. */
-#include "model/rule.h"
+#include "model/rule_option.h"
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "model/rule_option.h"
 #include "syscall/names.h"
 
 #define POKE_ARGS 7 /* strace allows a seventh, which only MIPS has */
