@@ -1,5 +1,7 @@
 #include "crash/describe.h"
 
+#include "model/rule_parse.h"
+
 #include <stdio.h>
 
 static bool is_power_cut(const struct trial_result *result)

@@ -1,6 +1,7 @@
 #include "faults/describe.h"
 
 #include "base/quote.h"
+#include "model/rule_parse.h"
 #include "syscall/names.h"
 
 #include <stdio.h>
