@@ -1,8 +1,10 @@
 /*
  * From the ERRORS sections of the manual pages, less what only a wrong argument causes (EBADF,
  * EFAULT, EINVAL) and what describes a different but healthy world (ENOENT, EEXIST): a program is
- * right to behave differently there. tests/conditions/test_realism.py has the kernel give each
- * error that a test can provoke.
+ * right to behave differently there. Errors that the pages leave to the layer below are added: EIO
+ * from a file system, and ENETUNREACH from a send. An error that programs handle like one that is
+ * listed (ENFILE, EHOSTUNREACH) would only repeat its trials. tests/conditions/test_realism.py has
+ * the kernel give each error that a test can provoke.
  */
 #include "faults/realism.h"
 
@@ -15,8 +17,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#define READS "read pread64 readv preadv preadv2 recvfrom recvmsg"
-#define WRITES "write pwrite64 writev pwritev pwritev2 sendto sendmsg"
+#define FILE_READS "read pread64 readv preadv preadv2"
+#define FILE_WRITES "write pwrite64 writev pwritev pwritev2"
+#define READS "read readv preadv2 recvfrom recvmsg"
+#define WRITES "write writev pwritev2 sendto sendmsg"
 #define COPIES "sendfile copy_file_range"
 #define OPENS "open openat openat2 creat"
 #define STATS "stat lstat fstat newfstatat statx"
@@ -221,16 +225,18 @@ static const struct row {
 	bool (*applies)(struct use use);
 	unsigned marks;
 } table[] = {
-	{ READS " " COPIES, EIO, REALISM_COMMON, on_file, 0 },
-	{ READS, SHORT, REALISM_RARE, on_file, 0 },
-	{ WRITES " " COPIES " fallocate", ENOSPC, REALISM_COMMON, on_file, 0 },
-	{ WRITES, EIO, REALISM_COMMON, on_file, 0 },
-	{ WRITES, EDQUOT, REALISM_RARE, on_file, 0 },
-	{ WRITES " " COPIES, SHORT, REALISM_COMMON, on_file, FALLBACK },
+	{ FILE_READS " " COPIES, EIO, REALISM_COMMON, on_file, 0 },
+	{ FILE_READS, SHORT, REALISM_RARE, on_file, 0 },
+	{ FILE_WRITES " " COPIES " fallocate", ENOSPC, REALISM_COMMON, on_file, 0 },
+	{ FILE_WRITES, EIO, REALISM_COMMON, on_file, 0 },
+	{ FILE_WRITES, EDQUOT, REALISM_RARE, on_file, 0 },
+	{ FILE_WRITES " " COPIES, SHORT, REALISM_COMMON, on_file, FALLBACK },
 	{ "copy_file_range", EXDEV, REALISM_COMMON, on_file, FALLBACK },
+	{ "fallocate", EIO, REALISM_RARE, on_file, 0 },
 	{ "fallocate", EOPNOTSUPP, REALISM_RARE, on_file, FALLBACK },
 	{ "fsync fdatasync syncfs sync_file_range", EIO, REALISM_COMMON, on_disk, 0 },
-	{ "fsync fdatasync", ENOSPC, REALISM_COMMON, on_file, 0 },
+	{ "fsync fdatasync sync_file_range", ENOSPC, REALISM_COMMON, on_file, 0 },
+	{ "fsync fdatasync", EDQUOT, REALISM_RARE, on_file, 0 },
 	{ "close", EIO, REALISM_RARE, on_written_file, AFTER },
 	{ "close", ENOSPC, REALISM_RARE, on_written_file, AFTER },
 
@@ -269,6 +275,7 @@ static const struct row {
 	{ MAKES_DESCRIPTOR, EMFILE, REALISM_COMMON, always, 0 },
 	{ "fcntl", EMFILE, REALISM_COMMON, duplicates, 0 },
 	{ "epoll_ctl", ENOMEM, REALISM_RARE, adds_watch, 0 },
+	{ "epoll_ctl", ENOSPC, REALISM_RARE, adds_watch, 0 },
 	{ "inotify_add_watch", ENOSPC, REALISM_COMMON, always, 0 },
 	/* brk has no errno. The condition no-memory refuses it as the kernel does. */
 	{ "mmap", ENOMEM, REALISM_COMMON, new_mapping, 0 },

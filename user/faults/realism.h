@@ -7,13 +7,13 @@
 struct realistic_fault {
 	int error; /* 0 for a short read or write */
 	enum realism realism;
-	bool after;  /* the call takes effect all the same */
-	bool resets; /* the connection really ends, or is really refused */
 	enum {
 		REPEATS_FOR_EVER,
 		REPEATS_BRIEFLY,
 		REPEATS_NEVER,
 	} repeats;
+	bool after;	   /* the call takes effect all the same */
+	bool resets;	   /* the connection really ends, or is really refused */
 	bool has_fallback; /* programs often answer it by trying another way */
 };
 
