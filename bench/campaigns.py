@@ -7,14 +7,33 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measure import SYSFAULT, figure, goal, heading, medians, seconds
+from measure import SINGLE_CALLS, SYSFAULT, figure, goal, heading, medians, seconds
 
 TRIALS = 1000
 
 
-def campaign(*args: str) -> float:
+def default_campaign(*args: str) -> float:
     shutil.rmtree("out", ignore_errors=True)
-    return seconds([SYSFAULT, "campaign", "-o", "out", "--kinds", "call", *args], allowed=(0, 1))
+    return seconds([SYSFAULT, "campaign", "-o", "out", *args], allowed=(0, 1))
+
+
+def campaign(*args: str) -> float:
+    return default_campaign(*SINGLE_CALLS, *args)
+
+
+def default_plan() -> None:
+    heading("The default plan of sha256sum on 128 KB")
+    Path("in").write_bytes(bytes(128 << 10))
+    took = medians(
+        {
+            "calls": lambda: campaign("sha256sum", "in"),
+            "all": lambda: default_campaign("sha256sum", "in"),
+        },
+        rounds=21,
+    )
+    figure("single failed calls", took["calls"], "s")
+    figure("every kind of trial", took["all"], "s")
+    goal("every kind against single calls", took["all"] / took["calls"], "times", most=3)
 
 
 def trial_rate() -> None:
@@ -74,6 +93,7 @@ def hangs() -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
+        default_plan()
         trial_rate()
         hangs()
 

@@ -56,7 +56,7 @@ def errorloads(
 
 
 def cell(store: Path, target: str, options: list[str], trials: int) -> str:
-    sysfault("campaign", "-o", store, "--kinds", "call", *options, "--target", target)
+    sysfault("campaign", "-o", store, *SINGLE_CALLS, *options, "--target", target)
     report = json.loads(sysfault("report", store, "--format", "json"))
     fewer = "" if report["trials"] == trials else f" in {report['trials']} trials"
     lies = sum(finding["realism"] == "lie" for finding in report["findings"])

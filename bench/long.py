@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import SYSFAULT, figure, goal, heading
+from measure import SINGLE_CALLS, SYSFAULT, figure, goal, heading
 
 TRIALS = 100_000
 
@@ -44,7 +44,7 @@ def watch() -> list[Snapshot]:
     rules = [f"inject=read:error={1 + i % 133}:when={2 + i % 5}" for i in range(TRIALS)]
     Path("load.json").write_text(json.dumps({"version": 1, "rules": rules}))
     Path("in").write_bytes(bytes(128 << 10))
-    argv = [SYSFAULT, "campaign", "-o", "out", "--kinds", "call", "--faults", "load.json"]
+    argv = [SYSFAULT, "campaign", "-o", "out", *SINGLE_CALLS, "--faults", "load.json"]
     argv += ["sha256sum", "in"]
     snapshots: list[Snapshot] = []
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 SYSFAULT = str(BUILD / "sysfault")
+SINGLE_CALLS = ["--kinds", "call", "--depth", "1"]
 IN_GUEST = "SYSFAULT_GUEST" in os.environ
 
 

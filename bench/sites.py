@@ -33,7 +33,7 @@ def write_target() -> None:
 
 def campaign(*options: str) -> float:
     shutil.rmtree("out", ignore_errors=True)
-    argv = [SYSFAULT, "campaign", "-o", "out", "-j1", "--kinds", "call", "--target", "redis.json"]
+    argv = [SYSFAULT, "campaign", "-o", "out", "-j1", *SINGLE_CALLS, "--target", "redis.json"]
     return seconds([*argv, *options], allowed=(0, 1))
 
 
