@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import BUILD, SYSFAULT, figure, goal, heading, medians, seconds
+from measure import BUILD, SINGLE_CALLS, SYSFAULT, figure, goal, heading, medians, seconds
 
 STRACE_SAMPLE = 20  # in each round
 PATIENCE = 1.0  # seconds, as a campaign gives a request at least
