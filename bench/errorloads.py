@@ -5,7 +5,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from measure import BUILD, SYSFAULT
+from measure import BUILD, SINGLE_CALLS, SYSFAULT
 from model_server import GEN_OPTIONS, NoModelError, serve
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

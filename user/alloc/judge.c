@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "faults/grouping.h"
-#include "faults/verdict.h"
+#include "faults/judge.h"
 #include "trial/data.h"
 #include "trial/record.h"
 
@@ -49,17 +49,11 @@ static int judge_crash_after_report(struct trial *trial, struct error *err)
 
 int alloc_judge(struct trial *trial, struct error *err)
 {
-	const struct judge_input input = trial_judge_input(trial);
 	struct trial_result *result = &trial->result;
-	const struct process_exit *crashed = call_verdict(&input, result);
+	const struct process_exit *crashed;
 
-	/* The golden runs may all have come within one second. If so, one more shows the clock. */
-	if (result->verdict == VERDICT_SILENT_CORRUPTION && !result->is_server) {
-		if (scenario_add_golden(trial->scenario, err) < 0)
-			return -1;
-		crashed = call_verdict(&input, result);
-		result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;
-	}
+	if (call_judge_outcome(trial, &crashed, err) < 0)
+		return -1;
 	if (trial_judge_data(trial, false, err) < 0)
 		return -1;
 	record_fault(trial);
@@ -69,6 +63,8 @@ int alloc_judge(struct trial *trial, struct error *err)
 	backtrace_drop_shim(&result->stack);
 	backtrace_drop_shim(&result->crash_stack);
 	backtrace_drop_shim(&result->hang_stack);
+	const struct judge_input input = trial_judge_input(trial);
+
 	if (result->verdict == VERDICT_CRASH && said_out_of_memory(&input))
 		return judge_crash_after_report(trial, err);
 	return 0;

@@ -143,19 +143,29 @@ static void record_dropped_pages(struct trial *trial)
 			display_path(trial->env->target, or_empty(dropped->path)));
 }
 
-int call_judge(struct trial *trial, struct error *err)
+int call_judge_outcome(struct trial *trial, const struct process_exit **crashed, struct error *err)
 {
 	const struct judge_input input = trial_judge_input(trial);
 	struct trial_result *result = &trial->result;
-	const struct process_exit *crashed = call_verdict(&input, result);
 
+	*crashed = call_verdict(&input, result);
+	if (result->verdict != VERDICT_SILENT_CORRUPTION || result->is_server)
+		return 0;
 	/* The golden runs may all have come within one second. If so, one more shows the clock. */
-	if (result->verdict == VERDICT_SILENT_CORRUPTION && !result->is_server) {
-		if (scenario_add_golden(trial->scenario, err) < 0)
-			return -1;
-		crashed = call_verdict(&input, result);
-		result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;
-	}
+	if (scenario_add_golden(trial->scenario, err) < 0)
+		return -1;
+	*crashed = call_verdict(&input, result);
+	result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;
+	return 0;
+}
+
+int call_judge(struct trial *trial, struct error *err)
+{
+	struct trial_result *result = &trial->result;
+	const struct process_exit *crashed;
+
+	if (call_judge_outcome(trial, &crashed, err) < 0)
+		return -1;
 	judge_unnoticed_refusal(trial);
 	excuse_timings(trial);
 	if (trial_judge_data(trial, false, err) < 0)
