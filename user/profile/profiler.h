@@ -30,5 +30,5 @@ struct profiler {
 /* Of `profile` and `faulted`. The rest lasts only as long as the run's init. */
 extern const struct codec profiler_codec;
 
-/* `profiler` is a struct profiler. */
-void profiler_take(void *profiler, const struct event *event);
+/* `context` is a struct profiler. */
+void profiler_take(void *context, const struct event *event);

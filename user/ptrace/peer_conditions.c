@@ -219,8 +219,7 @@ void peer_conditions_return(struct tracer *tracer, struct tracee *tracee)
 		reset_blocked_read(&tracee->call);
 	if (!rule || *tracee->meter.total < rule->allowance)
 		return;
-	/* The end of file follows the last byte at once: the program may wait for it, and not read.
-	 */
+	/* The end of file follows the last byte at once, since the program may poll for it. */
 	size_t index = rule - tracer->run.rules->rules.items;
 	AUTO_FD int copy = socket_of_call(&tracee->call);
 

@@ -154,8 +154,7 @@ struct trial_source_ops {
 	 * on the trial and its run. A trial that the plan has already is not run again.
 	 */
 	void (*expand)(const struct trial *trial, struct trial_specs *out);
-	/* Optional: the same, for trials that take further runs to find. It may add to the result.
-	 */
+	/* Optional: the same, for trials that take more runs to find. It may add to the result. */
 	int (*explore)(struct trial *trial, struct trial_specs *out, struct error *err);
 	/* Optional: whether to confirm the verdict now, and not only for a finding's best trial. */
 	bool (*needs_confirming)(const struct trial *trial);
