@@ -11,8 +11,9 @@ SELECT := not full
 # Many tests mostly wait, for a time limit or a grace time.
 TEST_JOBS ?= 3
 IN_PARALLEL = --numprocesses=$(TEST_JOBS) --dist=worksteal
+GUEST_SHARDS := test-guest-1 $(if $(TESTS),,test-guest-2)
 
-.PHONY: test test-full test-programs test-host test-sanitized test-guest
+.PHONY: test test-full test-programs test-host test-sanitized test-guest $(GUEST_SHARDS)
 
 # A suite that fails does not keep the others from running. Other mk files add to these lists.
 SUITES += test-host test-sanitized test-guest
@@ -38,8 +39,13 @@ test-sanitized:
 	@$(MAKE) SANITIZE=1 test-programs
 	SYSFAULT_BUILD=build/sanitize $(PYTEST) $(IN_PARALLEL) -m 'not full and not unsanitized'
 
+# An emulated guest keeps only one core busy, so two share the tests, unless TESTS names some.
 test-guest: test-programs
-	vmtest/run -- $(PYTEST) -m '$(SELECT)'
+	@tools/install-deps build guest && tools/venv >/dev/null && vmtest/build-kernel >/dev/null
+	@$(MAKE) -k -j2 --output-sync $(GUEST_SHARDS)
+
+$(GUEST_SHARDS): test-guest-%:
+	vmtest/run -- $(PYTEST) -m '$(SELECT)' --shard=$*/$(words $(GUEST_SHARDS))
 
 $(UNIT_TESTS): %: %.o $(LIBRARY)
 	$(call step,LINK) $(LINK) -o $@ $^ $(LDLIBS)

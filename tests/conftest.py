@@ -10,6 +10,12 @@ import pytest
 from harness import IN_GUEST, NOBODY, SYSFAULT, Runner
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--shard", default="1/1", metavar="I/N", help="run every Nth test, from the Ith"
+    )
+
+
 def pytest_configure():
     """A job in the background, or under nohup, ignores these, and so would all that tests start."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -17,6 +23,7 @@ def pytest_configure():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """The guest runs what needs its kernel, and this machine runs the rest."""
 
@@ -27,8 +34,10 @@ def pytest_collection_modifyitems(config, items):
             "engine" in item.fixturenames and not item.get_closest_marker("host")
         )
 
-    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
-    items[:] = filter(belongs, items)
+    shard, shards = map(int, config.getoption("shard").split("/"))
+    selected = list(filter(belongs, items))[shard - 1 :: shards]
+    config.hook.pytest_deselected(items=list(set(items) - set(selected)))
+    items[:] = selected
 
 
 @pytest.hookimpl(wrapper=True)

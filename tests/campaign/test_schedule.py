@@ -109,6 +109,7 @@ def test_a_wrong_shard_is_refused(which):
     assert "--shard" in refused("campaign", "-o", "out", "--shard", which, *COMMAND)
 
 
+@pytest.mark.unsanitized
 def test_a_budget_ends_early_and_the_same_command_goes_on():
     campaign(*EVERY_KIND, directory="whole")
     counts = []

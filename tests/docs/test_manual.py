@@ -8,6 +8,7 @@ from harness import ROOT, sysfault
 from docs import examples
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+LONG_EXAMPLES = {"campaigns", "reports"}
 
 
 def pages(selected):
@@ -20,7 +21,13 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pages([page for page in PAGES if re.search(r"(?m)^ *```console", page.read_text())])
+@pages(
+    [
+        pytest.param(page, marks=pytest.mark.unsanitized if page.stem in LONG_EXAMPLES else ())
+        for page in PAGES
+        if re.search(r"(?m)^ *```console", page.read_text())
+    ]
+)
 def test_the_examples_give_the_results_shown(page):
     if not examples.run(page.read_text()):
         pytest.skip("the page's examples show defects of Debian 12's programs")

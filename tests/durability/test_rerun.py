@@ -47,11 +47,11 @@ def test_a_reported_failure_that_destroys_the_input_is_a_finding(engine):
 
 
 @pytest.mark.unsanitized
-def test_errors_kills_and_power_cuts_share_the_finding_of_one_defect():
+def test_every_kind_of_fault_shares_the_finding_of_one_defect():
     done = campaign("--", "sort", "-o", "f", "f", directory="../out")
     (finding,) = done.findings
     kinds = {trial["fault_kind"] for trial in done.trials if trial.get("finding") == finding["id"]}
-    assert kinds == {"call", "condition", "kill", "power_cut"}
+    assert kinds == {"call", "condition", "alloc", "kill", "power_cut"}
 
 
 @pytest.mark.parametrize(

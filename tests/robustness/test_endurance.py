@@ -35,6 +35,7 @@ def processes_in(directory):
     return {int(path.name) for path in Path("/proc").glob("[0-9]*") if is_there(path)}
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("kills", [5, pytest.param(100, marks=pytest.mark.full)])
 def test_killed_at_any_moment_it_resumes_to_the_same_findings(kills):
     start = time.monotonic()
