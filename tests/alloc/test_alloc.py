@@ -64,6 +64,14 @@ def test_one_caller_of_a_wrapper_is_told_from_another(engine):
     assert sysfault("replay", "out", crashed["id"]).stdout.startswith("crash: ")
 
 
+def test_lasting_lacks_of_memory_that_spoil_one_output_are_one_finding():
+    done = campaign("--kinds=alloc,condition", "--", ALLOCATING, "error-as-result")
+    (finding,) = done.findings
+    joined = [trial for trial in done.trials if trial.get("finding") == finding["id"]]
+    assert {trial["fault_kind"] for trial in joined} == {"alloc", "condition"}
+    assert len({trial["evidence"] for trial in joined}) == 2
+
+
 def test_the_default_plan_has_allocations_and_only_that():
     default = campaign("--", ALLOCATING, "unchecked")
     assert ("crash", "malloc") in default.kinds

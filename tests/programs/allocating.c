@@ -141,6 +141,25 @@ KEPT void drops_output(void)
 		exit(1);
 }
 
+KEPT void *tried_twice(size_t size)
+{
+	void *block = used(malloc(size));
+
+	return block ? block : used(malloc(size));
+}
+
+KEPT void prints_error_as_result(void)
+{
+	const char *text = "result\n";
+
+	if (!tried_twice(8))
+		text = "no name\n";
+	else if (!tried_twice(1 << 20))
+		text = "no table\n";
+	if (write(STDOUT_FILENO, text, strlen(text)) != (ssize_t)strlen(text))
+		exit(1);
+}
+
 KEPT void rewrites(void)
 {
 	char old[64];
@@ -256,13 +275,21 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "careful", careful },	  { "unchecked", unchecked },
-		{ "thread", in_thread },  { "retries", retries },
-		{ "later", later },	  { "goes-on", goes_on },
-		{ "panics", panics },	  { "drops-output", drops_output },
-		{ "rewrites", rewrites }, { "library", uses_library },
-		{ "varies", varies },	  { "many-stacks", many_stacks },
-		{ "million", million },	  { "alike", alike },
+		{ "careful", careful },
+		{ "unchecked", unchecked },
+		{ "thread", in_thread },
+		{ "retries", retries },
+		{ "later", later },
+		{ "goes-on", goes_on },
+		{ "panics", panics },
+		{ "drops-output", drops_output },
+		{ "rewrites", rewrites },
+		{ "library", uses_library },
+		{ "varies", varies },
+		{ "many-stacks", many_stacks },
+		{ "million", million },
+		{ "alike", alike },
+		{ "error-as-result", prints_error_as_result },
 	};
 
 	for (size_t i = 0; argc > 1 && i < sizeof(cases) / sizeof(cases[0]); i++) {

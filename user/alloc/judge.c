@@ -86,7 +86,7 @@ static uint64_t hash_frame(uint64_t hash, const struct frame *frame)
  * A crash and a loss of data have the keys that they have under any fault. One unchecked pointer
  * may also reach one line by many paths. Of any other harm, the allocation may be one of many under
  * a caller that ignores the error, so trials with the same evidence belong together. Where a
- * lasting fault begins says nothing about its culprit.
+ * lasting fault begins says nothing about its culprit, so those that spoil one output are one.
  */
 struct finding_keys alloc_finding_keys(const struct trial_result *result)
 {
@@ -102,8 +102,12 @@ struct finding_keys alloc_finding_keys(const struct trial_result *result)
 			finding_key_spell(keys.file, hash_frame(hash_frame(harm, made), used));
 		return keys;
 	}
-	finding_key_spell(keys.file, hash_without_digits(harm, or_empty(result->evidence)));
-	if (alloc_fault_timing(result->call.rule).lasting)
+	finding_key_spell(keys.file, hash_memory_evidence(result));
+	if (!alloc_fault_timing(result->call.rule).lasting)
+		return keys;
+	if (result->verdict == VERDICT_SILENT_CORRUPTION)
+		finding_key_spell(keys.code, hash_effect(result));
+	else
 		memcpy(keys.code, keys.file, sizeof(keys.code));
 	return keys;
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/path.h"
+#include "model/condition.h"
 #include "trial/data.h"
 
 #include <stdio.h>
@@ -37,6 +38,34 @@ static int rank_of(const struct trial_result *result)
 	       (result->fired == 1) * 2 + (result->fired <= 3) * 2 + in_service - detours;
 }
 
+uint64_t hash_effect(const struct trial_result *result)
+{
+	uint64_t hash =
+		hash_string(hash_number(HASH_START, result->verdict), or_empty(result->effect));
+
+	/* Only of a wrong result does the evidence tell one defect from another: by its file. */
+	if (result->verdict != VERDICT_SILENT_CORRUPTION)
+		return hash;
+	const char *evidence = or_empty(result->evidence);
+	const char *quote = *evidence == '"' ? strchr(evidence + 1, '"') : NULL;
+	AUTO_FREE char *subject =
+		xstrndup(evidence, quote ? (size_t)(quote - evidence) : strcspn(evidence, " "));
+
+	return hash_without_digits(hash, subject);
+}
+
+uint64_t hash_memory_evidence(const struct trial_result *result)
+{
+	return hash_without_digits(hash_string(HASH_START, or_empty(result->effect)),
+				   or_empty(result->evidence));
+}
+
+static bool ran_out_of_memory(const struct trial_result *result)
+{
+	return result->fault_kind == FAULT_CONDITION &&
+	       strstr(or_empty(result->call.rule), condition_info(CONDITION_NO_MEMORY)->name);
+}
+
 /* The cure is one line for the whole program, whichever write raised it. */
 static bool dies_of_sigpipe(const struct trial_result *result)
 {
@@ -70,6 +99,8 @@ struct finding_keys call_finding_keys(const struct trial_result *result)
 				  hash_own_frames(verdict, &result->hang_stack, CRASH_FRAMES));
 	} else if (!*path) {
 		finding_key_spell(keys.code, hash_own_frames(call, stack, CALL_FRAMES));
+		if (ran_out_of_memory(result))
+			finding_key_spell(keys.file, hash_memory_evidence(result));
 	} else {
 		finding_key_spell(keys.file, hash_string(call, path));
 		finding_key_spell(keys.code, stack->frames.count

@@ -4,3 +4,7 @@
 #include "model/finding.h"
 
 struct finding_keys call_finding_keys(const struct trial_result *result);
+/* What the target did; and for a wrong result, which of its outputs is wrong. */
+uint64_t hash_effect(const struct trial_result *result);
+/* Joins the trials in which a lack of memory does the same harm, whichever kind of fault it is. */
+uint64_t hash_memory_evidence(const struct trial_result *result);

@@ -1,6 +1,5 @@
 #include "faults/shrink.h"
 
-#include "base/hash.h"
 #include "faults/grouping.h"
 #include "faults/profiled_run.h"
 #include "faults/site_fault.h"
@@ -12,22 +11,6 @@ struct outcome {
 	uint64_t effect;
 	struct finding_keys keys;
 };
-
-static uint64_t effect_of(const struct trial_result *result)
-{
-	uint64_t hash =
-		hash_string(hash_number(HASH_START, result->verdict), or_empty(result->effect));
-
-	/* Only of a wrong result does the evidence tell one defect from another: by its file. */
-	if (result->verdict != VERDICT_SILENT_CORRUPTION)
-		return hash;
-	const char *evidence = or_empty(result->evidence);
-	const char *quote = *evidence == '"' ? strchr(evidence + 1, '"') : NULL;
-	AUTO_FREE char *subject =
-		xstrndup(evidence, quote ? (size_t)(quote - evidence) : strcspn(evidence, " "));
-
-	return hash_without_digits(hash, subject);
-}
 
 /* Many trials shrink to the same faults, so a worker runs those once. NULL on an error. */
 static const struct outcome *outcome_of(const struct trial *trial, const struct trial_spec *spec,
@@ -46,7 +29,7 @@ static const struct outcome *outcome_of(const struct trial *trial, const struct 
 		backtrace_free(&other.result.stack);
 		other.result.stack = backtrace_copy(stack);
 	}
-	const struct outcome outcome = { effect_of(&other.result),
+	const struct outcome outcome = { hash_effect(&other.result),
 					 call_finding_keys(&other.result) };
 
 	map_put(known, key, xmemdup(&outcome, sizeof(outcome)));
@@ -85,7 +68,7 @@ int shrink_faults(const struct trial *trial, struct trial_specs *out, struct err
 
 		if (!outcome)
 			return -1;
-		if (outcome->effect == effect_of(&trial->result))
+		if (outcome->effect == hash_effect(&trial->result))
 			*VEC_ADD(&out->list) = trial_spec_copy(&fewer);
 	}
 	return 0;
@@ -183,7 +166,7 @@ int shrink_condition(struct trial *trial, struct error *err)
 
 		if (!outcome)
 			return -1;
-		if (outcome->effect != effect_of(&trial->result)) {
+		if (outcome->effect != hash_effect(&trial->result)) {
 			high = middle;
 			continue;
 		}
