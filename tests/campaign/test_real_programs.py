@@ -86,7 +86,9 @@ def test_redis_spins_and_floods_its_log_while_accept_fails():
 @pytest.mark.full
 @debian_12
 def test_the_whole_redis_campaign(engine):
-    done = campaign("--engine", engine, ONLY_CALLS, "--target", "redis", timeout=WHOLE_CAMPAIGN)
+    # With second faults, this takes more than half of the time that an emulated guest gets.
+    options = ["--engine", engine, ONLY_CALLS, "--depth=1"]
+    done = campaign(*options, "--target", "redis", timeout=WHOLE_CAMPAIGN)
     assert has(done, "no_recovery", "fdatasync:error=EIO", workload="everysec", fired=1)
     assert has(done, "degraded", "accept4:error=EMFILE")
 
