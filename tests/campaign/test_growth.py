@@ -90,6 +90,7 @@ def test_an_uncovered_trial_replays_by_its_id():
     assert outline([again])[0][:5] == outline([last])[0][:5]
 
 
+@pytest.mark.unsanitized
 def test_resuming_after_each_trial_gives_the_whole_campaign():
     expected, counts = whole(), []
     while not counts or counts[-1] < len(expected.trials):
@@ -101,6 +102,7 @@ def test_resuming_after_each_trial_gives_the_whole_campaign():
     assert outline(read_trials(**GROWING)) == outline(expected.trials)
 
 
+@pytest.mark.unsanitized
 def test_a_kill_loses_no_uncovered_trial():
     slow = [*COMMAND[:3], "sh", "-c", f"sleep 0.05; exec {FLAWED} read"]
     expected = campaign(*slow, directory="whole", **GROWING)
@@ -114,6 +116,7 @@ def test_a_kill_loses_no_uncovered_trial():
 
 @pytest.mark.parametrize("sample", [[], ["--sample=3", "--seed=5"]])
 @pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.unsanitized
 def test_shards_merge_into_the_whole_campaign(sample, order):
     expected = campaign(*sample, *COMMAND, directory="whole", **GROWING)
     shards = [f"s{index}" for index in (1, 2, 3)]
@@ -144,6 +147,7 @@ def test_a_copied_plan_leaves_the_uncovered_trials_behind():
 @pytest.mark.parametrize(
     "form", ["text", "html", "json", "jsonl", "csv", "junit", "sarif", "known"]
 )
+@pytest.mark.unsanitized
 def test_a_new_source_gets_every_format_and_a_sysfault_without_it_says_so(form):
     whole()
     result = sysfault("report", "whole", "--format", form, **GROWING)

@@ -44,6 +44,7 @@ def test_a_silent_defect_is_found_with_no_options(command, call):
     assert "strace" in done.findings[0]
 
 
+@pytest.mark.unsanitized
 def test_sqlite_dumps_to_a_full_disk_in_silence():
     rows = "create table t(a); insert into t select value from generate_series(1, 500)"
     subprocess.run(["/usr/bin/sqlite3", "db", rows], check=True)
@@ -52,6 +53,7 @@ def test_sqlite_dumps_to_a_full_disk_in_silence():
 
 
 @pytest.mark.parametrize("command", ["sha256sum in", "ls -l", "tar cf in.tar in"])
+@pytest.mark.unsanitized
 def test_a_sound_program_has_no_finding(command):
     assert campaign("--", *command.split()).findings == []
 

@@ -34,6 +34,7 @@ def outline(trials):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.unsanitized
 def test_a_stopped_campaign_resumes_with_nothing_lost_or_repeated(ending):
     whole = campaign(*SLOW, directory="whole")
     with start("-j1", *SLOW) as first:
@@ -69,6 +70,7 @@ def test_another_command_on_the_same_directory_is_refused():
         validate(trial, "trial")
 
 
+@pytest.mark.unsanitized
 def test_replay_gives_the_same_verdict_each_time():
     done = campaign("--", FLAWED, "read")
     for trial in done.trials[:: len(done.trials) // 5]:

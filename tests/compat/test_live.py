@@ -121,6 +121,7 @@ def project(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("kind", [*BOTH_KINDS, "server"])
+@pytest.mark.unsanitized
 def test_a_whole_campaign_is_reported_and_replayed_and_stays_as_it_is(project, kind):
     directory = project.whole(kind)
 
@@ -165,6 +166,7 @@ def test_a_plan_is_carried_out(project, kind):
 
 
 @pytest.mark.parametrize("kind", ["command-slow", "misconf-slow"])
+@pytest.mark.unsanitized
 def test_a_killed_campaign_resumes(project, kind):
     def has_trials():
         return sysfault("report", "out", "--format", "jsonl", binary=project.release).stdout

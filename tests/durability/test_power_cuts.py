@@ -195,6 +195,7 @@ def really_run(script, directory):
 @pytest.mark.parametrize(
     "seed", [2, 4, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(5, 25))]
 )
+@pytest.mark.unsanitized
 def test_losing_all_that_is_not_synced_restores_the_files_of_the_last_sync(seed):
     rng = random.Random(seed)
     Path("g").write_text("a short file\n")
