@@ -53,8 +53,11 @@ $(UNIT_TESTS): %: %.o $(LIBRARY)
 # The workload is static so that no dynamic loader's calls are counted.
 $(PLAIN)/tests/programs/workload: PROGRAM_FLAGS := -static
 
+$(PLAIN)/tests/programs/probe: $(wildcard tests/programs/probe/*)
+
 $(PLAIN)/tests/programs/%: tests/programs/%.c
-	$(call step,CC) $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O2 -g -pthread $(PROGRAM_FLAGS) -o $@ $<
+	$(call step,CC) $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O2 -g -pthread $(PROGRAM_FLAGS) \
+		-o $@ $(filter %.c,$^)
 
 $(PLAIN)/tests/programs/%: tests/programs/%.go
 	$(call step,GO) CGO_ENABLED=0 go build -o $@ $<
