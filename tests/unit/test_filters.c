@@ -69,7 +69,10 @@ static bool has_peer(int socket, const char *address, unsigned port)
 	struct error err;
 
 	CHECK(rule_parse(text, SPELLING_EXACT, &rule, &err) == 0);
-	return socket_matches_rule(socket, &rule);
+	struct sf_socket ends;
+
+	return !rule_has_endpoints(&rule) ||
+	       (socket_read_ends(socket, &ends) && sf_socket_matches(rule.endpoints, &ends));
 }
 
 static void a_connecting_socket_has_its_peer(void)

@@ -1,6 +1,7 @@
 #include "alloc/describe.h"
 
 #include "alloc/fault.h"
+#include "faults/describe.h"
 
 #include <stdio.h>
 
@@ -32,14 +33,11 @@ static const char *caller_of(const struct backtrace *stack)
 static char *alloc_sentence(const char *target_name, const struct trial_result *result)
 {
 	AUTO_FREE char *fault = alloc_phrase(result);
-	const char *process = or_empty(result->call.process);
-	/* The kernel truncates a thread's name, and one script runs many programs. */
-	bool is_other = *process && !after_prefix(target_name, process) && !result->is_server;
+	AUTO_FREE char *owner = call_fault_owner(target_name, result);
 	const char *caller = caller_of(&result->stack);
 
-	return xformat("%s %s when %s%s%s%s%s", target_name, or_empty(result->effect),
-		       is_other ? process : "", is_other ? "'s " : "", fault, caller ? ", in " : "",
-		       or_empty(caller));
+	return xformat("%s %s when %s%s%s%s", target_name, or_empty(result->effect), owner, fault,
+		       caller ? ", in " : "", or_empty(caller));
 }
 
 static void alloc_facts(const struct trial_result *result, struct trial_facts *facts)

@@ -6,7 +6,6 @@
 #include "alloc/run.h"
 #include "alloc/shim_file.h"
 #include "base/hash.h"
-#include "base/path.h"
 #include "faults/grouping.h"
 #include "faults/judge.h"
 #include "trial/data.h"
@@ -70,16 +69,9 @@ int alloc_judge(struct trial *trial, struct error *err)
 	return 0;
 }
 
-static const struct frame *nearest_own_frame(const struct backtrace *stack)
+static bool has_own_frame(const struct backtrace *stack)
 {
-	size_t depth = backtrace_libc_depth(stack);
-
-	return depth < stack->frames.count ? &stack->frames.items[depth] : NULL;
-}
-
-static uint64_t hash_frame(uint64_t hash, const struct frame *frame)
-{
-	return hash_number(hash_string(hash, path_last(frame->module)), frame->offset);
+	return backtrace_libc_depth(stack) < stack->frames.count;
 }
 
 /*
@@ -92,14 +84,14 @@ struct finding_keys alloc_finding_keys(const struct trial_result *result)
 {
 	struct finding_keys keys = call_finding_keys(result);
 	uint64_t harm = hash_string(hash_string(HASH_START, "alloc"), or_empty(result->effect));
-	const struct frame *made = nearest_own_frame(&result->stack);
-	const struct frame *used = nearest_own_frame(&result->crash_stack);
+	const struct backtrace *made = &result->stack, *used = &result->crash_stack;
 
 	if (verdict_is_about_data(result->verdict))
 		return keys;
-	if (used) {
-		if (made)
-			finding_key_spell(keys.file, hash_frame(hash_frame(harm, made), used));
+	if (has_own_frame(used)) {
+		if (has_own_frame(made))
+			finding_key_spell(keys.file,
+					  hash_own_frames(hash_own_frames(harm, made, 1), used, 1));
 		return keys;
 	}
 	finding_key_spell(keys.file, hash_memory_evidence(result));

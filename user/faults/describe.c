@@ -135,13 +135,19 @@ char *call_fault_phrase(const struct trial_result *result)
 	return faults_phrase(result, "");
 }
 
-static char *call_sentence(const char *target_name, const struct trial_result *result)
+char *call_fault_owner(const char *target_name, const struct trial_result *result)
 {
 	const char *process = or_empty(result->call.process);
 	/* The kernel truncates a thread's name, and one script runs many programs. */
 	bool is_other = *process && !after_prefix(target_name, process) && !result->is_server;
-	AUTO_FREE char *owner = is_other ? xformat("%s's ", process) : NULL;
-	AUTO_FREE char *fault = faults_phrase(result, or_empty(owner));
+
+	return is_other ? xformat("%s's ", process) : xstrdup("");
+}
+
+static char *call_sentence(const char *target_name, const struct trial_result *result)
+{
+	AUTO_FREE char *owner = call_fault_owner(target_name, result);
+	AUTO_FREE char *fault = faults_phrase(result, owner);
 
 	return xformat("%s %s when %s", target_name, or_empty(result->effect), fault);
 }

@@ -10,7 +10,7 @@
 #define CALL_FRAMES 2 /* that identify a place in the code: programs wrap their calls once */
 #define CRASH_FRAMES 3
 
-static uint64_t hash_own_frames(uint64_t hash, const struct backtrace *stack, size_t count)
+uint64_t hash_own_frames(uint64_t hash, const struct backtrace *stack, size_t count)
 {
 	size_t first = backtrace_libc_depth(stack);
 

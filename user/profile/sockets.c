@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/process.h"
+#include "base/socket_option.h"
 
 #include <netinet/in.h>
 #include <sys/stat.h>
@@ -20,14 +21,6 @@ struct connection {
 static int copy_descriptor(const struct event *call)
 {
 	return process_copy_fd(call->pid, (int)call->args[syscall_find_arg(call->call, "fd")]);
-}
-
-static int socket_option(int fd, int name)
-{
-	int value = -1;
-
-	getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){ sizeof(value) });
-	return value;
 }
 
 /* The port lies at the same place in IPv4's and IPv6's addresses. */

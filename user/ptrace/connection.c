@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/socket_option.h"
 
 #include <linux/filter.h>
 #include <netinet/in.h>
@@ -9,23 +10,16 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-static int int_option(int copy, int name)
-{
-	int value = -1;
-
-	getsockopt(copy, SOL_SOCKET, name, &value, &(socklen_t){ sizeof(value) });
-	return value;
-}
-
 enum socket_state socket_state(int copy)
 {
-	int family = int_option(copy, SO_DOMAIN), protocol = int_option(copy, SO_PROTOCOL);
+	int family = socket_option(copy, SO_DOMAIN), protocol = socket_option(copy, SO_PROTOCOL);
 	struct tcp_info info;
 
-	if (int_option(copy, SO_ACCEPTCONN))
+	if (socket_option(copy, SO_ACCEPTCONN))
 		return SOCKET_OTHER;
 	if (family == AF_UNIX)
-		return int_option(copy, SO_TYPE) == SOCK_STREAM ? SOCKET_UNIX_STREAM : SOCKET_OTHER;
+		return socket_option(copy, SO_TYPE) == SOCK_STREAM ? SOCKET_UNIX_STREAM
+								   : SOCKET_OTHER;
 	if (family != AF_INET && family != AF_INET6)
 		return SOCKET_OTHER;
 	if (protocol == IPPROTO_UDP)
@@ -80,7 +74,7 @@ int64_t socket_refuse(int copy)
 {
 	const struct sockaddr_in ipv4 = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	struct sockaddr_in6 ipv6 = { AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT };
-	bool is_ipv4 = int_option(copy, SO_DOMAIN) == AF_INET;
+	bool is_ipv4 = socket_option(copy, SO_DOMAIN) == AF_INET;
 
 	if (!(fcntl(copy, F_GETFL) & O_NONBLOCK))
 		return -ECONNREFUSED;
@@ -129,7 +123,7 @@ void reset_call(struct event *call)
 		return;
 	socket_reset(copy);
 	if (action->result == -EPIPE)
-		int_option(copy, SO_ERROR);
+		socket_option(copy, SO_ERROR);
 	action->after = action->result_kind != RESULT_REAL;
 }
 
@@ -140,6 +134,6 @@ void reset_blocked_read(struct event *call)
 		return;
 	AUTO_FD int copy = socket_of_call(call);
 
-	call->action.result = int_option(copy, SO_ERROR) ? -ECONNRESET : 0;
+	call->action.result = socket_option(copy, SO_ERROR) ? -ECONNRESET : 0;
 	call->action.result_kind = call->action.result ? RESULT_ERROR : RESULT_VALUE;
 }

@@ -1,6 +1,8 @@
 #include "ptrace/socket.h"
 
 #include <netinet/in.h>
+#include <stddef.h>
+#include <string.h>
 #include <sys/socket.h>
 
 _Static_assert(SF_AF_INET == AF_INET && SF_AF_INET6 == AF_INET6 &&
@@ -24,12 +26,4 @@ bool socket_read_ends(int own_copy_of_socket, struct sf_socket *out)
 	if (getsockopt(own_copy_of_socket, SOL_SOCKET, SO_PEERNAME, &address, &size) == 0)
 		memcpy(&out->ends[SF_END_PEER], &address, sizeof(struct sf_sockaddr));
 	return true;
-}
-
-bool socket_matches_rule(int own_copy_of_socket, const struct rule *rule)
-{
-	struct sf_socket socket;
-
-	return !rule_has_endpoints(rule) || (socket_read_ends(own_copy_of_socket, &socket) &&
-					     sf_socket_matches(rule->endpoints, &socket));
 }

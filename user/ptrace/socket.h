@@ -1,7 +1,8 @@
 /* The ends of another process's socket, read from a copy that process_copy_fd made. */
 #pragma once
 
-#include "model/rule.h"
+#include <stdbool.h>
+
 #include "sockets.h"
 
 /*
@@ -9,5 +10,3 @@
  * still after a reset.
  */
 bool socket_read_ends(int own_copy_of_socket, struct sf_socket *out);
-/* Whether its ends meet the rule's peer= and local=. A rule with neither matches anything. */
-bool socket_matches_rule(int own_copy_of_socket, const struct rule *rule);
