@@ -38,7 +38,7 @@ static void sf_host_comm(struct sf_call *call, __u64 comm[2]);
 /* The word at a place of layout.h; 0 if it cannot be read. */
 static __u64 sf_host_word(struct sf_call *call, __u32 place);
 /* The id of the call's site, by unwinding. */
-static __u64 sf_host_site(struct sf_call *call);
+static bool sf_host_is_at_site(struct sf_call *call, __u64 id);
 /* How many bytes the call asks to move. */
 static __u64 sf_host_length(struct sf_call *call);
 static __u64 sf_host_now(void);

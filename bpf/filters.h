@@ -25,7 +25,7 @@ SF_INLINE bool sf_site_matches(struct sf_program *program, const struct sf_rule 
 			       struct sf_call *call)
 {
 	if (!rule->layouts)
-		return sf_host_site(call) == rule->site;
+		return sf_host_is_at_site(call, rule->site);
 	for (__u32 i = 0; i < SF_SITE_LAYOUTS && i < rule->layouts; i++)
 		if (sf_layout_matches(
 			    &program->layouts[SF_BELOW(rule->first_layout + i, SF_MAX_LAYOUTS)],

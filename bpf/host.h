@@ -142,10 +142,11 @@ static __always_inline __u64 sf_host_word(struct sf_call *call, __u32 place)
 }
 
 /* Rules that need these two are never given to this engine. */
-static __always_inline __u64 sf_host_site(struct sf_call *call)
+static __always_inline bool sf_host_is_at_site(struct sf_call *call, __u64 id)
 {
 	(void)call;
-	return 0;
+	(void)id;
+	return false;
 }
 
 static __always_inline __u64 sf_host_length(struct sf_call *call)

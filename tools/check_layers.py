@@ -15,7 +15,7 @@ ROWS = [
     {"syscall"},
     {"model", "cgroup"},
     {"errorload", "profile", "target", "sandbox", "stack", "store"},
-    {"engine", "observe", "disk", "gen"},
+    {"engine", "observe", "disk", "language", "gen"},
     {"ebpf", "ptrace"},
     {"session"},
     {"run", "judge"},

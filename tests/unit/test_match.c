@@ -51,9 +51,9 @@ static __u64 sf_host_word(struct sf_call *call, __u32 place)
 	return ((struct fake_call *)call)->words[place];
 }
 
-static __u64 sf_host_site(UNUSED struct sf_call *call)
+static bool sf_host_is_at_site(UNUSED struct sf_call *call, UNUSED __u64 id)
 {
-	return 0;
+	return false;
 }
 
 static __u64 sf_host_length(struct sf_call *call)

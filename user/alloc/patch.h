@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "alloc/elf_file.h"
+#include "stack/elf_file.h"
 
 #include <sys/types.h>
 

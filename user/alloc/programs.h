@@ -1,9 +1,9 @@
 /* Follows the programs of a run: gets the shim into each, or notes why that cannot be done. */
 #pragma once
 
-#include "alloc/elf_file.h"
 #include "base/map.h"
 #include "model/event.h"
+#include "stack/elf_file.h"
 
 struct programs {
 	bool with_runtime;

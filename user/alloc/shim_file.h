@@ -1,9 +1,9 @@
 /* The shim's file, which is built into sysfault. */
 #pragma once
 
-#include "alloc/elf_file.h"
 #include "base/error.h"
 #include "model/backtrace.h"
+#include "stack/elf_file.h"
 
 struct elf_file *shim_file_open(void);
 /* In a sandbox: writes it to SHIM_PATH. */

@@ -55,7 +55,7 @@ static int do_inputs(struct scenario *scenario, struct task_result *out, struct 
 
 static int do_profile(struct scenario *scenario, struct task_result *out, struct error *err)
 {
-	const struct run_spec spec = { .record = RECORD_CALLS | RECORD_STACKS,
+	const struct run_spec spec = { .record = RECORD_CALLS | RECORD_STACKS | RECORD_LINES,
 				       .extension = { .codec = &profiler_codec,
 						      .observe = profiler_take } };
 	AUTO(run_result_free) struct run_result run = { 0 };

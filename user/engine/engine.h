@@ -40,6 +40,13 @@ struct call_watcher {
 	void *context;
 };
 
+/* What a tracer adds to native stacks; see language/source_stacks.h. */
+enum stack_detail {
+	STACKS_WITH_SOURCE,
+	STACKS_WITH_LINES, /* of Rust's frames too, which is slow */
+	STACKS_NATIVE,	   /* nothing, so that eBPF can recognise the sites */
+};
+
 /* One run of one target. The pointers must stay valid until the next load, or engine_close. */
 struct engine_run {
 	const struct ruleset *rules;
@@ -52,6 +59,7 @@ struct engine_run {
 	 */
 	const struct call_set *recorded_calls;
 	struct call_watcher watcher;
+	enum stack_detail stack_detail;
 	bool stacks_after_fault; /* with SF_RECORD_STACKS: calls have none until a rule has fired */
 };
 

@@ -63,8 +63,9 @@ static bool try_strace(struct trial *trial, const struct rule *rule, const char 
 
 void call_gather_evidence(struct trial *trial)
 {
-	const struct run_options recorded = { .on_ptrace = true,
-					      .record = RECORD_STACKS | RECORD_AFTERMATH };
+	const struct run_options recorded = {
+		.on_ptrace = true, .record = RECORD_STACKS | RECORD_AFTERMATH | RECORD_LINES
+	};
 	AUTO_FREE char *strace = trial->env->target->root ? NULL : path_find_program("strace");
 	AUTO(trial_result_free) struct trial_result again = { 0 };
 

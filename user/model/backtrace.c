@@ -5,10 +5,32 @@
 
 #include <inttypes.h>
 
+static const char *const language_names[] = {
+	[LANGUAGE_NATIVE] = "native", [LANGUAGE_GO] = "go",
+	[LANGUAGE_RUST] = "rust",     [LANGUAGE_PYTHON] = "python",
+	[LANGUAGE_JAVA] = "java",     [LANGUAGE_JAVASCRIPT] = "javascript",
+	[LANGUAGE_SHELL] = "shell",
+};
+static const struct codec language_codec = ENUM_CODEC(language_names);
+
+static const char *const origin_names[] = {
+	[ORIGIN_UNKNOWN] = "unknown",
+	[ORIGIN_OWN] = "own",
+	[ORIGIN_LIBRARY] = "library",
+	[ORIGIN_RUNTIME] = "runtime",
+};
+const struct codec code_origin_codec = ENUM_CODEC(origin_names);
+
 static const struct codec_field frame_fields[] = {
-	ALWAYS(struct frame, module, "module"),	      ALWAYS(struct frame, offset, "offset"),
-	OPTIONAL(struct frame, function, "function"), OPTIONAL(struct frame, file, "file"),
-	OPTIONAL(struct frame, line, "line"),	      { 0 },
+	ALWAYS(struct frame, module, "module"),
+	ALWAYS(struct frame, offset, "offset"),
+	OPTIONAL(struct frame, function, "function"),
+	OPTIONAL(struct frame, file, "file"),
+	OPTIONAL(struct frame, line, "line"),
+	OPTIONAL(struct frame, symbol, "symbol"),
+	OPTIONAL_AS(struct frame, language, "language", &language_codec),
+	OPTIONAL_AS(struct frame, origin, "origin", &code_origin_codec),
+	{ 0 },
 };
 static const struct codec frame_codec = STRUCT_CODEC(struct frame, frame_fields);
 const struct codec backtrace_codec = LIST_CODEC(&frame_codec);
@@ -21,6 +43,9 @@ void backtrace_add(struct backtrace *backtrace, const struct frame *frame)
 		.function = copy_or_null(frame->function),
 		.file = copy_or_null(frame->file),
 		.line = frame->line,
+		.language = frame->language,
+		.origin = frame->origin ? frame->origin : module_origin(or_empty(frame->module)),
+		.symbol = copy_or_null(frame->symbol),
 	};
 }
 
@@ -57,12 +82,21 @@ size_t backtrace_libc_depth(const struct backtrace *backtrace)
 	return depth;
 }
 
+const struct frame *backtrace_nearest(const struct backtrace *backtrace, enum code_origin origin)
+{
+	VEC_EACH(frame, &backtrace->frames)
+		if (frame->origin == origin)
+			return frame;
+	return NULL;
+}
+
 char *frame_text(const struct frame *frame)
 {
 	AUTO_FREE char *place =
-		frame->file ? xformat("%s:%" PRIu64, path_last(frame->file), frame->line)
-			    : xformat("%s+0x%" PRIx64, path_last(or_empty(frame->module)),
-				      frame->offset);
+		frame->file && !frame->line ? xstrdup(path_last(frame->file))
+		: frame->file ? xformat("%s:%" PRIu64, path_last(frame->file), frame->line)
+			      : xformat("%s+0x%" PRIx64, path_last(or_empty(frame->module)),
+					frame->offset);
 	AUTO_FREE char *text =
 		frame->function ? xformat("%s (%s)", frame->function, place) : xstrdup(place);
 
@@ -82,4 +116,21 @@ bool module_is_libc(const char *module)
 	return after_prefix(name, "libc.so") || after_prefix(name, "libc-2.") ||
 	       after_prefix(name, "libpthread") || after_prefix(name, "ld-musl") ||
 	       module_is_loader(module);
+}
+
+enum code_origin module_origin(const char *module)
+{
+	const char *name = path_last(module);
+	bool is_shared =
+		has_suffix(name, ".so") || strstr(name, ".so.") || has_suffix(name, ".node");
+
+	if (module_is_libc(module) || *name == '[' || after_prefix(name, "libstdc++.so") ||
+	    after_prefix(name, "libc++") || after_prefix(name, "libgcc_s.so"))
+		return ORIGIN_RUNTIME;
+	if (!is_shared)
+		return ORIGIN_OWN;
+	return after_prefix(module, "/usr/") || after_prefix(module, "/lib") ||
+			       strstr(module, "-packages/") || strstr(module, "/node_modules/")
+		       ? ORIGIN_LIBRARY
+		       : ORIGIN_OWN;
 }

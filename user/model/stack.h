@@ -8,19 +8,54 @@
 
 #include <inttypes.h>
 
+enum language {
+	LANGUAGE_NATIVE, /* C, C++, or compiled code that has not been symbolized */
+	LANGUAGE_GO,
+	LANGUAGE_RUST,
+	/* The frames of these are interpreted. */
+	LANGUAGE_PYTHON,
+	LANGUAGE_JAVA,
+	LANGUAGE_JAVASCRIPT,
+	LANGUAGE_SHELL,
+};
+
+/* Whose code a frame is. */
+enum code_origin {
+	ORIGIN_UNKNOWN, /* only in a raw stack; a backtrace has one of the others */
+	ORIGIN_OWN,
+	ORIGIN_LIBRARY,
+	ORIGIN_RUNTIME, /* the C library, an interpreter, or a language's standard library */
+};
+
+/*
+ * An interpreted frame has its source file as `module`, and as `offset` whatever tells the calls
+ * of one function apart: the place in its bytecode, or else its line.
+ */
 struct frame {
 	const char *module; /* the file's path; owned by the unwinder or by a backtrace */
 	uint64_t offset;    /* of the return address from the module's start */
 	/* Set by symbolizing, as far as symbols and debug information tell. */
 	const char *function, *file;
 	uint64_t line;
+	enum language language;
+	enum code_origin origin;
+	const char *symbol; /* the function's name in the file, if that is not `function` */
 };
+
+static inline bool frame_is_interpreted(const struct frame *frame)
+{
+	return frame->language >= LANGUAGE_PYTHON;
+}
 
 struct stack {
 	uint64_t id; /* of the modules' file names and the offsets: the same in every run */
 	size_t depth;
-	struct frame *frames; /* innermost first; at most SF_MAX_FRAMES */
-	struct sf_layout layout;
+	struct frame *frames;	 /* innermost first; at most SF_MAX_FRAMES native ones */
+	struct sf_layout layout; /* empty if interpreted frames are part of the id */
+
+	/* Set by language/source_stacks.h. */
+	bool loads_code;	 /* a runtime is importing a module or loading a class */
+	const char *unsupported; /* why an interpreter's frames are missing; or NULL */
 };
 
 /* What site= holds. Without layouts, only unwinding can tell whether a call is at the site. */

@@ -98,6 +98,7 @@ static const struct codec_field record_fields[] = {
 	OPTIONAL(struct trial_result, workload, "workload"),
 	OPTIONAL(struct trial_result, step, "step"),
 	OPTIONAL(struct trial_result, engine, "engine"),
+	OPTIONAL(struct trial_result, test, "test"),
 	OPTIONAL(struct trial_result, effect, "effect"),
 	OPTIONAL(struct trial_result, evidence, "evidence"),
 	OPTIONAL(struct trial_result, said, "said"),

@@ -103,6 +103,7 @@ struct trial_result {
 	struct call_result call;
 	struct config_result config;
 	char *workload, *step, *engine;
+	char *test; /* of a test suite: the test that crashed or hung */
 
 	char *effect;	/* what the target did, as in "gives a wrong result and exits 0" */
 	char *evidence; /* how sysfault knows */

@@ -67,6 +67,8 @@ static struct tracee *add_tracee(struct tracer *tracer, pid_t tid)
 	map_put(&tracer->tracees, tid, tracee);
 	if (tracer->run.record || tracer->target)
 		tracee_read_comm(tracee);
+	if (tracee->pid == tid)
+		source_stacks_fork(tracer->sources, tid, tracee->parent);
 	if (tracee->pid == tid && records_processes(tracer)) {
 		struct event event = tracee_event(tracee, EVENT_START);
 
@@ -103,6 +105,7 @@ static void on_exec(struct tracer *tracer, struct tracee *tracee)
 	    (pid_t)former != tracee->tid)
 		tracee = replace_leader(tracer, tracee, (pid_t)former);
 	unwinder_forget(tracer->unwinder, tracee->pid);
+	source_stacks_exec(tracer->sources, tracee->pid);
 	tracee->started = true;
 	if (tracer->run.rules->start.after_loader)
 		tracee_begin_loader(tracee);
@@ -153,6 +156,7 @@ static void on_process_exit(struct tracer *tracer, struct tracee *tracee, int wa
 		if (tracee->started && records_processes(tracer))
 			tracer_emit(tracer, &event);
 		unwinder_forget(tracer->unwinder, tracee->pid);
+		source_stacks_exit(tracer->sources, tracee->pid);
 	}
 	remove_tracee(tracer, tracee->tid);
 }
@@ -190,7 +194,7 @@ static bool handle_status(struct tracer *tracer, pid_t tid, int wait_status)
 		tracee = add_tracee(tracer, tid);
 	if (tracer->target && stopped_while_attached(tracer, tracee, wait_status))
 		return false;
-	tracer->view_is_current = false;
+	tracer->view_is_current = tracer->at_entry = false;
 	if (event == PTRACE_EVENT_STOP && is_stop_signal(signal)) {
 		/* Job control: the tracee stays stopped, and SIGCONT will cause another stop. */
 		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
@@ -275,7 +279,7 @@ static const struct stack *stop_and_unwind(struct engine *engine, pid_t tid)
 			return NULL;
 		usleep(100);
 	}
-	tracer->view_is_current = false;
+	tracer->view_is_current = tracer->at_entry = false;
 	return tracer_stack(tracer, tracee);
 }
 
@@ -292,6 +296,16 @@ static int accepts(UNUSED const struct engine *engine, UNUSED const struct rule 
 	return 0;
 }
 
+/* Stacks at calls, and sites that only unwinding can find, depend on some earlier calls. */
+static bool needs_source_calls(const struct engine_run *run)
+{
+	VEC_EACH(rule, &run->rules->rules)
+		if (rule->has_site && !rule->site.layouts.count)
+			return true;
+	return run->watcher.calls || (run->record & SF_RECORD_STACKS &&
+				      run->record & (SF_RECORD_CALLS | SF_RECORD_FAULTS));
+}
+
 static int load(struct engine *engine, const struct engine_run *run, struct error *err)
 {
 	struct tracer *tracer = (struct tracer *)engine;
@@ -302,6 +316,10 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	conditions_load(tracer);
 	tracer->stop_calls = ruleset_calls(run->rules);
 	call_set_add(&tracer->stop_calls, syscall_named("io_uring_setup"));
+	tracer->source_calls =
+		needs_source_calls(run) ? source_stacks_calls() : (struct call_set){ 0 };
+	call_set_join(&tracer->stop_calls, &tracer->source_calls);
+	source_stacks_want_lines(tracer->sources, run->stack_detail == STACKS_WITH_LINES);
 	if (run->watcher.calls)
 		call_set_join(&tracer->stop_calls, run->watcher.calls);
 	for (size_t i = 0; run->record & SF_RECORD_CALLS && i < syscall_count(); i++)
@@ -351,6 +369,7 @@ static void close_tracer(struct engine *engine)
 		free(engine->stats);
 	map_free(&tracer->tracees, tracee_free);
 	unwinder_free(tracer->unwinder);
+	source_stacks_free(tracer->sources);
 	thread_view_free(&tracer->view);
 	strings_free(&tracer->paths);
 	munmap(engine->program, sizeof(*engine->program));
@@ -390,5 +409,6 @@ struct engine *tracer_open(void)
 					  .program = xcheck(program == MAP_FAILED ? NULL : program),
 					  .fd = -1 };
 	tracer->unwinder = unwinder_new();
+	tracer->sources = source_stacks_new();
 	return &tracer->engine;
 }

@@ -76,9 +76,9 @@ static __u64 sf_host_word(struct sf_call *call, __u32 place)
 	return thread_view_word(tracer_view(stopped(call)->tracer, stopped(call)->tracee), place);
 }
 
-static __u64 sf_host_site(struct sf_call *call)
+static bool sf_host_is_at_site(struct sf_call *call, __u64 id)
 {
-	return tracer_stack(stopped(call)->tracer, stopped(call)->tracee)->id;
+	return tracer_is_at_site(stopped(call)->tracer, stopped(call)->tracee, id);
 }
 
 static __u64 sf_host_length(struct sf_call *call)

@@ -169,7 +169,8 @@ static uint64_t on_entry(struct tracer *tracer, struct tracee *tracee,
 {
 	unsigned record = tracer->run.record;
 
-	if (!identify(tracer, tracee, info))
+	tracer->at_entry = identify(tracer, tracee, info);
+	if (!tracer->at_entry || tracer_follow_source(tracer, tracee))
 		return 0;
 	if (watcher_enqueue(tracer, tracee))
 		return NEVER;

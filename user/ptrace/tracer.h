@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "engine/engine.h"
+#include "language/source_stacks.h"
 #include "ptrace/send_queue.h"
 #include "ptrace/tracee.h"
 #include "stack/unwinder.h"
@@ -31,6 +32,9 @@ struct tracer {
 	VEC(pid_t) queued;			   /* stopped at watched calls until that returns */
 	bool unflushed;
 	struct unwinder *unwinder;
+	struct source_stacks *sources;
+	struct call_set source_calls; /* empty if the run needs no stacks at calls */
+	bool at_entry;		      /* of a call, in the current stop */
 	struct thread_view view;
 	bool view_is_current;	 /* `view` belongs to the current stop */
 	struct engine *recorder; /* keeps the statistics instead of the tracer; or NULL */
@@ -54,3 +58,7 @@ uint64_t tracer_draw(const struct tracer *tracer, size_t rule);
 /* The registers and stack of the tracee whose stop is being handled. */
 struct thread_view *tracer_view(struct tracer *tracer, const struct tracee *tracee);
 const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tracee);
+/* Whether that stack has the id, with or without its interpreted frames. */
+bool tracer_is_at_site(struct tracer *tracer, const struct tracee *tracee, uint64_t id);
+/* At a call's entry. Returns whether the call is only a note to sysfault. */
+bool tracer_follow_source(struct tracer *tracer, const struct tracee *tracee);

@@ -56,6 +56,8 @@ enum run_record {
 	/* Stacks start at the first fault, and the run ends once the target is back on its usual
 	 * path. */
 	RECORD_ERROR_PATH = 1 << 10,
+	RECORD_LINES =
+		1 << 11, /* the lines of Rust's frames, whose program may not outlast the run */
 };
 
 /* What the init asks of its worker, which alone can compare files with the machine's. */

@@ -34,6 +34,14 @@ static void watch_timers(struct run *run)
 		rules->rules.count = run->rule_count;
 }
 
+static enum stack_detail stack_detail(const struct run_spec *spec)
+{
+	/* Sites come from runs like these, and a named eBPF engine can find only native ones. */
+	if (spec->env->choice >= ENGINE_EBPF && spec->record & (RECORD_CALLS | RECORD_CUTS))
+		return STACKS_NATIVE;
+	return spec->record & RECORD_LINES ? STACKS_WITH_LINES : STACKS_WITH_SOURCE;
+}
+
 int run_open_engine(struct run *run, struct call_watcher watcher, struct error *err)
 {
 	const struct run_spec *spec = run->spec;
@@ -47,6 +55,7 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 		.sink = recorder_sink(&run->recorder),
 		.slot = run->resources->slot,
 		.watcher = watcher,
+		.stack_detail = stack_detail(spec),
 		.stacks_after_fault = spec->record & RECORD_ERROR_PATH
 	};
 

@@ -121,9 +121,9 @@ static void add_frame(struct backtrace *out, const struct frame *frame, const ch
 	AUTO_FREE char *name = function ? xstrndup(function, strcspn(function, "@")) : NULL;
 	bool has_line = source.file && source.line > 0;
 
-	backtrace_add(out,
-		      &(struct frame){ frame->module, frame->offset, name,
-				       has_line ? source.file : NULL, has_line ? source.line : 0 });
+	backtrace_add(out, &(struct frame){ frame->module, frame->offset, name,
+					    has_line ? source.file : NULL,
+					    has_line ? source.line : 0, .origin = frame->origin });
 }
 
 /* Adds the functions inlined at `pc`. Returns the line in the function that they all lie in. */
@@ -167,6 +167,10 @@ struct backtrace symbolize_frames(struct symbols *symbols, const struct frame *f
 	struct backtrace out = { 0 };
 
 	for (size_t i = 0; i < depth; i++) {
+		if (frames[i].language) {
+			backtrace_add(&out, &frames[i]);
+			continue;
+		}
 		struct module *module = open_module(symbols, frames[i].module);
 		/* A caller's address follows its call, and may belong to the next line. */
 		uint64_t offset = frames[i].offset - (i > 0);
@@ -189,4 +193,14 @@ void symbolize_backtrace(struct symbols *symbols, struct backtrace *backtrace)
 
 	backtrace_free(backtrace);
 	*backtrace = symbolized;
+}
+
+enum language symbols_language(UNUSED struct symbols *symbols, UNUSED const char *module)
+{
+	return LANGUAGE_NATIVE;
+}
+
+void symbolize_origins(UNUSED struct symbols *symbols, UNUSED struct backtrace *backtrace,
+		       UNUSED bool with_lines)
+{
 }

@@ -15,3 +15,11 @@ struct backtrace symbolize_frames(struct symbols *symbols, const struct frame *f
 				  size_t depth);
 /* The same in place, for a backtrace that has not been symbolized yet. */
 void symbolize_backtrace(struct symbols *symbols, struct backtrace *backtrace);
+
+/* LANGUAGE_GO or LANGUAGE_RUST for such a program, and otherwise LANGUAGE_NATIVE. */
+enum language symbols_language(struct symbols *symbols, const char *module);
+/*
+ * Symbolizes only the frames of Go and Rust programs, whose origin their names tell. That is done
+ * during a run, since a test binary may be gone after it. Without `with_lines`, it reads no DWARF.
+ */
+void symbolize_origins(struct symbols *symbols, struct backtrace *backtrace, bool with_lines);

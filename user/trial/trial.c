@@ -79,7 +79,7 @@ int trial_run_once(struct trial *trial, struct run_options options, struct error
 		.timeouts = trial_timeouts(trial->env, trial->source->policy, &scenario->golden,
 					   options.extended),
 		.record = (options.record ? options.record : usual_record(trial->spec)) |
-			  source_record(trial) |
+			  source_record(trial) | (options.extended ? RECORD_LINES : 0) |
 			  (options.with_history
 				   ? RECORD_FILES | RECORD_FILE_DETAILS | RECORD_FILE_STACKS
 				   : 0),

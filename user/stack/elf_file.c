@@ -1,4 +1,4 @@
-#include "alloc/elf_file.h"
+#include "stack/elf_file.h"
 
 #include "base/file.h"
 

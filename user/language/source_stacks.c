@@ -1,0 +1,370 @@
+#include "language/source_stacks.h"
+
+#include "base/hash.h"
+#include "base/path.h"
+#include "language/interpreter.h"
+#include "language/openers.h"
+#include "language/shell.h"
+#include "stack/symbols.h"
+
+#include <sys/param.h>
+#include <sys/uio.h>
+
+#define MAX_KEPT 100000	 /* stacks; deep recursion makes ever new ones */
+#define NATIVE_CALLERS 2 /* that are kept, from the first frame in the interpreter on */
+
+struct process {
+	struct interpreter interpreter;
+	struct backtrace launch;      /* the shells' frames at which its program was started */
+	struct backtrace next_launch; /* the same for the exec under way */
+	struct openers openers;
+};
+
+struct kept_stack {
+	struct stack stack;
+	struct backtrace frames;
+	char *unsupported;
+};
+
+struct source_stacks {
+	bool with_lines;
+	struct map processes, files;
+	struct map kept; /* by all their frames */
+	struct symbols *symbols;
+};
+
+/* What one stop shows. */
+struct reading {
+	const struct process *process;
+	const struct stack *native;
+	struct source_frames source; /* followed by the frames of `launch` */
+	size_t launch_depth;
+	bool is_interpreter, loads_code;
+	bool has_own_id;
+};
+
+static void reading_free(struct reading *reading)
+{
+	backtrace_free(&reading->source.stack);
+}
+
+static struct process *process_of(struct source_stacks *stacks, pid_t pid)
+{
+	if (!map_get(&stacks->processes, pid))
+		map_put(&stacks->processes, pid, NEW(struct process));
+	return map_get(&stacks->processes, pid);
+}
+
+static void add_frames(struct backtrace *to, const struct backtrace *from, size_t count)
+{
+	for (size_t i = 0; i < count && to->frames.count < MAX_SOURCE_FRAMES; i++)
+		backtrace_add(to, &from->frames.items[i]);
+}
+
+/* Who asked for an import does not matter, and would only multiply its sites. */
+static bool cut_at_import(const struct language_ops *ops, struct backtrace *stack)
+{
+	for (size_t i = 0; ops->loads_code && i < stack->frames.count; i++) {
+		if (stack->frames.items[i].origin == ORIGIN_OWN)
+			return false;
+		if (!ops->loads_code(&stack->frames.items[i]))
+			continue;
+		AUTO(backtrace_free) struct backtrace whole = *stack;
+
+		*stack = (struct backtrace){ 0 };
+		add_frames(stack, &whole, i + 1);
+		return true;
+	}
+	return false;
+}
+
+static void read_stop(struct source_stacks *stacks, const struct stopped_thread *thread,
+		      const struct stack *native, struct reading *out)
+{
+	struct process *process = process_of(stacks, thread->pid);
+	struct interpreter *interpreter = &process->interpreter;
+	struct backtrace *frames = &out->source.stack;
+
+	*out = (struct reading){ process, .native = native };
+	if (!native->depth || module_is_loader(native->frames[0].module))
+		return;
+	interpreter_search_for(interpreter, thread->pid, &stacks->files, native);
+	if (interpreter->ops) {
+		interpreter->ops->read(interpreter->state, thread, &out->source);
+		out->is_interpreter = !out->source.unsupported;
+		out->loads_code = cut_at_import(interpreter->ops, frames);
+		if (!out->loads_code)
+			openers_blame(&process->openers, thread, frames);
+	}
+	out->has_own_id = out->is_interpreter;
+	if (out->is_interpreter && interpreter->ops != &shell_language) {
+		/* A launcher is no part of the program that it starts. */
+		if (!backtrace_nearest(&process->launch, ORIGIN_OWN) || out->loads_code)
+			return;
+	}
+	out->launch_depth = process->launch.frames.count;
+	out->has_own_id |= out->launch_depth;
+	add_frames(frames, &process->launch, out->launch_depth);
+}
+
+/* The number of frames that come before the interpreter's. */
+static size_t depth_outside(const struct reading *reading)
+{
+	const struct stack *native = reading->native;
+	size_t depth = 0;
+
+	while (depth < native->depth &&
+	       !interpreter_owns(&reading->process->interpreter, native->frames[depth].module))
+		depth++;
+	return depth;
+}
+
+static bool has_interpreted_frames(const struct reading *reading)
+{
+	return reading->is_interpreter &&
+	       reading->source.stack.frames.count > reading->launch_depth;
+}
+
+/* An interpreter's own frames change as it optimizes the code, so few of them are part of it. */
+static uint64_t id_of(const struct reading *reading)
+{
+	const struct stack *native = reading->native;
+	size_t depth = native->depth;
+
+	if (!reading->has_own_id)
+		return native->id;
+	if (has_interpreted_frames(reading)) {
+		depth = depth_outside(reading);
+		depth += depth < native->depth &&
+			 (!depth || module_is_libc(native->frames[depth - 1].module));
+	}
+	uint64_t hash = hash_number(HASH_START, stack_id(native->frames, depth));
+
+	VEC_EACH(frame, &reading->source.stack.frames) {
+		hash = hash_number(hash_string(hash, path_last(frame->module)), frame->offset);
+		/* Without a line, a shell's frame names a command, whose words may vary. */
+		if (frame->line)
+			hash = hash_string(hash, or_empty(frame->function));
+	}
+	return stack_id(&(struct frame){ "", .offset = hash }, 1);
+}
+
+uint64_t source_stacks_id(struct source_stacks *stacks, const struct stopped_thread *thread,
+			  const struct stack *native)
+{
+	AUTO(reading_free) struct reading reading;
+
+	read_stop(stacks, thread, native, &reading);
+	return id_of(&reading);
+}
+
+static enum code_origin origin_of(const struct reading *reading, const char *module)
+{
+	enum code_origin origin = module_origin(module);
+
+	if (reading->is_interpreter && interpreter_owns(&reading->process->interpreter, module))
+		return ORIGIN_RUNTIME;
+	/* To the author of a script, the system's tools are a library. */
+	if (origin == ORIGIN_OWN && reading->launch_depth && after_prefix(module, "/usr/"))
+		return ORIGIN_LIBRARY;
+	return origin;
+}
+
+static struct kept_stack *keep(struct source_stacks *stacks, const struct reading *reading)
+{
+	const struct stack *native = reading->native;
+	struct kept_stack *kept = NEW(struct kept_stack);
+	size_t depth = has_interpreted_frames(reading)
+			       ? MIN(native->depth, depth_outside(reading) + NATIVE_CALLERS)
+			       : native->depth;
+
+	/* The C library's frames around main would come between the program and its script. */
+	for (size_t i = depth; reading->launch_depth && i-- > 1 && i + 4 > depth;)
+		if (module_is_libc(native->frames[i].module) &&
+		    !module_is_libc(native->frames[i - 1].module))
+			depth = i;
+	for (size_t i = 0; i < depth; i++) {
+		struct frame frame = native->frames[i];
+
+		frame.origin = origin_of(reading, frame.module);
+		backtrace_add(&kept->frames, &frame);
+	}
+	symbolize_origins(stacks->symbols, &kept->frames, stacks->with_lines);
+	VEC_EACH(frame, &reading->source.stack.frames)
+		backtrace_add(&kept->frames, frame);
+	if (reading->source.unsupported && *reading->source.unsupported)
+		kept->unsupported = xstrdup(reading->source.unsupported);
+	kept->stack = (struct stack){
+		.id = id_of(reading),
+		.depth = kept->frames.frames.count,
+		.frames = kept->frames.frames.items,
+		.loads_code = reading->loads_code,
+		.unsupported = kept->unsupported,
+	};
+	return kept;
+}
+
+static bool has_named_frames(struct source_stacks *stacks, const struct stack *native)
+{
+	for (size_t i = 0; i < native->depth; i++) {
+		const char *module = native->frames[i].module;
+
+		if ((!i || module != native->frames[i - 1].module) && !module_is_libc(module) &&
+		    symbols_language(stacks->symbols, module))
+			return true;
+	}
+	return false;
+}
+
+const struct stack *source_stacks_extend(struct source_stacks *stacks,
+					 const struct stopped_thread *thread,
+					 const struct stack *native)
+{
+	AUTO(reading_free) struct reading reading;
+
+	read_stop(stacks, thread, native, &reading);
+	if (!reading.has_own_id && !reading.source.unsupported && !has_named_frames(stacks, native))
+		return native;
+	uint64_t key = hash_number(hash_number(HASH_START, native->id), reading.has_own_id);
+
+	VEC_EACH(frame, &reading.source.stack.frames)
+		key = hash_number(
+			hash_string(hash_string(key, frame->module), or_empty(frame->function)),
+			frame->offset);
+	struct kept_stack *kept = map_get(&stacks->kept, key);
+
+	if (!kept && stacks->kept.count == MAX_KEPT)
+		return native;
+	if (!kept)
+		map_put(&stacks->kept, key, kept = keep(stacks, &reading));
+	if (!reading.has_own_id)
+		kept->stack.layout = native->layout;
+	return &kept->stack;
+}
+
+struct call_set source_stacks_calls(void)
+{
+	struct call_set calls = { 0 };
+
+	call_set_parse("?open,openat,?creat,execve," NOTE_CALL, &calls, &(struct error){ 0 });
+	return calls;
+}
+
+bool call_is_note(const struct event *call)
+{
+	return (uint32_t)call->args[0] == NOTE_FD && syscall_is_among(call->call, NOTE_CALL);
+}
+
+static void take_note(const struct interpreter *interpreter, const struct stopped_thread *thread)
+{
+	struct iovec piece;
+
+	if (!interpreter->ops->take_note ||
+	    !memory_read_all(thread->tid, thread->call->args[1], &piece, sizeof(piece)) ||
+	    piece.iov_len > MAX_NOTE_SIZE)
+		return;
+	AUTO_FREE char *text = xcalloc(piece.iov_len + 1, 1);
+
+	if (memory_read_all(thread->tid, (uint64_t)piece.iov_base, text, piece.iov_len))
+		interpreter->ops->take_note(interpreter->state, thread, text);
+}
+
+static void take_exec(struct process *process, const struct stopped_thread *thread)
+{
+	backtrace_free(&process->next_launch);
+	if (process->interpreter.ops == &shell_language)
+		shell_read_command(process->interpreter.state, thread, &process->next_launch);
+	add_frames(&process->next_launch, &process->launch, process->launch.frames.count);
+}
+
+void source_stacks_take_call(struct source_stacks *stacks, const struct stopped_thread *thread)
+{
+	bool is_note = call_is_note(thread->call);
+	bool is_exec = !is_note && syscall_is_among(thread->call->call, "execve");
+
+	if (thread->call->abi != ABI_64 ||
+	    (!is_note && !is_exec && !call_opens_to_write(thread->call)))
+		return;
+	struct process *process = process_of(stacks, thread->pid);
+	struct interpreter *interpreter = &process->interpreter;
+
+	interpreter_search(interpreter, thread->pid, &stacks->files);
+	if (is_exec) {
+		take_exec(process, thread);
+	} else if (interpreter->ops && is_note) {
+		take_note(interpreter, thread);
+	} else if (interpreter->ops && interpreter->ops != &shell_language) {
+		struct source_frames source = { 0 };
+
+		interpreter->ops->read(interpreter->state, thread, &source);
+		if (cut_at_import(interpreter->ops, &source.stack))
+			backtrace_free(&source.stack);
+		openers_add(&process->openers, thread, source.stack);
+	}
+}
+
+static void free_process(void *value)
+{
+	struct process *process = value;
+
+	if (!process)
+		return;
+	interpreter_free(&process->interpreter);
+	backtrace_free(&process->launch);
+	backtrace_free(&process->next_launch);
+	openers_free(&process->openers);
+	free(process);
+}
+
+void source_stacks_exit(struct source_stacks *stacks, pid_t pid)
+{
+	free_process(map_remove(&stacks->processes, pid));
+}
+
+void source_stacks_fork(struct source_stacks *stacks, pid_t child, pid_t parent)
+{
+	const struct process *source = map_get(&stacks->processes, parent);
+
+	if (source && source->launch.frames.count)
+		process_of(stacks, child)->launch = backtrace_copy(&source->launch);
+}
+
+void source_stacks_exec(struct source_stacks *stacks, pid_t pid)
+{
+	struct process *old = map_remove(&stacks->processes, pid);
+
+	if (old)
+		process_of(stacks, pid)->launch = backtrace_copy(&old->next_launch);
+	free_process(old);
+}
+
+void source_stacks_want_lines(struct source_stacks *stacks, bool with_lines)
+{
+	stacks->with_lines = with_lines;
+}
+
+struct source_stacks *source_stacks_new(void)
+{
+	struct source_stacks *stacks = NEW(struct source_stacks);
+
+	stacks->symbols = symbols_new(NULL);
+	return stacks;
+}
+
+static void free_kept(void *value)
+{
+	struct kept_stack *kept = value;
+
+	backtrace_free(&kept->frames);
+	free(kept->unsupported);
+	free(kept);
+}
+
+void source_stacks_free(struct source_stacks *stacks)
+{
+	map_free(&stacks->processes, free_process);
+	map_free(&stacks->kept, free_kept);
+	interpreter_files_free(&stacks->files);
+	symbols_free(stacks->symbols);
+	free(stacks);
+}
