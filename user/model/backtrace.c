@@ -32,7 +32,33 @@ static const struct codec_field frame_fields[] = {
 	OPTIONAL_AS(struct frame, origin, "origin", &code_origin_codec),
 	{ 0 },
 };
-static const struct codec frame_codec = STRUCT_CODEC(struct frame, frame_fields);
+static const struct codec members_codec = STRUCT_CODEC(struct frame, frame_fields);
+
+static struct json_object *encode_frame(const void *frame)
+{
+	return codec_encode(&members_codec, frame);
+}
+
+/* The frames of older campaigns have no origin. */
+static void decode_frame(struct json_object *json, void *value)
+{
+	struct frame *frame = value;
+
+	codec_decode(&members_codec, json, frame);
+	if (!frame->origin)
+		frame->origin = after_prefix(or_empty(frame->file), "/usr/include/")
+					? ORIGIN_LIBRARY
+					: module_origin(or_empty(frame->module));
+}
+
+static void release_frame(void *frame)
+{
+	codec_free(&members_codec, frame);
+}
+
+static const struct codec frame_codec = { CODEC_CUSTOM, sizeof(struct frame),
+					  .encode = encode_frame, .decode = decode_frame,
+					  .release = release_frame };
 const struct codec backtrace_codec = LIST_CODEC(&frame_codec);
 
 void backtrace_add(struct backtrace *backtrace, const struct frame *frame)

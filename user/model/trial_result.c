@@ -81,6 +81,14 @@ static const struct codec_field config_fields[] = {
 };
 const struct codec config_result_codec = STRUCT_CODEC(struct config_result, config_fields);
 
+static const struct codec_field excerpt_fields[] = {
+	ALWAYS(struct excerpt, path, "path"),
+	ALWAYS(struct excerpt, first_line, "first_line"),
+	ALWAYS(struct excerpt, lines, "lines"),
+	{ 0 },
+};
+static const struct codec excerpt_codec = STRUCT_CODEC(struct excerpt, excerpt_fields);
+
 static const struct codec_field record_fields[] = {
 	ALWAYS(struct trial_result, id, "id"),
 	OPTIONAL(struct trial_result, name, "name"),
@@ -112,6 +120,7 @@ static const struct codec_field record_fields[] = {
 	OPTIONAL_AS(struct trial_result, crash_stack, "crash_stack", &backtrace_codec),
 	OPTIONAL_AS(struct trial_result, hang, "hang", &hang_kind_codec),
 	OPTIONAL_AS(struct trial_result, hang_stack, "hang_stack", &backtrace_codec),
+	OPTIONAL_AS(struct trial_result, excerpt, "excerpt", &excerpt_codec),
 	OPTIONAL_AS(struct trial_result, data, "data", &data_report_codec),
 	OPTIONAL(struct trial_result, durable, "durable"),
 	OPTIONAL(struct trial_result, not_covered, "not_covered"),

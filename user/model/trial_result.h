@@ -87,6 +87,13 @@ struct config_result {
 	struct strings new_output;
 };
 
+/* Lines of a source file, as they were during the campaign. */
+struct excerpt {
+	char *path; /* where the file was found */
+	uint64_t first_line;
+	struct strings lines;
+};
+
 struct trial_result {
 	uint64_t id, parent;
 	char *name;
@@ -118,6 +125,7 @@ struct trial_result {
 	VEC(struct abnormal_exit) exits;
 	enum hang_kind hang;
 	struct backtrace stack, crash_stack, hang_stack;
+	struct excerpt excerpt; /* of a confirmed finding: the source around its place */
 	struct aftermath_summary aftermath;
 	struct data_report data;
 	struct strings not_covered; /* what the trial could not judge, a sentence each */

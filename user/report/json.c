@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include "model/place.h"
 #include "report/escape.h"
 #include "report/known.h"
 #include "report/versions.h"
@@ -18,6 +19,25 @@ static void put_output(struct json_object *object, const struct trial_result *re
 	json_put_string(object, "stderr", or_empty(result->err));
 }
 
+static void put_place(struct json_object *object, const struct trial_result *result)
+{
+	struct place place = trial_result_place(result);
+	const struct frame *frame = place.frame;
+
+	if (!place.stack)
+		return;
+	json_put(object, "origin", codec_encode(&code_origin_codec, &place.origin));
+	if (place.origin != ORIGIN_OWN || !frame || (!frame->file && !frame->function))
+		return;
+
+	struct json_object *location = json_put(object, "location", json_new_object());
+
+	json_put_string(location, "file", frame->file);
+	if (frame->line)
+		json_put_u64(location, "line", frame->line);
+	json_put_string(location, "function", frame->function);
+}
+
 /* A finding has the keys of its best trial, except for those that are null. */
 static void put_best_trial(struct json_object *object, const struct trial_result *best)
 {
@@ -29,6 +49,7 @@ static void put_best_trial(struct json_object *object, const struct trial_result
 				 json_object_get(value));
 	if (!best->stack.frames.count)
 		json_put(object, "stack", json_new_array());
+	put_place(object, best);
 	put_output(object, best);
 }
 
@@ -170,11 +191,16 @@ int json_report_write(struct inputs *inputs, FILE *out, UNUSED struct error *err
 	return 0;
 }
 
-/* `campaign` is NULL unless the report has several. */
-static void print_trial(FILE *out, const struct trial_result *result, const char *campaign)
+/* `campaign` is NULL unless the report has several. `site_stack` stands in for a missing one. */
+static void print_trial(FILE *out, const struct trial_result *result, const char *campaign,
+			const struct backtrace *site_stack)
 {
 	AUTO_JSON struct json_object *object = codec_encode(&trial_record_codec, result);
+	struct trial_result placed = *result;
 
+	if (!placed.stack.frames.count)
+		placed.stack = *site_stack;
+	put_place(object, &placed);
 	json_put_string(object, "finding", result->finding);
 	put_output(object, result);
 	json_put_string(object, "campaign", campaign);
@@ -183,28 +209,38 @@ static void print_trial(FILE *out, const struct trial_result *result, const char
 
 void json_report_trial(FILE *out, const struct trial_result *result)
 {
-	print_trial(out, result, NULL);
+	print_trial(out, result, NULL, &result->stack);
 }
 
 struct line_writer {
 	FILE *out;
 	const char *campaign;
+	struct store *store; /* may be NULL */
+	struct error *err;
+	bool failed;
 };
 
 static void write_line(void *context, struct trial_result *result)
 {
-	const struct line_writer *writer = context;
+	struct line_writer *writer = context;
+	AUTO(backtrace_free) struct backtrace site_stack = { 0 };
 
-	print_trial(writer->out, result, writer->campaign);
+	if (!writer->failed && writer->store && !result->stack.frames.count)
+		writer->failed = store_stack_of_trial(writer->store, result->id, &site_stack,
+						      writer->err) < 0;
+	if (!writer->failed)
+		print_trial(writer->out, result, writer->campaign, &site_stack);
 }
 
 int jsonl_report_write(struct inputs *inputs, FILE *out, struct error *err)
 {
 	VEC_EACH(input, &inputs->campaigns) {
 		struct line_writer writer = { out,
-					      inputs->campaigns.count > 1 ? input->label : NULL };
+					      inputs->campaigns.count > 1 ? input->label : NULL,
+					      input->store, .err = err };
 
-		if (input_each_trial(input, (struct result_sink){ write_line, &writer }, err) < 0)
+		if (input_each_trial(input, (struct result_sink){ write_line, &writer }, err) < 0 ||
+		    writer.failed)
 			return -1;
 	}
 	return 0;

@@ -147,6 +147,20 @@ int store_each_result(struct store *store, struct result_sink sink, struct error
 		     "SELECT " RESULT_COLUMNS " FROM trials AS t ORDER BY id");
 }
 
+int store_stack_of_trial(struct store *store, uint64_t id, struct backtrace *out, struct error *err)
+{
+	AUTO_FREE char *stack = NULL;
+
+	if (QUERY(store, take_text, &stack, err,
+		  "SELECT json_extract(s.site, '$.stack') FROM trials AS t, sites AS s"
+		  " WHERE t.id = ? AND s.id = t.site",
+		  digits(id).text) < 0)
+		return -1;
+	if (stack)
+		codec_parse(&backtrace_codec, stack, out);
+	return 0;
+}
+
 int store_each_result_of(struct store *store, const char *finding, uint64_t limit,
 			 struct result_sink sink, struct error *err)
 {

@@ -57,6 +57,9 @@ struct result_sink {
 };
 
 int store_each_result(struct store *store, struct result_sink sink, struct error *err);
+/* Leaves `out` zeroed unless the trial is at a site of the profile. Most results have no stack. */
+int store_stack_of_trial(struct store *store, uint64_t id, struct backtrace *out,
+			 struct error *err);
 /* The first `limit` trials of one finding. */
 int store_each_result_of(struct store *store, const char *finding, uint64_t limit,
 			 struct result_sink sink, struct error *err);
