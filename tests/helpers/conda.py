@@ -2,14 +2,13 @@
 
 import fcntl
 import hashlib
-import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
+from compat.releases import cache_directory
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sysfault/conda")
+CACHE = cache_directory() / "conda"
 INSTALL_SECONDS = 1200
 
 

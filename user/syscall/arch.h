@@ -26,6 +26,7 @@ struct registers arch_registers_from(const void *words);
 
 /* The thread is stopped under ptrace. These return -1 and set errno if it has died. */
 int arch_read_registers(pid_t tid, struct registers *out);
+int arch_read_thread_pointer(pid_t tid, uint64_t *out);
 /* -1 skips the call, and leaves the result as arch_set_result made it. */
 int arch_set_number(pid_t tid, long number);
 int arch_set_result(pid_t tid, int64_t result);

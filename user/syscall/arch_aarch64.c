@@ -42,6 +42,11 @@ int arch_read_registers(pid_t tid, struct registers *out)
 	return 0;
 }
 
+int arch_read_thread_pointer(pid_t tid, uint64_t *out)
+{
+	return transfer(PTRACE_GETREGSET, tid, NT_ARM_TLS, out, sizeof(*out));
+}
+
 /* Here the kernel has forgotten the call, and its first argument, before the thread stops. */
 long arch_interrupted_call(UNUSED pid_t tid)
 {

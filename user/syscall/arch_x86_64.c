@@ -43,6 +43,16 @@ int arch_read_registers(pid_t tid, struct registers *out)
 	return 0;
 }
 
+int arch_read_thread_pointer(pid_t tid, uint64_t *out)
+{
+	struct user_regs_struct r;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) < 0)
+		return -1;
+	*out = r.fs_base;
+	return 0;
+}
+
 long arch_interrupted_call(pid_t tid)
 {
 	struct user_regs_struct r = { 0 };

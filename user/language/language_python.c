@@ -1,0 +1,135 @@
+/* The frames of CPython 3.9 to 3.14. */
+#include "base/process.h"
+#include "language/python_code.h"
+#include "language/python_lines.h"
+#include "language/python_origin.h"
+#include "language/python_threads.h"
+
+#include <sys/param.h>
+
+#define MAX_STEPS (4 * MAX_SOURCE_FRAMES) /* some frames are not shown */
+#define INSTRUCTION_SIZE 2
+#define REFERENCE_TAGS UINT64_C(3) /* from 3.14, in the low bits of a frame's references */
+#define OWNED_BY_GENERATOR 1
+#define OWNED_BY_C 3 /* and above: the frame only marks an entry into the interpreter */
+
+struct python {
+	struct python_layout layout;
+	char *unsupported;
+	struct python_threads threads;
+	struct python_codes codes;
+};
+
+static void *open_python(const struct loaded_module *module)
+{
+	if (!python_is_runtime(module))
+		return NULL;
+	struct python *python = NEW(struct python);
+
+	python->unsupported = python_layout_find(module, &python->layout);
+	python->threads.layout = python->codes.layout = &python->layout;
+	python->threads.runtime = module_symbol(module, "_PyRuntime");
+	python->codes.first_directory = process_link(module->pid, "cwd");
+	return python;
+}
+
+static void close_python(void *state)
+{
+	struct python *python = state;
+
+	free(python->unsupported);
+	python_threads_free(&python->threads);
+	python_codes_free(&python->codes);
+	free(python);
+}
+
+/* In bytes. It is negative before the first instruction. */
+static int64_t instruction_offset(const struct python_layout *layout, const unsigned char *record,
+				  uint64_t code)
+{
+	if (layout->minor >= 11)
+		return (int64_t)(python_word(record, layout->frame.instruction) - code -
+				 layout->code.size);
+	return (int64_t)python_int(record, layout->frame.instruction) *
+	       (layout->minor == 10 ? INSTRUCTION_SIZE : 1);
+}
+
+/* Returns false if the record is not a frame. */
+static bool add_frame(struct python *python, pid_t tid, const unsigned char *record,
+		      struct backtrace *out)
+{
+	const struct python_layout *layout = &python->layout;
+	unsigned owner = layout->minor >= 11 ? record[layout->frame.owner] : 0;
+	uint64_t address = python_word(record, layout->frame.code) & ~REFERENCE_TAGS;
+
+	if (owner >= OWNED_BY_C)
+		return true;
+	const struct python_code *code = python_code_at(&python->codes, tid, address);
+	int64_t offset = instruction_offset(layout, record, address);
+
+	if (!code)
+		return false;
+	if (layout->minor >= 11 && owner != OWNED_BY_GENERATOR &&
+	    offset < (int64_t)code->first_traceable * INSTRUCTION_SIZE)
+		return true;
+	struct python_place place = { 0, MAX(code->first_line, 0) };
+
+	if (offset >= 0 &&
+	    !python_find_place(layout->minor, &code->line_table, code->first_line, offset, &place))
+		place = (struct python_place){ offset, 0 };
+	backtrace_add(out, &(struct frame){ code->file, place.offset, code->name, code->file,
+					    place.line, LANGUAGE_PYTHON, .origin = code->origin });
+	return true;
+}
+
+/* Returns whether it reached the outermost frame. */
+static bool add_stack(struct python *python, pid_t tid, uint64_t address, struct backtrace *out)
+{
+	const struct python_layout *layout = &python->layout;
+	size_t size = MAX(MAX(layout->frame.caller, layout->frame.code),
+			  MAX(layout->frame.instruction, layout->frame.owner)) +
+		      sizeof(uint32_t);
+	unsigned char record[PYTHON_MAX_RECORD] = { 0 };
+
+	for (int i = 0; address && i < MAX_STEPS && out->frames.count < MAX_SOURCE_FRAMES; i++) {
+		if (!memory_read_all(tid, address, record, roundup(size, sizeof(uint64_t))) ||
+		    !add_frame(python, tid, record, out))
+			return false;
+		address = python_word(record, layout->frame.caller);
+	}
+	return !address;
+}
+
+/* site runs the lines of an installed package's .pth file as "<string>". */
+static void disown_startup_lines(struct backtrace *stack)
+{
+	for (size_t i = 0; i + 1 < stack->frames.count; i++) {
+		struct frame *frame = &stack->frames.items[i];
+
+		if (strcmp(frame->module, "<string>") == 0 && python_loads_code(frame + 1))
+			frame->origin = ORIGIN_LIBRARY;
+	}
+}
+
+static void read_python(void *state, const struct stopped_thread *thread, struct source_frames *out)
+{
+	struct python *python = state;
+
+	out->unsupported = python->unsupported;
+	if (python->unsupported)
+		return;
+	struct python_stacks stacks = python_stacks_of(&python->threads, thread->tid);
+
+	for (size_t i = 0; i < stacks.count; i++)
+		if (!add_stack(python, thread->tid, stacks.top_frames[i], &out->stack))
+			break;
+	disown_startup_lines(&out->stack);
+}
+
+const struct language_ops python_language = {
+	.open = open_python,
+	.close = close_python,
+	.read = read_python,
+	.owns_module = python_owns_module,
+	.loads_code = python_loads_code,
+};
