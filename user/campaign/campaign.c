@@ -3,6 +3,7 @@
 #include "campaign/confirm.h"
 #include "campaign/directory.h"
 #include "campaign/initial_runs.h"
+#include "campaign/kept.h"
 #include "campaign/manifest.h"
 #include "campaign/plan.h"
 #include "campaign/shard.h"
@@ -141,7 +142,8 @@ int campaign_run(const struct campaign_settings *settings, struct error *err)
 	struct campaign campaign = { .settings = settings, .start_ns = clock_now() };
 
 	campaign.results.symbols = symbols_new(settings->target->root);
-	if (store_open_write(settings->directory, settings->schedule.fresh, &campaign.results.store,
+	if (kept_check(settings, err) < 0 ||
+	    store_open_write(settings->directory, settings->schedule.fresh, &campaign.results.store,
 			     err) < 0)
 		return -1;
 	resources_open(&campaign.resources, settings);
@@ -154,7 +156,9 @@ int campaign_run(const struct campaign_settings *settings, struct error *err)
 	announce_engine(&campaign);
 	free_plan_memory(settings);
 	if (store_site_ids(campaign.results.store, &campaign.resources.env.golden_sites, err) < 0 ||
-	    resources_start_workers(&campaign.resources, err) < 0)
+	    kept_open(settings, &campaign.resources, err) < 0 ||
+	    resources_start_workers(&campaign.resources, err) < 0 ||
+	    kept_add_golden(settings, &campaign.resources, err) < 0)
 		return -1;
 	if (run_trials(&campaign, err) == 0)
 		return store_flush(campaign.results.store, err);

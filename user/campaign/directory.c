@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "campaign/kept.h"
 #include "store/store.h"
 
 #include <fcntl.h>
@@ -20,7 +21,8 @@ bool directory_holds_only_campaign(const char *directory)
 	if (dir_list(AT_FDCWD, directory, &names) < 0)
 		return false;
 	VEC_EACH(name, &names)
-		if (!is_own_name(*name))
+		if (!is_own_name(*name) &&
+		    !(strcmp(*name, KEPT_DIRECTORY) == 0 && kept_exists(directory)))
 			return false;
 	return true;
 }
@@ -40,10 +42,12 @@ static bool has_store(const char *directory)
 bool path_belongs_to_campaign(const char *path)
 {
 	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+		const char *rest = after_prefix(slash + 1, KEPT_DIRECTORY);
+		bool is_kept = rest && (!*rest || *rest == '/');
 		AUTO_FREE char *parent =
-			is_own_name(slash + 1) ? xstrndup(path, slash + 1 - path) : NULL;
+			is_kept || is_own_name(slash + 1) ? xstrndup(path, slash + 1 - path) : NULL;
 
-		if (parent && has_store(parent))
+		if (parent && (is_kept ? kept_exists(parent) : has_store(parent)))
 			return true;
 	}
 	return has_store(path) && directory_holds_only_campaign(path);
@@ -65,6 +69,7 @@ void directory_remove_results(const char *directory)
 	AUTO_FREE char *absolute = path_absolute(directory);
 
 	remove_files(directory, (const char *[]){ "report.html", NULL });
+	kept_remove(directory);
 	/* Without this script, files with the following names are the user's. */
 	if (!has_file(absolute, "slurm.shard.sh"))
 		return;
@@ -73,8 +78,10 @@ void directory_remove_results(const char *directory)
 	VEC_EACH(name, &names) {
 		AUTO_FREE char *shard = xformat("%s/%s", directory, *name);
 
-		if (after_prefix(*name, "shard."))
-			remove_files(shard, (const char *[]){ STORE_FILE, STORE_FILE "-journal",
-							      "report.html", NULL });
+		if (!after_prefix(*name, "shard."))
+			continue;
+		remove_files(shard, (const char *[]){ STORE_FILE, STORE_FILE "-journal",
+						      "report.html", NULL });
+		kept_remove(shard);
 	}
 }

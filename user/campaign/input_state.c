@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "campaign/directory.h"
+#include "model/path_glob.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -91,6 +92,8 @@ static bool is_input(const struct target *target, const char *path)
 	VEC_EACH(ignored, &target->ignore)
 		if (path_is_under(path, *ignored))
 			return false;
+	if (any_glob_covers(&target->keep, path))
+		return false;
 	/* Python rewrites these whenever it runs outside the sandbox. Their sources are looked up.
 	 */
 	if (strstr(path, "/__pycache__"))

@@ -1,6 +1,7 @@
 #include "campaign/merge.h"
 
 #include "campaign/inputs.h"
+#include "campaign/kept.h"
 #include "campaign/shard.h"
 #include "store/merge.h"
 #include "store/plan.h"
@@ -158,7 +159,7 @@ int campaign_merge(const char *directory, const struct strings *shards, struct s
 	    check_destination(&merge, store, directory, err) < 0)
 		return -1;
 	VEC_EACH(shard, shards)
-		if (copy_shard(store, *shard, err) < 0)
+		if (copy_shard(store, *shard, err) < 0 || kept_merge(directory, *shard, err) < 0)
 			return -1;
 	if (merge_finish(store, err) < 0 || mark_finished_shards(&merge, store, err) < 0)
 		return -1;

@@ -86,4 +86,5 @@ void resources_close(struct campaign_resources *resources)
 	worker_cgroups_close(&resources->cgroups);
 	map_free(&resources->env.golden_sites, NULL);
 	free(resources->hidden);
+	free(resources->kept);
 }

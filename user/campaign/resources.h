@@ -10,7 +10,7 @@ struct campaign_resources {
 	struct run_env env;
 	struct worker_cgroups cgroups;
 	struct pool pool;
-	char *hidden;
+	char *hidden, *kept;
 	struct error fallback_reason; /* why "auto" has no eBPF; or an empty message */
 };
 

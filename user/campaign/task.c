@@ -15,6 +15,7 @@ static const struct codec_field task_fields[] = {
 	ALWAYS_AS(struct task, spec, "spec", &trial_spec_codec),
 	OPTIONAL_AS(struct task, verdict, "verdict", &verdict_codec),
 	OPTIONAL_AS(struct task, extract, "extract", &bytes_codec),
+	OPTIONAL(struct task, keep_as, "keep_as"),
 	{ 0 },
 };
 const struct codec task_codec = STRUCT_CODEC(struct task, task_fields);

@@ -18,14 +18,16 @@ static int run_check(struct scenario *scenario, struct run_spec spec, struct run
 	return 0;
 }
 
-static int do_check(struct scenario *scenario, struct task_result *out, struct error *err)
+static int do_check(struct scenario *scenario, const char *keep_as, struct task_result *out,
+		    struct error *err)
 {
 	/* With eBPF named, the target may be one that cannot run under ptrace. */
 	bool untraced = scenario->owner->runner->env->choice >= ENGINE_EBPF;
 	AUTO(run_result_free) struct run_result run = { 0 };
 
 	return run_check(scenario,
-			 (struct run_spec){ .engine = untraced ? RUN_UNTRACED : RUN_ON_PTRACE },
+			 (struct run_spec){ .engine = untraced ? RUN_UNTRACED : RUN_ON_PTRACE,
+					    .keep_as = keep_as },
 			 &run, out, err);
 }
 
@@ -46,7 +48,7 @@ static int do_inputs(struct scenario *scenario, struct task_result *out, struct 
 	/* This run also traces the programs of the steps, and some programs cannot bear that. */
 	out->inputs_incomplete = run_check(scenario, (struct run_spec){ .record = RECORD_INPUTS },
 					   &run, out, err) < 0;
-	if (out->inputs_incomplete && do_check(scenario, out, err) < 0)
+	if (out->inputs_incomplete && do_check(scenario, NULL, out, err) < 0)
 		return -1;
 	input_state_record(scenario->owner->runner->env->target, &run.details.inputs, &out->inputs);
 	out->inputs.output_digest = output_digest(&run);
@@ -73,8 +75,9 @@ static int do_profile(struct scenario *scenario, struct task_result *out, struct
 static int do_trial(struct trial *trial, struct task_result *out, struct error *err)
 {
 	const struct trial_source_ops *source = trial->source;
+	AUTO_FREE char *id = xformat("%" PRIu64, trial->spec->id);
 
-	if (trial_run(trial, (struct run_options){ 0 }, err) < 0)
+	if (trial_run(trial, (struct run_options){ .keep_as = id }, err) < 0)
 		return -1;
 	if (source->expand)
 		source->expand(trial, &out->uncovered);
@@ -155,7 +158,8 @@ static int run_task(struct scenarios *scenarios, const struct task *task, struct
 		return do_profile(scenario, out, err);
 	if (task->kind == TASK_SURVEY)
 		return do_survey(scenario, out, err);
-	return (task->kind == TASK_INPUTS ? do_inputs : do_check)(scenario, out, err);
+	return task->kind == TASK_INPUTS ? do_inputs(scenario, out, err)
+					 : do_check(scenario, task->keep_as, out, err);
 }
 
 void worker_handle_task(struct scenarios *scenarios, const struct task *task,

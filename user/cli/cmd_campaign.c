@@ -107,6 +107,9 @@ static const struct option_row options[] = {
 	  "A shell command that tests the data after each fault. It must exit with 0, and print "
 	  "what "
 	  "it prints before or after a run with no fault. May be repeated." },
+	{ 0, "keep", "GLOB", option_list, offsetof(struct settings, common.source.keep),
+	  "Save the matching files that each trial writes, such as coverage data, in DIR/kept/ID. "
+	  "They get no faults, and are no part of the result. May be repeated." },
 	{ 0, "durable", NULL, option_flag, offsetof(struct settings, common.source.durable),
 	  "What the program reports as done must survive a power cut, so not_durable is a "
 	  "finding." },

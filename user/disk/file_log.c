@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/process_path.h"
 #include "disk/checksum.h"
+#include "model/path_glob.h"
 
 #include <linux/magic.h>
 #include <sys/mman.h>
@@ -30,7 +31,8 @@ int file_log_open(struct file_log *log, const struct target *target, bool detail
 
 bool file_log_ignores(const struct file_log *log, const char *path)
 {
-	return path_is_ignored(path, &log->target->ignore, log->target->directory);
+	return path_is_ignored(path, &log->target->ignore, log->target->directory) ||
+	       any_glob_covers(&log->target->keep, path);
 }
 
 static uint64_t inode_key(const struct stat *info)

@@ -57,6 +57,14 @@ bool glob_covers(const char *glob, const char *path)
 	return true;
 }
 
+bool any_glob_covers(const struct strings *globs, const char *path)
+{
+	VEC_EACH(glob, globs)
+		if (glob_covers(*glob, path))
+			return true;
+	return false;
+}
+
 /* 2 for a quoted character, and otherwise 1. */
 static size_t character_length(const char *at)
 {

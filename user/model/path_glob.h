@@ -3,6 +3,7 @@
 
 #include "abi.h"
 #include "base/text.h"
+#include "base/vec.h"
 
 /* The glob that matches only this path, whatever characters it has. */
 char *glob_quote(const char *path);
@@ -12,6 +13,7 @@ const char *glob_typed_tail(const char *typed);
 char *glob_join(const char *directory, const char *tail);
 /* Whether the glob matches the normalized path, or a directory above it. */
 bool glob_covers(const char *glob, const char *path);
+bool any_glob_covers(const struct strings *globs, const char *path);
 
 /*
  * Appends the components before the first wildcard to `directory`, without their quoting. Returns

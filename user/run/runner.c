@@ -2,10 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "run/run.h"
 #include "run/tail.h"
 #include "sandbox/extract.h"
-#include "sandbox/fs_diff.h"
+#include "sandbox/keep.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -23,7 +24,7 @@ struct running {
 	struct run_resources resources;
 	int scratch;
 	struct file_set set_up; /* the files that the set-up has changed */
-	bool partly_extracted;
+	bool partly_extracted, has_kept, partly_kept;
 	struct run_result *out;
 };
 
@@ -67,10 +68,34 @@ static int init_body(void *context, struct sandbox_inside inside, struct error *
 	return run_main(running->spec, &running->resources, inside.scratch, err);
 }
 
+static struct fs_diff diff_of(const struct running *running, int root)
+{
+	const struct target *target = running->runner->env->target;
+
+	return (struct fs_diff){
+		&running->runner->sandbox, running->scratch, root,
+		&target->ignore,	   &running->set_up, .kept = &target->keep
+	};
+}
+
+/* Before a rerun can write them again; or else at the end. */
+static int keep(struct running *running, int root, struct error *err)
+{
+	const char *kept = running->runner->env->kept;
+
+	if (!kept || !running->spec->keep_as || running->has_kept)
+		return 0;
+	AUTO_FREE char *destination = path_join(kept, running->spec->keep_as);
+	int partly = keep_files(diff_of(running, root), destination, err);
+
+	running->has_kept = true;
+	running->partly_kept = partly > 0;
+	return partly;
+}
+
 static void collect(const struct running *running, int root, struct file_set *out)
 {
-	const struct fs_diff diff = { &running->runner->sandbox, running->scratch, root,
-				      &running->runner->env->target->ignore, &running->set_up };
+	const struct fs_diff diff = diff_of(running, root);
 	struct file_set files = { 0 };
 
 	fs_diff_collect(&diff, &files);
@@ -95,7 +120,7 @@ static int answer(void *context, int question, int root, struct error *err)
 				   : 0;
 
 	running->partly_extracted = partly > 0;
-	if (partly < 0)
+	if (partly < 0 || keep(running, root, err) < 0)
 		return -1;
 	return spec->needs_rerun ? (int)spec->needs_rerun(spec->golden, &out->files) : RERUN_NONE;
 }
@@ -141,7 +166,8 @@ int runner_run(struct runner *runner, const struct run_spec *spec, struct run_re
 	running.resources.details_fd = memfd_create("details", MFD_CLOEXEC);
 	*running.resources.stats = (struct run_stats){ 0 };
 	if (sandbox_run(&runner->sandbox, &run, &running.scratch, err) < 0 ||
-	    read_details(running.resources.details_fd, spec->extension.codec, out, err) < 0)
+	    read_details(running.resources.details_fd, spec->extension.codec, out, err) < 0 ||
+	    keep(&running, -1, err) < 0)
 		return -1;
 	out->stats = *running.resources.stats;
 	read_stream(running.scratch, RUN_STDOUT, &out->out);
@@ -155,6 +181,11 @@ int runner_run(struct runner *runner, const struct run_spec *spec, struct run_re
 			&out->details.not_covered,
 			"the working directory is larger than --max-disk, so only the files that "
 			"changed were extracted");
+	if (running.partly_kept)
+		strings_take(&out->details.not_covered,
+			     xformat("--keep saves at most %d MiB of a trial, so some files were "
+				     "left out",
+				     KEEP_MAX_MIB));
 	out->has_files = spec->compare_files;
 	if (spec->compare_files && !out->data_tested)
 		collect(&running, -1, &out->files);

@@ -22,6 +22,7 @@ struct run_env {
 	bool with_clients;		/* the programs of the workload get faults too */
 	bool with_loader, with_runtime; /* for a survey, as in struct plan_options */
 	const char *hidden; /* the campaign's directory, if the target is not to see it */
+	const char *kept;   /* the directory for the files of --keep; or NULL */
 	enum engine_choice choice;
 	struct engine *ebpf;	 /* NULL if eBPF is not to be used */
 	uint64_t profile_ns;	 /* how long the slowest run took with every call recorded */
@@ -129,6 +130,7 @@ struct run_spec {
 	enum rerun_need (*needs_rerun)(const struct golden_runs *golden,
 				       const struct file_set *left);
 	const char *extract; /* a directory for the files that the faults leave; or NULL */
+	const char *keep_as; /* the run's name in the directory of kept files; or NULL */
 
 	bool compare_files;  /* collect the files that the run changed */
 	bool reconnect;	     /* retry a request once if the server closed the connection */

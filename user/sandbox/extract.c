@@ -15,6 +15,13 @@ struct extraction {
 	char *view; /* the sandbox's root directory, as a prefix of paths */
 };
 
+char *extract_path(const char *directory, const char *destination, const char *name)
+{
+	return path_is_under(name, directory)
+		       ? xformat("%s/%s", destination, name + strlen(directory))
+		       : xformat("%s/" EXTRACT_OUTSIDE "%s", destination, name);
+}
+
 int extract_check(const char *destination, struct error *err)
 {
 	AUTO(strings_free) struct strings names = { 0 };
@@ -44,10 +51,7 @@ static int copy_entry(const struct extraction *extraction, const char *name, str
 {
 	const char *directory = extraction->settings->directory;
 	AUTO_FREE char *from = xformat("%s%s", extraction->view, name);
-	AUTO_FREE char *to =
-		path_is_under(name, directory)
-			? xformat("%s/%s", extraction->destination, name + strlen(directory))
-			: xformat("%s/" EXTRACT_OUTSIDE "%s", extraction->destination, name);
+	AUTO_FREE char *to = extract_path(directory, extraction->destination, name);
 	AUTO_FREE char *parent = path_join(to, "..");
 	AUTO_FREE char *link = path_read_link(AT_FDCWD, from);
 	struct stat info;

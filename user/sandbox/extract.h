@@ -7,6 +7,8 @@
 /* Under the destination: the changed files that lie outside the working directory. */
 #define EXTRACT_OUTSIDE "sysfault-outside"
 
+/* Where a file of the sandbox goes. `directory` is the sandbox's working directory. */
+char *extract_path(const char *directory, const char *destination, const char *name);
 /* Fails unless the directory is empty or missing. */
 int extract_check(const char *destination, struct error *err);
 /*

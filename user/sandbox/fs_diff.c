@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "model/path_glob.h"
 
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -108,10 +109,25 @@ static void add_file(struct walk *walk, struct artifact *file, struct old_file o
 {
 	file->existed = old.mode;
 	file->old_size = old.size;
-	walk->kept = MIN(KEEP_OF_ALL, walk->kept + file->content.length);
+	walk->kept += file->content.length;
 	*VEC_ADD(&walk->out->list) = *file;
 	*VEC_ADD(&walk->old) = old;
 	*file = (struct artifact){ 0 };
+}
+
+static size_t room_for_content(const struct walk *walk, int directory, const char *entry)
+{
+	size_t limit = walk->diff->only_kept_bytes ? walk->diff->only_kept_bytes : KEEP_OF_ALL;
+	size_t room = limit - MIN(limit, walk->kept);
+	struct stat info;
+
+	if (!walk->diff->only_kept_bytes)
+		return MIN(KEEP_OF_ONE, room);
+	/* A part of a file is of no use there, and would take the room of whole ones. */
+	return fstatat(directory, entry, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+			       (uint64_t)info.st_size <= room
+		       ? room
+		       : 0;
 }
 
 /* Opening a file for writing copies it up, whether or not anything is then written. */
@@ -121,9 +137,8 @@ static void add_if_changed(struct walk *walk, int directory, const char *entry,
 	uint64_t prefix_hash = 0;
 
 	if (S_ISREG(file->mode))
-		prefix_hash =
-			read_file(directory, entry, MIN(KEEP_OF_ONE, KEEP_OF_ALL - walk->kept),
-				  S_ISREG(old.mode) ? old.size : 0, file);
+		prefix_hash = read_file(directory, entry, room_for_content(walk, directory, entry),
+					S_ISREG(old.mode) ? old.size : 0, file);
 	else if (S_ISLNK(file->mode))
 		read_link(directory, entry, file);
 
@@ -186,8 +201,11 @@ static void visit_entry(struct walk *walk, const struct place *place, const char
 	AUTO_FREE char *lower = path_join(walk->layer->source, relative);
 	AUTO(artifact_free) struct artifact file = { .name = xstrdup(name) };
 	struct stat now = { 0 }, below = { 0 };
+	const struct fs_diff *diff = walk->diff;
+	bool is_kept = any_glob_covers(diff->kept, name);
 
-	if (path_is_ignored(name, walk->diff->ignore, walk->diff->sandbox->settings.directory))
+	if (!diff->only_kept_bytes &&
+	    (is_kept || path_is_ignored(name, diff->ignore, diff->sandbox->settings.directory)))
 		return;
 	if (fstatat(place->fd, entry, &now, AT_SYMLINK_NOFOLLOW) == 0)
 		file.mode = S_ISCHR(now.st_mode) && !now.st_rdev ? 0 : now.st_mode; /* a whiteout */
@@ -196,8 +214,10 @@ static void visit_entry(struct walk *walk, const struct place *place, const char
 
 	struct old_file old = find_old(walk, name, &below);
 
-	old.lower = TAKE(lower);
-	add_if_changed(walk, place->fd, entry, &file, old);
+	if (is_kept || !diff->only_kept_bytes) {
+		old.lower = TAKE(lower);
+		add_if_changed(walk, place->fd, entry, &file, old);
+	}
 	if (S_ISDIR(now.st_mode) || S_ISDIR(below.st_mode))
 		descend(walk,
 			(struct place){ -1, relative, place->depth + 1, S_ISDIR(below.st_mode),

@@ -14,6 +14,9 @@ struct fs_diff {
 	const struct strings *ignore;
 	/* An earlier result, which takes the place of the machine's files. It may be empty. */
 	const struct file_set *base;
+	const struct strings *kept; /* globs of files that count as ignored */
+	/* If not 0: collect just those, with up to this much content in all. */
+	size_t only_kept_bytes;
 };
 
 /* Reads the plain file `name`; one that is missing counts as empty. */

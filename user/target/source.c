@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/suggest.h"
+#include "model/path_glob.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -87,6 +88,15 @@ static void add_paths(struct json_object *array, const char *base, const struct 
 	}
 }
 
+static void add_globs(struct json_object *array, const char *base, const struct strings *globs)
+{
+	VEC_EACH(glob, globs) {
+		AUTO_FREE char *absolute = glob_join(base, *glob);
+
+		json_append(array, verbatim(absolute));
+	}
+}
+
 static void add_data_checks(struct json_object *document, const struct strings *commands)
 {
 	struct json_object *own = json_member(json_root(document), "data_check").value;
@@ -134,6 +144,13 @@ static struct json_object *resolve_document(const struct target *read,
 	add_paths(ignore, directory, &read->logs);
 	add_paths(ignore, here, &source->ignore);
 	replace(document, "ignore", ignore);
+	if (read->keep.count || source->keep.count) {
+		struct json_object *keep = json_new_array();
+
+		add_globs(keep, directory, &read->keep);
+		add_globs(keep, read->root ? directory : here, &source->keep);
+		replace(document, "keep", keep);
+	}
 	return document;
 }
 
@@ -188,6 +205,19 @@ static int check_files(const struct target *target, const char *input, struct er
 	return 0;
 }
 
+/* Nothing would be left to compare, and every trial would pass. */
+static int check_keep(const struct target *target, struct error *err)
+{
+	VEC_EACH(glob, &target->keep) {
+		if (!glob_covers(*glob, target->directory))
+			continue;
+		error_fill(err, EINVAL, "--keep %s covers the whole working directory", *glob);
+		return error_hint(err, "kept files are not compared; name just those that are no "
+				       "result, as in '*.gcda'");
+	}
+	return 0;
+}
+
 int target_load(const struct target_source *source, struct target *out, struct error *err)
 {
 	AUTO(target_free) struct target read = { 0 };
@@ -198,7 +228,7 @@ int target_load(const struct target_source *source, struct target *out, struct e
 	if (target_from_json(document, &read, err) < 0 || check_start(&read, err) < 0 ||
 	    target_from_json(resolve_document(&read, source), out, err) < 0 ||
 	    (!source->skip_install_check && check_needs(out, err) < 0) ||
-	    check_files(out, source->input, err) < 0)
+	    check_files(out, source->input, err) < 0 || check_keep(out, err) < 0)
 		return source->name ? error_wrap(err, "target %s", source->name) : -1;
 	return 0;
 }
@@ -208,5 +238,6 @@ void target_source_free(struct target_source *source)
 	strings_free(&source->argv);
 	strings_free(&source->writable);
 	strings_free(&source->ignore);
+	strings_free(&source->keep);
 	strings_free(&source->data_checks);
 }

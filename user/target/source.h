@@ -9,7 +9,7 @@ struct target_source {
 	/* These add to the target. */
 	const char *input;
 	uint64_t status;
-	struct strings writable, ignore, data_checks;
+	struct strings writable, ignore, keep, data_checks;
 	bool durable;
 	bool skip_install_check; /* its programs need not be installed */
 };

@@ -76,6 +76,7 @@ static int read_environment(struct json_cursor root, struct target *out, struct 
 	    json_get_string(json_member(root, "stdin"), &out->input, err) < 0 ||
 	    json_get_strings(json_member(root, "writable"), &out->writable, err) < 0 ||
 	    json_get_strings(json_member(root, "ignore"), &out->ignore, err) < 0 ||
+	    json_get_strings(json_member(root, "keep"), &out->keep, err) < 0 ||
 	    json_get_strings(json_member(root, "logs"), &out->logs, err) < 0 ||
 	    read_members(json_member(root, "needs"), out, read_need, err) < 0 ||
 	    read_members(json_member(root, "env"), out, read_variable, err) < 0)
@@ -194,7 +195,7 @@ int target_from_json(struct json_object *document, struct target *out, struct er
 		"env",	    "files",	 "setup",   "start",	"port",	   "ready",
 		"workload", "workloads", "checks",  "grace",	"stop",	   "after_restart",
 		"status",   "prepare",	 "config",  "user",	"durable", "data_check",
-		NULL,
+		"keep",	    NULL,
 	};
 	struct json_cursor root = json_root(document);
 
@@ -211,8 +212,8 @@ int target_from_json(struct json_object *document, struct target *out, struct er
 
 void target_free(struct target *target)
 {
-	struct strings *lists[] = { &target->writable, &target->ignore, &target->logs,
-				    &target->environment, &target->argv };
+	struct strings *lists[] = { &target->writable,	  &target->ignore, &target->logs,
+				    &target->environment, &target->argv,   &target->keep };
 	struct steps *scripts[] = { &target->setup,	&target->ready,		&target->checks,
 				    &target->stop,	&target->after_restart, &target->prepare,
 				    &target->data_check };

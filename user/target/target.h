@@ -25,6 +25,8 @@ struct target {
 	const char *user;      /* the user that its programs run as, if sysfault is root; or NULL */
 	const char *input;     /* a file for standard input, or NULL */
 	struct strings writable, ignore, logs, environment;
+	struct strings
+		keep; /* globs of the files that each trial saves, and that count as ignored */
 	VEC(struct target_file) files;
 	struct strings argv;
 	uint64_t status; /* the exit status that means success */

@@ -89,6 +89,7 @@ int trial_run_once(struct trial *trial, struct run_options options, struct error
 				  : RUN_ON_PTRACE,
 		.prefix = options.prefix,
 		.extract = options.extract,
+		.keep_as = options.keep_as,
 		.golden_fd_count = golden_stats(&scenario->golden).descriptors,
 	};
 

@@ -24,8 +24,8 @@ struct run_options {
 	unsigned record; /* enum run_record; 0 for what a verdict needs */
 	/* A command that runs the target and injects the faults in sysfault's place; or NULL. */
 	const struct strings *prefix;
-	bool with_history;   /* records the operations on files, with all details */
-	const char *extract; /* as in struct run_spec */
+	bool with_history;	       /* records the operations on files, with all details */
+	const char *extract, *keep_as; /* as in struct run_spec */
 };
 
 /*
