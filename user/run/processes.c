@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "language/node_preload.h"
 #include "sandbox/sandbox.h"
 
 #include <fcntl.h>
@@ -14,6 +15,7 @@ struct streams {
 	int in, out, err;
 	uint64_t data_limit;
 	bool is_tested; /* it is the target, or gets faults as the target does */
+	char *const *argv;
 };
 
 static int prepare(void *context)
@@ -24,6 +26,9 @@ static int prepare(void *context)
 	worker_cgroups_join(run->spec->env->cgroups, run->resources->slot);
 	if (streams->is_tested && run->spec->extension.before_exec)
 		run->spec->extension.before_exec();
+	/* A reproducer must hold without sysfault. */
+	if (streams->is_tested && !run->spec->prefix)
+		node_preload_enable(streams->argv);
 	if (streams->data_limit)
 		setrlimit(RLIMIT_DATA,
 			  &(struct rlimit){ streams->data_limit, streams->data_limit });
@@ -56,6 +61,7 @@ static int start(struct run *run, struct run_process *process, char *const *argv
 
 	if (program)
 		recorder_add_input(&run->recorder, program);
+	streams.argv = argv;
 	*process = (struct run_process){ .running = true };
 	return spawn_start(&run->loop, &spawn, &process->child, err);
 }
@@ -73,7 +79,7 @@ int run_start_target(struct run *run, bool with_faults, struct error *err)
 		strings_add_all(&argv, run->spec->prefix);
 	strings_add_all(&argv, &run->target->argv);
 	if (start(run, &run->main, argv.items,
-		  (struct streams){ run, in, run->out, run->err, run->spec->data_limit, true },
+		  (struct streams){ run, in, run->out, run->err, run->spec->data_limit, .is_tested = true },
 		  with_faults, err) < 0)
 		return -1;
 	run->recorder.main = run->main.child.pid;
@@ -88,7 +94,7 @@ int run_start_helper(struct run *run, char *const *argv, int output, bool with_f
 	AUTO_FD int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
 	return start(run, &run->helper, argv,
-		     (struct streams){ run, in, output, output, 0, with_faults }, with_faults, err);
+		     (struct streams){ run, in, output, output, .is_tested = with_faults }, with_faults, err);
 }
 
 void run_stop_recording(struct run *run)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "language/node_preload.h"
 #include "run/file_watch.h"
 #include "run/injection.h"
 #include "run/processes.h"
@@ -59,6 +60,7 @@ int run_main(const struct run_spec *spec, const struct run_resources *resources,
 	struct call_watcher watcher = { 0 };
 
 	if (triggers_check(spec, err) < 0 || run_open(&run, spec, resources, scratch, err) < 0 ||
+	    node_preload_install(err) < 0 ||
 	    (spec->extension.open && spec->extension.open(&run, err) < 0) ||
 	    file_watch_open(&run, &watcher, err) < 0 ||
 	    (spec->engine != RUN_UNTRACED && run_open_engine(&run, watcher, err) < 0))

@@ -1,0 +1,8 @@
+# The script that Node loads before a program, which is built into sysfault.
+
+GENERATED += $(BUILD)/generated/node_preload.inc
+
+$(BUILD)/generated/node_preload.inc: user/language/node_preload.js
+	$(call step,GEN) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+
+$(BUILD)/user/language/node_preload.o: $(BUILD)/generated/node_preload.inc
