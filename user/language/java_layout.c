@@ -11,7 +11,7 @@
 #define AT(member) offsetof(struct java_layout, member)
 
 /* The tables do not say how frames and streams are encoded, so each version needs a test. */
-static const unsigned versions[] = { 11, 17, 21, 25 };
+static const unsigned versions[] = { 11, 17, 21, 22, 23, 24, 25 };
 
 static const struct entry {
 	size_t member;
