@@ -168,6 +168,7 @@ static bool read_place(const struct java_vm *vm, uint64_t pc, struct java_place 
 	bool is_wrapper = strcmp(name, "native nmethod") == 0;
 
 	place->frame_size = words > 0 ? words * JAVA_WORD : 0;
+	place->is_routine = after_prefix(name, "StubRoutines");
 	place->calls_foreign = strcmp(name, "nep_invoker_blob") == 0;
 	if (!is_wrapper && strcmp(name, "nmethod") != 0)
 		return true;

@@ -12,6 +12,7 @@ struct java_place {
 	uint64_t frame_size;	       /* in bytes; 0 if the code does not say */
 	VEC(struct java_scope) scopes; /* inlined methods first; a stub has none */
 	bool calls_foreign;	       /* it is a stub of java.lang.foreign that calls C */
+	bool is_routine; /* one of the VM's, such as that which fetches a virtual thread's frames */
 	/* The code was thrown away, and the true return address is this far into the frame. */
 	bool is_replaced;
 	uint64_t original_pc;

@@ -4,7 +4,7 @@
 
 #define MAX_CLASSES 100000
 #define MAX_SUPERCLASSES 16
-#define MAX_FLAG_BYTES (1 << 20)
+#define MAX_FLAGS 10000
 #define MAX_STRING 8192
 #define COMPACT_CLASS_SHIFT 42 /* of the class in a compact header */
 
@@ -77,43 +77,50 @@ uint64_t java_mirrored_class(const struct java_vm *vm, uint64_t mirror)
 	return mirror && java_mirror(vm, class) == mirror ? class : 0;
 }
 
-static const struct java_heap_format *format_of(struct java_vm *vm)
+static void read_option(struct java_vm *vm, uint64_t flag)
+{
+	const struct {
+		const char *name;
+		bool *value;
+	} options[] = {
+		{ "UseCompressedOops", &vm->heap.has_short_references },
+		{ "UseCompressedClassPointers", &vm->heap.has_short_classes },
+		{ "UseCompactObjectHeaders", &vm->heap.has_compact_headers },
+		{ "UseZGC", &vm->heap.has_stale_references },
+		{ "UseShenandoahGC", &vm->heap.has_stale_references },
+	};
+	const char *name =
+		java_constant_string(&vm->libjvm, java_word(vm, flag + vm->at.flag_name));
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (strcmp(name, options[i].name) == 0 &&
+		    java_peek(vm->tid, java_word(vm, flag + vm->at.flag_address), 1))
+			*options[i].value = true;
+}
+
+const struct java_heap_format *java_heap_format(struct java_vm *vm)
 {
 	const struct java_layout *at = &vm->at;
-	struct java_heap_format *format = &vm->heap;
 
-	if (format->is_known)
-		return format;
-	*format = (struct java_heap_format){
+	if (vm->heap.is_known)
+		return &vm->heap;
+	vm->heap = (struct java_heap_format){
 		.is_known = true,
 		.object_base = java_word(vm, at->object_base),
 		.object_shift = java_int(vm, at->object_shift) % 64,
 		.class_base = java_word(vm, at->class_base),
 		.class_shift = java_int(vm, at->class_shift) % 64,
 	};
-	uint64_t flags = java_word(vm, at->flags),
-		 size = java_word(vm, at->flag_count) * at->flag_size;
+	uint64_t flags = java_word(vm, at->flags), count = java_word(vm, at->flag_count);
 
-	for (uint64_t flag = flags; flag - flags < size && size < MAX_FLAG_BYTES;
-	     flag += at->flag_size) {
-		const char *name =
-			java_constant_string(&vm->libjvm, java_word(vm, flag + at->flag_name));
-		bool *value = strcmp(name, "UseCompressedOops") == 0 ? &format->has_short_references
-			      : strcmp(name, "UseCompressedClassPointers") == 0
-				      ? &format->has_short_classes
-			      : strcmp(name, "UseCompactObjectHeaders") == 0
-				      ? &format->has_compact_headers
-				      : NULL;
-
-		if (value)
-			*value = java_peek(vm->tid, java_word(vm, flag + at->flag_address), 1);
-	}
-	return format;
+	for (size_t i = 0; i < count && i < MAX_FLAGS; i++)
+		read_option(vm, flags + i * at->flag_size);
+	return &vm->heap;
 }
 
 uint64_t java_class_of(struct java_vm *vm, uint64_t object)
 {
-	const struct java_heap_format *format = format_of(vm);
+	const struct java_heap_format *format = java_heap_format(vm);
 
 	if (!format->has_short_classes)
 		return java_word(vm, object + JAVA_WORD);
@@ -201,7 +208,7 @@ uint64_t java_field(struct java_vm *vm, uint64_t object, const char *name)
 
 static uint64_t reference_at(struct java_vm *vm, uint64_t address)
 {
-	const struct java_heap_format *format = format_of(vm);
+	const struct java_heap_format *format = java_heap_format(vm);
 
 	if (!format->has_short_references)
 		return java_word(vm, address);
@@ -224,7 +231,7 @@ uint64_t java_follow_static(struct java_vm *vm, uint64_t class, const char *fiel
 
 char *java_string(struct java_vm *vm, uint64_t string)
 {
-	const struct java_heap_format *format = format_of(vm);
+	const struct java_heap_format *format = java_heap_format(vm);
 	uint64_t array = java_follow(vm, string, "value");
 	size_t width = java_peek(vm->tid, java_field(vm, string, "coder"), 1) ? 2 : 1;
 	uint64_t header = format->has_compact_headers ? 8 : format->has_short_classes ? 12 : 16;

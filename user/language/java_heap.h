@@ -16,6 +16,7 @@ uint64_t java_find_class(const struct java_vm *vm, const char *name);
 uint64_t java_mirror(const struct java_vm *vm, uint64_t class);
 uint64_t java_mirrored_class(const struct java_vm *vm, uint64_t mirror);
 
+const struct java_heap_format *java_heap_format(struct java_vm *vm);
 uint64_t java_class_of(struct java_vm *vm, uint64_t object);
 /* The address of an object's field. */
 uint64_t java_field(struct java_vm *vm, uint64_t object, const char *name);

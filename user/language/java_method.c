@@ -82,7 +82,7 @@ static bool read_names(struct java_vm *vm, struct java_method *method, uint64_t 
 	uint64_t source_index = java_peek(
 		vm->tid, at->pool_source ? pool + at->pool_source : class + at->class_source,
 		sizeof(uint16_t));
-	/* A class that was redefined has a new pool, but its running methods keep the old one. */
+	/* Java 11 keeps the index in the class, whose pool is a new one once it is redefined. */
 	uint64_t source_pool = at->pool_source ? pool : java_word(vm, class + at->class_pool);
 	AUTO(java_reads_free) struct java_reads unchecked = { 0 };
 	AUTO_FREE char *class_name = java_class_name(vm, &method->reads, class);

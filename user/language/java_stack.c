@@ -76,20 +76,28 @@ static void go_to_caller(struct walk *walk, uint64_t link, uint64_t sp)
 	walk->fp = pointer_slot(walk, link, SLOT_CALLER_FP);
 }
 
+static uint64_t int_field(struct java_vm *vm, uint64_t object, const char *name)
+{
+	return java_int(vm, java_field(vm, object, name));
+}
+
+/* Where a chunk's frames end, in words. The arguments of the last one come after that. */
+static uint64_t chunk_bottom(struct java_vm *vm, uint64_t chunk)
+{
+	if (java_field(vm, chunk, "bottom"))
+		return int_field(vm, chunk, "bottom");
+	return int_field(vm, chunk, "size") - int_field(vm, chunk, "argsize");
+}
+
+/* Goes to the first frame of the chunk, or of its nearest parent that is not empty. */
 static bool go_to_chunk(struct walk *walk, uint64_t chunk)
 {
 	struct java_vm *vm = walk->vm;
 
 	for (size_t i = 0; chunk && i < MAX_STEPS; i++, chunk = java_follow(vm, chunk, "parent")) {
-		uint64_t sp = java_int(vm, java_field(vm, chunk, "sp"));
-		uint64_t end = vm->at.version >= 23
-				       ? java_int(vm, java_field(vm, chunk, "bottom"))
-				       : java_int(vm, java_field(vm, chunk, "size")) -
-						 java_int(vm, java_field(vm, chunk, "argsize")) -
-						 LINK_WORDS;
-		uint64_t start =
-			chunk + (java_int(vm, java_class_of(vm, chunk) + vm->at.class_object_size) &
-				 -JAVA_WORD);
+		uint64_t sp = int_field(vm, chunk, "sp"), end = chunk_bottom(vm, chunk);
+		uint64_t size = java_int(vm, java_class_of(vm, chunk) + vm->at.class_object_size);
+		uint64_t start = chunk + size - size % JAVA_WORD; /* the lowest bit is a flag */
 
 		if (!sp || sp >= end)
 			continue;
@@ -109,7 +117,7 @@ static bool go_to_saved_frames(struct walk *walk)
 
 	if (walk->chunk)
 		return go_to_chunk(walk, java_follow(vm, walk->chunk, "parent"));
-	if (!vm->at.thread_virtual)
+	if (!vm->at.thread_virtual || java_heap_format(vm)->has_stale_references)
 		return false;
 	uint64_t thread = java_word(vm, java_word(vm, walk->thread + vm->at.thread_virtual));
 
@@ -156,7 +164,8 @@ static bool step_compiled(struct walk *walk)
 	if (!place || place->is_replaced)
 		return false;
 	if (!place->frame_size)
-		return walk->has_left_java && !walk->chunk && go_to_saved_frames(walk);
+		return place->is_routine && walk->has_left_java && !walk->chunk &&
+		       go_to_saved_frames(walk);
 	walk->has_left_java |= place->calls_foreign;
 	VEC_EACH(scope, &place->scopes)
 		if (!add_frame(walk, java_method_at(walk->vm, scope->method), scope->index))

@@ -11,6 +11,7 @@
 /* How references and objects' headers are stored, which depends on the VM's options. */
 struct java_heap_format {
 	bool is_known, has_short_references, has_short_classes, has_compact_headers;
+	bool has_stale_references; /* the collector lets them point to where an object was */
 	uint64_t object_base, object_shift, class_base, class_shift;
 };
 

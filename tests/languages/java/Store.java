@@ -1,0 +1,7 @@
+package com.acme.store;
+
+public class Store {
+    public static void save(Runnable writer) {
+        writer.run();
+    }
+}
