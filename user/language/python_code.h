@@ -4,7 +4,12 @@
 #include "base/map.h"
 #include "language/python_objects.h"
 
-enum python_code_part { CODE_FILE, CODE_NAME, CODE_LINE_TABLE, CODE_PARTS };
+enum python_code_part {
+	CODE_FILE,
+	CODE_NAME,
+	CODE_LINE_TABLE,
+	CODE_PARTS
+};
 
 struct python_code {
 	char *file, *name;

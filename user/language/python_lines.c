@@ -1,6 +1,6 @@
 #include "language/python_lines.h"
 
-#define UNIT 2		  /* bytes in an instruction, or in an entry of its cache */
+#define UNIT 2 /* bytes in an instruction, or in an entry of its cache */
 #define NO_LINE_310 (-128)
 
 /* The forms of an entry from 3.11. Lower ones are short: the same line, and a byte of columns. */

@@ -37,7 +37,8 @@ static void add_character(struct text *out, uint32_t character)
 	static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
 	/* Python decodes a byte of a file's name that is not UTF-8 as this. */
 	bool is_raw_byte = character >= 0xdc80 && character <= 0xdcff;
-	int more = is_raw_byte ? 0 : (character > 0x7f) + (character > 0x7ff) + (character > 0xffff);
+	int more =
+		is_raw_byte ? 0 : (character > 0x7f) + (character > 0x7ff) + (character > 0xffff);
 
 	text_append(out, &(unsigned char){ leads[more] | character >> 6 * more }, 1);
 	while (more--)

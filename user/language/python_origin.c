@@ -38,8 +38,8 @@ static bool has_file(const char *directory, const char *name)
 /* A project's own bin/ has no interpreter in it. */
 static bool is_installed_script(const char *path)
 {
-	static const char *const places[] = { "/bin/",	    "/sbin/",		"/usr/bin/",
-					      "/usr/sbin/", "/usr/local/bin/" };
+	static const char *const places[] = { "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/",
+					      "/usr/local/bin/" };
 	AUTO_FREE char *directory = xstrndup(path, path_last(path) - path);
 
 	for (size_t i = 0; i < COUNT_OF(places); i++)

@@ -28,6 +28,8 @@ static const struct codec_field frame_fields[] = {
 	OPTIONAL(struct frame, file, "file"),
 	OPTIONAL(struct frame, line, "line"),
 	OPTIONAL(struct frame, symbol, "symbol"),
+	OPTIONAL(struct frame, debug_package, "debug_package"),
+	OPTIONAL(struct frame, run_as, "run_as"),
 	OPTIONAL_AS(struct frame, language, "language", &language_codec),
 	OPTIONAL_AS(struct frame, origin, "origin", &code_origin_codec),
 	{ 0 },
@@ -72,6 +74,8 @@ void backtrace_add(struct backtrace *backtrace, const struct frame *frame)
 		.language = frame->language,
 		.origin = frame->origin ? frame->origin : module_origin(or_empty(frame->module)),
 		.symbol = copy_or_null(frame->symbol),
+		.debug_package = copy_or_null(frame->debug_package),
+		.run_as = copy_or_null(frame->run_as),
 	};
 }
 
@@ -116,13 +120,17 @@ const struct frame *backtrace_nearest(const struct backtrace *backtrace, enum co
 	return NULL;
 }
 
+const char *frame_module_name(const struct frame *frame)
+{
+	return path_last(frame->run_as ? frame->run_as : or_empty(frame->module));
+}
+
 char *frame_text(const struct frame *frame)
 {
 	AUTO_FREE char *place =
 		frame->file && !frame->line ? xstrdup(path_last(frame->file))
 		: frame->file ? xformat("%s:%" PRIu64, path_last(frame->file), frame->line)
-			      : xformat("%s+0x%" PRIx64, path_last(or_empty(frame->module)),
-					frame->offset);
+			      : xformat("%s+0x%" PRIx64, frame_module_name(frame), frame->offset);
 	AUTO_FREE char *text =
 		frame->function ? xformat("%s (%s)", frame->function, place) : xstrdup(place);
 

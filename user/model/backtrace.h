@@ -22,6 +22,8 @@ size_t backtrace_libc_depth(const struct backtrace *backtrace);
 /* The innermost frame of that origin; or NULL. */
 const struct frame *backtrace_nearest(const struct backtrace *backtrace, enum code_origin origin);
 
+/* "redis-server", though that is a link to a file of another name. */
+const char *frame_module_name(const struct frame *frame);
 /* "flushAppendOnlyFile (aof.c:1210)", or "cksum+0x4c2e". Safe for a terminal. */
 char *frame_text(const struct frame *frame);
 

@@ -39,7 +39,9 @@ struct frame {
 	uint64_t line;
 	enum language language;
 	enum code_origin origin;
-	const char *symbol; /* the function's name in the file, if that is not `function` */
+	const char *symbol;	   /* the function's name in the file, if that is not `function` */
+	const char *debug_package; /* of a frame without a name: the package that would give one */
+	const char *run_as; /* the link by which the program was run, if it has another name */
 };
 
 static inline bool frame_is_interpreted(const struct frame *frame)

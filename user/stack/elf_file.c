@@ -60,12 +60,18 @@ static struct elf_file *file_of(Elf *elf)
 	file->is_valid = true;
 	file->entry = header->e_entry;
 	read_segments(file);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+	return file;
+}
+
+static struct elf_file *with_symbols(struct elf_file *file)
+{
+	for (Elf_Scn *section = NULL;
+	     file->is_valid && (section = elf_nextscn(file->elf, section));)
 		read_symbols(file, section);
 	return file;
 }
 
-struct elf_file *elf_file_open(const char *path)
+struct elf_file *elf_file_open_without_symbols(const char *path)
 {
 	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -73,10 +79,15 @@ struct elf_file *elf_file_open(const char *path)
 	return file_of(elf_begin(fd, ELF_C_READ_MMAP, NULL));
 }
 
+struct elf_file *elf_file_open(const char *path)
+{
+	return with_symbols(elf_file_open_without_symbols(path));
+}
+
 struct elf_file *elf_file_of_bytes(const void *bytes, size_t size)
 {
 	elf_version(EV_CURRENT);
-	return file_of(elf_memory((char *)bytes, size));
+	return with_symbols(file_of(elf_memory((char *)bytes, size)));
 }
 
 void elf_file_free(struct elf_file *file)
@@ -106,18 +117,34 @@ const unsigned char *elf_file_bytes(const struct elf_file *file, uint64_t addres
 	return NULL;
 }
 
-bool elf_file_has_section(const struct elf_file *file, const char *name)
+static const Elf64_Shdr *section_named(const struct elf_file *file, const char *name)
 {
 	size_t names = 0;
 
 	if (!file->is_valid || elf_getshdrstrndx(file->elf, &names) < 0)
-		return false;
+		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		const Elf64_Shdr *header = elf64_getshdr(section);
 		const char *own = header ? elf_strptr(file->elf, names, header->sh_name) : NULL;
 
 		if (own && strcmp(own, name) == 0)
-			return true;
+			return header;
 	}
-	return false;
+	return NULL;
+}
+
+bool elf_file_has_section(const struct elf_file *file, const char *name)
+{
+	return section_named(file, name);
+}
+
+struct elf_section elf_file_section(const struct elf_file *file, const char *name)
+{
+	const Elf64_Shdr *header = section_named(file, name);
+
+	if (!header || header->sh_type == SHT_NOBITS || header->sh_offset > file->size ||
+	    header->sh_size > file->size - header->sh_offset)
+		return (struct elf_section){ (const unsigned char *)"", 0, 0 };
+	return (struct elf_section){ file->bytes + header->sh_offset, header->sh_addr,
+				     header->sh_size };
 }

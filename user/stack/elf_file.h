@@ -14,6 +14,11 @@ struct elf_segment {
 	bool is_code;
 };
 
+struct elf_section {
+	const unsigned char *bytes;
+	uint64_t address, size;
+};
+
 /* Addresses are those in the file, before any relocation. */
 struct elf_file {
 	struct Elf *elf;
@@ -29,6 +34,7 @@ struct elf_file {
 
 /* A file that cannot be read gives one that is not valid. `bytes` must outlast the result. */
 struct elf_file *elf_file_open(const char *path);
+struct elf_file *elf_file_open_without_symbols(const char *path);
 struct elf_file *elf_file_of_bytes(const void *bytes, size_t size);
 void elf_file_free(struct elf_file *file);
 DEFINE_AUTO(struct elf_file *, elf_file_free)
@@ -37,3 +43,5 @@ DEFINE_AUTO(struct elf_file *, elf_file_free)
 const struct elf_symbol *elf_file_symbol(const struct elf_file *file, const char *name);
 const unsigned char *elf_file_bytes(const struct elf_file *file, uint64_t address, size_t length);
 bool elf_file_has_section(const struct elf_file *file, const char *name);
+/* It is empty if the file has no such section. */
+struct elf_section elf_file_section(const struct elf_file *file, const char *name);

@@ -2,164 +2,193 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "stack/debug_packages.h"
+#include "stack/module.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
-
-struct module {
-	Dwfl *dwfl;
-	Dwfl_Module *handle; /* NULL if the file cannot be read */
-	Dwarf_Addr start;
-	struct map described; /* backtraces, by offset */
-};
+#include <sys/param.h>
 
 struct symbols {
 	char *root;
 	struct map modules;
-};
-
-struct source_line {
-	const char *file;
-	int line;
+	struct debug_packages *packages;
 };
 
 struct symbols *symbols_new(const char *root)
 {
 	struct symbols *symbols = NEW(struct symbols);
 
-	symbols->root = xstrdup(root ? root : "");
+	symbols->root = xstrdup(or_empty(root));
+	symbols->packages = debug_packages_new(symbols->root);
 	return symbols;
 }
 
-static void free_backtrace(void *value)
+static void free_module(void *module)
 {
-	backtrace_free(value);
-	free(value);
-}
-
-static void free_module(void *value)
-{
-	struct module *module = value;
-
-	map_free(&module->described, free_backtrace);
-	dwfl_end(module->dwfl);
-	free(module);
+	module_free(module);
 }
 
 void symbols_free(struct symbols *symbols)
 {
 	map_free(&symbols->modules, free_module);
+	debug_packages_free(symbols->packages);
 	free(symbols->root);
 	free(symbols);
 }
 
-static struct module *open_module(struct symbols *symbols, const char *name)
+static struct module *module_named(struct symbols *symbols, const char *name)
 {
-	/* By build id only: libdw's standard search also asks debuginfod servers. */
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_build_id_find_debuginfo,
-						  .section_address = dwfl_offline_section_address };
 	uint64_t key = hash_string(HASH_START, name);
-	struct module *module = map_get(&symbols->modules, key);
 
-	if (module)
-		return module;
-	AUTO_FREE char *path = xformat("%s%s", symbols->root, name);
+	if (!map_get(&symbols->modules, key)) {
+		AUTO_FREE char *path = xformat("%s%s", symbols->root, name);
 
-	module = NEW(struct module);
-	module->dwfl = xcheck(dwfl_begin(&callbacks));
-	module->handle = dwfl_report_elf(module->dwfl, name, path, -1, 0, false);
-	dwfl_report_end(module->dwfl, NULL, NULL);
-	dwfl_module_info(module->handle, NULL, &module->start, NULL, NULL, NULL, NULL, NULL);
-	map_put(&symbols->modules, key, module);
-	return module;
-}
-
-/* In a stripped file the nearest symbol is some other function's, so it must cover the address. */
-static const char *symbol_at(const struct module *module, Dwarf_Addr address)
-{
-	GElf_Off offset = 0;
-	GElf_Sym symbol;
-	const char *name =
-		dwfl_module_addrinfo(module->handle, address, &offset, &symbol, NULL, NULL, NULL);
-
-	return name && offset < symbol.st_size ? name : NULL;
-}
-
-/* Not dwfl_module_addrdie: that needs .debug_aranges, which clang and Go do not write. */
-static Dwarf_Die *unit_at(const struct module *module, Dwarf_Addr address, Dwarf_Addr *bias)
-{
-	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module->handle, unit, bias));)
-		if (dwarf_haspc(unit, address - *bias) > 0)
-			return unit;
-	return NULL;
-}
-
-static Dwarf_Word attribute_number(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number = 0;
-
-	dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
-	return number;
-}
-
-static struct source_line inlined_at(Dwarf_Die *unit, Dwarf_Die *scope)
-{
-	Dwarf_Files *files = NULL;
-
-	dwarf_getsrcfiles(unit, &files, NULL);
-	return (struct source_line){
-		dwarf_filesrc(files, attribute_number(scope, DW_AT_call_file), NULL, NULL),
-		(int)attribute_number(scope, DW_AT_call_line),
-	};
-}
-
-static void add_frame(struct backtrace *out, const struct frame *frame, const char *function,
-		      struct source_line source)
-{
-	/* A symbol may carry its version, as in read@@GLIBC_2.2.5. */
-	AUTO_FREE char *name = function ? xstrndup(function, strcspn(function, "@")) : NULL;
-	bool has_line = source.file && source.line > 0;
-
-	backtrace_add(out, &(struct frame){ frame->module, frame->offset, name,
-					    has_line ? source.file : NULL,
-					    has_line ? source.line : 0, .origin = frame->origin });
-}
-
-/* Adds the functions inlined at `pc`. Returns the line in the function that they all lie in. */
-static struct source_line add_inlined(struct backtrace *out, const struct frame *frame,
-				      Dwarf_Die *unit, Dwarf_Addr pc)
-{
-	Dwarf_Line *line = dwarf_getsrc_die(unit, pc);
-	struct source_line source = { dwarf_linesrc(line, NULL, NULL), 0 };
-	AUTO_FREE Dwarf_Die *innermost = NULL;
-	AUTO_FREE Dwarf_Die *scopes = NULL;
-	int count = dwarf_getscopes(unit, pc, &innermost) > 0
-			    ? dwarf_getscopes_die(innermost, &scopes)
-			    : 0;
-
-	dwarf_lineno(line, &source.line);
-	for (int i = 0; i < count; i++) {
-		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
-			continue;
-		add_frame(out, frame, dwarf_diename(&scopes[i]), source);
-		source = inlined_at(unit, &scopes[i]);
+		map_put(&symbols->modules, key, module_new(path));
 	}
-	return source;
+	return map_get(&symbols->modules, key);
 }
 
-static struct backtrace *describe(const struct module *module, const struct frame *frame,
-				  uint64_t offset)
+enum language symbols_language(struct symbols *symbols, const char *module)
 {
-	struct backtrace *out = NEW(struct backtrace);
-	Dwarf_Addr address = module->start + offset, bias = 0;
-	Dwarf_Die *unit = module->handle ? unit_at(module, address, &bias) : NULL;
-	struct source_line source = { 0 };
+	return module_language(module_named(symbols, module));
+}
 
-	if (unit)
-		source = add_inlined(out, frame, unit, address - bias);
-	add_frame(out, frame, module->handle ? symbol_at(module, address) : NULL, source);
-	return out;
+static const struct frame *last_frame(const struct backtrace *backtrace)
+{
+	return &backtrace->frames.items[backtrace->frames.count - 1];
+}
+
+static bool is_named(const struct frame *frame, const char *function)
+{
+	return strcmp(or_empty(frame->function), function) == 0;
+}
+
+/* A caller's address follows its call, and may belong to the next line. */
+static uint64_t offset_of_call(const struct frame *frame, const struct backtrace *callees)
+{
+	/* Go's signal handler makes it look as if the interrupted code had called these. */
+	bool is_exact = !callees->frames.count ||
+			is_named(last_frame(callees), "runtime.sigpanic") ||
+			is_named(last_frame(callees), "runtime.asyncPreempt");
+
+	return frame->offset - !is_exact;
+}
+
+/* No frame is more the user's than `least`. */
+static void add_described(struct backtrace *out, const struct frame *physical,
+			  const struct backtrace *described, enum code_origin least)
+{
+	VEC_EACH(function, &described->frames) {
+		struct frame frame = *function;
+
+		frame.module = physical->module;
+		frame.offset = physical->offset;
+		frame.run_as = physical->run_as;
+		frame.debug_package = frame.function ? NULL : physical->debug_package;
+		frame.origin = MAX(frame.origin, least);
+		backtrace_add(out, &frame);
+	}
+}
+
+static enum code_origin origin_of_raw(const struct frame *frame)
+{
+	return frame->origin ? frame->origin : module_origin(frame->module);
+}
+
+/* The code that starts a Go or Rust program has the names of C, or none. */
+static bool starts_program(const struct frame *frames, size_t i, size_t depth)
+{
+	if (is_named(&frames[i], "main"))
+		return i && after_prefix(or_empty(frames[i - 1].function), "std::rt::lang_start");
+	return i && i == depth - 1 && is_named(&frames[i], "_start");
+}
+
+/*
+ * A thread's closure is often inlined into the library's function that calls it. Without lines,
+ * that function is all that is left of the user's code.
+ */
+static bool hides_own_code(const struct frame *frame)
+{
+	return frame->language == LANGUAGE_RUST && !frame->file &&
+	       strstr(frame->function, "::__rust_begin_short_backtrace");
+}
+
+/* Corrects the origins that only the neighbouring frames show. */
+static void settle_origins(struct backtrace *stack)
+{
+	bool has_own = false, has_compiled = false;
+
+	for (size_t i = 0; i < stack->frames.count; i++) {
+		struct frame *frame = &stack->frames.items[i];
+
+		has_compiled |= frame->language == LANGUAGE_GO || frame->language == LANGUAGE_RUST;
+		if (has_compiled && starts_program(stack->frames.items, i, stack->frames.count))
+			frame->origin = ORIGIN_RUNTIME;
+		else if (!has_own && hides_own_code(frame))
+			frame->origin = module_origin(frame->module);
+		has_own |= frame->origin == ORIGIN_OWN;
+	}
+}
+
+void symbolize_origins(struct symbols *symbols, struct backtrace *backtrace, bool with_lines)
+{
+	AUTO(backtrace_free) struct backtrace raw = *backtrace;
+
+	*backtrace = (struct backtrace){ 0 };
+	VEC_EACH(frame, &raw.frames) {
+		if (frame->language || module_is_libc(frame->module) ||
+		    !symbols_language(symbols, frame->module)) {
+			backtrace_add(backtrace, frame);
+			continue;
+		}
+		add_described(backtrace, frame,
+			      module_describe(module_named(symbols, frame->module),
+					      offset_of_call(frame, backtrace), with_lines),
+			      origin_of_raw(frame));
+	}
+	settle_origins(backtrace);
+}
+
+static bool is_same_call(const struct frame *a, const struct frame *b)
+{
+	return a->offset == b->offset && strcmp(a->module, b->module) == 0;
+}
+
+/* Whether the frame, or one that is inlined at the same place, has its line. */
+static bool has_lines(const struct frame *frames, size_t i, size_t depth)
+{
+	size_t first = i;
+
+	while (first && is_same_call(&frames[first - 1], &frames[i]))
+		first--;
+	for (size_t j = first; j < depth && is_same_call(&frames[j], &frames[i]); j++)
+		if (frames[j].file)
+			return true;
+	return false;
+}
+
+/* For a frame that was named during a run. Its file may be gone by now, or be another. */
+static void add_with_lines(struct module *module, const struct frame *frame, struct backtrace *out)
+{
+	uint64_t offset = offset_of_call(frame, out);
+	const struct frame *named = last_frame(module_describe(module, offset, false));
+
+	if (!is_named(named, frame->function) ||
+	    strcmp(or_empty(named->symbol), or_empty(frame->symbol)) != 0) {
+		backtrace_add(out, frame);
+		return;
+	}
+	add_described(out, frame, module_describe(module, offset, true),
+		      frame->origin > named->origin ? frame->origin : module_origin(frame->module));
+}
+
+static void add_raw(struct symbols *symbols, struct frame frame, struct backtrace *out)
+{
+	const struct backtrace *described = module_describe(module_named(symbols, frame.module),
+							    offset_of_call(&frame, out), true);
+
+	if (!last_frame(described)->function)
+		frame.debug_package = debug_packages_find(symbols->packages, frame.module);
+	add_described(out, &frame, described, origin_of_raw(&frame));
 }
 
 struct backtrace symbolize_frames(struct symbols *symbols, const struct frame *frames, size_t depth)
@@ -167,22 +196,17 @@ struct backtrace symbolize_frames(struct symbols *symbols, const struct frame *f
 	struct backtrace out = { 0 };
 
 	for (size_t i = 0; i < depth; i++) {
-		if (frames[i].language) {
-			backtrace_add(&out, &frames[i]);
-			continue;
-		}
-		struct module *module = open_module(symbols, frames[i].module);
-		/* A caller's address follows its call, and may belong to the next line. */
-		uint64_t offset = frames[i].offset - (i > 0);
-		struct backtrace *described = map_get(&module->described, offset);
+		const struct frame *frame = &frames[i];
 
-		if (!described) {
-			described = describe(module, &frames[i], offset);
-			map_put(&module->described, offset, described);
-		}
-		VEC_EACH(frame, &described->frames)
+		if (frame_is_interpreted(frame) || frame->language == LANGUAGE_GO ||
+		    has_lines(frames, i, depth))
 			backtrace_add(&out, frame);
+		else if (frame->function)
+			add_with_lines(module_named(symbols, frame->module), frame, &out);
+		else
+			add_raw(symbols, *frame, &out);
 	}
+	settle_origins(&out);
 	return out;
 }
 
@@ -193,14 +217,4 @@ void symbolize_backtrace(struct symbols *symbols, struct backtrace *backtrace)
 
 	backtrace_free(backtrace);
 	*backtrace = symbolized;
-}
-
-enum language symbols_language(UNUSED struct symbols *symbols, UNUSED const char *module)
-{
-	return LANGUAGE_NATIVE;
-}
-
-void symbolize_origins(UNUSED struct symbols *symbols, UNUSED struct backtrace *backtrace,
-		       UNUSED bool with_lines)
-{
 }

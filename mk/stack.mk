@@ -1,0 +1,3 @@
+# The demangler of Rust and C++ names.
+
+LDLIBS += -liberty

@@ -1,0 +1,8 @@
+/* The source names of Rust's and C++'s symbols. */
+#pragma once
+
+#include <stdbool.h>
+
+bool symbol_is_rust(const char *symbol);
+/* Without hashes and parameters. A symbol that is not mangled is copied. */
+char *demangle(const char *symbol);
