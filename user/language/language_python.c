@@ -43,13 +43,24 @@ static void close_python(void *state)
 	free(python);
 }
 
+static uint64_t bytecode_of(const struct python_layout *layout, pid_t tid,
+			    const unsigned char *record, uint64_t code)
+{
+	uint32_t index = layout->frame.copy_index ? python_int(record, layout->frame.copy_index) : 0;
+
+	if (!index)
+		return code + layout->code.size;
+	/* The array of copies starts with its length. */
+	return python_word_at(tid, python_word_at(tid, code + layout->code.copies) +
+					   (1 + (uint64_t)index) * sizeof(uint64_t));
+}
+
 /* In bytes. It is negative before the first instruction. */
-static int64_t instruction_offset(const struct python_layout *layout, const unsigned char *record,
+static int64_t instruction_offset(const struct python_layout *layout, pid_t tid, const unsigned char *record,
 				  uint64_t code)
 {
 	if (layout->minor >= 11)
-		return (int64_t)(python_word(record, layout->frame.instruction) - code -
-				 layout->code.size);
+		return (int64_t)(python_word(record, layout->frame.instruction) - bytecode_of(layout, tid, record, code));
 	return (int64_t)python_int(record, layout->frame.instruction) *
 	       (layout->minor == 10 ? INSTRUCTION_SIZE : 1);
 }
@@ -65,17 +76,18 @@ static bool add_frame(struct python *python, pid_t tid, const unsigned char *rec
 	if (owner >= OWNED_BY_C)
 		return true;
 	const struct python_code *code = python_code_at(&python->codes, tid, address);
-	int64_t offset = instruction_offset(layout, record, address);
+	int64_t offset = instruction_offset(layout, tid, record, address);
 
-	if (!code)
+	if (!code || offset < -INSTRUCTION_SIZE ||
+	    (layout->minor >= 11 && offset >= (int64_t)code->numbers.length * INSTRUCTION_SIZE))
 		return false;
 	if (layout->minor >= 11 && owner != OWNED_BY_GENERATOR &&
-	    offset < (int64_t)code->first_traceable * INSTRUCTION_SIZE)
+	    offset < (int64_t)code->numbers.first_traceable * INSTRUCTION_SIZE)
 		return true;
-	struct python_place place = { 0, MAX(code->first_line, 0) };
+	struct python_place place = { 0, MAX(code->numbers.first_line, 0) };
 
 	if (offset >= 0 &&
-	    !python_find_place(layout->minor, &code->line_table, code->first_line, offset, &place))
+	    !python_find_place(layout->minor, &code->line_table, code->numbers.first_line, offset, &place))
 		place = (struct python_place){ offset, 0 };
 	backtrace_add(out, &(struct frame){ code->file, place.offset, code->name, code->file,
 					    place.line, LANGUAGE_PYTHON, .origin = code->origin });

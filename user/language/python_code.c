@@ -37,9 +37,16 @@ static uint64_t part_address(const struct python_layout *layout, const unsigned 
 						       : layout->code.line_table);
 }
 
-static int first_traceable(const struct python_layout *layout, const unsigned char *record)
+static struct python_code_numbers numbers_of(const struct python_layout *layout,
+					     const unsigned char *record)
 {
-	return layout->minor >= 11 ? python_int(record, layout->code.first_traceable) : 0;
+	struct python_code_numbers numbers = { .first_line = python_int(record, layout->code.first_line) };
+
+	if (layout->minor >= 11) {
+		numbers.length = python_int(record, layout->object_start + PYTHON_OBJECT_SIZE);
+		numbers.first_traceable = python_int(record, layout->code.first_traceable);
+	}
+	return numbers;
 }
 
 /* compile() takes any name, so one that leads to no file is left as it is. */
@@ -72,7 +79,7 @@ static struct python_code *read_code(const struct python_codes *codes, pid_t tid
 	AUTO(text_free) struct text name = { 0 };
 
 	if (!memory_read_all(tid, address, record, layout->code.size) ||
-	    !python_has_type(tid, record, "code"))
+	    !python_has_type(tid, layout, address, "code"))
 		return NULL;
 	struct python_code *code = NEW(struct python_code);
 
@@ -80,7 +87,7 @@ static struct python_code *read_code(const struct python_codes *codes, pid_t tid
 				&code->parts[CODE_FILE]) ||
 	    !python_read_string(tid, layout, part_address(layout, record, CODE_NAME), &name,
 				&code->parts[CODE_NAME]) ||
-	    !python_read_bytes(tid, part_address(layout, record, CODE_LINE_TABLE),
+	    !python_read_bytes(tid, layout, part_address(layout, record, CODE_LINE_TABLE),
 			       &code->line_table, &code->parts[CODE_LINE_TABLE])) {
 		free_code(code);
 		return NULL;
@@ -88,8 +95,7 @@ static struct python_code *read_code(const struct python_codes *codes, pid_t tid
 	code->file = find_source(codes, tid, text_string(&file));
 	code->name = text_take(&name);
 	code->origin = python_origin(code->file);
-	code->first_line = python_int(record, layout->code.first_line);
-	code->first_traceable = first_traceable(layout, record);
+	code->numbers = numbers_of(layout, record);
 	return code;
 }
 
@@ -117,12 +123,13 @@ static bool is_unchanged(const struct python_layout *layout, pid_t tid, uint64_t
 	for (size_t i = 0; i < CODE_PARTS; now += code->parts[i++].bytes.length) {
 		const struct python_copy *part = &code->parts[i];
 
-		if (part_address(layout, record, i) + PYTHON_OBJECT_TYPE != part->address ||
+		if (part_address(layout, record, i) + layout->object_start + PYTHON_OBJECT_TYPE != part->address ||
 		    memcmp(now, part->bytes.bytes, part->bytes.length) != 0)
 			return false;
 	}
-	return python_int(record, layout->code.first_line) == code->first_line &&
-	       first_traceable(layout, record) == code->first_traceable;
+	struct python_code_numbers numbers = numbers_of(layout, record);
+
+	return memcmp(&numbers, &code->numbers, sizeof(numbers)) == 0;
 }
 
 const struct python_code *python_code_at(struct python_codes *codes, pid_t tid, uint64_t address)

@@ -11,11 +11,17 @@ enum python_code_part {
 	CODE_PARTS
 };
 
+struct python_code_numbers {
+	int32_t first_line;
+	/* From 3.11, and in instructions. */
+	int32_t length;
+	int32_t first_traceable; /* those before it only set the frame up */
+};
+
 struct python_code {
 	char *file, *name;
 	enum code_origin origin;
-	int first_line;
-	int first_traceable; /* the instructions before this one only set the frame up */
+	struct python_code_numbers numbers;
 	struct text line_table;
 	struct python_copy parts[CODE_PARTS];
 };

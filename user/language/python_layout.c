@@ -1,5 +1,7 @@
 #include "language/python_layout.h"
 
+#include <limits.h>
+
 #define OLDEST 9
 #define NEWEST 14
 #define SUPPORTED "(3.9 to 3.14 are)"
@@ -7,6 +9,7 @@
 
 #define TABLE_MARK "xdebugpy"
 #define TABLE_FREE_THREADED 16
+#define FREE_THREADED_START 16
 #define TABLE_SIZE 512 /* as far as it is read */
 
 static const struct python_layout layouts[NEWEST + 1] = {
@@ -42,8 +45,9 @@ static const struct python_layout layouts[NEWEST + 1] = {
 	[14] = { .first_interpreter = 40,
 		 .interpreter = { .next = 64, .first_thread = 72 },
 		 .thread = { .id = 216, .frame = 208 },
-		 .frame = { .caller = 256, .code = 264, .instruction = 272, .owner = 288 },
-		 .code = { 320, 336, .first_line = 352, .line_table = 344, .size = 384 } },
+		 .frame = { .caller = 256, .code = 264, .instruction = 272, .owner = 288,
+.copy_index = 304 },
+		 .code = { 320, 336, .first_line = 352, .line_table = 344, .copies = 392, .size = 384 } },
 };
 
 static const unsigned char *initial_value(const struct loaded_module *module, const char *name,
@@ -83,18 +87,24 @@ static bool take_offsets(const unsigned char *table, struct python_layout *layou
 		&layout->thread.id,	  &layout->thread.frame,      &layout->frame.caller,
 		&layout->frame.code,	  &layout->frame.instruction, &layout->frame.owner,
 		&layout->code.file,	  &layout->code.name,	      &layout->code.first_line,
-		&layout->code.line_table, &layout->code.size,
+		&layout->code.line_table, &layout->code.size, &layout->frame.copy_index, &layout->code.copies,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		*lists[i] = python_word(table, *lists[i]);
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
-		*fields[i] = python_word(table, *fields[i]);
+		*fields[i] = *fields[i] ? python_word(table, *fields[i]) : 0;
 		if (*fields[i] > PYTHON_MAX_RECORD - sizeof(uint64_t))
 			return false;
 	}
-	/* The table lacks this one. Only a pointer lies between it and the bytecode. */
-	layout->code.first_traceable = layout->code.size - 2 * sizeof(uint64_t);
+	if (python_word(table, TABLE_FREE_THREADED)) {
+		layout->object_start = FREE_THREADED_START;
+		if (layout->minor >= 14)
+			layout->string.kind_shift = CHAR_BIT;
+	}
+	/* The table lacks this one. Only pointers lie between it and the bytecode. */
+	layout->code.first_traceable =
+		layout->code.size - (layout->code.copies ? 3 : 2) * sizeof(uint64_t);
 	return layout->code.first_traceable < layout->code.size;
 }
 
@@ -102,10 +112,10 @@ static bool take_offsets(const unsigned char *table, struct python_layout *layou
 static bool has_usual_objects(const struct loaded_module *module,
 			      const struct python_layout *layout)
 {
-	const unsigned char *type =
-		initial_value(module, "PyCode_Type", PYTHON_TYPE_BASIC_SIZE + sizeof(uint64_t));
+	uint64_t offset = layout->object_start + PYTHON_TYPE_BASIC_SIZE;
+	const unsigned char *type = initial_value(module, "PyCode_Type", offset + sizeof(uint64_t));
 
-	return type && python_word(type, PYTHON_TYPE_BASIC_SIZE) == layout->code.size;
+	return type && python_word(type, offset) == layout->code.size;
 }
 
 static char *find_for_minor(const struct loaded_module *module, unsigned minor,
@@ -115,16 +125,13 @@ static char *find_for_minor(const struct loaded_module *module, unsigned minor,
 
 	*out = layouts[minor];
 	out->minor = minor;
-	out->ascii_data = minor < 12 ? 48 : 40;
-	out->wide_data = minor < 12 ? 72 : 56;
+	out->string.ascii_data = minor < 12 ? 48 : 40;
+	out->string.wide_data = minor < 12 ? 72 : 56;
+	out->string.kind_shift = 2;
 	if (minor >= 13) {
 		const unsigned char *table = initial_value(module, "_PyRuntime", TABLE_SIZE);
 
-		is_known = table && memcmp(table, TABLE_MARK, strlen(TABLE_MARK)) == 0;
-		if (is_known && python_word(table, TABLE_FREE_THREADED))
-			return xformat("the free-threaded build of CPython 3.%u is not supported",
-				       minor);
-		is_known = is_known && take_offsets(table, out);
+		is_known = table && memcmp(table, TABLE_MARK, strlen(TABLE_MARK)) == 0 && take_offsets(table, out);
 	}
 	if (!is_known || !has_usual_objects(module, out))
 		return xformat("this build of CPython 3.%u has a layout that is not supported",

@@ -3,19 +3,28 @@
 #include <limits.h>
 
 #define MAX_BYTES (4 << 20)
-#define STATE_COMPACT 0x20
-#define STATE_ASCII 0x40
+/* In a string's state, from its kind on. The kind is the width of a character. */
+#define STATE_KIND 0x7
+#define STATE_COMPACT 0x8
+#define STATE_ASCII 0x10
 
-bool python_has_type(pid_t tid, const unsigned char *object, const char *name)
+uint64_t python_word_at(pid_t tid, uint64_t address)
 {
+	uint64_t word = 0;
+
+	return memory_read_all(tid, address, &word, sizeof(word)) ? word : 0;
+}
+
+bool python_has_type(pid_t tid, const struct python_layout *layout, uint64_t address,
+		     const char *name)
+{
+	uint64_t type = python_word_at(tid, address + layout->object_start + PYTHON_OBJECT_TYPE);
+	uint64_t type_name = python_word_at(tid, type + layout->object_start + PYTHON_TYPE_NAME);
 	char found[sizeof("bytes")];
 	size_t size = strlen(name) + 1;
-	uint64_t address;
 
-	return size <= sizeof(found) &&
-	       memory_read_all(tid, python_word(object, PYTHON_OBJECT_TYPE) + PYTHON_TYPE_NAME,
-			       &address, sizeof(address)) &&
-	       memory_read_all(tid, address, found, size) && memcmp(found, name, size) == 0;
+	return size <= sizeof(found) && memory_read_all(tid, type_name, found, size) &&
+	       memcmp(found, name, size) == 0;
 }
 
 /* The count of references, which comes first and keeps changing, is left out. */
@@ -48,19 +57,20 @@ static void add_character(struct text *out, uint32_t character)
 bool python_read_string(pid_t tid, const struct python_layout *layout, uint64_t address,
 			struct text *out, struct python_copy *copy)
 {
-	unsigned char head[PYTHON_STRING_STATE + 1];
+	unsigned char head[PYTHON_STRING_STATE + sizeof(int32_t)];
+	uint64_t start = address + layout->object_start;
 
-	if (!memory_read_all(tid, address, head, sizeof(head)) ||
-	    !python_has_type(tid, head, "str"))
+	if (!memory_read_all(tid, start, head, sizeof(head)) ||
+	    !python_has_type(tid, layout, address, "str"))
 		return false;
 	uint64_t length = python_word(head, PYTHON_OBJECT_SIZE);
-	unsigned state = head[PYTHON_STRING_STATE];
-	size_t width = state >> 2 & 7;
+	unsigned state = (uint32_t)python_int(head, PYTHON_STRING_STATE) >> layout->string.kind_shift;
+	size_t width = state & STATE_KIND;
 
 	if (!(state & STATE_COMPACT) || length > PATH_MAX || width > sizeof(uint32_t))
 		return false;
 	const unsigned char *data = copy_object(
-		tid, address, state & STATE_ASCII ? layout->ascii_data : layout->wide_data,
+		tid, start, state & STATE_ASCII ? layout->string.ascii_data : layout->string.wide_data,
 		length * width, copy);
 
 	for (size_t i = 0; data && i < length; i++) {
@@ -72,16 +82,17 @@ bool python_read_string(pid_t tid, const struct python_layout *layout, uint64_t 
 	return data;
 }
 
-bool python_read_bytes(pid_t tid, uint64_t address, struct text *out, struct python_copy *copy)
+bool python_read_bytes(pid_t tid, const struct python_layout *layout, uint64_t address, struct text *out, struct python_copy *copy)
 {
 	unsigned char head[PYTHON_BYTES_DATA];
+	uint64_t start = address + layout->object_start;
 
-	if (!memory_read_all(tid, address, head, sizeof(head)) ||
-	    !python_has_type(tid, head, "bytes"))
+	if (!memory_read_all(tid, start, head, sizeof(head)) ||
+	    !python_has_type(tid, layout, address, "bytes"))
 		return false;
 	uint64_t size = python_word(head, PYTHON_OBJECT_SIZE);
 	const unsigned char *data =
-		size <= MAX_BYTES ? copy_object(tid, address, sizeof(head), size, copy) : NULL;
+		size <= MAX_BYTES ? copy_object(tid, start, sizeof(head), size, copy) : NULL;
 
 	if (data)
 		text_append(out, data, size);

@@ -4,6 +4,8 @@
  */
 #include "language/python_threads.h"
 
+#include "language/python_objects.h"
+
 #define MAX_INTERPRETERS 256
 #define MAX_THREADS 32768
 #define ATTEMPTS 4 /* other threads keep running, and may change a list while it is followed */
@@ -22,13 +24,6 @@ struct thread_state {
 	uint64_t top_frame; /* 0 unless it is the wanted thread's, and runs code */
 };
 
-static uint64_t word_at(pid_t tid, uint64_t address)
-{
-	uint64_t word = 0;
-
-	return memory_read_all(tid, address, &word, sizeof(word)) ? word : 0;
-}
-
 static struct thread_state read_state(const struct search *search, uint64_t address)
 {
 	const struct python_layout *layout = search->threads->layout;
@@ -44,7 +39,7 @@ static struct thread_state read_state(const struct search *search, uint64_t addr
 	if (search->pointer - python_word(record, layout->thread.id) < MAX_PTHREAD_SIZE)
 		state.top_frame =
 			layout->thread.has_cframe
-				? word_at(search->tid, frame + layout->thread.frame_in_cframe)
+				? python_word_at(search->tid, frame + layout->thread.frame_in_cframe)
 				: frame;
 	return state;
 }
@@ -69,7 +64,7 @@ static bool search_list(struct search *search, uint64_t interpreter)
 	struct python_threads *threads = search->threads;
 	uint64_t previous = 0;
 	uint64_t address =
-		word_at(search->tid, interpreter + threads->layout->interpreter.first_thread);
+		python_word_at(search->tid, interpreter + threads->layout->interpreter.first_thread);
 
 	for (int i = 0; address && i < MAX_THREADS; i++) {
 		struct thread_state state = read_state(search, address);
@@ -108,13 +103,13 @@ struct python_stacks python_stacks_of(struct python_threads *threads, pid_t tid)
 {
 	const struct python_layout *layout = threads->layout;
 	struct search search = { threads, .tid = tid };
-	uint64_t interpreter = word_at(tid, threads->runtime + layout->first_interpreter);
+	uint64_t interpreter = python_word_at(tid, threads->runtime + layout->first_interpreter);
 
 	if (!interpreter || arch_read_thread_pointer(tid, &search.pointer) < 0)
 		return search.found;
 	for (int i = 0; interpreter && i < MAX_INTERPRETERS; i++) {
 		search_interpreter(&search, interpreter);
-		interpreter = word_at(tid, interpreter + layout->interpreter.next);
+		interpreter = python_word_at(tid, interpreter + layout->interpreter.next);
 	}
 	return search.found;
 }
