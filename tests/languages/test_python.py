@@ -42,21 +42,6 @@ def trace_probes(*command, **options):
     return stacks
 
 
-def profile_sites(*command):
-    result = sysfault("profile", "-j1", "-o", "profile.json", "--", *command)
-    assert result.returncode == 0, result.stderr
-    return json.loads(Path("profile.json").read_text())["sites"]
-
-
-def probe_sites(*command):
-    sites = defaultdict(list)
-    for site in profile_sites(*command):
-        path = site.get("first", {}).get("path") or ""
-        if path.startswith("/probe/"):
-            sites[path.removeprefix("/probe/")].append(site)
-    return sites
-
-
 def places(stack):
     return [(frame["file"], frame["function"], frame["line"]) for frame in python_frames(stack)]
 
@@ -100,13 +85,24 @@ def test_stacks_of_each_version(version):
 @pytest.mark.unsanitized
 def test_each_caller_is_one_site_in_the_sandbox():
     """The sandbox has its own PID namespace."""
-    sites = probe_sites(DEBIAN, "-B", PROGRAM)
-    assert len(sites) == PROBES
-    assert {label: len(found) for label, found in sites.items()} == dict.fromkeys(sites, 1)
-    assert len({found[0]["site"] for found in sites.values()}) == PROBES
-    for number in range(4):
-        names = [name for _, name, _ in places(sites[f"thread{number}"][0]["stack"])]
-        assert sum(name.endswith("descend") for name in names) == number + 1
+    script = """\
+        import os, threading
+        def touch(): os.access('/', 0)
+        def often():
+            for _ in range(100): touch()
+        def twice(): touch(); touch()
+        for target in often, twice:
+            thread = threading.Thread(target=target); thread.start(); thread.join()
+        os.wait() if os.fork() else touch()
+    """
+    result = sysfault("profile", "-j1", "-o", "p.json", "--", DEBIAN, write("main.py", script))
+    assert result.returncode == 0, result.stderr
+    callers = [
+        (*frames[1][1:], site["calls"])
+        for site in json.loads(Path("p.json").read_text())["sites"]
+        if "access" in site["syscall"] and (frames := places(site["stack"]))
+    ]
+    assert sorted(callers) == [("<module>", 8, 1), ("often", 4, 100), *2 * [("twice", 5, 1)]]
 
 
 @pytest.mark.unsanitized
