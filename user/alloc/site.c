@@ -18,16 +18,22 @@ static const struct codec_field site_fields[] = {
 	OPTIONAL(struct alloc_site, library_use, "library_use"),
 	OPTIONAL(struct alloc_site, patched, "patched"),
 	OPTIONAL(struct alloc_site, shell, "shell"),
+	OPTIONAL(struct alloc_site, scripts, "scripts"),
 	OPTIONAL(struct alloc_site, in_service, "in_service"),
 	{ 0 },
 };
 static const struct codec site_codec = STRUCT_CODEC(struct alloc_site, site_fields);
 const struct codec alloc_sites_codec = LIST_CODEC(&site_codec);
 
+static const struct stack *native_stack(const struct event *mark)
+{
+	return mark->stack->native ? mark->stack->native : mark->stack;
+}
+
 /* The unwinder's places count from the shim's stack pointer, and a pattern's from the caller's. */
 static struct stack_pattern pattern_of(const struct event *mark, size_t first, size_t end)
 {
-	const struct sf_layout *layout = &mark->stack->layout;
+	const struct sf_layout *layout = &native_stack(mark)->layout;
 	AUTO(thread_view_free) struct thread_view view = { 0 };
 	struct stack_pattern pattern = { 0 };
 
@@ -66,7 +72,7 @@ static const char *shell_among(const struct frame *frames, size_t depth)
 struct alloc_site *alloc_sites_learn(struct alloc_sites *sites, struct shim_table *table,
 				     struct programs *programs, const struct event *mark)
 {
-	const struct stack *stack = mark->stack;
+	const struct stack *stack = native_stack(mark);
 	size_t first = 0;
 
 	while (first < stack->depth && frame_is_in_shim(&stack->frames[first]))
@@ -92,6 +98,9 @@ struct alloc_site *alloc_sites_learn(struct alloc_sites *sites, struct shim_tabl
 	site.library_use = !depth || is_library_use(programs, frames, depth);
 	site.patched = depth && programs_is_patched(programs, frames[0].module);
 	site.shell = depth ? copy_or_null(shell_among(frames, depth)) : NULL;
+	for (size_t i = 0; i < mark->stack->depth; i++)
+		if (mark->stack->frames[i].language == LANGUAGE_SHELL)
+			strings_add(&site.scripts, mark->stack->frames[i].file);
 	table->calls[sites->list.count] = 1;
 	*VEC_ADD(&sites->list) = site;
 	return &sites->list.items[sites->list.count - 1];

@@ -13,8 +13,10 @@ struct alloc_site {
 	VEC(uint64_t) ids;
 	uint64_t calls; /* up to SHIM_COUNT_LIMIT */
 	bool library_use, patched;
-	char *shell;	 /* the path of the shell that it is in; or NULL */
-	bool in_service; /* a server was ready when it first got there */
+	char *shell;		/* the path of the shell that it is in; or NULL */
+	struct strings scripts; /* that started its program */
+	bool in_launcher;	/* one of them is a launcher; not known until the run has ended */
+	bool in_service;	/* a server was ready when it first got there */
 };
 
 struct alloc_sites {

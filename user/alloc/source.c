@@ -10,7 +10,8 @@ extern const struct trial_source_ops alloc_source;
 
 static bool wants_survey(const struct plan_options *options)
 {
-	return plan_has_kind(options, FAULT_ALLOC);
+	/* An allocation has no file, so -P leaves it out unless it is asked for. */
+	return plan_has_kind(options, FAULT_ALLOC) && (!options->paths.count || options->kinds);
 }
 
 /* Golden runs get the shim too, so that a program which can see it behaves the same in all. */

@@ -32,7 +32,15 @@ static void ids_free(struct map *ids)
 
 static bool is_wanted(const struct run_env *env, const struct alloc_site *site)
 {
-	return (!site->library_use || env->with_loader) && (!site->shell || env->with_runtime);
+	return (!site->library_use || env->with_loader) &&
+	       ((!site->shell && !site->in_launcher) || env->with_runtime);
+}
+
+static void mark_launchers(const struct run_result *run)
+{
+	VEC_EACH(site, &alloc_surveyed_sites(run)->list)
+		VEC_EACH(script, &site->scripts)
+			site->in_launcher |= strings_find(&run->details.launchers, *script) >= 0;
 }
 
 static bool has_wanted_site(const struct run_env *env, const struct alloc_sites *sites)
@@ -141,7 +149,7 @@ static void note_shells(const struct run_env *env, const struct alloc_sites *sit
 	struct programs notes = { .not_covered = out };
 
 	VEC_EACH(site, &sites->list)
-		if (site->shell && !env->with_runtime)
+		if (site->shell && !site->in_launcher && !env->with_runtime)
 			programs_note_runtime(&notes, site->shell, "shell");
 }
 
@@ -156,6 +164,7 @@ int alloc_survey(struct scenario *scenario, struct trial_specs *out, struct stri
 
 	if (scenario_run_golden(scenario, alloc_survey_spec(), &first, err) < 0)
 		return -1;
+	mark_launchers(&first);
 	strings_add_all(not_covered, &first.details.not_covered);
 	note_shells(env, alloc_surveyed_sites(&first), not_covered);
 	if (!has_wanted_site(env, alloc_surveyed_sites(&first)))

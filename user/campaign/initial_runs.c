@@ -76,6 +76,20 @@ static void merge_surveys(const struct campaign_settings *settings, struct task_
 	}
 }
 
+static void note_unsampled_files(const struct profile *profile, struct strings *notes)
+{
+	size_t count = 0;
+
+	VEC_EACH(site, &profile->sites)
+		count += site->has_more_files && !site->in_launcher;
+	if (count)
+		strings_take(
+			notes,
+			xformat("at %zu site%s with more than %d files, only the first %d were "
+				"each tried; -P chooses others",
+				count, plural(count), MAX_SITE_FILES, MAX_SITE_FILES));
+}
+
 static int keep_result(void *context, const struct task *task, struct task_result *result,
 		       struct error *err)
 {
@@ -163,8 +177,8 @@ int initial_runs_make(const struct campaign_settings *settings,
 	merge_checks(settings, results.list.items, checks, out);
 	merge_profiles(results.list.items + checks, profiles, settings->plan.every_call,
 		       &out->profile);
-	merge_surveys(settings, results.list.items + checks + profiles,
-		      tasks.list.count - checks - profiles, out);
+	merge_surveys(settings, results.list.items + checks, tasks.list.count - checks, out);
+	note_unsampled_files(&out->profile, &out->not_covered);
 	return 0;
 }
 

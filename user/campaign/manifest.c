@@ -103,6 +103,8 @@ struct manifest manifest_of(const struct campaign_settings *settings)
 		.max_disk = settings->limits.disk,
 	};
 
+	strings_add_all(&manifest.paths, &plan->paths);
+	strings_add_all(&manifest.except, &plan->except);
 	SOURCES_EACH(source, settings->kind)
 		if (source->identify)
 			source->identify(plan, &manifest);

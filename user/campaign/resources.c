@@ -34,6 +34,8 @@ void resources_open(struct campaign_resources *resources, const struct campaign_
 		.with_clients = settings->with_clients,
 		.with_loader = settings->plan.with_loader,
 		.with_runtime = settings->plan.with_runtime,
+		.paths = &settings->plan.paths,
+		.except = &settings->plan.except,
 		.hidden = resources->hidden && !path_is_under(settings->target->directory,
 							      resources->hidden)
 				  ? resources->hidden

@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 #include "campaign/input_state.h"
-#include "profile/profiler.h"
 #include "sources/registry.h"
 #include "trial/confirm.h"
+#include "trial/profiling.h"
 
 #include <errno.h>
 
@@ -58,14 +58,14 @@ static int do_inputs(struct scenario *scenario, struct task_result *out, struct 
 static int do_profile(struct scenario *scenario, struct task_result *out, struct error *err)
 {
 	const struct run_spec spec = { .record = RECORD_CALLS | RECORD_STACKS | RECORD_LINES,
-				       .extension = { .codec = &profiler_codec,
-						      .observe = profiler_take } };
+				       .extension = profiling_extension() };
 	AUTO(run_result_free) struct run_result run = { 0 };
 
 	if (scenario_run_golden(scenario, spec, &run, err) < 0)
 		return -1;
-	struct profiler *profiler = run.extension;
+	struct profiler *profiler = profiling_result(&run);
 
+	strings_add_all(&out->not_covered, &run.details.not_covered);
 	out->profile = profiler->profile;
 	out->profile.duration_ns = run.stats.duration_ns;
 	profiler->profile = (struct profile){ 0 };

@@ -47,6 +47,11 @@ static int run(char **args, struct error *err)
 	if (!campaign->directory)
 		return command_misuse(&campaign_command, "give the campaign's directory with -o",
 				      err);
+	if (campaign->plan.paths.count + campaign->plan.except.count > MAX_PLAN_PATHS) {
+		error_fill(err, E2BIG, "-P and --except may be given %d times in all",
+			   MAX_PLAN_PATHS);
+		return error_hint(err, "name a directory, or a pattern such as '*.db'");
+	}
 	if (target_options_finish(&campaign_command, &settings.common, err) < 0 ||
 	    read_faults(&settings, err) < 0)
 		return -1;
@@ -103,6 +108,11 @@ static const struct option_row options[] = {
 	  "The most faults in one trial. Each further one is at a site that the one before "
 	  "uncovered, such as an error handler (default: 2, or 1 with --faults, --plan calls or "
 	  "--sample)." },
+	{ 'P', "path", "PATH", option_list, AT(plan.paths),
+	  "Fault only calls on this file, or on anything under this directory. PATH may be a "
+	  "pattern such as '*.db'. May be repeated." },
+	{ 0, "except", "PATH", option_list, AT(plan.except),
+	  "Never fault calls on this file, directory or pattern. May be repeated." },
 	{ 0, "check", "CMD", option_list, offsetof(struct settings, common.source.data_checks),
 	  "A shell command that tests the data after each fault. It must exit with 0, and print "
 	  "what "

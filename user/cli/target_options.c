@@ -57,7 +57,8 @@ const struct option_row target_option_rows[] = {
 	  "thrown away all the same. May be repeated." },
 	{ 0, "include", "loader,runtime,clients", set_include, AT(campaign),
 	  "Also fault the dynamic loader and the C library's reading of locales, time zones and "
-	  "users, the allocations of managed runtimes such as Python, or the programs that a "
+	  "users; the start-up, imports, memory and launchers of a runtime such as Python; or the "
+	  "programs that a "
 	  "target's workload runs." },
 	{ 0, "timeout", "TIME", option_duration, AT(campaign.limits.time_ns),
 	  "The most that one run may take (default: 60s for a golden run; a trial's limit follows "
@@ -102,6 +103,8 @@ void target_options_free(struct target_options *options)
 {
 	target_source_free(&options->source);
 	target_free(&options->target);
+	strings_free(&options->campaign.plan.paths);
+	strings_free(&options->campaign.plan.except);
 }
 
 int status_of_failure(const struct error *err, const char *advice)

@@ -1,5 +1,7 @@
 #include "crash/plan.h"
 
+#include "trial/omitted_sites.h"
+
 static bool is_wanted(const struct plan_options *options, const struct fault *fault)
 {
 	/* A power cut that loses nothing leaves what a kill does. */
@@ -61,6 +63,9 @@ int crash_plan(const struct plan_request *request, const struct plan_sink *sink,
 		planned.crash.kills_recovery &= plan_has_kind(request->options, FAULT_KILL);
 		spec.faults.items = &planned;
 		link_site(request->profile, &spec);
+		if (spec.has_site && site_out_of_scope(&request->profile->sites.items[spec.site],
+						       request->options->with_runtime))
+			continue;
 		if (sink->add_trial(sink->context, &spec, err) < 0)
 			return -1;
 	}

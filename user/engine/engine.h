@@ -59,6 +59,8 @@ struct engine_run {
 	 */
 	const struct call_set *recorded_calls;
 	struct call_watcher watcher;
+	/* As -P and --except of a rule, but they only mark the events of a tracer. May be NULL. */
+	const struct strings *paths, *except;
 	enum stack_detail stack_detail;
 	bool stacks_after_fault; /* with SF_RECORD_STACKS: calls have none until a rule has fired */
 };

@@ -154,11 +154,14 @@ static int emit(const struct beginning *at, const struct site_call *call, const 
 		.has_realism = true,
 		.realism = round_of(at->condition) == ROUND_LAST ? REALISM_RARE : REALISM_COMMON,
 		.sample = call,
+		.paths = has_path(at->site, OUTPUT_PATH) ? NULL : &at->request->options->paths,
+		.except = &at->request->options->except,
 	};
+	/* A condition counts its site's calls on any file. */
+	uint64_t number = call->number + call->filtered;
 	AUTO(trial_spec_free)
-	struct trial_spec trial =
-		site_trial(profile, at->site,
-			   site_fault(profile, at->site, &action, call->number, call->number));
+	struct trial_spec trial = site_trial(
+		profile, at->site, site_fault(profile, at->site, &action, number, number));
 
 	if (info->subject == SUBJECT_OF_DISK)
 		choose_disk(at, &trial.faults.items[0].call.rule);

@@ -4,6 +4,8 @@
 #include "engine/compile.h"
 #include "faults/condition_plan.h"
 #include "profile/profile_codec.h"
+#include "profile/runtime_calls.h"
+#include "trial/omitted_sites.h"
 
 #include <sys/param.h>
 
@@ -15,6 +17,15 @@ struct planner {
 	const struct plan_sink *sink;
 	const char *directory; /* the target's */
 	unsigned pass;
+};
+
+/* The order of the sites within a round. */
+enum priority {
+	OWN_IN_SERVICE,
+	LIBRARY_IN_SERVICE,
+	OWN_AT_START, /* all of a command's run counts as its start */
+	LIBRARY_AT_START,
+	PRIORITY_COUNT
 };
 
 /* What a call works on, in the order in which faults there find harm. */
@@ -53,6 +64,8 @@ const char *call_plan_omits(const struct site *site, const struct plan_options *
 {
 	if (site_is_loader(site) && !options->with_loader)
 		return "loader";
+	if (site_out_of_scope(site, options->with_runtime))
+		return site_out_of_scope(site, options->with_runtime);
 	if (!site->first.number)
 		return "fails_anyway";
 	return has_call_faults(site, options) || (plan_has_kind(options, FAULT_CONDITION) &&
@@ -94,8 +107,7 @@ static enum subject subject_of(const struct planner *planner, const struct site 
 		return NO_DATA;
 	/* An errorload's plan keeps its order, on which the trials of a --sample depend. */
 	return planner->options->faults || !call->path ||
-			       call->traits & (TRAIT_WRITTEN | TRAIT_CREATES) ||
-			       path_is_under(call->path, planner->directory)
+			       is_data_file(call->path, call->traits, planner->directory)
 		       ? OWN_DATA
 		       : OTHER_FILE;
 }
@@ -128,7 +140,31 @@ static int plan_call(const struct planner *planner, const struct site *site,
 		bool explores =
 			number == site->first.number && (load || !i || faults[i].has_fallback);
 
+		action.paths = &planner->options->paths;
+		action.except = &planner->options->except;
 		if (emit(planner, site, &action, number, explores, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A further file gets only the most common error. The first has shown what the others do. */
+static int plan_other_files(const struct planner *planner, const struct site *site,
+			    struct error *err)
+{
+	VEC_EACH(call, &site->other_files) {
+		struct realistic_fault faults[MAX_REALISTIC];
+		AUTO(strings_free) struct strings path = { 0 };
+
+		if (!realism_faults(site, call, faults))
+			continue;
+		AUTO(site_action_free)
+		struct site_action action = realistic_action(site, call, faults);
+
+		strings_add(&path, call->path);
+		action.paths = &path;
+		action.except = &planner->options->except;
+		if (emit(planner, site, &action, call->number, false, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -139,6 +175,9 @@ static int plan_site(const struct planner *planner, const struct site *site, str
 	const struct site_call *first = &site->first, *later = &site->later;
 
 	if (!planner->options->every_call) {
+		if (!planner->options->faults && planner->pass == pass_of(OTHER_FILE, 0) &&
+		    plan_other_files(planner, site, err) < 0)
+			return -1;
 		if (plan_call(planner, site, first, first->number, err) < 0)
 			return -1;
 		return later->number ? plan_call(planner, site, later, later->number, err) : 0;
@@ -170,7 +209,9 @@ static int plan_rule_group(const struct planner *planner, const struct rule_grou
 
 		fault->kind = rule->condition ? FAULT_CONDITION : FAULT_CALL;
 		spec->text = xstrdup(rule->text);
-		strings_add_all(&spec->paths, &rule->paths);
+		strings_add_all(&spec->paths,
+				rule->paths.count ? &rule->paths : &planner->options->paths);
+		strings_add_all(&spec->except, &planner->options->except);
 		strings_add_all(&spec->except, &rule->except);
 	}
 	return planner->sink->add_trial(planner->sink->context, &trial, err);
@@ -199,6 +240,38 @@ static int add_sites_and_rules(const struct planner *planner, struct error *err)
 	return 0;
 }
 
+static enum priority priority_of(const struct planner *planner, const struct site *site)
+{
+	bool is_own = backtrace_nearest(&site->stack, ORIGIN_OWN);
+
+	if (planner->options->faults)
+		return 0;
+	if ((site->first.traits | site->later.traits) & TRAIT_IN_SERVICE)
+		return is_own ? OWN_IN_SERVICE : LIBRARY_IN_SERVICE;
+	return is_own ? OWN_AT_START : LIBRARY_AT_START;
+}
+
+static int plan_round(struct planner *planner, const struct plan_request *request,
+		      enum priority priority, struct error *err)
+{
+	const struct plan_options *options = request->options;
+
+	VEC_EACH(site, &request->profile->sites)
+		if (plan_has_kind(options, FAULT_CONDITION) &&
+		    priority_of(planner, site) == priority && !call_plan_omits(site, options) &&
+		    condition_plan_site(request, site, planner->sink, err) < 0)
+			return -1;
+	for (planner->pass = 0;
+	     plan_has_kind(options, FAULT_CALL) && planner->pass < COUNT_OF(pass_rounds);
+	     planner->pass++)
+		VEC_EACH(site, &request->profile->sites)
+			if (pass_rounds[planner->pass] == request->round &&
+			    priority_of(planner, site) == priority &&
+			    !call_plan_omits(site, options) && plan_site(planner, site, err) < 0)
+				return -1;
+	return 0;
+}
+
 int call_plan(const struct plan_request *request, const struct plan_sink *sink, struct error *err)
 {
 	const struct plan_options *options = request->options;
@@ -206,16 +279,9 @@ int call_plan(const struct plan_request *request, const struct plan_sink *sink, 
 
 	if (request->round == ROUND_FIRST && add_sites_and_rules(&planner, err) < 0)
 		return -1;
-	VEC_EACH(site, &request->profile->sites)
-		if (plan_has_kind(options, FAULT_CONDITION) && !call_plan_omits(site, options) &&
-		    condition_plan_site(request, site, sink, err) < 0)
+	for (enum priority priority = 0; priority < PRIORITY_COUNT; priority++)
+		if (plan_round(&planner, request, priority, err) < 0)
 			return -1;
-	for (; plan_has_kind(options, FAULT_CALL) && planner.pass < COUNT_OF(pass_rounds);
-	     planner.pass++)
-		VEC_EACH(site, &request->profile->sites)
-			if (pass_rounds[planner.pass] == request->round &&
-			    !call_plan_omits(site, options) && plan_site(&planner, site, err) < 0)
-				return -1;
 	return 0;
 }
 
@@ -243,6 +309,8 @@ int call_plan_needs(const struct plan_request *request, struct plan_needs *needs
 	const struct plan_options *options = request->options;
 
 	needs->max_rules = MAX(needs->max_rules, plan_depth(options));
+	if (options->paths.count || options->except.count)
+		needs->features |= SF_FEATURE_GLOBS;
 	VEC_EACH(site, &request->profile->sites) {
 		if (call_plan_omits(site, options))
 			continue;

@@ -2,6 +2,7 @@
 
 #include "run/phases.h"
 #include "run/setup.h"
+#include "trial/profiling.h"
 #include "trial/timeouts.h"
 
 const struct profiler *trial_profile(const struct trial *trial, unsigned record,
@@ -19,11 +20,12 @@ const struct profiler *trial_profile(const struct trial *trial, unsigned record,
 		.timeouts =
 			trial_timeouts(trial->env, trial->source->policy, &scenario->golden, false),
 		.record = RECORD_CALLS | RECORD_STACKS | RECORD_FAULTS | record,
-		.extension = { .codec = &profiler_codec, .observe = profiler_take },
+		.extension = profiling_extension(),
 		.golden = &scenario->golden,
 	};
 
-	return runner_run(scenario->owner->runner, &spec, run, err) < 0 ? NULL : run->extension;
+	return runner_run(scenario->owner->runner, &spec, run, err) < 0 ? NULL
+									: profiling_result(run);
 }
 
 bool site_is_golden(const struct trial *trial, const struct site *site)

@@ -2,12 +2,14 @@
 
 #include "faults/profiled_run.h"
 #include "faults/site_fault.h"
+#include "trial/omitted_sites.h"
 
 #define MAX_NEW_SITES 64 /* that one trial gives further faults */
 
 static bool is_new(const struct trial *trial, const struct site *site)
 {
-	return !site_is_golden(trial, site) && !site_is_loader(site);
+	return !site_is_golden(trial, site) && !site_is_loader(site) &&
+	       !site_out_of_scope(site, trial->env->with_runtime);
 }
 
 static bool has_repeated(const struct trial *trial, const struct site *site)
@@ -42,6 +44,10 @@ static void add_trial(const struct trial *trial, const struct profile *profile,
 	const struct trial_spec *parent = trial->spec;
 	AUTO(site_action_free)
 	struct site_action action = realistic_action(site, &site->first, next);
+
+	action.paths = trial->env->paths;
+	action.except = trial->env->except;
+
 	struct fault fault =
 		site_fault(profile, site, &action, site->first.number, site->first.number);
 	struct trial_spec *spec = VEC_ADD(&out->list);

@@ -109,7 +109,8 @@ static size_t golden_hits(const struct trial *trial, const struct profiler *seen
 	VEC_EACH(hit, &seen->faulted) {
 		const struct site *site = &seen->profile.sites.items[hit->site];
 
-		if (site_is_golden(trial, site) && !site_is_loader(site))
+		if (site_is_golden(trial, site) && !site_is_loader(site) && !site->runtime_calls &&
+		    !site->in_launcher)
 			out[count++] = hit;
 	}
 	return count;

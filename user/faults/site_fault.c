@@ -129,7 +129,8 @@ struct fault site_fault(const struct profile *profile, const struct site *site,
 		text_format(&rule, ":fd=%s", fd_kind_name(site->fd_kind));
 	text_add(&rule, ":site=");
 	site_key_print(&site->key, &rule);
-	return (struct fault){
+
+	struct fault fault = {
 		.kind = action->kind,
 		.call = {
 			.rule.text = text_take(&rule),
@@ -143,6 +144,12 @@ struct fault site_fault(const struct profile *profile, const struct site *site,
 			.unused_connection = action->sample->traits & TRAIT_UNUSED,
 		},
 	};
+
+	if (action->paths)
+		strings_add_all(&fault.call.rule.paths, action->paths);
+	if (action->except)
+		strings_add_all(&fault.call.rule.except, action->except);
+	return fault;
 }
 
 struct trial_spec site_trial(const struct profile *profile, const struct site *site,

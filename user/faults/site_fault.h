@@ -18,7 +18,8 @@ struct site_action {
 	bool repeats;
 	bool has_realism;
 	enum realism realism;
-	const struct site_call *sample; /* like the call that it will hit */
+	const struct site_call *sample;	      /* like the call that it will hit */
+	const struct strings *paths, *except; /* for its rule; may be NULL */
 };
 
 struct site_action realistic_action(const struct site *site, const struct site_call *sample,

@@ -9,10 +9,10 @@
 #include "faults/reproducer.h"
 #include "faults/second.h"
 #include "faults/shrink.h"
-#include "profile/profiler.h"
 #include "run/rerun_test.h"
 #include "run/setup.h"
 #include "trial/data.h"
+#include "trial/profiling.h"
 
 const struct trial_policy call_policy = {
 	.golden_runs = GOLDEN_FIRST_RUNS,
@@ -37,8 +37,7 @@ int call_configure(UNUSED const struct golden_runs *golden, struct run_spec *spe
 {
 	trial_configure_data(spec);
 	if (spec->record & RECORD_CALLS && !spec->extension.codec)
-		spec->extension =
-			(struct run_extension){ &profiler_codec, .observe = profiler_take };
+		spec->extension = profiling_extension();
 	return 0;
 }
 

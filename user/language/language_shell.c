@@ -9,6 +9,7 @@
 
 #define MAX_WORDS 8
 #define MAX_WORD 80
+#define PARSER "(start-up and parsing)"
 
 struct shell {
 	char *script; /* absolute */
@@ -92,7 +93,9 @@ static enum code_origin origin_of(const char *path)
 static void add_frame(struct backtrace *out, const char *path, const char *function, uint64_t line)
 {
 	backtrace_add(out, &(struct frame){ path, line, function, path, line, LANGUAGE_SHELL,
-					    .origin = origin_of(path) });
+					    .origin = strcmp(or_empty(function), PARSER) == 0
+							      ? ORIGIN_RUNTIME
+							      : origin_of(path) });
 }
 
 static void read_shell(void *state, const struct stopped_thread *thread, struct source_frames *out)
@@ -102,6 +105,8 @@ static void read_shell(void *state, const struct stopped_thread *thread, struct 
 
 	if (!shell->is_bash || !bash_read(&shell->bash, thread->tid, &frames))
 		add_frame(&out->stack, shell->script, NULL, 0);
+	else if (!frames.frames.count)
+		add_frame(&out->stack, shell->script, PARSER, 0);
 	VEC_EACH(frame, &frames.frames) {
 		AUTO_FREE char *path = strcmp(frame->file, shell->name) == 0
 					       ? xstrdup(shell->script)
@@ -145,7 +150,13 @@ static bool owns_module(UNUSED const char *path)
 	return false;
 }
 
+static bool loads_code(const struct frame *frame)
+{
+	return strcmp(or_empty(frame->function), PARSER) == 0;
+}
+
 const struct language_ops shell_language = {
+	.loads_code = loads_code,
 	.open = open_shell,
 	.close = close_shell,
 	.read = read_shell,

@@ -18,11 +18,14 @@ struct process {
 	struct backtrace launch;      /* the shells' frames at which its program was started */
 	struct backtrace next_launch; /* the same for the exec under way */
 	struct openers openers;
+	bool is_forked;		  /* and has not execed since */
+	struct strings launchers; /* installed scripts that have execed in this very process */
 };
 
 struct kept_stack {
-	struct stack stack;
+	struct stack stack, native;
 	struct backtrace frames;
+	struct strings launchers;
 	char *unsupported;
 };
 
@@ -40,6 +43,7 @@ struct reading {
 	struct source_frames source; /* followed by the frames of `launch` */
 	size_t launch_depth;
 	bool is_interpreter, loads_code;
+	bool is_launched; /* by the process's `launchers`, if it has any */
 	bool has_own_id;
 };
 
@@ -97,14 +101,15 @@ static void read_stop(struct source_stacks *stacks, const struct stopped_thread 
 			openers_blame(&process->openers, thread, frames);
 	}
 	out->has_own_id = out->is_interpreter;
-	if (out->is_interpreter && interpreter->ops != &shell_language) {
+	out->is_launched = interpreter->ops && interpreter->ops != &shell_language;
+	VEC_EACH(frame, &process->launch.frames) {
 		/* A launcher is no part of the program that it starts. */
-		if (!backtrace_nearest(&process->launch, ORIGIN_OWN) || out->loads_code)
-			return;
+		if (out->is_launched && (frame->origin != ORIGIN_OWN || out->loads_code))
+			continue;
+		backtrace_add(frames, frame);
+		out->launch_depth++;
+		out->has_own_id = true;
 	}
-	out->launch_depth = process->launch.frames.count;
-	out->has_own_id |= out->launch_depth;
-	add_frames(frames, &process->launch, out->launch_depth);
 }
 
 /* The number of frames that come before the interpreter's. */
@@ -170,6 +175,14 @@ static enum code_origin origin_of(const struct reading *reading, const char *mod
 	return origin;
 }
 
+static bool has_go_frames(const struct backtrace *stack)
+{
+	VEC_EACH(frame, &stack->frames)
+		if (frame->language == LANGUAGE_GO)
+			return true;
+	return false;
+}
+
 static struct kept_stack *keep(struct source_stacks *stacks, const struct reading *reading)
 {
 	const struct stack *native = reading->native;
@@ -194,10 +207,17 @@ static struct kept_stack *keep(struct source_stacks *stacks, const struct readin
 		backtrace_add(&kept->frames, frame);
 	if (reading->source.unsupported && *reading->source.unsupported)
 		kept->unsupported = xstrdup(reading->source.unsupported);
+	if (reading->is_launched)
+		strings_add_all(&kept->launchers, &reading->process->launchers);
+	stack_copy(&kept->native, native);
 	kept->stack = (struct stack){
 		.id = id_of(reading),
 		.depth = kept->frames.frames.count,
 		.frames = kept->frames.frames.items,
+		.native = &kept->native,
+		.launchers = &kept->launchers,
+		.is_managed = reading->is_interpreter || has_go_frames(&kept->frames),
+		.is_shell = reading->process->interpreter.ops == &shell_language,
 		.loads_code = reading->loads_code,
 		.unsupported = kept->unsupported,
 	};
@@ -227,6 +247,7 @@ const struct stack *source_stacks_extend(struct source_stacks *stacks,
 		return native;
 	uint64_t key = hash_number(hash_number(HASH_START, native->id), reading.has_own_id);
 
+	key = hash_strings(key, &reading.process->launchers);
 	VEC_EACH(frame, &reading.source.stack.frames)
 		key = hash_number(
 			hash_string(hash_string(key, frame->module), or_empty(frame->function)),
@@ -237,6 +258,7 @@ const struct stack *source_stacks_extend(struct source_stacks *stacks,
 		return native;
 	if (!kept)
 		map_put(&stacks->kept, key, kept = keep(stacks, &reading));
+	kept->native.layout = native->layout;
 	if (!reading.has_own_id)
 		kept->stack.layout = native->layout;
 	return &kept->stack;
@@ -313,6 +335,7 @@ static void free_process(void *value)
 	backtrace_free(&process->launch);
 	backtrace_free(&process->next_launch);
 	openers_free(&process->openers);
+	strings_free(&process->launchers);
 	free(process);
 }
 
@@ -325,16 +348,27 @@ void source_stacks_fork(struct source_stacks *stacks, pid_t child, pid_t parent)
 {
 	const struct process *source = map_get(&stacks->processes, parent);
 
-	if (source && source->launch.frames.count)
-		process_of(stacks, child)->launch = backtrace_copy(&source->launch);
+	if (!source)
+		return;
+	process_of(stacks, child)->launch = backtrace_copy(&source->launch);
+	process_of(stacks, child)->is_forked = true;
 }
 
 void source_stacks_exec(struct source_stacks *stacks, pid_t pid)
 {
 	struct process *old = map_remove(&stacks->processes, pid);
 
-	if (old)
-		process_of(stacks, pid)->launch = backtrace_copy(&old->next_launch);
+	if (!old)
+		return;
+	struct process *process = process_of(stacks, pid);
+	size_t added = old->next_launch.frames.count -
+		       MIN(old->next_launch.frames.count, old->launch.frames.count);
+	const struct frame *script = added ? &old->next_launch.frames.items[added - 1] : NULL;
+
+	process->launch = backtrace_copy(&old->next_launch);
+	strings_add_all(&process->launchers, &old->launchers);
+	if (script && script->origin != ORIGIN_OWN && !old->is_forked)
+		strings_add(&process->launchers, script->file);
 	free_process(old);
 }
 
@@ -356,6 +390,8 @@ static void free_kept(void *value)
 	struct kept_stack *kept = value;
 
 	backtrace_free(&kept->frames);
+	stack_free(&kept->native);
+	strings_free(&kept->launchers);
 	free(kept->unsupported);
 	free(kept);
 }

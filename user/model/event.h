@@ -34,6 +34,7 @@ struct event {
 	const char *text;    /* the first bytes written; not NUL-terminated */
 	size_t text_length;
 	enum sf_fd_kind fd_kind;
+	bool is_filtered;	 /* by engine_run.paths or .except */
 	const struct rule *rule; /* of a fault */
 	struct rule_action action;
 	bool returned;

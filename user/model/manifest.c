@@ -37,6 +37,8 @@ static const struct codec_field manifest_fields[] = {
 	ALWAYS(struct manifest, faults, "--faults"),
 	ALWAYS(struct manifest, sample, "--sample"),
 	ALWAYS(struct manifest, seed, "--seed"),
+	OPTIONAL(struct manifest, paths, "-P"),
+	OPTIONAL(struct manifest, except, "--except"),
 	ALWAYS(struct manifest, with_loader, "--include loader"),
 	OPTIONAL(struct manifest, with_runtime, "--include runtime"),
 	ALWAYS(struct manifest, with_clients, "--include clients"),

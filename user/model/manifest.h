@@ -22,6 +22,7 @@ struct manifest {
 	char *kinds;	/* NULL for the default of --kinds */
 	uint64_t depth; /* 0 for the default of --depth */
 	uint64_t faults, sample, seed;
+	struct strings paths, except;
 	bool with_loader, with_runtime, with_clients;
 	uint64_t timeout_ns, max_memory, max_processes, max_output, max_disk;
 };

@@ -112,6 +112,17 @@ void ruleset_resolve_paths(struct ruleset *set)
 	ruleset_resolve_paths_with(set, resolve_here, NULL);
 }
 
+void paths_to_globs(const struct strings *typed, struct strings *globs)
+{
+	AUTO(strings_free) struct strings plain = { 0 };
+
+	if (typed)
+		strings_add_all(&plain, typed);
+	resolve_paths(&plain, globs, resolve_here, NULL);
+	VEC_EACH(path, &plain)
+		strings_take(globs, glob_quote(*path));
+}
+
 unsigned ruleset_features(const struct ruleset *set)
 {
 	unsigned features = (set->start.after_loader ? SF_FEATURE_LOADER : 0) |

@@ -28,6 +28,8 @@ void ruleset_add_paths(struct ruleset *set, size_t first, const struct strings *
  * only once, so it must have all its paths by then.
  */
 void ruleset_resolve_paths(struct ruleset *set);
+/* Adds the globs that match what such paths do. `typed` may be NULL. */
+void paths_to_globs(const struct strings *typed, struct strings *globs);
 /* Adds the forms of one path, as it was typed, to `out`. `context` is the caller's. */
 typedef void path_resolver(const void *context, const char *typed, struct strings *out);
 /* As ruleset_resolve_paths, for another view of the files. */

@@ -41,6 +41,7 @@ static const struct codec_field details_fields[] = {
 	OPTIONAL_AS(struct run_details, inputs, "inputs", &input_files_codec),
 	OPTIONAL_AS(struct run_details, history, "history", &file_history_codec),
 	OPTIONAL_AS(struct run_details, cut_sites, "cut_sites", &cut_sites_codec),
+	OPTIONAL(struct run_details, launchers, "launchers"),
 	OPTIONAL(struct run_details, not_covered, "not_covered"),
 	{ 0 },
 };

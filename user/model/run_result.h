@@ -113,7 +113,8 @@ struct run_details {
 	struct input_files inputs;	    /* with RECORD_INPUTS; only their paths and uses */
 	struct file_history history;	    /* with RECORD_FILES; up to the rerun or the restart */
 	struct cut_sites cut_sites;	    /* with RECORD_CUTS or RECORD_RECOVERY_CUTS */
-	struct strings not_covered;	    /* what the run could not record or test */
+	struct strings launchers; /* the scripts that only started a runtime, if calls had stacks */
+	struct strings not_covered; /* what the run could not record or test */
 };
 
 /* An output stream, or a file that the run created, changed or removed. */

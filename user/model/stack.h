@@ -56,8 +56,12 @@ struct stack {
 	struct sf_layout layout; /* empty if interpreted frames are part of the id */
 
 	/* Set by language/source_stacks.h. */
-	bool loads_code;	 /* a runtime is importing a module or loading a class */
-	const char *unsupported; /* why an interpreter's frames are missing; or NULL */
+	const struct stack *native;	 /* as it was unwound; NULL if that is this stack */
+	const struct strings *launchers; /* the scripts that its process ran before; or NULL */
+	bool is_managed;		 /* an interpreter or Go's runtime runs the process */
+	bool is_shell;			 /* that interpreter is a shell */
+	bool loads_code;		 /* a runtime is importing a module or loading a class */
+	const char *unsupported;	 /* why an interpreter's frames are missing; or NULL */
 };
 
 /* What site= holds. Without layouts, only unwinding can tell whether a call is at the site. */

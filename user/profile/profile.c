@@ -42,6 +42,28 @@ uint64_t *profile_count(struct profile *profile, const struct syscall *call)
 	return &profile->counts[call - syscall_at(0)];
 }
 
+static bool has_file(const struct site *site, const char *path)
+{
+	VEC_EACH(call, &site->other_files)
+		if (strcmp(call->path, path) == 0)
+			return true;
+	return strcmp(or_empty(site->first.path), path) == 0;
+}
+
+/* A trial finds a file by its name, which must therefore be the same in every run. */
+static void keep_common_files(struct site *site, const struct site *again)
+{
+	size_t kept = 0;
+
+	VEC_EACH(call, &site->other_files)
+		if (has_file(again, call->path))
+			site->other_files.items[kept++] = *call;
+		else
+			free(call->path);
+	site->other_files.count = kept;
+	site->has_more_files &= kept > 0;
+}
+
 static void merge_site(struct profile *profile, struct site *from, size_t workload)
 {
 	struct site *site = profile_find(profile, from->call, from->key.id, from->fd_kind);
@@ -49,6 +71,8 @@ static void merge_site(struct profile *profile, struct site *from, size_t worklo
 	if (site) {
 		VEC_EACH(layout, &from->key.layouts)
 			site_key_learn(&site->key, layout);
+		if (site->workload == workload)
+			keep_common_files(site, from);
 		return;
 	}
 	site = profile_add(profile, from->call, from->key.id, from->fd_kind);
@@ -69,6 +93,14 @@ void profile_merge(struct profile *profile, struct profile *run, size_t workload
 	profile->duration_ns = MAX(profile->duration_ns, run->duration_ns);
 }
 
+void profile_mark_launchers(struct profile *profile, const struct strings *launchers)
+{
+	VEC_EACH(site, &profile->sites)
+		VEC_EACH(frame, &site->stack.frames)
+			site->in_launcher |= frame->language == LANGUAGE_SHELL &&
+					     strings_find(launchers, frame->file) >= 0;
+}
+
 void profile_free(struct profile *profile)
 {
 	VEC_EACH(site, &profile->sites) {
@@ -76,6 +108,9 @@ void profile_free(struct profile *profile)
 		backtrace_free(&site->stack);
 		free(site->first.path);
 		free(site->later.path);
+		VEC_EACH(call, &site->other_files)
+			free(call->path);
+		VEC_FREE(&site->other_files);
 		free(site->omitted);
 	}
 	VEC_FREE(&profile->sites);

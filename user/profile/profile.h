@@ -7,6 +7,7 @@
 
 #define PROFILE_FORMAT "sysfault-profile"
 #define PROFILE_VERSION 1
+#define MAX_SITE_FILES 16
 
 /* What a call worked on, as far as that decides how it can fail. */
 enum trait {
@@ -25,14 +26,16 @@ enum trait {
 	TRAIT_DNS = 1 << 12,
 	TRAIT_UNUSED = 1 << 13, /* a connection in progress, which is never used or asked about */
 	TRAIT_CROSSES_DIRECTORIES = 1 << 14,
-	TRAIT_GROWS = 1 << 15,	  /* a brk that raises the break */
-	TRAIT_START_UP = 1 << 16, /* a brk by which the C library sets itself or its heap up */
-	TRAIT_COUNT = 17
+	TRAIT_GROWS = 1 << 15,	    /* a brk that raises the break */
+	TRAIT_START_UP = 1 << 16,   /* a brk by which the C library sets itself or its heap up */
+	TRAIT_IN_SERVICE = 1 << 17, /* a server had become ready */
+	TRAIT_COUNT = 18
 };
 
 /* One call at a site, which succeeded. */
 struct site_call {
-	uint64_t number; /* among the site's calls, from 1; 0 if there is no such call */
+	uint64_t number;   /* among the site's calls, from 1; 0 if there is no such call */
+	uint64_t filtered; /* how many earlier ones -P and --except left out of that count */
 	uint64_t args[SF_ARGS];
 	uint64_t result;
 	unsigned traits;
@@ -48,6 +51,13 @@ struct site {
 	uint64_t calls, largest_result;
 	uint64_t received; /* by any site on the connection of `first`, if that is its first read */
 	struct site_call first, later;
+	/* The first call on each further file of the program's. It is numbered within that file. */
+	VEC(struct site_call) other_files;
+	bool has_more_files; /* than MAX_SITE_FILES */
+	/* The calls that were passed over. The runtime's are part of `calls`; the others are not.
+	 */
+	uint64_t runtime_calls, filtered_calls;
+	bool in_launcher;
 	char *omitted; /* why a plan would have no trial here; set only by `sysfault profile` */
 };
 
@@ -71,4 +81,6 @@ uint64_t *profile_count(struct profile *profile, const struct syscall *call);
 
 /* Adds one run: its new sites, which are moved out of it, and new layouts of known sites. */
 void profile_merge(struct profile *profile, struct profile *run, size_t workload);
+/* Marks the sites of these scripts, and of all that they started but the runtime itself. */
+void profile_mark_launchers(struct profile *profile, const struct strings *launchers);
 void profile_free(struct profile *profile);

@@ -20,6 +20,7 @@ static const char *const trait_names[TRAIT_COUNT] = {
 	"crosses_directories",
 	"grows",
 	"start_up",
+	"in_service",
 };
 
 static struct json_object *encode_traits(const void *value)
@@ -62,6 +63,7 @@ static const struct codec_field *fields_of_call(const void *call)
 {
 	static const struct codec_field fields[] = {
 		OPTIONAL(struct site_call, path, "path"),
+		OPTIONAL(struct site_call, filtered, "filtered"),
 		ALWAYS(struct site_call, result, "result"),
 		ALWAYS_AS(struct site_call, args, "args", &args_codec),
 		ALWAYS_AS(struct site_call, traits, "traits", &traits_codec),
@@ -77,6 +79,8 @@ static const struct codec_field call_fields[] = {
 };
 static const struct codec call_codec = { CODEC_STRUCT, sizeof(struct site_call),
 					 .fields = call_fields, .variant = fields_of_call };
+
+static const struct codec calls_codec = LIST_CODEC(&call_codec);
 
 static struct json_object *encode_syscall(const void *value)
 {
@@ -121,6 +125,11 @@ static const struct codec_field site_fields[] = {
 	OPTIONAL(struct site, received, "received"),
 	OPTIONAL_AS(struct site, first, "first", &call_codec),
 	OPTIONAL_AS(struct site, later, "later", &call_codec),
+	OPTIONAL_AS(struct site, other_files, "other_files", &calls_codec),
+	OPTIONAL(struct site, has_more_files, "has_more_files"),
+	OPTIONAL(struct site, runtime_calls, "runtime_calls"),
+	OPTIONAL(struct site, filtered_calls, "filtered_calls"),
+	OPTIONAL(struct site, in_launcher, "in_launcher"),
 	ALWAYS_AS(struct site, stack, "stack", &backtrace_codec),
 	OPTIONAL(struct site, omitted, "omitted"),
 	{ 0 },

@@ -6,6 +6,7 @@
 #include "base/process_path.h"
 #include "profile/handlers.h"
 #include "profile/profile_codec.h"
+#include "profile/runtime_calls.h"
 #include "syscall/names.h"
 
 #include <fcntl.h>
@@ -103,6 +104,7 @@ static void take_sample(const struct profiler *profiler, const struct event *eve
 				      .result = event->result,
 				      .traits = handlers_traits(&profiler->handlers, event),
 				      .path = copy_or_null(event->path) };
+	sample->traits |= *profiler->scope.in_service ? TRAIT_IN_SERVICE : 0;
 	memcpy(sample->args, event->args, sizeof(sample->args));
 	if (profiler->edge_triggered)
 		sample->traits |= TRAIT_EDGE_TRIGGERED;
@@ -133,21 +135,75 @@ static struct site *site_of(struct profile *profile, const struct event *event)
 	return site;
 }
 
+/* An interpreter, or a loop over a list, makes the calls on many files with one stack. */
+static void sample_file(struct profiler *profiler, const struct event *event, struct site *site,
+			uint64_t number)
+{
+	VEC_EACH(known, &site->other_files)
+		if (strcmp(known->path, event->path) == 0)
+			return;
+	if (strcmp(or_empty(site->first.path), event->path) == 0 ||
+	    !is_data_file(event->path, path_traits(profiler, event), profiler->scope.directory))
+		return;
+	site->has_more_files = site->other_files.count + 1 == MAX_SITE_FILES;
+	if (!site->has_more_files)
+		take_sample(profiler, event, number, VEC_ADD(&site->other_files));
+}
+
+/* Returns the call's number among those of its site on its file; 0 if that is of no use. */
+static uint64_t count_on_file(struct profiler *profiler, const struct event *event,
+			      const struct site *site)
+{
+	if (!event->path || site->has_more_files)
+		return 0;
+	uint64_t key = hash_string(hash_number(HASH_START, site - profiler->profile.sites.items),
+				   event->path);
+	uint64_t number = (uint64_t)map_get(&profiler->file_calls, key) + 1;
+
+	map_put(&profiler->file_calls, key, (void *)number);
+	return number;
+}
+
+static bool is_left_to_runtime(const struct profiler *profiler, const struct event *event)
+{
+	if (profiler->scope.with_runtime || !event->stack->native)
+		return false;
+	unsigned traits = event->path ? path_traits(profiler, event) : 0;
+
+	if (event->fd_kind == SF_FD_SOCKET)
+		traits |= sockets_traits(&profiler->sockets, event);
+	return is_runtime_call(event, traits, profiler->scope.directory);
+}
+
 static void count_at_site(struct profiler *profiler, const struct event *event, struct site *site)
 {
 	int error = errno_of_result(event->result);
 
+	if (event->is_filtered) {
+		site->filtered_calls++;
+		return;
+	}
 	site->calls++;
+	if (is_left_to_runtime(profiler, event)) {
+		site->runtime_calls++;
+		return;
+	}
+	uint64_t on_file = count_on_file(profiler, event, site);
+
 	if (error && error != EINPROGRESS)
 		return;
+	if (on_file && site->first.number)
+		sample_file(profiler, event, site, on_file);
 	if (!error && (uint64_t)event->result > site->largest_result)
 		site->largest_result = event->result;
 	/* The later call moves on each time that the count has grown fourfold: 2, 8, 32 and so on.
 	 */
-	if (!site->first.number)
-		take_sample(profiler, event, site->calls, &site->first);
-	else if (site->calls >= 4 * site->later.number)
-		take_sample(profiler, event, site->calls, &site->later);
+	if (site->first.number && site->calls < 4 * site->later.number)
+		return;
+	struct site_call *sample = site->first.number ? &site->later : &site->first;
+
+	take_sample(profiler, event, site->calls, sample);
+	sample->filtered = site->filtered_calls;
 }
 
 /* A static C library ends its start-up by making its relocated data read-only. */
@@ -174,7 +230,9 @@ static void take_call(struct profiler *profiler, const struct event *event, stru
 		end_start_up(profiler, event);
 	if (event->fd_kind == SF_FD_SOCKET)
 		sockets_take(&profiler->sockets, event, &profiler->profile,
-			     site && site->first.number == site->calls ? site : NULL);
+			     site && !event->is_filtered && site->first.number == site->calls
+				     ? site
+				     : NULL);
 }
 
 /* The fault comes before the event of its call. */
@@ -190,8 +248,8 @@ static void take_fault(struct profiler *profiler, const struct event *event,
 	}
 	map_put(&profiler->was_faulted, index, (void *)(profiler->faulted.count + 1));
 	*VEC_ADD(&profiler->faulted) =
-		(struct faulted_site){ index, site->calls + 1, event->action.short_length, 1,
-				       copy_or_null(event->path) };
+		(struct faulted_site){ index, site->calls + site->filtered_calls + 1,
+				       event->action.short_length, 1, copy_or_null(event->path) };
 }
 
 void profiler_take(void *context, const struct event *event)

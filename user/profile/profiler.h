@@ -7,18 +7,28 @@
 
 /* The first fault at a site, and how many it has had. */
 struct faulted_site {
-	uint64_t site; /* its index in the profile */
-	uint64_t number, short_length, count;
+	uint64_t site;	 /* its index in the profile */
+	uint64_t number; /* among all the site's calls, as a condition counts */
+	uint64_t short_length, count;
 	char *path;
 };
 
-/* A zeroed one is ready. */
+/* Which calls a profile samples. */
+struct profile_scope {
+	const char *directory; /* the target's */
+	bool with_runtime;
+	const bool *in_service;
+};
+
+/* A zeroed one needs only `scope`. */
 struct profiler {
+	struct profile_scope scope;
 	struct profile profile;
 	VEC(struct faulted_site) faulted; /* in the order of the faults */
 
 	struct map was_faulted; /* by the index of a site: 1 + its index in `faulted` */
 	struct map written;	/* hashes of the paths that were written to */
+	struct map file_calls;	/* by site and path: how many calls there have been */
 	struct map handlers;
 	struct map breaks;	 /* of each process's heap */
 	struct map starts;	 /* of each process: 1 + the number of sites when it execed */

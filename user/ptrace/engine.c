@@ -313,6 +313,10 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	if (compile_rules(run->rules, engine->program, &tracer->paths, err) < 0)
 		return -1;
 	tracer->run = *run;
+	strings_free(&tracer->run_paths);
+	strings_free(&tracer->run_except);
+	paths_to_globs(run->paths, &tracer->run_paths);
+	paths_to_globs(run->except, &tracer->run_except);
 	conditions_load(tracer);
 	tracer->stop_calls = ruleset_calls(run->rules);
 	call_set_add(&tracer->stop_calls, syscall_named("io_uring_setup"));
@@ -372,6 +376,8 @@ static void close_tracer(struct engine *engine)
 	source_stacks_free(tracer->sources);
 	thread_view_free(&tracer->view);
 	strings_free(&tracer->paths);
+	strings_free(&tracer->run_paths);
+	strings_free(&tracer->run_except);
 	munmap(engine->program, sizeof(*engine->program));
 	free(tracer);
 }

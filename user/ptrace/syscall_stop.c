@@ -163,6 +163,12 @@ static bool is_recorded(const struct tracer *tracer, const struct event *call)
 	       (!calls || call_set_includes(calls, call->call));
 }
 
+static bool is_filtered(const struct tracer *tracer, const struct tracee *tracee)
+{
+	return (tracer->run_paths.count && !tracee_match_paths(tracee, &tracer->run_paths, 0)) ||
+	       (tracer->run_except.count && tracee_match_paths(tracee, &tracer->run_except, 0));
+}
+
 /* A seccomp stop starts with the same fields as an entry stop. */
 static uint64_t on_entry(struct tracer *tracer, struct tracee *tracee,
 			 const struct __ptrace_syscall_info *info)
@@ -174,6 +180,7 @@ static uint64_t on_entry(struct tracer *tracer, struct tracee *tracee,
 		return 0;
 	if (watcher_enqueue(tracer, tracee))
 		return NEVER;
+	tracee->call.is_filtered = is_filtered(tracer, tracee);
 	tracee->meter = (struct meter){ 0 };
 	tracee->edits_statfs = false;
 	tracee->rule = tracer_match(tracer, tracee);

@@ -23,7 +23,8 @@ struct condition_state {
 struct tracer {
 	struct engine engine;
 	struct engine_run run;
-	struct strings paths; /* behind the bits of the rules' path masks */
+	struct strings paths;		      /* behind the bits of the rules' path masks */
+	struct strings run_paths, run_except; /* those of `run`, as globs */
 	struct call_set stop_calls;
 	const struct syscall *calls[SF_MAX_CALLS]; /* by SF_CALL_INDEX, once seen */
 	struct map tracees;			   /* by tid */

@@ -80,6 +80,12 @@ static const struct term site_states[SITE_STATE_COUNT] = {
 				"The call fails in the golden run too." },
 	[SITE_LOADER] = { "loader", "of the loader",
 			  "The dynamic loader's or the C library's own business." },
+	[SITE_RUNTIME] = { "runtime", "of the runtime",
+			   "Its own start-up, imports, memory and threads. --include runtime tries "
+			   "them." },
+	[SITE_LAUNCHER] = { "launcher", "of a launcher",
+			    "An installed script that only starts the runtime." },
+	[SITE_FILTERED] = { "filtered", "on other files", "-P or --except leaves them out." },
 };
 
 struct term site_state_term(enum site_state state)

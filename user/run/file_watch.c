@@ -47,6 +47,8 @@ static enum call_watch start_call(struct run *run, const struct event *call, uin
 
 	if (stack)
 		pending->surveyed = cut_survey_count(&watch->survey, call->call, stack);
+	if (call->is_filtered)
+		pending->surveyed.site = NULL;
 	log_notice_closes(&watch->log);
 	if (!log_call_enter(&watch->log, call, length, &pending->logged)) {
 		logged_call_free(&pending->logged);

@@ -203,6 +203,25 @@ static bool follow_error_path(struct run_recorder *recorder, const struct event 
 	return true;
 }
 
+static void add_once(struct strings *list, const char *text)
+{
+	if (strings_find(list, text) < 0)
+		strings_add(list, text);
+}
+
+static void record_runtime(struct run_details *details, const struct stack *stack)
+{
+	for (size_t i = 0; stack->launchers && i < stack->launchers->count; i++)
+		add_once(&details->launchers, stack->launchers->items[i]);
+	if (!stack->unsupported)
+		return;
+	AUTO_FREE char *note = xformat("stacks have only native frames, so the callers in the "
+				       "source count as one site: %s",
+				       stack->unsupported);
+
+	add_once(&details->not_covered, note);
+}
+
 static void take(void *context, const struct event *event)
 {
 	struct run_recorder *recorder = context;
@@ -212,6 +231,8 @@ static void take(void *context, const struct event *event)
 		file_access_take(&recorder->accesses, event);
 	if (recorder->stopped)
 		return;
+	if (event->type == EVENT_CALL && event->stack)
+		record_runtime(&recorder->details, event->stack);
 	if (event->type == EVENT_CALL && recorder->aftermath && !recorder->faulted) {
 		count_call(recorder, event, "");
 		if (event->path)

@@ -19,8 +19,9 @@ struct run_env {
 	const struct target *target;
 	struct limits limits;
 	const struct worker_cgroups *cgroups;
-	bool with_clients;		/* the programs of the workload get faults too */
-	bool with_loader, with_runtime; /* for a survey, as in struct plan_options */
+	bool with_clients;		      /* the programs of the workload get faults too */
+	bool with_loader, with_runtime;	      /* for a survey, as in struct plan_options */
+	const struct strings *paths, *except; /* the same; may be NULL */
 	const char *hidden; /* the campaign's directory, if the target is not to see it */
 	const char *kept;   /* the directory for the files of --keep; or NULL */
 	enum engine_choice choice;

@@ -46,6 +46,7 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 {
 	const struct run_spec *spec = run->spec;
 	bool only_files = spec->record & RECORD_INPUTS;
+	bool finds_sites = spec->record & (RECORD_CALLS | RECORD_CUTS | RECORD_RECOVERY_CUTS);
 	const char *only_calls = spec->extension.only_calls;
 
 	const struct engine_run engine_run = {
@@ -55,6 +56,8 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 		.sink = recorder_sink(&run->recorder),
 		.slot = run->resources->slot,
 		.watcher = watcher,
+		.paths = finds_sites ? spec->env->paths : NULL,
+		.except = finds_sites ? spec->env->except : NULL,
 		.stack_detail = stack_detail(spec),
 		.stacks_after_fault = spec->record & RECORD_ERROR_PATH
 	};

@@ -15,6 +15,7 @@
 
 #define DEFAULT_DEPTH 2
 #define MAX_DEPTH 8
+#define MAX_PLAN_PATHS 12 /* -P and --except together; a trial's rules need paths of their own */
 
 struct scenario;
 struct trial;
@@ -24,7 +25,8 @@ struct plan_options {
 	unsigned kinds;	 /* the KIND_BITs that the user named; 0 for the default */
 	bool every_call; /* not just the first and a later call at each site */
 	bool with_loader;
-	bool with_runtime;	  /* managed runtimes get allocation failures too */
+	bool with_runtime; /* a runtime's own calls and allocations, and its launchers' */
+	struct strings paths, except; /* -P and --except, as they were typed */
 	uint64_t depth;		  /* the most faults that follow one another; 0 for the default */
 	struct errorload *faults; /* NULL for the built-in errorload */
 	uint64_t sample, seed;	  /* how many trials to draw; 0 for all */
