@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "faults/grouping.h"
 #include "faults/judge.h"
+#include "faults/source_place.h"
 #include "trial/data.h"
 #include "trial/record.h"
 
@@ -87,6 +88,8 @@ struct finding_keys alloc_finding_keys(const struct trial_result *result)
 	const struct backtrace *made = &result->stack, *used = &result->crash_stack;
 
 	if (verdict_is_about_data(result->verdict))
+		return keys;
+	if (!used->frames.count && source_place(made))
 		return keys;
 	if (has_own_frame(used)) {
 		if (has_own_frame(made))

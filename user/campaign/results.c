@@ -17,7 +17,10 @@ void trial_result_symbolize(struct symbols *symbols, struct trial_result *result
 static int add_site_stack(struct store *store, const struct trial_spec *spec,
 			  struct trial_result *result, struct error *err)
 {
-	if (!spec->has_site || (spec->faults.count > 1 && result->stack.frames.count))
+	bool is_exact =
+		spec->faults.count > 1 || (result->confirmed && result->fault_kind == FAULT_CALL);
+
+	if (!spec->has_site || (is_exact && result->stack.frames.count))
 		return 0;
 	backtrace_free(&result->stack);
 	return store_site_stack(store, spec->site, &result->stack, err);

@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "profile/profiler.h"
 
+#define MAX_MESSAGE 4096
+
 bool call_refuses_unused_connection(const struct trial *trial)
 {
 	return trial->faults.count == 1 && trial->faults.faults[0].call.unused_connection &&
@@ -64,4 +66,21 @@ void excuse_timings(struct trial *trial)
 	result->effect = xstrdup("behaves as in the golden run, but for some numbers");
 	strings_add(&result->not_covered,
 		    "numbers that change under a delay were taken for times, and not compared");
+}
+
+void mark_lost_message(struct trial *trial)
+{
+	const struct golden_runs *golden = &trial->scenario->golden;
+	const struct run_result *usual = golden->runs.items;
+	struct run_result with_message = trial->run;
+
+	if (trial->result.verdict != VERDICT_SILENT_CORRUPTION || trial->result.is_server ||
+	    !usual->files.list.count || usual->out.size > MAX_MESSAGE ||
+	    strcmp(or_empty(trial->result.call.path), "standard output") != 0)
+		return;
+	with_message.out = usual->out;
+
+	AUTO_FREE char *difference = golden_difference(golden, trial->env->target, &with_message);
+
+	trial->result.only_message = !difference;
 }

@@ -1,5 +1,4 @@
-/* The two cases in which comparing a command's result with the golden runs gives a wrong verdict.
- */
+/* The cases in which comparing a command's result with the golden runs misleads. */
 #pragma once
 
 #include "trial/trial.h"
@@ -10,3 +9,6 @@ bool call_refuses_unused_connection(const struct trial *trial);
 void judge_unnoticed_refusal(struct trial *trial);
 /* Takes back a wrong result under a delay, if only numbers differ. */
 void excuse_timings(struct trial *trial);
+/* Sets `only_message` if a command whose results are files has lost only what it says about them.
+ */
+void mark_lost_message(struct trial *trial);

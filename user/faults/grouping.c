@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/path.h"
+#include "faults/source_place.h"
 #include "model/condition.h"
 #include "trial/data.h"
 
@@ -9,6 +10,7 @@
 
 #define CALL_FRAMES 2 /* that identify a place in the code: programs wrap their calls once */
 #define CRASH_FRAMES 3
+#define SOURCE_FRAMES 3
 
 uint64_t hash_own_frames(uint64_t hash, const struct backtrace *stack, size_t count)
 {
@@ -22,14 +24,29 @@ uint64_t hash_own_frames(uint64_t hash, const struct backtrace *stack, size_t co
 	return hash;
 }
 
+/* A server that fails as it starts is noticed at once. */
+static bool fails_to_start(const struct trial_result *result)
+{
+	return result->is_server && strcmp(or_empty(result->step), "start") == 0 &&
+	       !result->requests.of[REPLY_OK] && result->verdict != VERDICT_SILENT_CORRUPTION;
+}
+
+static int severity_of(const struct trial_result *result)
+{
+	if (fails_to_start(result))
+		return 1;
+	if (result->only_message)
+		return 2;
+	/* After a warning, a person who reads it knows; a script still does not. */
+	return result->warned ? verdict_severity(VERDICT_HANG) - 1
+			      : verdict_severity(result->verdict);
+}
+
 /* By severity, then by realism, then by how few faults it took. Lies come last. */
 static int rank_of(const struct trial_result *result)
 {
 	enum realism realism = result->call.has_realism ? result->call.realism : REALISM_COMMON;
-	/* After a warning, a person who reads it knows; a script still does not. */
-	int severity = result->warned ? verdict_severity(VERDICT_HANG) - 1
-				      : verdict_severity(result->verdict);
-	/* A server that fails as it starts is noticed at once. */
+	int severity = severity_of(result);
 	bool in_service = strcmp(or_empty(result->step), "start") != 0;
 	int detours = (result->call.in_order ? 8 * ((int)result->faults.count - 1) : 0) +
 		      (result->fault_kind == FAULT_CONDITION) + 20 * (result->simpler_code != NULL);
@@ -73,6 +90,25 @@ static bool dies_of_sigpipe(const struct trial_result *result)
 }
 
 /*
+ * One line of the source makes several calls, and one handler serves them all. The calls on one
+ * file in one function are taken to share a handler too, and so are all the writes to one file.
+ */
+static void spell_source_keys(const struct trial_result *result, uint64_t verdict,
+			      struct finding_keys *keys)
+{
+	const char *path = or_empty(result->call.path), *call = or_empty(result->call.syscall);
+	const struct frame *place = source_place(&result->stack);
+	uint64_t function = hash_string(hash_string(verdict, path_last(or_empty(place->file))),
+					or_empty(place->function));
+
+	finding_key_spell(keys->code, hash_source_lines(verdict, &result->stack, SOURCE_FRAMES));
+	if (*path && strstr(call, "write"))
+		finding_key_spell(keys->file, hash_string(hash_string(verdict, "write"), path));
+	else if (*path && place->language != LANGUAGE_SHELL)
+		finding_key_spell(keys->file, hash_string(function, path));
+}
+
+/*
  * Errors on one file are one defect, whichever printf happened to reach the kernel. So are errors
  * at one site, whichever file it worked on. Without a file, the nearest frames must do.
  */
@@ -91,12 +127,17 @@ struct finding_keys call_finding_keys(const struct trial_result *result)
 		snprintf(keys.file, sizeof(keys.file), "%s", or_empty(result->simpler_file));
 	} else if (dies_of_sigpipe(result)) {
 		finding_key_spell(keys.code, hash_string(verdict, "SIGPIPE"));
+	} else if (source_place(crash)) {
+		finding_key_spell(keys.code, hash_source_lines(verdict, crash, 1));
 	} else if (backtrace_libc_depth(crash) < crash->frames.count) {
 		finding_key_spell(keys.code, hash_own_frames(verdict, crash, CRASH_FRAMES));
 	} else if (result->fault_kind == FAULT_CONDITION && result->hang == HANG_BLOCKED &&
 		   result->hang_stack.frames.count) {
-		finding_key_spell(keys.code,
-				  hash_own_frames(verdict, &result->hang_stack, CRASH_FRAMES));
+		finding_key_spell(keys.code, (source_place(&result->hang_stack) ? hash_source_lines
+										: hash_own_frames)(
+						     verdict, &result->hang_stack, CRASH_FRAMES));
+	} else if (source_place(stack)) {
+		spell_source_keys(result, verdict, &keys);
 	} else if (!*path) {
 		finding_key_spell(keys.code, hash_own_frames(call, stack, CALL_FRAMES));
 		if (ran_out_of_memory(result))

@@ -85,6 +85,15 @@ static void record_each_stack(struct trial *trial)
 	result->stack = backtrace_copy(&result->hits.items[call_described_fault(trial)].stack);
 }
 
+/* A rule's text alone does not show its -P. */
+static bool lists_rules(const struct trial *trial)
+{
+	const struct fault *first = trial->faults.faults;
+
+	return trial->faults.count > 1 ||
+	       (first->kind == FAULT_CALL && trial->spec->has_site && first->call.rule.paths.count);
+}
+
 static void record_faults(struct trial *trial)
 {
 	const struct target *target = trial->env->target;
@@ -98,7 +107,7 @@ static void record_faults(struct trial *trial)
 	out->path = hit.path ? xstrdup(display_path(target, hit.path)) : NULL;
 	out->fd_kind = hit.fd_kind;
 	out->in_order = come_in_order(trial);
-	for (size_t i = 0; trial->faults.count > 1 && i < trial->faults.count; i++)
+	for (size_t i = 0; lists_rules(trial) && i < trial->faults.count; i++)
 		codec_copy(&rule_spec_codec, &trial->faults.faults[i].call.rule,
 			   VEC_ADD(&out->rules));
 	for (size_t i = 0; i < trial->faults.count; i++)
@@ -171,6 +180,7 @@ int call_judge(struct trial *trial, struct error *err)
 	if (trial_judge_data(trial, false, err) < 0)
 		return -1;
 	record_faults(trial);
+	mark_lost_message(trial);
 	record_dropped_pages(trial);
 	if (result->data.timeline.count)
 		VEC_ADD(&result->data.timeline)->text = call_fault_phrase(result);

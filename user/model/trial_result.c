@@ -111,6 +111,7 @@ static const struct codec_field record_fields[] = {
 	OPTIONAL(struct trial_result, evidence, "evidence"),
 	OPTIONAL(struct trial_result, said, "said"),
 	OPTIONAL(struct trial_result, warned, "warned"),
+	OPTIONAL(struct trial_result, only_message, "only_message"),
 	FLAGGED(struct trial_result, status, "status", exited),
 	OPTIONAL_AS(struct trial_result, duration_ns, "duration", &seconds_codec),
 	FLAGGED_AS(struct trial_result, requests, "requests", &replies_codec, is_server),

@@ -116,7 +116,8 @@ struct trial_result {
 	char *evidence; /* how sysfault knows */
 	char *said;	/* the first line of output that the golden runs lack */
 	bool warned;
-	bool durable; /* the verdict is not_durable, and the target promises otherwise */
+	bool only_message; /* all that is wrong is a short message; the files are right */
+	bool durable;	   /* the verdict is not_durable, and the target promises otherwise */
 	bool exited;
 	int status;
 	uint64_t duration_ns;

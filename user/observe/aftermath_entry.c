@@ -5,6 +5,7 @@
 #include "base/quote.h"
 #include "syscall/names.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,6 +23,14 @@ static int descriptor_of(const struct event *event)
 	return arg < 0 ? -1 : (int)event->args[arg];
 }
 
+static int open_mode_of(const struct event *event)
+{
+	if (!syscall_is_among(event->call, "open openat"))
+		return 0;
+	return (int)event->args[syscall_find_arg(event->call, "p") + 1] &
+	       (O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND | O_DIRECTORY);
+}
+
 struct aftermath_entry *aftermath_entry_new(const struct event *fault, void *id)
 {
 	struct aftermath_entry *entry = NEW(struct aftermath_entry);
@@ -36,6 +45,8 @@ struct aftermath_entry *aftermath_entry_new(const struct event *fault, void *id)
 		.error = action->result_kind == RESULT_ERROR ? (int)-action->result : 0,
 		.signal = fault->rule->signal,
 		.path = xstrdup(fault->path ? fault->path : ""),
+		.open_mode = open_mode_of(fault),
+		.site = fault->stack ? fault->stack->id : 0,
 		.start_ns = fault->time_ns,
 		.latest_fault_ns = fault->time_ns,
 		.retry_is_possible = action->result_kind == RESULT_ERROR || action->short_length,
@@ -58,7 +69,11 @@ bool aftermath_entry_is_retry(const struct aftermath_entry *entry, const struct 
 		return false;
 	if (entry->fd >= 0)
 		return descriptor_of(event) == entry->fd;
-	return strcmp(event->path ? event->path : "", entry->path) == 0;
+	/* Other code that opens the file after other work has a purpose of its own. */
+	if (entry->continued && entry->site && event->stack && event->stack->id != entry->site)
+		return false;
+	return strcmp(event->path ? event->path : "", entry->path) == 0 &&
+	       open_mode_of(event) == entry->open_mode;
 }
 
 void aftermath_entry_add_retry(struct aftermath_entry *entry, const struct event *event)

@@ -10,6 +10,8 @@ struct aftermath_entry {
 	const struct syscall *call;
 	int fd, error, signal; /* -1, 0 and 0 if the fault has none */
 	char *path;	       /* "" if the fault has none */
+	int open_mode;	       /* the flags that tell why a file is opened */
+	uint64_t site;	       /* the id of the fault's stack; or 0 */
 	uint64_t start_ns, latest_fault_ns, latest_retry_ns;
 	bool retry_is_possible;
 
@@ -27,7 +29,7 @@ struct aftermath_entry {
 
 struct aftermath_entry *aftermath_entry_new(const struct event *fault, void *id);
 void aftermath_entry_free(struct aftermath_entry *entry);
-/* Whether a call or fault event repeats the faulted call, on the same descriptor or path. */
+/* Whether a call or fault event repeats the faulted call, on the same file and to the same end. */
 bool aftermath_entry_is_retry(const struct aftermath_entry *entry, const struct event *event);
 void aftermath_entry_add_retry(struct aftermath_entry *entry, const struct event *event);
 void aftermath_entry_add_call(struct aftermath_entry *entry, const struct event *call);
