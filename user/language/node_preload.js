@@ -66,7 +66,7 @@ function capture() {
 		const sites = new PrivateError().stack;
 		return {
 			frames: sites.map(frameOf).filter(Boolean),
-			isCallback: sites[sites.length - 1].getTypeName() === 'FSReqCallback',
+			isCallback: /^(FSReqCallback|ReadFileJob)$/.test(sites.pop().getTypeName()),
 		};
 	} catch (error) {
 		// There are no call sites while V8 formats another stack, or has no room left.
@@ -135,6 +135,10 @@ function rememberWholeFile(fd, frames, closes) {
 
 // Hooks
 
+function definePlain(holder, name, value) {
+	defineProperty(holder, name, {value, configurable: true, enumerable: true, writable: true});
+}
+
 // Calls `hook` whenever the property is read. Unlike a wrapper, it is on no stack of the program's.
 function beforeUse(holder, name, hook) {
 	let value = holder[name];
@@ -142,19 +146,14 @@ function beforeUse(holder, name, hook) {
 		configurable: true,
 		enumerable: true,
 		get() {
-			hook(this);
+			hook(this, value);
 			return value;
 		},
 		set(replacement) {
 			if (this === holder)
 				value = replacement;
 			else
-				defineProperty(this, name, {
-					value: replacement,
-					configurable: true,
-					enumerable: true,
-					writable: true,
-				});
+				definePlain(this, name, replacement);
 		},
 	});
 }
@@ -193,6 +192,8 @@ function callNow(call, frames) {
 const STAT = 'statx newfstatat stat lstat fstat', OPEN = 'open openat';
 const WRITE = 'write writev pwrite64 pwritev', READ = 'read readv pread64 preadv';
 const FILE_CALLS = {
+	ReadFileJob: `${OPEN} ${STAT} ${READ} close`,
+	WriteFileJob: `${OPEN} ${WRITE} close`,
 	access: 'access faccessat faccessat2',
 	chmod: 'chmod fchmodat',
 	chown: 'chown fchownat',
@@ -218,7 +219,6 @@ const FILE_CALLS = {
 	readBuffers: READ,
 	readdir: `${OPEN} ${STAT} getdents64 close`,
 	readlink: 'readlink readlinkat',
-	realpath: '',
 	rename: 'rename renameat renameat2',
 	rmdir: 'rmdir unlinkat',
 	stat: STAT,
@@ -230,8 +230,8 @@ const FILE_CALLS = {
 	writeBuffers: WRITE,
 	writeString: WRITE,
 };
-const ONLY_SYNCHRONOUS = 'existsSync readFileUtf8 writeFileUtf8 rmSync cpSyncCheckPaths ' +
-	'cpSyncOverrideFile cpSyncCopyDir';
+// Only the module loaders use these, and they do so often.
+const LOADER_FUNCTIONS = /^(internalModule|legacyMain|getFormat)/;
 
 let lastId = 0;
 
@@ -258,7 +258,11 @@ function callOnPool(call, name, args, frames, request) {
 		throw error;
 	}
 	if (request) {
-		beforeUse(request, 'oncomplete', () => {
+		const key = request.ondone ? 'ondone' : 'oncomplete';
+
+		beforeUse(request, key, (holder, callback) => {
+			// V8 names the callback's frame after the property.
+			definePlain(holder, key, callback);
 			finish();
 			completedFrames = frames;
 		});
@@ -291,10 +295,31 @@ function watchFiles(binding) {
 		return request || isPromise ? callOnPool(call, name, args, frames, request) :
 					      callNow(call, frames);
 	}
-	for (const name of [...Object.keys(FILE_CALLS), ...ONLY_SYNCHRONOUS.split(' ')])
-		wrap(binding, name, (call, args) => fileCall(name, call, args));
+	for (const name of Object.keys(binding))
+		if (/^[a-z]/.test(name) && !LOADER_FUNCTIONS.test(name))
+			wrap(binding, name, (call, args) => fileCall(name, call, args));
 	wrap(FileHandle.prototype, 'close',
 	     (call, args, handle) => fileCall('close', call, [handle.fd, kUsePromises]));
+}
+
+// Node 26 opens, reads or writes, and closes a file in one job.
+function watchJobs(binding) {
+	function run(name, call, args, job) {
+		const frames = forLaterSteps(framesOfFileCall(name, args[0]));
+		const {ondone} = job;
+
+		// The job of a promise leaves a large file open, and passes on its descriptor.
+		if (name === 'ReadFileJob' && !job.context)
+			job.ondone = (error, data, fd, ...rest) => {
+				forgetDescriptor(fd);
+				if (fd >= 0)
+					rememberWholeFile(fd, frames, true);
+				return apply(ondone, job, [error, data, fd, ...rest]);
+			};
+		return callOnPool(call, name, args, frames, job);
+	}
+	for (const name of ['ReadFileJob', 'WriteFileJob'].filter(name => binding[name]))
+		wrap(binding[name].prototype, 'run', (call, args, job) => run(name, call, args, job));
 }
 
 // A stream looks for its _construct method while it is made, and again to open its file.
@@ -365,6 +390,7 @@ function start() {
 		const bindings = loadBindings();
 
 		watchFiles(bindings.fs);
+		watchJobs(bindings.fs);
 		watchStreams();
 		watchHandles(bindings);
 		send({});
