@@ -98,6 +98,10 @@ static void learn_site(struct alloc_run *own, const struct event *mark)
 
 	if (site)
 		site->in_service = own->run->stats->became_ready;
+	if (site && own->run->spec->env->names_sites) {
+		site->stack = backtrace_of_stack(mark->stack);
+		backtrace_drop_shim(&site->stack);
+	}
 	if (own->sites.list.count < SHIM_MAX_SITES)
 		return;
 	table_set_mode(own->table, SHIM_COUNT);
@@ -112,7 +116,7 @@ static void record_hit(struct run_recorder *recorder, const struct event *mark)
 
 	if (!recorder->details.hits.count || recorder->faulted)
 		return;
-	recorder->faulted = mark->tid;
+	recorder->faulted = recorder->hand_over.tid = mark->tid;
 	hits->process = copy_or_null(mark->comm);
 	hits->stack = backtrace_of_stack(mark->stack);
 }

@@ -13,6 +13,7 @@ static const struct codec numbers_codec = LIST_CODEC(&u64_codec);
 static const struct codec_field site_fields[] = {
 	OPTIONAL(struct alloc_site, function, "function"),
 	ALWAYS_AS(struct alloc_site, pattern, "pattern", &stack_pattern_codec),
+	OPTIONAL_AS(struct alloc_site, stack, "stack", &backtrace_codec),
 	ALWAYS_AS(struct alloc_site, ids, "ids", &numbers_codec),
 	OPTIONAL(struct alloc_site, calls, "calls"),
 	OPTIONAL(struct alloc_site, library_use, "library_use"),

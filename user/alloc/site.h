@@ -3,12 +3,14 @@
 
 #include "alloc/programs.h"
 #include "alloc/table.h"
+#include "model/backtrace.h"
 
 #define SITE_FRAMES 8 /* outside the C library */
 
 struct alloc_site {
 	uint64_t function; /* enum shim_function */
 	struct stack_pattern pattern;
+	struct backtrace stack; /* with run_env.names_sites */
 	/* The ids of its nearest frame outside the C library, of the nearest two, and so on. */
 	VEC(uint64_t) ids;
 	uint64_t calls; /* up to SHIM_COUNT_LIMIT */

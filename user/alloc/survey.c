@@ -111,6 +111,7 @@ static void fill_trial(const struct scenario *scenario, const struct alloc_site 
 
 	spec->source = xstrdup(ALLOC_SOURCE);
 	spec->workload = scenario->workload;
+	spec->site_stack = backtrace_copy(&site->stack);
 	alloc_fault_make(site, number, lasting, fault);
 	fault->alloc.with_runtime = scenario->owner->runner->env->with_runtime;
 }
@@ -126,7 +127,8 @@ static void add_trials(const struct scenario *scenario, const struct candidate *
 	fill_trial(scenario, site, 1, true, first->follow_up);
 	/* By a later call there is work to lose. */
 	if (site->calls > 1 &&
-	    (candidate->shared_frames < LATER_CALL_FRAMES || site->function == SHIM_REALLOC))
+	    (candidate->shared_frames < LATER_CALL_FRAMES ||
+	     scenario->owner->runner->env->names_sites || site->function == SHIM_REALLOC))
 		fill_trial(scenario, site, MIN(site->calls, SHIM_COUNT_LIMIT) / 2 + 1, false,
 			   VEC_ADD(&out->list));
 }
@@ -173,7 +175,7 @@ int alloc_survey(struct scenario *scenario, struct trial_specs *out, struct stri
 		return -1;
 	size_t unsteady = find_candidates(env, alloc_surveyed_sites(&first),
 					  alloc_surveyed_sites(&second), &candidates);
-	size_t chosen = MIN(candidates.list.count, limit);
+	size_t chosen = MIN(candidates.list.count, env->names_sites ? SIZE_MAX : limit);
 	AUTO_FREE char *too_many = xformat("only the %zu that differ most get one", limit);
 
 	VEC_SORT(&candidates.list, compare_candidates);

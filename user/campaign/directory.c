@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "campaign/kept.h"
+#include "base/tree.h"
 #include "store/store.h"
 
 #include <fcntl.h>
 #include <unistd.h>
+
+#define KEPT_DIRECTORY "kept"
 
 static bool is_own_name(const char *name)
 {
@@ -22,7 +24,7 @@ bool directory_holds_only_campaign(const char *directory)
 		return false;
 	VEC_EACH(name, &names)
 		if (!is_own_name(*name) &&
-		    !(strcmp(*name, KEPT_DIRECTORY) == 0 && kept_exists(directory)))
+		    !(strcmp(*name, KEPT_DIRECTORY) == 0 && directory_has_kept(directory)))
 			return false;
 	return true;
 }
@@ -32,6 +34,20 @@ static bool has_file(const char *directory, const char *name)
 	AUTO_FREE char *path = path_join(directory, name);
 
 	return access(path, F_OK) == 0;
+}
+
+char *directory_kept_path(const char *directory)
+{
+	AUTO_FREE char *absolute = path_absolute(directory);
+
+	return path_join(absolute, KEPT_DIRECTORY);
+}
+
+bool directory_has_kept(const char *directory)
+{
+	AUTO_FREE char *kept = directory_kept_path(directory);
+
+	return has_file(kept, KEPT_MARK);
 }
 
 static bool has_store(const char *directory)
@@ -47,7 +63,7 @@ bool path_belongs_to_campaign(const char *path)
 		AUTO_FREE char *parent =
 			is_kept || is_own_name(slash + 1) ? xstrndup(path, slash + 1 - path) : NULL;
 
-		if (parent && (is_kept ? kept_exists(parent) : has_store(parent)))
+		if (parent && (is_kept ? directory_has_kept(parent) : has_store(parent)))
 			return true;
 	}
 	return has_store(path) && directory_holds_only_campaign(path);
@@ -62,6 +78,14 @@ static void remove_files(const char *directory, const char *const *names)
 	}
 }
 
+static void remove_kept(const char *directory)
+{
+	AUTO_FREE char *kept = directory_kept_path(directory);
+
+	if (directory_has_kept(directory))
+		tree_remove(kept);
+}
+
 void directory_remove_results(const char *directory)
 {
 	AUTO(strings_free) struct strings names = { 0 };
@@ -69,7 +93,7 @@ void directory_remove_results(const char *directory)
 	AUTO_FREE char *absolute = path_absolute(directory);
 
 	remove_files(directory, (const char *[]){ "report.html", NULL });
-	kept_remove(directory);
+	remove_kept(directory);
 	/* Without this script, files with the following names are the user's. */
 	if (!has_file(absolute, "slurm.shard.sh"))
 		return;
@@ -82,6 +106,6 @@ void directory_remove_results(const char *directory)
 			continue;
 		remove_files(shard, (const char *[]){ STORE_FILE, STORE_FILE "-journal",
 						      "report.html", NULL });
-		kept_remove(shard);
+		remove_kept(shard);
 	}
 }

@@ -4,20 +4,12 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/tree.h"
+#include "campaign/directory.h"
 #include "sources/registry.h"
 
 #include <unistd.h>
 
-/* Without this file, a directory of that name is the user's, and is never written or removed. */
-#define MARK ".sysfault"
 #define GOLDEN "golden"
-
-static char *kept_path(const char *directory)
-{
-	AUTO_FREE char *absolute = path_absolute(directory);
-
-	return path_join(absolute, KEPT_DIRECTORY);
-}
 
 static bool has_entry(const char *directory, const char *name)
 {
@@ -26,18 +18,11 @@ static bool has_entry(const char *directory, const char *name)
 	return faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-bool kept_exists(const char *directory)
-{
-	AUTO_FREE char *kept = kept_path(directory);
-
-	return has_entry(kept, MARK);
-}
-
 static int check_name(const char *directory, struct error *err)
 {
-	AUTO_FREE char *kept = kept_path(directory);
+	AUTO_FREE char *kept = directory_kept_path(directory);
 
-	if (!has_entry(kept, ".") || kept_exists(directory))
+	if (!has_entry(kept, ".") || directory_has_kept(directory))
 		return 0;
 	error_fill(err, EEXIST, "--keep: %s exists, and is not of a campaign", kept);
 	return error_hint(err, "move it away, or give another directory with -o");
@@ -50,7 +35,7 @@ int kept_check(const struct campaign_settings *settings, struct error *err)
 
 static int make(const char *kept, struct error *err)
 {
-	AUTO_FREE char *mark = path_join(kept, MARK);
+	AUTO_FREE char *mark = path_join(kept, KEPT_MARK);
 
 	return dir_make(kept, err) < 0 ? -1 : file_replace(mark, "", 0, err);
 }
@@ -60,7 +45,7 @@ int kept_open(const struct campaign_settings *settings, struct campaign_resource
 {
 	if (!settings->target->keep.count)
 		return 0;
-	resources->env.kept = resources->kept = kept_path(settings->directory);
+	resources->env.kept = resources->kept = directory_kept_path(settings->directory);
 	return make(resources->kept, err);
 }
 
@@ -96,11 +81,11 @@ int kept_add_golden(const struct campaign_settings *settings, struct campaign_re
 
 int kept_merge(const char *directory, const char *shard, struct error *err)
 {
-	AUTO_FREE char *from = kept_path(shard);
-	AUTO_FREE char *to = kept_path(directory);
+	AUTO_FREE char *from = directory_kept_path(shard);
+	AUTO_FREE char *to = directory_kept_path(directory);
 	AUTO(strings_free) struct strings names = { 0 };
 
-	if (!kept_exists(shard))
+	if (!directory_has_kept(shard))
 		return 0;
 	if (check_name(directory, err) < 0 || make(to, err) < 0)
 		return -1;
@@ -114,12 +99,4 @@ int kept_merge(const char *directory, const char *shard, struct error *err)
 			return -1;
 	}
 	return 0;
-}
-
-void kept_remove(const char *directory)
-{
-	AUTO_FREE char *kept = kept_path(directory);
-
-	if (kept_exists(directory))
-		tree_remove(kept);
 }

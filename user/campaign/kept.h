@@ -3,10 +3,6 @@
 
 #include "campaign/resources.h"
 
-#define KEPT_DIRECTORY "kept"
-
-/* Whether the campaign's directory has one that sysfault made. */
-bool kept_exists(const char *directory);
 /* Fails if the name is taken by a file or directory of the user's. */
 int kept_check(const struct campaign_settings *settings, struct error *err);
 /* Makes it, if the target keeps files, and tells the environment. Call it before the workers start.
@@ -18,4 +14,3 @@ int kept_add_golden(const struct campaign_settings *settings, struct campaign_re
 		    struct error *err);
 /* Adds the files of a shard to the directory that it is merged into. */
 int kept_merge(const char *directory, const char *shard, struct error *err);
-void kept_remove(const char *directory);

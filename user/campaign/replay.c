@@ -1,6 +1,7 @@
 #include "campaign/replay.h"
 
 #include "base/path.h"
+#include "campaign/finding_name.h"
 #include "campaign/inputs.h"
 #include "campaign/manifest.h"
 #include "campaign/plan.h"
@@ -9,6 +10,7 @@
 #include "sources/registry.h"
 #include "store/read.h"
 #include "store/settings.h"
+#include "trial/debug.h"
 
 #include <errno.h>
 
@@ -23,12 +25,8 @@ void replay_free(struct replay *replay)
 static int find_trial(struct store *store, const char *directory, const char *id, struct task *task,
 		      struct trial_result *stored, struct error *err)
 {
-	if (store_find_result(store, id, stored, err) < 0)
+	if (result_named(store, directory, id, stored, err) < 0)
 		return -1;
-	if (!stored->id) {
-		error_fill(err, ENOENT, "%s has no trial or finding \"%s\"", directory, id);
-		return error_hint(err, "`sysfault report --format jsonl` lists the trials");
-	}
 	task->kind = TASK_REPLAY;
 	task->verdict = stored->verdict;
 	return store_load_trial(store, stored->id, &task->spec, err);
@@ -109,6 +107,12 @@ int campaign_replay(const char *directory, const char *id, struct replay_options
 	task->extract = options.extract ? path_absolute(options.extract) : NULL;
 	if (options.engine && !source->policy->ptrace_only)
 		settings.engine = *options.engine;
+	if (options.debug && trial_check_debuggable(&target, &task->spec, err) < 0)
+		return -1;
+	if (options.debug) {
+		task->kind = TASK_DEBUG;
+		settings.engine = ENGINE_PTRACE;
+	}
 	if (run_task(&settings, store, &tasks, &out->result, err) < 0)
 		return -1;
 	AUTO(symbols_free_at) struct symbols *symbols = symbols_new(target.root);
@@ -127,10 +131,10 @@ int replay_check_triggered(const struct replay *replay, struct error *err)
 		   "a fault that fired in the campaign did not fire now, so this replay shows "
 		   "nothing: %s",
 		   replay->changed ? replay->changed : "the target took another path this time");
-	return error_hint(err, "%s",
-			  replay->changed
-				  ? "a site is a code address, which a rebuild moves; run the "
-				    "campaign again with --fresh, "
-				    "and compare the findings with --known"
-				  : "replay it again, or run the campaign again with --fresh");
+	return error_hint(
+		err, "%s",
+		replay->changed
+			? "a site is a code address, which a rebuild moves; `sysfault recheck` "
+			  "finds a finding's sites again, and a campaign with --fresh finds all"
+			: "replay it again, or run the campaign again with --fresh");
 }

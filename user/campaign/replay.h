@@ -13,10 +13,11 @@ struct replay {
 struct replay_options {
 	const enum engine_choice *engine; /* NULL for the campaign's own */
 	const char *extract; /* a directory for the files that the faults leave; or NULL */
+	bool debug;	     /* the result then has no verdict */
 };
 
 /*
- * `id` is a trial's id or name, or a finding's id. `out` starts zeroed, and needs freeing even
+ * `id` is as result_named takes it. `out` starts zeroed, and needs freeing even
  * after a failure.
  */
 int campaign_replay(const char *directory, const char *id, struct replay_options options,

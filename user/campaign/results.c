@@ -42,8 +42,8 @@ int results_store(const struct results *results, const struct trial_spec *spec,
 		keys = source->finding_keys(result);
 		row.keys = &keys;
 	}
-	/* Reading symbols is slow, so only the trials that a report shows get them. */
-	if (result->confirmed && results->symbols)
+	/* Reading symbols is slow, so only the trials that a report or a recheck uses get them. */
+	if ((result->confirmed || row.keys) && results->symbols)
 		trial_result_symbolize(results->symbols, result);
 	return store_put_result(results->store, &row, added, err);
 }

@@ -5,7 +5,7 @@
 #include <errno.h>
 
 static const char *const kind_names[] = { "check", "inputs",  "profile", "survey",
-					  "trial", "confirm", "replay" };
+					  "trial", "confirm", "replay",	 "debug" };
 static const char *const status_names[] = { "done", "left_out", "failed", "fatal" };
 static const struct codec kind_codec = ENUM_CODEC(kind_names),
 			  status_codec = ENUM_CODEC(status_names);

@@ -14,6 +14,7 @@ enum task_kind {
 	TASK_TRIAL,
 	TASK_CONFIRM,
 	TASK_REPLAY,
+	TASK_DEBUG,
 };
 
 struct task {

@@ -4,6 +4,7 @@
 #include "campaign/input_state.h"
 #include "sources/registry.h"
 #include "trial/confirm.h"
+#include "trial/debug.h"
 #include "trial/profiling.h"
 
 #include <errno.h>
@@ -100,6 +101,8 @@ static int do_confirm(struct trial *trial, enum verdict stored, struct error *er
 
 static int do_replay(struct trial *trial, const struct task *task, struct error *err)
 {
+	if (task->kind == TASK_DEBUG)
+		return trial_debug(trial, err);
 	if (trial_replay(trial, task->verdict, err) < 0)
 		return -1;
 	return task->extract ? trial_extract(trial, task->extract, err) : 0;

@@ -47,6 +47,15 @@ enum stack_detail {
 	STACKS_NATIVE,	   /* nothing, so that eBPF can recognise the sites */
 };
 
+/*
+ * Asks a tracer to leave a thread to a debugger. The target then gets no seccomp filter, which
+ * would fail its calls once the tracer has gone.
+ */
+struct hand_over {
+	pid_t tid; /* the caller sets it during one of the thread's calls */
+	pid_t pid; /* the tracer sets it when that call has returned, and the process is stopped */
+};
+
 /* One run of one target. The pointers must stay valid until the next load, or engine_close. */
 struct engine_run {
 	const struct ruleset *rules;
@@ -63,6 +72,7 @@ struct engine_run {
 	const struct strings *paths, *except;
 	enum stack_detail stack_detail;
 	bool stacks_after_fault; /* with SF_RECORD_STACKS: calls have none until a rule has fired */
+	struct hand_over *hand_over; /* may be NULL */
 };
 
 struct engine {

@@ -66,6 +66,8 @@ static void add_trial(const struct trial *trial, const struct profile *profile,
 	fault.trigger = (struct trigger){ TRIGGER_AFTER_FAULT,
 					  .fault = run_result_last_fault(&trial->run) };
 	*VEC_ADD(&spec->faults) = fault;
+	if (trial->env->names_sites)
+		spec->site_stack = backtrace_copy(&site->stack);
 }
 
 /* Returns whether the site got a fault. An error message that cannot be written harms nothing. */

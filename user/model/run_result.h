@@ -69,6 +69,7 @@ struct run_stats {
 	struct note symptoms[SYMPTOM_COUNT]; /* the evidence for each */
 	bool checked; /* the target's "data_check" passed, and its output was kept */
 	struct recovery_stats recovery;
+	pid_t debugged_pid, debugged_tid; /* in the sandbox; 0 unless a debugger got the target */
 
 	/* Servers. */
 	bool became_ready;

@@ -17,6 +17,7 @@ static const struct codec_field fields[] = {
 	OPTIONAL(struct trial_spec, further_faults, "further_faults"),
 	OPTIONAL(struct trial_spec, identity, "identity"),
 	OPTIONAL(struct trial_spec, phases, "phases"),
+	OPTIONAL_AS(struct trial_spec, site_stack, "site_stack", &backtrace_codec),
 	OPTIONAL_AS(struct trial_spec, follow_up, "follow_up", &follow_up_codec),
 	{ 0 },
 };

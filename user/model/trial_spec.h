@@ -1,6 +1,7 @@
 /* A trial before it runs: all that is needed to run it again, on any day and by any worker. */
 #pragma once
 
+#include "model/backtrace.h"
 #include "model/fault.h"
 
 struct trial_spec {
@@ -16,6 +17,8 @@ struct trial_spec {
 	uint64_t further_faults; /* how many more may follow, at the sites that these uncover */
 	char *identity;		 /* if not NULL, it stands for the faults in the key */
 	struct strings phases;	 /* their names; empty for the source's default list */
+	/* Of its last fault, at a site that no profile has. Only with run_env.names_sites. */
+	struct backtrace site_stack;
 	/*
 	 * A trial that is planned ahead, but runs only if the source's `expand` asks for it. The
 	 * plan reserves the next id for it. May be NULL, and may have a follow-up of its own.

@@ -7,6 +7,7 @@
 #include "engine/compile.h"
 #include "ptrace/attach.h"
 #include "ptrace/conditions.h"
+#include "ptrace/hand_over.h"
 #include "ptrace/loader.h"
 #include "ptrace/seccomp.h"
 #include "ptrace/syscall_stop.h"
@@ -30,7 +31,8 @@ static bool records_processes(const struct tracer *tracer)
 static void resume(const struct tracer *tracer, const struct tracee *tracee, int signal)
 {
 	bool at_calls =
-		tracee->in_call || ((tracer->target || tracee->loader) && !tracer->detaching);
+		tracee->in_call ||
+		((tracer->target || tracee->loader || tracer->run.hand_over) && !tracer->detaching);
 
 	/* A tracee is detached only between calls, and each stop cancels the previous interrupt. */
 	if (tracer->detaching)
@@ -178,6 +180,14 @@ static bool stopped_while_attached(struct tracer *tracer, struct tracee *tracee,
 	return true;
 }
 
+static void on_call_stop(struct tracer *tracer, struct tracee *tracee)
+{
+	uint64_t delay = tracer_call_stopped(tracer, tracee);
+
+	if (tracer->at_entry || !tracer_hand_over(tracer, tracee))
+		resume_after(tracer, tracee, delay);
+}
+
 static bool handle_status(struct tracer *tracer, pid_t tid, int wait_status)
 {
 	struct tracee *tracee = map_get(&tracer->tracees, tid);
@@ -188,7 +198,8 @@ static bool handle_status(struct tracer *tracer, pid_t tid, int wait_status)
 			on_process_exit(tracer, tracee, wait_status);
 		return true;
 	}
-	if (!tracee && event != PTRACE_EVENT_STOP && !tracer->target)
+	if (!tracee && ((event != PTRACE_EVENT_STOP && !tracer->target) ||
+			(tracer->run.hand_over && tracer->run.hand_over->pid)))
 		return true; /* a child of ours that is not traced */
 	if (!tracee)
 		tracee = add_tracee(tracer, tid);
@@ -209,7 +220,7 @@ static bool handle_status(struct tracer *tracer, pid_t tid, int wait_status)
 	else if (event)
 		resume(tracer, tracee, 0);
 	else if (signal == CALL_STOP)
-		resume_after(tracer, tracee, tracer_call_stopped(tracer, tracee));
+		on_call_stop(tracer, tracee);
 	else
 		on_signal(tracer, tracee, signal);
 	return false;
@@ -354,7 +365,9 @@ static int add_child(struct engine *engine, pid_t pid, struct error *err)
 
 static int pre_exec(struct engine *engine)
 {
-	return seccomp_filter_install(&((struct tracer *)engine)->stop_calls);
+	const struct tracer *tracer = (struct tracer *)engine;
+
+	return tracer->run.hand_over ? 0 : seccomp_filter_install(&tracer->stop_calls);
 }
 
 /* With the tracer gone, the filter would fail every watched call, so no child may survive. */

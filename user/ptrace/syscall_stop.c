@@ -263,7 +263,9 @@ uint64_t tracer_call_stopped(struct tracer *tracer, struct tracee *tracee)
 	if (!read_stop(tracee, &info))
 		return 0;
 	if (info.op == PTRACE_SYSCALL_INFO_ENTRY)
-		return tracer->target ? on_entry(tracer, tracee, &info) : 0;
+		return tracer->target || (tracer->run.hand_over && tracee->started)
+			       ? on_entry(tracer, tracee, &info)
+			       : 0;
 	return tracee->in_call ? returned(tracer, tracee, info.exit.rval) : 0;
 }
 

@@ -45,6 +45,11 @@ struct rule *fault_set_rule(const struct fault_set *set, size_t fault)
 	return set->rule_of[fault] == NO_RULE ? NULL : &set->rules.rules.items[set->rule_of[fault]];
 }
 
+bool fault_set_ends_with(const struct fault_set *set, size_t fault)
+{
+	return fault + 1 == set->count || set->faults[set->count - 1].trigger.kind == TRIGGER_START;
+}
+
 void fault_set_free(struct fault_set *set)
 {
 	free(TAKE(set->rule_of));

@@ -20,4 +20,6 @@ struct fault_set {
 int fault_set_parse(const struct trial_spec *spec, struct fault_set *out, struct error *err);
 /* NULL if that fault is no rule. */
 struct rule *fault_set_rule(const struct fault_set *set, size_t fault);
+/* Whether no other fault waits for this one, or comes later than it by a trigger. */
+bool fault_set_ends_with(const struct fault_set *set, size_t fault);
 void fault_set_free(struct fault_set *set);

@@ -102,6 +102,8 @@ static void record_first_hit(struct run_recorder *recorder, size_t fault, const 
 		hits->number_on_path =
 			event->path ? calls_so_far(recorder, event, event->path) + 1 : 0;
 	}
+	if (fault_set_ends_with(recorder->spec->faults, fault))
+		recorder->hand_over.tid = event->tid;
 	hits->syscall = xstrdup(event->call->name);
 	hits->path = copy_or_null(event->path);
 	hits->process = copy_or_null(event->comm);

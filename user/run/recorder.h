@@ -13,8 +13,9 @@ struct run_recorder {
 	void *extension; /* the data of spec->extension */
 
 	pid_t main;
-	pid_t faulted; /* the thread that got the first fault */
-	bool stopped;  /* sysfault itself causes what happens from now on */
+	struct hand_over hand_over; /* for a run with `debug` */
+	pid_t faulted;		    /* the thread that got the first fault */
+	bool stopped;		    /* sysfault itself causes what happens from now on */
 	bool faults_ended;
 	uint64_t faults_fired;	     /* how many different faults have fired */
 	uint64_t usual_calls;	     /* in a row at golden sites, with RECORD_ERROR_PATH */

@@ -8,6 +8,7 @@
 #include "run/processes.h"
 #include "run/tail.h"
 #include "run/triggers.h"
+#include "sandbox/sandbox.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -51,6 +52,19 @@ static int finish(struct run *run, struct error *err)
 	return write_details(run, err);
 }
 
+/* The init waits for the worker's answer meanwhile, so no timeout runs. */
+static int debug_if_stopped(struct phase_context *context, struct error *err)
+{
+	struct run *run = context->run;
+
+	if (!run->recorder.hand_over.pid)
+		return 0;
+	run->stats->debugged_pid = run->recorder.hand_over.pid;
+	run->stats->debugged_tid = run->recorder.hand_over.tid;
+	context->skip_rest = true;
+	return sandbox_ask(run->resources->channel, ASK_DEBUG, err);
+}
+
 int run_main(const struct run_spec *spec, const struct run_resources *resources, int scratch,
 	     struct error *err)
 {
@@ -67,7 +81,7 @@ int run_main(const struct run_spec *spec, const struct run_resources *resources,
 		return -1;
 	for (const struct phase *const *phase = spec->phases; *phase && !context.skip_rest; phase++)
 		if (triggers_begin_phase(&context, *phase, err) < 0 ||
-		    (*phase)->run(&context, err) < 0)
+		    (*phase)->run(&context, err) < 0 || debug_if_stopped(&context, err) < 0)
 			return -1;
 	return finish(&run, err);
 }

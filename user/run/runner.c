@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "run/debugger.h"
 #include "run/run.h"
 #include "run/tail.h"
 #include "sandbox/extract.h"
@@ -102,12 +103,24 @@ static void collect(const struct running *running, int root, struct file_set *ou
 	*out = files;
 }
 
+static int debug(const struct running *running, struct error *err)
+{
+	const struct run_stats *stats = running->resources.stats;
+	const struct debuggee debuggee = { running->runner->sandbox.unreaped_init,
+					   stats->debugged_pid, stats->debugged_tid,
+					   running->runner->env->target->directory };
+
+	return debugger_run(&debuggee, err);
+}
+
 static int answer(void *context, int question, int root, struct error *err)
 {
 	struct running *running = context;
 	const struct run_spec *spec = running->spec;
 	struct run_result *out = running->out;
 
+	if (question == ASK_DEBUG)
+		return debug(running, err);
 	collect(running, root,
 		question == ASK_SET_UP	? &running->set_up
 		: question == ASK_RERUN ? &out->files

@@ -28,6 +28,8 @@ struct run_env {
 	struct engine *ebpf;	 /* NULL if eBPF is not to be used */
 	uint64_t profile_ns;	 /* how long the slowest run took with every call recorded */
 	struct map golden_sites; /* the stack ids of the plan's sites; empty in a replay */
+	/* For a recheck: surveys give every site a trial, and trials have their `site_stack`. */
+	bool names_sites;
 };
 
 struct timeouts {
@@ -67,6 +69,7 @@ enum run_question {
 	ASK_SET_UP = 1, /* the files as they are now count as the old ones */
 	ASK_RERUN,	/* they are the run's result; the answer is an enum rerun_need */
 	ASK_RERUN_DONE, /* they are the rerun's result */
+	ASK_DEBUG,	/* run the debugger on the thread that run_stats names */
 };
 
 /* Golden runs that show what else is right, besides the result of one whole run. */
@@ -133,6 +136,7 @@ struct run_spec {
 	const char *extract; /* a directory for the files that the faults leave; or NULL */
 	const char *keep_as; /* the run's name in the directory of kept files; or NULL */
 
+	bool debug;	     /* the run ends in a debugger, once its last fault has fired */
 	bool compare_files;  /* collect the files that the run changed */
 	bool reconnect;	     /* retry a request once if the server closed the connection */
 	bool collect_output; /* keep what checks print, and the error replies */

@@ -55,6 +55,7 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 		.record = recorder_mask(spec),
 		.sink = recorder_sink(&run->recorder),
 		.slot = run->resources->slot,
+		.hand_over = spec->debug ? &run->recorder.hand_over : NULL,
 		.watcher = watcher,
 		.paths = finds_sites ? spec->env->paths : NULL,
 		.except = finds_sites ? spec->env->except : NULL,

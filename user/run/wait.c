@@ -72,6 +72,10 @@ bool run_wait(struct run *run, struct pollfd *watch, uint64_t deadline)
 		return false;
 	struct loop_event event = loop_wait(&run->loop, watch, MIN(deadline, run->next_poll_ns));
 
+	if (run->recorder.hand_over.pid) {
+		run->aborted = true;
+		return false;
+	}
 	if (event.kind == LOOP_CHILD && !WIFSTOPPED(event.wait_status))
 		child_ended(run, &event);
 	if (clock_now() >= run->next_poll_ns) {
