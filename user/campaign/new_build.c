@@ -77,6 +77,8 @@ static void list_places(const struct strings *wanted, struct symbols *symbols,
 		symbolize_backtrace(symbols, &site->stack);
 		add_sample(&build->places, site, &site->first);
 		add_sample(&build->places, site, &site->later);
+		VEC_EACH(call, &site->other_files)
+			add_sample(&build->places, site, call);
 	}
 	VEC_EACH(trial, &build->plan.list) {
 		if (!is_wanted(wanted, fault_aim(trial->faults.items).call))

@@ -96,6 +96,8 @@ static void choose_plan(struct rechecking *state, struct strings *calls)
 	struct plan_options *plan = &state->settings.plan;
 	struct place place;
 
+	plan->paths = state->manifest.paths;
+	plan->except = state->manifest.except;
 	plan->with_loader = state->manifest.with_loader;
 	plan->with_runtime = state->manifest.with_runtime;
 	VEC_EACH(trial, &state->old.trials) {

@@ -4,6 +4,7 @@
 #include "cli/rule_options.h"
 #include "cli/schedule_options.h"
 #include "errorload/load_tree.h"
+#include "model/path_glob.h"
 
 struct settings {
 	struct target_options common;
@@ -36,6 +37,23 @@ static int read_faults(struct settings *settings, struct error *err)
 	return 0;
 }
 
+/* Relative where possible, since a rule takes no quoted wildcard in the directory's name. */
+static int spare_kept_files(struct target_options *options, struct error *err)
+{
+	struct plan_options *plan = &options->campaign.plan;
+	AUTO_FREE char *directory = glob_quote(options->target.directory);
+	AUTO_FREE char *prefix = xformat("%s/", directory);
+
+	VEC_EACH(glob, &options->target.keep)
+		strings_add(&plan->except,
+			    after_prefix(*glob, prefix) ? after_prefix(*glob, prefix) : *glob);
+	if (plan->paths.count + plan->except.count <= MAX_PLAN_PATHS)
+		return 0;
+	error_fill(err, E2BIG, "-P, --except and --keep may be given %d times in all",
+		   MAX_PLAN_PATHS);
+	return error_hint(err, "name a directory, or a pattern such as '*.db'");
+}
+
 static int run(char **args, struct error *err)
 {
 	AUTO(settings_free) struct settings settings = { .common = target_options_default() };
@@ -47,13 +65,8 @@ static int run(char **args, struct error *err)
 	if (!campaign->directory)
 		return command_misuse(&campaign_command, "give the campaign's directory with -o",
 				      err);
-	if (campaign->plan.paths.count + campaign->plan.except.count > MAX_PLAN_PATHS) {
-		error_fill(err, E2BIG, "-P and --except may be given %d times in all",
-			   MAX_PLAN_PATHS);
-		return error_hint(err, "name a directory, or a pattern such as '*.db'");
-	}
 	if (target_options_finish(&campaign_command, &settings.common, err) < 0 ||
-	    read_faults(&settings, err) < 0)
+	    spare_kept_files(&settings.common, err) < 0 || read_faults(&settings, err) < 0)
 		return -1;
 	return run_or_submit(&campaign_command, args, &settings.common, &settings.finish, err);
 }
