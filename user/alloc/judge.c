@@ -9,6 +9,7 @@
 #include "faults/grouping.h"
 #include "faults/judge.h"
 #include "faults/source_place.h"
+#include "faults/test_suite.h"
 #include "trial/data.h"
 #include "trial/record.h"
 
@@ -63,6 +64,7 @@ int alloc_judge(struct trial *trial, struct error *err)
 	backtrace_drop_shim(&result->stack);
 	backtrace_drop_shim(&result->crash_stack);
 	backtrace_drop_shim(&result->hang_stack);
+	judge_in_test_suite(trial);
 	const struct judge_input input = trial_judge_input(trial);
 
 	if (result->verdict == VERDICT_CRASH && said_out_of_memory(&input))

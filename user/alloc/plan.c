@@ -12,7 +12,7 @@ int alloc_plan(const struct plan_request *request, const struct plan_sink *sink,
 	VEC_EACH(spec, &request->surveyed->list) {
 		const struct fault *fault = spec->faults.items;
 
-		if (fault->kind != FAULT_ALLOC)
+		if (fault->kind != FAULT_ALLOC || !plan_has_kind(request->options, FAULT_ALLOC))
 			continue;
 		if (!map_get(&owners, fault->alloc.site_id))
 			map_put(&owners, fault->alloc.site_id, spec);

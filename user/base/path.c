@@ -77,7 +77,8 @@ bool path_is_ignored(const char *path, const struct strings *ignore, const char 
 	VEC_EACH(ignored, ignore)
 		if (path_is_under(path, *ignored))
 			return true;
-	return strstr(closed, "/__pycache__/") || strstr(closed, "/.cache/");
+	return strstr(closed, "/__pycache__/") || strstr(closed, "/.pytest_cache/") ||
+	       strstr(closed, "/.cache/");
 }
 
 bool path_is_on_disk(const char *path)

@@ -4,6 +4,7 @@
 #include "campaign/manifest.h"
 #include "campaign/sample.h"
 #include "campaign/shard.h"
+#include "campaign/test_suite.h"
 #include "sources/registry.h"
 #include "store/plan.h"
 #include "store/settings.h"
@@ -42,7 +43,8 @@ int plan_restore_needs(struct store *store, struct run_env *env, struct plan_nee
 {
 	struct stored_needs stored = { 0 };
 
-	if (store_get(store, SETTING_NEEDS, &needs_codec, &stored, err) < 0)
+	if (store_get(store, SETTING_TEST_SUITE, &bool_codec, &env->is_test_suite, err) < 0 ||
+	    store_get(store, SETTING_NEEDS, &needs_codec, &stored, err) < 0)
 		return -1;
 	AUTO_FREE char *calls = stored.calls;
 
@@ -122,20 +124,28 @@ int plan_create(const struct campaign_settings *settings, struct campaign_resour
 {
 	AUTO(initial_runs_free) struct initial_runs runs = { 0 };
 	AUTO(manifest_free) struct manifest manifest = manifest_of(settings);
-	const struct plan_request request = { settings->target, &settings->plan,  &runs.profile,
+	struct plan_options options = test_suite_options(settings, NULL);
+	const struct plan_request request = { settings->target, &options,	  &runs.profile,
 					      &runs.surveyed,	settings->engine, ROUND_FIRST };
 	const struct initial_request wanted = { .inputs = true,
 						.profile = wants_profile(settings),
-						.survey = true };
+						.survey = !options.is_test_suite ||
+							  settings->plan.kinds };
 	struct plan_needs needs = { 0 };
 
 	/*
 	 * The needs are gathered before the runs too, so that bad input is rejected at once. The
 	 * engine is loaded before anything is stored, so that a missing engine spoils no directory.
 	 */
+	resources->env.is_test_suite = options.is_test_suite;
 	if (add_needs(settings->kind, &request, &needs, err) < 0 ||
-	    initial_runs_make(settings, resources, wanted, &runs, err) < 0 ||
-	    (wanted.profile && add_needs(settings->kind, &request, &needs, err) < 0) ||
+	    initial_runs_make(settings, resources, wanted, &runs, err) < 0)
+		return -1;
+	options = test_suite_options(settings, &runs.profile);
+	resources->env.is_test_suite = options.is_test_suite;
+	if (options.is_test_suite)
+		test_suite_add_notes(settings, &runs);
+	if ((wanted.profile && add_needs(settings->kind, &request, &needs, err) < 0) ||
 	    resources_load_engine(resources, &needs, err) < 0)
 		return -1;
 	resources->env.profile_ns = runs.profile.duration_ns;
@@ -144,6 +154,8 @@ int plan_create(const struct campaign_settings *settings, struct campaign_resour
 	    store_set(store, SETTING_INPUTS, &input_files_codec, &runs.inputs, err) < 0 ||
 	    (runs.golden && store_set_text(store, SETTING_GOLDEN, runs.golden, err) < 0) ||
 	    store_set(store, SETTING_NOT_COVERED, &strings_codec, &runs.not_covered, err) < 0 ||
+	    (options.is_test_suite &&
+	     store_set(store, SETTING_TEST_SUITE, &bool_codec, &options.is_test_suite, err) < 0) ||
 	    shard_mark(store, settings, err) < 0 || store_origin_now(store, err) < 0 ||
 	    store_needs(store, &needs, runs.profile.duration_ns, err) < 0 ||
 	    store_trials(settings->kind, &request, store, err) < 0 ||

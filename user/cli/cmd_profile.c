@@ -1,3 +1,4 @@
+#include "campaign/test_suite.h"
 #include "cli/message.h"
 #include "cli/target_options.h"
 #include "faults/plan.h"
@@ -28,8 +29,10 @@ static int run(char **args, struct error *err)
 		return -1;
 	if (campaign_profile(&settings.common.campaign, &profile, err) < 0)
 		return status_of_failure(err, "");
+	struct plan_options plan = test_suite_options(&settings.common.campaign, &profile);
+
 	VEC_EACH(site, &profile.sites)
-		site->omitted = copy_or_null(call_plan_omits(site, &settings.common.campaign.plan));
+		site->omitted = copy_or_null(call_plan_omits(site, &plan));
 	if (profile_write_file(&profile, settings.output, err) < 0)
 		return -1;
 	size_t sites = profile.sites.count;

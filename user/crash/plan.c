@@ -1,5 +1,6 @@
 #include "crash/plan.h"
 
+#include "profile/test_code.h"
 #include "trial/omitted_sites.h"
 
 static bool is_wanted(const struct plan_options *options, const struct fault *fault)
@@ -65,6 +66,9 @@ int crash_plan(const struct plan_request *request, const struct plan_sink *sink,
 		link_site(request->profile, &spec);
 		if (spec.has_site && site_out_of_scope(&request->profile->sites.items[spec.site],
 						       request->options->with_runtime))
+			continue;
+		if (request->options->is_test_suite && spec.has_site &&
+		    !reaches_code_under_test(&request->profile->sites.items[spec.site].stack))
 			continue;
 		if (sink->add_trial(sink->context, &spec, err) < 0)
 			return -1;

@@ -3,6 +3,7 @@
 #include "faults/corrections.h"
 #include "faults/describe.h"
 #include "faults/lies.h"
+#include "faults/test_suite.h"
 #include "faults/verdict.h"
 #include "judge/blame.h"
 #include "syscall/names.h"
@@ -186,5 +187,6 @@ int call_judge(struct trial *trial, struct error *err)
 		VEC_ADD(&result->data.timeline)->text = call_fault_phrase(result);
 	record_stacks(&trial->run, crashed, result);
 	record_each_stack(trial);
+	judge_in_test_suite(trial);
 	return 0;
 }

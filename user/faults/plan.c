@@ -5,6 +5,7 @@
 #include "faults/condition_plan.h"
 #include "profile/profile_codec.h"
 #include "profile/runtime_calls.h"
+#include "profile/test_code.h"
 #include "trial/omitted_sites.h"
 
 #include <sys/param.h>
@@ -66,6 +67,8 @@ const char *call_plan_omits(const struct site *site, const struct plan_options *
 		return "loader";
 	if (site_out_of_scope(site, options->with_runtime))
 		return site_out_of_scope(site, options->with_runtime);
+	if (options->is_test_suite && !reaches_code_under_test(&site->stack))
+		return "test_runner";
 	if (!site->first.number)
 		return "fails_anyway";
 	return has_call_faults(site, options) || (plan_has_kind(options, FAULT_CONDITION) &&

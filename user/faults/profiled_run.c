@@ -19,7 +19,8 @@ const struct profiler *trial_profile(const struct trial *trial, unsigned record,
 		.faults = (struct fault_set *)&trial->faults,
 		.timeouts =
 			trial_timeouts(trial->env, trial->source->policy, &scenario->golden, false),
-		.record = RECORD_CALLS | RECORD_STACKS | RECORD_FAULTS | record,
+		.record = RECORD_CALLS | RECORD_STACKS | RECORD_FAULTS | record |
+			  (trial->env->is_test_suite ? RECORD_LINES : 0),
 		.extension = profiling_extension(),
 		.golden = &scenario->golden,
 	};

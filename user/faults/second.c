@@ -2,6 +2,7 @@
 
 #include "faults/profiled_run.h"
 #include "faults/site_fault.h"
+#include "profile/test_code.h"
 #include "trial/omitted_sites.h"
 
 #define MAX_NEW_SITES 64 /* that one trial gives further faults */
@@ -9,7 +10,8 @@
 static bool is_new(const struct trial *trial, const struct site *site)
 {
 	return !site_is_golden(trial, site) && !site_is_loader(site) &&
-	       !site_out_of_scope(site, trial->env->with_runtime);
+	       !site_out_of_scope(site, trial->env->with_runtime) &&
+	       (!trial->env->is_test_suite || reaches_code_under_test(&site->stack));
 }
 
 static bool has_repeated(const struct trial *trial, const struct site *site)

@@ -53,6 +53,9 @@ static unsigned record(const struct trial *trial)
 {
 	if (call_refuses_unused_connection(trial))
 		return RECORD_CALLS | RECORD_STACKS;
+	/* The fault's stack tells in which test it fired. */
+	if (trial->env->is_test_suite)
+		return RECORD_FAULTS;
 	return call_fails_syncs(trial) && trial->env->choice < ENGINE_EBPF ? RECORD_FILES : 0;
 }
 

@@ -1,6 +1,7 @@
 #include "faults/verdict.h"
 
 #include "judge/output_diff.h"
+#include "judge/panic.h"
 #include "model/event.h"
 #include "syscall/names.h"
 
@@ -18,6 +19,7 @@ struct verdict_ctx {
 	struct strings new_lines;
 	struct trial_result *out;
 	const struct process_exit *crashed;
+	struct panic panic; /* zeroed if there is none */
 };
 
 /* Takes over the texts. */
@@ -81,6 +83,9 @@ static bool silent_corruption(struct verdict_ctx *ctx)
 		return has_symptom(ctx, SYMPTOM_WRONG_REPLY, "gives a wrong reply") ||
 		       (!lost_only_unsynced_requests(ctx) &&
 			has_symptom(ctx, SYMPTOM_DATA_LOSS, "loses acknowledged data"));
+	/* What tests print and write is no result, and they check the results themselves. */
+	if (input->is_test_suite)
+		return false;
 	char *difference = ended_well(ctx) && !symptom_text(ctx->stats, SYMPTOM_LIMIT)
 				   ? golden_difference(input->golden, input->target, input->run)
 				   : NULL;
@@ -136,14 +141,28 @@ static bool died(struct verdict_ctx *ctx, bool on_purpose)
 						    killed->comm, killed->replaced ? "" : "not "));
 }
 
+static bool panicked(struct verdict_ctx *ctx, bool is_hang)
+{
+	struct panic *panic = &ctx->panic;
+	struct trial_result *out = ctx->out;
+
+	if (!panic->name || panic->is_hang != is_hang)
+		return false;
+	*(is_hang ? &out->hang_stack : &out->crash_stack) = backtrace_copy(&panic->stack);
+	out->test = ctx->input->is_test_suite ? TAKE(panic->test) : NULL;
+	return set_effect(ctx, is_hang ? xstrdup("hangs") : xformat("crashes with %s", panic->name),
+			  TAKE(panic->message));
+}
+
+/* A runtime may end a panic with SIGABRT. */
 static bool aborted(struct verdict_ctx *ctx)
 {
-	return died(ctx, true);
+	return !ctx->panic.name && died(ctx, true);
 }
 
 static bool crash(struct verdict_ctx *ctx)
 {
-	return died(ctx, false);
+	return panicked(ctx, false) || (!ctx->panic.name && died(ctx, false));
 }
 
 static bool no_recovery(struct verdict_ctx *ctx)
@@ -155,7 +174,7 @@ static bool no_recovery(struct verdict_ctx *ctx)
 
 static bool hang(struct verdict_ctx *ctx)
 {
-	return has_symptom(ctx, SYMPTOM_LIMIT, "runs away") ||
+	return panicked(ctx, true) || has_symptom(ctx, SYMPTOM_LIMIT, "runs away") ||
 	       has_symptom(ctx, SYMPTOM_NO_EXIT, "hangs") ||
 	       has_symptom(ctx, SYMPTOM_NO_REPLY, "never answers a request");
 }
@@ -205,6 +224,8 @@ static bool error_exit(struct verdict_ctx *ctx)
 {
 	AUTO_FREE char *ending = wait_status_text(ctx->stats->wait_status);
 
+	if (ctx->input->is_test_suite && !ended_well(ctx))
+		return set_effect(ctx, xformat("fails its tests (%s)", ending), NULL);
 	return !ended_well(ctx) &&
 	       set_effect(ctx, xformat("ends with a failure (%s)", ending), NULL);
 }
@@ -242,15 +263,20 @@ const struct process_exit *call_verdict(const struct judge_input *input,
 				   .out = result };
 
 	trial_result_clear_verdict(result);
+	free(TAKE(result->test));
+	backtrace_free(&result->crash_stack);
+	backtrace_free(&result->hang_stack);
 	/* A command's standard output is its result, unless it failed; a server's is a log. */
 	golden_new_lines(input->golden, input->run, ctx.is_server || !ended_well(&ctx),
 			 &ctx.new_lines);
-
+	if (run_result_fired(input->run))
+		find_panic(input, &ctx.panic, &result->not_covered);
 	while (!applies[result->verdict] || !applies[result->verdict](&ctx))
 		result->verdict++;
 	result->durable = result->verdict == VERDICT_NOT_DURABLE && input->target->durable;
 	if (ctx.new_lines.count)
 		result->said = xstrdup(ctx.new_lines.items[0]);
 	strings_free(&ctx.new_lines);
+	panic_free(&ctx.panic);
 	return ctx.crashed;
 }

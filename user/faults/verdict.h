@@ -3,6 +3,9 @@
 
 #include "judge/exits.h"
 
-/* Sets `verdict`, `effect`, `evidence` and `said`. Returns the process that crashed, or NULL. */
+/*
+ * Sets `verdict`, `effect`, `evidence` and `said`, and the stack and the test of a panic. Returns
+ * the process that a signal ended, or NULL.
+ */
 const struct process_exit *call_verdict(const struct judge_input *input,
 					struct trial_result *result);

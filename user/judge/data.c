@@ -117,6 +117,12 @@ static char *find_kept_half(const struct data_input *in)
 
 struct data_verdict data_judge(const struct data_input *in)
 {
+	if (in->only_checks) {
+		char *failure = find_failed_check(in);
+
+		return (struct data_verdict){ failure ? VERDICT_DATA_LOSS : VERDICT_NO_CHANGE,
+					      .evidence = failure };
+	}
 	struct data_verdict found = data_find_loss(in);
 
 	if (!found.verdict && (found.evidence = find_failed_check(in)))

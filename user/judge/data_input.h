@@ -10,6 +10,7 @@ struct data_input {
 	const struct golden_runs *twice, *idle;
 	const struct run_result *run;
 	bool after_success; /* the power failed after the command had reported success */
+	bool only_checks;   /* the files are no result */
 };
 
 struct data_verdict {

@@ -10,6 +10,7 @@ struct judge_input {
 	const struct golden_runs *golden;
 	const struct ruleset *rules;
 	const struct run_result *run;
+	bool is_test_suite;
 };
 
 /* The first process killed by a signal that neither sysfault, a limit nor a golden run explains. */

@@ -86,6 +86,8 @@ static const struct term site_states[SITE_STATE_COUNT] = {
 	[SITE_LAUNCHER] = { "launcher", "of a launcher",
 			    "An installed script that only starts the runtime." },
 	[SITE_FILTERED] = { "filtered", "on other files", "-P or --except leaves them out." },
+	[SITE_TEST_RUNNER] = { "test_runner", "of the tests",
+			       "Made by the tests themselves, their runner or the compiler." },
 };
 
 struct term site_state_term(enum site_state state)

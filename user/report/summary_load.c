@@ -120,17 +120,21 @@ static int load_scope(struct store *store, const struct manifest *manifest, stru
 		      struct error *err)
 {
 	AUTO_FREE char *setting = NULL;
+	bool is_test_suite = false;
 	struct plan_options options = {
 		.every_call = manifest->faults || strcmp(or_empty(manifest->plan), "calls") == 0,
 		.depth = manifest->depth,
 	};
 
 	if (store_get_text(store, SETTING_NOT_COVERED, &setting, err) < 0 ||
+	    store_get(store, SETTING_TEST_SUITE, &bool_codec, &is_test_suite, err) < 0 ||
 	    store_not_covered(store, MAX_NOT_COVERED, &summary->not_covered, err) < 0)
 		return -1;
 	for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
 		if (strstr(or_empty(manifest->kinds), fault_kind_codec.names[kind]))
 			options.kinds |= KIND_BIT(kind);
+	if (is_test_suite && !options.kinds)
+		options.kinds = KIND_BIT(FAULT_CALL);
 	summary->kinds = setting ? plan_kinds(&options) : KIND_BIT(FAULT_CALL);
 	summary->depth = setting ? plan_depth(&options) : 1;
 	summary->durable =

@@ -6,8 +6,10 @@
 #include "run/debugger.h"
 #include "run/run.h"
 #include "run/tail.h"
+#include "run/test_build.h"
 #include "sandbox/extract.h"
 #include "sandbox/keep.h"
+#include "target/test_command.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -29,11 +31,25 @@ struct running {
 	struct run_result *out;
 };
 
+static struct strings writable_directories(const struct target *target)
+{
+	AUTO(strings_free) struct strings of_build = { 0 };
+	struct strings all = { 0 };
+
+	strings_add_all(&all, &target->writable);
+	if (!target->root)
+		test_build_directories(target, &of_build);
+	VEC_EACH(directory, &of_build)
+		if (!path_is_under(*directory, target->directory) && access(*directory, W_OK) == 0)
+			strings_add(&all, *directory);
+	return all;
+}
+
 int runner_open(struct runner *runner, const struct run_env *env, size_t slot, struct error *err)
 {
 	const struct target *target = env->target;
 	const struct sandbox_settings settings = { target->root, target->directory,
-						   &target->writable, env->hidden,
+						   &runner->writable, env->hidden,
 						   env->limits.disk };
 
 	*runner = (struct runner){
@@ -42,6 +58,8 @@ int runner_open(struct runner *runner, const struct run_env *env, size_t slot, s
 		.resources.stats = mmap(NULL, sizeof(struct run_stats), PROT_READ | PROT_WRITE,
 					MAP_SHARED | MAP_ANONYMOUS, -1, 0),
 		.resources.prepare_tar_fd = memfd_create("prepared", MFD_CLOEXEC),
+		.resources.build_tar_fd = memfd_create("built", MFD_CLOEXEC),
+		.writable = writable_directories(target),
 	};
 	if (runner->resources.stats == MAP_FAILED)
 		return error_sys(err, "cannot map memory");
@@ -52,6 +70,8 @@ void runner_close(struct runner *runner)
 {
 	sandbox_close(&runner->sandbox);
 	fd_close(&runner->resources.prepare_tar_fd);
+	fd_close(&runner->resources.build_tar_fd);
+	strings_free(&runner->writable);
 }
 
 static void running_free(struct running *running)
@@ -172,9 +192,10 @@ int runner_run(struct runner *runner, const struct run_spec *spec, struct run_re
 {
 	AUTO(running_free)
 	struct running running = { runner, spec, runner->resources, -1, .out = out };
+	bool may_compile = target_test_runner(runner->env->target);
 	const struct sandbox_run run = { init_body, answer, &running,
 					 clock_now() + MAX_STARTS * spec->timeouts.total_ns +
-						 INIT_SLACK };
+						 INIT_SLACK + (may_compile ? MAX_TEST_BUILD : 0) };
 
 	running.resources.details_fd = memfd_create("details", MFD_CLOEXEC);
 	*running.resources.stats = (struct run_stats){ 0 };

@@ -6,6 +6,7 @@
 
 struct runner {
 	const struct run_env *env;
+	struct strings writable; /* the target's directories, and those of its build tool */
 	struct sandbox sandbox;
 	struct run_resources resources;
 };

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "run/kill.h"
 #include "run/phases.h"
+#include "run/test_build.h"
 #include "sandbox/sandbox.h"
 
 #include <unistd.h>
@@ -129,7 +130,8 @@ static int set_up(struct phase_context *context, struct error *err)
 	VEC_EACH(file, &run->target->files)
 		if (write_file(run, file, err) < 0)
 			return -1;
-	if (prepare(runner, err) < 0 || run_steps(runner, &run->target->setup, "setup", err) < 0)
+	if (prepare(runner, err) < 0 || run_steps(runner, &run->target->setup, "setup", err) < 0 ||
+	    test_build_provide(run, err) < 0)
 		return -1;
 	return note_state(run, err);
 }

@@ -22,6 +22,7 @@ struct run_env {
 	bool with_clients;		      /* the programs of the workload get faults too */
 	bool with_loader, with_runtime;	      /* for a survey, as in struct plan_options */
 	const struct strings *paths, *except; /* the same; may be NULL */
+	bool is_test_suite;
 	const char *hidden; /* the campaign's directory, if the target is not to see it */
 	const char *kept;   /* the directory for the files of --keep; or NULL */
 	enum engine_choice choice;
@@ -150,6 +151,7 @@ struct run_resources {
 	size_t slot;		 /* the worker's index among the cgroups */
 	struct run_stats *stats; /* in shared memory */
 	int prepare_tar_fd;	 /* keeps what the target's "prepare" made, from run to run */
+	int build_tar_fd;	 /* the same for a test suite's compiled files */
 	int channel;		 /* to the worker, for an enum run_question */
 	int details_fd;		 /* for the run_details and the extension's data, a line each */
 };

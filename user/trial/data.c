@@ -9,8 +9,18 @@
 
 #define VARIANT_RUNS 2
 
+static bool has_checks(const struct target *target)
+{
+	return target->checks.list.count || target->data_check.list.count;
+}
+
 void trial_configure_data(struct run_spec *spec)
 {
+	/* The files that tests leave are no result. Only the user's own checks judge them. */
+	if (spec->env->is_test_suite) {
+		spec->compare_files = has_checks(spec->env->target) || spec->record & RECORD_FILES;
+		return;
+	}
 	spec->compare_files = !target_is_server(spec->env->target);
 	spec->needs_rerun = spec->compare_files && spec->faults->count ? files_need_rerun : NULL;
 }
@@ -29,11 +39,9 @@ static int add_variants(struct scenario *scenario, enum run_variant variant, str
 static int add_golden_runs(struct trial *trial, enum verdict suspected, struct error *err)
 {
 	struct scenario *scenario = trial->scenario;
-	const struct target *target = trial->env->target;
-	bool has_checks = target->checks.list.count || target->data_check.list.count;
 
 	if ((trial->run.stats.recovery.ran && add_variants(scenario, RUN_TWICE, err) < 0) ||
-	    (has_checks && add_variants(scenario, RUN_IDLE, err) < 0))
+	    (has_checks(trial->env->target) && add_variants(scenario, RUN_IDLE, err) < 0))
 		return -1;
 	/* They may all have come within another second than the trial. If so, one more shows that.
 	 */
@@ -114,6 +122,8 @@ static void take_verdict(struct trial *trial, struct data_verdict *found)
 
 static void note_gaps(const struct trial *trial, struct strings *out)
 {
+	if (trial->env->is_test_suite)
+		return;
 	if (trial->run.files.incomplete)
 		strings_take(out, xformat("only the first %d changed files were compared",
 					  FS_DIFF_MAX_FILES));
@@ -127,8 +137,10 @@ static void note_gaps(const struct trial *trial, struct strings *out)
 int trial_judge_data(struct trial *trial, bool after_success, struct error *err)
 {
 	struct scenario *scenario = trial->scenario;
-	const struct data_input input = { trial->env->target, &scenario->golden, &scenario->twice,
-					  &scenario->idle,    &trial->run,	 after_success };
+	const struct data_input input = {
+		trial->env->target, &scenario->golden, &scenario->twice,	 &scenario->idle,
+		&trial->run,	    after_success,     trial->env->is_test_suite
+	};
 
 	if (!trial->run.data_tested || trial->result.verdict < VERDICT_DATA_LOSS)
 		return 0;

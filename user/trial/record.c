@@ -113,7 +113,7 @@ void record_stacks(const struct run_result *run, const struct process_exit *cras
 	result->stack = backtrace_copy(&details->hits.items[run_result_first_fault(run)].stack);
 	if (details->aftermath.outcome)
 		codec_copy(&aftermath_summary_codec, &details->aftermath, &result->aftermath);
-	if (result->verdict == VERDICT_HANG) {
+	if (result->verdict == VERDICT_HANG && !result->hang_stack.frames.count) {
 		result->hang = details->hang;
 		result->hang_stack = backtrace_copy(&details->hang_stack);
 	}
@@ -138,6 +138,8 @@ void record_take_stacks(struct trial_result *to, struct trial_result *from)
 	take_stack(&to->hang_stack, &from->hang_stack);
 	for (size_t i = 0; i < to->hits.count && i < from->hits.count; i++)
 		take_stack(&to->hits.items[i].stack, &from->hits.items[i].stack);
+	if (!to->test)
+		to->test = TAKE(from->test);
 	if (from->hang)
 		to->hang = from->hang;
 }

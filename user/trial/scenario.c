@@ -194,7 +194,9 @@ static bool has_enough_golden_runs(const struct scenario *scenario)
 {
 	const struct trial_policy *policy = scenario->source->policy;
 
-	return scenario->golden.runs.count >= policy->golden_runs ||
+	/* The further runs show what varies in the output, which for tests is not compared. */
+	return scenario->golden.runs.count >=
+		       (scenario->owner->runner->env->is_test_suite ? 1 : policy->golden_runs) ||
 	       (policy->slow_golden_ns &&
 		golden_stats(&scenario->golden).duration_ns >= policy->slow_golden_ns);
 }

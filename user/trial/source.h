@@ -27,6 +27,7 @@ struct plan_options {
 	bool with_loader;
 	bool with_runtime; /* a runtime's own calls and allocations, and its launchers' */
 	struct strings paths, except; /* -P and --except, as they were typed */
+	bool is_test_suite;	  /* only the code under test gets faults; no option sets this */
 	uint64_t depth;		  /* the most faults that follow one another; 0 for the default */
 	struct errorload *faults; /* NULL for the built-in errorload */
 	uint64_t sample, seed;	  /* how many trials to draw; 0 for all */

@@ -59,7 +59,7 @@ void trial_close(struct trial *trial)
 struct judge_input trial_judge_input(const struct trial *trial)
 {
 	return (struct judge_input){ trial->env->target, &trial->scenario->golden,
-				     &trial->faults.rules, &trial->run };
+				     &trial->faults.rules, &trial->run, trial->env->is_test_suite };
 }
 
 /* The plan knows where a trial's only fault is if that is at a site, so no event need tell. */
@@ -174,7 +174,8 @@ void trial_add_missing_stacks(struct trial *trial)
 {
 	enum verdict verdict = trial->result.verdict;
 	AUTO(trial_result_free) struct trial_result again = { 0 };
-	bool lacks_stack = verdict == VERDICT_CRASH || usual_record(trial->spec) & RECORD_FAULTS;
+	bool lacks_stack = verdict == VERDICT_CRASH ||
+			   (usual_record(trial->spec) | source_record(trial)) & RECORD_FAULTS;
 
 	if (trial->use_ebpf && trial_result_is_finding(&trial->result) && lacks_stack &&
 	    trial_repeat(trial, (struct run_options){ .on_ptrace = true }, &again))
