@@ -4,5 +4,5 @@
 #include <stdbool.h>
 
 bool symbol_is_rust(const char *symbol);
-/* Without hashes and parameters. A symbol that is not mangled is copied. */
+/* Without hashes, parameters and Rust's type arguments. A symbol that is not mangled is copied. */
 char *demangle(const char *symbol);

@@ -62,6 +62,13 @@ enum language module_language(struct module *module)
 	return module->language;
 }
 
+int module_go_frame_size(struct module *module, uint64_t offset)
+{
+	return module_language(module) == LANGUAGE_GO
+		       ? go_table_frame_size(module->go_table, module->file->start + offset)
+		       : -1;
+}
+
 static struct debug_info *debug_info_of(struct module *module)
 {
 	if (!module->debug_info)

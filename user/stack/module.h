@@ -10,6 +10,8 @@ struct module *module_new(const char *path);
 void module_free(struct module *module);
 
 enum language module_language(struct module *module);
+/* How far the Go function at the offset has lowered the stack pointer; -1 for other code. */
+int module_go_frame_size(struct module *module, uint64_t offset);
 /*
  * The functions at an offset, the inlined ones first; at least one frame, which may have no name.
  * The frames have no module or offset, and their origins are those that names and files show.

@@ -57,6 +57,18 @@ static const struct frame *last_frame(const struct backtrace *backtrace)
 	return &backtrace->frames.items[backtrace->frames.count - 1];
 }
 
+int symbols_go_frame_size(struct symbols *symbols, const struct frame *frame)
+{
+	return module_go_frame_size(module_named(symbols, frame->module), frame->offset);
+}
+
+enum code_origin symbols_origin(struct symbols *symbols, const struct frame *caller)
+{
+	struct module *module = module_named(symbols, caller->module);
+
+	return last_frame(module_describe(module, caller->offset - 1, false))->origin;
+}
+
 static bool is_named(const struct frame *frame, const char *function)
 {
 	return strcmp(or_empty(frame->function), function) == 0;

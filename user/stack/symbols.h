@@ -10,10 +10,14 @@ struct symbols *symbols_new(const char *root);
 void symbols_free(struct symbols *symbols);
 DEFINE_AUTO(struct symbols *, symbols_free)
 
-/* An inlined function gets a frame of its own, where debug information describes it. */
+/*
+ * An inlined function gets a frame of its own, with the module and offset of the one that it lies
+ * in. A frame that was named during a run only gains its lines. One that stays without a name gets
+ * its debug package.
+ */
 struct backtrace symbolize_frames(struct symbols *symbols, const struct frame *frames,
 				  size_t depth);
-/* The same in place, for a backtrace that has not been symbolized yet. */
+/* The same in place. */
 void symbolize_backtrace(struct symbols *symbols, struct backtrace *backtrace);
 
 /* LANGUAGE_GO or LANGUAGE_RUST for such a program, and otherwise LANGUAGE_NATIVE. */
@@ -23,3 +27,7 @@ enum language symbols_language(struct symbols *symbols, const char *module);
  * during a run, since a test binary may be gone after it. Without `with_lines`, it reads no DWARF.
  */
 void symbolize_origins(struct symbols *symbols, struct backtrace *backtrace, bool with_lines);
+
+/* For the unwinder, of a raw frame in a Go program. The size is -1 for any other code. */
+int symbols_go_frame_size(struct symbols *symbols, const struct frame *frame);
+enum code_origin symbols_origin(struct symbols *symbols, const struct frame *caller);

@@ -3,6 +3,9 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/process.h"
+#include "stack/code_ranges.h"
+#include "stack/program_name.h"
+#include "stack/symbols.h"
 
 #include <elfutils/libdwfl.h>
 
@@ -13,6 +16,10 @@
 struct known_stack {
 	struct stack stack;
 	uint64_t *addresses;
+	bool is_laid_out; /* every address has its place */
+	/* A caller that libdw passed over, and that the layout therefore lacks; or 0. */
+	uint32_t extra_place;
+	uint64_t extra_address;
 	struct known_stack *next; /* with the same pc */
 };
 
@@ -21,6 +28,8 @@ struct process {
 	const char *root;
 	struct text maps; /* as in /proc, for when it is gone */
 	Dwfl *dwfl;
+	struct code_ranges code;
+	const char *program, *run_as;
 	struct map by_pc; /* struct known_stack */
 	size_t remembered;
 	struct walk *walk; /* the one under way */
@@ -30,6 +39,7 @@ struct unwinder {
 	const char *root;
 	struct map processes;
 	struct map module_names;
+	struct symbols *symbols;
 };
 
 struct walk {
@@ -43,6 +53,8 @@ struct walk {
 	size_t depth;
 	struct sf_layout layout;
 	struct sf_digest digest;
+	bool may_be_stale;		/* the modules were read at an earlier stop */
+	const struct code_range *range; /* of the frame before */
 	bool left_the_modules;
 };
 
@@ -103,7 +115,11 @@ static int mark_module(UNUSED Dwfl_Module *module, void **data, UNUSED const cha
 static void report_modules(struct process *process, bool remembered)
 {
 	FILE *maps = remembered ? fmemopen(process->maps.bytes, process->maps.length, "r") : NULL;
+	AUTO(text_free) struct text current = { 0 };
 
+	if (!maps)
+		process_read(process->pid, "maps", &current);
+	code_ranges_parse(&process->code, text_string(maps ? &process->maps : &current));
 	dwfl_report_begin(process->dwfl);
 	if (maps) {
 		dwfl_linux_proc_maps_report(process->dwfl, maps);
@@ -179,75 +195,139 @@ static void extend_layout(struct walk *walk, uint64_t pc, const char *module)
 	walk->layout.digest = (uint32_t)walk->digest.value;
 }
 
-static int take_frame(Dwfl_Frame *frame, void *context)
+/* Its module is NULL unless the address is in a file's code. */
+static struct frame frame_at(struct walk *walk, uint64_t pc)
+{
+	struct process *process = walk->process;
+	const struct code_range *range = code_ranges_find(&process->code, pc);
+	Dwarf_Addr start = 0, end = 0;
+	const char *name = dwfl_module_info(dwfl_addrmodule(process->dwfl, pc), NULL, &start, &end,
+					    NULL, NULL, NULL, NULL);
+
+	if (!range || !name || pc < start || pc > end)
+		return (struct frame){ 0 };
+	if (walk->may_be_stale && range != walk->range && !module_is_libc(name) &&
+	    !code_range_is_still_mapped(range, process->pid))
+		return (struct frame){ 0 };
+	walk->range = range;
+	name = keep_name(walk->unwinder, name);
+	return (struct frame){ name, pc - start,
+			       .run_as = name == process->program ? process->run_as : NULL };
+}
+
+static int take_frame(Dwfl_Frame *state, void *context)
 {
 	struct walk *walk = context;
-	Dwarf_Addr pc = 0, start = 0, end = 0;
+	Dwarf_Addr pc = 0;
 
-	if (!dwfl_frame_pc(frame, &pc, NULL))
+	if (!dwfl_frame_pc(state, &pc, NULL))
 		return DWARF_CB_ABORT;
-	const char *name = dwfl_module_info(dwfl_addrmodule(walk->process->dwfl, pc), NULL, &start,
-					    &end, NULL, NULL, NULL, NULL);
+	struct frame frame = frame_at(walk, pc);
 
-	if (!name || pc < start || pc > end) {
+	if (!frame.module) {
 		walk->left_the_modules = true;
 		return DWARF_CB_ABORT;
 	}
-	name = keep_name(walk->unwinder, name);
-	extend_layout(walk, pc, name);
+	extend_layout(walk, pc, frame.module);
 	walk->reads.count = 0;
-	walk->frames[walk->depth] = (struct frame){ .module = name, .offset = pc - start };
+	walk->frames[walk->depth] = frame;
 	walk->addresses[walk->depth++] = pc;
 	return walk->depth < SF_MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-static void walk_stack(struct unwinder *unwinder, struct process *process, struct thread_view *view,
-		       struct walk *walk)
+/* `walk` has its unwinder, process and view. */
+static void walk_stack(struct walk *walk, bool may_be_stale)
 {
-	*walk = (struct walk){ .unwinder = unwinder, .process = process, .view = view };
+	struct process *process = walk->process;
+
+	*walk = (struct walk){ walk->unwinder, process, walk->view, .may_be_stale = may_be_stale };
 	process->walk = walk;
 	dwfl_getthread_frames(process->dwfl, process->pid, take_frame, walk);
 	process->walk = NULL;
 	VEC_FREE(&walk->reads);
 }
 
+static void name_program(struct unwinder *unwinder, struct process *process)
+{
+	AUTO_FREE char *file = process_link(process->pid, "exe");
+	AUTO_FREE char *run_as = file ? program_run_as(process->pid, file) : NULL;
+
+	if (!run_as)
+		return;
+	process->program = keep_name(unwinder, file);
+	process->run_as = keep_name(unwinder, run_as);
+}
+
+/*
+ * In a stripped Go program libdw follows frame pointers, which on x86-64 pass over the caller of a
+ * function that has no frame. A caller in the runtime tells no sites apart, and stays out of the
+ * id, so that stored sites keep theirs.
+ */
+static void add_skipped_caller(struct walk *walk, struct known_stack *known)
+{
+	struct symbols *symbols = walk->unwinder->symbols;
+	struct frame *frames = walk->frames;
+
+	if (walk->depth < 2 || walk->view->registers.link || module_is_libc(frames[0].module))
+		return;
+	int size = symbols_go_frame_size(symbols, &frames[0]);
+	uint32_t place = SF_PLACE_STACK + size / sizeof(uint64_t);
+	uint64_t pc = size < 0 ? 0 : thread_view_word(walk->view, place);
+
+	if (!pc || pc == walk->addresses[1])
+		return;
+	struct frame caller = frame_at(walk, pc);
+
+	if (caller.module != frames[0].module || symbols_go_frame_size(symbols, &caller) < 0)
+		return;
+	walk->depth += walk->depth < SF_MAX_FRAMES;
+	memmove(frames + 2, frames + 1, (walk->depth - 2) * sizeof(*frames));
+	frames[1] = caller;
+	known->extra_place = place;
+	known->extra_address = pc;
+	if (symbols_origin(symbols, &caller) != ORIGIN_RUNTIME)
+		known->stack.id = stack_id(frames, walk->depth);
+}
+
 static struct known_stack *unwind(struct unwinder *unwinder, struct process *process,
 				  struct thread_view *view)
 {
 	struct known_stack *known = NEW(struct known_stack);
-	struct walk walk = { 0 };
+	struct walk walk = { unwinder, process, .view = view };
 
 	if (process->dwfl)
-		walk_stack(unwinder, process, view, &walk);
+		walk_stack(&walk, view->tid != 0);
+	else
+		name_program(unwinder, process);
 	if (!walk.depth || walk.left_the_modules) {
 		read_modules(process, false);
-		walk_stack(unwinder, process, view, &walk);
+		walk_stack(&walk, false);
 	}
 	if (walk.depth < 2 && process->maps.length) {
 		read_modules(process, true);
-		walk_stack(unwinder, process, view, &walk);
+		walk_stack(&walk, false);
 	}
 	known->addresses = xmemdup(walk.addresses, walk.depth * sizeof(walk.addresses[0]));
-	known->stack = (struct stack){
-		.id = stack_id(walk.frames, walk.depth),
-		.depth = walk.depth,
-		.frames = xmemdup(walk.frames, walk.depth * sizeof(walk.frames[0])),
-		.layout = walk.layout,
-	};
+	known->is_laid_out = walk.layout.frames == walk.depth;
+	known->stack.id = stack_id(walk.frames, walk.depth);
+	known->stack.layout = walk.layout;
+	add_skipped_caller(&walk, known);
+	known->stack.depth = walk.depth;
+	known->stack.frames = xmemdup(walk.frames, walk.depth * sizeof(walk.frames[0]));
 	return known;
 }
 
 static bool is_current(const struct known_stack *known, struct thread_view *view)
 {
-	const struct stack *stack = &known->stack;
+	const struct sf_layout *layout = &known->stack.layout;
 
-	if (stack->layout.frames != stack->depth)
+	if (!known->is_laid_out)
 		return false;
-	for (size_t i = 1; i < stack->depth; i++)
-		if (thread_view_word(view, SF_SLOT_PLACE(stack->layout.slots[i])) !=
-		    known->addresses[i])
+	for (size_t i = 1; i < layout->frames; i++)
+		if (thread_view_word(view, SF_SLOT_PLACE(layout->slots[i])) != known->addresses[i])
 			return false;
-	return true;
+	return !known->extra_place ||
+	       thread_view_word(view, known->extra_place) == known->extra_address;
 }
 
 static void free_known(void *list)
@@ -268,6 +348,7 @@ static void free_process(void *value)
 		return;
 	map_free(&process->by_pc, free_known);
 	dwfl_end(process->dwfl);
+	code_ranges_free(&process->code);
 	text_free(&process->maps);
 	free(process);
 }
@@ -306,6 +387,8 @@ const struct stack *unwinder_unwind(struct unwinder *unwinder, pid_t pid, struct
 void unwinder_set_root(struct unwinder *unwinder, const char *root)
 {
 	unwinder->root = root;
+	symbols_free(unwinder->symbols);
+	unwinder->symbols = symbols_new(root);
 }
 
 void unwinder_remember(struct unwinder *unwinder, pid_t pid)
@@ -340,12 +423,16 @@ void unwinder_forget(struct unwinder *unwinder, pid_t pid)
 
 struct unwinder *unwinder_new(void)
 {
-	return NEW(struct unwinder);
+	struct unwinder *unwinder = NEW(struct unwinder);
+
+	unwinder->symbols = symbols_new(NULL);
+	return unwinder;
 }
 
 void unwinder_free(struct unwinder *unwinder)
 {
 	map_free(&unwinder->processes, free_process);
 	map_free(&unwinder->module_names, free);
+	symbols_free(unwinder->symbols);
 	free(unwinder);
 }

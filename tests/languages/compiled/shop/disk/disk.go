@@ -1,0 +1,7 @@
+package disk
+
+import "os"
+
+func Open(name func() string) {
+	os.Open(name())
+}

@@ -1,0 +1,3 @@
+module example.com/disk.v2
+
+go 1.18

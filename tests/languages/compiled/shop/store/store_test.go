@@ -1,0 +1,5 @@
+package store
+
+import "testing"
+
+func TestLoad(*testing.T) { Inlined(nil) }
