@@ -2,6 +2,7 @@
 #include "check.h"
 #include "observe/aftermath.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -127,5 +128,37 @@ static void only_quick_retries_are_spinning(void)
 	end(&fixture, SIGKILL, "[retried 200 times]");
 }
 
-RUN_TESTS(TEST(a_retry_that_works), TEST(a_log_line_in_pieces), TEST(output_is_no_log),
+static void open_file(struct fixture *fixture, enum event_type type, int flags, uint64_t site)
+{
+	struct event event = event_on(fixture, "openat", AT_FDCWD);
+
+	event.type = type;
+	event.path = "/state";
+	event.args[2] = flags;
+	event.stack = &(struct stack){ .id = site };
+	event.rule = &fixture->rule;
+	event.action = rule_action(&fixture->rule, 0);
+	aftermath_take(fixture->aftermath, &event);
+}
+
+static void opening_for_another_purpose_is_no_retry(void)
+{
+	struct fixture fixture;
+
+	begin(&fixture);
+	open_file(&fixture, EVENT_FAULT, O_RDONLY, 1);
+	open_file(&fixture, EVENT_CALL, O_WRONLY | O_TRUNC, 1);
+	end(&fixture, SIGTERM, "[went on regardless]");
+	begin(&fixture);
+	open_file(&fixture, EVENT_FAULT, O_RDONLY, 1);
+	call(&fixture, "fsync", 4, "");
+	open_file(&fixture, EVENT_CALL, O_RDONLY, 2);
+	end(&fixture, SIGTERM, "[went on regardless]");
+	begin(&fixture);
+	open_file(&fixture, EVENT_FAULT, O_RDONLY | O_NOATIME, 1);
+	open_file(&fixture, EVENT_CALL, O_RDONLY, 2);
+	end(&fixture, SIGTERM, "[retried 1 time and succeeded]");
+}
+
+RUN_TESTS(TEST(opening_for_another_purpose_is_no_retry), TEST(a_retry_that_works), TEST(a_log_line_in_pieces), TEST(output_is_no_log),
 	  TEST(a_fault_after_a_close_is_no_retry), TEST(only_quick_retries_are_spinning))

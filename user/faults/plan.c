@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "engine/compile.h"
 #include "faults/condition_plan.h"
+#include "faults/source_place.h"
 #include "profile/profile_codec.h"
 #include "profile/runtime_calls.h"
 #include "profile/test_code.h"
@@ -121,6 +122,17 @@ static unsigned pass_of(enum subject subject, size_t nth)
 	return MIN(nth, COUNT_OF(pass_rounds) / SUBJECT_COUNT - 1) * SUBJECT_COUNT + subject;
 }
 
+/*
+ * Python with -u drops the rest of a short write of its standard output, which no program can
+ * notice or prevent. A disk that fills in the middle of that write is still tried.
+ */
+static bool is_runtimes_stream(const struct site *site, const struct site_call *call)
+{
+	const struct frame *place = source_place(&site->stack);
+
+	return place && place->language == LANGUAGE_PYTHON && strcmp(or_empty(call->path), OUTPUT_PATH) == 0;
+}
+
 /* `call` is a profiled call of the site, and need not be the one with this `number`. */
 static int plan_call(const struct planner *planner, const struct site *site,
 		     const struct site_call *call, uint64_t number, struct error *err)
@@ -131,6 +143,8 @@ static int plan_call(const struct planner *planner, const struct site *site,
 
 	for (size_t i = 0, nth = 0; i < count; i++) {
 		if (load && load->values.items[i].call != site->call)
+			continue;
+		if (!load && !faults[i].error && is_runtimes_stream(site, call))
 			continue;
 		/* A short read or write finds what no error does. */
 		if (pass_of(subject_of(planner, site, call),
