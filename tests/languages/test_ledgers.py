@@ -49,7 +49,9 @@ def test_each_defect_is_found_once_at_its_line(language):
         if f"# {mark}" in line or f"// {mark}" in line
     ]
     findings = campaign("--", *command, "careless").findings
-    found = [(f["verdict"], Path(f["location"]["file"]).name, f["location"]["line"]) for f in findings]
+    found = [
+        (f["verdict"], Path(f["location"]["file"]).name, f["location"]["line"]) for f in findings
+    ]
     assert len(marked) == 3 and sorted(found) == sorted(marked)
     assert {finding["origin"] for finding in findings} == {"own"}
 

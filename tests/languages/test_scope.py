@@ -1,7 +1,9 @@
 """Which sites a campaign tries, in which order, and how it ranks what it finds there."""
 
+import contextlib
 import json
 import os
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -89,7 +91,9 @@ def test_callers_of_one_function_are_different_sites():
 
 
 def test_a_flush_at_exit_belongs_to_the_line_that_opened_the_file():
-    Path("main.py").write_text("a = open('a', 'w')\nb = open('b', 'w')\na.write('x')\nb.write('y')\n")
+    Path("main.py").write_text(
+        "a = open('a', 'w')\nb = open('b', 'w')\na.write('x')\nb.write('y')\n"
+    )
     writes = [s for s in tried(profile("--", *PYTHON, "main.py")) if s["syscall"] == "write"]
     assert sorted((Path(site["first"]["path"]).name, lines(site)) for site in writes) == [
         ("a", [("main.py", 1)]),
@@ -173,6 +177,11 @@ def test_too_many_path_options_are_refused():
 
 
 def test_a_server_is_first_faulted_in_its_workload():
-    assert sysfault("campaign", "-o", "out", *SINGLE_CALLS, "--budget=1s", *toy()).returncode < 2
-    first = sysfault("report", "out", "--format", "jsonl").stdout.splitlines()[0]
-    assert json.loads(first)["step"] == "puts"
+    plan = sysfault("campaign", "-o", "out", *SINGLE_CALLS, "--plan-only", *toy())
+    assert plan.returncode == 0, plan.stderr
+    with contextlib.closing(sqlite3.connect("out/campaign.db")) as store:
+        [(spec,)] = store.execute("SELECT spec FROM plan WHERE id = 1")
+        [(site,)] = store.execute("SELECT site FROM sites WHERE id = ?", [json.loads(spec)["site"]])
+    calls = [json.loads(site).get(key, {}) for key in ("first", "later")]
+    [call] = [c for c in calls if f":when={c.get('number')}:" in spec]
+    assert call["traits"]["in_service"]

@@ -160,5 +160,6 @@ static void opening_for_another_purpose_is_no_retry(void)
 	end(&fixture, SIGTERM, "[retried 1 time and succeeded]");
 }
 
-RUN_TESTS(TEST(opening_for_another_purpose_is_no_retry), TEST(a_retry_that_works), TEST(a_log_line_in_pieces), TEST(output_is_no_log),
+RUN_TESTS(TEST(opening_for_another_purpose_is_no_retry), TEST(a_retry_that_works),
+	  TEST(a_log_line_in_pieces), TEST(output_is_no_log),
 	  TEST(a_fault_after_a_close_is_no_retry), TEST(only_quick_retries_are_spinning))

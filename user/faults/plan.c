@@ -13,21 +13,22 @@
 
 #define BURST 3
 
-struct planner {
-	const struct profile *profile;
-	const struct plan_options *options;
-	const struct plan_sink *sink;
-	const char *directory; /* the target's */
-	unsigned pass;
-};
-
-/* The order of the sites within a round. */
+/* The order of the calls within a round. */
 enum priority {
 	OWN_IN_SERVICE,
 	LIBRARY_IN_SERVICE,
 	OWN_AT_START, /* all of a command's run counts as its start */
 	LIBRARY_AT_START,
 	PRIORITY_COUNT
+};
+
+struct planner {
+	const struct profile *profile;
+	const struct plan_options *options;
+	const struct plan_sink *sink;
+	const char *directory; /* the target's */
+	unsigned pass;
+	enum priority priority; /* of the calls that are being planned */
 };
 
 /* What a call works on, in the order in which faults there find harm. */
@@ -116,6 +117,17 @@ static enum subject subject_of(const struct planner *planner, const struct site 
 		       : OTHER_FILE;
 }
 
+static bool is_due(const struct planner *planner, const struct site *site,
+		   const struct site_call *call)
+{
+	bool is_own = backtrace_nearest(&site->stack, ORIGIN_OWN);
+	enum priority priority = is_own ? OWN_AT_START : LIBRARY_AT_START;
+
+	if (call->traits & TRAIT_IN_SERVICE)
+		priority = is_own ? OWN_IN_SERVICE : LIBRARY_IN_SERVICE;
+	return planner->priority == (planner->options->faults ? 0 : priority);
+}
+
 /* Findings come early when each site gets one fault before any gets a second. */
 static unsigned pass_of(enum subject subject, size_t nth)
 {
@@ -130,7 +142,8 @@ static bool is_runtimes_stream(const struct site *site, const struct site_call *
 {
 	const struct frame *place = source_place(&site->stack);
 
-	return place && place->language == LANGUAGE_PYTHON && strcmp(or_empty(call->path), OUTPUT_PATH) == 0;
+	return place && place->language == LANGUAGE_PYTHON &&
+	       strcmp(or_empty(call->path), OUTPUT_PATH) == 0;
 }
 
 /* `call` is a profiled call of the site, and need not be the one with this `number`. */
@@ -141,7 +154,7 @@ static int plan_call(const struct planner *planner, const struct site *site,
 	struct realistic_fault faults[MAX_REALISTIC];
 	size_t count = load ? load->values.count : realism_faults(site, call, faults);
 
-	for (size_t i = 0, nth = 0; i < count; i++) {
+	for (size_t i = 0, nth = 0; i < count && is_due(planner, site, call); i++) {
 		if (load && load->values.items[i].call != site->call)
 			continue;
 		if (!load && !faults[i].error && is_runtimes_stream(site, call))
@@ -173,7 +186,7 @@ static int plan_other_files(const struct planner *planner, const struct site *si
 		struct realistic_fault faults[MAX_REALISTIC];
 		AUTO(strings_free) struct strings path = { 0 };
 
-		if (!realism_faults(site, call, faults))
+		if (!is_due(planner, site, call) || !realism_faults(site, call, faults))
 			continue;
 		AUTO(site_action_free)
 		struct site_action action = realistic_action(site, call, faults);
@@ -257,25 +270,14 @@ static int add_sites_and_rules(const struct planner *planner, struct error *err)
 	return 0;
 }
 
-static enum priority priority_of(const struct planner *planner, const struct site *site)
-{
-	bool is_own = backtrace_nearest(&site->stack, ORIGIN_OWN);
-
-	if (planner->options->faults)
-		return 0;
-	if ((site->first.traits | site->later.traits) & TRAIT_IN_SERVICE)
-		return is_own ? OWN_IN_SERVICE : LIBRARY_IN_SERVICE;
-	return is_own ? OWN_AT_START : LIBRARY_AT_START;
-}
-
 static int plan_round(struct planner *planner, const struct plan_request *request,
-		      enum priority priority, struct error *err)
+		      struct error *err)
 {
 	const struct plan_options *options = request->options;
 
 	VEC_EACH(site, &request->profile->sites)
 		if (plan_has_kind(options, FAULT_CONDITION) &&
-		    priority_of(planner, site) == priority && !call_plan_omits(site, options) &&
+		    is_due(planner, site, &site->first) && !call_plan_omits(site, options) &&
 		    condition_plan_site(request, site, planner->sink, err) < 0)
 			return -1;
 	for (planner->pass = 0;
@@ -283,7 +285,7 @@ static int plan_round(struct planner *planner, const struct plan_request *reques
 	     planner->pass++)
 		VEC_EACH(site, &request->profile->sites)
 			if (pass_rounds[planner->pass] == request->round &&
-			    priority_of(planner, site) == priority &&
+
 			    !call_plan_omits(site, options) && plan_site(planner, site, err) < 0)
 				return -1;
 	return 0;
@@ -292,12 +294,13 @@ static int plan_round(struct planner *planner, const struct plan_request *reques
 int call_plan(const struct plan_request *request, const struct plan_sink *sink, struct error *err)
 {
 	const struct plan_options *options = request->options;
-	struct planner planner = { request->profile, options, sink, request->target->directory, 0 };
+	struct planner planner = { request->profile, options, sink,
+				   .directory = request->target->directory };
 
 	if (request->round == ROUND_FIRST && add_sites_and_rules(&planner, err) < 0)
 		return -1;
-	for (enum priority priority = 0; priority < PRIORITY_COUNT; priority++)
-		if (plan_round(&planner, request, priority, err) < 0)
+	for (; planner.priority < PRIORITY_COUNT; planner.priority++)
+		if (plan_round(&planner, request, err) < 0)
 			return -1;
 	return 0;
 }
