@@ -115,8 +115,15 @@ def test_origins():
     write("bin/mine", "exec('import installed; installed.touch(\"mine\")')")
     stacks = trace_probes("env/bin/python", "-B", "env/bin/tool")
     origins = {Path(f["file"]).name: f["origin"] for f in python_frames(stacks["mine"][0])}
-    assert origins.pop("<frozen runpy>", "runtime") == origins.pop("runpy.py", "runtime") == "runtime"
-    assert origins == {"installed.py": "library", "<string>": "own", "mine": "own", "tool": "library"}
+    assert (
+        origins.pop("<frozen runpy>", "runtime") == origins.pop("runpy.py", "runtime") == "runtime"
+    )
+    assert origins == {
+        "installed.py": "library",
+        "<string>": "own",
+        "mine": "own",
+        "tool": "library",
+    }
     assert stacks["startup"]
     assert all(frame["origin"] != "own" for frame in stacks["startup"][0])
 
@@ -153,7 +160,9 @@ def test_code_without_a_line_table_has_no_line():
 @pytest.mark.parametrize("version", ["3.12", "3.14"])
 def test_subinterpreters(version):
     inner = TOUCH + "touch('inner')"
-    module, run = ("_interpreters", "exec") if version == "3.14" else ("_xxsubinterpreters", "run_string")
+    module, run = (
+        ("_interpreters", "exec") if version == "3.14" else ("_xxsubinterpreters", "run_string")
+    )
     main = write("main.py", f"import {module} as i\nsub = i.create()\ni.{run}(sub, {inner!r})\n")
     (stack,) = trace_probes(conda_python(version), main)["inner"]
     inside = [("touch", 2), ("<module>", 3)] if version == "3.14" else []

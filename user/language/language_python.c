@@ -46,7 +46,8 @@ static void close_python(void *state)
 static uint64_t bytecode_of(const struct python_layout *layout, pid_t tid,
 			    const unsigned char *record, uint64_t code)
 {
-	uint32_t index = layout->frame.copy_index ? python_int(record, layout->frame.copy_index) : 0;
+	uint32_t index =
+		layout->frame.copy_index ? python_int(record, layout->frame.copy_index) : 0;
 
 	if (!index)
 		return code + layout->code.size;
@@ -56,11 +57,12 @@ static uint64_t bytecode_of(const struct python_layout *layout, pid_t tid,
 }
 
 /* In bytes. It is negative before the first instruction. */
-static int64_t instruction_offset(const struct python_layout *layout, pid_t tid, const unsigned char *record,
-				  uint64_t code)
+static int64_t instruction_offset(const struct python_layout *layout, pid_t tid,
+				  const unsigned char *record, uint64_t code)
 {
 	if (layout->minor >= 11)
-		return (int64_t)(python_word(record, layout->frame.instruction) - bytecode_of(layout, tid, record, code));
+		return (int64_t)(python_word(record, layout->frame.instruction) -
+				 bytecode_of(layout, tid, record, code));
 	return (int64_t)python_int(record, layout->frame.instruction) *
 	       (layout->minor == 10 ? INSTRUCTION_SIZE : 1);
 }
@@ -86,12 +88,20 @@ static bool add_frame(struct python *python, pid_t tid, const unsigned char *rec
 		return true;
 	struct python_place place = { 0, MAX(code->numbers.first_line, 0) };
 
-	if (offset >= 0 &&
-	    !python_find_place(layout->minor, &code->line_table, code->numbers.first_line, offset, &place))
+	if (offset >= 0 && !python_find_place(layout->minor, &code->line_table,
+					      code->numbers.first_line, offset, &place))
 		place = (struct python_place){ offset, 0 };
 	backtrace_add(out, &(struct frame){ code->file, place.offset, code->name, code->file,
 					    place.line, LANGUAGE_PYTHON, .origin = code->origin });
 	return true;
+}
+
+/* Most calls of a start-up come from deeply nested imports, whose callers nobody looks at. */
+static bool ends_in_import(const struct backtrace *stack)
+{
+	return stack->frames.count &&
+	       python_loads_code(&stack->frames.items[stack->frames.count - 1]) &&
+	       !backtrace_nearest(stack, ORIGIN_OWN);
 }
 
 /* Returns whether it reached the outermost frame. */
@@ -105,7 +115,7 @@ static bool add_stack(struct python *python, pid_t tid, uint64_t address, struct
 
 	for (int i = 0; address && i < MAX_STEPS && out->frames.count < MAX_SOURCE_FRAMES; i++) {
 		if (!memory_read_all(tid, address, record, roundup(size, sizeof(uint64_t))) ||
-		    !add_frame(python, tid, record, out))
+		    !add_frame(python, tid, record, out) || ends_in_import(out))
 			return false;
 		address = python_word(record, layout->frame.caller);
 	}
@@ -132,6 +142,7 @@ static void read_python(void *state, const struct stopped_thread *thread, struct
 		return;
 	struct python_stacks stacks = python_stacks_of(&python->threads, thread->tid);
 
+	python->codes.stop++;
 	for (size_t i = 0; i < stacks.count; i++)
 		if (!add_stack(python, thread->tid, stacks.top_frames[i], &out->stack))
 			break;

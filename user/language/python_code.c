@@ -40,7 +40,8 @@ static uint64_t part_address(const struct python_layout *layout, const unsigned 
 static struct python_code_numbers numbers_of(const struct python_layout *layout,
 					     const unsigned char *record)
 {
-	struct python_code_numbers numbers = { .first_line = python_int(record, layout->code.first_line) };
+	struct python_code_numbers numbers = { .first_line = python_int(record,
+									layout->code.first_line) };
 
 	if (layout->minor >= 11) {
 		numbers.length = python_int(record, layout->object_start + PYTHON_OBJECT_SIZE);
@@ -123,7 +124,8 @@ static bool is_unchanged(const struct python_layout *layout, pid_t tid, uint64_t
 	for (size_t i = 0; i < CODE_PARTS; now += code->parts[i++].bytes.length) {
 		const struct python_copy *part = &code->parts[i];
 
-		if (part_address(layout, record, i) + layout->object_start + PYTHON_OBJECT_TYPE != part->address ||
+		if (part_address(layout, record, i) + layout->object_start + PYTHON_OBJECT_TYPE !=
+			    part->address ||
 		    memcmp(now, part->bytes.bytes, part->bytes.length) != 0)
 			return false;
 	}
@@ -136,8 +138,11 @@ const struct python_code *python_code_at(struct python_codes *codes, pid_t tid, 
 {
 	struct python_code *code = map_get(&codes->by_address, address);
 
-	if (code && is_unchanged(codes->layout, tid, address, code))
+	if (code &&
+	    (code->checked_at == codes->stop || is_unchanged(codes->layout, tid, address, code))) {
+		code->checked_at = codes->stop;
 		return code;
+	}
 	free_code(map_remove(&codes->by_address, address));
 	if (codes->by_address.count == MAX_CODES)
 		map_free(&codes->by_address, free_code);

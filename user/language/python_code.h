@@ -24,12 +24,14 @@ struct python_code {
 	struct python_code_numbers numbers;
 	struct text line_table;
 	struct python_copy parts[CODE_PARTS];
+	uint64_t checked_at; /* a stop */
 };
 
 struct python_codes {
 	const struct python_layout *layout;
 	char *first_directory; /* the process's, when it was first seen; or NULL */
 	struct map by_address;
+	uint64_t stop; /* The caller counts it up whenever the thread may have run. */
 };
 
 /* NULL unless a code object is there. The result lasts until the next call. */

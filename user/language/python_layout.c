@@ -45,9 +45,13 @@ static const struct python_layout layouts[NEWEST + 1] = {
 	[14] = { .first_interpreter = 40,
 		 .interpreter = { .next = 64, .first_thread = 72 },
 		 .thread = { .id = 216, .frame = 208 },
-		 .frame = { .caller = 256, .code = 264, .instruction = 272, .owner = 288,
-.copy_index = 304 },
-		 .code = { 320, 336, .first_line = 352, .line_table = 344, .copies = 392, .size = 384 } },
+		 .frame = { .caller = 256,
+			    .code = 264,
+			    .instruction = 272,
+			    .owner = 288,
+			    .copy_index = 304 },
+		 .code = { 320, 336, .first_line = 352, .line_table = 344, .copies = 392,
+			   .size = 384 } },
 };
 
 static const unsigned char *initial_value(const struct loaded_module *module, const char *name,
@@ -87,7 +91,8 @@ static bool take_offsets(const unsigned char *table, struct python_layout *layou
 		&layout->thread.id,	  &layout->thread.frame,      &layout->frame.caller,
 		&layout->frame.code,	  &layout->frame.instruction, &layout->frame.owner,
 		&layout->code.file,	  &layout->code.name,	      &layout->code.first_line,
-		&layout->code.line_table, &layout->code.size, &layout->frame.copy_index, &layout->code.copies,
+		&layout->code.line_table, &layout->code.size,	      &layout->frame.copy_index,
+		&layout->code.copies,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -131,7 +136,8 @@ static char *find_for_minor(const struct loaded_module *module, unsigned minor,
 	if (minor >= 13) {
 		const unsigned char *table = initial_value(module, "_PyRuntime", TABLE_SIZE);
 
-		is_known = table && memcmp(table, TABLE_MARK, strlen(TABLE_MARK)) == 0 && take_offsets(table, out);
+		is_known = table && memcmp(table, TABLE_MARK, strlen(TABLE_MARK)) == 0 &&
+			   take_offsets(table, out);
 	}
 	if (!is_known || !has_usual_objects(module, out))
 		return xformat("this build of CPython 3.%u has a layout that is not supported",

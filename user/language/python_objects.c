@@ -64,14 +64,16 @@ bool python_read_string(pid_t tid, const struct python_layout *layout, uint64_t 
 	    !python_has_type(tid, layout, address, "str"))
 		return false;
 	uint64_t length = python_word(head, PYTHON_OBJECT_SIZE);
-	unsigned state = (uint32_t)python_int(head, PYTHON_STRING_STATE) >> layout->string.kind_shift;
+	unsigned state =
+		(uint32_t)python_int(head, PYTHON_STRING_STATE) >> layout->string.kind_shift;
 	size_t width = state & STATE_KIND;
 
 	if (!(state & STATE_COMPACT) || length > PATH_MAX || width > sizeof(uint32_t))
 		return false;
-	const unsigned char *data = copy_object(
-		tid, start, state & STATE_ASCII ? layout->string.ascii_data : layout->string.wide_data,
-		length * width, copy);
+	const unsigned char *data = copy_object(tid, start,
+						state & STATE_ASCII ? layout->string.ascii_data
+								    : layout->string.wide_data,
+						length * width, copy);
 
 	for (size_t i = 0; data && i < length; i++) {
 		uint32_t character = 0;
@@ -82,7 +84,8 @@ bool python_read_string(pid_t tid, const struct python_layout *layout, uint64_t 
 	return data;
 }
 
-bool python_read_bytes(pid_t tid, const struct python_layout *layout, uint64_t address, struct text *out, struct python_copy *copy)
+bool python_read_bytes(pid_t tid, const struct python_layout *layout, uint64_t address,
+		       struct text *out, struct python_copy *copy)
 {
 	unsigned char head[PYTHON_BYTES_DATA];
 	uint64_t start = address + layout->object_start;

@@ -59,33 +59,31 @@ enum code_origin python_origin(const char *file)
 	return is_installed_script(file) ? ORIGIN_LIBRARY : ORIGIN_OWN;
 }
 
-/* A module of the standard library is frozen into the interpreter, or not, by version. */
-static bool is_module(const char *file, const char *frozen_name, const char *path)
-{
-	const char *name = after_prefix(file, "<frozen ");
-	const char *rest = name ? after_prefix(name, frozen_name) : in_standard_library(file);
-
-	return rest && strcmp(rest, name ? ">" : path) == 0;
-}
-
 bool python_loads_code(const struct frame *frame)
 {
 	static const struct {
-		const char *name, *path;
+		const char *frozen, *path;
 		const char *function; /* NULL for all */
 	} loaders[] = {
-		{ "importlib._bootstrap", "importlib/_bootstrap.py", NULL },
-		{ "importlib._bootstrap_external", "importlib/_bootstrap_external.py", NULL },
-		{ "zipimport", "zipimport.py", NULL },
-		{ "site", "site.py", NULL },
-		{ "getpath", "getpath.py", NULL },
+		{ "<frozen importlib._bootstrap>", "importlib/_bootstrap.py", NULL },
+		{ "<frozen importlib._bootstrap_external>", "importlib/_bootstrap_external.py",
+		  NULL },
+		{ "<frozen zipimport>", "zipimport.py", NULL },
+		{ "<frozen site>", "site.py", NULL },
+		{ "<frozen getpath>", "getpath.py", NULL },
 		/* Tracebacks and warnings get their source lines from it. */
-		{ "linecache", "linecache.py", NULL },
-		{ "runpy", "runpy.py", "_get_code_from_file" },
+		{ "<frozen linecache>", "linecache.py", NULL },
+		{ "<frozen runpy>", "runpy.py", "_get_code_from_file" },
 	};
 
-	for (size_t i = 0; frame->origin == ORIGIN_RUNTIME && i < COUNT_OF(loaders); i++)
-		if (is_module(frame->module, loaders[i].name, loaders[i].path) &&
+	if (frame->origin != ORIGIN_RUNTIME)
+		return false;
+	/* A module is frozen into the interpreter, or not, by version and by options. */
+	const char *path = in_standard_library(frame->module);
+
+	for (size_t i = 0; i < COUNT_OF(loaders); i++)
+		if ((path ? strcmp(path, loaders[i].path)
+			  : strcmp(frame->module, loaders[i].frozen)) == 0 &&
 		    (!loaders[i].function ||
 		     strcmp(or_empty(frame->function), loaders[i].function) == 0))
 			return true;

@@ -37,10 +37,10 @@ static struct thread_state read_state(const struct search *search, uint64_t addr
 	uint64_t frame = python_word(record, layout->thread.frame);
 
 	if (search->pointer - python_word(record, layout->thread.id) < MAX_PTHREAD_SIZE)
-		state.top_frame =
-			layout->thread.has_cframe
-				? python_word_at(search->tid, frame + layout->thread.frame_in_cframe)
-				: frame;
+		state.top_frame = layout->thread.has_cframe
+					  ? python_word_at(search->tid,
+							   frame + layout->thread.frame_in_cframe)
+					  : frame;
 	return state;
 }
 
@@ -63,8 +63,8 @@ static bool search_list(struct search *search, uint64_t interpreter)
 {
 	struct python_threads *threads = search->threads;
 	uint64_t previous = 0;
-	uint64_t address =
-		python_word_at(search->tid, interpreter + threads->layout->interpreter.first_thread);
+	uint64_t address = python_word_at(search->tid,
+					  interpreter + threads->layout->interpreter.first_thread);
 
 	for (int i = 0; address && i < MAX_THREADS; i++) {
 		struct thread_state state = read_state(search, address);
