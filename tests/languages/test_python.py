@@ -131,9 +131,9 @@ def test_origins():
 @pytest.mark.unsanitized
 def test_an_import_ends_the_stack_unless_the_users_code_is_nearer():
     write("site-packages/theirs.py", "import os; os.access('/probe/theirs', 0)")
-    write("mine.py", "import os; os.access('/probe/mine', 0)")
-    main = write("main.py", "import sys; sys.path.append('site-packages'); import mine, theirs")
-    stacks = trace_probes(DEBIAN, "-B", main)
+    write("lib/python3/mine.py", "import os; os.access('/probe/mine', 0)")
+    main = write("main.py", "import sys; sys.path += sys.argv[1:]; import mine, theirs")
+    stacks = trace_probes(DEBIAN, "-B", main, "site-packages", "lib/python3")
     assert places(stacks["mine"][0])[-1] == (str(main), "<module>", 1)
     assert [Path(file).name for file, _, _ in places(stacks["theirs"][0])] == [
         "theirs.py",

@@ -22,7 +22,9 @@ static const char *in_standard_library(const char *path)
 		const char *name = after_prefix(at, "/lib/python");
 		const char *rest = after_version(name ? name : after_prefix(at, "/lib64/python"));
 
-		if (rest && (*rest == '/' || after_prefix(rest, "zip/")))
+		/* A lib/python3/ may well be the user's. */
+		if (rest && (*rest == '/' || after_prefix(rest, "zip/")) &&
+		    memchr(at, '.', rest - at))
 			return strchr(rest, '/') + 1;
 	}
 	return NULL;
