@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, read_lines, sysfault
+from helpers.campaign import campaign, only
 from helpers.conda import conda_prefix
 
 DEBIAN = "/usr/bin/python3"
@@ -176,3 +177,7 @@ def test_other_versions_have_native_frames_only(version):
     (stack,) = trace_probes(conda_python(version), "-c", TOUCH + "touch('other')")["other"]
     assert len(stack) > 5
     assert not python_frames(stack)
+    outcome = campaign(
+        "-j1", "--kinds", "call", *only("unlink", "EIO"), "--", conda_python(version), "-c", "pass"
+    )
+    assert f"CPython {version} is not supported (3.9 to 3.14 are)" in outcome.stdout
