@@ -30,6 +30,8 @@ static const struct entry {
 	{ AT(vm_symbols), "Symbol::_vm_symbols[0]", 17, 25 },
 	{ AT(vm_symbols), "vmSymbols::_symbols[0]", 11, 11 },
 	{ AT(mirror_class_offset), "java_lang_Class::_klass_offset", 11, 25 },
+	{ AT(archive_start), "MetaspaceObj::_shared_metaspace_base", 17, 25 },
+	{ AT(archive_end), "MetaspaceObj::_shared_metaspace_top", 17, 25 },
 	{ AT(flags), "JVMFlag::flags", 11, 25 },
 	{ AT(flag_count), "JVMFlag::numFlags", 11, 25 },
 	{ AT(flag_name), "JVMFlag::_name", 11, 25 },

@@ -9,7 +9,7 @@ struct java_layout {
 	/* Static fields. */
 	uint64_t interpreter, call_stub_return, code_heaps, thread_list, first_thread;
 	uint64_t object_class, vm_symbols, mirror_class_offset, flags, flag_count;
-	uint64_t object_base, object_shift, class_base, class_shift;
+	uint64_t object_base, object_shift, class_base, class_shift, archive_start, archive_end;
 	/* Offsets. */
 	uint64_t list_length, list_threads, array_length, array_items, flag_name, flag_address;
 	uint64_t thread_next, thread_state, thread_anchor, thread_stack_base, thread_stack_size;

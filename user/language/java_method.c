@@ -120,6 +120,8 @@ static bool read_method(struct java_vm *vm, uint64_t address, struct java_method
 	method->is_hidden = at->method_flags
 				    ? java_int(vm, address + at->method_flags) & METHOD_HIDDEN
 				    : flags & BODY_HIDDEN;
+	method->is_archived = java_word(vm, at->archive_start) <= address &&
+			      address < java_word(vm, at->archive_end);
 	if (flags & BODY_HAS_LINES)
 		read_lines(vm, method, body);
 	return read_names(vm, method, pool, name_index) && !method->reads.has_failed;
@@ -129,7 +131,7 @@ const struct java_method *java_method_at(struct java_vm *vm, uint64_t address)
 {
 	struct java_method *method = map_get(&vm->methods, address);
 
-	if (method && java_reads_still_hold(&method->reads, vm->tid))
+	if (method && (method->is_archived || java_reads_still_hold(&method->reads, vm->tid)))
 		return method;
 	free_method(map_remove(&vm->methods, address));
 	if (vm->methods.count == MAX_JAVA_CACHED)

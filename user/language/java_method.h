@@ -11,7 +11,8 @@ struct java_method {
 	char *name; /* as in "com.acme.Store.save" */
 	char *path; /* as in "com/acme/Store.java"; without a source file, the class file's */
 	bool has_source, is_native;
-	bool is_hidden; /* as lambda forms are from Java's own traces */
+	bool is_hidden;	  /* as lambda forms are from Java's own traces */
+	bool is_archived; /* it lies in the archive of shared classes, and so is never freed */
 	enum code_origin origin;
 	uint64_t code, code_size; /* its bytecodes */
 	VEC(struct java_line) lines;
