@@ -18,7 +18,7 @@ bool is_data_file(const char *path, unsigned traits, const char *directory)
 /* A runtime takes memory whenever its heap is full, whichever line happens to be running. */
 static bool takes_memory(const struct event *call)
 {
-	return syscall_is_among(call->call, "brk mremap") ||
+	return syscall_is_among(call->call, "brk mremap mprotect") ||
 	       (syscall_is_among(call->call, "mmap") && call->args[3] & MAP_ANONYMOUS);
 }
 
@@ -103,6 +103,9 @@ static bool works_on_data(const struct event *call, unsigned traits, const char 
 {
 	if (traits & (TRAIT_TCP | TRAIT_UDP | TRAIT_UNIX))
 		return !(traits & TRAIT_OWN_PEER);
+	/* A runtime looks at its standard streams as it starts and ends. */
+	if (syscall_is_among(call->call, "fstat newfstatat statx fcntl"))
+		return false;
 	return call->path && is_data_file(call->path, traits, directory) && !holds_code(call->path);
 }
 
