@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import PATIENCE, read_lines, sysfault
+from helpers.campaign import campaign, only
 from helpers.conda import conda_prefix
 
 pytestmark = [
@@ -154,3 +155,5 @@ def test_an_unknown_version_gives_native_frames():
     [stack] = trace(java, "Old")[1]
     assert not java_frames(stack)
     assert any(frame["module"].endswith("/libjava.so") for frame in stack)
+    outcome = campaign("-j1", "--kinds", "call", *only("fsync", "EIO"), "--", java, "Old")
+    assert "the frames of Java 8 cannot be read" in outcome.stdout
