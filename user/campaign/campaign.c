@@ -142,6 +142,7 @@ int campaign_run(const struct campaign_settings *settings, struct error *err)
 	struct campaign campaign = { .settings = settings, .start_ns = clock_now() };
 
 	campaign.results.symbols = symbols_new(settings->target->root);
+	campaign.results.target = settings->target;
 	if (kept_check(settings, err) < 0 ||
 	    store_open_write(settings->directory, settings->schedule.fresh, &campaign.results.store,
 			     err) < 0)

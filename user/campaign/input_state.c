@@ -19,8 +19,7 @@
 #define MAX_LOOKED_UP_FILE ((uint64_t)1 << 20)
 #define MAX_ALL_LOOKED_UP ((uint64_t)64 << 20)
 
-/* Opens a path as the target would, with absolute links staying inside its root. */
-static int open_input(const struct target *target, const char *path, int flags)
+int input_open(const struct target *target, const char *path, int flags)
 {
 	if (!target->root)
 		return open(path, flags | O_CLOEXEC);
@@ -33,7 +32,7 @@ static int open_input(const struct target *target, const char *path, int flags)
 /* Links such as /etc/mtab lead to files that the kernel makes up anew for each reader. */
 static bool stat_input(const struct target *target, const char *path, struct stat *info)
 {
-	AUTO_FD int fd = open_input(target, path, O_PATH);
+	AUTO_FD int fd = input_open(target, path, O_PATH);
 	struct statfs system;
 
 	return fd >= 0 && fstat(fd, info) == 0 && fstatfs(fd, &system) == 0 &&
@@ -42,7 +41,7 @@ static bool stat_input(const struct target *target, const char *path, struct sta
 
 static uint64_t checksum(const struct target *target, const char *path)
 {
-	AUTO_FD int fd = open_input(target, path, O_RDONLY | O_NONBLOCK);
+	AUTO_FD int fd = input_open(target, path, O_RDONLY | O_NONBLOCK);
 	unsigned char buffer[65536];
 	uLong crc = 0;
 
@@ -54,7 +53,7 @@ static uint64_t checksum(const struct target *target, const char *path)
 /* Other campaigns, such as this one's shards, may lie in a directory that the target lists. */
 static void list_entries(const struct target *target, struct input_file *directory)
 {
-	AUTO_FD int fd = open_input(target, directory->path, O_PATH);
+	AUTO_FD int fd = input_open(target, directory->path, O_PATH);
 	AUTO(strings_free) struct strings names = { 0 };
 
 	dir_list(fd, ".", &names);

@@ -16,5 +16,7 @@ struct input_file input_state_now(const struct target *target, const struct inpu
  */
 const char *input_state_difference(const struct input_file *before, const struct input_file *now,
 				   bool same_host);
+/* Opens a path as the target would, with absolute links staying inside its root. */
+int input_open(const struct target *target, const char *path, int flags);
 /* 0 for anything but a regular file. */
 uint64_t input_modified_ns(const struct target *target, const char *path);

@@ -1,6 +1,8 @@
 #include "campaign/results.h"
 
+#include "campaign/excerpt.h"
 #include "sources/registry.h"
+#include "store/settings.h"
 
 void trial_result_symbolize(struct symbols *symbols, struct trial_result *result)
 {
@@ -26,6 +28,16 @@ static int add_site_stack(struct store *store, const struct trial_spec *spec,
 	return store_site_stack(store, spec->site, &result->stack, err);
 }
 
+static int add_excerpt(const struct results *results, struct trial_result *result, struct error *err)
+{
+	AUTO(input_files_free) struct input_files inputs = { 0 };
+
+	if (store_get(results->store, SETTING_INPUTS, &input_files_codec, &inputs, err) < 0)
+		return -1;
+	excerpt_take(results->target, &inputs, result);
+	return 0;
+}
+
 int results_store(const struct results *results, const struct trial_spec *spec,
 		  struct trial_result *result, const struct trial_specs *uncovered,
 		  struct trial_ids *added, struct error *err)
@@ -45,5 +57,8 @@ int results_store(const struct results *results, const struct trial_spec *spec,
 	/* Reading symbols is slow, so only the trials that a report or a recheck uses get them. */
 	if ((result->confirmed || row.keys) && results->symbols)
 		trial_result_symbolize(results->symbols, result);
+	if (result->confirmed && row.keys && results->target &&
+	    add_excerpt(results, result, err) < 0)
+		return -1;
 	return store_put_result(results->store, &row, added, err);
 }

@@ -3,10 +3,12 @@
 
 #include "stack/symbols.h"
 #include "store/write.h"
+#include "target/target.h"
 
 struct results {
 	struct store *store;
 	struct symbols *symbols; /* NULL if the stacks are symbolized already */
+	const struct target *target; /* NULL if no source lines are to be read */
 };
 
 /*

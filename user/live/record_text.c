@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/quote.h"
+#include "model/stack_rows.h"
 #include "syscall/names.h"
 
 #include <inttypes.h>
@@ -178,12 +179,18 @@ static void add_message(const struct trace_record *record, struct text *line)
 
 static void add_backtrace(const struct backtrace *backtrace, bool colour, struct text *out)
 {
-	for (size_t i = 0; i < backtrace->frames.count && i < MAX_FRAMES; i++) {
-		AUTO_FREE char *frame = frame_text(&backtrace->frames.items[i]);
+	AUTO(stack_rows_free) struct stack_rows rows = stack_rows_of(backtrace, MAX_FRAMES);
+	AUTO_FREE char *hint = stack_names_hint(backtrace);
 
-		text_format(out, "%*s%sat %s%s\n", INDENT + 3, "", colour ? FAINT : "", frame,
-			    colour ? PLAIN : "");
+	VEC_EACH(row, &rows.list) {
+		AUTO_FREE char *text = stack_row_text(row);
+
+		text_format(out, "%*s%s%s%s%s\n", INDENT + 3, "", colour ? FAINT : "",
+			    row->folded ? "" : "at ", text, colour ? PLAIN : "");
 	}
+	if (hint)
+		text_format(out, "%*s%s%s%s\n", INDENT + 3, "", colour ? FAINT : "", hint,
+			    colour ? PLAIN : "");
 }
 
 void record_to_text(const struct trace_record *record, bool colour, struct text *out)

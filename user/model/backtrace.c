@@ -11,7 +11,7 @@ static const char *const language_names[] = {
 	[LANGUAGE_JAVA] = "java",     [LANGUAGE_JAVASCRIPT] = "javascript",
 	[LANGUAGE_SHELL] = "shell",
 };
-static const struct codec language_codec = ENUM_CODEC(language_names);
+const struct codec language_codec = ENUM_CODEC(language_names);
 
 static const char *const origin_names[] = {
 	[ORIGIN_UNKNOWN] = "unknown",

@@ -9,7 +9,7 @@ struct backtrace {
 	VEC(struct frame) frames; /* innermost first */
 };
 
-extern const struct codec backtrace_codec, code_origin_codec;
+extern const struct codec backtrace_codec, code_origin_codec, language_codec;
 
 /* Appends a copy of the frame. Without an origin, it gets that of its module. */
 void backtrace_add(struct backtrace *backtrace, const struct frame *frame);

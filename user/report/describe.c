@@ -1,5 +1,7 @@
 #include "report/describe.h"
 
+#include "model/package.h"
+#include "model/place.h"
 #include "sources/registry.h"
 
 const struct trial_description_ops *description_of_source(const struct trial_source_ops *source)
@@ -43,6 +45,19 @@ bool lists_faults(const struct trial_result *result, const struct details *detai
 const char *fate_text(enum op_fate fate)
 {
 	return fate == FATE_KEPT ? NULL : fate == FATE_LOST ? "lost" : "partly lost";
+}
+
+char *place_text(const struct trial_result *result)
+{
+	struct place place = trial_result_place(result);
+
+	if (!place.frame)
+		return place.origin == ORIGIN_RUNTIME ? xstrdup("the runtime's own code") : NULL;
+
+	AUTO_FREE char *frame = frame_text(place.frame);
+	AUTO_FREE char *package = frame_package(place.frame);
+
+	return place.origin == ORIGIN_OWN ? TAKE(frame) : xformat("%s, in %s", frame, package);
 }
 
 char *file_systems_text(const struct data_report *data)

@@ -1,55 +1,23 @@
 #include "report/html_card.h"
 
-#include "base/path.h"
+#include "model/place.h"
 #include "report/describe.h"
 #include "report/escape.h"
-#include "report/stacks.h"
+#include "report/html_stack.h"
 
-#define SHOWN_FRAMES 40
 #define SHOWN_LINES 12
 #define SHOWN_OUTPUT 3000 /* bytes at the end of each stream */
 
-static void write_frame(FILE *out, const struct frame *frame, bool is_culprit)
-{
-	const char *function = or_empty(frame->function), *file = or_empty(frame->file);
-	AUTO_FREE char *location =
-		*file ? xformat("%s:%" PRIu64, path_last(file), frame->line)
-		      : xformat("%s+0x%" PRIx64, path_last(or_empty(frame->module)), frame->offset);
-
-	escape_print(out, "<li%s><b>%s</b> <span title=\"%s\">%s</span></li>\n",
-		     is_culprit		   ? " class=culprit"
-		     : frame_is_own(frame) ? ""
-					   : " class=library",
-		     *function ? function : "?", *file ? file : or_empty(frame->module), location);
-}
-
-static void write_stack(FILE *out, const char *title, const struct backtrace *stack)
-{
-	size_t depth = stack_depth_shown(stack);
-
-	if (!depth)
-		return;
-	if (title)
-		escape_print(out, "<h4>%s</h4>\n", title);
-	fputs("<ol class=\"stack\">\n", out);
-	for (size_t i = 0; i < depth && i < SHOWN_FRAMES; i++)
-		write_frame(out, &stack->frames.items[i],
-			    &stack->frames.items[i] == stack_own_frame(stack));
-	if (depth > SHOWN_FRAMES)
-		escape_print(out, "<li class=library>and %zu more</li>\n", depth - SHOWN_FRAMES);
-	fputs("</ol>\n", out);
-}
-
 static bool lacks_lines(const struct backtrace *stack)
 {
-	const struct frame *frame = stack_own_frame(stack);
+	const struct frame *frame = backtrace_place(stack);
 
-	return frame && !frame->file;
+	return frame && !frame->file && !frame->debug_package;
 }
 
 static void write_timeline_entry(FILE *out, const struct timeline_entry *entry)
 {
-	const struct frame *own = stack_own_frame(&entry->stack);
+	const struct frame *own = backtrace_place(&entry->stack);
 	AUTO_FREE char *place = own ? frame_text(own) : xstrdup("its stack");
 
 	escape_print(out, "<li class=\"%s%s\"><span class=\"operation\">%s</span>",
@@ -59,10 +27,10 @@ static void write_timeline_entry(FILE *out, const struct timeline_entry *entry)
 		escape_print(out, " <span class=\"tag\">%s</span>", fate_text(entry->fate));
 	if (entry->blamed)
 		fputs(" <span class=\"tag strong\">to blame</span>", out);
-	if (stack_depth_shown(&entry->stack)) {
+	if (entry->stack.frames.count) {
 		escape_print(out, "<details%s><summary>%s</summary>", entry->blamed ? " open" : "",
 			     place);
-		write_stack(out, NULL, &entry->stack);
+		html_stack(out, NULL, &entry->stack);
 		fputs("</details>", out);
 	}
 	fputs("</li>\n", out);
@@ -70,14 +38,14 @@ static void write_timeline_entry(FILE *out, const struct timeline_entry *entry)
 
 static void write_timeline(FILE *out, const struct trial_result *result)
 {
-	fputs("<div class=\"stacks\"><h4>What happened to the files</h4>\n<ol "
-	      "class=\"timeline\">\n",
-	      out);
+	fputs("<div class=\"stacks\">", out);
+	html_excerpt(out, result);
+	fputs("<h4>What happened to the files</h4>\n<ol class=\"timeline\">\n", out);
 	VEC_EACH(entry, &result->data.timeline)
 		write_timeline_entry(out, entry);
 	fputs("</ol>\n", out);
 	if (result->fault_kind == FAULT_CALL)
-		write_stack(out, "The call that was faulted", &result->stack);
+		html_stack(out, "The call that was faulted", &result->stack);
 	fputs("</div>\n", out);
 }
 
@@ -87,9 +55,10 @@ static void write_stacks(FILE *out, const struct trial_result *result)
 	    !result->hang_stack.frames.count)
 		return;
 	fputs("<div class=\"stacks\">\n", out);
-	write_stack(out, "The call that was faulted", &result->stack);
-	write_stack(out, "Where it crashed", &result->crash_stack);
-	write_stack(out, "Where it is stuck", &result->hang_stack);
+	html_excerpt(out, result);
+	html_stack(out, "The call that was faulted", &result->stack);
+	html_stack(out, "Where it crashed", &result->crash_stack);
+	html_stack(out, "Where it is stuck", &result->hang_stack);
 	if (lacks_lines(&result->stack))
 		fputs("<small>Source lines appear where debug information is installed.</small>\n",
 		      out);
@@ -187,7 +156,7 @@ static void write_faults(FILE *out, const struct trial_result *result)
 		AUTO_FREE char *fault = describe_fault(description_of(result), result, i);
 		AUTO_FREE char *hits = fault_hits_text(result, i);
 		const struct frame *own = i < result->hits.count
-						  ? stack_own_frame(&result->hits.items[i].stack)
+						  ? backtrace_place(&result->hits.items[i].stack)
 						  : NULL;
 		AUTO_FREE char *place = own ? frame_text(own) : NULL;
 
@@ -209,6 +178,7 @@ static void write_trial(FILE *out, const struct trial_result *result)
 	struct trial_facts facts = describe_facts(ops, result);
 	AUTO_FREE char *systems = file_systems_text(&result->data);
 
+	write_prose(out, "In the test", result->test);
 	write_prose(out, "The cure", result->data.cure);
 	write_prose(out, "Happens on", systems);
 	write_details(out, &details, DETAIL_FAULT);

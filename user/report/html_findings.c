@@ -1,9 +1,9 @@
 #include "report/html_findings.h"
 
+#include "model/place.h"
 #include "report/describe.h"
 #include "report/escape.h"
 #include "report/html_card.h"
-#include "report/stacks.h"
 
 /* Limits for the whole page, whose size must not grow with the number of findings. */
 #define MAX_CARDS 300
@@ -55,19 +55,33 @@ static void write_sharing(FILE *out, const struct inputs *inputs,
 		fputs("<span class=\"tag alone\">only here</span>", out);
 }
 
+/* The place, unless it has no name and a function that it calls has one. */
+static const struct frame *named_place(const struct trial_result *result)
+{
+	struct place place = trial_result_place(result);
+
+	if (!place.frame || place.frame->function || place.frame->file)
+		return place.frame;
+	VEC_EACH(frame, &place.stack->frames)
+		if (frame->function && frame->origin != ORIGIN_RUNTIME && frame < place.frame)
+			return frame;
+	return NULL;
+}
+
 static void write_headline(FILE *out, const struct summary *summary,
 			   const struct summary_finding *finding, size_t number)
 {
 	struct term term = verdict_term(finding->best.verdict);
-	const char *function = stack_own_function(trial_result_culprit(&finding->best));
+	const struct frame *frame = named_place(&finding->best);
+	AUTO_FREE char *place = frame ? frame_text(frame) : NULL;
 
 	escape_print(out,
 		     "<summary><span class=\"place\">%zu</span>"
 		     "<span class=\"verdict %s\" title=\"%s\">%s</span>"
 		     "<span class=\"sentence\">%s",
 		     number, term.name, term.meaning, term.title, finding->sentence);
-	if (*function)
-		escape_print(out, " <code>via&nbsp;%s</code>", function);
+	if (place)
+		escape_print(out, " <code>at&nbsp;%s</code>", place);
 	fputs("</span><span class=\"tags\">", out);
 	if (summary->compared)
 		escape_print(out, "<span class=\"tag%s\">%s</span>",

@@ -95,7 +95,8 @@ int inputs_apply_known(struct inputs *inputs, const char *known_path, struct err
 	if (known_read(known_path, &known, err) < 0)
 		return -1;
 	VEC_EACH(input, &inputs->campaigns)
-		known_apply(&known, &input->summary);
+		if (known_apply(&known, input->store, &input->summary, err) < 0)
+			return -1;
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "report/known.h"
 
+#include "report/known_match.h"
 #include "report/summary_load.h"
 
 #include <sys/stat.h>
@@ -75,30 +76,27 @@ static bool looked_for(const struct summary *summary, const struct signature *si
 	return summary->terms->discovers_subjects && tally_tested(&summary->total) > 0;
 }
 
-void known_apply(const struct known_list *known, struct summary *summary)
+int known_apply(const struct known_list *known, struct store *store, struct summary *summary,
+		struct error *err)
 {
-	AUTO(signature_list_free) struct signature_list current = summary_signatures(summary);
-	AUTO(signature_list_free) struct signature_list accepted = known_list_signatures(known);
-	AUTO_FREE size_t *matches = signatures_match(&current, &accepted);
+	AUTO(reach_free) struct reach reach = { 0 };
 	AUTO_FREE bool *seen = xcalloc(known->entries.count, sizeof(*seen));
 
+	if ((store && reach_load(store, &reach, err) < 0) ||
+	    known_match(known, store, &reach, summary, seen, err) < 0)
+		return -1;
 	summary->compared = true;
-	for (size_t i = 0; i < summary->findings.count; i++) {
-		if (matches[i] == NO_MATCH)
-			continue;
-		summary->findings.items[i].known = true;
-		summary->findings.items[i].note =
-			copy_or_null(known->entries.items[matches[i]].note);
-		seen[matches[i]] = true;
-	}
 	for (size_t i = 0; i < known->entries.count; i++) {
 		const struct known_entry *entry = &known->entries.items[i];
+		const struct signature *signature = &entry->signature;
 
 		/* One file may serve several kinds of campaign. */
-		if (seen[i] || entry->signature.subject_kind != summary->terms->subject_kind)
+		if (seen[i] || signature->subject_kind != summary->terms->subject_kind)
 			continue;
-		known_list_add(looked_for(summary, &entry->signature) ? &summary->fixed
-								      : &summary->unseen,
-			       entry->sentence, entry->note, &entry->signature);
+		bool fixed = looked_for(summary, signature) && !reach_left_out(&reach, signature);
+
+		known_list_add(fixed ? &summary->fixed : &summary->unseen, entry->sentence,
+			       entry->note, signature);
 	}
+	return 0;
 }

@@ -48,6 +48,8 @@ struct json_object *signature_to_json(const struct signature *signature)
 		json_put_strings(object, "called_from", &signature->called_from);
 	if (signature->crash_in.count)
 		json_put_strings(object, "crash_in", &signature->crash_in);
+	if (signature->language)
+		json_put_string(object, "language", language_codec.names[signature->language]);
 	if (signature->kind != FAULT_CALL)
 		json_put_string(object, "fault_kind", fault_kind_codec.names[signature->kind]);
 	if (signature->depth)
@@ -113,11 +115,25 @@ static int read_kind(struct json_cursor object, enum fault_kind *out, struct err
 	return json_error_at(object, err);
 }
 
+static int read_language(struct json_cursor object, enum language *out, struct error *err)
+{
+	AUTO_FREE char *name = NULL;
+
+	if (read_keyword(object, "language", &name, err) < 0)
+		return -1;
+	for (*out = 0; *out < language_codec.name_count; ++*out)
+		if (!name || strcmp(name, language_codec.names[*out]) == 0)
+			return 0;
+	error_fill(err, EINVAL, "\"%s\" is no language that sysfault reads", name);
+	error_advise(err, "give go, rust, python, java, javascript or shell");
+	return json_error_at(object, err);
+}
+
 static int read_signature(struct json_cursor object, struct signature *out, struct error *err)
 {
 	static const char *const keys[] = { "verdict",	  "syscall", "option",	    "path",
 					    "fd",	  "step",    "called_from", "crash_in",
-					    "fault_kind", "depth",   NULL };
+					    "fault_kind", "depth", "language", NULL };
 	AUTO_FREE char *verdict = NULL;
 	AUTO_FREE char *syscall = NULL;
 	AUTO_FREE char *option = NULL;
@@ -132,6 +148,7 @@ static int read_signature(struct json_cursor object, struct signature *out, stru
 	    read_string(object, "step", &out->step, err) < 0 ||
 	    json_get_strings(json_member(object, "called_from"), &out->called_from, err) < 0 ||
 	    json_get_strings(json_member(object, "crash_in"), &out->crash_in, err) < 0 ||
+	    read_language(object, &out->language, err) < 0 ||
 	    read_kind(object, &out->kind, err) < 0 ||
 	    json_get_u64(json_member(object, "depth"), 1, UINT64_MAX, &out->depth, err) < 0)
 		return -1;

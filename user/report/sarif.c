@@ -2,13 +2,14 @@
 
 #include "base/path.h"
 #include "base/quote.h"
+#include "model/place.h"
 #include "report/describe.h"
 #include "report/escape.h"
-#include "report/stacks.h"
 
 #include <ctype.h>
 
 #define SCHEMA_URI "https://json.schemastore.org/sarif-2.1.0.json"
+#define PROJECT_BASE "PROJECT"
 
 static struct json_object *put_object(struct json_object *parent, const char *key)
 {
@@ -38,61 +39,69 @@ static void put_message(struct json_object *parent, const char *key, const char 
 	json_put_string(put_object(parent, key), "text", text_string(&escaped));
 }
 
-/* Relative for a file under the current directory, which is where code hosts look for it. */
+/* What the paths of one result are made from. */
+struct sources {
+	const char *project; /* the target's directory; may be NULL */
+	/* The frames' name for the excerpt's file, and where the campaign found it; or NULL. */
+	const char *file, *found_at;
+};
+
 static char *uri_of(const char *path)
 {
-	AUTO_FREE char *here = path_absolute(".");
-	AUTO_FREE char *absolute = path_absolute(path);
-	const char *rest = strlen(here) > 1 ? after_prefix(absolute, here) : NULL;
-	bool is_inside = rest && *rest == '/';
 	struct text uri = { 0 };
 
-	text_add(&uri, is_inside ? "" : "file://");
-	for (const char *c = is_inside ? rest + 1 : absolute; *c; c++)
+	text_add(&uri, *path == '/' ? "file://" : "");
+	for (const char *c = path; *c; c++)
 		text_format(&uri,
 			    isalnum((unsigned char)*c) || strchr("/-._~", *c) ? "%c" : "%%%02X",
 			    (unsigned char)*c);
 	return text_take(&uri);
 }
 
-static void fill_location(struct json_object *location, const char *file, uint64_t line)
+/* NULL unless the path is under the directory. */
+static const char *relative_to(const char *path, const char *directory)
+{
+	const char *rest = strlen(or_empty(directory)) > 1 ? after_prefix(path, directory) : NULL;
+
+	return rest && *rest == '/' ? rest + 1 : NULL;
+}
+
+/* Code hosts look for a file under the current directory, or else under the project's. */
+static void fill_location(struct json_object *location, const char *file, uint64_t line,
+			  const char *project)
 {
 	struct json_object *physical = put_object(location, "physicalLocation");
-	AUTO_FREE char *uri = uri_of(file);
+	struct json_object *artifact = put_object(physical, "artifactLocation");
+	AUTO_FREE char *here = path_absolute(".");
+	AUTO_FREE char *absolute = path_absolute(file);
+	const char *in_here = relative_to(absolute, here);
+	const char *in_project = in_here ? NULL : relative_to(absolute, project);
+	AUTO_FREE char *uri = uri_of(in_here ? in_here : in_project ? in_project : absolute);
 
-	json_put_string(put_object(physical, "artifactLocation"), "uri", uri);
+	json_put_string(artifact, "uri", uri);
+	if (in_project)
+		json_put_string(artifact, "uriBaseId", PROJECT_BASE);
 	if (line)
 		json_put_u64(put_object(physical, "region"), "startLine", line);
 }
 
-static void locate_frame(struct json_object *location, const struct frame *frame)
+static void locate_frame(struct json_object *location, const struct frame *frame,
+			 const struct sources *sources)
 {
-	const char *function = or_empty(frame->function);
+	const char *function = or_empty(frame->function), *file = or_empty(frame->file);
 
-	if (*or_empty(frame->file))
-		fill_location(location, or_empty(frame->file), frame->line);
+	if (sources->found_at && strcmp(file, or_empty(sources->file)) == 0)
+		file = sources->found_at;
+	if (*file)
+		fill_location(location, file, frame->line, sources->project);
 	else
-		fill_location(location, or_empty(frame->module), 0);
+		fill_location(location, or_empty(frame->module), 0, NULL);
 	if (*function)
 		json_put_string(add_object(location, "logicalLocations"), "name", function);
 }
 
-static void put_location(struct json_object *result, const struct trial_result *trial,
-			 const struct trial_facts *facts, const struct input *input)
-{
-	struct json_object *location = add_object(result, "locations");
-	const struct frame *frame = stack_own_frame(trial_result_culprit(trial));
-
-	if (*or_empty(facts->file))
-		fill_location(location, facts->file, facts->line);
-	else if (frame)
-		locate_frame(location, frame);
-	else
-		fill_location(location, input->path, 0);
-}
-
 static void add_stack(struct json_object *result, const char *title,
-		      const struct backtrace *backtrace)
+		      const struct backtrace *backtrace, const struct sources *sources)
 {
 	if (!backtrace->frames.count)
 		return;
@@ -103,8 +112,39 @@ static void add_stack(struct json_object *result, const char *title,
 		struct json_object *object = add_object(stack, "frames");
 
 		json_put_string(object, "module", or_empty(frame->module));
-		locate_frame(put_object(object, "location"), frame);
+		locate_frame(put_object(object, "location"), frame, sources);
 	}
+}
+
+static void put_locations(struct json_object *result, const struct trial_result *trial,
+			  const struct trial_facts *facts, const struct input *input)
+{
+	struct json_object *location = add_object(result, "locations");
+	const struct frame *frame = trial_result_place(trial).frame;
+	const struct sources sources = { input->summary.directory, frame ? frame->file : NULL,
+					 trial->excerpt.path };
+	const struct backtrace *culprit = trial_result_culprit(trial);
+	const struct frame *call = backtrace_place(culprit);
+
+	/* In C, a crash is often far from the check that is missing. */
+	if (frame && call && call != frame && !frame->language && trial->verdict == VERDICT_CRASH) {
+		struct json_object *related = add_object(result, "relatedLocations");
+
+		locate_frame(related, frame, &sources);
+		put_message(related, "message", "where it crashed");
+		frame = call;
+	}
+	if (!frame)
+		frame = backtrace_nearest(culprit, ORIGIN_OWN);
+	if (*or_empty(facts->file))
+		fill_location(location, facts->file, facts->line, NULL);
+	else if (frame)
+		locate_frame(location, frame, &sources);
+	else
+		fill_location(location, input->path, 0, NULL);
+	add_stack(result, "the call that was faulted", &trial->stack, &sources);
+	add_stack(result, "where it crashed", &trial->crash_stack, &sources);
+	add_stack(result, "where it is stuck", &trial->hang_stack, &sources);
 }
 
 static const char *level_of(enum verdict verdict, const struct trial_facts *facts)
@@ -135,6 +175,7 @@ static void put_properties(struct json_object *result, const struct summary_find
 
 	json_put_string(properties, "id", finding->id);
 	json_put_string(properties, "evidence", finding->best.evidence);
+	json_put_string(properties, "test", finding->best.test);
 	json_put_string(properties, "said", facts->said);
 	if (facts->has_realism)
 		json_put_string(properties, "realism", realism_name(facts->realism));
@@ -160,10 +201,7 @@ static void add_result(struct json_object *run, const struct summary_finding *fi
 	json_put_string(result, "ruleId", verdict_name(best->verdict));
 	json_put_string(result, "level", level_of(best->verdict, &facts));
 	put_message(result, "message", message);
-	put_location(result, best, &facts, input);
-	add_stack(result, "the call that was faulted", &best->stack);
-	add_stack(result, "where it crashed", &best->crash_stack);
-	add_stack(result, "where it is stuck", &best->hang_stack);
+	put_locations(result, best, &facts, input);
 	json_put_string(put_object(result, "partialFingerprints"), "signature/v1", fingerprint);
 	if (input->summary.compared)
 		json_put_string(result, "baselineState", finding->known ? "unchanged" : "new");
@@ -210,6 +248,16 @@ static void add_invocation(struct json_object *run, const struct summary *summar
 	}
 }
 
+static void put_project(struct json_object *run, const char *directory)
+{
+	if (!directory || *directory != '/' || !directory[1])
+		return;
+	AUTO_FREE char *path = xformat("%s/", directory);
+	AUTO_FREE char *uri = uri_of(path);
+
+	json_put_string(put_object(put_object(run, "originalUriBaseIds"), PROJECT_BASE), "uri", uri);
+}
+
 static void add_run(struct json_object *log, const struct input *input)
 {
 	struct json_object *run = add_object(log, "runs");
@@ -218,6 +266,7 @@ static void add_run(struct json_object *log, const struct input *input)
 	add_invocation(run, &input->summary);
 	put_tool(run);
 	json_put_string(put_object(run, "automationDetails"), "id", category);
+	put_project(run, input->summary.directory);
 	json_put(run, "results", json_new_array());
 	VEC_EACH(finding, &input->summary.findings)
 		add_result(run, finding, input);

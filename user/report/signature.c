@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/path.h"
+#include "model/place.h"
 #include "report/describe.h"
-#include "report/stacks.h"
 
 #include <ctype.h>
 
@@ -28,23 +28,70 @@ static char *without_clone_suffix(const char *function)
 	return name;
 }
 
-/* The program's innermost functions. The list is empty if none of them has a name. */
-static struct strings nearest_functions(const struct backtrace *stack)
+/* The innermost functions outside the C library. The list is empty if none of them has a name. */
+static struct strings native_functions(const struct backtrace *stack)
 {
-	size_t depth = stack ? stack_depth_shown(stack) : 0;
 	struct strings functions = { 0 };
 	bool named = false;
 
-	for (size_t i = 0; i < depth && functions.count < MAX_FUNCTIONS; i++) {
+	for (size_t i = 0; i < stack->frames.count && functions.count < MAX_FUNCTIONS; i++) {
 		const struct frame *frame = &stack->frames.items[i];
+		const char *name = frame->symbol ? frame->symbol : or_empty(frame->function);
 
-		if (!frame_is_own(frame))
+		if (backtrace_calls_main(stack, i) || frame_is_interpreted(frame))
+			break;
+		if (module_is_libc(or_empty(frame->module)) ||
+		    after_prefix(or_empty(frame->file), "/usr/include/"))
 			continue;
-		named |= *or_empty(frame->function) != '\0';
-		strings_take(&functions, without_clone_suffix(or_empty(frame->function)));
+		named |= *name != '\0';
+		strings_take(&functions, without_clone_suffix(name));
 	}
 	if (!named)
 		strings_free(&functions);
+	return functions;
+}
+
+/* The frame at which a stack's functions begin; NULL if they are those of C or C++. */
+static const struct frame *first_source_frame(const struct backtrace *stack)
+{
+	const struct frame *place = stack ? backtrace_place(stack) : NULL;
+
+	if (place || !stack)
+		return place && place->language ? place : NULL;
+	VEC_EACH(frame, &stack->frames)
+		if (frame->language)
+			return frame;
+	return NULL;
+}
+
+/* Code outside any named function goes by its file, as in "app.py:<module>". */
+static char *source_function(const struct frame *frame)
+{
+	const char *name = or_empty(frame->function), *file = path_last(or_empty(frame->module));
+	bool is_shell = frame->language == LANGUAGE_SHELL;
+
+	if (!frame_is_interpreted(frame) || frame->language == LANGUAGE_JAVA)
+		return xstrdup(*name ? name : UNNAMED);
+	/* Without a line, a shell's frame names a command, whose words may vary. */
+	if (!*name || (is_shell && !frame->line))
+		return xstrdup(file);
+	if (strchr(name, '<') ||
+	    (is_shell && (strcmp(name, "main") == 0 || strcmp(name, "source") == 0)))
+		return xformat("%s:%s", file, name);
+	return xstrdup(name);
+}
+
+struct strings stack_functions(const struct backtrace *stack)
+{
+	const struct frame *first = first_source_frame(stack);
+	struct strings functions = { 0 };
+
+	if (!first)
+		return stack ? native_functions(stack) : functions;
+	VEC_EACH(frame, &stack->frames)
+		if (frame >= first && frame->language && frame->origin == first->origin &&
+		    functions.count < MAX_FUNCTIONS)
+			strings_take(&functions, source_function(frame));
 	return functions;
 }
 
@@ -59,7 +106,10 @@ struct signature signature_of(const struct trial_result *result, enum subject_ki
 	struct signature_parts parts = describe_signature(ops, result);
 	/* Many faults show one loss of data, and a later campaign may rank another first. */
 	const struct timeline_entry *blamed = data_report_blamed(&result->data);
+	const struct frame *source = first_source_frame(parts.call_stack);
 
+	if (!source)
+		source = first_source_frame(parts.crash_stack);
 	return (struct signature){
 		.verdict = result->verdict,
 		.subject_kind = ops->terms ? ops->terms->subject_kind : subject_kind,
@@ -68,8 +118,9 @@ struct signature signature_of(const struct trial_result *result, enum subject_ki
 		.path = copy_unless_empty(parts.path),
 		.fd = copy_unless_empty(parts.fd),
 		.step = copy_unless_empty(parts.step),
-		.called_from = nearest_functions(parts.call_stack),
-		.crash_in = nearest_functions(parts.crash_stack),
+		.called_from = stack_functions(parts.call_stack),
+		.crash_in = stack_functions(parts.crash_stack),
+		.language = source ? source->language : LANGUAGE_NATIVE,
 		.kind = result->fault_kind == FAULT_CONDITION || result->fault_kind == FAULT_ALLOC
 				? result->fault_kind
 				: FAULT_CALL,
@@ -86,6 +137,7 @@ struct signature signature_copy(const struct signature *signature)
 		.path = copy_or_null(signature->path),
 		.fd = copy_or_null(signature->fd),
 		.step = copy_or_null(signature->step),
+		.language = signature->language,
 		.kind = signature->kind,
 		.depth = signature->depth,
 	};
@@ -160,6 +212,14 @@ uint64_t signature_key(const struct signature *signature, enum match_level level
 	if (level == MATCH_CODE)
 		return hash_name_shape(code, path);
 	return *path ? hash_string(call, path) : 0;
+}
+
+uint64_t signature_key_without_code(const struct signature *signature)
+{
+	struct signature bare = *signature;
+
+	bare.called_from = bare.crash_in = (struct strings){ 0 };
+	return signature_key(&bare, MATCH_CODE);
 }
 
 void signature_list_free(struct signature_list *list)

@@ -12,10 +12,15 @@ struct signature {
 	char *subject;
 	char *path, *fd, *step; /* may be NULL */
 	struct strings called_from, crash_in;
+	/* Of those functions. Earlier versions named native frames, whatever the language. */
+	enum language language;
 	/* What a campaign must try to look for it. Neither is compared. */
 	enum fault_kind kind; /* FAULT_CONDITION or FAULT_ALLOC; otherwise FAULT_CALL */
 	uint64_t depth;	      /* of a finding that takes second faults; otherwise 0 */
 };
+
+/* The names of the innermost functions, as `called_from` has them. `stack` may be NULL. */
+struct strings stack_functions(const struct backtrace *stack);
 
 /* `subject_kind` is the campaign's. It applies if the trial's source has no terms of its own. */
 struct signature signature_of(const struct trial_result *result, enum subject_kind subject_kind);
@@ -35,6 +40,8 @@ enum match_level {
  * fingerprints are made with it, so it cannot change.
  */
 uint64_t signature_key(const struct signature *signature, enum match_level level);
+/* The key at MATCH_CODE, if the signature had no functions. */
+uint64_t signature_key_without_code(const struct signature *signature);
 
 /* Borrows its signatures. */
 struct signature_list {

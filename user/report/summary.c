@@ -51,6 +51,7 @@ void summary_free(struct summary *summary)
 		summary_finding_free(finding);
 	VEC_FREE(&summary->findings);
 	free(summary->replay);
+	free(summary->directory);
 	origin_free(&summary->origin);
 	unrun_trials_free(&summary->left_out);
 	unrun_trials_free(&summary->errors);

@@ -68,6 +68,7 @@ struct summary {
 
 	/* Imported results have none of these. */
 	char *replay; /* the command, without a trial's id */
+	char *directory; /* the target's; may be NULL */
 	struct origin origin;
 	uint64_t sample, planned, finished, redundant;
 	uint64_t error_sites;	      /* that only a fault leads to */

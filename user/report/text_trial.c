@@ -1,12 +1,16 @@
 #include "report/text_trial.h"
 
 #include "base/quote.h"
+#include "model/place.h"
+#include "model/stack_rows.h"
 #include "report/describe.h"
-#include "report/stacks.h"
+
+#include <sys/param.h>
 
 #define LABEL_WIDTH 11
 #define SHOWN_FRAMES 14
 #define BLAMED_FRAMES 8
+#define PLACE_FRAMES 2 /* of an operation that is not blamed */
 #define SHOWN_LINES 6
 
 /* Adds nothing if `value` is NULL or empty. */
@@ -26,14 +30,15 @@ static void add_remainder(struct text *out, size_t count, size_t shown)
 
 static void add_stack(struct text *out, const char *label, const struct backtrace *stack)
 {
-	size_t depth = stack_depth_shown(stack);
+	AUTO(stack_rows_free) struct stack_rows rows = stack_rows_of(stack, SHOWN_FRAMES);
+	AUTO_FREE char *hint = stack_names_hint(stack);
 
-	for (size_t i = 0; i < depth && i < SHOWN_FRAMES; i++) {
-		AUTO_FREE char *frame = frame_text(&stack->frames.items[i]);
+	VEC_EACH(row, &rows.list) {
+		AUTO_FREE char *text = stack_row_text(row);
 
-		add_row(out, i ? "" : label, frame);
+		add_row(out, row == rows.list.items ? label : "", text);
 	}
-	add_remainder(out, depth, SHOWN_FRAMES);
+	add_row(out, "", hint);
 }
 
 static void add_details(struct text *out, const struct details *details)
@@ -61,7 +66,7 @@ static void add_new_output(struct text *out, const struct trial_facts *facts)
 
 static void add_place(struct text *out, const struct backtrace *stack)
 {
-	const struct frame *own = stack_own_frame(stack);
+	const struct frame *own = backtrace_place(stack);
 	AUTO_FREE char *frame = own ? frame_text(own) : NULL;
 	AUTO_FREE char *line = own ? xformat("  at %s", frame) : NULL;
 
@@ -94,12 +99,30 @@ static void add_faults(struct text *out, const struct trial_result *result,
 	add_row(out, "realism", realism);
 }
 
-/* The blamed operation shows its stack; the others show where they were made. */
+/* The blamed operation shows its stack; the others show where they were made. Borrows the frames. */
+static struct backtrace frames_of_entry(const struct timeline_entry *entry)
+{
+	const struct frame *place = backtrace_place(&entry->stack);
+	struct backtrace part = entry->stack;
+	size_t end = part.frames.count, first = backtrace_libc_depth(&part);
+	size_t nearest = place ? (size_t)(place - part.frames.items) : 0;
+
+	if (!place || place->language)
+		first = nearest;
+	if (!entry->blamed)
+		end = MIN(end, MAX(first + PLACE_FRAMES, nearest + 1));
+	if (first)
+		part.frames.items += first;
+	part.frames.count = end - first;
+	return part;
+}
+
 static void add_timeline_entry(struct text *out, const struct timeline_entry *entry, size_t index)
 {
-	const struct frame *own = stack_own_frame(&entry->stack);
-	size_t depth = stack_depth_shown(&entry->stack);
-	size_t first = own ? (size_t)(own - entry->stack.frames.items) : 0;
+	struct backtrace frames = frames_of_entry(entry);
+	AUTO(stack_rows_free)
+	struct stack_rows rows =
+		stack_rows_of(&frames, entry->blamed ? BLAMED_FRAMES : PLACE_FRAMES);
 	AUTO(text_free) struct text line = { 0 };
 
 	text_format(&line, "%zu. %s", index + 1, entry->text);
@@ -108,12 +131,18 @@ static void add_timeline_entry(struct text *out, const struct timeline_entry *en
 	if (entry->blamed)
 		text_add(&line, " <- to blame");
 	add_row(out, index ? "" : "timeline", line.bytes);
-	for (size_t i = first; i < depth && i < first + (entry->blamed ? BLAMED_FRAMES : 2); i++) {
-		AUTO_FREE char *frame = frame_text(&entry->stack.frames.items[i]);
-		AUTO_FREE char *indented = xformat("     %s %s", i == first ? "at" : "  ", frame);
+	VEC_EACH(row, &rows.list) {
+		AUTO_FREE char *text = stack_row_text(row);
+		AUTO_FREE char *indented =
+			xformat("     %s %s", row == rows.list.items ? "at" : "  ", text);
 
 		add_row(out, "", indented);
 	}
+
+	AUTO_FREE char *hint = entry->blamed ? stack_names_hint(&frames) : NULL;
+
+	if (hint)
+		text_format(out, "   %*s        %s\n", LABEL_WIDTH, "", hint);
 }
 
 static void add_data(struct text *out, const struct data_report *data)
@@ -131,7 +160,10 @@ static void add_trial(struct text *out, const struct trial_result *result)
 	const struct trial_description_ops *ops = description_of(result);
 	AUTO(details_free) struct details details = describe_details(ops, result);
 	struct trial_facts facts = describe_facts(ops, result);
+	AUTO_FREE char *place = place_text(result);
 
+	add_row(out, "at", place);
+	add_row(out, "test", result->test);
 	add_row(out, "evidence", result->evidence);
 	add_data(out, &result->data);
 	add_details(out, &details);

@@ -161,6 +161,46 @@ int store_stack_of_trial(struct store *store, uint64_t id, struct backtrace *out
 	return 0;
 }
 
+static int take_path(void *paths, sqlite3_stmt *row, UNUSED struct error *err)
+{
+	if (row_text(row, 0))
+		strings_add(paths, row_text(row, 0));
+	return 0;
+}
+
+int store_trial_paths(struct store *store, struct strings *out, struct error *err)
+{
+	return QUERY(store, take_path, out, err,
+		     "SELECT DISTINCT json_extract(record, '$.path') FROM trials");
+}
+
+struct site_sink {
+	void (*take)(void *context, const struct stored_site *site);
+	void *context;
+};
+
+static int take_site_stack(void *context, sqlite3_stmt *row, UNUSED struct error *err)
+{
+	const struct site_sink *sink = context;
+	AUTO(backtrace_free) struct backtrace stack = { 0 };
+
+	codec_parse(&backtrace_codec, or_empty(row_text(row, 2)), &stack);
+	sink->take(sink->context,
+		   &(struct stored_site){ or_empty(row_text(row, 0)), row_text(row, 1), &stack });
+	return 0;
+}
+
+int store_each_site_stack(struct store *store,
+			  void (*take)(void *context, const struct stored_site *site), void *context,
+			  struct error *err)
+{
+	struct site_sink sink = { take, context };
+
+	return QUERY(store, take_site_stack, &sink, err,
+		     "SELECT json_extract(site, '$.syscall'), omitted,"
+		     " json_extract(site, '$.stack') FROM sites");
+}
+
 int store_each_result_of(struct store *store, const char *finding, uint64_t limit,
 			 struct result_sink sink, struct error *err)
 {

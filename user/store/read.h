@@ -69,6 +69,19 @@ int store_each_unconfirmed(struct store *store, struct result_sink sink, struct 
 /* For each such finding, the time that one of its trials took; added up. */
 int store_unconfirmed_ns(struct store *store, uint64_t *out, struct error *err);
 
+/* The different paths that the trials' faults were on. */
+int store_trial_paths(struct store *store, struct strings *out, struct error *err);
+
+/* A site of the profile. `omitted` says why the plan has no trial there, or is NULL. */
+struct stored_site {
+	const char *syscall, *omitted;
+	const struct backtrace *stack;
+};
+
+int store_each_site_stack(struct store *store,
+			  void (*take)(void *context, const struct stored_site *site), void *context,
+			  struct error *err);
+
 /* What the plan and the trials did not cover: up to `limit` different sentences. */
 int store_not_covered(struct store *store, uint64_t limit, struct strings *out, struct error *err);
 
