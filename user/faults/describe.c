@@ -150,8 +150,8 @@ static char *call_sentence(const char *target_name, const struct trial_result *r
 	AUTO_FREE char *fault = faults_phrase(result, owner);
 
 	if (result->test)
-		return xformat("%s %s in \"%s\" when %s", target_name, or_empty(result->effect),
-			       result->test, fault);
+		return xformat("the test \"%s\" %s when %s", result->test, or_empty(result->effect),
+			       fault);
 	return xformat("%s %s when %s", target_name, or_empty(result->effect), fault);
 }
 

@@ -4,10 +4,10 @@
 
 /* Of panics that were raised one during the other, the last counts. */
 static const char report[] =
-	"(?:^ *--- FAIL: (\\S+) .*\\n(?: +(?!--- ).*\\n)*+)?"
+	"(?:^ *--- FAIL: (\\S+) .*\\n(?: ++(?!--- ).*\\n)*+)?"
 	"(?:^panic: (?:.*\\n\\tpanic: )*|^fatal error: |http2?: panic serving \\S+ )"
 	"(.*?)(?: \\[recovered.*\\])?\\n"
-	"(?:(?!goroutine \\d).*\\n){0,200}+"
+	"(?:(?!goroutine \\d|panic: |fatal error: ).*\\n){0,200}+"
 	"((?:goroutine \\d.*\\n(?:.*\\n\\t.*\\n|\\.\\.\\..*\\n)*+\\n?)++)";
 static const char goroutine[] = "^goroutine \\d.*\\n((?:.*\\n\\t.*\\n|\\.\\.\\..*\\n)*+)";
 static const char go_frame[] = "^(?!created by )(\\S+)\\(.*\\)\\n\\t(.+):(\\d+)(?: .*)?$";

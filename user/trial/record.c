@@ -125,7 +125,9 @@ static void take_stack(struct backtrace *to, struct backtrace *from)
 {
 	struct backtrace old = *to;
 
-	if (!from->frames.count)
+	/* A runtime's report shows the user's code where a stopped thread may not. */
+	if (!from->frames.count ||
+	    (backtrace_nearest(to, ORIGIN_OWN) && !backtrace_nearest(from, ORIGIN_OWN)))
 		return;
 	*to = *from;
 	*from = old;
