@@ -139,7 +139,8 @@ char *call_fault_owner(const char *target_name, const struct trial_result *resul
 {
 	const char *process = or_empty(result->call.process);
 	/* The kernel truncates a thread's name, and one script runs many programs. */
-	bool is_other = *process && !after_prefix(target_name, process) && !result->is_server;
+	bool is_other = *process && !after_prefix(target_name, process) && !result->is_server &&
+			!result->test;
 
 	return is_other ? xformat("%s's ", process) : xstrdup("");
 }

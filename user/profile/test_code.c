@@ -196,9 +196,15 @@ static char *test_at(const struct frame *frame)
 
 char *test_of_stack(const struct backtrace *stack)
 {
-	for (size_t i = depth_below_runner(stack); i--;) {
+	size_t depth = depth_below_runner(stack);
+
+	for (size_t i = depth; i--;) {
 		const struct frame *frame = &stack->frames.items[i];
-		char *name = frame->origin == ORIGIN_OWN && is_test(frame) ? test_at(frame) : NULL;
+		/* Rust's frames may lack their files, but its runner calls nothing but tests. */
+		bool is_called = frame->language == LANGUAGE_RUST && depth < stack->frames.count;
+		char *name = frame->origin == ORIGIN_OWN && (is_called || is_test(frame))
+				     ? test_at(frame)
+				     : NULL;
 
 		if (name)
 			return name;
