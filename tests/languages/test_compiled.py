@@ -108,13 +108,14 @@ def test_go_without_paths_or_fixed_addresses():
 
 @full
 @needs("go")
-@pytest.mark.parametrize("flags", [[], ["-buildmode=pie"], ["-buildmode=pie", STRIPPED]], ids=str)
+@pytest.mark.parametrize("flags", [[], [STRIPPED], ["-buildmode=pie", STRIPPED]], ids=str)
 def test_go_with_c(flags):
     program = go_build("-tags=with_c", *flags)
     check_against_go(program)
     [stack] = trace(program, path="missing-in-c")[1]
-    in_go = [frame["function"] for frame in stack if frame.get("language") == "go"]
-    assert in_go[0] == "runtime.asmcgocall"
+    in_go = [frame for frame in outside_runtime(stack) if frame.get("language") == "go"]
+    assert places(in_go) == (("main.init.0", 9),)
+    assert stack[-1]["function"] == "runtime.goexit"
     assert STRIPPED in flags or origins(stack)["open_in_c"] == "own"
 
 

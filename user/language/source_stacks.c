@@ -5,6 +5,7 @@
 #include "language/interpreter.h"
 #include "language/openers.h"
 #include "language/shell.h"
+#include "stack/go_callers.h"
 #include "stack/symbols.h"
 
 #include <sys/param.h>
@@ -100,7 +101,10 @@ static void read_stop(struct source_stacks *stacks, const struct stopped_thread 
 		if (!out->loads_code)
 			openers_blame(&process->openers, thread, frames);
 	}
-	out->has_own_id = out->is_interpreter;
+	enum go_callers callers = go_callers_read(stacks->symbols, native, thread->view, frames);
+
+	out->loads_code |= callers == GO_CALLERS_NONE;
+	out->has_own_id = out->is_interpreter || callers == GO_CALLERS_FOUND;
 	out->is_launched = interpreter->ops && interpreter->ops != &shell_language;
 	VEC_EACH(frame, &process->launch.frames) {
 		/* A launcher is no part of the program that it starts. */
@@ -202,9 +206,9 @@ static struct kept_stack *keep(struct source_stacks *stacks, const struct readin
 		frame.origin = origin_of(reading, frame.module);
 		backtrace_add(&kept->frames, &frame);
 	}
-	symbolize_origins(stacks->symbols, &kept->frames, stacks->with_lines);
 	VEC_EACH(frame, &reading->source.stack.frames)
 		backtrace_add(&kept->frames, frame);
+	symbolize_origins(stacks->symbols, &kept->frames, stacks->with_lines);
 	if (reading->source.unsupported && *reading->source.unsupported)
 		kept->unsupported = xstrdup(reading->source.unsupported);
 	if (reading->is_launched)
@@ -247,6 +251,8 @@ const struct stack *source_stacks_extend(struct source_stacks *stacks,
 		return native;
 	uint64_t key = hash_number(hash_number(HASH_START, native->id), reading.has_own_id);
 
+	/* The id may leave out the first caller, if that is Go's runtime. */
+	key = hash_number(key, native->depth > 1 ? native->frames[1].offset : 0);
 	key = hash_strings(key, &reading.process->launchers);
 	VEC_EACH(frame, &reading.source.stack.frames)
 		key = hash_number(

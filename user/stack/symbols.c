@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "stack/debug_packages.h"
 #include "stack/module.h"
+#include "stack/origins.h"
 
 #include <sys/param.h>
 
@@ -62,11 +63,11 @@ int symbols_go_frame_size(struct symbols *symbols, const struct frame *frame)
 	return module_go_frame_size(module_named(symbols, frame->module), frame->offset);
 }
 
-enum code_origin symbols_origin(struct symbols *symbols, const struct frame *caller)
+const struct frame *symbols_caller(struct symbols *symbols, const struct frame *caller)
 {
 	struct module *module = module_named(symbols, caller->module);
 
-	return last_frame(module_describe(module, caller->offset - 1, false))->origin;
+	return last_frame(module_describe(module, caller->offset - 1, false));
 }
 
 static bool is_named(const struct frame *frame, const char *function)
@@ -106,41 +107,6 @@ static enum code_origin origin_of_raw(const struct frame *frame)
 	return frame->origin ? frame->origin : module_origin(frame->module);
 }
 
-/* The code that starts a Go or Rust program has the names of C, or none. */
-static bool starts_program(const struct frame *frames, size_t i, size_t depth)
-{
-	if (is_named(&frames[i], "main"))
-		return i && after_prefix(or_empty(frames[i - 1].function), "std::rt::lang_start");
-	return i && i == depth - 1 && is_named(&frames[i], "_start");
-}
-
-/*
- * A thread's closure is often inlined into the library's function that calls it. Without lines,
- * that function is all that is left of the user's code.
- */
-static bool hides_own_code(const struct frame *frame)
-{
-	return frame->language == LANGUAGE_RUST && !frame->file &&
-	       strstr(frame->function, "::__rust_begin_short_backtrace");
-}
-
-/* Corrects the origins that only the neighbouring frames show. */
-static void settle_origins(struct backtrace *stack)
-{
-	bool has_own = false, has_compiled = false;
-
-	for (size_t i = 0; i < stack->frames.count; i++) {
-		struct frame *frame = &stack->frames.items[i];
-
-		has_compiled |= frame->language == LANGUAGE_GO || frame->language == LANGUAGE_RUST;
-		if (has_compiled && starts_program(stack->frames.items, i, stack->frames.count))
-			frame->origin = ORIGIN_RUNTIME;
-		else if (!has_own && hides_own_code(frame))
-			frame->origin = module_origin(frame->module);
-		has_own |= frame->origin == ORIGIN_OWN;
-	}
-}
-
 void symbolize_origins(struct symbols *symbols, struct backtrace *backtrace, bool with_lines)
 {
 	AUTO(backtrace_free) struct backtrace raw = *backtrace;
@@ -157,7 +123,7 @@ void symbolize_origins(struct symbols *symbols, struct backtrace *backtrace, boo
 					      offset_of_call(frame, backtrace), with_lines),
 			      origin_of_raw(frame));
 	}
-	settle_origins(backtrace);
+	origins_settle(backtrace);
 }
 
 static bool is_same_call(const struct frame *a, const struct frame *b)
@@ -218,7 +184,7 @@ struct backtrace symbolize_frames(struct symbols *symbols, const struct frame *f
 		else
 			add_raw(symbols, *frame, &out);
 	}
-	settle_origins(&out);
+	origins_settle(&out);
 	return out;
 }
 

@@ -28,6 +28,7 @@ enum language symbols_language(struct symbols *symbols, const char *module);
  */
 void symbolize_origins(struct symbols *symbols, struct backtrace *backtrace, bool with_lines);
 
-/* For the unwinder, of a raw frame in a Go program. The size is -1 for any other code. */
+/* How far the Go function of a raw frame has lowered the stack pointer; -1 for other code. */
 int symbols_go_frame_size(struct symbols *symbols, const struct frame *frame);
-enum code_origin symbols_origin(struct symbols *symbols, const struct frame *caller);
+/* The function that a raw caller lies in. It lasts as long as `symbols`. */
+const struct frame *symbols_caller(struct symbols *symbols, const struct frame *caller);

@@ -285,7 +285,7 @@ static void add_skipped_caller(struct walk *walk, struct known_stack *known)
 	frames[1] = caller;
 	known->extra_place = place;
 	known->extra_address = pc;
-	if (symbols_origin(symbols, &caller) != ORIGIN_RUNTIME)
+	if (symbols_caller(symbols, &caller)->origin != ORIGIN_RUNTIME)
 		known->stack.id = stack_id(frames, walk->depth);
 }
 
