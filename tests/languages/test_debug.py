@@ -4,6 +4,7 @@ import os
 import pty
 import select
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -57,21 +58,15 @@ def debug(name, *commands, **options):
     return result.stdout
 
 
-def processes_of(program):
-    """Of this test's own program, whose path no other has."""
-    links = (Path(entry, "exe") for entry in Path("/proc").glob("[0-9]*"))
-    return [link for link in links if os.path.realpath(link) == str(Path(program).resolve())]
-
-
 @pytest.mark.unsanitized
-def test_gdb_stops_in_the_faulted_thread_of_a_child_and_can_go_on():
-    threads_campaign("sh", "-c", "./threads; true")
+def test_gdb_stops_in_the_faulted_thread_of_a_child_and_can_go_on(tmp_path):
+    threads_campaign("sh", "-c", f"./threads {tmp_path}; true")
     output = debug("#1", "frame function show", "list", "next", "next", "next", "continue")
     assert 'read(open("in", O_RDONLY), text, 7);' in output
     assert "exited normally" in output and "received signal" not in output
     assert output.endswith("stdout: got -1\n")
     debug("#1", "set var waits = 1", "detach")
-    assert not processes_of("threads")
+    assert subprocess.run(["pgrep", "-f", f"threads {tmp_path}"]).returncode == 1
     assert "apt-get install gdb" in refused(
         "replay", "--debug", "out", "#1", env={"PATH": "/nonexistent"}
     )

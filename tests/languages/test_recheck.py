@@ -122,7 +122,7 @@ def test_a_rule_that_counts_calls_is_aimed_at_the_call_that_it_hit():
 @pytest.mark.full
 def test_a_rule_that_no_longer_fires_is_not_fixed():
     build_fixable(SAVES=2)
-    rules = write_errorload(rules=[{"inject": "read:error=EIO", "paths": ["count"]}])
+    rules = write_errorload(rules=[{"rule": "inject=read:error=EIO", "paths": ["count"]}])
     campaign(*rules, "--", "./program")
     for reads, status in [(0, THERE), (1, FIXED), (3, NOT_FOUND)]:
         build_fixable(SAVES=2, READS=reads)

@@ -46,7 +46,8 @@ static bool is_wanted(const struct strings *wanted, const char *call)
 	return false;
 }
 
-static void add_sample(struct places *places, const struct site *site, const struct site_call *call)
+static void add_sample(struct call_places *places, const struct site *site,
+		       const struct site_call *call)
 {
 	const struct fault_aim aim = { .has_site = true,
 				       .site_id = site->key.id,
@@ -56,14 +57,14 @@ static void add_sample(struct places *places, const struct site *site, const str
 				       .fd_kind = site->fd_kind };
 
 	if (call->number)
-		*VEC_ADD(&places->list) = (struct place){ aim, &site->stack, .site = site };
+		*VEC_ADD(&places->list) = (struct call_place){ aim, &site->stack, .site = site };
 }
 
-struct place place_of_trial(struct trial_spec *trial, struct symbols *symbols)
+struct call_place place_of_trial(struct trial_spec *trial, struct symbols *symbols)
 {
 	symbolize_backtrace(symbols, &trial->site_stack);
-	return (struct place){ fault_aim(&trial->faults.items[trial->faults.count - 1]),
-			       &trial->site_stack, .trial = trial };
+	return (struct call_place){ fault_aim(&trial->faults.items[trial->faults.count - 1]),
+				    &trial->site_stack, .trial = trial };
 }
 
 static void list_places(const struct strings *wanted, struct symbols *symbols,
@@ -83,7 +84,7 @@ static void list_places(const struct strings *wanted, struct symbols *symbols,
 	VEC_EACH(trial, &build->plan.list) {
 		if (!is_wanted(wanted, fault_aim(trial->faults.items).call))
 			continue;
-		struct place place = place_of_trial(trial, symbols);
+		struct call_place place = place_of_trial(trial, symbols);
 
 		if (trial->has_site)
 			place.stack = &profile->sites.items[trial->site].stack;

@@ -1,15 +1,15 @@
 /* The sites of the program as it is now, and the trials that a new campaign would plan there. */
 #pragma once
 
+#include "campaign/call_place.h"
 #include "campaign/initial_runs.h"
-#include "campaign/place.h"
 #include "stack/symbols.h"
 
 struct new_build {
 	struct initial_runs runs;
 	struct trial_specs plan; /* with each follow-up as a trial of its own */
 	struct plan_needs needs;
-	struct places places;
+	struct call_places places;
 };
 
 /*
@@ -23,4 +23,4 @@ int new_build_survey(const struct campaign_settings *settings, struct campaign_r
 void new_build_free(struct new_build *build);
 
 /* The place of a surveyed or an uncovered trial's last fault. This symbolizes its stack. */
-struct place place_of_trial(struct trial_spec *trial, struct symbols *symbols);
+struct call_place place_of_trial(struct trial_spec *trial, struct symbols *symbols);

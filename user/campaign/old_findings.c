@@ -48,7 +48,7 @@ int old_findings_load(struct store *store, const struct target *target, struct o
 	if (store_each_result(store, (struct result_sink){ take_other_trial, out }, err) < 0)
 		return -1;
 	VEC_EACH(trial, &out->trials) {
-		struct place place;
+		struct call_place place;
 
 		if (store_load_trial(store, trial->result.id, &trial->spec, err) < 0)
 			return -1;
@@ -92,10 +92,10 @@ static const struct backtrace *stack_of(const struct trial_result *result, size_
 	return fault || result->call.in_order ? &none : &result->stack;
 }
 
-bool old_trial_place(const struct old_trial *trial, size_t fault, struct place *out)
+bool old_trial_place(const struct old_trial *trial, size_t fault, struct call_place *out)
 {
-	*out = (struct place){ fault_aim(&trial->spec.faults.items[fault]),
-			       .stack = stack_of(&trial->result, fault) };
+	*out = (struct call_place){ fault_aim(&trial->spec.faults.items[fault]),
+				    .stack = stack_of(&trial->result, fault) };
 	if (out->aim.call)
 		return true;
 	/* Of an errorload's rule, only the result tells where it hit. */

@@ -1,7 +1,7 @@
 /* A stored campaign's findings, with all their trials, as a recheck needs them. */
 #pragma once
 
-#include "campaign/place.h"
+#include "campaign/call_place.h"
 #include "model/finding.h"
 #include "model/trial_spec.h"
 #include "store/store.h"
@@ -29,4 +29,4 @@ void old_findings_free(struct old_findings *old);
 /* How many of its faults the plan began with. Each further one is at a site that those uncover. */
 size_t old_trial_first_faults(const struct old_trial *trial);
 /* Where one of its faults hit. Returns false for a fault that means the same in every build. */
-bool old_trial_place(const struct old_trial *trial, size_t fault, struct place *out);
+bool old_trial_place(const struct old_trial *trial, size_t fault, struct call_place *out);

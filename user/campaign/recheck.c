@@ -94,7 +94,7 @@ static unsigned crash_kinds(const struct rechecking *state, const struct old_tri
 static void choose_plan(struct rechecking *state, struct strings *calls)
 {
 	struct plan_options *plan = &state->settings.plan;
-	struct place place;
+	struct call_place place;
 
 	plan->paths = state->manifest.paths;
 	plan->except = state->manifest.except;

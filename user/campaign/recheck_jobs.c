@@ -45,7 +45,8 @@ static struct job *find_or_add(struct recheck_jobs *jobs, const struct old_trial
 }
 
 static void add_job(struct recheck_jobs *jobs, const struct old_trial *old,
-		    const struct trial_spec *spec, const struct place *place, enum job_scope scope)
+		    const struct trial_spec *spec, const struct call_place *place,
+		    enum job_scope scope)
 {
 	struct job *job = find_or_add(jobs, old, spec);
 	uint64_t further = old->spec.faults.count - MIN(old->spec.faults.count, spec->faults.count);
@@ -63,8 +64,8 @@ static void add_job(struct recheck_jobs *jobs, const struct old_trial *old,
 }
 
 /* The old fault itself, which a new plan lacks if it came from an errorload. */
-static void add_moved(struct recheck_jobs *jobs, const struct old_trial *old, struct place place,
-		      uint64_t number, enum job_scope scope)
+static void add_moved(struct recheck_jobs *jobs, const struct old_trial *old,
+		      struct call_place place, uint64_t number, enum job_scope scope)
 {
 	AUTO(text_free) struct text key = { 0 };
 	AUTO(trial_spec_free) struct trial_spec spec = trial_spec_copy(&old->spec);
@@ -80,11 +81,11 @@ static void add_moved(struct recheck_jobs *jobs, const struct old_trial *old, st
 }
 
 static void add_at_places(struct recheck_jobs *jobs, const struct old_trial *old, size_t fault,
-			  const struct places *candidates, enum job_scope scope)
+			  const struct call_places *candidates, enum job_scope scope)
 {
 	uint64_t action = fault_action(&old->spec.faults.items[fault]);
-	AUTO(places_free) struct places matches = { 0 };
-	struct place before;
+	AUTO(places_free) struct call_places matches = { 0 };
+	struct call_place before;
 
 	old_trial_place(old, fault, &before);
 	if (!places_match(&before, &jobs->old->build, candidates, &matches))
@@ -102,7 +103,7 @@ static void add_at_places(struct recheck_jobs *jobs, const struct old_trial *old
 void jobs_add_trial(struct recheck_jobs *jobs, const struct old_trial *old)
 {
 	struct trial_spec first = old->spec;
-	struct place place;
+	struct call_place place;
 	bool has_place = old_trial_place(old, 0, &place);
 
 	first.faults.count = old_trial_first_faults(old);
@@ -116,7 +117,7 @@ void jobs_add_trial(struct recheck_jobs *jobs, const struct old_trial *old)
 void jobs_add_further(struct recheck_jobs *jobs, const struct job *job,
 		      struct trial_specs *uncovered, struct symbols *symbols)
 {
-	AUTO(places_free) struct places places = { 0 };
+	AUTO(places_free) struct call_places places = { 0 };
 	size_t next = job->spec.faults.count;
 
 	VEC_EACH(trial, &uncovered->list)

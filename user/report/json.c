@@ -19,7 +19,7 @@ static void put_output(struct json_object *object, const struct trial_result *re
 	json_put_string(object, "stderr", or_empty(result->err));
 }
 
-static void put_place(struct json_object *object, const struct trial_result *result)
+void json_put_place(struct json_object *object, const struct trial_result *result)
 {
 	struct place place = trial_result_place(result);
 	const struct frame *frame = place.frame;
@@ -49,7 +49,7 @@ static void put_best_trial(struct json_object *object, const struct trial_result
 				 json_object_get(value));
 	if (!best->stack.frames.count)
 		json_put(object, "stack", json_new_array());
-	put_place(object, best);
+	json_put_place(object, best);
 	put_output(object, best);
 }
 
@@ -200,7 +200,7 @@ static void print_trial(FILE *out, const struct trial_result *result, const char
 
 	if (!placed.stack.frames.count)
 		placed.stack = *site_stack;
-	put_place(object, &placed);
+	json_put_place(object, &placed);
 	json_put_string(object, "finding", result->finding);
 	put_output(object, result);
 	json_put_string(object, "campaign", campaign);

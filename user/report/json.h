@@ -11,3 +11,5 @@ int known_report_write(struct inputs *inputs, FILE *out, struct error *err);
 
 /* Prints one line as --format jsonl does. */
 void json_report_trial(FILE *out, const struct trial_result *result);
+/* Adds the keys "origin" and "location". */
+void json_put_place(struct json_object *object, const struct trial_result *result);

@@ -1,7 +1,9 @@
 #include "report/recheck.h"
 
 #include "base/quote.h"
+#include "model/place.h"
 #include "report/describe.h"
+#include "report/json.h"
 
 static const char *const status_words[RECHECK_STATUS_COUNT] = {
 	[RECHECK_NOT_FOUND] = "site not found",
@@ -29,7 +31,7 @@ static void print_row(FILE *out, const char *label, const char *text)
 static void print_trial(FILE *out, const struct recheck *recheck, const char *label,
 			const struct trial_result *result)
 {
-	const struct frame *own = backtrace_nearest(trial_result_culprit(result), ORIGIN_OWN);
+	const struct frame *own = trial_result_place(result).frame;
 	AUTO_FREE char *sentence = sentence_of(recheck, result);
 	AUTO_FREE char *line = xformat("%s: %s", verdict_name(result->verdict), sentence);
 	AUTO_FREE char *place = own ? frame_text(own) : NULL;
@@ -71,6 +73,7 @@ static void put_trial(struct json_object *object, const char *key, const struct 
 
 	json_put_string(trial, "sentence", sentence);
 	codec_encode_into(&trial_record_codec, result, trial);
+	json_put_place(trial, result);
 }
 
 void recheck_write_json(FILE *out, const struct recheck *recheck)

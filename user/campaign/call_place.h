@@ -6,7 +6,7 @@
 #include "model/fault_aim.h"
 
 /* A call at a site. It borrows everything. */
-struct place {
+struct call_place {
 	struct fault_aim aim;
 	const struct backtrace *stack; /* symbolized; it may be empty */
 	/* In the new build, a place has one of these. */
@@ -14,8 +14,8 @@ struct place {
 	const struct trial_spec *trial; /* whose last fault is aimed here */
 };
 
-struct places {
-	VEC(struct place) list;
+struct call_places {
+	VEC(struct call_place) list;
 };
 
 /* The files on which each call worked in the old build. A zeroed one is empty. */
@@ -29,15 +29,15 @@ void old_files_free(struct old_files *files);
 
 struct old_build {
 	struct old_files files;
-	struct places faulted; /* in any trial of a finding */
+	struct call_places faulted; /* in any trial of a finding */
 };
 
 /*
  * Adds each of the `candidates` that `old` may have become. Returns false if there is none. `out`
  * then has those with the same call and file in other functions, such as a renamed one.
  */
-bool places_match(const struct place *old, const struct old_build *build,
-		  const struct places *candidates, struct places *out);
+bool places_match(const struct call_place *old, const struct old_build *build,
+		  const struct call_places *candidates, struct call_places *out);
 /* Whether the nearest function of the program is the same in both, and has a name. */
 bool stacks_share_function(const struct backtrace *one, const struct backtrace *other);
-void places_free(struct places *places);
+void places_free(struct call_places *places);

@@ -1,4 +1,4 @@
-#include "campaign/place.h"
+#include "campaign/call_place.h"
 
 #include "base/hash.h"
 #include "base/path.h"
@@ -48,7 +48,7 @@ void old_files_free(struct old_files *files)
 	map_free(&files->sites, free);
 }
 
-void places_free(struct places *places)
+void places_free(struct call_places *places)
 {
 	VEC_FREE(&places->list);
 }
@@ -111,7 +111,7 @@ static bool lacks_names(const struct backtrace *old, const struct backtrace *new
 	       (!names_of(old).count || has_name(before) != has_name(now));
 }
 
-static enum code_match match_code(const struct place *old, const struct place *new)
+static enum code_match match_code(const struct call_place *old, const struct call_place *new)
 {
 	const struct names before = names_of(old->stack), now = names_of(new->stack);
 	size_t same = 0;
@@ -130,7 +130,7 @@ static enum code_match match_code(const struct place *old, const struct place *n
 	return lacks_names(old->stack, new->stack) ? CODE_BELOW : CODE_DIFFERS;
 }
 
-static enum file_match match_file(const struct place *old, const struct place *new,
+static enum file_match match_file(const struct call_place *old, const struct call_place *new,
 				  const struct old_files *files)
 {
 	const struct fault_aim *before = &old->aim, *now = &new->aim;
@@ -148,7 +148,7 @@ static enum file_match match_file(const struct place *old, const struct place *n
 }
 
 /* Of two places in the same functions. */
-static int compare_lines(const struct place *one, const struct place *other)
+static int compare_lines(const struct call_place *one, const struct call_place *other)
 {
 	const struct names first = names_of(one->stack), second = names_of(other->stack);
 
@@ -163,12 +163,13 @@ struct position {
 	size_t before, after;
 };
 
-static struct position position_among(const struct place *place, const struct places *places)
+static struct position position_among(const struct call_place *place,
+				      const struct call_places *places)
 {
 	struct position position = { 0 };
 
 	VEC_EACH(other, &places->list) {
-		const struct place *first = places->list.items;
+		const struct call_place *first = places->list.items;
 
 		while (compare_lines(first, other) != 0)
 			first++;
@@ -178,8 +179,8 @@ static struct position position_among(const struct place *place, const struct pl
 	return position;
 }
 
-static void add_twins(const struct place *old, const struct old_build *build,
-		      const struct places *places, struct places *out)
+static void add_twins(const struct call_place *old, const struct old_build *build,
+		      const struct call_places *places, struct call_places *out)
 {
 	VEC_EACH(place, &places->list)
 		if (match_file(old, place, &build->files) == FILE_SAME &&
@@ -191,11 +192,11 @@ static void add_twins(const struct place *old, const struct old_build *build,
  * An edit moves lines, but seldom changes their order. So a candidate is left out only if it has
  * too few candidates on one side for the faulted sites that the old one had there.
  */
-static void add_in_order(const struct place *old, const struct old_build *build,
-			 const struct places *candidates, struct places *out)
+static void add_in_order(const struct call_place *old, const struct old_build *build,
+			 const struct call_places *candidates, struct call_places *out)
 {
-	AUTO(places_free) struct places before = { 0 };
-	AUTO(places_free) struct places now = { 0 };
+	AUTO(places_free) struct call_places before = { 0 };
+	AUTO(places_free) struct call_places now = { 0 };
 
 	add_twins(old, build, &build->faulted, &before);
 	add_twins(old, build, candidates, &now);
@@ -211,8 +212,8 @@ static void add_in_order(const struct place *old, const struct old_build *build,
 	}
 }
 
-bool places_match(const struct place *old, const struct old_build *build,
-		  const struct places *candidates, struct places *out)
+bool places_match(const struct call_place *old, const struct old_build *build,
+		  const struct call_places *candidates, struct call_places *out)
 {
 	enum code_match best[FILE_SAME + 1] = { CODE_DIFFERS };
 
