@@ -88,6 +88,11 @@ def test_a_stack_of_c_keeps_its_first_frames_and_names_a_package_once():
     ]
 
 
+def test_a_package_is_named_with_its_first_file():
+    store("out", [lost([python("dump", 9, "/lib/site-packages/json/__init__.py", "library")])])
+    assert rows(report("out"), "at ") == ["dump (json/__init__.py:9), in json"]
+
+
 def test_source_lines_stay_text():
     excerpt = {"path": NASTY, "first_line": 1, "lines": ["a < b", NASTY]}
     store("out", [lost([python("save", 2)], excerpt=excerpt)])

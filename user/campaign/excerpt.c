@@ -118,8 +118,8 @@ static bool is_what_ran(const struct target *target, const struct input_files *i
 /* Whether the text has the last word of the function's name that no compiler made up. */
 static bool mentions_function(const char *text, const struct frame *frame)
 {
-	AUTO_FREE char *name = xstrndup(or_empty(frame->function),
-					strcspn(or_empty(frame->function), "{["));
+	AUTO_FREE char *name =
+		xstrndup(or_empty(frame->function), strcspn(or_empty(frame->function), "{["));
 	AUTO(strings_free) struct strings words = { 0 };
 
 	strings_split(&words, name, ".:$<>()*&, ");

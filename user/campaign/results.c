@@ -28,7 +28,8 @@ static int add_site_stack(struct store *store, const struct trial_spec *spec,
 	return store_site_stack(store, spec->site, &result->stack, err);
 }
 
-static int add_excerpt(const struct results *results, struct trial_result *result, struct error *err)
+static int add_excerpt(const struct results *results, struct trial_result *result,
+		       struct error *err)
 {
 	AUTO(input_files_free) struct input_files inputs = { 0 };
 

@@ -7,7 +7,7 @@
 
 struct results {
 	struct store *store;
-	struct symbols *symbols; /* NULL if the stacks are symbolized already */
+	struct symbols *symbols;     /* NULL if the stacks are symbolized already */
 	const struct target *target; /* NULL if no source lines are to be read */
 };
 

@@ -125,11 +125,23 @@ const char *frame_module_name(const struct frame *frame)
 	return path_last(frame->run_as ? frame->run_as : or_empty(frame->module));
 }
 
+/* Every Python package has a file of this name, so it goes with its directory. */
+static const char *short_name(const char *file)
+{
+	const char *name = path_last(file);
+
+	if (name == file || strcmp(name, "__init__.py") != 0)
+		return name;
+	for (name--; name > file && name[-1] != '/';)
+		name--;
+	return name;
+}
+
 char *frame_text(const struct frame *frame)
 {
 	AUTO_FREE char *place =
-		frame->file && !frame->line ? xstrdup(path_last(frame->file))
-		: frame->file ? xformat("%s:%" PRIu64, path_last(frame->file), frame->line)
+		frame->file && !frame->line ? xstrdup(short_name(frame->file))
+		: frame->file ? xformat("%s:%" PRIu64, short_name(frame->file), frame->line)
 			      : xformat("%s+0x%" PRIx64, frame_module_name(frame), frame->offset);
 	AUTO_FREE char *text =
 		frame->function ? xformat("%s (%s)", frame->function, place) : xstrdup(place);

@@ -30,7 +30,8 @@ static bool is_shown(const struct folding *folding, size_t index)
 		return true;
 	/* All code of an installed tool is a library's. */
 	return place && frame_origin(place) == ORIGIN_LIBRARY && frame > place &&
-	       frame_origin(frame) == ORIGIN_LIBRARY && (size_t)(frame - place) < folding->limit / 2;
+	       frame_origin(frame) == ORIGIN_LIBRARY &&
+	       (size_t)(frame - place) < folding->limit / 2;
 }
 
 static bool is_same_call(const struct frame *one, const struct frame *other)
@@ -84,8 +85,8 @@ static struct stack_row next_row(const struct folding *folding, size_t first)
 
 struct stack_rows stack_rows_of(const struct backtrace *stack, size_t native_limit)
 {
-	struct folding folding = { stack->frames.items, backtrace_place(stack),
-				   stack->frames.count, native_limit, native_limit };
+	struct folding folding = { stack->frames.items, backtrace_place(stack), stack->frames.count,
+				   native_limit, native_limit };
 	struct stack_rows rows = { 0 };
 
 	while (folding.depth && backtrace_calls_main(stack, folding.depth - 1))

@@ -38,9 +38,9 @@ static void write_timeline_entry(FILE *out, const struct timeline_entry *entry)
 
 static void write_timeline(FILE *out, const struct trial_result *result)
 {
-	fputs("<div class=\"stacks\">", out);
-	html_excerpt(out, result);
-	fputs("<h4>What happened to the files</h4>\n<ol class=\"timeline\">\n", out);
+	fputs("<div class=\"stacks\"><h4>What happened to the files</h4>\n<ol "
+	      "class=\"timeline\">\n",
+	      out);
 	VEC_EACH(entry, &result->data.timeline)
 		write_timeline_entry(out, entry);
 	fputs("</ol>\n", out);
@@ -55,7 +55,6 @@ static void write_stacks(FILE *out, const struct trial_result *result)
 	    !result->hang_stack.frames.count)
 		return;
 	fputs("<div class=\"stacks\">\n", out);
-	html_excerpt(out, result);
 	html_stack(out, "The call that was faulted", &result->stack);
 	html_stack(out, "Where it crashed", &result->crash_stack);
 	html_stack(out, "Where it is stuck", &result->hang_stack);
@@ -236,6 +235,7 @@ void html_card(FILE *out, const struct summary_finding *finding)
 	AUTO_FREE char *trials = finding_trials_text(finding);
 
 	fputs("<div class=\"card\">\n", out);
+	html_excerpt(out, best);
 	if (best->data.timeline.count)
 		write_timeline(out, best);
 	else

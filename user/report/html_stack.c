@@ -26,9 +26,10 @@ static void write_frame(FILE *out, const struct frame *frame, const struct frame
 static void write_row(FILE *out, const struct stack_row *row, const struct frame *place)
 {
 	if (row->folded)
-		escape_print(out,
-			     "<li class=folded><details><summary>%s</summary><ol class=\"stack\">\n",
-			     row->folded);
+		escape_print(
+			out,
+			"<li class=folded><details><summary>%s</summary><ol class=\"stack\">\n",
+			row->folded);
 	for (size_t i = 0; i < row->count; i++)
 		write_frame(out, &row->frames[i], place);
 	if (row->folded)
@@ -62,7 +63,7 @@ void html_excerpt(FILE *out, const struct trial_result *result)
 	if (!place || !excerpt->path)
 		return;
 	escape_print(out,
-		     "<h4 title=\"%s\">Line %zu of <code>%s</code></h4>\n"
+		     "<div><h4 title=\"%s\">Line %zu of <code>%s</code></h4>\n"
 		     "<ol class=\"stack source\">\n",
 		     excerpt->path, (size_t)place->line, path_last(excerpt->path));
 	VEC_EACH(line, &excerpt->lines) {
@@ -72,5 +73,5 @@ void html_excerpt(FILE *out, const struct trial_result *result)
 		fputs("</li>\n", out);
 		number++;
 	}
-	fputs("</ol>\n", out);
+	fputs("</ol></div>\n", out);
 }

@@ -133,7 +133,7 @@ static int read_signature(struct json_cursor object, struct signature *out, stru
 {
 	static const char *const keys[] = { "verdict",	  "syscall", "option",	    "path",
 					    "fd",	  "step",    "called_from", "crash_in",
-					    "fault_kind", "depth", "language", NULL };
+					    "fault_kind", "depth",   "language",    NULL };
 	AUTO_FREE char *verdict = NULL;
 	AUTO_FREE char *syscall = NULL;
 	AUTO_FREE char *option = NULL;

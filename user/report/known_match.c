@@ -56,7 +56,8 @@ static enum fit fit_of(const struct keyed *entry, const struct keyed *trial,
 	bool same_file = are_equal(old->path, new->path);
 	bool same_call = same_file && are_equal(old->subject, new->subject);
 
-	/* A name that the program still uses was not generated, so a similar one is another file. */
+	/* A name that the program still uses was not generated, so a similar one is another file.
+	 */
 	if (!old->language || !new->language)
 		return same_call || (new->language && entry->without_code == trial->without_code &&
 				     !reach_has_path(reach, old))

@@ -255,7 +255,8 @@ static void put_project(struct json_object *run, const char *directory)
 	AUTO_FREE char *path = xformat("%s/", directory);
 	AUTO_FREE char *uri = uri_of(path);
 
-	json_put_string(put_object(put_object(run, "originalUriBaseIds"), PROJECT_BASE), "uri", uri);
+	json_put_string(put_object(put_object(run, "originalUriBaseIds"), PROJECT_BASE), "uri",
+			uri);
 }
 
 static void add_run(struct json_object *log, const struct input *input)

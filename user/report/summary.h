@@ -67,7 +67,7 @@ struct summary {
 	VEC(struct summary_finding) findings; /* the worst first */
 
 	/* Imported results have none of these. */
-	char *replay; /* the command, without a trial's id */
+	char *replay;	 /* the command, without a trial's id */
 	char *directory; /* the target's; may be NULL */
 	struct origin origin;
 	uint64_t sample, planned, finished, redundant;

@@ -137,8 +137,8 @@ static int load_scope(struct store *store, const struct manifest *manifest, stru
 		options.kinds = KIND_BIT(FAULT_CALL);
 	summary->kinds = setting ? plan_kinds(&options) : KIND_BIT(FAULT_CALL);
 	summary->depth = setting ? plan_depth(&options) : 1;
-	summary->directory = copy_or_null(
-		json_object_get_string(json_member(json_root(manifest->target), "directory").value));
+	summary->directory = copy_or_null(json_object_get_string(
+		json_member(json_root(manifest->target), "directory").value));
 	summary->durable =
 		json_object_get_boolean(json_member(json_root(manifest->target), "durable").value);
 	return 0;

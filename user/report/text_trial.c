@@ -99,7 +99,8 @@ static void add_faults(struct text *out, const struct trial_result *result,
 	add_row(out, "realism", realism);
 }
 
-/* The blamed operation shows its stack; the others show where they were made. Borrows the frames. */
+/* The blamed operation shows its stack; the others show where they were made. Borrows the frames.
+ */
 static struct backtrace frames_of_entry(const struct timeline_entry *entry)
 {
 	const struct frame *place = backtrace_place(&entry->stack);

@@ -191,8 +191,8 @@ static int take_site_stack(void *context, sqlite3_stmt *row, UNUSED struct error
 }
 
 int store_each_site_stack(struct store *store,
-			  void (*take)(void *context, const struct stored_site *site), void *context,
-			  struct error *err)
+			  void (*take)(void *context, const struct stored_site *site),
+			  void *context, struct error *err)
 {
 	struct site_sink sink = { take, context };
 

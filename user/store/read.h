@@ -79,8 +79,8 @@ struct stored_site {
 };
 
 int store_each_site_stack(struct store *store,
-			  void (*take)(void *context, const struct stored_site *site), void *context,
-			  struct error *err);
+			  void (*take)(void *context, const struct stored_site *site),
+			  void *context, struct error *err);
 
 /* What the plan and the trials did not cover: up to `limit` different sentences. */
 int store_not_covered(struct store *store, uint64_t limit, struct strings *out, struct error *err);
