@@ -25,8 +25,8 @@ def node_of(major):
     return conda_prefix(f"node{major}", f"nodejs={major}") / "bin/node" if major else "node"
 
 
-def profile(*command, **options):
-    result = sysfault("profile", "-o", "profile.json", "--", *command, **options)
+def profile(*command, flags=(), **options):
+    result = sysfault("profile", "-o", "profile.json", *flags, "--", *command, **options)
     assert result.returncode == 0, result.stderr
     return json.loads(Path("profile.json").read_text())["sites"]
 
@@ -40,7 +40,8 @@ def own_line(stack):
 
 
 def subject(site):
-    return "socket" if site.get("fd") == "socket" else Path(site["first"].get("path", "")).name
+    path = site.get("first", {}).get("path", "")
+    return "socket" if site.get("fd") == "socket" else Path(path).name
 
 
 def plain_name(call):
@@ -50,8 +51,8 @@ def plain_name(call):
 
 def marked_calls(source):
     for number, line in enumerate(source.splitlines(), 1):
-        if mark := re.search(r"; *// (\S+): (.*)|[,{] +// (\S+): (.*)", line):
-            name, calls = filter(None, mark.groups())
+        if mark := re.search(r"  // (\S+): (.*)", line):
+            name, calls = mark.groups()
             yield from ((name, call, number) for call in calls.split())
 
 
@@ -59,14 +60,14 @@ def profile_calls(node):
     shutil.copy(PROGRAMS / "calls.cjs", ".")
     for name in "efjkl":
         Path(f"{name}.dat").write_text("data\n" * 30000)
-    return [site for site in profile(node, "calls.cjs") if "first" in site]
+    return profile(node, "calls.cjs")
 
 
 @pytest.mark.parametrize("major", VERSIONS)
 def test_each_call_has_the_line_that_asked_for_it(major):
     sites = profile_calls(node_of(major))
     expected = set(marked_calls(Path("calls.cjs").read_text()))
-    found = {(subject(s), plain_name(s["syscall"]), own_line(s["stack"])) for s in sites}
+    found = {(subject(s), plain_name(s["syscall"]), own_line(s.get("stack", []))) for s in sites}
     assert len(expected) > 40
     assert expected <= found
     # a.dat is copied too, and the event loop has socket calls of its own.
@@ -111,7 +112,7 @@ def test_modules_are_told_apart_by_origin(major):
         "exports.save = async name => { await fs.stat('.'); await fs.writeFile(name, 'x'); };\n"
     )
     Path("my app.mjs").write_text("import {save} from 'saver';\n\nawait save('saved');\n")
-    sites = [site for site in profile(node_of(major), "my app.mjs") if "first" in site]
+    sites = profile(node_of(major), "my app.mjs", flags=["--include=runtime"])
     (write,) = (s for s in sites if s["syscall"] == "write" and subject(s) == "saved")
     frames = script_frames(write["stack"])
     assert [frame["origin"] for frame in frames] == ["runtime", "library", "own"]
@@ -119,6 +120,8 @@ def test_modules_are_told_apart_by_origin(major):
     loads = [site for site in sites if subject(site) in ("my app.mjs", "index.js")]
     assert loads
     assert all(f["origin"] == "runtime" for s in loads for f in script_frames(s["stack"]))
+    preloads = [site for site in sites if subject(site) == ".sysfault-node.cjs"]
+    assert {site.get("omitted") for site in preloads} == {"no_fault"}
 
 
 @pytest.mark.full
@@ -139,7 +142,7 @@ def test_a_fault_on_the_pool_hits_only_its_own_caller():
 def test_the_users_own_options_stay():
     Path("app.js").write_text("require('fs').writeFileSync(process.title, 'x');\n")
     sites = profile("node", "app.js", env={**os.environ, "NODE_OPTIONS": "--title=mine"})
-    assert any(subject(s) == "mine" and own_line(s["stack"]) == 1 for s in sites if "first" in s)
+    assert any(subject(s) == "mine" and own_line(s.get("stack", [])) == 1 for s in sites)
 
 
 @pytest.mark.full
@@ -154,7 +157,7 @@ def test_the_users_own_options_stay():
 )
 def test_without_the_preload_the_frames_are_native(command):
     Path("app.js").write_text("require('fs').writeFileSync('result', 'x');\n")
-    sites = [site for site in profile(*command(), "app.js") if "first" in site]
+    sites = profile(*command(), "app.js")
     (write,) = (s for s in sites if s["syscall"] == "write" and subject(s) == "result")
     assert write["stack"] and not script_frames(write["stack"])
     assert not write.get("omitted")

@@ -11,7 +11,8 @@
 
 struct node {
 	char *unsupported;
-	struct map running; /* by thread: each that runs JavaScript has a request, if an empty one */
+	struct map
+		running; /* by thread: each that runs JavaScript has a request, if an empty one */
 	struct map pending; /* the requests to the pool, by thread and id */
 };
 

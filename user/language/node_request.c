@@ -21,9 +21,9 @@ static void add_frame(struct backtrace *stack, struct json_object *fields)
 	uint64_t line = (uint32_t)json_object_get_int(json_at(fields, 2));
 	uint64_t column = (uint32_t)json_object_get_int(json_at(fields, 3));
 
-	backtrace_add(stack, &(struct frame){ file, line << 32 | column, json_string_at(fields, 1),
-					      file, line, LANGUAGE_JAVASCRIPT,
-					      .origin = node_origin(file) });
+	backtrace_add(stack,
+		      &(struct frame){ file, line << 32 | column, json_string_at(fields, 1), file,
+				       line, LANGUAGE_JAVASCRIPT, .origin = node_origin(file) });
 }
 
 struct node_request *node_request_new(struct json_object *note, pid_t tid)

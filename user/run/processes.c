@@ -79,7 +79,8 @@ int run_start_target(struct run *run, bool with_faults, struct error *err)
 		strings_add_all(&argv, run->spec->prefix);
 	strings_add_all(&argv, &run->target->argv);
 	if (start(run, &run->main, argv.items,
-		  (struct streams){ run, in, run->out, run->err, run->spec->data_limit, .is_tested = true },
+		  (struct streams){ run, in, run->out, run->err, run->spec->data_limit,
+				    .is_tested = true },
 		  with_faults, err) < 0)
 		return -1;
 	run->recorder.main = run->main.child.pid;
@@ -94,7 +95,8 @@ int run_start_helper(struct run *run, char *const *argv, int output, bool with_f
 	AUTO_FD int in = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
 	return start(run, &run->helper, argv,
-		     (struct streams){ run, in, output, output, .is_tested = with_faults }, with_faults, err);
+		     (struct streams){ run, in, output, output, .is_tested = with_faults },
+		     with_faults, err);
 }
 
 void run_stop_recording(struct run *run)
