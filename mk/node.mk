@@ -12,4 +12,5 @@ lint: lint-node
 
 lint-node:
 	@tools/install-deps lint
-	clang-format --dry-run --Werror user/language/node_preload.js
+	clang-format --style=file:user/report/html/.clang-format --dry-run --Werror \
+		user/language/node_preload.js

@@ -74,7 +74,7 @@ def test_each_call_has_the_line_that_asked_for_it(major):
     judged = {(name, call) for name, call, _ in expected if name not in ("a.dat", "socket")}
     assert {entry for entry in found if entry[:2] in judged} <= expected
     # The event loop keeps no frames of an earlier call. Only spawnSync waits in a loop of its own.
-    waits = {line for _, call, line in found if call == "epoll_pwait"}
+    waits = {line for _, call, line in found if call in ("epoll_wait", "epoll_pwait")}
     assert waits == {None, *(line for _, call, line in expected if call == "shutdown")}
 
 
@@ -161,3 +161,17 @@ def test_without_the_preload_the_frames_are_native(command):
     (write,) = (s for s in sites if s["syscall"] == "write" and subject(s) == "result")
     assert write["stack"] and not script_frames(write["stack"])
     assert not write.get("omitted")
+
+
+@pytest.mark.full
+def test_a_source_map_that_node_uses_gives_the_line():
+    # The one segment leads from the first line to the tenth of app.ts.
+    source_map = {"version": 3, "sources": ["app.ts"], "names": [], "mappings": "AASA"}
+    Path("app.js.map").write_text(json.dumps(source_map))
+    Path("app.js").write_text(
+        "require('fs').writeFileSync('result', 'x');\n//# sourceMappingURL=app.js.map\n"
+    )
+    sites = profile("node", "--enable-source-maps", "app.js")
+    (write,) = (s for s in sites if s["syscall"] == "write" and subject(s) == "result")
+    frame = script_frames(write["stack"])[-1]
+    assert (frame["file"], frame["line"]) == (str(Path("app.ts").resolve()), 10)

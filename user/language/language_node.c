@@ -2,7 +2,6 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "language/node.h"
 #include "language/node_preload.h"
 #include "language/node_request.h"
 
@@ -15,17 +14,6 @@ struct node {
 		running; /* by thread: each that runs JavaScript has a request, if an empty one */
 	struct map pending; /* the requests to the pool, by thread and id */
 };
-
-enum code_origin node_origin(const char *file)
-{
-	if (after_prefix(file, "node:") || strcmp(file, NODE_PRELOAD_PATH) == 0)
-		return ORIGIN_RUNTIME;
-	/* Debian keeps its packages of modules in directories named nodejs. */
-	return strstr(file, "/node_modules/") || after_prefix(file, "node_modules/") ||
-			       (after_prefix(file, "/usr/") && strstr(file, "/nodejs/"))
-		       ? ORIGIN_LIBRARY
-		       : ORIGIN_OWN;
-}
 
 static void *open_node(const struct loaded_module *module)
 {
