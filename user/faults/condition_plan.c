@@ -163,6 +163,10 @@ static int emit(const struct beginning *at, const struct site_call *call, const 
 	struct trial_spec trial = site_trial(
 		profile, at->site, site_fault(profile, at->site, &action, number, number));
 
+	/* Only the sites of interpreters and of their scripts' programs have no layout. */
+	trial.faults.items[0].call.spares_runtime = !at->site->key.layouts.count &&
+						    info->subject != SUBJECT_OF_PEER &&
+						    !at->request->options->with_runtime;
 	if (info->subject == SUBJECT_OF_DISK)
 		choose_disk(at, &trial.faults.items[0].call.rule);
 	if (at->condition == CONDITION_NO_DESCRIPTORS || at->condition == CONDITION_DISK_BROKEN)

@@ -95,6 +95,7 @@ static const struct outcome *begin_at(const struct trial *trial, const struct pr
 		profile, site, site_fault(profile, site, &action, hit->number, hit->number));
 
 	spec.workload = trial->spec->workload;
+	spec.faults.items[0].call.spares_runtime = rule->spares_runtime;
 	strings_add_all(&spec.faults.items[0].call.rule.paths, &filters->paths);
 	strings_add_all(&spec.faults.items[0].call.rule.except, &filters->except);
 	return outcome_of(trial, &spec, &site->stack, err);

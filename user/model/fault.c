@@ -57,6 +57,7 @@ static const struct codec_field call_fields[] = {
 	FLAGGED_AS(struct fault, call.realism, "realism", &realism_codec, call.has_realism),
 	OPTIONAL(struct fault, call.last_call, "last"),
 	OPTIONAL(struct fault, call.spares_loader, "spares_loader"),
+	OPTIONAL(struct fault, call.spares_runtime, "spares_runtime"),
 	OPTIONAL(struct fault, call.unused_connection, "unused_connection"),
 	{ 0 },
 };

@@ -44,6 +44,7 @@ struct call_fault {
 	enum realism realism;
 	uint64_t last_call;	/* the number of the last call that it fails; 0 if it never ends */
 	bool spares_loader;	/* of the programs that start while it lasts */
+	bool spares_runtime;	/* as in struct rule */
 	bool unused_connection; /* golden runs start this connection, and never ask how it went */
 };
 

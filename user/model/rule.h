@@ -74,6 +74,7 @@ struct rule {
 	enum condition condition;
 	uint64_t allowance;   /* its after=, in bytes */
 	uint64_t duration_ns; /* its for=; 0 for no end */
+	bool spares_runtime; /* it leaves a runtime's own calls alone; no syntax, and ptrace only */
 
 	/*
 	 * Triggers, which have no rule syntax. A rule that is waiting or paused ignores calls: they

@@ -2,9 +2,13 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "profile/profile.h"
+#include "profile/runtime_calls.h"
 #include "ptrace/connection.h"
 #include "ptrace/disk_conditions.h"
 #include "ptrace/memory_condition.h"
+#include "ptrace/paths.h"
 #include "ptrace/peer_conditions.h"
 
 #include <sys/param.h>
@@ -18,11 +22,30 @@ void conditions_load(struct tracer *tracer)
 		tracer->conditions = xcalloc(tracer->condition_count, sizeof(*tracer->conditions));
 }
 
+static bool is_runtimes_own(struct tracer *tracer, const struct tracee *tracee)
+{
+	struct event call = tracee->call;
+	AUTO_FREE char *path = tracee_first_path(tracee);
+	AUTO_FREE char *directory = path_absolute(".");
+	bool changes_file = condition_test(CONDITION_DISK_FULL, call.call) == SF_TEST_GROWS_FILE;
+
+	call.path = path;
+	call.stack = tracer_stack(tracer, tracee);
+	/* An event loop's accept has no file and no frames of the source, but is the program's. */
+	return is_runtime_call(&call,
+			       !path	      ? TRAIT_TCP
+			       : changes_file ? TRAIT_WRITTEN
+					      : 0,
+			       directory);
+}
+
 bool condition_meet(struct tracer *tracer, struct tracee *tracee, size_t index, enum sf_test test)
 {
 	const struct rule *rule = &tracer->run.rules->rules.items[index];
 	enum condition_subject subject = condition_info(rule->condition)->subject;
 
+	if (rule->spares_runtime && is_runtimes_own(tracer, tracee))
+		return false;
 	tracee->call.action = rule_action(rule, tracer_draw(tracer, index));
 	if (subject == SUBJECT_OF_DISK)
 		return disk_condition_meet(tracer, tracee, index, test);

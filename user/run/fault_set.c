@@ -32,6 +32,7 @@ int fault_set_parse(const struct trial_spec *spec, struct fault_set *out, struct
 			return -1;
 		if (fault_is_rule(fault)) {
 			out->rules.start.after_loader |= fault->call.spares_loader;
+			rule->spares_runtime = fault->call.spares_runtime;
 			strings_add_all(&rule->paths, &fault->call.rule.paths);
 			strings_add_all(&rule->except, &fault->call.rule.except);
 		}
