@@ -222,6 +222,13 @@ Traceback (most recent call last):\r
   File \x1b[35m"/src/shop.py"\x1b[0m, line \x1b[35m12\x1b[0m, in \x1b[35m<module>\x1b[0m\r
 \x1b[1;35mIndexError\x1b[0m: \x1b[35mno \udcff\0\x1b[0m\r
 """
+NODE_SPEC = """\
+\u2716 takes an order (0.72ms)
+  TypeError [Error]: Cannot read properties of null (reading 'size')
+      at async Object.order (file:///src/shop.js:12:17)
+      at new Promise (<anonymous>)
+      at node:internal/test_runner/test:1133:71
+"""
 ONLY_RUNTIME = """\
 Exception in thread "main" java.lang.NullPointerException
 \tat java.base/java.lang.System.initPhase2(System.java:2215)
@@ -229,7 +236,8 @@ Exception in thread "main" java.lang.NullPointerException
 
 
 def test_reports_of_other_versions_and_settings():
-    reports = {"go": GO_SERVER, "rs": OLD_RUST, "py": COLOURED, "runtime": ONLY_RUNTIME}
+    reports = {"go": GO_SERVER, "rs": OLD_RUST, "py": COLOURED, "js": NODE_SPEC}
+    reports["runtime"] = ONLY_RUNTIME
     reports |= {f"{name}-cut": text[: len(text) // 5] for name, text in reports.items()}
     for name, text in reports.items():
         Path(f"{name}.txt").write_bytes(text.encode(errors="surrogateescape"))
@@ -237,5 +245,5 @@ def test_reports_of_other_versions_and_settings():
     trials = campaign(*fail_opens(*reports), "--", "sh", "-c", script, "sh", *reports).trials
     crashes = {t["name"]: t["crash_stack"][0] for t in trials if t["verdict"] != "error_exit"}
     assert {name: (Path(at["file"]).name, at["line"]) for name, at in crashes.items()} == {
-        name: (f"shop.{name}", 12) for name in ("go", "rs", "py")
+        name: (f"shop.{name}", 12) for name in ("go", "rs", "py", "js")
     }

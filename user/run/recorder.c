@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "profile/test_code.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -190,6 +191,15 @@ bool recorder_has_seen_enough(const struct run_recorder *recorder)
 	return recorder->usual_calls >= END_OF_ERROR_PATH;
 }
 
+/* A runner's report of a failed test is long, and no error path of the code under test. */
+static bool is_usual(const struct run_env *env, const struct stack *stack)
+{
+	const struct backtrace frames = { .frames = { stack->frames, stack->depth } };
+
+	return map_get(&env->golden_sites, stack->id) ||
+	       (env->is_test_suite && !reaches_code_under_test(&frames));
+}
+
 /* Returns whether the event is still on the error path. */
 static bool follow_error_path(struct run_recorder *recorder, const struct event *event)
 {
@@ -199,9 +209,8 @@ static bool follow_error_path(struct run_recorder *recorder, const struct event 
 		return false;
 	if (spec->record & RECORD_ERROR_PATH && event->type == EVENT_CALL && event->stack &&
 	    recorder->faults_fired == spec->faults->count)
-		recorder->usual_calls = map_get(&spec->env->golden_sites, event->stack->id)
-						? recorder->usual_calls + 1
-						: 0;
+		recorder->usual_calls =
+			is_usual(spec->env, event->stack) ? recorder->usual_calls + 1 : 0;
 	return true;
 }
 
