@@ -106,11 +106,11 @@ def plain_pytest(monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
 
-def write(project, directory=Path()):
+def write(project):
     data = dict.fromkeys(["loaded", "first", "awaited", "expected"], "text\n")
     for name, text in (project | data).items():
-        (directory / name).parent.mkdir(exist_ok=True)
-        (directory / name).write_text(dedent(text))
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(dedent(text))
 
 
 def outcomes(result):
@@ -119,10 +119,10 @@ def outcomes(result):
     }
 
 
-def check(command, crashed, hung, source, **options):
-    result = campaign(*only(*OPENS), "--", *command, **options)
+def check(command, crashed, hung, source, failed="error_exit"):
+    result = campaign(*only(*OPENS), "--", *command)
     assert outcomes(result) == {
-        ("loaded", "error_exit", None),
+        ("loaded", failed, None),
         ("first", "crash", crashed),
         ("awaited", "hang", hung),
     }
@@ -160,7 +160,7 @@ def test_pytest_styles(style):
 @pytest.mark.full
 def test_a_suite_behind_a_script_is_judged_alike_when_replayed():
     write(PYTHON | {"check.sh": f"{' '.join(PYTEST)} || true\n"})
-    check(["sh", "check.sh"], "TestNotes.test_first", "test_wait", "notes.py")
+    check(["sh", "check.sh"], "TestNotes.test_first", "test_wait", "notes.py", "no_change")
     trials = sysfault("report", "out", "--format=jsonl").stdout.splitlines()
     failed = next(t for t in map(json.loads, trials) if t["path"] == "loaded")
     assert sysfault("replay", "out", failed["id"]).returncode == 0
@@ -194,7 +194,7 @@ def test_go_test_runs_although_its_result_is_cached():
 def test_go_binary():
     write(GO)
     subprocess.run(["go", "test", "-c"], check=True)
-    check(["./notes.test", "-test.timeout=2s"], "TestFirst/letter", "TestWait", "notes.go")
+    check(["./notes.test", "-test.timeout=2s"], "TestFirst", "TestWait", "notes.go")
 
 
 @pytest.mark.full

@@ -43,6 +43,8 @@ int plan_restore_needs(struct store *store, struct run_env *env, struct plan_nee
 {
 	struct stored_needs stored = { 0 };
 
+	/* A campaign of an earlier version lacks the setting, whatever its command is. */
+	env->is_test_suite = false;
 	if (store_get(store, SETTING_TEST_SUITE, &bool_codec, &env->is_test_suite, err) < 0 ||
 	    store_get(store, SETTING_NEEDS, &needs_codec, &stored, err) < 0)
 		return -1;
@@ -137,14 +139,13 @@ int plan_create(const struct campaign_settings *settings, struct campaign_resour
 	 * The needs are gathered before the runs too, so that bad input is rejected at once. The
 	 * engine is loaded before anything is stored, so that a missing engine spoils no directory.
 	 */
-	resources->env.is_test_suite = options.is_test_suite;
 	if (add_needs(settings->kind, &request, &needs, err) < 0 ||
 	    initial_runs_make(settings, resources, wanted, &runs, err) < 0)
 		return -1;
 	options = test_suite_options(settings, &runs.profile);
 	resources->env.is_test_suite = options.is_test_suite;
 	if (options.is_test_suite)
-		test_suite_add_notes(settings, &runs);
+		test_suite_add_notes(settings, &runs.profile, &runs.not_covered);
 	if ((wanted.profile && add_needs(settings->kind, &request, &needs, err) < 0) ||
 	    resources_load_engine(resources, &needs, err) < 0)
 		return -1;

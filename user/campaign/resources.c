@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "campaign/directory.h"
+#include "campaign/test_suite.h"
 #include "sandbox/deadlock.h"
 #include "session/select.h"
 
@@ -41,6 +42,7 @@ void resources_open(struct campaign_resources *resources, const struct campaign_
 				  ? resources->hidden
 				  : NULL,
 		.choice = settings->engine,
+		.is_test_suite = test_suite_options(settings, NULL).is_test_suite,
 	};
 }
 

@@ -30,16 +30,17 @@ static bool has_site_under_test(const struct profile *profile)
 	return false;
 }
 
-void test_suite_add_notes(const struct campaign_settings *settings, struct initial_runs *runs)
+void test_suite_add_notes(const struct campaign_settings *settings, const struct profile *profile,
+			  struct strings *not_covered)
 {
 	/* These are the notes of surveys whose trials are not planned. */
 	if (!settings->plan.kinds)
-		strings_free(&runs->not_covered);
-	strings_add(&runs->not_covered,
+		strings_free(not_covered);
+	strings_add(not_covered,
 		    "the target is a test suite, so its output and files were not compared, and a "
 		    "test that fails under a fault is no finding");
-	if (runs->profile.sites.count && !has_site_under_test(&runs->profile))
-		strings_add(&runs->not_covered,
+	if (profile->sites.count && !has_site_under_test(profile))
+		strings_add(not_covered,
 			    "the code under test makes no system call that sysfault could see; an "
 			    "installed package counts as a library, so run the tests on its "
 			    "source tree, as after pip install -e");

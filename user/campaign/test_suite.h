@@ -1,7 +1,7 @@
 /* What changes in a campaign whose target is a test suite. */
 #pragma once
 
-#include "campaign/initial_runs.h"
+#include "campaign/settings.h"
 
 /*
  * The options to plan with, which share their lists with the settings. Whether the target is a test
@@ -10,4 +10,5 @@
 struct plan_options test_suite_options(const struct campaign_settings *settings,
 				       const struct profile *profile);
 /* Says what the campaign of a test suite leaves untested. */
-void test_suite_add_notes(const struct campaign_settings *settings, struct initial_runs *runs);
+void test_suite_add_notes(const struct campaign_settings *settings, const struct profile *profile,
+			  struct strings *not_covered);
