@@ -156,10 +156,11 @@ def test_an_unknown_go_table_leaves_native_frames():
     assert any(name.startswith("runtime.") for name in origins(stacks[0]) if name)
 
 
-def rust_stacks(*flags):
+def rust_stacks(*flags, as_test=False):
     library = SOURCES / "crates/registry/src/index/disk-io-1.0.0/src/lib.rs"
     rustc = ["rustc", "--edition=2021", "-O", *flags]
     build(*rustc, "--crate-type=rlib", "--crate-name=disk_io", library)
+    rustc += ["--test"] * as_test
     build(*rustc, "--extern=disk_io=libdisk_io.rlib", SOURCES / "crates/shop.rs")
     return trace("./shop")[1]
 
@@ -194,6 +195,17 @@ def test_rust_without_debug_information_goes_by_symbols():
     expected = {"disk_io::open": "library", DROP: "own", "shop::main": "own"}
     assert origins(outside_runtime(in_main)) == expected
     assert "own" in origins(in_thread).values()
+
+
+@full
+@needs("rustc")
+@pytest.mark.parametrize("flags", [[], ["-g"]], ids=str)
+def test_the_runner_of_a_rust_test_is_the_runtime(flags):
+    [stack] = rust_stacks(*flags, as_test=True)
+    assert "own" in origins(stack).values()
+    sysfault("trace", "--json", "-o", "trace", "-e", "inject=write:error=EIO:when=1", "./shop")
+    [stack] = [event["stack"] for event in read_lines("trace") if "stack" in event]
+    assert set(origins(stack).values()) == {"runtime"}
 
 
 @unsanitized

@@ -24,5 +24,5 @@ size_t go_table_positions(const struct go_table *table, uint64_t address,
 			  struct go_position out[GO_MAX_INLINED]);
 /* How far the function at the address has lowered the stack pointer; -1 if that is not known. */
 int go_table_frame_size(const struct go_table *table, uint64_t address);
-/* The source file of a function near the table's start, where the runtime's are; or NULL. */
-const char *go_table_file_of(const struct go_table *table, const char *function);
+/* The source file of the function with that name; or NULL. */
+const char *go_table_file_of(const struct go_table *table, const char *name);

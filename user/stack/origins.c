@@ -7,24 +7,28 @@ static bool is_named(const struct frame *frame, const char *function)
 	return strcmp(or_empty(frame->function), function) == 0;
 }
 
-/* The code that starts a Go or Rust program has the names of C. */
+/* The code that starts a program has the names of C, and that of a Rust test has the crate's. */
 static bool starts_program(const struct backtrace *stack, size_t i)
 {
 	const struct frame *frame = &stack->frames.items[i];
 
+	if (frame->language == LANGUAGE_RUST)
+		return i && has_suffix(or_empty(frame->function), "::main") &&
+		       after_prefix(or_empty(frame[-1].function), "test::test_main");
 	if (i && is_named(frame, "main"))
 		return after_prefix(or_empty(frame[-1].function), "std::rt::lang_start");
 	return is_named(frame, "_start");
 }
 
 /*
- * A thread's closure is often inlined into the library's function that calls it. Without lines,
+ * A thread or a test is often inlined into the library's function that calls it. Without lines,
  * that function is all that is left of the user's code.
  */
 static bool hides_own_code(const struct frame *frame)
 {
 	return frame->language == LANGUAGE_RUST && !frame->file &&
-	       strstr(or_empty(frame->function), "::__rust_begin_short_backtrace");
+	       (strstr(or_empty(frame->function), "::__rust_begin_short_backtrace") ||
+		is_named(frame, "core::ops::function::FnOnce::call_once"));
 }
 
 static bool passes_call_to_c(const struct frame *frame)
@@ -53,7 +57,8 @@ static enum code_origin origin_of_c(const struct backtrace *stack, size_t i)
 
 void origins_settle(struct backtrace *stack)
 {
-	bool has_own = false, has_compiled = false;
+	bool shows_callee = false; /* the user's code, or Rust's test runner */
+	bool has_compiled = false;
 
 	for (size_t i = 0; i < stack->frames.count; i++) {
 		struct frame *frame = &stack->frames.items[i];
@@ -61,10 +66,11 @@ void origins_settle(struct backtrace *stack)
 
 		frame->origin = MAX(frame->origin, caller);
 		has_compiled |= frame->language == LANGUAGE_GO || frame->language == LANGUAGE_RUST;
-		if (has_compiled && !frame->language && starts_program(stack, i))
+		if (has_compiled && !frame_is_interpreted(frame) && starts_program(stack, i))
 			frame->origin = ORIGIN_RUNTIME;
-		else if (!has_own && hides_own_code(frame))
+		else if (!shows_callee && hides_own_code(frame))
 			frame->origin = module_origin(frame->module);
-		has_own |= frame->origin == ORIGIN_OWN;
+		shows_callee |= frame->origin == ORIGIN_OWN ||
+				after_prefix(or_empty(frame->function), "test::");
 	}
 }

@@ -32,8 +32,8 @@ int main(void)
 	void *page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, open("data", O_RDONLY), 0);
 
 	open_missing();
-	mmap(page, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
-	     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+	page = mmap(page, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 	memcpy(page, code, sizeof(code));
 	((int (*)(int (*)(void)))page)(open_missing);
 	call_plugin("./first.so", "first");

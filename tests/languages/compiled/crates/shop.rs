@@ -18,3 +18,8 @@ fn main() {
     drop(store::Shelf); // main
     std::thread::spawn(|| assert!(std::fs::File::open("missing").is_err())).join().unwrap();
 }
+
+#[test]
+fn loads() {
+    store::load();
+}
