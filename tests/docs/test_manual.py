@@ -8,7 +8,7 @@ from harness import ROOT, sysfault
 from docs import examples
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LONG_EXAMPLES = {"campaigns", "durability", "errorloads", "reports"}
+LONG_EXAMPLES = {"campaigns", "durability", "errorloads", "fixing", "reports"}
 
 
 def pages(selected):

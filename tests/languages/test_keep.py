@@ -83,7 +83,7 @@ def test_a_file_beyond_the_limit_is_left_out():
 def test_coverage_py_shows_the_error_branch():
     write_input()
     Path("app.py").write_text(
-        "try:\n    print(open('in').read())\nexcept OSError as error:\n    raise SystemExit(error)\n"
+        "try:\n    print(open('in').read())\nexcept OSError as e:\n    raise SystemExit(e)\n"
     )
     coverage = ["/usr/bin/python3", "-m", "coverage"]
     options = [*only("openat", "EIO"), "-P", "in", "--keep", ".coverage*"]

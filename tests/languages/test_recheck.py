@@ -97,7 +97,7 @@ def test_every_finding_of_a_whole_campaign(flags):
     assert statuses() == [FIXED] * count
 
 
-@pytest.mark.unsanitized
+@pytest.mark.full
 def test_a_rule_that_counts_calls_is_aimed_at_the_call_that_it_hit():
     source = """
         #include <fcntl.h>
@@ -129,7 +129,7 @@ def test_a_rule_that_no_longer_fires_is_not_fixed():
         assert statuses() == [status]
 
 
-@pytest.mark.unsanitized
+@pytest.mark.full
 def test_a_second_fault_is_found_again_on_the_error_path():
     source = """
         #include <fcntl.h>
@@ -212,13 +212,8 @@ SCRIPTS = {
 }
 
 
-@pytest.mark.parametrize(
-    "language",
-    [
-        pytest.param("python", marks=pytest.mark.unsanitized),
-        pytest.param("bash", marks=pytest.mark.full),
-    ],
-)
+@pytest.mark.full
+@pytest.mark.parametrize("language", SCRIPTS)
 def test_a_script_whose_lines_have_moved(language):
     command, script, cure = SCRIPTS[language]
     Path("in").write_text("text\n")
@@ -232,6 +227,7 @@ def test_a_script_whose_lines_have_moved(language):
     assert statuses() == [FIXED]
 
 
+@pytest.mark.unsanitized
 def test_a_campaign_without_findings_has_nothing_to_recheck():
     campaign(*only("write", "ENOSPC"), "--", "echo", "x")
     assert json.loads(sysfault("recheck", "--json", "out").stdout)["findings"] == []

@@ -122,8 +122,6 @@ static enum code_match match_code(const struct call_place *old, const struct cal
 	if (same)
 		return same == MAX(before.count, now.count) ? CODE_SAME_CALLERS
 							    : CODE_SAME_FUNCTION;
-	if (old->aim.site_id == new->aim.site_id && (!before.count || !now.count))
-		return CODE_SAME_CALLERS;
 	for (size_t i = 1; before.count && i < now.count; i++)
 		if (same_function(before.frames[0], now.frames[i]))
 			return CODE_BELOW;
