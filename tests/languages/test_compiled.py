@@ -194,7 +194,7 @@ def test_rust_without_debug_information_goes_by_symbols():
     in_main, in_thread = rust_stacks()
     expected = {"disk_io::open": "library", DROP: "own", "shop::main": "own"}
     assert origins(outside_runtime(in_main)) == expected
-    assert "own" in origins(in_thread).values()
+    assert any(frame["origin"] == "own" for frame in in_thread)
 
 
 @full
@@ -202,10 +202,10 @@ def test_rust_without_debug_information_goes_by_symbols():
 @pytest.mark.parametrize("flags", [[], ["-g"]], ids=str)
 def test_the_runner_of_a_rust_test_is_the_runtime(flags):
     [stack] = rust_stacks(*flags, as_test=True)
-    assert "own" in origins(stack).values()
+    assert any(frame["origin"] == "own" for frame in stack)
     sysfault("trace", "--json", "-o", "trace", "-e", "inject=write:error=EIO:when=1", "./shop")
     [stack] = [event["stack"] for event in read_lines("trace") if "stack" in event]
-    assert set(origins(stack).values()) == {"runtime"}
+    assert not outside_runtime(stack)
 
 
 @unsanitized
