@@ -20,6 +20,7 @@ THREADS = """
 #include <unistd.h>
 volatile int waits;
 static void *idle(void *unused) { for (;;) pause(); }
+static void *finish(void *unused) { return NULL; }
 static void *show(void *unused)
 {
     char text[8] = "";
@@ -37,7 +38,9 @@ int main(void)
     pthread_create(&thread, NULL, idle, NULL);
     pthread_create(&thread, NULL, show, NULL);
     pthread_join(thread, NULL);
-    pthread_create(&thread, NULL, idle, NULL);
+    pthread_create(&thread, NULL, finish, NULL);
+    pthread_join(thread, NULL);
+    usleep(200000); /* gdb fails if the process ends while it looks at a thread */
 }
 """
 

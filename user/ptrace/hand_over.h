@@ -4,7 +4,7 @@
 #include "ptrace/tracer.h"
 
 /*
- * At the return of a call. If the run's `hand_over` names this thread, its process is left stopped
- * there, all others go on untraced, and the result is true.
+ * In a sandbox's init, at the return of a call. If the run's `hand_over` names this thread, its
+ * process is left stopped there, all others go on untraced, and the result is true.
  */
 bool tracer_hand_over(struct tracer *tracer, const struct tracee *tracee);
