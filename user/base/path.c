@@ -78,7 +78,7 @@ bool path_is_ignored(const char *path, const struct strings *ignore, const char 
 		if (path_is_under(path, *ignored))
 			return true;
 	return strstr(closed, "/__pycache__/") || strstr(closed, "/.pytest_cache/") ||
-	       strstr(closed, "/.cache/");
+	       strstr(closed, "/.cache/") || after_prefix(closed, "/tmp/hsperfdata_");
 }
 
 bool path_is_on_disk(const char *path)

@@ -14,8 +14,8 @@ char *path_read_link(int directory, const char *name);
 /* Whether `path` is `directory` or is under it. Both must be normalized, as by path_join. */
 bool path_is_under(const char *path, const char *directory);
 /*
- * Whether it is under one of `ignore`, or in a directory that by convention holds only a cache.
- * Directories that contain `home` are never taken for caches.
+ * Whether it is under one of `ignore`, or in a directory that by convention holds only a cache or a
+ * JVM's counters. Directories that contain `home` are never taken for such.
  */
 bool path_is_ignored(const char *path, const struct strings *ignore, const char *home);
 /* False for the kernel's own files, devices and memory files. */

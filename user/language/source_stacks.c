@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "language/interpreter.h"
+#include "language/launch.h"
 #include "language/openers.h"
-#include "language/shell.h"
 #include "stack/go_callers.h"
 #include "stack/symbols.h"
 
@@ -16,11 +16,8 @@
 
 struct process {
 	struct interpreter interpreter;
-	struct backtrace launch;      /* the shells' frames at which its program was started */
-	struct backtrace next_launch; /* the same for the exec under way */
+	struct launch launch;
 	struct openers openers;
-	bool is_forked;		  /* and has not execed since */
-	struct strings launchers; /* installed scripts that have execed in this very process */
 };
 
 struct kept_stack {
@@ -60,12 +57,6 @@ static struct process *process_of(struct source_stacks *stacks, pid_t pid)
 	return map_get(&stacks->processes, pid);
 }
 
-static void add_frames(struct backtrace *to, const struct backtrace *from, size_t count)
-{
-	for (size_t i = 0; i < count && to->frames.count < MAX_SOURCE_FRAMES; i++)
-		backtrace_add(to, &from->frames.items[i]);
-}
-
 /* Who asked for an import does not matter, and would only multiply its sites. */
 static bool cut_at_import(const struct language_ops *ops, struct backtrace *stack)
 {
@@ -77,7 +68,8 @@ static bool cut_at_import(const struct language_ops *ops, struct backtrace *stac
 		AUTO(backtrace_free) struct backtrace whole = *stack;
 
 		*stack = (struct backtrace){ 0 };
-		add_frames(stack, &whole, i + 1);
+		for (size_t kept = 0; kept <= i; kept++)
+			backtrace_add(stack, &whole.frames.items[kept]);
 		return true;
 	}
 	return false;
@@ -106,7 +98,7 @@ static void read_stop(struct source_stacks *stacks, const struct stopped_thread 
 	out->loads_code |= callers == GO_CALLERS_NONE;
 	out->has_own_id = out->is_interpreter || callers == GO_CALLERS_FOUND;
 	out->is_launched = interpreter->ops && interpreter->ops != &shell_language;
-	VEC_EACH(frame, &process->launch.frames) {
+	VEC_EACH(frame, &process->launch.frames.frames) {
 		/* A launcher is no part of the program that it starts. */
 		if (out->is_launched && (frame->origin != ORIGIN_OWN || out->loads_code))
 			continue;
@@ -212,7 +204,7 @@ static struct kept_stack *keep(struct source_stacks *stacks, const struct readin
 	if (reading->source.unsupported && *reading->source.unsupported)
 		kept->unsupported = xstrdup(reading->source.unsupported);
 	if (reading->is_launched)
-		strings_add_all(&kept->launchers, &reading->process->launchers);
+		strings_add_all(&kept->launchers, &reading->process->launch.launchers);
 	stack_copy(&kept->native, native);
 	kept->stack = (struct stack){
 		.id = id_of(reading),
@@ -253,7 +245,7 @@ const struct stack *source_stacks_extend(struct source_stacks *stacks,
 
 	/* The id may leave out the first caller, if that is Go's runtime. */
 	key = hash_number(key, native->depth > 1 ? native->frames[1].offset : 0);
-	key = hash_strings(key, &reading.process->launchers);
+	key = hash_strings(key, &reading.process->launch.launchers);
 	VEC_EACH(frame, &reading.source.stack.frames)
 		key = hash_number(
 			hash_string(hash_string(key, frame->module), or_empty(frame->function)),
@@ -297,14 +289,6 @@ static void take_note(const struct interpreter *interpreter, const struct stoppe
 		interpreter->ops->take_note(interpreter->state, thread, text);
 }
 
-static void take_exec(struct process *process, const struct stopped_thread *thread)
-{
-	backtrace_free(&process->next_launch);
-	if (process->interpreter.ops == &shell_language)
-		shell_read_command(process->interpreter.state, thread, &process->next_launch);
-	add_frames(&process->next_launch, &process->launch, process->launch.frames.count);
-}
-
 void source_stacks_take_call(struct source_stacks *stacks, const struct stopped_thread *thread)
 {
 	bool is_note = call_is_note(thread->call);
@@ -318,7 +302,7 @@ void source_stacks_take_call(struct source_stacks *stacks, const struct stopped_
 
 	interpreter_search(interpreter, thread->pid, &stacks->files);
 	if (is_exec) {
-		take_exec(process, thread);
+		launch_begin_exec(&process->launch, interpreter, thread);
 	} else if (interpreter->ops && is_note) {
 		take_note(interpreter, thread);
 	} else if (interpreter->ops && interpreter->ops != &shell_language) {
@@ -338,10 +322,8 @@ static void free_process(void *value)
 	if (!process)
 		return;
 	interpreter_free(&process->interpreter);
-	backtrace_free(&process->launch);
-	backtrace_free(&process->next_launch);
+	launch_free(&process->launch);
 	openers_free(&process->openers);
-	strings_free(&process->launchers);
 	free(process);
 }
 
@@ -354,27 +336,16 @@ void source_stacks_fork(struct source_stacks *stacks, pid_t child, pid_t parent)
 {
 	const struct process *source = map_get(&stacks->processes, parent);
 
-	if (!source)
-		return;
-	process_of(stacks, child)->launch = backtrace_copy(&source->launch);
-	process_of(stacks, child)->is_forked = true;
+	if (source)
+		process_of(stacks, child)->launch = launch_after_fork(&source->launch);
 }
 
 void source_stacks_exec(struct source_stacks *stacks, pid_t pid)
 {
 	struct process *old = map_remove(&stacks->processes, pid);
 
-	if (!old)
-		return;
-	struct process *process = process_of(stacks, pid);
-	size_t added = old->next_launch.frames.count -
-		       MIN(old->next_launch.frames.count, old->launch.frames.count);
-	const struct frame *script = added ? &old->next_launch.frames.items[added - 1] : NULL;
-
-	process->launch = backtrace_copy(&old->next_launch);
-	strings_add_all(&process->launchers, &old->launchers);
-	if (script && script->origin != ORIGIN_OWN && !old->is_forked)
-		strings_add(&process->launchers, script->file);
+	if (old)
+		process_of(stacks, pid)->launch = launch_after_exec(&old->launch);
 	free_process(old);
 }
 
