@@ -44,6 +44,16 @@ static void paths_join_lexically(void)
 	CHECK(!path_is_under("/ab", "/a") && !path_is_under("/a", "/a/b"));
 }
 
+static void caches_and_counters_are_ignored(void)
+{
+	const struct strings none = { 0 };
+
+	CHECK(path_is_ignored("/app/__pycache__/a.pyc", &none, "/app"));
+	CHECK(path_is_ignored("/tmp/hsperfdata_root/7", &none, "/app"));
+	CHECK(!path_is_ignored("/app/hsperfdata_root/7", &none, "/app"));
+	CHECK(!path_is_ignored("/home/.cache/app/state", &none, "/home/.cache/app"));
+}
+
 static void quoting_makes_bytes_harmless(void)
 {
 	AUTO_FREE char *printable = quote_string("a\033[2J\n\xff\xc3\xa9\xc2\x9b");
@@ -95,5 +105,5 @@ static void json_rejects_what_would_silently_change(void)
 }
 
 RUN_TESTS(TEST(map_agrees_with_an_array), TEST(paths_join_lexically),
-	  TEST(quoting_makes_bytes_harmless), TEST(durations_take_units),
-	  TEST(json_rejects_what_would_silently_change))
+	  TEST(caches_and_counters_are_ignored), TEST(quoting_makes_bytes_harmless),
+	  TEST(durations_take_units), TEST(json_rejects_what_would_silently_change))
