@@ -23,7 +23,7 @@ void crash_expand(const struct trial *trial, struct trial_specs *out)
 		return;
 	bool is_server = target_is_server(trial->env->target);
 	bool everywhere = is_server ? !trial->faults.faults[0].crash.rule
-				    : files_need_rerun(&trial->scenario->golden,
+				    : files_need_rerun(&trial->scenario->baseline->golden,
 						       &trial->run.files) == RERUN_REPAIR;
 	size_t limit = is_server && everywhere ? MAX_RESTART_KILLS : MAX_SECOND_KILLS;
 	const struct run_result *clean =

@@ -55,7 +55,7 @@ static const struct file_op *find_named_loss(struct trial *trial)
 	const struct file_op *named = NULL;
 	size_t at = 0;
 
-	golden_new_lines(&trial->scenario->golden, &trial->run, true, &lines);
+	golden_new_lines(&trial->scenario->baseline->golden, &trial->run, true, &lines);
 	for (at = lines.count; at && !named; at--)
 		named = blame_named(&trial->run.details.history, lines.items[at - 1]);
 	if (lines.count)
@@ -107,9 +107,10 @@ static int judge_failed_step(struct trial *trial, struct error *err)
 	struct scenario *scenario = trial->scenario;
 	const struct recovery_stats *recovery = &trial->run.stats.recovery;
 
-	if (!scenario->idle.runs.count && scenario_add_variant(scenario, RUN_IDLE, err) < 0)
+	if (!scenario->baseline->idle.runs.count &&
+	    scenario_add_variant(scenario, RUN_IDLE, err) < 0)
 		return -1;
-	const struct run_stats *idle = &scenario->idle.runs.items[0].stats;
+	const struct run_stats *idle = &scenario->baseline->idle.runs.items[0].stats;
 	bool needs_workload = idle->recovery.failure || symptom_text(idle, SYMPTOM_CHECK_FAILED);
 
 	if (needs_workload && !recovery->workload_done)

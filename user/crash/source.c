@@ -61,6 +61,7 @@ const struct trial_source_ops crash_source = {
 	.campaign_kind = CAMPAIGN_SYSCALLS,
 	.policy = &policy,
 	.describe = &crash_description,
+	.shares_baseline = true,
 	.wants_survey = wants_survey,
 	.plan = crash_plan,
 	.survey = crash_survey,

@@ -58,7 +58,7 @@ void excuse_timings(struct trial *trial)
 	    !(condition_info(rule->condition)->needs_delay ||
 	      condition_info(rule->condition)->is_silence) ||
 	    digest_without_digits(&trial->run) !=
-		    digest_without_digits(trial->scenario->golden.runs.items))
+		    digest_without_digits(trial->scenario->baseline->golden.runs.items))
 		return;
 	trial_result_clear_verdict(result);
 	result->verdict = VERDICT_NO_CHANGE;
@@ -70,7 +70,7 @@ void excuse_timings(struct trial *trial)
 
 void mark_lost_message(struct trial *trial)
 {
-	const struct golden_runs *golden = &trial->scenario->golden;
+	const struct golden_runs *golden = &trial->scenario->baseline->golden;
 	const struct run_result *usual = golden->runs.items;
 	struct run_result with_message = trial->run;
 

@@ -161,8 +161,8 @@ int call_judge_outcome(struct trial *trial, const struct process_exit **crashed,
 	*crashed = call_verdict(&input, result);
 	if (result->verdict != VERDICT_SILENT_CORRUPTION || result->is_server)
 		return 0;
-	/* The golden runs may all have come within one second. If so, one more shows the clock. */
-	if (scenario_add_golden(trial->scenario, err) < 0)
+	if (trial_needs_fresh_run(trial, input.golden) &&
+	    scenario_add_golden(trial->scenario, err) < 0)
 		return -1;
 	*crashed = call_verdict(&input, result);
 	result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;

@@ -17,12 +17,12 @@ const struct profiler *trial_profile(const struct trial *trial, unsigned record,
 		.workload = scenario->workload,
 		.phases = target_is_server(trial->env->target) ? of_server : of_command,
 		.faults = (struct fault_set *)&trial->faults,
-		.timeouts =
-			trial_timeouts(trial->env, trial->source->policy, &scenario->golden, false),
+		.timeouts = trial_timeouts(trial->env, trial->source->policy,
+					   &scenario->baseline->golden, false),
 		.record = RECORD_CALLS | RECORD_STACKS | RECORD_FAULTS | record |
 			  (trial->env->is_test_suite ? RECORD_LINES : 0),
 		.extension = profiling_extension(),
-		.golden = &scenario->golden,
+		.golden = &scenario->baseline->golden,
 	};
 
 	return runner_run(scenario->owner->runner, &spec, run, err) < 0 ? NULL

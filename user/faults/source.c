@@ -103,6 +103,7 @@ const struct trial_source_ops call_source = {
 	.wants_profile = wants_profile,
 	.add_needs = call_plan_needs,
 	.plan = call_plan,
+	.shares_baseline = true,
 	.default_phases = call_default_phases,
 	.configure = call_configure,
 	.record = record,

@@ -90,10 +90,22 @@ static bool has_same_results(const struct run_result *a, const struct run_result
 	return true;
 }
 
-void golden_add(struct golden_runs *set, struct run_result *run)
+bool golden_is_steady(const struct golden_runs *set, time_t now)
+{
+	/* A zip file counts seconds in twos. */
+	return !set->varies && set->last_started >= set->first_ended + 2 &&
+	       set->last_started / 60 == now / 60;
+}
+
+void golden_add(struct golden_runs *set, struct run_result *run, time_t started)
 {
 	struct run_result *place = NULL;
 
+	set->last_started = started;
+	if (set->runs.count)
+		set->varies |= !has_same_results(set->runs.items, run);
+	else
+		set->first_ended = time(NULL);
 	VEC_EACH(known, &set->runs) {
 		if (set->runs.count >= GOLDEN_FIRST_RUNS && has_same_results(known, run)) {
 			run_result_free(run);

@@ -4,18 +4,27 @@
 #include "model/run_result.h"
 #include "target/target.h"
 
+#include <time.h>
+
 #define GOLDEN_FIRST_RUNS 3
 #define GOLDEN_MAX_RUNS 12
 
 struct golden_runs {
 	VEC(struct run_result) runs;
 	size_t replaced;
+	bool varies;			  /* their results are not all the same */
+	time_t first_ended, last_started; /* of all that were added, kept or not */
 };
 
 /* Fails, showing what the target printed, if the run cannot serve as a golden run. */
 int golden_check(const struct target *target, const struct run_result *run, struct error *err);
 /* Takes over the run. After the first few runs, only those with some new variation are kept. */
-void golden_add(struct golden_runs *set, struct run_result *run);
+void golden_add(struct golden_runs *set, struct run_result *run, time_t started);
+/*
+ * Whether another run at `now` would show nothing new of the clock: runs some seconds apart have
+ * had the same results, and the last was within this minute.
+ */
+bool golden_is_steady(const struct golden_runs *set, time_t now);
 void golden_free(struct golden_runs *set);
 
 /* Fills `out` with the file of each golden run that changes it, and returns how many do. */

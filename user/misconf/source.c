@@ -140,9 +140,9 @@ static bool is_certain_hang(const struct trial *trial)
 
 	return data_of(&trial->run)->deadlocked ||
 	       (symptom_text(stats, SYMPTOM_LIMIT) && !trial->env->limits.time_ns &&
-		stats->duration_ns <
-			trial_timeouts(trial->env, &policy, &trial->scenario->golden, false)
-				.total_ns);
+		stats->duration_ns < trial_timeouts(trial->env, &policy,
+						    &trial->scenario->baseline->golden, false)
+					     .total_ns);
 }
 
 /* Each mutant's verdict is a result of its own, and these two may only have lacked time. */

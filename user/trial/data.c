@@ -27,12 +27,19 @@ void trial_configure_data(struct run_spec *spec)
 
 static int add_variants(struct scenario *scenario, enum run_variant variant, struct error *err)
 {
-	const struct golden_runs *runs = variant == RUN_TWICE ? &scenario->twice : &scenario->idle;
+	const struct golden_runs *runs =
+		variant == RUN_TWICE ? &scenario->baseline->twice : &scenario->baseline->idle;
 
 	while (runs->runs.count < VARIANT_RUNS)
 		if (scenario_add_variant(scenario, variant, err) < 0)
 			return -1;
 	return 0;
+}
+
+static bool is_stale(const struct trial *trial, const struct golden_runs *runs)
+{
+	return runs->runs.count && runs->last_started != time(NULL) &&
+	       trial_needs_fresh_run(trial, runs);
 }
 
 /* The golden runs that only a suspect trial needs. */
@@ -43,14 +50,13 @@ static int add_golden_runs(struct trial *trial, enum verdict suspected, struct e
 	if ((trial->run.stats.recovery.ran && add_variants(scenario, RUN_TWICE, err) < 0) ||
 	    (has_checks(trial->env->target) && add_variants(scenario, RUN_IDLE, err) < 0))
 		return -1;
-	/* They may all have come within another second than the trial. If so, one more shows that.
-	 */
-	if (!verdict_is_about_data(suspected) || scenario->refreshed == time(NULL))
+	if (!verdict_is_about_data(suspected))
 		return 0;
-	scenario->refreshed = time(NULL);
-	if (scenario->twice.runs.count && scenario_add_variant(scenario, RUN_TWICE, err) < 0)
+	if (is_stale(trial, &scenario->baseline->twice) &&
+	    scenario_add_variant(scenario, RUN_TWICE, err) < 0)
 		return -1;
-	return scenario_add_golden(scenario, err);
+	return is_stale(trial, &scenario->baseline->golden) ? scenario_add_golden(scenario, err)
+							    : 0;
 }
 
 void trial_set_data_verdict(struct trial *trial, enum verdict verdict, char *effect, char *evidence)
@@ -128,7 +134,7 @@ static void note_gaps(const struct trial *trial, struct strings *out)
 		strings_take(out, xformat("only the first %d changed files were compared",
 					  FS_DIFF_MAX_FILES));
 	if (trial->run.files.list.count)
-		files_note_uncompared(&trial->scenario->golden, trial->env->target, out);
+		files_note_uncompared(&trial->scenario->baseline->golden, trial->env->target, out);
 	if (trial->run.stats.recovery.failure == RECOVERY_NO_REPLY)
 		strings_take(out, xformat("after the rerun, %s in time",
 					  trial->run.stats.recovery.what.text));
@@ -137,10 +143,13 @@ static void note_gaps(const struct trial *trial, struct strings *out)
 int trial_judge_data(struct trial *trial, bool after_success, struct error *err)
 {
 	struct scenario *scenario = trial->scenario;
-	const struct data_input input = {
-		trial->env->target, &scenario->golden, &scenario->twice,	 &scenario->idle,
-		&trial->run,	    after_success,     trial->env->is_test_suite
-	};
+	const struct data_input input = { trial->env->target,
+					  &scenario->baseline->golden,
+					  &scenario->baseline->twice,
+					  &scenario->baseline->idle,
+					  &trial->run,
+					  after_success,
+					  trial->env->is_test_suite };
 
 	if (!trial->run.data_tested || trial->result.verdict < VERDICT_DATA_LOSS)
 		return 0;

@@ -41,8 +41,8 @@ int trial_debug(struct trial *trial, struct error *err)
 
 	const struct run_spec spec = {
 		.faults = &trial->faults,
-		.timeouts =
-			trial_timeouts(trial->env, trial->source->policy, &scenario->golden, true),
+		.timeouts = trial_timeouts(trial->env, trial->source->policy,
+					   &scenario->baseline->golden, true),
 		.record = RECORD_STACKS | RECORD_FAULTS,
 		.debug = true,
 	};

@@ -64,6 +64,17 @@ static bool same_phases(const struct phase *const *one, const struct phase *cons
 	return *one == *other;
 }
 
+static struct baseline *find_baseline(struct scenarios *scenarios, size_t workload, bool is_shared)
+{
+	VEC_EACH(known, &scenarios->list)
+		if (is_shared && (*known)->baseline->is_shared && (*known)->workload == workload)
+			return (*known)->baseline;
+	struct baseline *baseline = NEW(struct baseline);
+
+	baseline->is_shared = is_shared;
+	return *VEC_ADD(&scenarios->baselines) = baseline;
+}
+
 struct scenario *scenarios_find(struct scenarios *scenarios, const struct trial_source_ops *source,
 				const struct trial_spec *spec, struct error *err)
 {
@@ -84,15 +95,23 @@ struct scenario *scenarios_find(struct scenarios *scenarios, const struct trial_
 	struct scenario *scenario = NEW(struct scenario);
 
 	*scenario = (struct scenario){ scenarios, source, workload, .phases = TAKE(phases) };
+	scenario->baseline = find_baseline(scenarios, workload,
+					   source->shares_baseline && !spec->phases.count &&
+						   !target_is_server(target));
 	return *VEC_ADD(&scenarios->list) = scenario;
 }
 
 void scenarios_free(struct scenarios *scenarios)
 {
+	VEC_EACH(baseline, &scenarios->baselines) {
+		golden_free(&(*baseline)->golden);
+		golden_free(&(*baseline)->twice);
+		golden_free(&(*baseline)->idle);
+		map_free(&(*baseline)->losing_sites, NULL);
+		free(*baseline);
+	}
+	VEC_FREE(&scenarios->baselines);
 	VEC_EACH(scenario, &scenarios->list) {
-		golden_free(&(*scenario)->golden);
-		golden_free(&(*scenario)->twice);
-		golden_free(&(*scenario)->idle);
 		run_result_free(&(*scenario)->surveyed);
 		run_result_free(&(*scenario)->recorded);
 		map_free(&(*scenario)->repeated_sites, NULL);
@@ -111,8 +130,8 @@ int scenario_run(struct scenario *scenario, struct run_spec spec, struct run_res
 	spec.env = scenario->owner->runner->env;
 	spec.workload = scenario->workload;
 	spec.phases = scenario->phases;
-	spec.golden = &scenario->golden;
-	if (source->configure && source->configure(&scenario->golden, &spec, err) < 0)
+	spec.golden = &scenario->baseline->golden;
+	if (source->configure && source->configure(&scenario->baseline->golden, &spec, err) < 0)
 		return -1;
 	return runner_run(scenario->owner->runner, &spec, out, err);
 }
@@ -128,8 +147,8 @@ static int run_without_faults(struct scenario *scenario, struct run_spec spec,
 					spec.record & (RECORD_CALLS | RECORD_CUTS));
 	/* A second run may rightly never end, as one that waits for a lock does. */
 	if (spec.variant == RUN_TWICE)
-		spec.timeouts =
-			trial_timeouts(env, scenario->source->policy, &scenario->golden, true);
+		spec.timeouts = trial_timeouts(env, scenario->source->policy,
+					       &scenario->baseline->golden, true);
 
 	return scenario_run(scenario, spec, out, err);
 }
@@ -154,19 +173,21 @@ static struct run_spec next_golden_spec(struct scenarios *owner, enum run_varian
 int scenario_add_golden(struct scenario *scenario, struct error *err)
 {
 	AUTO(run_result_free) struct run_result run = { 0 };
+	time_t started = time(NULL);
 
 	if (scenario_run_golden(scenario, next_golden_spec(scenario->owner, RUN_AS_USUAL), &run,
 				err) < 0) {
 		scenario->owner->golden_failed = true;
 		return -1;
 	}
-	golden_add(&scenario->golden, &run);
+	golden_add(&scenario->baseline->golden, &run, started);
 	return 0;
 }
 
 int scenario_add_variant(struct scenario *scenario, enum run_variant variant, struct error *err)
 {
 	AUTO(run_result_free) struct run_result run = { 0 };
+	time_t started = time(NULL);
 
 	if (run_without_faults(scenario, next_golden_spec(scenario->owner, variant), &run, err) < 0)
 		return -1;
@@ -175,7 +196,8 @@ int scenario_add_variant(struct scenario *scenario, enum run_variant variant, st
 		run.files = run.rerun_files;
 		run.rerun_files = (struct file_set){ 0 };
 	}
-	golden_add(variant == RUN_TWICE ? &scenario->twice : &scenario->idle, &run);
+	golden_add(variant == RUN_TWICE ? &scenario->baseline->twice : &scenario->baseline->idle,
+		   &run, started);
 	return 0;
 }
 
@@ -195,10 +217,10 @@ static bool has_enough_golden_runs(const struct scenario *scenario)
 	const struct trial_policy *policy = scenario->source->policy;
 
 	/* The further runs show what varies in the output, which for tests is not compared. */
-	return scenario->golden.runs.count >=
+	return scenario->baseline->golden.runs.count >=
 		       (scenario->owner->runner->env->is_test_suite ? 1 : policy->golden_runs) ||
 	       (policy->slow_golden_ns &&
-		golden_stats(&scenario->golden).duration_ns >= policy->slow_golden_ns);
+		golden_stats(&scenario->baseline->golden).duration_ns >= policy->slow_golden_ns);
 }
 
 int scenario_prepare(struct scenario *scenario, struct error *err)

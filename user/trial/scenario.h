@@ -7,14 +7,20 @@
 #include "run/runner.h"
 #include "trial/source.h"
 
+/* What a worker knows of a workload: above all, the runs that its trials are compared with. */
+struct baseline {
+	struct golden_runs golden;
+	struct golden_runs twice, idle; /* see scenario_add_variant */
+	struct map losing_sites;	/* the ids of those at which a trial has lost data */
+	bool is_shared;			/* see `shares_baseline` in a source */
+};
+
 struct scenario {
 	struct scenarios *owner;
 	const struct trial_source_ops *source;
 	size_t workload;
 	const struct phase **phases; /* ends with NULL */
-	struct golden_runs golden;
-	struct golden_runs twice, idle; /* see scenario_add_variant */
-	time_t refreshed; /* the second in which the data's golden runs were last added to */
+	struct baseline *baseline;
 	struct run_result recorded; /* see scenario_recorded_golden */
 	struct run_result surveyed; /* see scenario_surveyed_golden */
 	/* What a source has learnt from its further runs, so that it need not repeat them. */
@@ -26,6 +32,7 @@ struct scenario {
 struct scenarios {
 	struct runner *runner;
 	VEC(struct scenario *) list;
+	VEC(struct baseline *) baselines;
 	unsigned golden_count;
 	bool golden_failed; /* no trial can be judged, so the campaign must end */
 };

@@ -111,6 +111,8 @@ struct trial_source_ops {
 	const char *campaign_kind; /* of the campaigns that plan its trials */
 	const struct trial_policy *policy;
 	const struct trial_description_ops *describe;
+	/* Without faults, its default phases only run a command. Such sources share golden runs. */
+	bool shares_baseline;
 
 	/* Planning, in the parent process. */
 

@@ -1,5 +1,6 @@
 #include "trial/trial.h"
 
+#include "model/fault_aim.h"
 #include "trial/record.h"
 #include "trial/timeouts.h"
 
@@ -56,9 +57,14 @@ void trial_close(struct trial *trial)
 	trial_result_free(&trial->result);
 }
 
+bool trial_needs_fresh_run(const struct trial *trial, const struct golden_runs *runs)
+{
+	return trial->is_confirming || !golden_is_steady(runs, time(NULL));
+}
+
 struct judge_input trial_judge_input(const struct trial *trial)
 {
-	return (struct judge_input){ trial->env->target, &trial->scenario->golden,
+	return (struct judge_input){ trial->env->target, &trial->scenario->baseline->golden,
 				     &trial->faults.rules, &trial->run, trial->env->is_test_suite };
 }
 
@@ -76,8 +82,8 @@ int trial_run_once(struct trial *trial, struct run_options options, struct error
 		return -1;
 	const struct run_spec spec = {
 		.faults = &trial->faults,
-		.timeouts = trial_timeouts(trial->env, trial->source->policy, &scenario->golden,
-					   options.extended),
+		.timeouts = trial_timeouts(trial->env, trial->source->policy,
+					   &scenario->baseline->golden, options.extended),
 		.record = (options.record ? options.record : usual_record(trial->spec)) |
 			  source_record(trial) | (options.extended ? RECORD_LINES : 0) |
 			  (options.with_history
@@ -90,12 +96,13 @@ int trial_run_once(struct trial *trial, struct run_options options, struct error
 		.prefix = options.prefix,
 		.extract = options.extract,
 		.keep_as = options.keep_as,
-		.golden_fd_count = golden_stats(&scenario->golden).descriptors,
+		.golden_fd_count = golden_stats(&scenario->baseline->golden).descriptors,
 	};
 
 	run_result_free(&trial->run);
 	trial_result_free(&trial->result);
 	trial->needs_history = false;
+	trial->is_confirming = options.extended;
 	if (scenario_run(scenario, spec, &trial->run, err) < 0)
 		return -1;
 	record_spec(trial->spec, &trial->result);
@@ -146,8 +153,23 @@ static int run_with_history(struct trial *trial, struct run_options options, str
 	return 0;
 }
 
+/* Only a command that is under ptrace anyway, and only for a fault with a place of its own. */
+static bool may_begin_with_history(const struct trial *trial, const struct fault_aim *aim)
+{
+	return trial->scenario->baseline->is_shared && !trial->use_ebpf &&
+	       !trial->env->is_test_suite && (aim->has_site || source_record(trial) & RECORD_FILES);
+}
+
 int trial_run(struct trial *trial, struct run_options options, struct error *err)
 {
+	struct map *losing = &trial->scenario->baseline->losing_sites;
+	const struct fault_aim aim = trial->spec->faults.count
+					     ? fault_aim(trial->spec->faults.items)
+					     : (struct fault_aim){ 0 };
+
+	/* Where one fault has lost data, the next is likely to, and would then need a second run.
+	 */
+	options.with_history |= map_get(losing, aim.site_id) && may_begin_with_history(trial, &aim);
 	if (trial_run_once(trial, options, err) < 0)
 		return -1;
 	while (drop_missed_layouts(trial)) {
@@ -155,7 +177,10 @@ int trial_run(struct trial *trial, struct run_options options, struct error *err
 		if (trial_run_once(trial, options, err) < 0)
 			return -1;
 	}
-	return trial->needs_history ? run_with_history(trial, options, err) : 0;
+	if (!trial->needs_history || options.with_history)
+		return 0;
+	map_put(losing, aim.site_id, losing);
+	return run_with_history(trial, options, err);
 }
 
 bool trial_repeat(struct trial *trial, struct run_options options, struct trial_result *again)

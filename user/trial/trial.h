@@ -15,6 +15,7 @@ struct trial {
 	struct run_result run;
 	struct trial_result result;
 	bool needs_history; /* only a run `with_history` can settle and explain that result */
+	bool is_confirming; /* that run had `extended` timeouts */
 };
 
 /* How to make one run. A zeroed one gives the trial's first run. */
@@ -52,6 +53,12 @@ bool trial_repeat(struct trial *trial, struct run_options options, struct trial_
  * finding that lacks one, this reruns the trial under ptrace to take it.
  */
 void trial_add_missing_stacks(struct trial *trial);
+
+/*
+ * Whether a run that differs from these calls for one more of them. They may all have come within
+ * another second than the trial, or agreed by chance. A finding is never confirmed without one.
+ */
+bool trial_needs_fresh_run(const struct trial *trial, const struct golden_runs *runs);
 
 /* The arguments of the functions in judge/. */
 struct judge_input trial_judge_input(const struct trial *trial);
