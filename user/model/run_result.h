@@ -153,6 +153,7 @@ struct run_result {
 	struct file_set files;
 	/* The rerun test. */
 	bool data_tested;	     /* `files` were collected before the check and the rerun */
+	bool rerun_skipped;	     /* by `reruns_only_failures` */
 	struct artifact check_out;   /* what --check printed */
 	struct artifact rerun_out;   /* both streams */
 	struct file_set rerun_files; /* if stats.recovery.ran */

@@ -133,6 +133,20 @@ static int debug(const struct running *running, struct error *err)
 	return debugger_run(&debuggee, err);
 }
 
+static enum rerun_need choose_rerun(struct running *running)
+{
+	const struct run_spec *spec = running->spec;
+	const struct run_stats *stats = running->resources.stats;
+	struct run_result *out = running->out;
+	enum rerun_need need =
+		spec->needs_rerun ? spec->needs_rerun(spec->golden, &out->files) : RERUN_NONE;
+
+	out->rerun_skipped =
+		need && spec->reruns_only_failures && stats->exited &&
+		(uint64_t)wait_status_code(stats->wait_status) == spec->env->target->status;
+	return out->rerun_skipped ? RERUN_NONE : need;
+}
+
 static int answer(void *context, int question, int root, struct error *err)
 {
 	struct running *running = context;
@@ -155,7 +169,7 @@ static int answer(void *context, int question, int root, struct error *err)
 	running->partly_extracted = partly > 0;
 	if (partly < 0 || keep(running, root, err) < 0)
 		return -1;
-	return spec->needs_rerun ? (int)spec->needs_rerun(spec->golden, &out->files) : RERUN_NONE;
+	return (int)choose_rerun(running);
 }
 
 static int read_details(int fd, const struct codec *extension, struct run_result *out,

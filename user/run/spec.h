@@ -134,8 +134,9 @@ struct run_spec {
 	/* Called in the worker, with the files that a command has left. May be NULL. */
 	enum rerun_need (*needs_rerun)(const struct golden_runs *golden,
 				       const struct file_set *left);
-	const char *extract; /* a directory for the files that the faults leave; or NULL */
-	const char *keep_as; /* the run's name in the directory of kept files; or NULL */
+	bool reruns_only_failures; /* whatever `needs_rerun` says of a command that succeeded */
+	const char *extract;	   /* a directory for the files that the faults leave; or NULL */
+	const char *keep_as;	   /* the run's name in the directory of kept files; or NULL */
 
 	bool debug;	     /* the run ends in a debugger, once its last fault has fired */
 	bool compare_files;  /* collect the files that the run changed */

@@ -23,6 +23,8 @@ void trial_configure_data(struct run_spec *spec)
 	}
 	spec->compare_files = !target_is_server(spec->env->target);
 	spec->needs_rerun = spec->compare_files && spec->faults->count ? files_need_rerun : NULL;
+	/* Success with other files than the usual ones is a wrong result, which outranks a loss. */
+	spec->reruns_only_failures = !spec->golden->varies && !(spec->record & RECORD_FILES);
 }
 
 static int add_variants(struct scenario *scenario, enum run_variant variant, struct error *err)
@@ -153,6 +155,11 @@ int trial_judge_data(struct trial *trial, bool after_success, struct error *err)
 
 	if (!trial->run.data_tested || trial->result.verdict < VERDICT_DATA_LOSS)
 		return 0;
+	/* The result has been excused after all, so its files are still to be judged. */
+	if (trial->run.rerun_skipped) {
+		trial->needs_history = true;
+		return 0;
+	}
 	AUTO(data_verdict_free) struct data_verdict found = data_judge(&input);
 
 	/* Only the files of a second run can show that a rerun has rolled the first one back. */
