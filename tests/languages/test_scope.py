@@ -185,3 +185,14 @@ def test_a_server_is_first_faulted_in_its_workload():
     calls = [json.loads(site).get(key, {}) for key in ("first", "later")]
     [call] = [c for c in calls if f":when={c.get('number')}:" in spec]
     assert call["traits"]["in_service"]
+
+
+@pytest.mark.full
+def test_a_long_campaign_names_a_finding_once_before_its_report():
+    Path("slow.py").write_text(
+        "import os, time\ntime.sleep(1.5)\n"
+        "try: os.write(os.open('data', os.O_WRONLY | os.O_CREAT), b'x')\nexcept OSError: pass\n"
+    )
+    result = campaign(*SINGLE_CALLS, *only("write", "EIO", "ENOSPC"), "--", *PYTHON, "slow.py")
+    early = [line for line in result.stderr.splitlines() if "not confirmed yet" in line]
+    assert len(early) == 1 and "silent_corruption at <module> (slow.py:3): " in early[0]

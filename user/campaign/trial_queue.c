@@ -1,6 +1,7 @@
 #include "campaign/trial_queue.h"
 
 #include "base/progress.h"
+#include "campaign/suspects.h"
 #include "sources/registry.h"
 #include "store/read.h"
 #include "trial/description.h"
@@ -28,7 +29,7 @@ struct trial_queue {
 	struct progress progress;
 	uint64_t start_ns;
 	uint64_t reserve_ns; /* of the budget, for confirming what was found so far */
-	uint64_t suspects;   /* trials with a finding's verdict, since the command began */
+	struct suspects suspects;
 	bool out_of_time;
 };
 
@@ -38,6 +39,7 @@ static void trial_queue_free(struct trial_queue *queue)
 	VEC_FREE(&queue->follow_ups.ids.list);
 	VEC_FREE(&queue->others.ids.list);
 	VEC_FREE(&queue->uncovered.list);
+	suspects_free(&queue->suspects);
 }
 
 static bool is_empty(const struct id_queue *queue)
@@ -104,7 +106,8 @@ static int store_trial(struct trial_queue *queue, const struct trial_spec *spec,
 	VEC_FREE(&added.list);
 	if (status < 0 || !trial_result_is_finding(&result->trial))
 		return status;
-	queue->suspects++;
+	suspects_add(&queue->suspects, source_require(spec->source, err),
+		     queue->settings->target->name, &result->trial);
 	return update_reserve(queue, err);
 }
 
@@ -121,8 +124,9 @@ static int trial_done(void *context, const struct task *task, struct task_result
 		     ? store_mark_failed(store, task->spec.id, result->message, err)
 		     : store_trial(queue, &task->spec, result, err)) < 0)
 		return -1;
-	AUTO_FREE char *note = xformat("%" PRIu64 " suspect", queue->suspects);
+	AUTO_FREE char *note = xformat("%" PRIu64 " suspect", queue->suspects.trials);
 
+	suspects_print(&queue->suspects, queue->settings, &queue->progress);
 	if (task->index)
 		progress_step(&queue->progress, note);
 	return 0;
