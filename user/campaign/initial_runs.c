@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#define SLOW_LAUNCHER_SITES 200 /* one that only execs has a few dozen */
+
 /* The results are used in the order of their tasks, so that the plan is the same each time. */
 struct results {
 	VEC(struct task_result) list;
@@ -88,6 +90,18 @@ static void note_unsampled_files(const struct profile *profile, struct strings *
 			xformat("at %zu site%s with more than %d files, only the first %d were "
 				"each tried; -P chooses others",
 				count, plural(count), MAX_SITE_FILES, MAX_SITE_FILES));
+}
+
+static void mention_launcher(const struct campaign_settings *settings,
+			     const struct profile *profile)
+{
+	size_t count = 0;
+
+	VEC_EACH(site, &profile->sites)
+		count += site->in_launcher;
+	if (count >= SLOW_LAUNCHER_SITES)
+		settings->log("a launcher script runs before the program in every trial; the "
+			      "campaign is quicker if you name the runtime's own executable");
 }
 
 static int keep_result(void *context, const struct task *task, struct task_result *result,
@@ -179,6 +193,7 @@ int initial_runs_make(const struct campaign_settings *settings,
 		       &out->profile);
 	merge_surveys(settings, results.list.items + checks, tasks.list.count - checks, out);
 	note_unsampled_files(&out->profile, &out->not_covered);
+	mention_launcher(settings, &out->profile);
 	return 0;
 }
 
