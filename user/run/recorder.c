@@ -194,7 +194,7 @@ bool recorder_has_seen_enough(const struct run_recorder *recorder)
 /* A runner's report of a failed test is long, and no error path of the code under test. */
 static bool is_usual(const struct run_env *env, const struct stack *stack)
 {
-	const struct backtrace frames = { .frames = { stack->frames, stack->depth } };
+	const struct backtrace frames = { .frames = { stack->frames, stack->depth, 0 } };
 
 	return map_get(&env->golden_sites, stack->id) ||
 	       (env->is_test_suite && !reaches_code_under_test(&frames));
