@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/quote.h"
 #include "model/place.h"
+#include "sources/registry.h"
 #include "trial/description.h"
 
 #define MAX_LINES 10
@@ -31,7 +32,8 @@ void suspects_add(struct suspects *suspects, const struct trial_source_ops *sour
 		return;
 	const struct frame *frame = trial_result_place(result).frame;
 	AUTO_FREE char *place = frame ? frame_text(frame) : NULL;
-	AUTO_FREE char *sentence = describe_sentence(source->describe, target_name, result);
+	AUTO_FREE char *sentence =
+		describe_sentence(description_of_source(source), target_name, result);
 	AUTO_FREE char *line = xformat("%s%s%s: %s", verdict_name(result->verdict),
 				       place ? " at " : "", or_empty(place), sentence);
 

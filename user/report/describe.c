@@ -4,13 +4,6 @@
 #include "model/place.h"
 #include "sources/registry.h"
 
-const struct trial_description_ops *description_of_source(const struct trial_source_ops *source)
-{
-	static const struct trial_description_ops defaults;
-
-	return source && source->describe ? source->describe : &defaults;
-}
-
 const struct trial_description_ops *description_of(const struct trial_result *result)
 {
 	return description_of_source(source_named(or_empty(result->source)));

@@ -5,8 +5,6 @@
 
 /* The operations of the trial's source, or the defaults if the source is unknown. */
 const struct trial_description_ops *description_of(const struct trial_result *result);
-/* `source` may be NULL. */
-const struct trial_description_ops *description_of_source(const struct trial_source_ops *source);
 /* Fails if this version does not know the trial's source. */
 int check_source(const struct trial_result *result, struct error *err);
 /* Fills in the error for a name in the store that this version does not know. Returns -1. */

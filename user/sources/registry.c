@@ -1,5 +1,7 @@
 #include "sources/registry.h"
 
+#include "trial/description.h"
+
 #include <string.h>
 
 #define SOURCE(ops) extern const struct trial_source_ops ops;
@@ -40,4 +42,11 @@ const struct trial_source_ops *source_next(const char *campaign_kind,
 			previous = NULL;
 	}
 	return NULL;
+}
+
+const struct trial_description_ops *description_of_source(const struct trial_source_ops *source)
+{
+	static const struct trial_description_ops defaults;
+
+	return source && source->describe ? source->describe : &defaults;
 }
