@@ -7,6 +7,9 @@ TYPED_PYTHON = $(filter-out tests/%,$(call tracked,'*.py'))
 TIDIED = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out user/syscall/arch_%.c,$(filter %.c,$(C_FILES))) \
 	user/syscall/arch_$(MACHINE).c)
 
+# How far the analyzer follows the paths of one function. clang's 225000 takes three times as long.
+TIDY_NODES ?= 75000
+
 .PHONY: lint tidy format
 
 lint:
@@ -25,6 +28,7 @@ endif
 
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
 	$(call step,TIDY) clang-tidy --quiet $< -- \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) \
 		$(if $(filter bpf/%,$<),$(BPF_FLAGS),$(INCLUDES) -I. $(WARNINGS)) 2>/dev/null && touch $@
 
 format:

@@ -23,6 +23,11 @@ def pytest_configure():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+def pytest_itemcollected(item):
+    if IN_GUEST and item.get_closest_marker("full_in_guest"):
+        item.add_marker(pytest.mark.full)
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """The guest runs what needs its kernel, and this machine runs the rest."""

@@ -41,6 +41,7 @@ def whole():
     return campaign("-j1", *COMMAND, directory="whole", **GROWING)
 
 
+@pytest.mark.full_in_guest
 def test_each_fault_has_its_own_trigger_and_hits(engine):
     trials = campaign("--engine", engine, *COMMAND, **GROWING).trials
     by_id = {trial["id"]: trial for trial in trials}

@@ -71,6 +71,7 @@ def is_refused(*args, directory="out"):
     return message
 
 
+@pytest.mark.full_in_guest
 def test_a_rebuilt_library_is_refused_and_fresh_finds_its_new_defect(engine):
     build_library(-1)
     build_program()

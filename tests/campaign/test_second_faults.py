@@ -13,6 +13,7 @@ def chains(trials):
     return [trial for trial in trials if trial.get("in_order")]
 
 
+@pytest.mark.full_in_guest
 def test_an_error_handler_gets_a_fault_of_its_own(engine):
     done = campaign(ONLY_CALLS, "--", HANDLING, "unchecked_log")
     (finding,) = done.findings

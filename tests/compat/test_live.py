@@ -153,6 +153,7 @@ def test_the_same_command_on_a_whole_campaign_runs_nothing(project, kind):
 @pytest.mark.parametrize(
     "kind", [*BOTH_KINDS, "server", "command-sample", "command-calls", "misconf-sample"]
 )
+@pytest.mark.unsanitized
 def test_a_campaign_whose_budget_ran_out_resumes(project, kind):
     project.run_old(kind, "out", "--budget", "1ms")
     assert project.old_report("out", "jsonl")
