@@ -43,6 +43,10 @@ int tree_copy(const char *from, const char *to, struct error *err)
 	for (const FTSENT *entry = NULL; tree && (entry = fts_read(tree));) {
 		AUTO_FREE char *copy = xformat("%s/%s", to, entry->fts_path + strlen(from));
 
+		if (entry->fts_errno && !(entry->fts_level == 0 && entry->fts_errno == ENOENT)) {
+			errno = entry->fts_errno;
+			return error_sys(err, "cannot copy %s", entry->fts_path);
+		}
 		if (entry->fts_info == FTS_D && dir_make(copy, err) < 0)
 			return -1;
 		if (entry->fts_info == FTS_F && copy_file(entry, copy) < 0)

@@ -7,6 +7,7 @@
 
 #include <fts.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define BLANKS " \t\r\n"
 #define KINDS_OF_FILE                                                                              \
@@ -192,6 +193,13 @@ static char *dir_within(const FTSENT *file, const char *top)
 	return xstrndup(start, file->fts_level > 1 ? path_last(start) - start - 1 : 0);
 }
 
+/* fts takes any entry for one if stat fails on it and lstat does not, whatever the error was. */
+static bool is_dangling_link(const FTSENT *entry)
+{
+	return S_ISLNK(entry->fts_statp->st_mode) && access(entry->fts_accpath, F_OK) < 0 &&
+	       (errno == ENOENT || errno == ENOTDIR || errno == ELOOP);
+}
+
 static int read_entry(struct walk *walk, const FTSENT *entry, const char *top, struct error *err)
 {
 	switch (entry->fts_info) {
@@ -204,9 +212,15 @@ static int read_entry(struct walk *walk, const FTSENT *entry, const char *top, s
 	case FTS_NS:
 		errno = entry->fts_errno;
 		return error_sys(err, "%s", entry->fts_path);
-	case FTS_F:
+	case FTS_SLNONE:
+		if (!is_dangling_link(entry))
+			return error_code(err, EIO, "cannot tell what kind of file %s is",
+					  entry->fts_path);
 		break;
 	default:
+		break;
+	}
+	if (entry->fts_info != FTS_F) {
 		strings_take(walk->warnings, xformat("skipped %s: not a file", entry->fts_path));
 		return 0;
 	}
