@@ -5,7 +5,8 @@ GENERATED += $(BUILD)/generated/node_preload.inc
 $(BUILD)/generated/node_preload.inc: user/language/node_preload.js
 	$(call step,GEN) od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(BUILD)/user/language/node_preload.o: $(BUILD)/generated/node_preload.inc
+$(BUILD)/user/language/node_preload.o $(BUILD)/tidy/user/language/node_preload.c.ok: \
+		$(BUILD)/generated/node_preload.inc
 
 .PHONY: lint-node
 lint: lint-node
