@@ -1,12 +1,13 @@
 """campaign --keep saves files from each trial, and coverage tools can add them up."""
 
+import json
 import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import refused, sysfault
+from harness import SYSFAULT, refused, sysfault
 from helpers.campaign import campaign, only, write_input
 
 # The note differs from run to run, and says what became of the read.
@@ -68,6 +69,21 @@ def test_merge_carries_them_over():
         assert result.returncode == 0, result.stderr
     assert sysfault("merge", "-o", "merged", "shards/1", "shards/2").returncode == 0
     assert kept("merged").keys() == kept().keys() and len(kept()) == len(whole.trials) + 1
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("call", ["getdents64", "newfstatat,statx", "openat"])
+def test_a_merge_that_cannot_read_them_fails_and_can_be_repeated(call):
+    note_campaign("--keep", "notes/s*", "--sample=1")
+    for when in range(1, 100):
+        merge = ["merge", "-o", f"merged{when}", "out"]
+        rule = ["-e", f"inject={call}:error=EIO:when={when}", "-P", "out/kept", "--events=events"]
+        if sysfault("run", *rule, "--", SYSFAULT, *merge).returncode:
+            assert sysfault(*merge).returncode == 0
+        assert kept(f"merged{when}").keys() == kept().keys()
+        if not json.loads(Path("events").read_text().splitlines()[-1])["fired"]:
+            break
+    assert 1 < when < 99
 
 
 @pytest.mark.full

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import WORKLOAD, call, refused, sysfault, validate
+from harness import SYSFAULT, WORKLOAD, call, refused, sysfault, validate
 
 TABLE = """\
 % time     seconds  usecs/call     calls    errors syscall
@@ -57,6 +57,18 @@ def test_bad_values_are_dropped_and_named(plan):
     assert plan.lines() == [f"inject=read:{result}:when=1..1" for result in results]
     for words in (f"-1, {2**64}, 1.5, null", "EMADEUP", "ENOPE", ": fsync", "skipped tree/b/write"):
         assert words in plan.said
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("directory", ["tree", "tree/b"])
+def test_a_directory_that_cannot_be_listed_is_not_taken_for_empty(plan, directory):
+    plan.put("a/read.json", {"error_codes": ["EIO"]})
+    plan.put("b/read.json", {"error_codes": ["EAGAIN"]})
+    plan.profile(read=1)
+    rule = ["-e", "inject=getdents64:error=EIO:when=1", "-P", directory]
+    result = sysfault("run", *rule, "--", SYSFAULT, *plan.inputs, "-o", "out.json")
+    assert result.returncode == 125
+    assert f"cannot list {directory}: Input/output error" in result.stderr
 
 
 def test_a_repeat_costs_no_trial_and_shifts_no_id(plan):

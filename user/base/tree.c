@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 
-#include <fts.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -12,6 +11,15 @@ static FTS *open_tree_at(const char *path)
 {
 	return fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV,
 			NULL);
+}
+
+int tree_list_entered(FTS *tree, const FTSENT *entry, struct error *err)
+{
+	if (entry->fts_info != FTS_D)
+		return 0;
+	errno = 0;
+	fts_children(tree, 0);
+	return errno ? error_sys(err, "cannot list %s", entry->fts_path) : 0;
 }
 
 void tree_remove(const char *path)
@@ -43,14 +51,16 @@ int tree_copy(const char *from, const char *to, struct error *err)
 	for (const FTSENT *entry = NULL; tree && (entry = fts_read(tree));) {
 		AUTO_FREE char *copy = xformat("%s/%s", to, entry->fts_path + strlen(from));
 
-		if (entry->fts_errno && !(entry->fts_level == 0 && entry->fts_errno == ENOENT)) {
+		if (entry->fts_errno) {
 			errno = entry->fts_errno;
 			return error_sys(err, "cannot copy %s", entry->fts_path);
 		}
+		if (tree_list_entered(tree, entry, err) < 0)
+			return -1;
 		if (entry->fts_info == FTS_D && dir_make(copy, err) < 0)
 			return -1;
 		if (entry->fts_info == FTS_F && copy_file(entry, copy) < 0)
 			return error_sys(err, "cannot copy %s", entry->fts_path);
 	}
-	return 0;
+	return errno ? error_sys(err, "cannot copy %s", from) : 0;
 }

@@ -1,8 +1,12 @@
-/* Whole directory trees. No symlink is followed. */
+/* Whole directory trees. Removing and copying follow no symlink. */
 #pragma once
 
 #include "base/error.h"
 
+#include <fts.h>
+
+/* Lists the directory that fts has just entered. Left to itself, fts hides a failure in that. */
+int tree_list_entered(FTS *tree, const FTSENT *entry, struct error *err);
 /* Removes as much of it as it can. */
 void tree_remove(const char *path);
 /* Copies the directories and the plain files of `from`, except the files that `to` has. */

@@ -7,6 +7,7 @@
 #include "campaign/directory.h"
 #include "sources/registry.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #define GOLDEN "golden"
@@ -85,18 +86,21 @@ int kept_merge(const char *directory, const char *shard, struct error *err)
 	AUTO_FREE char *to = directory_kept_path(directory);
 	AUTO(strings_free) struct strings names = { 0 };
 
-	if (!directory_has_kept(shard))
+	if (dir_list(AT_FDCWD, from, &names) < 0 && errno != ENOENT && errno != ENOTDIR)
+		return error_sys(err, "cannot read %s", from);
+	if (strings_find(&names, KEPT_MARK) < 0)
 		return 0;
 	if (check_name(directory, err) < 0 || make(to, err) < 0)
 		return -1;
-	dir_list(AT_FDCWD, from, &names);
 	/* Several shards may have run one trial, and two runs must not be mixed. */
 	VEC_EACH(name, &names) {
 		AUTO_FREE char *source = path_join(from, *name);
 		AUTO_FREE char *copy = path_join(to, *name);
 
-		if (!has_entry(to, *name) && tree_copy(source, copy, err) < 0)
+		if (!has_entry(to, *name) && tree_copy(source, copy, err) < 0) {
+			tree_remove(copy); /* or the next merge would take it for complete */
 			return -1;
+		}
 	}
 	return 0;
 }
