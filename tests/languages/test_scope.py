@@ -196,3 +196,15 @@ def test_a_long_campaign_names_a_finding_once_before_its_report():
     result = campaign(*SINGLE_CALLS, *only("write", "EIO", "ENOSPC"), "--", *PYTHON, "slow.py")
     early = [line for line in result.stderr.splitlines() if "not confirmed yet" in line]
     assert len(early) == 1 and "silent_corruption at <module> (slow.py:3): " in early[0]
+
+
+@pytest.mark.full
+def test_a_slow_retry_is_not_named_as_a_hang():
+    Path("patient.py").write_text(
+        "import os, time\ndata = os.open('data', os.O_WRONLY | os.O_CREAT)\n"
+        "try: os.write(data, b'x')\nexcept OSError: time.sleep(3); os.write(data, b'x')\n"
+    )
+    faults = only("write", "EIO", "ENOSPC", "EDQUOT", "EFBIG")
+    result = campaign(*SINGLE_CALLS, "-j1", *faults, "--", *PYTHON, "patient.py")
+    assert "hang" in {trial.get("first_verdict") for trial in result.trials}
+    assert not result.findings and "not confirmed yet" not in result.stderr

@@ -23,7 +23,8 @@ void suspects_add(struct suspects *suspects, const struct trial_source_ops *sour
 		  const char *target_name, const struct trial_result *result)
 {
 	suspects->trials++;
-	if (suspects->lines.count == MAX_LINES)
+	/* Until it is confirmed with a longer timeout, a hang may be a slow retry. */
+	if (suspects->lines.count == MAX_LINES || result->verdict == VERDICT_HANG)
 		return;
 	const struct finding_keys keys = source->finding_keys(result);
 	bool has_code = add_key(&suspects->keys, keys.code);
