@@ -32,12 +32,16 @@ static const char shim_function_names[SHIM_FUNCTION_COUNT][16] = {
 
 /* A process that has one of these functions is a managed runtime. */
 static const struct shim_runtime {
-	char name[8], function[24];
+	char name[12], function[24];
 } shim_runtimes[] = {
-	{ "Go", "_cgo_topofstack" },	  { "Python", "Py_Initialize" },
-	{ "Node", "napi_create_object" }, { "Java", "JLI_Launch" },
-	{ "Java", "JNI_CreateJavaVM" },	  { "Perl", "perl_construct" },
-	{ "Ruby", "ruby_init" },	  { "PHP", "zend_execute" },
+	{ "Go", "_cgo_topofstack" },
+	{ "Python", "Py_Initialize" },
+	{ "JavaScript", "napi_create_object" },
+	{ "Java", "JLI_Launch" },
+	{ "Java", "JNI_CreateJavaVM" },
+	{ "Perl", "perl_construct" },
+	{ "Ruby", "ruby_init" },
+	{ "PHP", "zend_execute" },
 };
 #define SHIM_RUNTIME_COUNT (sizeof(shim_runtimes) / sizeof(shim_runtimes[0]))
 
