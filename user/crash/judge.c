@@ -47,8 +47,7 @@ int crash_judge(struct trial *trial, struct error *err)
 {
 	struct trial_result *result = &trial->result;
 	const struct run_stats *stats = &trial->run.stats;
-	bool succeeded = stats->exited && (uint64_t)wait_status_code(stats->wait_status) ==
-						  trial->env->target->status;
+	bool succeeded = stats->exited && target_succeeded(trial->env->target, stats->wait_status);
 
 	record_crash(trial);
 	if (!all_fired(trial) ||

@@ -44,7 +44,7 @@ static bool ended_well(struct verdict_ctx *ctx)
 	if (!stats->exited)
 		return false;
 	if (!ctx->is_server)
-		return (uint64_t)wait_status_code(stats->wait_status) == ctx->input->target->status;
+		return target_succeeded(ctx->input->target, stats->wait_status);
 	VEC_EACH(golden, &ctx->input->golden->runs)
 		if (!stats->exited_early && golden->stats.wait_status == stats->wait_status)
 			return true;

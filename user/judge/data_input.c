@@ -18,8 +18,7 @@ bool rerun_failed(const struct data_input *in)
 {
 	const struct recovery_stats *rerun = &in->run->stats.recovery;
 
-	return rerun->ran && (!rerun->exited ||
-			      (uint64_t)wait_status_code(rerun->wait_status) != in->target->status);
+	return rerun->ran && (!rerun->exited || !target_succeeded(in->target, rerun->wait_status));
 }
 
 bool rerun_fails_like_second_run(const struct data_input *in)

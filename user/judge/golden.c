@@ -28,7 +28,7 @@ static char *golden_failure(const struct target *target, const struct run_stats 
 	for (size_t i = 0; i < COUNT_OF(failures); i++)
 		if (symptom_text(stats, failures[i]))
 			return xstrdup(symptom_text(stats, failures[i]));
-	if (!is_server && (uint64_t)wait_status_code(stats->wait_status) != target->status)
+	if (!is_server && !target_succeeded(target, stats->wait_status))
 		return TAKE(ending);
 	return stats->recovery.failure
 		       ? xformat("after %s, %s", is_server ? "a restart" : "a second run",

@@ -225,8 +225,7 @@ static int run_command(struct phase_context *context, struct error *err)
 		return 0;
 	if (phase_command.run(context, err) < 0)
 		return -1;
-	if (run->stats->exited &&
-	    (uint64_t)wait_status_code(run->stats->wait_status) != run->target->status) {
+	if (run->stats->exited && !target_succeeded(run->target, run->stats->wait_status)) {
 		AUTO_FREE char *ending = wait_status_text(run->stats->wait_status);
 
 		fail(run, STAGE_WORKLOAD, ending);

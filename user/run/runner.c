@@ -141,9 +141,8 @@ static enum rerun_need choose_rerun(struct running *running)
 	enum rerun_need need =
 		spec->needs_rerun ? spec->needs_rerun(spec->golden, &out->files) : RERUN_NONE;
 
-	out->rerun_skipped =
-		need && spec->reruns_only_failures && stats->exited &&
-		(uint64_t)wait_status_code(stats->wait_status) == spec->env->target->status;
+	out->rerun_skipped = need && spec->reruns_only_failures && stats->exited &&
+			     target_succeeded(spec->env->target, stats->wait_status);
 	return out->rerun_skipped ? RERUN_NONE : need;
 }
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "model/event.h"
 #include "target/step.h"
 
 #define DEFAULT_GRACE (2 * SECOND)
@@ -231,4 +232,9 @@ void target_free(struct target *target)
 	target_config_free(&target->config);
 	json_object_put(target->document);
 	*target = (struct target){ 0 };
+}
+
+bool target_succeeded(const struct target *target, int wait_status)
+{
+	return (uint64_t)wait_status_code(wait_status) == target->status;
 }

@@ -45,6 +45,9 @@ static inline bool target_is_server(const struct target *target)
 	return target->ready.list.count > 0;
 }
 
+/* Whether a command that ends like this has reported success. */
+bool target_succeeded(const struct target *target, int wait_status);
+
 /* How messages name a file of the sandbox. The result points into `path`, or is a constant. */
 const char *display_path(const struct target *target, const char *path);
 

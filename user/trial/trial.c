@@ -1,6 +1,7 @@
 #include "trial/trial.h"
 
 #include "model/fault_aim.h"
+#include "trial/data.h"
 #include "trial/record.h"
 #include "trial/timeouts.h"
 
@@ -134,8 +135,7 @@ static bool drop_missed_layouts(struct trial *trial)
 	return dropped;
 }
 
-/* A target that ptrace disturbs may never meet the fault in that run. The first result then holds.
- */
+/* The first result holds if ptrace disturbs the target so that it never meets the fault. */
 static int run_with_history(struct trial *trial, struct run_options options, struct error *err)
 {
 	AUTO(trial_result_free) struct trial_result first = trial->result;
@@ -156,7 +156,7 @@ static int run_with_history(struct trial *trial, struct run_options options, str
 /* Only a command that is under ptrace anyway, and only for a fault with a place of its own. */
 static bool may_begin_with_history(const struct trial *trial, const struct fault_aim *aim)
 {
-	return trial->scenario->baseline->is_shared && !trial->use_ebpf &&
+	return !target_is_server(trial->env->target) && !trial->use_ebpf &&
 	       !trial->env->is_test_suite && (aim->has_site || source_record(trial) & RECORD_FILES);
 }
 
@@ -167,8 +167,7 @@ int trial_run(struct trial *trial, struct run_options options, struct error *err
 					     ? fault_aim(trial->spec->faults.items)
 					     : (struct fault_aim){ 0 };
 
-	/* Where one fault has lost data, the next is likely to, and would then need a second run.
-	 */
+	/* Where one fault has lost data, the next is likely to. This saves it a second run. */
 	options.with_history |= map_get(losing, aim.site_id) && may_begin_with_history(trial, &aim);
 	if (trial_run_once(trial, options, err) < 0)
 		return -1;
@@ -179,8 +178,11 @@ int trial_run(struct trial *trial, struct run_options options, struct error *err
 	}
 	if (!trial->needs_history || options.with_history)
 		return 0;
-	map_put(losing, aim.site_id, losing);
-	return run_with_history(trial, options, err);
+	if (run_with_history(trial, options, err) < 0)
+		return -1;
+	if (verdict_is_about_data(trial->result.verdict))
+		map_put(losing, aim.site_id, losing);
+	return 0;
 }
 
 bool trial_repeat(struct trial *trial, struct run_options options, struct trial_result *again)
