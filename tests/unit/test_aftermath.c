@@ -115,6 +115,27 @@ static void a_fault_after_a_close_is_no_retry(void)
 	end(&fixture, SIGSEGV, "[closed descriptor 3][crashed with SIGSEGV]");
 }
 
+static void check_read_after_close_by(pid_t pid, const char *expected)
+{
+	struct fixture fixture;
+
+	begin(&fixture);
+	fault(&fixture, 1);
+	struct event close = event_on(&fixture, "close", 3);
+
+	close.pid = pid;
+	close.tid = 8;
+	aftermath_take(fixture.aftermath, &close);
+	call(&fixture, "read", 3, "");
+	end(&fixture, SIGTERM, expected);
+}
+
+static void any_thread_may_close_the_descriptor(void)
+{
+	check_read_after_close_by(7, "[went on regardless]");
+	check_read_after_close_by(8, "[retried 1 time and succeeded]");
+}
+
 static void only_quick_retries_are_spinning(void)
 {
 	struct fixture fixture;
@@ -162,4 +183,5 @@ static void opening_for_another_purpose_is_no_retry(void)
 
 RUN_TESTS(TEST(opening_for_another_purpose_is_no_retry), TEST(a_retry_that_works),
 	  TEST(a_log_line_in_pieces), TEST(output_is_no_log),
-	  TEST(a_fault_after_a_close_is_no_retry), TEST(only_quick_retries_are_spinning))
+	  TEST(any_thread_may_close_the_descriptor), TEST(a_fault_after_a_close_is_no_retry),
+	  TEST(only_quick_retries_are_spinning))

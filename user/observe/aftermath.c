@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "observe/aftermath_entry.h"
+#include "syscall/names.h"
 
 /* At this many pending faults, all of them are reported early, which bounds the memory. */
 #define MAX_PENDING 1024
@@ -115,6 +116,9 @@ void aftermath_take(struct aftermath *aftermath, const struct event *event)
 	if (!event->call ||
 	    (entry && event->type == EVENT_CALL && event->time_ns <= entry->latest_fault_ns))
 		return;
+	if (event->type == EVENT_CALL && syscall_is_among(event->call, "close"))
+		MAP_EACH(slot, &aftermath->entries)
+			aftermath_entry_add_close(slot->value, event);
 	if (entry && aftermath_entry_is_retry(entry, event))
 		aftermath_entry_add_retry(entry, event);
 	else if (event->type == EVENT_FAULT)

@@ -140,6 +140,13 @@ void aftermath_entry_add_call(struct aftermath_entry *entry, const struct event 
 		entry->closed = true;
 }
 
+void aftermath_entry_add_close(struct aftermath_entry *entry, const struct event *close)
+{
+	if (close->pid == entry->pid && entry->fd >= 0 && descriptor_of(close) == entry->fd &&
+	    close->time_ns > entry->latest_fault_ns)
+		entry->retry_is_possible = false;
+}
+
 static bool is_crash(const struct aftermath_entry *entry, int wait_status)
 {
 	int signal = WTERMSIG(wait_status);

@@ -33,5 +33,7 @@ void aftermath_entry_free(struct aftermath_entry *entry);
 bool aftermath_entry_is_retry(const struct aftermath_entry *entry, const struct event *event);
 void aftermath_entry_add_retry(struct aftermath_entry *entry, const struct event *event);
 void aftermath_entry_add_call(struct aftermath_entry *entry, const struct event *call);
+/* Some thread of the process has closed a descriptor, whose number another file may now get. */
+void aftermath_entry_add_close(struct aftermath_entry *entry, const struct event *close);
 void aftermath_entry_add_exit(struct aftermath_entry *entry, int wait_status);
 struct aftermath_summary aftermath_entry_summarize(const struct aftermath_entry *entry);
