@@ -5,6 +5,7 @@ import pty
 import select
 import shutil
 import subprocess
+import termios
 import time
 from pathlib import Path
 
@@ -86,6 +87,7 @@ def test_on_a_terminal_ctrl_c_interrupts_the_program_and_no_timeout_ends_it():
     threads_campaign("./threads")
     pid, terminal = pty.fork()
     if not pid:
+        termios.tcsetwinsize(0, (200, 80))  # or gdb pages a long backtrace
         script = '"$0" replay --debug out "#1"; read -r word; echo "status $? $word"'
         os.execvp("sh", ["sh", "-c", script, str(SYSFAULT)])
 
@@ -125,5 +127,6 @@ def test_an_allocation_a_condition_and_a_kill():
 @pytest.mark.full
 def test_a_server_can_answer_the_request_that_is_under_way():
     assert campaign(*only("write", "ENOSPC"), *toy("lose")).findings
-    output = debug("#1", "finish", "tbreak send", "continue", "finish")
+    leave_write = ["frame function put", "down", "finish"]
+    output = debug("#1", *leave_write, "tbreak send", "continue", "finish")
     assert "Value returned is $1 = -1" in output and "Value returned is $2 = 3" in output

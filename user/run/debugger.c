@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/process.h"
 
-#include <dirent.h>
 #include <linux/capability.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -15,22 +15,14 @@
 
 #define EXIT_NOT_STARTED 127
 #define QUIET_SIGNALS "pipe handle SIGCONT SIGSTOP nostop noprint nopass | cat >/dev/null"
+#define SCRIPT "/dev/fd/3" /* commands that gdb writes for itself */
 
-DEFINE_AUTO(DIR *, closedir)
-
-/* gdb numbers the threads in the order in which /proc lists them. */
-static unsigned thread_number(const struct debuggee *debuggee)
+/* gdb selects a thread only by a number of its own, whose order differs between its versions. */
+static char *command_to_find(pid_t tid)
 {
-	AUTO_FREE char *path = xformat("/proc/%d/task", debuggee->pid);
-	AUTO(closedir_at) DIR *threads = opendir(path);
-	unsigned number = 0;
-
-	for (const struct dirent *entry = NULL; threads && (entry = readdir(threads));) {
-		number += entry->d_name[0] != '.';
-		if (strtol(entry->d_name, NULL, 10) == debuggee->tid)
-			return number;
-	}
-	return 1;
+	return xformat("pipe thread find LWP.%d[^0-9] | "
+		       "sed -n 's/^Thread \\([0-9]*\\) .*/thread \\1/p' >" SCRIPT,
+		       tid);
 }
 
 /* Under Yama, a process that is no ancestor of the target needs this. Exec would drop it. */
@@ -55,7 +47,7 @@ static void give_terminal(pid_t group)
 static _Noreturn void exec_debugger(const struct debuggee *debuggee, bool takes_terminal)
 {
 	AUTO_FREE char *pid = xformat("%d", debuggee->pid);
-	AUTO_FREE char *thread = xformat("thread %u", thread_number(debuggee));
+	AUTO_FREE char *find = command_to_find(debuggee->tid);
 	/* Without SIGCONT, threads that the program starts later would begin stopped. */
 	AUTO_FREE char *wake = xformat("shell kill -CONT %d", debuggee->pid);
 
@@ -66,8 +58,9 @@ static _Noreturn void exec_debugger(const struct debuggee *debuggee, bool takes_
 	signal(SIGTSTP, SIG_IGN);
 	keep_right_to_trace();
 	close_range(STDERR_FILENO + 1, ~0U, 0);
-	execlp(DEBUGGER, DEBUGGER, "-q", "-iex", QUIET_SIGNALS, "-p", pid, "-ex", wake, "-ex",
-	       thread, "-ex", "backtrace", NULL);
+	if (memfd_create("script", 0) == STDERR_FILENO + 1)
+		execlp(DEBUGGER, DEBUGGER, "-q", "-iex", QUIET_SIGNALS, "-p", pid, "-ex", wake,
+		       "-ex", find, "-ex", "source " SCRIPT, "-ex", "backtrace", NULL);
 	_exit(EXIT_NOT_STARTED);
 }
 
