@@ -12,20 +12,21 @@ enum use {
 };
 
 /*
- * What these allocate holds locales, messages, character sets, time zones, users, loaded files and
- * buffers. The library does without it by design, in the same way in every program.
+ * What these allocate holds locales, messages, character sets, time zones, users, loaded files,
+ * unwinding tables and buffers. The library deals with a failure in the same way in every program.
  */
 static bool is_library_function(const char *name)
 {
 	static const char *const prefixes[] = {
-		"setlocale",  "newlocale",  "duplocale",   "textdomain",     "bindtextdomain",
-		"bind_textd", "dcgettext",  "dcigettext",  "dcngettext",     "gconv",
-		"iconv_open", "wcsmbs_",    "mbrtowc",	   "wcrtomb",	     "mbsrtowcs",
-		"btowc",      "wctob",	    "tzset",	   "tz_convert",     "tzfile_",
-		"mktime",     "strftime",   "nss_",	   "getpwnam",	     "getpwuid",
-		"getpwent",   "getgrnam",   "getgrgid",	   "getgrent",	     "getgrouplist",
-		"getspnam",   "initgroups", "getaddrinfo", "gethostbyname",  "getservby",
-		"dl_",	      "libc_init",  "qsort",	   "IO_file_doallo", "IO_wfile_doallo",
+		"setlocale",   "newlocale",  "duplocale",   "textdomain",     "bindtextdomain",
+		"bind_textd",  "dcgettext",  "dcigettext",  "dcngettext",     "gconv",
+		"iconv_open",  "wcsmbs_",    "mbrtowc",	    "wcrtomb",	      "mbsrtowcs",
+		"btowc",       "wctob",	     "tzset",	    "tz_convert",     "tzfile_",
+		"mktime",      "strftime",   "nss_",	    "getpwnam",	      "getpwuid",
+		"getpwent",    "getgrnam",   "getgrgid",    "getgrent",	      "getgrouplist",
+		"getspnam",    "initgroups", "getaddrinfo", "gethostbyname",  "getservby",
+		"dl_",	       "libc_init",  "qsort",	    "IO_file_doallo", "IO_wfile_doallo",
+		"frame_dummy",
 	};
 
 	name += strspn(name, "_");
@@ -35,20 +36,23 @@ static bool is_library_function(const char *name)
 	return false;
 }
 
-/* A function may have several names. */
+/* A function may have several names. One of the start-up code may have no size. */
 static enum use use_of(const struct elf_file *file, const struct frame *frame)
 {
 	uint64_t address = file->start + frame->offset - 1;
+	const struct elf_symbol *nearest = NULL;
 	enum use use = USE_UNKNOWN;
 
 	VEC_EACH(symbol, &file->symbols) {
+		if (symbol->address <= address && (!nearest || symbol->address > nearest->address))
+			nearest = symbol;
 		if (address - symbol->address >= symbol->size)
 			continue;
 		if (is_library_function(symbol->name))
 			return USE_LIBRARY;
 		use = USE_PROGRAM;
 	}
-	return use;
+	return nearest && !nearest->size && is_library_function(nearest->name) ? USE_LIBRARY : use;
 }
 
 size_t frames_in_libc(const struct frame *frames, size_t depth)
