@@ -65,3 +65,8 @@ const char *realism_name(enum realism realism)
 {
 	return realism_names[realism];
 }
+
+bool verdict_is_about_data(enum verdict verdict)
+{
+	return verdict == VERDICT_DATA_LOSS || verdict == VERDICT_NOT_DURABLE;
+}

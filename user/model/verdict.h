@@ -36,6 +36,7 @@ bool verdict_parse(const char *name, enum verdict *out);
 int verdict_severity(enum verdict verdict);
 /* `durable` says whether the target promises that its results survive a power cut. */
 bool verdict_is_finding(enum verdict verdict, bool durable);
+bool verdict_is_about_data(enum verdict verdict);
 
 /* How likely a real system is to give a fault. */
 enum realism {

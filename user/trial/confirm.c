@@ -1,7 +1,5 @@
 #include "trial/confirm.h"
 
-#include "trial/data.h"
-
 #include <sys/param.h>
 
 #define RACE_ATTEMPTS 3

@@ -176,11 +176,6 @@ int trial_judge_data(struct trial *trial, bool after_success, struct error *err)
 	return 0;
 }
 
-bool verdict_is_about_data(enum verdict verdict)
-{
-	return verdict == VERDICT_DATA_LOSS || verdict == VERDICT_NOT_DURABLE;
-}
-
 /* A failed call shows a loss more simply than a kill, and a kill more simply than a power cut. */
 static int rank_of(const struct trial_result *result)
 {

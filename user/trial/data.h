@@ -18,6 +18,5 @@ void trial_set_data_verdict(struct trial *trial, enum verdict verdict, char *eff
 /* Fills in the result's timeline and cure. `blamed` may be NULL. */
 void trial_explain_data(struct trial *trial, const struct file_op *blamed, bool destroyed);
 
-bool verdict_is_about_data(enum verdict verdict);
 /* For such a verdict. One missing guarantee is one finding, whatever fault shows it. */
 struct finding_keys data_finding_keys(const struct trial_result *result);

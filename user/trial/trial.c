@@ -1,7 +1,6 @@
 #include "trial/trial.h"
 
 #include "model/fault_aim.h"
-#include "trial/data.h"
 #include "trial/record.h"
 #include "trial/timeouts.h"
 
