@@ -1,6 +1,7 @@
 """Running campaigns, and reading their reports."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,7 +67,9 @@ def write_input(directory="."):
 
 
 def functions(stack):
-    return [frame.get("function") for frame in stack]
+    """Some versions of GCC put a clone, such as "save.isra.0", in a function's place."""
+    names = [frame.get("function") for frame in stack]
+    return [name and re.sub(r"\.(isra|constprop)\.\d+", "", name) for name in names]
 
 
 def toy(flaw="", **changes):

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define NOINLINE __attribute__((noinline, noclone))
+#define NOINLINE __attribute__((noinline))
 #define SIZE 6000
 
 static NOINLINE _Noreturn void crash(void)
