@@ -4,11 +4,11 @@
 
 #define RACE_ATTEMPTS 3
 
-/* A crash or a wrong result may depend on a race. Any other finding may only have lacked time. */
+/* These may depend on a race. Any other finding may only have lacked time. */
 static int attempts_for(enum verdict verdict)
 {
 	return verdict == VERDICT_CRASH || verdict == VERDICT_SILENT_CORRUPTION ||
-			       verdict_is_about_data(verdict)
+			       verdict == VERDICT_NO_RECOVERY || verdict_is_about_data(verdict)
 		       ? RACE_ATTEMPTS
 		       : 1;
 }
