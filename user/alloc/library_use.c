@@ -36,7 +36,7 @@ static bool is_library_function(const char *name)
 	return false;
 }
 
-/* A function may have several names. One of the start-up code may have no size. */
+/* A function may have several names. Those of the start-up code may have no size. */
 static enum use use_of(const struct elf_file *file, const struct frame *frame)
 {
 	uint64_t address = file->start + frame->offset - 1;

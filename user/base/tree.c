@@ -13,7 +13,7 @@ static FTS *open_tree_at(const char *path)
 			NULL);
 }
 
-int tree_list_entered(FTS *tree, const FTSENT *entry, struct error *err)
+int tree_check_listing(FTS *tree, const FTSENT *entry, struct error *err)
 {
 	if (entry->fts_info != FTS_D)
 		return 0;
@@ -55,7 +55,7 @@ int tree_copy(const char *from, const char *to, struct error *err)
 			errno = entry->fts_errno;
 			return error_sys(err, "cannot copy %s", entry->fts_path);
 		}
-		if (tree_list_entered(tree, entry, err) < 0)
+		if (tree_check_listing(tree, entry, err) < 0)
 			return -1;
 		if (entry->fts_info == FTS_D && dir_make(copy, err) < 0)
 			return -1;

@@ -6,7 +6,7 @@
 #include <fts.h>
 
 /* Lists the directory that fts has just entered. Left to itself, fts hides a failure in that. */
-int tree_list_entered(FTS *tree, const FTSENT *entry, struct error *err);
+int tree_check_listing(FTS *tree, const FTSENT *entry, struct error *err);
 /* Removes as much of it as it can. */
 void tree_remove(const char *path);
 /* Copies the directories and the plain files of `from`, except the files that `to` has. */

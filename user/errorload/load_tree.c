@@ -247,7 +247,7 @@ static int read_tree(struct walk *walk, const char *top, struct error *err)
 	for (FTSENT *entry = NULL; (entry = fts_read(tree));) {
 		if (entry->fts_level > 0 && entry->fts_name[0] == '.')
 			fts_set(tree, entry, FTS_SKIP);
-		else if (tree_list_entered(tree, entry, err) < 0 ||
+		else if (tree_check_listing(tree, entry, err) < 0 ||
 			 read_entry(walk, entry, top, err) < 0)
 			return -1;
 	}

@@ -116,7 +116,8 @@ void aftermath_take(struct aftermath *aftermath, const struct event *event)
 	if (!event->call ||
 	    (entry && event->type == EVENT_CALL && event->time_ns <= entry->latest_fault_ns))
 		return;
-	if (event->type == EVENT_CALL && syscall_is_among(event->call, "close"))
+	if (aftermath->entries.count && event->type == EVENT_CALL &&
+	    syscall_is_among(event->call, "close"))
 		MAP_EACH(slot, &aftermath->entries)
 			aftermath_entry_add_close(slot->value, event);
 	if (entry && aftermath_entry_is_retry(entry, event))

@@ -18,7 +18,7 @@
 #define SCRIPT "/dev/fd/3" /* commands that gdb writes for itself */
 
 /* gdb selects a thread only by a number of its own, whose order differs between its versions. */
-static char *command_to_find(pid_t tid)
+static char *thread_search_command(pid_t tid)
 {
 	return xformat("pipe thread find LWP.%d[^0-9] | "
 		       "sed -n 's/^Thread \\([0-9]*\\) .*/thread \\1/p' >" SCRIPT,
@@ -47,7 +47,7 @@ static void give_terminal(pid_t group)
 static _Noreturn void exec_debugger(const struct debuggee *debuggee, bool takes_terminal)
 {
 	AUTO_FREE char *pid = xformat("%d", debuggee->pid);
-	AUTO_FREE char *find = command_to_find(debuggee->tid);
+	AUTO_FREE char *find = thread_search_command(debuggee->tid);
 	/* Without SIGCONT, threads that the program starts later would begin stopped. */
 	AUTO_FREE char *wake = xformat("shell kill -CONT %d", debuggee->pid);
 
