@@ -84,7 +84,14 @@ void json_put_real(struct json_object *object, const char *key, double number, i
 static const char *print(struct json_object *value, int flags)
 {
 	flags |= JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-	return xcheck((char *)json_object_to_json_string_ext(value, flags));
+
+	const char *text = xcheck((char *)json_object_to_json_string_ext(value, flags));
+	char *escaped = quote_json(text);
+
+	if (!escaped)
+		return text;
+	json_object_set_userdata(value, escaped, json_object_free_userdata);
+	return escaped;
 }
 
 const char *json_line(struct json_object *value)

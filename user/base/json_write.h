@@ -22,7 +22,10 @@ void json_put_u64(struct json_object *object, const char *key, uint64_t number);
 void json_put_bool(struct json_object *object, const char *key, bool truth);
 void json_put_real(struct json_object *object, const char *key, double number, int decimals);
 
-/* The text belongs to `value`, and lasts until that is next printed or freed. */
+/*
+ * The text has no raw control characters, bidirectional ones included. It belongs to `value`, and
+ * lasts until that is next printed or freed.
+ */
 const char *json_line(struct json_object *value);
 const char *json_pretty(struct json_object *value);
 int json_write_file(const char *path, struct json_object *value, struct error *err);

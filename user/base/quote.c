@@ -3,12 +3,33 @@
 #include <locale.h>
 #include <wchar.h>
 
+struct character {
+	const char *bytes;
+	size_t size;
+	wchar_t code;
+	bool valid; /* otherwise it is one byte: NUL, or no part of any UTF-8 */
+};
+
 static bool is_control(wchar_t c)
 {
 	return c < 0x20 || (c >= 0x7f && c < 0xa0);
 }
 
-static void escape(struct text *out, const char *bytes, size_t length, bool controls_too)
+/* It reorders or breaks the line around it, or XML forbids it. */
+static bool disturbs_text(wchar_t c)
+{
+	return c == 0x61c || c == 0x200e || c == 0x200f || (c >= 0x2028 && c <= 0x202e) ||
+	       (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff;
+}
+
+static bool is_printable(struct character c)
+{
+	return c.valid && !is_control(c.code) && !disturbs_text(c.code);
+}
+
+/* Calls `escape` for each character but printable ASCII, and copies those for which it is false. */
+static void transcribe(struct text *out, const char *bytes, size_t length,
+		       bool (*escape)(struct text *, struct character))
 {
 	size_t plain = 0;
 
@@ -22,35 +43,76 @@ static void escape(struct text *out, const char *bytes, size_t length, bool cont
 	locale_t before = uselocale(utf8);
 
 	for (size_t at = plain; at < length;) {
-		mbstate_t state = { 0 };
-		wchar_t c = 0;
-		size_t size = mbrtowc(&c, bytes + at, length - at, &state);
+		struct character c = { .bytes = bytes + at };
+		size_t size = mbrtowc(&c.code, c.bytes, length - at, &(mbstate_t){ 0 });
 
-		if (controls_too && bytes[at] && strchr("\n\r\t", bytes[at])) {
-			text_add(out, c == '\n' ? "\\n" : c == '\r' ? "\\r" : "\\t");
-			at++;
-		} else if (size == 0 || size > 4 || c > 0x10ffff ||
-			   (controls_too && is_control(c))) {
-			text_format(out, "\\x%02x", (unsigned char)bytes[at++]);
-		} else {
-			text_append(out, bytes + at, size);
-			at += size;
-		}
+		c.valid = size >= 1 && size <= 4 && c.code <= 0x10ffff;
+		c.size = c.valid ? size : 1;
+		if (!escape(out, c))
+			text_append(out, c.bytes, c.size);
+		at += c.size;
 	}
 	uselocale(before);
 	freelocale(utf8);
 }
 
+/* \n, \r and \t, as both C and printf(1) write them. */
+static bool escape_by_letter(struct text *out, struct character c)
+{
+	if (!c.valid || !strchr("\n\r\t", *c.bytes))
+		return false;
+	text_add(out, c.code == '\n' ? "\\n" : c.code == '\r' ? "\\r" : "\\t");
+	return true;
+}
+
+static bool escape_invalid(struct text *out, struct character c)
+{
+	if (!c.valid)
+		text_format(out, "\\x%02x", (unsigned char)*c.bytes);
+	return !c.valid;
+}
+
+static bool escape_for_display(struct text *out, struct character c)
+{
+	if (is_printable(c))
+		return false;
+	if (c.valid && disturbs_text(c.code))
+		text_format(out, "\\u%04x", (unsigned)c.code);
+	else if (!escape_by_letter(out, c))
+		for (size_t i = 0; i < c.size; i++)
+			text_format(out, "\\x%02x", (unsigned char)c.bytes[i]);
+	return true;
+}
+
+/* What is below DEL is either escaped already, or the layout between values. */
+static bool escape_for_json(struct text *out, struct character c)
+{
+	if (!c.valid || c.code < 0x7f || is_printable(c))
+		return false;
+	text_format(out, "\\u%04x", (unsigned)c.code);
+	return true;
+}
+
+static bool escape_for_printf(struct text *out, struct character c)
+{
+	if (is_printable(c))
+		return false;
+	if (!escape_by_letter(out, c))
+		for (size_t i = 0; i < c.size; i++)
+			text_format(out, "\\%03o", (unsigned char)c.bytes[i]);
+	return true;
+}
+
 void quote_utf8(struct text *out, const char *bytes, size_t length)
 {
-	escape(out, bytes, length, false);
+	transcribe(out, bytes, length, escape_invalid);
 }
 
 char *quote_printable(const char *bytes, size_t length)
 {
 	struct text out = { 0 };
 
-	escape(&out, bytes, length, true);
+	transcribe(&out, bytes, length, escape_for_display);
 	return text_take(&out);
 }
 
@@ -59,15 +121,21 @@ char *quote_string(const char *string)
 	return quote_printable(string, strlen(string));
 }
 
-void quote_shell(struct text *out, const char *word)
+char *quote_json(const char *json)
 {
-	static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				   "0123456789_-+=:,./@%";
+	AUTO(text_free) struct text out = { 0 };
+	size_t ascii = 0, length = strlen(json);
 
-	if (*word && !word[strspn(word, safe)]) {
-		text_add(out, word);
-		return;
-	}
+	while (ascii < length && (unsigned char)json[ascii] < 0x7f)
+		ascii++;
+	if (ascii == length)
+		return NULL;
+	transcribe(&out, json, length, escape_for_json);
+	return out.length == length ? NULL : text_take(&out);
+}
+
+static void add_single_quoted(struct text *out, const char *word)
+{
 	text_add(out, "'");
 	for (; *word; word++) {
 		if (*word == '\'')
@@ -78,14 +146,75 @@ void quote_shell(struct text *out, const char *word)
 	text_add(out, "'");
 }
 
+static void add_literal(struct text *out, const char *word)
+{
+	static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				   "0123456789_-+=:,./@%";
+
+	if (*word && !word[strspn(word, safe)])
+		text_add(out, word);
+	else
+		add_single_quoted(out, word);
+}
+
+/* dash has no $'...', so printf makes the bytes. An interactive bash would expand a "!". */
+static void add_printf(struct text *out, const char *word)
+{
+	AUTO(text_free) struct text format = { 0 };
+
+	for (const char *c = word; *c; c++) {
+		if (*c == '\'' || *c == '!' || (*c == '-' && c == word))
+			text_format(&format, "\\%03o", *c);
+		else
+			text_append(&format, c, 1);
+		if (*c == '\\' || *c == '%')
+			text_append(&format, c, 1);
+	}
+	text_add(out, "\"$(printf '");
+	transcribe(out, format.bytes, format.length, escape_for_printf);
+	text_add(out, "')\"");
+}
+
+void quote_shell(struct text *out, const char *word)
+{
+	size_t length = strlen(word), end = length;
+
+	while (end && word[end - 1] == '\n')
+		end--;
+	AUTO_FREE char *body = xstrndup(word, end);
+	AUTO_FREE char *printable = quote_string(body);
+
+	if (strcmp(printable, body) != 0)
+		add_printf(out, body);
+	else if (end || !length)
+		add_literal(out, body);
+	/* $(...) drops final newlines. Every shell starts with a space, a tab and one in IFS. */
+	for (; end < length; end++)
+		text_add(out, "\"${IFS#??}\"");
+}
+
 char *quote_command(const struct strings *argv)
 {
 	struct text out = { 0 };
 
 	VEC_EACH(word, argv) {
-		if (out.length)
+		if (word > argv->items)
 			text_add(&out, " ");
+		else if (strchr(*word, '='))
+			text_add(&out, "''"); /* or it would be an assignment */
 		quote_shell(&out, *word);
+	}
+	return text_take(&out);
+}
+
+char *quote_command_label(const struct strings *argv)
+{
+	struct text out = { 0 };
+
+	VEC_EACH(word, argv) {
+		if (word > argv->items)
+			text_add(&out, " ");
+		add_literal(&out, *word);
 	}
 	return text_take(&out);
 }

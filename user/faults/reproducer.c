@@ -4,6 +4,7 @@
 #include "faults/judge.h"
 #include "faults/shell_command.h"
 #include "syscall/names.h"
+#include "target/command_line.h"
 #include "trial/record.h"
 
 #define STRACE_MAX_CALLS 65534
@@ -26,12 +27,10 @@ static char *strace_expression(const struct rule *rule, const char *call, uint64
 	return text_take(&text);
 }
 
-static void build_strace(const struct target *target, const char *call, const char *path,
-			 const char *expression, struct strings *argv)
+static void build_strace(const char *call, const char *path, const char *expression,
+			 struct strings *argv)
 {
-	/* With -D the server keeps its pid, and so gets the signals that are meant for it. */
-	strings_add_argv(argv, (char *[]){ "strace", target_is_server(target) ? "-Df" : "-f",
-					   "-qqq", "-o", "/dev/null", "-e", NULL });
+	strings_add_argv(argv, (char *[]){ "strace", "-f", "-qqq", "-o", "/dev/null", "-e", NULL });
 	strings_take(argv, xformat("trace=%s", call));
 	if (path) {
 		strings_add(argv, "-P");
@@ -53,11 +52,11 @@ static bool try_strace(struct trial *trial, const struct rule *rule, const char 
 	if (rule->result_kind == RESULT_REAL || rule->reset || rule->condition ||
 	    number > STRACE_MAX_CALLS)
 		return false;
-	build_strace(target, call, path, expression, &argv);
+	build_strace(call, path, expression, &argv);
 	if (!trial_repeat(trial, (struct run_options){ .prefix = &argv }, &again) ||
 	    strcmp(again.effect, trial->result.effect) != 0)
 		return false;
-	trial->result.call.strace = target_command_line(target, &argv);
+	trial->result.call.strace = target_command_line(target, "", &argv, "");
 	return true;
 }
 
@@ -66,7 +65,7 @@ void call_gather_evidence(struct trial *trial)
 	const struct run_options recorded = {
 		.on_ptrace = true, .record = RECORD_STACKS | RECORD_AFTERMATH | RECORD_LINES
 	};
-	AUTO_FREE char *strace = trial->env->target->root ? NULL : path_find_program("strace");
+	AUTO_FREE char *strace = path_find_program("strace");
 	AUTO(trial_result_free) struct trial_result again = { 0 };
 
 	if (!trial_repeat(trial, recorded, &again))
@@ -84,6 +83,8 @@ void call_gather_evidence(struct trial *trial)
 		again.aftermath = (struct aftermath_summary){ 0 };
 	}
 	trial->result.call.process = xstrdup(or_empty(hits.process));
+	if (!target_runs_outside(trial->env->target))
+		return;
 	find_shell_command(trial, rule);
 	if (!strace || !hits.number_in_thread || trial->result.call.in_order)
 		return;

@@ -1,32 +1,14 @@
 #include "faults/shell_command.h"
 
 #include "base/hash.h"
-#include "base/quote.h"
 #include "syscall/names.h"
+#include "target/command_line.h"
 
 #define FEWEST_DESCRIPTORS 4 /* the dynamic loader needs one besides the standard three */
 #define MOST_DESCRIPTORS 12
 #define LEAST_DATA_KB 256
 #define MOST_DATA_KB (64 << 10)
 #define FILE_LIMIT_UNIT 512
-
-char *target_command_line(const struct target *target, const struct strings *prefix)
-{
-	AUTO(strings_free) struct strings argv = { 0 };
-	struct text line = { 0 };
-
-	strings_add_all(&argv, prefix);
-	strings_add_all(&argv, &target->argv);
-
-	AUTO_FREE char *command = quote_command(&argv);
-
-	text_add(&line, command);
-	if (target->input) {
-		text_add(&line, " < ");
-		quote_shell(&line, display_path(target, target->input));
-	}
-	return text_take(&line);
-}
 
 /* A limit may fail other calls than the fault did, so the evidence must agree too. */
 static bool is_alike(const struct trial_result *one, const struct trial_result *other)
@@ -55,10 +37,8 @@ static enum attempt try_shell(struct trial *trial, const char *before, const cha
 	if (!trial_repeat(trial, (struct run_options){ .prefix = &prefix }, &again) ||
 	    !is_alike(&trial->result, &again))
 		return again.verdict == VERDICT_NO_CHANGE ? NO_EFFECT : OTHER_RESULT;
-	AUTO_FREE char *command = target_command_line(trial->env->target, &(struct strings){ 0 });
-
-	trial->result.call.shell = *before ? xformat("(%s%s%s)", before, command, after)
-					   : xformat("%s%s", command, after);
+	trial->result.call.shell =
+		target_command_line(trial->env->target, before, &(struct strings){ 0 }, after);
 	return SAME_RESULT;
 }
 
@@ -87,10 +67,8 @@ void find_shell_command(struct trial *trial, const struct rule *rule)
 	int error = errno_of_result(rule->result);
 	uint64_t limit = error == EMFILE ? FEWEST_DESCRIPTORS : LEAST_DATA_KB;
 
-	/* A server needs its workload too, and each attempt at a hang would take a whole timeout.
-	 */
-	if (trial->env->target->root || trial->result.is_server ||
-	    trial->result.verdict == VERDICT_HANG)
+	/* Each attempt at a hang would take a whole timeout. */
+	if (trial->result.verdict == VERDICT_HANG)
 		return;
 	if (error == ENOSPC || (rule->short_length && strstr(trial->result.call.syscall, "write")))
 		try_full_disk(trial, rule);

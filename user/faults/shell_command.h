@@ -5,5 +5,3 @@
 
 /* Tries the real thing behind `rule`. Sets the result's `shell` if that gives the same result. */
 void find_shell_command(struct trial *trial, const struct rule *rule);
-/* The target's command and its standard input, after `prefix`. */
-char *target_command_line(const struct target *target, const struct strings *prefix);

@@ -128,7 +128,7 @@ static char *command_text(const struct stopped_thread *thread)
 		word[memory_read(thread->tid, addresses[i], word, sizeof(word) - 1)] = '\0';
 		strings_add(&words, word);
 	}
-	return quote_command(&words);
+	return quote_command_label(&words);
 }
 
 void shell_read_command(void *state, const struct stopped_thread *thread, struct backtrace *out)

@@ -43,8 +43,8 @@ static const struct codec trigger_codec = STRUCT_CODEC(struct trigger, trigger_f
 
 static const struct codec_field rule_spec_fields[] = {
 	ALWAYS(struct rule_spec, text, "rule"),
-	OPTIONAL(struct rule_spec, paths, "paths"),
-	OPTIONAL(struct rule_spec, except, "except"),
+	OPTIONAL_AS(struct rule_spec, paths, "paths", &byte_strings_codec),
+	OPTIONAL_AS(struct rule_spec, except, "except", &byte_strings_codec),
 	{ 0 },
 };
 const struct codec rule_spec_codec = STRUCT_CODEC(struct rule_spec, rule_spec_fields);

@@ -77,6 +77,11 @@ const char *manifest_difference(const struct manifest *one, const struct manifes
 	AUTO_JSON struct json_object *left = codec_encode(&manifest_codec, one);
 	AUTO_JSON struct json_object *right = codec_encode(&manifest_codec, other);
 
+	/* The target holds the command too, which earlier releases quoted in another way. */
+	if (json_object_equal(one->target, other->target)) {
+		json_object_object_del(left, "command");
+		json_object_object_del(right, "command");
+	}
 	for (const struct codec_field *field = manifest_fields; field->codec; field++)
 		if (field->offset != offsetof(struct manifest, name) &&
 		    !json_object_equal(json_child(left, field->key), json_child(right, field->key)))

@@ -12,7 +12,7 @@ static const struct codec_field hit_fields[] = {
 	OPTIONAL(struct fault_hits, order, "order"),
 	OPTIONAL(struct fault_hits, step, "step"),
 	OPTIONAL(struct fault_hits, syscall, "syscall"),
-	OPTIONAL(struct fault_hits, path, "path"),
+	OPTIONAL_AS(struct fault_hits, path, "path", &bytes_codec),
 	OPTIONAL(struct fault_hits, process, "process"),
 	OPTIONAL_AS(struct fault_hits, fd_kind, "fd", &fd_kind_codec),
 	OPTIONAL_AS(struct fault_hits, stack, "stack", &backtrace_codec),

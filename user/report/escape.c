@@ -22,31 +22,15 @@ static const char *entity_of(char c)
 	}
 }
 
-/* The code point, if it is one that reverses the text after it or that XML forbids; else 0. */
-static unsigned unsafe_character(const char *valid_utf8)
-{
-	const unsigned char *bytes = (const unsigned char *)valid_utf8;
-
-	if ((bytes[0] & 0xf0) != 0xe0)
-		return 0;
-	unsigned c = (bytes[0] & 0xfU) << 12 | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU);
-
-	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c >= 0xfffe ? c : 0;
-}
-
 static void escape(FILE *out, const char *bytes, size_t length)
 {
 	AUTO_FREE char *printable = quote_printable(bytes, length);
 
 	for (const char *c = printable; *c; c++) {
-		if (entity_of(*c)) {
+		if (entity_of(*c))
 			fputs(entity_of(*c), out);
-		} else if (unsafe_character(c)) {
-			fprintf(out, "\\u%04x", unsafe_character(c));
-			c += 2;
-		} else {
+		else
 			fputc(*c, out);
-		}
 	}
 }
 
@@ -83,20 +67,15 @@ void escape_lines(FILE *out, const char *text)
 	}
 }
 
-/* json-c passes these as they are: DEL, the controls from U+0080, and invalid UTF-8. */
+/* Invalid UTF-8 is left in the strings that are kept byte for byte. */
 static size_t write_beyond_ascii(FILE *out, const char *bytes, size_t length)
 {
 	AUTO(text_free) struct text valid = { 0 };
 	size_t written = 0;
 
 	quote_utf8(&valid, bytes, length);
-	for (const unsigned char *c = (const unsigned char *)valid.bytes; *c; c++) {
-		bool is_control = c[0] == 0xc2 && c[1] < 0xa0;
-
-		c += is_control;
-		written +=
-			fprintf(out, is_control || *c == 0x7f || *c == '\\' ? "\\u%04x" : "%c", *c);
-	}
+	for (const char *c = valid.bytes; *c; c++)
+		written += fprintf(out, *c == '\\' ? "\\u%04x" : "%c", *c);
 	return written;
 }
 

@@ -53,7 +53,7 @@ char *step_label(const struct step *step, uint64_t number)
 		return xstrdup("a new connection");
 
 	AUTO_FREE char *text =
-		step->send ? step_expand(step->send, number) : quote_command(&step->argv);
+		step->send ? step_expand(step->send, number) : quote_command_label(&step->argv);
 	size_t length = strcspn(text, "\r\n");
 
 	return quote_printable(text, length < MAX_LABEL ? length : MAX_LABEL);
