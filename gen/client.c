@@ -88,6 +88,13 @@ static void release(struct client *client, struct slot *slot)
 	*slot = (struct slot){ 0 };
 }
 
+static void prepare(struct client *client, struct slot *slot, size_t index)
+{
+	slot->state = SLOT_WAITING;
+	slot->index = index;
+	slot->body = client->work->body(client->work->context, index);
+}
+
 static void stop(struct client *client, const char *problem, const char *hint)
 {
 	if (client->is_stopping)
@@ -101,9 +108,16 @@ static void finish(struct client *client, struct slot *slot, const char *problem
 {
 	const char *reply = problem ? NULL : text_string(&slot->reply);
 	struct error err;
+	int result = client->work->done(client->work->context, slot->index, reply, problem, &err);
 
-	if (client->work->done(client->work->context, slot->index, reply, problem, &err) < 0 &&
-	    !client->is_stopping) {
+	if (result == CLIENT_SEND_AGAIN) {
+		size_t index = slot->index;
+
+		release(client, slot);
+		prepare(client, slot, index);
+		return;
+	}
+	if (result < 0 && !client->is_stopping) {
 		client->is_stopping = true;
 		*client->err = err;
 	}
@@ -223,11 +237,8 @@ static uint64_t send_due(struct client *client)
 		if (slot->state == SLOT_WAITING && client->is_stopping)
 			release(client, slot);
 		if (slot->state == SLOT_FREE && !client->is_stopping &&
-		    client->next < client->work->count) {
-			slot->state = SLOT_WAITING;
-			slot->index = client->next++;
-			slot->body = client->work->body(client->work->context, slot->index);
-		}
+		    client->next < client->work->count)
+			prepare(client, slot, client->next++);
 		uint64_t due = MAX(slot->not_before, client->paused_until);
 
 		if (slot->state == SLOT_WAITING && due <= now)

@@ -4,11 +4,14 @@
 #include "endpoint.h"
 #include "errorload/gen_job.h"
 
+#define CLIENT_SEND_AGAIN 1
+
 struct client_work {
 	size_t count;
 	char *(*body)(void *context, size_t index);
 	/*
-	 * Called once for each request, with the body of a 2xx reply, or with NULL and the error.
+	 * Called with the body of a 2xx reply, or with NULL and the error. If it returns
+	 * CLIENT_SEND_AGAIN, `body` gives another request for the same index.
 	 */
 	int (*done)(void *context, size_t index, const char *reply, const char *problem,
 		    struct error *err);

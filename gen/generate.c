@@ -3,8 +3,8 @@
 #include "base/json_write.h"
 #include "base/progress.h"
 #include "client.h"
+#include "exchange.h"
 #include "prompt.h"
-#include "reply.h"
 #include "report.h"
 #include "tree.h"
 
@@ -13,9 +13,9 @@
 struct generation {
 	const struct gen_job *job;
 	struct man_pages man_pages;
-	struct endpoint endpoint;
+	struct server server;
 	struct tree tree;
-	VEC(struct task) tasks; /* those still to do */
+	VEC(struct exchange) tasks; /* those still to do */
 	struct report report;
 	struct progress progress;
 };
@@ -23,8 +23,10 @@ struct generation {
 static void generation_free(struct generation *generation)
 {
 	man_pages_close(&generation->man_pages);
-	endpoint_free(&generation->endpoint);
+	endpoint_free(&generation->server.endpoint);
 	tree_close(&generation->tree);
+	VEC_EACH(exchange, &generation->tasks)
+		outcome_free(&exchange->outcome);
 	VEC_FREE(&generation->tasks);
 	report_free(&generation->report);
 }
@@ -77,7 +79,7 @@ static void want(struct generation *generation, struct task task)
 	if (tree_has(generation->job, &task))
 		generation->report.kept++;
 	else
-		*VEC_ADD(&generation->tasks) = task;
+		VEC_ADD(&generation->tasks)->task = task;
 }
 
 /* Requests for one page are consecutive, so that the server still has the page cached. */
@@ -114,7 +116,8 @@ static int save_outcome(struct generation *generation, const struct task *task,
 
 static int derive_all(struct generation *generation, struct error *err)
 {
-	VEC_EACH(task, &generation->tasks) {
+	VEC_EACH(exchange, &generation->tasks) {
+		const struct task *task = &exchange->task;
 		const struct documented_results documented =
 			documented_results_of(&generation->man_pages, task->call);
 		AUTO(outcome_free) struct outcome outcome = { 0 };
@@ -133,24 +136,22 @@ static int derive_all(struct generation *generation, struct error *err)
 static char *request_at(void *context, size_t index)
 {
 	struct generation *generation = context;
-	const struct task *task = &generation->tasks.items[index];
+	struct exchange *exchange = &generation->tasks.items[index];
 
-	return prompt_request(generation->job, task,
-			      man_pages_get(&generation->man_pages, task->call));
+	return exchange_request(exchange, &generation->server,
+				man_pages_get(&generation->man_pages, exchange->task.call));
 }
 
 static int take_reply(void *context, size_t index, const char *reply, const char *problem,
 		      struct error *err)
 {
 	struct generation *generation = context;
-	const struct task *task = &generation->tasks.items[index];
-	AUTO(outcome_free) struct outcome outcome = { .status = STATUS_NO_REPLY };
+	struct exchange *exchange = &generation->tasks.items[index];
+	const char *page = man_pages_get(&generation->man_pages, exchange->task.call);
 
-	if (reply)
-		reply_judge(reply, task, &generation->endpoint, &outcome);
-	else
-		outcome.problem = xstrdup(problem);
-	return save_outcome(generation, task, &outcome, err);
+	if (!exchange_take(exchange, &generation->server, page, reply, problem))
+		return CLIENT_SEND_AGAIN;
+	return save_outcome(generation, &exchange->task, &exchange->outcome, err);
 }
 
 static void estimate_input(struct generation *generation)
@@ -175,9 +176,9 @@ static int do_tasks(struct generation *generation, struct error *err)
 
 	tree_read_record(&generation->tree, take_earlier, &report->earlier);
 	progress_start(&generation->progress, "generating", report->kept, report->wanted);
-	int result = generation->job->offline
-			     ? derive_all(generation, err)
-			     : client_run(&generation->endpoint, generation->job, &work, err);
+	int result = generation->job->offline ? derive_all(generation, err)
+					      : client_run(&generation->server.endpoint,
+							   generation->job, &work, err);
 
 	progress_clear(&generation->progress);
 	return result;
@@ -188,13 +189,14 @@ int generate(const struct gen_job *job, struct error *err)
 	AUTO(generation_free)
 	struct generation generation = {
 		.job = job,
+		.server = { .job = job, .dialect = dialect_first(job) },
 		.report = { .job = job, .failures = json_new_array() },
 	};
 	bool asks = !job->offline && !job->dry_run;
 	struct call_set calls = { 0 };
 	int result = 0;
 
-	if ((asks && endpoint_from_environment(&generation.endpoint, err) < 0) ||
+	if ((asks && endpoint_from_environment(&generation.server.endpoint, err) < 0) ||
 	    find_pages(&generation, &calls, err) < 0 ||
 	    (!job->dry_run && tree_open(&generation.tree, job, err) < 0))
 		return -1;

@@ -58,19 +58,21 @@ static char *question(const struct gen_job *job, const struct task *task, const 
 	return text_take(&text);
 }
 
-static struct json_object *list_schema(const struct gen_job *job, enum rule_result kind)
+static struct json_object *list_schema(const struct gen_job *job, enum rule_result kind,
+				       struct dialect dialect)
 {
 	struct json_object *list = json_new_object();
 
 	json_put_string(list, "type", "array");
-	if (job->max_values)
+	if (dialect.takes_limits)
 		json_put_u64(list, "maxItems", job->max_values);
 	struct json_object *item = json_put(list, "items", json_new_object());
 
 	/* No upper bound: servers keep bounds in a double or a signed integer. */
 	json_put_string(item, "type", kind == RESULT_ERROR ? "string" : "integer");
 	if (kind == RESULT_VALUE) {
-		json_put_int(item, "minimum", 0);
+		if (dialect.takes_limits)
+			json_put_int(item, "minimum", 0);
 		return list;
 	}
 	struct json_object *names = json_put(item, "enum", json_new_array());
@@ -81,7 +83,8 @@ static struct json_object *list_schema(const struct gen_job *job, enum rule_resu
 	return list;
 }
 
-static struct json_object *response_format(const struct gen_job *job, enum rule_result kind)
+static struct json_object *response_format(const struct gen_job *job, enum rule_result kind,
+					   struct dialect dialect)
 {
 	struct json_object *format = json_new_object();
 
@@ -95,7 +98,7 @@ static struct json_object *response_format(const struct gen_job *job, enum rule_
 
 	json_put_string(schema, "type", "object");
 	json_put(json_put(schema, "properties", json_new_object()), value_list_key(kind),
-		 list_schema(job, kind));
+		 list_schema(job, kind, dialect));
 	json_append(json_put(schema, "required", json_new_array()),
 		    json_new_string(value_list_key(kind)));
 	json_put_bool(schema, "additionalProperties", false);
@@ -110,17 +113,28 @@ static void add_message(struct json_object *messages, const char *speaker, const
 	json_put_string(message, "content", content);
 }
 
-char *prompt_request(const struct gen_job *job, const struct task *task, const char *page)
+/* A max_tokens from --param takes the place of --max-tokens. */
+static void name_token_limit(struct json_object *request, struct dialect dialect)
 {
-	AUTO_JSON struct json_object *request = json_new_object();
-	AUTO_FREE char *asked = question(job, task, page);
+	struct json_object *limit = json_child(request, "max_completion_tokens");
+
+	if (limit && dialect.takes_max_tokens && !json_child(request, "max_tokens"))
+		json_put(request, "max_tokens", json_object_get(limit));
+	if (json_child(request, "max_tokens"))
+		json_object_object_del(request, "max_completion_tokens");
+}
+
+static struct json_object *new_request(const struct gen_job *job, const struct task *task,
+				       const char *asked, struct dialect dialect)
+{
+	struct json_object *request = json_new_object();
 
 	json_put_string(request, "model", job->model);
 	struct json_object *messages = json_put(request, "messages", json_new_array());
 
 	add_message(messages, "system", role);
 	add_message(messages, "user", asked);
-	json_put(request, "response_format", response_format(job, task->kind));
+	json_put(request, "response_format", response_format(job, task->kind, dialect));
 	json_object_object_foreach(job->parameters, name, value) {
 		/* With one seed, all runs would be the same. */
 		if (strcmp(name, "seed") == 0)
@@ -128,5 +142,41 @@ char *prompt_request(const struct gen_job *job, const struct task *task, const c
 		else
 			json_put(request, name, json_object_get(value));
 	}
+	name_token_limit(request, dialect);
+	return request;
+}
+
+char *prompt_request(const struct gen_job *job, const struct task *task, const char *page,
+		     struct dialect dialect)
+{
+	AUTO_FREE char *asked = question(job, task, page);
+	AUTO_JSON struct json_object *request = new_request(job, task, asked, dialect);
+
 	return xstrdup(json_line(request));
+}
+
+char *prompt_padded_request(const struct gen_job *job, const struct task *task, const char *page,
+			    uint64_t padding)
+{
+	AUTO_FREE char *asked = question(job, task, page);
+	AUTO(text_free) struct text padded = { 0 };
+
+	text_add(&padded, asked);
+	for (uint64_t i = 0; i < padding; i++)
+		text_add(&padded, " the");
+
+	AUTO_JSON struct json_object *request = new_request(
+		job, task, text_string(&padded), (struct dialect){ .takes_max_tokens = true });
+
+	json_put_int(request, "max_tokens", 1);
+	return xstrdup(json_line(request));
+}
+
+size_t prompt_words(const struct gen_job *job, const struct task *task, const char *page)
+{
+	AUTO_FREE char *asked = question(job, task, page);
+	AUTO(strings_free) struct strings words = { 0 };
+
+	strings_split(&words, asked, " \t\n");
+	return words.count;
 }

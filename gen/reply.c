@@ -2,7 +2,8 @@
 
 #include "base/map.h"
 
-static void drop_repeats(struct value_list *list)
+/* `limit` is 0 for none. The server need not have kept to it. */
+static void drop_repeats_and_excess(struct value_list *list, uint64_t limit)
 {
 	struct map seen = { 0 };
 	size_t kept = 0;
@@ -10,7 +11,7 @@ static void drop_repeats(struct value_list *list)
 	VEC_EACH(value, &list->values) {
 		uint64_t result = (uint64_t)value->result;
 
-		if (!map_get(&seen, result))
+		if (!map_get(&seen, result) && (!limit || kept < limit))
 			list->values.items[kept++] = *value;
 		map_put(&seen, result, list);
 	}
@@ -27,7 +28,7 @@ static void reject(struct outcome *out, const struct endpoint *endpoint, const c
 	out->problem = xformat("%s%s%s", why, *quoted ? ": " : "", quoted);
 }
 
-static void judge_content(const char *content, const struct task *task,
+static void judge_content(const char *content, const struct task *task, uint64_t max_values,
 			  const struct endpoint *endpoint, struct outcome *out)
 {
 	AUTO_JSON struct json_object *document = NULL;
@@ -41,7 +42,7 @@ static void judge_content(const char *content, const struct task *task,
 		reject(out, endpoint, "not the list that was asked for", content);
 		return;
 	}
-	drop_repeats(&out->list);
+	drop_repeats_and_excess(&out->list, max_values);
 	VEC_EACH(dropped, &out->list.dropped) {
 		AUTO_FREE char *raw = *dropped;
 
@@ -66,8 +67,8 @@ static void count_tokens(struct json_object *usage, struct outcome *out)
 		out->output_tokens = total - out->input_tokens;
 }
 
-void reply_judge(const char *body, const struct task *task, const struct endpoint *endpoint,
-		 struct outcome *out)
+void reply_judge(const char *body, const struct task *task, uint64_t max_values,
+		 const struct endpoint *endpoint, struct outcome *out)
 {
 	AUTO_JSON struct json_object *document = NULL;
 	struct error ignored;
@@ -77,6 +78,7 @@ void reply_judge(const char *body, const struct task *task, const struct endpoin
 	const char *ending = json_text(choice, "finish_reason");
 
 	count_tokens(json_child(document, "usage"), out);
+	out->is_from_ollama = strcmp(json_text(document, "system_fingerprint"), "fp_ollama") == 0;
 	if (parsed < 0 || !choice)
 		reject(out, endpoint, "not a chat completion", body);
 	else if (*json_text(message, "refusal"))
@@ -86,5 +88,5 @@ void reply_judge(const char *body, const struct task *task, const struct endpoin
 	else if (strcmp(ending, "content_filter") == 0)
 		reject(out, endpoint, "stopped by the content filter", "");
 	else
-		judge_content(json_text(message, "content"), task, endpoint, out);
+		judge_content(json_text(message, "content"), task, max_values, endpoint, out);
 }

@@ -24,6 +24,7 @@ struct outcome {
 	struct value_list list; /* without repeats */
 	char *problem;		/* why it is not saved */
 	uint64_t input_tokens, output_tokens;
+	bool is_from_ollama;
 };
 
 static inline const char *mode_name(enum rule_result kind)
