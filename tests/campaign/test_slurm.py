@@ -35,6 +35,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
+MaxArraySize=5
 NodeName={host} NodeAddr=127.0.0.1 CPUs=2
 PartitionName=all Nodes=ALL Default=YES State=UP
 """
@@ -106,3 +107,24 @@ def test_an_array_with_a_killed_task_gives_the_findings_of_a_single_run(cluster)
     assert merged["verdicts"] == whole.report["verdicts"]
     assert [f["id"] for f in merged["findings"]] == [f["id"] for f in whole.findings]
     assert "silent_corruption" in Path("o ut/report.txt").read_text()
+
+
+def submit(cluster, *options):
+    return sysfault(*cluster[1:], SYSFAULT, "campaign", *options, *SLOW, binary=cluster[0])
+
+
+def test_more_shards_than_an_array_holds_are_refused_before_the_plan_is_made(cluster):
+    write_input()
+    refusal = submit(cluster, "--slurm", "5", "-o", "out")
+    assert refusal.returncode == 125 and not Path("out").exists()
+    assert "MaxArraySize allows at most 4 shards" in refusal.stderr
+    assert submit(cluster, "--slurm", "4", "-o", "out").returncode == 0
+
+
+@pytest.mark.parametrize(("options", "cpus"), [([], 1), (["-j2"], 2)])
+def test_a_shard_has_as_many_workers_as_cpus(cluster, options, cpus):
+    write_input()
+    assert submit(cluster, "--slurm", "1", "-o", "out", *options).returncode == 0
+    wait_until(lambda: not output(*cluster, "squeue", "-h"))
+    assert output(*cluster, "squeue", "-h", "-tall", "-nsysfault-shard", "-o%C") == str(cpus)
+    assert f"{cpus} at a time" in Path("out/shard.1.log").read_text()

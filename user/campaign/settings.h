@@ -25,5 +25,6 @@ struct campaign_settings {
 	enum engine_choice engine;
 	bool with_clients;
 	uint64_t workers;
+	bool workers_given; /* by -j; otherwise there is one for each core */
 	void (*log)(const char *format, ...) PRINTF(1); /* tells the user how it goes */
 };

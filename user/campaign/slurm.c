@@ -5,17 +5,50 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/quote.h"
+#include "base/subprocess.h"
+#include "campaign/settings.h"
 
 #include <inttypes.h>
 #include <spawn.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-int slurm_check(struct error *err)
+/* Of `scontrol show config`; UINT64_MAX if it has no such setting. */
+static uint64_t setting_of(const char *config, const char *name)
+{
+	const char *start = strstr(config, name), *equals = start ? strchr(start, '=') : NULL;
+
+	return equals ? strtoull(equals + 1, NULL, 10) : UINT64_MAX;
+}
+
+/* Shards count from 1, and an index must be below MaxArraySize. Otherwise sbatch has the last word.
+ */
+static int check_array_size(uint64_t count, struct error *err)
+{
+	AUTO(subprocess_free) struct subprocess scontrol = { 0 };
+
+	subprocess_start(&scontrol, (const char *[]){ "scontrol", "show", "config", NULL });
+	subprocess_finish(&scontrol);
+
+	uint64_t size = setting_of(text_string(&scontrol.reply), "MaxArraySize");
+	uint64_t tasks = setting_of(text_string(&scontrol.reply), "max_array_tasks");
+	uint64_t most = MIN(size ? size - 1 : 0, tasks);
+
+	if (count <= most)
+		return 0;
+	error_fill(err, EINVAL,
+		   "--slurm %" PRIu64 ": the cluster's %s allows at most %" PRIu64 " shards", count,
+		   most == tasks ? "max_array_tasks" : "MaxArraySize", most);
+	return error_hint(err, most ? "ask for fewer, and give each more CPUs with -j"
+				    : "submit a job for each --shard");
+}
+
+int slurm_check(uint64_t count, struct error *err)
 {
 	AUTO_FREE char *sbatch = path_find_program("sbatch");
 
 	if (sbatch)
-		return 0;
+		return check_array_size(count, err);
 	error_fill(err, ENOENT, "--slurm: sbatch: command not found");
 	return error_hint(err,
 			  "run it where jobs are submitted, or use --shard with any scheduler");
@@ -27,17 +60,21 @@ static void write_shard_script(const struct slurm_request *request, struct text 
 	AUTO_FREE char *head = quote_command(request->head);
 	AUTO_FREE char *tail = quote_command(request->tail);
 
+	/* A cluster need not confine a job to its CPUs, so the node's cores are no guide. */
+	if (!request->workers)
+		text_format(script, "cpus=${SLURM_CPUS_ON_NODE:-1}\n[ $cpus -le %d ] || cpus=%d\n",
+			    CAMPAIGN_MAX_WORKERS, CAMPAIGN_MAX_WORKERS);
 	text_format(script,
 		    "shard=$directory/shard.$SLURM_ARRAY_TASK_ID\n"
 		    "exec >>\"$shard.log\" 2>&1\n"
 		    "for attempt in 1 2 3; do\n"
-		    "\t%s --slurm 0 --plan-from \"$directory\" -o \"$shard\" \\\n"
+		    "\t%s%s --slurm 0 --plan-from \"$directory\" -o \"$shard\" \\\n"
 		    "\t\t--shard \"$SLURM_ARRAY_TASK_ID/%" PRIu64 "\" -- %s\n"
 		    "\tstatus=$?\n"
 		    "\t[ $status -gt 128 ] || break\n"
 		    "done\n"
 		    "[ $status -le 1 ]\n",
-		    head, request->count, tail);
+		    head, request->workers ? "" : " -j $cpus", request->count, tail);
 }
 
 static void write_merge_script(const struct slurm_request *request, struct text *script)
@@ -84,11 +121,12 @@ static int run_sbatch(char *const *argv, uint64_t *job, struct error *err)
 
 static int submit(const struct slurm_request *request, const char *name,
 		  void (*write_script)(const struct slurm_request *, struct text *), char *option,
-		  uint64_t *job, struct error *err)
+		  uint64_t cpus, uint64_t *job, struct error *err)
 {
 	AUTO_FREE char *directory = path_absolute(request->directory);
 	AUTO_FREE char *path = xformat("%s/slurm.%s.sh", directory, name);
 	AUTO_FREE char *job_name = xformat("--job-name=sysfault-%s", name);
+	AUTO_FREE char *cpus_per_task = xformat("--cpus-per-task=%" PRIu64, cpus);
 	AUTO(text_free) struct text script = { 0 };
 
 	text_add(&script, "#!/bin/sh\ndirectory=");
@@ -98,7 +136,7 @@ static int submit(const struct slurm_request *request, const char *name,
 	if (file_replace(path, script.bytes, script.length, err) < 0)
 		return -1;
 	return run_sbatch((char *[]){ "sbatch", "--parsable", "--requeue", "--output=/dev/null",
-				      job_name, option, path, NULL },
+				      job_name, cpus_per_task, option, path, NULL },
 			  job, err);
 }
 
@@ -106,10 +144,11 @@ int slurm_submit(const struct slurm_request *request, struct slurm_jobs *out, st
 {
 	AUTO_FREE char *array = xformat("--array=1-%" PRIu64, request->count);
 
-	if (submit(request, "shard", write_shard_script, array, &out->array, err) < 0)
+	if (submit(request, "shard", write_shard_script, array, MAX(request->workers, 1),
+		   &out->array, err) < 0)
 		return -1;
 	/* Whatever became of them, so that the merge can name the shards that are missing. */
 	AUTO_FREE char *after = xformat("--dependency=afterany:%" PRIu64, out->array);
 
-	return submit(request, "merge", write_merge_script, after, &out->merge, err);
+	return submit(request, "merge", write_merge_script, after, 1, &out->merge, err);
 }

@@ -40,7 +40,8 @@ const struct option_row schedule_option_rows[] = {
 	  "Take the plan that the same command made in DIR." },
 	{ 0, "slurm", "N", set_slurm, AT(slurm),
 	  "Make the plan here, and submit N shards to Slurm as a job array, with a merge that "
-	  "follows them (default: 0, which runs the trials here)." },
+	  "follows them. Each asks for one CPU, or for as many as -j gives (default: 0, which runs "
+	  "the trials here)." },
 	{ 0 },
 };
 
@@ -62,8 +63,12 @@ static int submit(const struct command *command, char **args, const struct targe
 	AUTO_FREE char *program = path_read_link(AT_FDCWD, "/proc/self/exe");
 	AUTO(strings_free) struct strings head = { 0 };
 	AUTO(strings_free) struct strings merge = { 0 };
-	const struct slurm_request request = { settings->directory, settings->schedule.slurm, &head,
-					       &options->source.argv, &merge };
+	const struct slurm_request request = { settings->directory,
+					       settings->schedule.slurm,
+					       settings->workers_given ? settings->workers : 0,
+					       &head,
+					       &options->source.argv,
+					       &merge };
 	struct slurm_jobs jobs;
 
 	if (!program)
@@ -106,7 +111,8 @@ int run_or_submit(const struct command *command, char **args, struct target_opti
 	if (schedule->slurm && (schedule->shard.count || schedule->plan_only))
 		return command_misuse(command, "--slurm goes with neither --shard nor --plan-only",
 				      err);
-	if ((schedule->slurm && slurm_check(err) < 0) || finish_check(finish, err) < 0)
+	if ((schedule->slurm && slurm_check(schedule->slurm, err) < 0) ||
+	    finish_check(finish, err) < 0)
 		return -1;
 	schedule->plan_only |= schedule->slurm > 0;
 	if (campaign_run(&options->campaign, err) < 0)

@@ -33,7 +33,10 @@ static int set_status(void *field, const char *value, struct error *err)
 
 static int set_jobs(void *field, const char *value, struct error *err)
 {
-	return parse_decimal(value, 1, CAMPAIGN_MAX_WORKERS, field, err);
+	struct campaign_settings *settings = field;
+
+	settings->workers_given = true;
+	return parse_decimal(value, 1, CAMPAIGN_MAX_WORKERS, &settings->workers, err);
 }
 
 #define AT(member) offsetof(struct target_options, member)
@@ -42,7 +45,7 @@ const struct option_row target_option_rows[] = {
 	{ 0, "target", "NAME|FILE", option_text, AT(source.name),
 	  "In place of COMMAND: a target file, or one of the built-in targets alluxio, hdfs, "
 	  "httpd, mariadb, memcached, nginx, postgresql, python, redis, squid and vsftpd." },
-	{ 'j', "jobs", "N", set_jobs, AT(campaign.workers),
+	{ 'j', "jobs", "N", set_jobs, AT(campaign),
 	  "How many runs at a time (default: one for each core)." },
 	{ 0, "stdin", "FILE", option_text, AT(source.input),
 	  "Give FILE as standard input (default: nothing)." },
