@@ -79,3 +79,11 @@ void map_free(struct map *map, void (*release)(void *value))
 	free(map->entries);
 	*map = (struct map){ 0 };
 }
+
+size_t map_count_up(struct map *map, uint64_t key)
+{
+	size_t count = (uintptr_t)map_get(map, key) + 1;
+
+	map_put(map, key, (void *)count);
+	return count;
+}

@@ -19,6 +19,8 @@ struct map {
 
 void *map_get(const struct map *map, uint64_t key);
 void map_put(struct map *map, uint64_t key, void *value);
+/* For a map of counts: adds one to the key's count, and returns that. */
+size_t map_count_up(struct map *map, uint64_t key);
 /* Returns the value that was there, or NULL. */
 void *map_remove(struct map *map, uint64_t key);
 struct map_entry *map_next(const struct map *map, struct map_entry *previous);

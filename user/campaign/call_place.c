@@ -72,10 +72,12 @@ static struct names names_of(const struct backtrace *stack)
 	return names;
 }
 
-/* An optimiser's clone, as "load.constprop.0", is the same function. Go and Java use dots too. */
+/* An optimiser's clone is the same function. Go and Java use dots too. */
 static size_t name_length(const struct frame *frame)
 {
-	return strcspn(or_empty(frame->function), frame->language == LANGUAGE_NATIVE ? ".[" : "");
+	const char *name = or_empty(frame->function);
+
+	return frame->language == LANGUAGE_NATIVE ? function_name_length(name) : strlen(name);
 }
 
 static bool same_function(const struct frame *one, const struct frame *other)

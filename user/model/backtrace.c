@@ -180,3 +180,18 @@ enum code_origin module_origin(const char *module)
 		       ? ORIGIN_LIBRARY
 		       : ORIGIN_OWN;
 }
+
+size_t function_name_length(const char *function)
+{
+	static const char *const clones[] = { ".isra",	   ".constprop", ".part",
+					      ".lto_priv", ".cold",	 ".llvm." };
+	size_t length = strlen(function);
+
+	for (size_t i = 0; i < COUNT_OF(clones); i++) {
+		const char *suffix = memmem(function, length, clones[i], strlen(clones[i]));
+
+		if (suffix)
+			length = suffix - function;
+	}
+	return length;
+}

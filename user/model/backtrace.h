@@ -27,6 +27,12 @@ const char *frame_module_name(const struct frame *frame);
 /* "flushAppendOnlyFile (aof.c:1210)", or "cksum+0x4c2e". Safe for a terminal. */
 char *frame_text(const struct frame *frame);
 
+/*
+ * The length of a native function's name without what an optimiser appends to a clone, as in
+ * "load.constprop.0". Files of known findings hold names that were cut so, so it cannot change.
+ */
+size_t function_name_length(const char *function);
+
 /* The C library includes its dynamic loader. */
 bool module_is_libc(const char *module);
 bool module_is_loader(const char *module);

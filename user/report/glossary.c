@@ -52,6 +52,28 @@ struct term verdict_term(enum verdict verdict)
 			      verdicts[position].meaning };
 }
 
+const char *verdict_expectation(enum verdict verdict)
+{
+	static const char *const expectations[VERDICT_COUNT] = {
+		[VERDICT_SILENT_CORRUPTION] =
+			"The program gives the right result, or reports that it failed.",
+		[VERDICT_DATA_LOSS] =
+			"The old data stays whole until the new data is completely written.",
+		[VERDICT_CRASH] =
+			"The program carries on, or says what is wrong and exits with an error.",
+		[VERDICT_NO_RECOVERY] =
+			"The server serves requests again once the fault has ended.",
+		[VERDICT_NOT_DURABLE] = "What the program reports as done is on the disk by then.",
+		[VERDICT_HANG] = "The program carries on, or gives up and says why.",
+		[VERDICT_UNDIAGNOSED] = "The program's message names the setting that is wrong.",
+		[VERDICT_DEGRADED] = "The server works as before once the fault has ended.",
+		[VERDICT_SILENTLY_OVERRIDDEN] =
+			"The program uses the value as written, or says that it does not.",
+	};
+
+	return expectations[verdict];
+}
+
 bool verdict_is_a_test(enum verdict verdict)
 {
 	return verdict != VERDICT_NOT_TRIGGERED && verdict != VERDICT_NOT_APPLIED;

@@ -12,6 +12,8 @@ struct term {
 /* All verdicts in the order of a report: the worst first, and last those that tested nothing. */
 enum verdict verdict_at(size_t position);
 struct term verdict_term(enum verdict verdict);
+/* What a sound program does instead, as a sentence. NULL for a verdict that is never a finding. */
+const char *verdict_expectation(enum verdict verdict);
 /* False if the fault never reached the program. */
 bool verdict_is_a_test(enum verdict verdict);
 

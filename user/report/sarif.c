@@ -7,9 +7,14 @@
 #include "report/escape.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #define SCHEMA_URI "https://json.schemastore.org/sarif-2.1.0.json"
 #define PROJECT_BASE "PROJECT"
+/* GitHub rejects a file with more runs, or with more results in a run. */
+#define GITHUB_MAX_RUNS 20
+#define GITHUB_MAX_RESULTS 25000
+#define MAX_FLOW_STEPS 300 /* it shows 1,000 steps of a result, which has up to three flows */
 
 static struct json_object *put_object(struct json_object *parent, const char *key)
 {
@@ -66,7 +71,10 @@ static const char *relative_to(const char *path, const char *directory)
 	return rest && *rest == '/' ? rest + 1 : NULL;
 }
 
-/* Code hosts look for a file under the current directory, or else under the project's. */
+/*
+ * Code hosts look for a file under the current directory, or else under the project's. GitHub
+ * requires a region, so line 1 stands for a file whose line is unknown.
+ */
 static void fill_location(struct json_object *location, const char *file, uint64_t line,
 			  const char *project)
 {
@@ -81,8 +89,7 @@ static void fill_location(struct json_object *location, const char *file, uint64
 	json_put_string(artifact, "uri", uri);
 	if (in_project)
 		json_put_string(artifact, "uriBaseId", PROJECT_BASE);
-	if (line)
-		json_put_u64(put_object(physical, "region"), "startLine", line);
+	json_put_u64(put_object(physical, "region"), "startLine", line ? line : 1);
 }
 
 static void locate_frame(struct json_object *location, const struct frame *frame,
@@ -100,6 +107,26 @@ static void locate_frame(struct json_object *location, const struct frame *frame
 		json_put_string(add_object(location, "logicalLocations"), "name", function);
 }
 
+/* GitHub ignores `stacks`, and shows a code flow as the path to the result: outermost first. */
+static void add_code_flow(struct json_object *result, const char *title,
+			  const struct backtrace *backtrace, const struct sources *sources)
+{
+	struct json_object *flow = add_object(result, "codeFlows");
+	struct json_object *thread = add_object(flow, "threadFlows");
+
+	put_message(flow, "message", title);
+	for (size_t i = MIN(backtrace->frames.count, MAX_FLOW_STEPS); i-- > 0;) {
+		const struct frame *frame = &backtrace->frames.items[i];
+		struct json_object *location =
+			put_object(add_object(thread, "locations"), "location");
+		AUTO_FREE char *text = frame_text(frame);
+		AUTO_FREE char *step = i ? xstrdup(text) : xformat("%s: %s", text, title);
+
+		locate_frame(location, frame, sources);
+		put_message(location, "message", step);
+	}
+}
+
 static void add_stack(struct json_object *result, const char *title,
 		      const struct backtrace *backtrace, const struct sources *sources)
 {
@@ -114,6 +141,7 @@ static void add_stack(struct json_object *result, const char *title,
 		json_put_string(object, "module", or_empty(frame->module));
 		locate_frame(put_object(object, "location"), frame, sources);
 	}
+	add_code_flow(result, title, backtrace, sources);
 }
 
 static void put_locations(struct json_object *result, const struct trial_result *trial,
@@ -188,21 +216,35 @@ static void put_properties(struct json_object *result, const struct summary_find
 	json_put(properties, "signature", signature_to_json(&finding->signature));
 }
 
+/*
+ * GitHub reads only primaryLocationLineHash. A hash of the line would join two findings on one
+ * line, and a program without sources has no line, so it is the signature's key and a count.
+ */
+static void put_fingerprints(struct json_object *result, const struct signature *signature,
+			     struct map *uses)
+{
+	struct json_object *fingerprints = put_object(result, "partialFingerprints");
+	uint64_t key = signature_key(signature, MATCH_CODE);
+	AUTO_FREE char *plain = xformat("%016" PRIx64, key);
+	AUTO_FREE char *counted = xformat("%s:%zu", plain, map_count_up(uses, key));
+
+	json_put_string(fingerprints, "signature/v1", plain);
+	json_put_string(fingerprints, "primaryLocationLineHash", counted);
+}
+
 static void add_result(struct json_object *run, const struct summary_finding *finding,
-		       const struct input *input)
+		       const struct input *input, struct map *fingerprint_uses)
 {
 	const struct trial_result *best = &finding->best;
 	struct trial_facts facts = describe_facts(description_of(best), best);
 	struct json_object *result = add_object(run, "results");
 	AUTO_FREE char *message = message_of(finding);
-	AUTO_FREE char *fingerprint =
-		xformat("%016" PRIx64, signature_key(&finding->signature, MATCH_CODE));
 
 	json_put_string(result, "ruleId", verdict_name(best->verdict));
 	json_put_string(result, "level", level_of(best->verdict, &facts));
 	put_message(result, "message", message);
 	put_locations(result, best, &facts, input);
-	json_put_string(put_object(result, "partialFingerprints"), "signature/v1", fingerprint);
+	put_fingerprints(result, &finding->signature, fingerprint_uses);
 	if (input->summary.compared)
 		json_put_string(result, "baselineState", finding->known ? "unchanged" : "new");
 	put_properties(result, finding, &facts);
@@ -219,32 +261,47 @@ static void put_tool(struct json_object *run)
 			continue;
 		struct json_object *rule = add_object(driver, "rules");
 		struct term term = verdict_term(verdict_at(i));
+		AUTO_FREE char *help = xformat("%s Expected: %s For the commands that reproduce "
+					       "it, run: sysfault report DIR --format markdown",
+					       term.meaning, verdict_expectation(verdict_at(i)));
 
 		json_put_string(rule, "id", term.name);
 		put_message(rule, "shortDescription", term.title);
 		put_message(rule, "fullDescription", term.meaning);
+		put_message(rule, "help", help);
 	}
+}
+
+static void add_notification(struct json_object *invocation, const char *level, const char *text)
+{
+	struct json_object *notification = add_object(invocation, "toolExecutionNotifications");
+
+	json_put_string(notification, "level", level);
+	put_message(notification, "message", text);
 }
 
 static void add_invocation(struct json_object *run, const struct summary *summary)
 {
 	struct json_object *invocation = add_object(run, "invocations");
 
-	json_put_bool(invocation, "executionSuccessful", !summary->partial);
+	json_put_bool(invocation, "executionSuccessful",
+		      !summary->partial && !summary_tested_nothing(summary));
+	if (summary_tested_nothing(summary))
+		add_notification(invocation, "error", "no fault fired, so nothing was tested");
+	if (summary->findings.count > GITHUB_MAX_RESULTS)
+		add_notification(invocation, "warning",
+				 "only the worst findings are listed, since GitHub takes no more");
 	if (summary->partial) {
 		AUTO_FREE char *why = xformat("partial: %s", summary->partial);
 
-		put_message(add_object(invocation, "toolExecutionNotifications"), "message", why);
+		add_notification(invocation, "warning", why);
 	}
 	VEC_EACH(trial, &summary->errors.list) {
-		struct json_object *notification =
-			add_object(invocation, "toolExecutionNotifications");
 		AUTO_FREE char *fault = rule_display_text(trial->fault);
 		AUTO_FREE char *why = xformat("trial %" PRIu64 " (%s) could not be run: %s",
 					      trial->id, fault, trial->reason);
 
-		json_put_string(notification, "level", "error");
-		put_message(notification, "message", why);
+		add_notification(invocation, "error", why);
 	}
 }
 
@@ -263,14 +320,16 @@ static void add_run(struct json_object *log, const struct input *input)
 {
 	struct json_object *run = add_object(log, "runs");
 	AUTO_FREE char *category = xformat("sysfault/%s/", input->label);
+	struct map fingerprint_uses = { 0 };
 
 	add_invocation(run, &input->summary);
 	put_tool(run);
 	json_put_string(put_object(run, "automationDetails"), "id", category);
 	put_project(run, input->summary.directory);
 	json_put(run, "results", json_new_array());
-	VEC_EACH(finding, &input->summary.findings)
-		add_result(run, finding, input);
+	for (size_t i = 0; i < MIN(input->summary.findings.count, GITHUB_MAX_RESULTS); i++)
+		add_result(run, &input->summary.findings.items[i], input, &fingerprint_uses);
+	map_free(&fingerprint_uses, NULL);
 }
 
 int sarif_report_write(struct inputs *inputs, FILE *out, UNUSED struct error *err)
@@ -281,6 +340,11 @@ int sarif_report_write(struct inputs *inputs, FILE *out, UNUSED struct error *er
 	json_put_string(log, "version", "2.1.0");
 	VEC_EACH(input, &inputs->campaigns)
 		add_run(log, input);
+	if (inputs->campaigns.count > GITHUB_MAX_RUNS)
+		strings_take(&inputs->warnings,
+			     xformat("GitHub rejects a SARIF file of more than %d campaigns; merge "
+				     "shards first, or write several files",
+				     GITHUB_MAX_RUNS));
 	escape_json(out, json_pretty(log));
 	fputc('\n', out);
 	return 0;

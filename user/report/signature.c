@@ -12,22 +12,6 @@
 #define UNNAMED "?"
 #define RANDOM_LENGTH 6 /* of the part of a name that mkstemp chooses */
 
-/* Removes what the optimiser appends, as in "load.constprop.0". */
-static char *without_clone_suffix(const char *function)
-{
-	static const char *const clones[] = { ".isra",	   ".constprop", ".part",
-					      ".lto_priv", ".cold",	 ".llvm." };
-	char *name = xstrdup(*function ? function : UNNAMED);
-
-	for (size_t i = 0; i < COUNT_OF(clones); i++) {
-		char *suffix = strstr(name, clones[i]);
-
-		if (suffix)
-			*suffix = '\0';
-	}
-	return name;
-}
-
 /* The innermost functions outside the C library. The list is empty if none of them has a name. */
 static struct strings native_functions(const struct backtrace *stack)
 {
@@ -44,7 +28,8 @@ static struct strings native_functions(const struct backtrace *stack)
 		    after_prefix(or_empty(frame->file), "/usr/include/"))
 			continue;
 		named |= *name != '\0';
-		strings_take(&functions, without_clone_suffix(name));
+		strings_take(&functions,
+			     *name ? xstrndup(name, function_name_length(name)) : xstrdup(UNNAMED));
 	}
 	if (!named)
 		strings_free(&functions);
@@ -166,20 +151,31 @@ static bool looks_generated(const char *word, size_t length)
 	return false;
 }
 
-/* Hashes a file's base name, except for words that may be a pid, a date or mkstemp's suffix. */
-static uint64_t hash_name_shape(uint64_t hash, const char *path)
+/* A file's base name, with `mark` for each word that may be a pid, a date or mkstemp's suffix. */
+static char *name_shape(const char *path, const char *mark)
 {
+	struct text shape = { 0 };
+
 	for (const char *name = path_last(path); *name;) {
 		size_t length = 0;
 
 		while (isalnum((unsigned char)name[length]) || name[length] == '_')
 			length++;
 		length += !length;
-		if (!looks_generated(name, length))
-			hash = hash_bytes(hash, name, length);
+		if (looks_generated(name, length))
+			text_add(&shape, mark);
+		else
+			text_append(&shape, name, length);
 		name += length;
 	}
-	return hash;
+	return text_take(&shape);
+}
+
+static uint64_t hash_name_shape(uint64_t hash, const char *path)
+{
+	AUTO_FREE char *shape = name_shape(path, "");
+
+	return hash_bytes(hash, shape, strlen(shape));
 }
 
 static uint64_t hash_functions(uint64_t hash, const struct strings *functions)
@@ -220,6 +216,24 @@ uint64_t signature_key_without_code(const struct signature *signature)
 
 	bare.called_from = bare.crash_in = (struct strings){ 0 };
 	return signature_key(&bare, MATCH_CODE);
+}
+
+char *signature_name(const struct signature *signature)
+{
+	bool by_crash = signature->crash_in.count > 0;
+	AUTO_FREE char *functions =
+		strings_join(by_crash ? &signature->crash_in : &signature->called_from, " from ");
+	AUTO_FREE char *file = name_shape(or_empty(signature->path), "*");
+	struct text name = { 0 };
+
+	text_add(&name, verdict_name(signature->verdict));
+	if (!by_crash || signature->subject_kind == SUBJECT_OPTION)
+		text_format(&name, ": %s", signature->subject);
+	if (!by_crash && (*file || signature->fd))
+		text_format(&name, " on %s", *file ? file : signature->fd);
+	if (*functions)
+		text_format(&name, " in %s", functions);
+	return text_take(&name);
 }
 
 void signature_list_free(struct signature_list *list)

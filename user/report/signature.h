@@ -43,6 +43,9 @@ uint64_t signature_key(const struct signature *signature, enum match_level level
 /* The key at MATCH_CODE, if the signature had no functions. */
 uint64_t signature_key_without_code(const struct signature *signature);
 
+/* What MATCH_CODE compares, in words: "hang: read on db.* in load from main". A new string. */
+char *signature_name(const struct signature *signature);
+
 /* Borrows its signatures. */
 struct signature_list {
 	VEC(const struct signature *) signatures;

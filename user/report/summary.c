@@ -136,6 +136,13 @@ struct signature_list summary_signatures(const struct summary *summary)
 	return list;
 }
 
+bool summary_tested_nothing(const struct summary *summary)
+{
+	bool is_empty_shard = summary->partial && !summary->planned;
+
+	return !tally_tested(&summary->total) && !is_empty_shard;
+}
+
 size_t summary_new_findings(const struct summary *summary)
 {
 	size_t count = 0;

@@ -100,6 +100,8 @@ struct summary_finding *summary_add_finding(struct summary *summary, struct find
 /* NULL if the campaign has neither a trial nor a site of that subject. */
 const struct tally *summary_coverage_of(const struct summary *summary, const char *subject);
 struct signature_list summary_signatures(const struct summary *summary);
+/* No fault reached the program. That is not held against a shard that has no trials. */
+bool summary_tested_nothing(const struct summary *summary);
 /* Without --known, every finding is new. */
 size_t summary_new_findings(const struct summary *summary);
 
