@@ -258,6 +258,13 @@ char *codec_print(const struct codec *codec, const void *value)
 
 bool codec_parse(const struct codec *codec, const char *text, void *value)
 {
+	struct error ignored;
+
+	return json_check_size(text, &ignored) == 0 && codec_parse_any_size(codec, text, value);
+}
+
+bool codec_parse_any_size(const struct codec *codec, const char *text, void *value)
+{
 	AUTO_JSON struct json_object *json = json_tokener_parse(text);
 
 	codec_decode(codec, json, value);

@@ -103,9 +103,12 @@ void codec_encode_into(const struct codec *codec, const void *value, struct json
 /* `value` starts zeroed. Members that the JSON lacks stay zero, and unknown keys are ignored. */
 void codec_decode(const struct codec *codec, struct json_object *json, void *value);
 
-/* The same with one line of JSON text. codec_parse returns false if the text is not JSON. */
+/* The same with one line of JSON text. codec_parse returns false if the text is not JSON, or has
+ * too many values. */
 char *codec_print(const struct codec *codec, const void *value);
 bool codec_parse(const struct codec *codec, const char *text, void *value);
+/* For what grows with the work of the target, such as its calls or its files. */
+bool codec_parse_any_size(const struct codec *codec, const char *text, void *value);
 
 /* A deep copy into a zeroed `copy`. */
 void codec_copy(const struct codec *codec, const void *value, void *copy);

@@ -81,10 +81,52 @@ static int check_tokens(const char *text, struct error *err)
 	return result < 0 ? error_at_offset(text, at - text, err) : 0;
 }
 
+/* The closing quote, or the last character of the text. json-c takes single quotes too. */
+static const char *end_of_string(const char *start)
+{
+	const char *at = start;
+
+	while (at[1] && *++at != *start)
+		at += *at == '\\' && at[1];
+	return at;
+}
+
+int json_check_size(const char *text, struct error *err)
+{
+	size_t values = 1, containers = 0;
+
+	for (const char *at = text; *at; at++) {
+		if (*at == '"' || *at == '\'') {
+			at = end_of_string(at);
+		} else if (*at == '{' || *at == '[') {
+			containers++;
+			values += !strchr("]}", at[1 + strspn(at + 1, " \t\r\n")]);
+		} else {
+			values += *at == ',';
+		}
+		if (values <= JSON_VALUE_LIMIT && containers <= JSON_CONTAINER_LIMIT)
+			continue;
+		error_fill(err, E2BIG, "it has more than the limit of %d %s",
+			   values > JSON_VALUE_LIMIT ? JSON_VALUE_LIMIT : JSON_CONTAINER_LIMIT,
+			   values > JSON_VALUE_LIMIT ? "JSON values" : "JSON objects and lists");
+		return error_hint(err, "check that it is the right file, or make it smaller");
+	}
+	return 0;
+}
+
+struct json_object *json_parse_leniently(const char *text)
+{
+	struct error ignored;
+
+	return json_check_size(text, &ignored) < 0 ? NULL : json_tokener_parse(text);
+}
+
 int json_parse(const char *text, struct json_object **out, struct error *err)
 {
 	if (!text[strspn(text, " \t\r\n")])
 		return error_set(err, "it is empty");
+	if (json_check_size(text, err) < 0)
+		return -1;
 
 	struct json_tokener *tokener = xcheck(json_tokener_new_ex(JSON_DEPTH_LIMIT));
 

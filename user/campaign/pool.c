@@ -64,7 +64,7 @@ static void work(const struct run_env *env, size_t slot, int socket, pid_t paren
 
 		if (!receive_line(socket, &line))
 			return;
-		codec_parse(&task_codec, line.bytes, &task);
+		codec_parse_any_size(&task_codec, line.bytes, &task);
 		if (opened < 0)
 			result = (struct task_result){ TASK_FATAL, xstrdup(err.message),
 						       .hint = xstrdup(err.hint) };
@@ -173,7 +173,7 @@ static int collect(struct pool *pool, struct pool_worker *worker, const struct t
 	if (assign(pool, worker, feed, err) < 0)
 		return -1;
 	if (alive)
-		codec_parse(&task_result_codec, line.bytes, &result);
+		codec_parse_any_size(&task_result_codec, line.bytes, &result);
 	if (result.status == TASK_FATAL)
 		return task_result_check(&result, err);
 	return feed->done(feed->context, &task, &result, err);

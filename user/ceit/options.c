@@ -11,6 +11,8 @@ int ceit_read_json(const char *path, struct json_object **out, struct error *err
 
 	if (file_read_text(path, JSON_FILE_LIMIT, &text, err) < 0)
 		return -1;
+	if (json_check_size(text_string(&text), err) < 0)
+		return error_wrap(err, "%s", path);
 
 	struct json_tokener *tokener = xcheck(json_tokener_new_ex(JSON_DEPTH_LIMIT));
 

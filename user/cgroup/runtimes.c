@@ -47,7 +47,7 @@ static void read_tasks(const char *reply, struct containers *out)
 /* A Kubernetes container goes by NAME and by POD/NAME. */
 static void read_cri(const char *reply, struct containers *out)
 {
-	AUTO_JSON struct json_object *root = json_tokener_parse(reply);
+	AUTO_JSON struct json_object *root = json_parse_leniently(reply);
 	struct json_object *list = json_child(root, "containers");
 
 	for (size_t i = 0; i < json_count(list); i++) {

@@ -108,6 +108,10 @@ static enum read_result read_json(const char *path, const char *text, struct err
 {
 	AUTO_JSON struct json_object *document = NULL;
 
+	if (json_check_size(text, err) < 0) {
+		error_prefix(err, "%s", path);
+		return READ_ERROR;
+	}
 	if (value_list_parse(text, &document, err) < 0)
 		return skip_file(path, err);
 	if (has_list(document, RESULT_ERROR) || has_list(document, RESULT_VALUE))

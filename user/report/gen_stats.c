@@ -89,6 +89,8 @@ int gen_stats_read(const char *directory, struct prices prices, struct gen_stats
 
 		if (!line[strspn(line, " \t\r\n")])
 			continue;
+		if (json_check_size(line, err) < 0)
+			return error_wrap(err, "%s: line %zu", path, number);
 		/* A full disk can leave half a line. */
 		if (json_parse(unmarked ? unmarked : line, &request, err) < 0)
 			strings_take(warnings,

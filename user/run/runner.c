@@ -181,11 +181,11 @@ static int read_details(int fd, const struct codec *extension, struct run_result
 	    !(second = strchr(text_string(&lines), '\n')))
 		return error_sys(err, "cannot read what the run showed");
 	*second++ = '\0';
-	codec_parse(&run_details_codec, lines.bytes, &out->details);
+	codec_parse_any_size(&run_details_codec, lines.bytes, &out->details);
 	if (extension) {
 		out->extension_codec = extension;
 		out->extension = xcalloc(1, extension->size);
-		codec_parse(extension, second, out->extension);
+		codec_parse_any_size(extension, second, out->extension);
 	}
 	return 0;
 }

@@ -52,7 +52,7 @@ static void convert_trial(struct json_object *old, struct trial_spec *spec)
 static int convert_job(void *context, sqlite3_stmt *row, struct error *err)
 {
 	struct store *store = context;
-	AUTO_JSON struct json_object *job = json_tokener_parse(row_text(row, 1));
+	AUTO_JSON struct json_object *job = json_parse_leniently(row_text(row, 1));
 	AUTO(trial_spec_free) struct trial_spec first = { 0 };
 	struct trial_spec *spec = &first;
 
@@ -79,7 +79,7 @@ static int convert_settings(struct store *store, struct error *err)
 	if (store_get(store, SETTING_MANIFEST, &manifest_codec, &present, err) < 0 ||
 	    store_get_text(store, SETTING_PLAN, &old_plan, err) < 0)
 		return -1;
-	AUTO_JSON struct json_object *pair = json_tokener_parse(or_empty(old_plan));
+	AUTO_JSON struct json_object *pair = json_parse_leniently(or_empty(old_plan));
 
 	codec_parse(&manifest_codec, json_string_at(pair, 1), &planned);
 	if (present.mutants)

@@ -31,7 +31,12 @@ int store_get(struct store *store, const char *key, const struct codec *codec, v
 
 	if (store_get_text(store, key, &json, err) < 0)
 		return -1;
-	if (json && !codec_parse(codec, json, out))
+	bool has_limit =
+		strcmp(key, SETTING_INPUTS) != 0; /* a target may read any number of files */
+
+	if (json && has_limit && json_check_size(json, err) < 0)
+		return error_wrap(err, "%s is damaged: its setting \"%s\"", store->path, key);
+	if (json && !codec_parse_any_size(codec, json, out))
 		return error_set(err, "%s is damaged: its setting \"%s\" is not JSON", store->path,
 				 key);
 	return 0;
