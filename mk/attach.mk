@@ -5,9 +5,12 @@ FULL_SUITES += $(STOCK_SUITES)
 BENCHMARKS += bench-attach
 .PHONY: $(STOCK_SUITES) bench-attach
 
-# These kernels have only the lsm hook, so they get the suites whose rules it can carry out.
+# These kernels have only the lsm hook, so they get the suites whose rules it can carry out, and
+# those of the sandbox, which depends on the kernel's version.
+STOCK_TESTS := tests/hooks tests/attach tests/trace tests/conditions \
+	tests/campaign/test_cgroup_limits.py
 $(STOCK_SUITES): test-linux-%: test-programs
-	vmtest/run --kernel $* -- $(PYTEST) $(if $(TESTS),,tests/hooks tests/attach tests/trace tests/conditions)
+	vmtest/run --kernel $* -- $(PYTEST) $(if $(TESTS),,$(STOCK_TESTS))
 
 bench-attach: test-programs
 	@$(PYTHON) -B bench/attach.py

@@ -35,6 +35,8 @@ def pytest_collection_modifyitems(config, items):
     def belongs(item):
         if item.get_closest_marker("guest"):
             return IN_GUEST
+        if item.get_closest_marker("also_in_guest"):
+            return True
         return not IN_GUEST or (
             "engine" in item.fixturenames and not item.get_closest_marker("host")
         )

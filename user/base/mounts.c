@@ -28,11 +28,17 @@ static char *unescape(const char *field)
 
 int mounts_read(struct mounts *out, struct error *err)
 {
+	return mounts_read_of("/proc/self", out, err);
+}
+
+int mounts_read_of(const char *process, struct mounts *out, struct error *err)
+{
+	AUTO_FREE char *path = xformat("%s/mountinfo", process);
 	AUTO(text_free) struct text table = { 0 };
 	AUTO(strings_free) struct strings lines = { 0 };
 
-	if (file_read_at(AT_FDCWD, "/proc/self/mountinfo", &table) < 0)
-		return error_sys(err, "cannot read /proc/self/mountinfo");
+	if (file_read_at(AT_FDCWD, path, &table) < 0)
+		return error_sys(err, "cannot read %s", path);
 	strings_split(&lines, text_string(&table), "\n");
 	VEC_EACH(line, &lines) {
 		AUTO(strings_free) struct strings fields = { 0 };

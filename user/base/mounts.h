@@ -1,4 +1,4 @@
-/* The mount table of this process. */
+/* The mount table of a process. */
 #pragma once
 
 #include "base/error.h"
@@ -17,5 +17,8 @@ struct mounts {
 	entries; /* in the kernel's order, so later mounts cover earlier ones */
 };
 
+/* This process's own. */
 int mounts_read(struct mounts *out, struct error *err);
+/* `process` is its directory in /proc. */
+int mounts_read_of(const char *process, struct mounts *out, struct error *err);
 void mounts_free(struct mounts *mounts);

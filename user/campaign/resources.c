@@ -7,6 +7,7 @@
 #include "session/select.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 /* The store grows as the trials run, which a program that lists its directory would see. */
 static char *dir_to_hide(const char *directory)
@@ -24,9 +25,20 @@ static char *outermost_to_hide(const struct campaign_settings *settings)
 	return own && plan && path_is_under(own, plan) ? TAKE(plan) : TAKE(own);
 }
 
+/* Without root, polling is the rule and no cause for a warning. */
+static void announce_limits(const struct worker_cgroups *cgroups,
+			    const struct campaign_settings *settings)
+{
+	AUTO_FREE char *shortfall = worker_cgroups_shortfall(cgroups);
+
+	if (shortfall && settings->log)
+		settings->log("%s%s", geteuid() == 0 ? "warning: " : "", shortfall);
+}
+
 void resources_open(struct campaign_resources *resources, const struct campaign_settings *settings)
 {
 	worker_cgroups_open(&resources->cgroups, settings->workers, &settings->limits);
+	announce_limits(&resources->cgroups, settings);
 	resources->hidden = outermost_to_hide(settings);
 	resources->env = (struct run_env){
 		.target = settings->target,
@@ -56,7 +68,7 @@ int resources_load_engine(struct campaign_resources *resources, const struct pla
 		.max_rules = needs->max_rules + 1,
 		.record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES,
 		.features = needs->features,
-		.cgroups = worker_cgroups_at(&resources->cgroups, 0),
+		.cgroups = worker_cgroups_at(&resources->cgroups, 0, true),
 		.slot_count = resources->cgroups.count,
 	};
 

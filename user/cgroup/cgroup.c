@@ -2,81 +2,13 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/mounts.h"
 #include "base/path.h"
-#include "base/process.h"
 
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define DESTROY_TIMEOUT (10 * SECOND)
-
-static bool list_has(const char *list, const char *item)
-{
-	AUTO(strings_free) struct strings items = { 0 };
-
-	strings_split(&items, list, ",");
-	return strings_find(&items, item) >= 0;
-}
-
-/* The lines have the form ID:CONTROLLERS:PATH. */
-char *cgroup_membership(const char *table, const char *controller)
-{
-	AUTO_FREE char *copy = xstrdup(table);
-
-	for (char *rest = copy, *line = NULL; (line = strsep(&rest, "\n"));) {
-		strsep(&line, ":");
-		const char *controllers = strsep(&line, ":");
-
-		if (line && (controller ? list_has(controllers, controller) : !*controllers))
-			return xstrdup(line);
-	}
-	return NULL;
-}
-
-static bool is_hierarchy(const struct mount_entry *mount, const char *controller)
-{
-	if (!controller)
-		return strcmp(mount->type, "cgroup2") == 0;
-	return strcmp(mount->type, "cgroup") == 0 && list_has(mount->options, controller);
-}
-
-int cgroup_dir(const char *member, const char *controller, char **out, struct error *err)
-{
-	AUTO(mounts_free) struct mounts mounts = { 0 };
-	const char *kind = controller ? controller : "v2";
-
-	if (mounts_read(&mounts, err) < 0)
-		return -1;
-	VEC_EACH(mount, &mounts.entries) {
-		if (!is_hierarchy(mount, controller) || !path_is_under(member, mount->root))
-			continue;
-		const char *below = member + strlen(mount->root);
-
-		below += strspn(below, "/");
-		/* That is how a cgroup outside our cgroup namespace is shown. */
-		if (path_is_under(below, ".."))
-			continue;
-		*out = path_join(mount->point, below);
-		return 0;
-	}
-	error_fill(err, ENOENT, "no mount of the %s cgroup hierarchy shows %s", kind, member);
-	return error_hint(err, "mount one: mount -t cgroup2 none /sys/fs/cgroup");
-}
-
-int cgroup_locate(pid_t pid, const char *controller, char **out, struct error *err)
-{
-	AUTO(text_free) struct text table = { 0 };
-
-	process_read(pid, "cgroup", &table);
-	AUTO_FREE char *member = cgroup_membership(text_string(&table), controller);
-
-	if (member)
-		return cgroup_dir(member, controller, out, err);
-	return error_code(err, ENOENT, "process %d is in no %s cgroup", pid,
-			  controller ? controller : "v2");
-}
 
 int cgroup_open(const char *path, struct cgroup *out, struct error *err)
 {

@@ -6,8 +6,19 @@
 #include "cgroup/cgroup.h"
 #include "cgroup/runtimes.h"
 
+#include <unistd.h>
+
 #define ID_LENGTH 64
 #define HEX "0123456789abcdef"
+#define IN_CONTAINER "sysfault runs in a container, which needs --pid=host and --cgroupns=host"
+
+/* The kernel gives the machine's first namespaces fixed numbers. */
+static bool is_in_container(void)
+{
+	AUTO_FREE char *processes = process_link(getpid(), "ns/pid");
+
+	return processes && strcmp(processes, "pid:[4026531836]") != 0;
+}
 
 static bool is_full_id(const char *text)
 {
@@ -91,10 +102,13 @@ static void error_unknown(const struct containers *known, const char *typed, str
 			suggestion_offer(&nearest, *name);
 	error_fill(err, ESRCH, "no such container is known to %s\n%s",
 		   queried[0] ? queried : "any runtime that could be asked", errors);
-	suggestion_hint(&nearest,
-			"each user sees other containers, and an id works with no runtime's "
-			"help; or use --pid",
-			err);
+	suggestion_hint(
+		&nearest,
+		is_in_container()
+			? IN_CONTAINER
+			: "each user sees other containers, and an id works with no runtime's "
+			  "help; or use --pid",
+		err);
 }
 
 static const struct container *pick(const struct containers *known, const struct cgroup_scan *scan,
@@ -154,6 +168,8 @@ int container_find(const char *typed, struct cgroup_match *out, struct error *er
 	if (found)
 		return cgroup_match_locate(out, found, err);
 	error_fill(err, ESRCH, "it is not running: no process here is in a cgroup with its id");
+	if (is_in_container())
+		return error_hint(err, IN_CONTAINER);
 	return error_hint(err, "start it; if it runs with no cgroup of its own, nothing tells it "
 			       "from other processes, so name its first process with --pid");
 }

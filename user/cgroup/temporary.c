@@ -1,60 +1,74 @@
 #include "cgroup/temporary.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/process.h"
+#include "base/janitor.h"
+#include "base/path.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-static _Noreturn void cleanup_main(int owner, const char *path)
-{
-	sigset_t all;
+struct leftovers {
+	const char *path;
+	const struct controller_home *home;
+};
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	setsid();
-	prctl(PR_SET_NAME, "janitor");
-	fd_close_others(0, &owner, 1);
-	if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ .fd = owner, .events = POLLIN }, 1, -1)) == 1)
-		cgroup_destroy(path);
-	_exit(0);
+static void clean_up(const void *context)
+{
+	const struct leftovers *leftovers = context;
+
+	cgroup_destroy(leftovers->path);
+	controller_home_restore(leftovers->home);
+}
+
+/* The pid alone could be that of a sysfault in another PID namespace. */
+static char *new_name(void)
+{
+	return xformat("sysfault-%d-%x", getpid(), (uint32_t)clock_now());
+}
+
+static int make_in(const char *parent, const char *name, struct temporary_cgroup *out,
+		   struct error *err)
+{
+	AUTO_FREE char *path = path_join(parent, name);
+
+	out->cleanup_pid = janitor_start(clean_up, &(struct leftovers){ path, &out->home });
+	if (out->cleanup_pid < 0) {
+		error_fill_errno(err, "cannot start the process that cleans up cgroups");
+	} else if (cgroup_create(path, &out->group, err) == 0) {
+		if (controller_home_enable(&out->home, out->group.fd, out->cleanup_pid) == 0)
+			return 0;
+		error_fill_errno(err, "cannot enable the controllers of %s", parent);
+	}
+	temporary_cgroup_remove(out);
+	return -1;
 }
 
 int temporary_cgroup_make(const char *controller, struct temporary_cgroup *out, struct error *err)
 {
-	AUTO_FREE char *parent = NULL;
+	AUTO_FREE char *own = NULL, *name = new_name();
 
-	if (cgroup_locate(getpid(), controller, &parent, err) < 0)
+	return cgroup_locate(getpid(), controller, &own, err) < 0 ? -1
+								  : make_in(own, name, out, err);
+}
+
+int temporary_cgroup_make_for_limits(struct temporary_cgroup *out, struct error *err)
+{
+	AUTO_FREE char *own = NULL, *name = new_name();
+
+	if (cgroup_locate(getpid(), NULL, &own, err) < 0)
 		return -1;
-	/* The pid alone could be that of a sysfault in another PID namespace. */
-	AUTO_FREE char *path =
-		xformat("%s/sysfault-%d-%x", parent, getpid(), (uint32_t)clock_now());
-	AUTO_FD int self = (int)syscall(SYS_pidfd_open, getpid(), 0);
-
-	/* With no exit signal, the janitor is not among the children that waitpid waits for. */
-	out->cleanup_pid = self < 0 ? -1 : process_clone(0, 0, -1);
-	if (out->cleanup_pid == 0)
-		cleanup_main(self, path);
-	if (out->cleanup_pid < 0)
-		return error_sys(err, "cannot start the process that cleans up cgroups");
-	if (cgroup_create(path, &out->group, err) == 0)
-		return 0;
-	temporary_cgroup_remove(out);
-	return -1;
+	if (!controller_home_find(own, name, &out->home))
+		return error_code(err, ENOTSUP,
+				  "neither the cgroup %s nor one above it can give sysfault the "
+				  "memory and pids controllers",
+				  own);
+	return make_in(out->home.directory, name, out, err);
 }
 
 void temporary_cgroup_remove(struct temporary_cgroup *cgroup)
 {
 	if (cgroup->group.path)
-		cgroup_destroy(cgroup->group.path);
+		clean_up(&(struct leftovers){ cgroup->group.path, &cgroup->home });
 	cgroup_close(&cgroup->group);
-	if (cgroup->cleanup_pid > 0) {
-		kill(cgroup->cleanup_pid, SIGKILL);
-		process_reap(cgroup->cleanup_pid);
-	}
-	cgroup->cleanup_pid = 0;
+	controller_home_free(&cgroup->home);
+	janitor_dismiss(&cgroup->cleanup_pid);
 }

@@ -50,8 +50,7 @@ static int start(struct run *run, struct run_process *process, char *const *argv
 	const struct spawn spawn = {
 		.argv = argv,
 		.engine = with_faults || spec->record & RECORD_INPUTS ? run->engine : NULL,
-		.cgroup = with_faults ? worker_cgroups_at(spec->env->cgroups, run->resources->slot)
-				      : NULL,
+		.cgroup = worker_cgroups_at(spec->env->cgroups, run->resources->slot, with_faults),
 		.prepare = prepare,
 		.context = &streams,
 	};
