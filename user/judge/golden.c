@@ -3,80 +3,9 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "judge/output_diff.h"
-#include "model/event.h"
 
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-#define READ_ONLY_FOR_ROOT                                                                         \
-	"/proc/sys, /sys, read-only mounts and directories that lie on two overlays cannot be "    \
-	"written to in the sandbox; have it write elsewhere"
-#define SHOWN_TAIL 700
-
-static char *golden_failure(const struct target *target, const struct run_stats *stats)
-{
-	static const enum symptom failures[] = { SYMPTOM_LIMIT,		 SYMPTOM_NO_EXIT,
-						 SYMPTOM_REQUEST_FAILED, SYMPTOM_WRONG_REPLY,
-						 SYMPTOM_NO_RECOVERY,	 SYMPTOM_DATA_LOSS,
-						 SYMPTOM_NO_REPLY,	 SYMPTOM_CHECK_FAILED };
-	AUTO_FREE char *ending = wait_status_text(stats->wait_status);
-	bool is_server = target_is_server(target);
-
-	if (is_server && stats->exited_early)
-		return xformat("the server ended by itself (%s)", ending);
-	for (size_t i = 0; i < COUNT_OF(failures); i++)
-		if (symptom_text(stats, failures[i]))
-			return xstrdup(symptom_text(stats, failures[i]));
-	if (!is_server && !target_succeeded(target, stats->wait_status))
-		return TAKE(ending);
-	return stats->recovery.failure
-		       ? xformat("after %s, %s", is_server ? "a restart" : "a second run",
-				 stats->recovery.what.text)
-		       : NULL;
-}
-
-static void add_tail(struct text *out, const char *label, const struct artifact *output)
-{
-	size_t length = SHOWN_TAIL;
-	const char *end = artifact_end(output, &length);
-
-	if (!length)
-		return;
-	text_format(out, "\nits %s%s:\n", label, length < output->size ? " ends" : "");
-	quote_utf8(out, end, length);
-}
-
-int golden_check(const struct target *target, const struct run_result *run, struct error *err)
-{
-	AUTO_FREE char *failure = golden_failure(target, &run->stats);
-	AUTO(text_free) struct text shown = { 0 };
-
-	if (!failure)
-		return 0;
-	add_tail(&shown, "standard error", &run->err);
-	add_tail(&shown, "standard output", &run->out);
-	error_fill(err, EINVAL, "the golden run of %s failed, with no fault injected: %s%s",
-		   target->name, failure, text_string(&shown));
-	if (symptom_text(&run->stats, SYMPTOM_LIMIT) || symptom_text(&run->stats, SYMPTOM_NO_EXIT))
-		return error_hint(
-			err,
-			"raise --timeout or the --max- option; a server needs a --target file");
-	if (symptom_text(&run->stats, SYMPTOM_CHECK_FAILED) || run->stats.recovery.failure)
-		return error_hint(err, "a check of the data must pass after a run with no fault");
-	if (strstr(text_string(&run->err.content), "Read-only file system"))
-		return error_hint(err, "%s",
-				  geteuid() == 0
-					  ? READ_ONLY_FOR_ROOT
-					  : "name the directory that it writes to with --writable");
-	if (strstr(text_string(&run->err.content), "No space left on device"))
-		return error_hint(err, "raise --max-disk");
-	if (target_is_server(target))
-		return error_hint(err, "the sandbox has no network but its own loopback");
-	return error_hint(err,
-			  "it runs with no network, and reads standard input from --stdin; if this "
-			  "exit status means success, give it with --status");
-}
 
 static bool has_same_results(const struct run_result *a, const struct run_result *b)
 {
