@@ -1,6 +1,7 @@
 #include "crash/server_verdict.h"
 
 #include "judge/blame.h"
+#include "judge/key_lines.h"
 #include "model/event.h"
 #include "trial/data.h"
 
@@ -52,14 +53,22 @@ static void judge_missing_data(struct trial *trial, bool is_new, const char *eff
 static const struct file_op *find_named_loss(struct trial *trial)
 {
 	AUTO(strings_free) struct strings lines = { 0 };
+	struct trial_result *result = &trial->result;
 	const struct file_op *named = NULL;
 	size_t at = 0;
 
 	golden_new_lines(&trial->scenario->baseline->golden, &trial->run, true, &lines);
 	for (at = lines.count; at && !named; at--)
 		named = blame_named(&trial->run.details.history, lines.items[at - 1]);
-	if (lines.count)
-		trial->result.said = xstrdup(lines.items[named ? at : lines.count - 1]);
+	const char *certain = named ? lines.items[at] : NULL;
+
+	/* A crash report ends in dumps and advice. */
+	if (!named && lines.count && lines.count <= MAX_KEY_LINES &&
+	    !is_decoration(lines.items[lines.count - 1]))
+		certain = lines.items[lines.count - 1];
+	free(result->said);
+	strings_free(&result->key_lines);
+	result->said = copy_or_null(key_lines_choose(&lines, certain, &result->key_lines));
 	return named;
 }
 

@@ -38,6 +38,7 @@ void judge_in_test_suite(struct trial *trial)
 	}
 	/* The runner's first new line only marks the test as failed. */
 	free(TAKE(result->said));
+	strings_free(&result->key_lines);
 	if (!result->test)
 		result->test = test_of_stack(stack_of_harm(result));
 	if (!result->test)

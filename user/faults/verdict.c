@@ -1,5 +1,6 @@
 #include "faults/verdict.h"
 
+#include "judge/key_lines.h"
 #include "judge/output_diff.h"
 #include "judge/panic.h"
 #include "model/event.h"
@@ -274,8 +275,7 @@ const struct process_exit *call_verdict(const struct judge_input *input,
 	while (!applies[result->verdict] || !applies[result->verdict](&ctx))
 		result->verdict++;
 	result->durable = result->verdict == VERDICT_NOT_DURABLE && input->target->durable;
-	if (ctx.new_lines.count)
-		result->said = xstrdup(ctx.new_lines.items[0]);
+	result->said = copy_or_null(key_lines_choose(&ctx.new_lines, NULL, &result->key_lines));
 	strings_free(&ctx.new_lines);
 	panic_free(&ctx.panic);
 	return ctx.crashed;

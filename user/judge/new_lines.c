@@ -148,3 +148,18 @@ void line_diff_free(struct line_diff *diff)
 	VEC_FREE(&diff->fresh);
 	map_free(&diff->known, NULL);
 }
+
+struct strings lines_without_noise(const struct strings *lines)
+{
+	AUTO(patterns_free) struct patterns purge = { 0 };
+	struct strings cleaned = { 0 };
+
+	patterns_add(&purge, noise);
+	VEC_EACH(line, lines) {
+		char *copy = xstrndup(*line, MAX_LINE);
+
+		clean(copy, &(struct patterns){ 0 }, &purge);
+		strings_take(&cleaned, copy);
+	}
+	return cleaned;
+}

@@ -24,3 +24,6 @@ void line_diff_add_golden(struct line_diff *diff, const struct line_filters *fil
 void line_diff_add_trial(struct line_diff *diff, const struct line_filters *filters,
 			 const char *text);
 void line_diff_free(struct line_diff *diff);
+
+/* Copies of the lines, cleaned as `struct new_line` has them. */
+struct strings lines_without_noise(const struct strings *lines);

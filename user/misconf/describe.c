@@ -49,11 +49,10 @@ static void config_facts(const struct trial_result *result, struct trial_facts *
 	facts->line = config->line;
 }
 
-/* The verdict and the option suffice. */
-static void config_signature(UNUSED const struct trial_result *result,
-			     struct signature_parts *parts)
+/* The outcome tells apart the findings that share a verdict and an option. */
+static void config_signature(const struct trial_result *result, struct signature_parts *parts)
 {
-	*parts = (struct signature_parts){ 0 };
+	*parts = (struct signature_parts){ .step = result->config.outcome };
 }
 
 static void add_edit_for_text(struct details *details, const struct config_result *config,
@@ -103,7 +102,6 @@ static void config_details(const struct trial_result *result, struct details *de
 		      SPAN_CODE, config->failed_call);
 }
 
-/* One option can fail in ways that share only a verdict, as with 0 workers and with 99999. */
 static const char *config_variant(const struct trial_result *result)
 {
 	return result->config.text;

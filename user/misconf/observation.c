@@ -82,6 +82,13 @@ static void observe_script(const struct judge_input *input, size_t index,
 		out->ended_early = true;
 }
 
+static const char *no_exit_effect(const struct target *target, const struct config_run_data *data)
+{
+	if (!target_is_server(target) || target->config.scripts.count)
+		return "hangs";
+	return data->failure ? "fails, and then does not stop" : "answers, but then does not stop";
+}
+
 struct misconf_observation misconf_observe(const struct judge_input *input,
 					   const struct process_exit *crashed)
 {
@@ -101,7 +108,8 @@ struct misconf_observation misconf_observe(const struct judge_input *input,
 		set_crash(&out, crashed);
 	set_verdict(&out, VERDICT_HANG, "runs away", symptom_text(stats, SYMPTOM_LIMIT));
 	set_verdict(&out, VERDICT_HANG, "never answers", symptom_text(stats, SYMPTOM_NO_REPLY));
-	set_verdict(&out, VERDICT_HANG, "hangs", symptom_text(stats, SYMPTOM_NO_EXIT));
+	set_verdict(&out, VERDICT_HANG, no_exit_effect(input->target, data),
+		    symptom_text(stats, SYMPTOM_NO_EXIT));
 	if (!input->target->config.scripts.count) {
 		VEC_ADD(&out.steps.list)->log = only_new_lines(input);
 		return out;

@@ -1,6 +1,7 @@
 #include "misconf/verdict.h"
 
 #include "base/quote.h"
+#include "judge/key_lines.h"
 #include "judge/new_lines.h"
 #include "misconf/mention.h"
 #include "misconf/oracles.h"
@@ -152,6 +153,36 @@ static char *shown(const struct new_line *line)
 	return quote_printable(line->shown, MIN(strlen(line->shown), SHOWN_LENGTH));
 }
 
+static void keep_messages(const struct verdict_ctx *ctx, struct trial_result *result)
+{
+	AUTO(strings_free) struct strings lines = { 0 };
+	const char *mention = NULL;
+
+	VEC_EACH(line, &ctx->diff.fresh) {
+		strings_take(&lines, shown(line));
+		if (line == ctx->mention_line)
+			mention = lines.items[lines.count - 1];
+	}
+	result->said = copy_or_null(key_lines_choose(&lines, mention, &result->key_lines));
+}
+
+static char *outcome_of(const struct verdict_ctx *ctx, const struct trial_result *result)
+{
+	if (!trial_result_is_finding(result))
+		return NULL;
+	if (result->verdict == VERDICT_SILENTLY_OVERRIDDEN)
+		return xstrdup("uses another value");
+	if (result->verdict != VERDICT_UNDIAGNOSED)
+		return xstrdup(result->effect);
+	/* A command has one stage, and the stage of a script is a guess. */
+	if (!result->is_server && ctx->stage != STAGE_CHECK)
+		return xstrdup("fails");
+	if (ctx->stage == STAGE_CHECK ||
+	    (ctx->stage == STAGE_START && ctx->observation->ended_early))
+		return xstrdup("refuses to start");
+	return xstrdup(describe_failure(ctx));
+}
+
 static struct config_result describe_edit(const struct verdict_ctx *ctx)
 {
 	const struct misconf_observation *observation = ctx->observation;
@@ -195,16 +226,14 @@ void config_verdict(const struct target *target, const struct golden_outputs *go
 	add_output(&ctx, &observation->steps, false);
 	find_mention(&ctx);
 	find_failure(&ctx);
-
-	const struct new_line *said = ctx.mention_line ? ctx.mention_line : ctx.diff.fresh.items;
-
 	trial_result_clear_verdict(result);
 	codec_free(&config_result_codec, &result->config);
 	result->verdict = decide(&ctx);
 	result->effect = effect_of(&ctx, result->verdict);
 	result->evidence =
 		copy_or_null(observation->crashed_or_hung ? observation->evidence : ctx.failure);
-	result->said = said ? shown(said) : NULL;
+	keep_messages(&ctx, result);
 	result->config = describe_edit(&ctx);
 	result->config.failed_call = failed_call;
+	result->config.outcome = outcome_of(&ctx, result);
 }

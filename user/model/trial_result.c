@@ -74,6 +74,7 @@ static const struct codec_field config_fields[] = {
 	OPTIONAL(struct config_result, named_by, "named_by"),
 	OPTIONAL_AS(struct config_result, stage, "stage", &config_stage_codec),
 	ALWAYS(struct config_result, ended_early, "ended_early"),
+	OPTIONAL(struct config_result, outcome, "outcome"),
 	OPTIONAL(struct config_result, read_back, "read_back"),
 	ALWAYS(struct config_result, new_output, "new_output"),
 	OPTIONAL(struct config_result, failed_call, "failed_call"),
@@ -110,6 +111,7 @@ static const struct codec_field record_fields[] = {
 	OPTIONAL(struct trial_result, effect, "effect"),
 	OPTIONAL(struct trial_result, evidence, "evidence"),
 	OPTIONAL(struct trial_result, said, "said"),
+	OPTIONAL(struct trial_result, key_lines, "key_lines"),
 	OPTIONAL(struct trial_result, warned, "warned"),
 	OPTIONAL(struct trial_result, only_message, "only_message"),
 	FLAGGED(struct trial_result, status, "status", exited),
@@ -190,6 +192,7 @@ void trial_result_clear_verdict(struct trial_result *result)
 	free(TAKE(result->effect));
 	free(TAKE(result->evidence));
 	free(TAKE(result->said));
+	strings_free(&result->key_lines);
 }
 
 void trial_result_free(struct trial_result *result)

@@ -83,6 +83,7 @@ struct config_result {
 	bool passed, named, ended_early;
 	char *named_by;
 	enum config_stage stage;
+	char *outcome; /* of a finding: what happened, in words that no value is part of */
 	char *read_back, *failed_call;
 	struct strings new_output;
 };
@@ -114,7 +115,8 @@ struct trial_result {
 
 	char *effect;	/* what the target did, as in "gives a wrong result and exits 0" */
 	char *evidence; /* how sysfault knows */
-	char *said;	/* the first line of output that the golden runs lack */
+	char *said;	/* the most telling line of output that the golden runs lack */
+	struct strings key_lines; /* that line, and a few more that matter, in their order */
 	bool warned;
 	bool only_message; /* all that is wrong is a short message; the files are right */
 	bool durable;	   /* the verdict is not_durable, and the target promises otherwise */
@@ -156,6 +158,6 @@ const struct backtrace *trial_result_culprit(const struct trial_result *result);
 
 /* Fills in `source`, `fault_kind` and `faults` where they are absent, as in format version 1. */
 void trial_result_fill_defaults(struct trial_result *result);
-/* Clears `verdict`, `effect`, `evidence` and `said`, before the trial is judged again. */
+/* Clears `verdict`, `effect`, `evidence` and the messages, before the trial is judged again. */
 void trial_result_clear_verdict(struct trial_result *result);
 void trial_result_free(struct trial_result *result);

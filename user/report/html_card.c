@@ -4,8 +4,8 @@
 #include "report/describe.h"
 #include "report/escape.h"
 #include "report/html_stack.h"
+#include "report/new_output.h"
 
-#define SHOWN_LINES 12
 #define SHOWN_OUTPUT 3000 /* bytes at the end of each stream */
 
 static bool lacks_lines(const struct backtrace *stack)
@@ -115,22 +115,15 @@ static void write_requests(FILE *out, const struct reply_counts *requests)
 }
 
 static void write_new_output(FILE *out, const struct trial_result *result,
-			     const struct trial_facts *facts)
+			     const struct new_output *output)
 {
-	size_t count = facts->new_output.count;
-
-	if (!count && !*or_empty(facts->said)) {
-		if (result->was_run)
-			write_prose(out, "New output", "no message that the golden run lacks");
+	if (!output->has_any && result->was_run)
+		write_prose(out, "New output", "no message that the golden run lacks");
+	if (!output->lines.count)
 		return;
-	}
 	fputs("<dt>New output</dt><dd><pre class=\"added\">", out);
-	if (!count)
-		escape_print(out, "%s", facts->said);
-	for (size_t i = 0; i < count && i < SHOWN_LINES; i++)
-		escape_print(out, "%s\n", facts->new_output.items[i]);
-	if (count > SHOWN_LINES)
-		escape_print(out, "<i>and %zu more lines</i>", count - SHOWN_LINES);
+	VEC_EACH(line, &output->lines)
+		escape_print(out, "%s%s", line == output->lines.items ? "" : "\n", *line);
 	fputs("</pre></dd>\n", out);
 }
 
@@ -175,18 +168,19 @@ static void write_trial(FILE *out, const struct trial_result *result)
 	const struct trial_description_ops *ops = description_of(result);
 	AUTO(details_free) struct details details = describe_details(ops, result);
 	struct trial_facts facts = describe_facts(ops, result);
+	AUTO(new_output_free) struct new_output output = new_output_of(result, &facts);
 	AUTO_FREE char *systems = file_systems_text(&result->data);
 
 	write_prose(out, "In the test", result->test);
 	write_prose(out, "The cure", result->data.cure);
 	write_prose(out, "Happens on", systems);
 	write_details(out, &details, DETAIL_FAULT);
-	write_prose(out, "What it did next", result->aftermath.text);
+	write_prose(out, "What it did next", output.aftermath);
 	write_prose(out, "Unlike the golden run",
 		    *or_empty(result->evidence) ? result->evidence
 						: verdict_term(result->verdict).meaning);
 	write_details(out, &details, DETAIL_REACTION);
-	write_new_output(out, result, &facts);
+	write_new_output(out, result, &output);
 	write_requests(out, &result->requests);
 	write_realism(out, &facts);
 	if (lists_faults(result, &details))
@@ -235,6 +229,7 @@ void html_card(FILE *out, const struct summary_finding *finding)
 	AUTO_FREE char *trials = finding_trials_text(finding);
 
 	fputs("<div class=\"card\">\n", out);
+	write_command(out, "Repeat it", finding->replay);
 	html_excerpt(out, best);
 	if (best->data.timeline.count)
 		write_timeline(out, best);
@@ -248,7 +243,6 @@ void html_card(FILE *out, const struct summary_finding *finding)
 		out,
 		"<dt>Seen in</dt><dd><a href=\"#trials\" data-finding=\"%s\">%s</a></dd>\n</dl>\n",
 		finding->id, trials);
-	write_command(out, "Repeat it", finding->replay);
 	write_command(out, "With only a shell", best->call.shell);
 	write_command(out, "With strace", best->call.strace);
 	if (best->call.strace && best->is_server)

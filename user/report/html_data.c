@@ -81,7 +81,8 @@ static void pack_trial(void *context, struct trial_result *result)
 	pack_note(pack, result->effect);
 	pack_note(pack, facts.object);
 	pack_note(pack, result->evidence);
-	pack_note(pack, facts.new_output.count ? facts.new_output.items[0] : facts.said);
+	pack_note(pack,
+		  facts.said || !facts.new_output.count ? facts.said : facts.new_output.items[0]);
 	pack_text(pack, faults);
 }
 

@@ -179,6 +179,26 @@ static void match_native(const struct known_list *known, struct summary *summary
 	}
 }
 
+/* Earlier versions made one finding, and so one entry, of all outcomes of an option's verdict. */
+static void match_every_outcome(const struct known_list *known, struct summary *summary, bool *seen)
+{
+	VEC_EACH(entry, &known->entries) {
+		const struct signature *old = &entry->signature;
+
+		if (old->subject_kind != SUBJECT_OPTION || old->step)
+			continue;
+		VEC_EACH(finding, &summary->findings) {
+			const struct signature *new = &finding->signature;
+
+			if (!new->step || new->subject_kind != SUBJECT_OPTION ||
+			    new->verdict != old->verdict || !are_equal(new->subject, old->subject))
+				continue;
+			excuse(finding, entry);
+			seen[entry - known->entries.items] = true;
+		}
+	}
+}
+
 int known_match(const struct known_list *known, struct store *store, const struct reach *reach,
 		struct summary *summary, bool *seen, struct error *err)
 {
@@ -191,6 +211,7 @@ int known_match(const struct known_list *known, struct store *store, const struc
 	for (size_t i = 0; i < count; i++)
 		matching.entries[i] = keyed_of(&known->entries.items[i].signature);
 	match_native(known, summary, seen);
+	match_every_outcome(known, summary, seen);
 	VEC_EACH(finding, &summary->findings)
 		if (finding->signature.language && find_pairs(&matching, store, finding, err) < 0)
 			return -1;

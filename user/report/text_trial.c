@@ -4,6 +4,7 @@
 #include "model/place.h"
 #include "model/stack_rows.h"
 #include "report/describe.h"
+#include "report/new_output.h"
 
 #include <sys/param.h>
 
@@ -53,15 +54,14 @@ static void add_details(struct text *out, const struct details *details)
 	}
 }
 
-static void add_new_output(struct text *out, const struct trial_facts *facts)
+static void add_new_output(struct text *out, const struct trial_result *result,
+			   const struct trial_facts *facts)
 {
-	const struct strings *lines = &facts->new_output;
+	AUTO(new_output_free) struct new_output output = new_output_of(result, facts);
 
-	if (!lines->count)
-		add_row(out, "it said", facts->said);
-	for (size_t i = 0; i < lines->count && i < SHOWN_LINES; i++)
-		add_row(out, i ? "" : "it said", lines->items[i]);
-	add_remainder(out, lines->count, SHOWN_LINES);
+	VEC_EACH(line, &output.lines)
+		add_row(out, line == output.lines.items ? "it said" : "", *line);
+	add_row(out, "then", output.aftermath);
 }
 
 static void add_place(struct text *out, const struct backtrace *stack)
@@ -168,8 +168,7 @@ static void add_trial(struct text *out, const struct trial_result *result)
 	add_row(out, "evidence", result->evidence);
 	add_data(out, &result->data);
 	add_details(out, &details);
-	add_new_output(out, &facts);
-	add_row(out, "then", result->aftermath.text);
+	add_new_output(out, result, &facts);
 	if (lists_faults(result, &details))
 		add_faults(out, result, &facts);
 	if (!result->data.timeline.count || result->fault_kind == FAULT_CALL ||
