@@ -7,7 +7,6 @@
 #include "cgroup/container.h"
 #include "cgroup/unit.h"
 
-#include <inttypes.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -107,34 +106,63 @@ static bool use_whole_container(struct attach_target *target)
 	return own;
 }
 
-static int find_process(struct attach_target *target, uint64_t pid, struct error *err)
+static int add_process(struct attach_target *target, pid_t pid, bool alone, struct error *err)
 {
 	AUTO(text_free) struct text status = { 0 };
 	struct proc_stat info;
 
-	target->label = xformat("process %" PRIu64, pid);
-	if (pid >= PID_LIMIT || process_read((pid_t)pid, "status", &status) < 0 ||
-	    !proc_stat_read((pid_t)pid, &info))
+	if (pid >= PID_LIMIT || process_read(pid, "status", &status) < 0 ||
+	    !proc_stat_read(pid, &info))
 		return error_code(err, ESRCH, "there is no such process");
-	target->pid = (pid_t)process_status_number(&status, "Tgid");
-	if (target->pid == 1)
+	pid_t process = (pid_t)process_status_number(&status, "Tgid");
+
+	if (process == 1)
 		return reject_init(err);
-	if (target->pid == getpid())
+	if (process == getpid())
 		return error_set(err, "that is sysfault itself");
 	if (info.is_kernel_thread)
 		return error_set(err, "it is a kernel thread, and makes no system calls");
-	if (target->pid != (pid_t)pid) {
-		error_fill(err, EINVAL, "that is a thread of process %d", target->pid);
+	if (process != pid) {
+		error_fill(err, EINVAL, "that is a thread of process %d", process);
 		return error_hint(err, "name the process, and pick the thread with comm=");
 	}
-	if (process_status_number(&status, "NSpid") == 1 && use_whole_container(target))
+	if (!target->pid)
+		target->pid = pid;
+	if (alone && process_status_number(&status, "NSpid") == 1 && use_whole_container(target))
 		return 0;
-	target->pidfd = (int)syscall(SYS_pidfd_open, target->pid, 0);
-	if (target->pidfd < 0)
+	struct named_process named = { pid, (int)syscall(SYS_pidfd_open, pid, 0) };
+
+	if (named.pidfd < 0)
 		return error_sys(err, "cannot watch it");
-	return attach_target_state(target) == ATTACH_TARGET_GONE
-		       ? error_code(err, ESRCH, "it has exited")
-		       : 0;
+	*VEC_ADD(&target->named) = named;
+	if (named_process_has_exited(&named))
+		return error_code(err, ESRCH, "it has exited");
+	if (pid == target->pid || (shares_namespace(pid, target->pid, "ns/mnt") &&
+				   shares_namespace(pid, target->pid, "root")))
+		return 0;
+	error_fill(err, EINVAL, "it does not see the same files as process %d", target->pid);
+	return error_hint(err, "run one sysfault for each");
+}
+
+static int find_processes(struct attach_target *target, const struct pids *pids, struct error *err)
+{
+	AUTO(text_free) struct text label = { 0 };
+	bool alone = pids->list.count == 1;
+
+	VEC_EACH(pid, &pids->list) {
+		free(target->label);
+		target->label = xformat("process %d", *pid);
+		if (add_process(target, *pid, alone, err) < 0)
+			return -1;
+		text_format(&label, "%s %d",
+			    label.length ? ","
+			    : alone	 ? "process"
+					 : "processes",
+			    *pid);
+	}
+	free(target->label);
+	target->label = text_take(&label);
+	return 0;
 }
 
 static int find_named(struct attach_target *target, const struct attach_selector *selector,
@@ -169,11 +197,11 @@ int attach_target_find(const struct attach_selector *selector, struct attach_tar
 {
 	int result = 0;
 
-	*out = (struct attach_target){ .pidfd = -1, .root_fd = -1 };
+	*out = (struct attach_target){ .root_fd = -1 };
 	if (selector->cgroup)
 		result = find_cgroup(out, selector->cgroup, err);
-	else if (selector->pid)
-		result = find_process(out, selector->pid, err);
+	else if (selector->pids.list.count)
+		result = find_processes(out, &selector->pids, err);
 	else
 		result = find_named(out, selector, err);
 	if (result < 0)
@@ -187,7 +215,9 @@ void attach_target_close(struct attach_target *target)
 	if (!target->label)
 		return;
 	cgroup_close(&target->cgroup);
-	fd_close(&target->pidfd);
+	VEC_EACH(named, &target->named)
+		fd_close(&named->pidfd);
+	VEC_FREE(&target->named);
 	fd_close(&target->root_fd);
 	free(TAKE(target->root));
 	free(TAKE(target->label));

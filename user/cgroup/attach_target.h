@@ -1,4 +1,4 @@
-/* A target that is already running: a cgroup, or a process and its descendants. */
+/* A target that is already running: a cgroup, or processes and their descendants. */
 #pragma once
 
 #include "base/vec.h"
@@ -8,18 +8,23 @@
 /* The user's choice of target; exactly one member is set. */
 struct attach_selector {
 	const char *cgroup, *container, *unit;
-	uint64_t pid;
+	struct pids pids;
+};
+
+struct named_process {
+	pid_t pid;
+	int pidfd;
 };
 
 /* Starts zeroed, and needs attach_target_close even after a failure. */
 struct attach_target {
 	char *label;	      /* "container web (3f2a9c1b04de)" */
-	struct cgroup cgroup; /* not open for a process and its descendants */
+	struct cgroup cgroup; /* not open for processes and their descendants */
 	bool is_v1;
-	bool may_be_empty; /* named as a cgroup, so it outlives its processes */
-	pid_t pid;	   /* the process that was named, or else the first; 0 if there is none */
-	int pidfd;	   /* of a named process */
-	char *root;	   /* a path to its root, if it has other mounts than ours; or NULL */
+	bool may_be_empty;		 /* named as a cgroup, so it outlives its processes */
+	pid_t pid;			 /* its first process; 0 if there is none */
+	VEC(struct named_process) named; /* without a cgroup */
+	char *root; /* a path to its root, if it has other mounts than ours; or NULL */
 	int root_fd;
 	pid_t parent_pid; /* sysfault's other process (see session/detach_guard.h); or 0 */
 };
@@ -34,6 +39,8 @@ void attach_target_close(struct attach_target *target);
  * watches to it that fire when a process is moved into the cgroup.
  */
 void attach_target_processes(const struct attach_target *target, int inotify, struct pids *out);
+
+bool named_process_has_exited(const struct named_process *process);
 
 enum attach_target_state {
 	ATTACH_TARGET_RUNNING,

@@ -48,8 +48,26 @@ static void add_cgroup(const struct attach_target *target, const char *path, int
 	closedir(directory);
 }
 
-static void add_pid_tree(const struct attach_target *target, struct pids *out)
+bool named_process_has_exited(const struct named_process *process)
 {
+	return poll(&(struct pollfd){ .fd = process->pidfd, .events = POLLIN }, 1, 0) > 0;
+}
+
+/* The pid of one that has exited may be another process's by now. */
+static struct pids running_named(const struct attach_target *target)
+{
+	struct pids running = { 0 };
+
+	VEC_EACH(named, &target->named)
+		if (!named_process_has_exited(named))
+			*VEC_ADD(&running.list) = named->pid;
+	pids_sort(&running);
+	return running;
+}
+
+static void add_pid_trees(const struct attach_target *target, struct pids *out)
+{
+	AUTO(pids_free) struct pids roots = running_named(target);
 	AUTO(pids_free) struct pids all = { 0 };
 	struct map parents = { 0 };
 	struct proc_stat info;
@@ -62,9 +80,10 @@ static void add_pid_tree(const struct attach_target *target, struct pids *out)
 		pid_t ancestor = *pid;
 
 		/* Bounded, since pids that were reused during the scan could form a cycle. */
-		for (size_t i = 0; i < all.list.count && ancestor && ancestor != target->pid; i++)
+		for (size_t i = 0; i < all.list.count && ancestor && !pids_have(&roots, ancestor);
+		     i++)
 			ancestor = (pid_t)(uintptr_t)map_get(&parents, ancestor);
-		if (ancestor == target->pid)
+		if (pids_have(&roots, ancestor))
 			*VEC_ADD(&out->list) = *pid;
 	}
 	map_free(&parents, NULL);
@@ -76,7 +95,7 @@ void attach_target_processes(const struct attach_target *target, int inotify, st
 	if (target->cgroup.path)
 		add_cgroup(target, target->cgroup.path, inotify, out);
 	else
-		add_pid_tree(target, out);
+		add_pid_trees(target, out);
 	pids_sort(out);
 }
 
@@ -86,9 +105,8 @@ enum attach_target_state attach_target_state(const struct attach_target *target)
 	struct stat then, now;
 
 	if (!target->cgroup.path) {
-		struct pollfd end = { .fd = target->pidfd, .events = POLLIN };
-
-		return poll(&end, 1, 0) > 0 ? ATTACH_TARGET_GONE : ATTACH_TARGET_RUNNING;
+		pids = running_named(target);
+		return pids.list.count ? ATTACH_TARGET_RUNNING : ATTACH_TARGET_GONE;
 	}
 	if (stat(target->cgroup.path, &now) < 0 || fstat(target->cgroup.fd, &then) < 0)
 		return ATTACH_TARGET_GONE;

@@ -1,8 +1,28 @@
 #include "cli/attach_options.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "cli/engine_summary.h"
 #include "cli/message.h"
+
+/* As in strace, so that "$(pidof NAME)" works. */
+static int add_pids(void *field, const char *value, struct error *err)
+{
+	AUTO(strings_free) struct strings words = { 0 };
+	struct pids *pids = field;
+
+	strings_split(&words, value, ", \t\n");
+	VEC_EACH(word, &words) {
+		uint64_t pid = 0;
+
+		if (parse_decimal(*word, 1, INT32_MAX, &pid, err) < 0)
+			return -1;
+		if (!pids_have(pids, (pid_t)pid))
+			*VEC_ADD(&pids->list) = (pid_t)pid;
+		pids_sort(pids);
+	}
+	return words.count ? 0 : error_set(err, "\"%s\" holds no pid", value);
+}
 
 #define AT(member) offsetof(struct attach_selector, member)
 
@@ -13,14 +33,17 @@ const struct option_row selector_option_rows[] = {
 	{ 0, "unit", "NAME", option_text, AT(unit), "A systemd service, scope or slice." },
 	{ 0, "cgroup", "PATH", option_text, AT(cgroup),
 	  "A cgroup and all below it: its directory, or its path as /proc/PID/cgroup shows it." },
-	{ 0, "pid", "PID", option_count, AT(pid),
-	  "A process and its descendants. A container's first process stands for the container." },
+	{ 'p', "pid", "PID", add_pids, AT(pids),
+	  "A process and its descendants. A container's first process stands for the container. "
+	  "May be repeated, or be a list with commas or blanks between." },
+	{ 0, "attach", "PID", add_pids, AT(pids), "strace's name for --pid. May be repeated." },
 	{ 0 },
 };
 
 int selector_count(const struct attach_selector *selector)
 {
-	return !!selector->cgroup + !!selector->container + !!selector->unit + !!selector->pid;
+	return !!selector->cgroup + !!selector->container + !!selector->unit +
+	       !!selector->pids.list.count;
 }
 
 int attach_find_target(const struct attach_selector *selector, struct ruleset *rules,

@@ -23,6 +23,7 @@ extern const struct command attach_command;
 
 static void settings_free(struct settings *settings)
 {
+	pids_free(&settings->selector.pids);
 	rule_options_free(&settings->rules);
 	strings_free(&settings->operands);
 }
@@ -122,8 +123,10 @@ static int run(char **args, struct error *err)
 		return command_misuse(&attach_command,
 				      "give one of --container, --unit, --cgroup and --pid", err);
 
-	struct ruleset *rules = rule_options_finish(&settings.rules);
+	struct ruleset *rules = rule_options_finish(&settings.rules, err);
 
+	if (!rules)
+		return -1;
 	if (!rules->rules.count && !settings.dry_run)
 		return command_misuse(&attach_command,
 				      "no rules; `sysfault trace` observes without any", err);

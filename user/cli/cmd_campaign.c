@@ -116,7 +116,7 @@ static const struct option_row options[] = {
 	{ 'o', "output", "DIR", option_text, AT(directory), "The campaign's directory." },
 	{ 0, "kinds", "LIST", set_kinds, AT(plan.kinds),
 	  "Any of call, condition, kill, power_cut and alloc (default: all, or only call with "
-	  "--faults or --plan calls)." },
+	  "--faults or --plan calls). May be repeated." },
 	{ 0, "depth", "N", set_depth, AT(plan.depth),
 	  "The most faults in one trial. Each further one is at a site that the one before "
 	  "uncovered, such as an error handler (default: 2, or 1 with --faults, --plan calls or "

@@ -100,6 +100,21 @@ static void fill_defaults(struct gen_job *job)
 	}
 }
 
+/* Until now they are those of the options, with a null for each that is to be left out. */
+static void finish_parameters(struct gen_job *job)
+{
+	AUTO_JSON struct json_object *given = job->parameters;
+
+	job->parameters = json_new_object();
+	json_put_int(job->parameters, "max_completion_tokens", 4096);
+	json_object_object_foreach(given, name, value) {
+		if (value)
+			json_put(job->parameters, name, json_object_get(value));
+		else
+			json_object_object_del(job->parameters, name);
+	}
+}
+
 static int run(char **args, struct error *err)
 {
 	AUTO(settings_free)
@@ -114,7 +129,6 @@ static int run(char **args, struct error *err)
 		.syscalls = "all",
 	};
 
-	json_put_int(settings.job.parameters, "max_completion_tokens", 4096);
 	if (command_parse(&gen_command, args, &settings, &settings.operands, err) < 0)
 		return -1;
 	const char *misuse = find_misuse(&settings);
@@ -124,6 +138,7 @@ static int run(char **args, struct error *err)
 	if (choose_calls(&settings, err) < 0)
 		return -1;
 	fill_defaults(&settings.job);
+	finish_parameters(&settings.job);
 
 	AUTO_FREE char *program = gen_sibling(GEN_PROGRAM);
 	AUTO_FREE char *job = gen_job_encode(&settings.job);
@@ -167,10 +182,26 @@ static int set_price(void *field, const char *value, struct error *err)
 	return parse_real(value, 0, 1e6, field, err);
 }
 
+/* Takes over `value`, which is NULL for a null. Several options can name one field. */
+static int put_parameter(void *field, const char *name, struct json_object *value,
+			 struct error *err)
+{
+	struct json_object *parameters = *(struct json_object **)field, *before = NULL;
+	AUTO_JSON struct json_object *owned = value;
+
+	if (json_object_object_get_ex(parameters, name, &before) &&
+	    !json_object_equal(before, value))
+		return option_given_twice(name, before ? json_object_get_string(before) : "null",
+					  value ? json_object_get_string(value) : "null", err);
+	if (json_object_object_add(parameters, name, TAKE(owned)) < 0)
+		xcheck(NULL);
+	return 0;
+}
+
 /* A value that is not JSON is a string, and null takes the parameter out. */
 static int set_parameter(void *field, const char *setting, struct error *err)
 {
-	struct json_object *parameters = *(struct json_object **)field, *value = NULL;
+	struct json_object *value = NULL;
 	const char *equals = strchr(setting, '=');
 
 	if (!equals || equals == setting)
@@ -185,11 +216,7 @@ static int set_parameter(void *field, const char *setting, struct error *err)
 			return -1;
 		value = json_new_string(equals + 1);
 	}
-	if (value)
-		json_put(parameters, name, value);
-	else
-		json_object_object_del(parameters, name);
-	return 0;
+	return put_parameter(field, name, value, err);
 }
 
 static int set_real(void *field, const char *name, const char *value, double max, struct error *err)
@@ -198,8 +225,9 @@ static int set_real(void *field, const char *name, const char *value, double max
 
 	if (parse_real(value, 0, max, &number, err) < 0)
 		return -1;
-	json_put_real(*(struct json_object **)field, name, number, 6);
-	return 0;
+	AUTO_FREE char *text = xformat("%.6f", number);
+
+	return put_parameter(field, name, xcheck(json_object_new_double_s(number, text)), err);
 }
 
 static int set_whole(void *field, const char *name, const char *value, uint64_t min,
@@ -209,8 +237,7 @@ static int set_whole(void *field, const char *name, const char *value, uint64_t 
 
 	if (parse_decimal(value, min, INT32_MAX, &number, err) < 0)
 		return -1;
-	json_put_u64(*(struct json_object **)field, name, number);
-	return 0;
+	return put_parameter(field, name, xcheck(json_object_new_uint64(number)), err);
 }
 
 static int set_temperature(void *field, const char *value, struct error *err)
@@ -233,10 +260,9 @@ static int set_seed(void *field, const char *value, struct error *err)
 	return set_whole(field, "seed", value, 0, err);
 }
 
-static int set_effort(void *field, const char *value, UNUSED struct error *err)
+static int set_effort(void *field, const char *value, struct error *err)
 {
-	json_put_string(*(struct json_object **)field, "reasoning_effort", value);
-	return 0;
+	return put_parameter(field, "reasoning_effort", json_new_string(value), err);
 }
 
 #define AT(member) offsetof(struct settings, member)
@@ -249,7 +275,7 @@ static const struct option_row options[] = {
 	{ 0, "profile", "FILE", option_text, AT(profile),
 	  "Only the calls of this profile, `strace -c` table or `strace -f` log." },
 	{ 0, "mode", "MODE", set_mode, AT(job),
-	  "success: return values. error_code: errnos. both is the default." },
+	  "success: return values. error_code: errnos. both is the default. May be repeated." },
 	{ 0, "offline", NULL, option_flag, AT(job.offline),
 	  "Ask no model: take the errnos from each page's ERRORS section." },
 	{ 0, "model", "M", option_text, AT(job.model),

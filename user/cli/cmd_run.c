@@ -80,8 +80,10 @@ static int run(char **args, struct error *err)
 	if (settings.calls && !settings.events)
 		return command_misuse(&run_command, "--calls needs --events FILE", err);
 
-	struct ruleset *rules = rule_options_finish(&settings.rules);
+	struct ruleset *rules = rule_options_finish(&settings.rules, err);
 
+	if (!rules)
+		return -1;
 	rule_options_set_start(rules, settings.start);
 	ruleset_resolve_paths(rules);
 	return run_with(&settings, rules, err);

@@ -34,6 +34,7 @@ extern const struct command trace_command;
 
 static void settings_free(struct settings *settings)
 {
+	pids_free(&settings->selector.pids);
 	rule_options_free(&settings->rules);
 	strings_free(&settings->argv);
 }
@@ -191,12 +192,14 @@ static int run(char **args, struct error *err)
 			&trace_command,
 			"give one of --container, --unit, --cgroup and --pid, or a command", err);
 
-	struct ruleset *rules = rule_options_finish(&settings.rules);
+	struct ruleset *rules = rule_options_finish(&settings.rules, err);
 	const struct live_settings view = { .path = settings.output,
 					    .json = settings.json,
 					    .owns_terminal = !settings.argv.count,
 					    .rules = rules };
 
+	if (!rules)
+		return -1;
 	rules->start = settings.start;
 	if (settings.argv.count)
 		rule_options_set_start(rules, settings.start);

@@ -94,7 +94,7 @@ static void print_zsh_option(const struct option_row *row, const char *spelling)
 	list_choices(row, &choices);
 	printf("\t\t'*%s[", spelling);
 	print_zsh_description(row->help);
-	if (!row->value)
+	if (!option_needs_value(row))
 		printf("]");
 	else if (choices.length && takes_files(row))
 		printf("]:value:{compadd %s; _files}", choices.bytes);
@@ -109,9 +109,10 @@ static void print_zsh_case(const struct command *command)
 {
 	printf("%s)\n\t_arguments -S --help \\\n", command->name);
 	OPTIONS_EACH(row, command) {
-		AUTO_FREE char *name =
-			xformat("--%s%s", row->name ? row->name : "", row->value ? "=" : "");
-		const char letter[] = { '-', row->letter, row->value ? '+' : '\0', '\0' };
+		AUTO_FREE char *name = xformat("--%s%s", row->name ? row->name : "",
+					       option_needs_value(row) ? "=" : "");
+		const char letter[] = { '-', row->letter, option_needs_value(row) ? '+' : '\0',
+					'\0' };
 
 		if (row->name)
 			print_zsh_option(row, name);

@@ -44,7 +44,7 @@ char *option_spelling(const struct option_row *row)
 	if (row->name)
 		text_format(&text, "--%s", row->name);
 	if (row->value)
-		text_format(&text, " %s", row->value);
+		text_format(&text, "%s%s", option_needs_value(row) ? " " : "", row->value);
 	return text_take(&text);
 }
 

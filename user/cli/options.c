@@ -9,14 +9,25 @@
 
 struct found {
 	const struct option_row *row;
-	void *field;
+	size_t offset; /* of its field in the settings */
+};
+
+struct given {
+	const struct option_row *row;
+	const char *value;
 };
 
 struct parser {
 	const struct command *command;
-	char **args; /* those not yet read */
-	char *settings;
+	char **args;	/* those not yet read */
+	char *settings; /* NULL to set nothing */
+	VEC(struct given) given;
 };
+
+static void parser_free(struct parser *parser)
+{
+	VEC_FREE(&parser->given);
+}
 
 static struct found find(const struct parser *parser, char letter, struct suggestion *name)
 {
@@ -24,8 +35,7 @@ static struct found find(const struct parser *parser, char letter, struct sugges
 		for (const struct option_row *row = group->rows; row->help; row++) {
 			if (letter ? row->letter == letter
 				   : row->name && strcmp(row->name, name->typed) == 0)
-				return (struct found){ row, parser->settings + group->offset +
-								    row->offset };
+				return (struct found){ row, group->offset + row->offset };
 			if (!letter && row->name)
 				suggestion_offer(name, row->name);
 		}
@@ -39,6 +49,29 @@ int command_misuse(const struct command *command, const char *what, struct error
 	return error_hint(err, "see `sysfault %s --help`", command->name);
 }
 
+bool option_needs_value(const struct option_row *row)
+{
+	return row->value && !after_prefix(row->value, "[=");
+}
+
+int option_given_twice(const char *option, const char *first, const char *second, struct error *err)
+{
+	error_fill(err, EINVAL, "%s is given twice, as \"%s\" and as \"%s\"", option, first,
+		   second);
+	return error_hint(err, "it takes one value, so keep one of them");
+}
+
+static int check_repeat(const struct parser *parser, const struct option_row *row,
+			const char *spelt, const char *value, struct error *err)
+{
+	if (!value || strstr(row->help, "May be repeated"))
+		return 0;
+	VEC_EACH(given, &parser->given)
+		if (given->row == row && given->value && strcmp(given->value, value) != 0)
+			return option_given_twice(spelt, given->value, value, err);
+	return 0;
+}
+
 /* `value` is what was joined to the option, or NULL. */
 static int apply(struct parser *parser, struct found option, const char *spelt, const char *value,
 		 struct error *err)
@@ -50,11 +83,16 @@ static int apply(struct parser *parser, struct found option, const char *spelt, 
 	}
 	if (!option.row->value && value)
 		return error_set(err, "%s takes no value", spelt);
-	if (option.row->value && !value && *parser->args)
+	bool needs_value = option_needs_value(option.row);
+
+	if (needs_value && !value && *parser->args)
 		value = *parser->args++;
-	if (option.row->value && (!value || !*value))
+	if (value ? !*value : needs_value)
 		return error_set(err, "%s needs a value: %s", spelt, option.row->value);
-	if (option.row->set(option.field, value, err) == 0)
+	if (check_repeat(parser, option.row, spelt, value, err) < 0)
+		return -1;
+	*VEC_ADD(&parser->given) = (struct given){ option.row, value };
+	if (!parser->settings || option.row->set(parser->settings + option.offset, value, err) == 0)
 		return 0;
 	return after_prefix(err->message, spelt) ? -1 : error_wrap(err, "%s", spelt);
 }
@@ -77,7 +115,7 @@ static int parse_letters(struct parser *parser, const char *letters, struct erro
 		const char spelt[] = { '-', *letters, '\0' };
 		struct found option = find(parser, *letters, NULL);
 
-		if (option.row && option.row->value)
+		if (option.row && option_needs_value(option.row))
 			return apply(parser, option, spelt, letters[1] ? letters + 1 : NULL, err);
 		if (apply(parser, option, spelt, NULL, err) < 0)
 			return -1;
@@ -85,10 +123,21 @@ static int parse_letters(struct parser *parser, const char *letters, struct erro
 	return 0;
 }
 
+static bool is_option(const char *word)
+{
+	return word[0] == '-' && word[1] && strcmp(word, "--") != 0;
+}
+
+static int parse_option(struct parser *parser, const char *word, struct error *err)
+{
+	return word[1] == '-' ? parse_long(parser, word, err)
+			      : parse_letters(parser, word + 1, err);
+}
+
 int command_parse(const struct command *command, char **args, void *settings,
 		  struct strings *operands, struct error *err)
 {
-	struct parser parser = { command, args, settings };
+	AUTO(parser_free) struct parser parser = { command, args, .settings = settings };
 
 	while (*parser.args) {
 		const char *word = *parser.args++;
@@ -99,17 +148,34 @@ int command_parse(const struct command *command, char **args, void *settings,
 			command_print_help(command);
 			exit(message_finish(0));
 		}
-		if (word[0] != '-' || !word[1]) {
+		if (!is_option(word)) {
 			strings_add(operands, word);
 			if (command->takes_command)
 				break;
-		} else if ((word[1] == '-' ? parse_long(&parser, word, err)
-					   : parse_letters(&parser, word + 1, err)) < 0) {
+		} else if (parse_option(&parser, word, err) < 0) {
 			return -1;
 		}
 	}
 	strings_add_argv(operands, parser.args);
 	return 0;
+}
+
+void command_options_without(const struct command *command, char **args,
+			     const struct strings *names, struct strings *out)
+{
+	AUTO(parser_free) struct parser parser = { command, .args = args };
+	struct error ignored;
+
+	while (*parser.args && is_option(*parser.args)) {
+		char **first = parser.args++;
+
+		if (parse_option(&parser, *first, &ignored) < 0)
+			return;
+		const char *name = parser.given.items[parser.given.count - 1].row->name;
+
+		for (; first < parser.args && (!name || strings_find(names, name) < 0); first++)
+			strings_add(out, *first);
+	}
 }
 
 int option_flag(void *field, UNUSED const char *value, UNUSED struct error *err)

@@ -8,13 +8,15 @@
 #include "base/vec.h"
 
 struct option_row {
-	char letter;	   /* or 0 */
-	const char *name;  /* or NULL */
-	const char *value; /* what --help calls it; NULL for an option that takes none */
+	char letter;	  /* or 0 */
+	const char *name; /* or NULL */
+	/* What --help calls it; NULL for an option that takes none. "[=VALUE]" may be left out. */
+	const char *value;
 	/* Gets the address `offset` bytes into its group's settings. */
 	int (*set)(void *field, const char *value, struct error *err);
 	size_t offset;
-	const char *help; /* NULL ends the table */
+	/* NULL ends the table. Unless it says "May be repeated", a second value is refused. */
+	const char *help;
 };
 
 /* Options that fill one struct, which lies `offset` bytes into the command's settings. */
@@ -46,9 +48,17 @@ struct command {
 /* Adds the words that are not options to `operands`. --help prints the page and exits. */
 int command_parse(const struct command *command, char **args, void *settings,
 		  struct strings *operands, struct error *err);
+/* Adds the options of `args`, which has been parsed, but for those whose long name is in `names`.
+ */
+void command_options_without(const struct command *command, char **args,
+			     const struct strings *names, struct strings *out);
 /* Fills in a usage error. Returns -1. */
 int command_misuse(const struct command *command, const char *what, struct error *err);
 void command_print_help(const struct command *command);
+bool option_needs_value(const struct option_row *row);
+/* Fills in the error for two values, of which only one could count. Returns -1. */
+int option_given_twice(const char *option, const char *first, const char *second,
+		       struct error *err);
 /* Such as "-o, --output DIR". */
 char *option_spelling(const struct option_row *row);
 

@@ -40,11 +40,16 @@ static int set_condition(void *options, const char *value, struct error *err)
 
 static int set_errorload(void *field, const char *path, struct error *err)
 {
-	struct errorload *load = field;
+	struct rule_options *options = field;
+	struct errorload *load = &options->load;
 	size_t before = load->rules.rules.count;
+	uint64_t seed = load->rules.seed;
+	bool had_seed = load->has_seed;
 
 	if (errorload_read(path, load, err) < 0)
 		return -1;
+	if (had_seed && seed != load->rules.seed)
+		options->other_seed = path;
 	if (load->rules.rules.count > before)
 		return 0;
 	error_fill(err, EINVAL, "%s: it holds no rules", path);
@@ -67,12 +72,15 @@ static int set_seed(void *field, const char *value, struct error *err)
 const struct option_row rule_option_rows[] = {
 	{ 'e', NULL, "RULE", set_expression, 0,
 	  "Add a rule, inject=... or fault=...; see RULES. May be repeated." },
-	{ 0, "inject", "SET:OPTIONS", set_inject, 0, "The same as -e inject=SET:OPTIONS." },
-	{ 0, "fault", "SET[:OPTIONS]", set_fault, 0, "The same as -e fault=SET:OPTIONS." },
+	{ 0, "inject", "SET:OPTIONS", set_inject, 0,
+	  "The same as -e inject=SET:OPTIONS. May be repeated." },
+	{ 0, "fault", "SET[:OPTIONS]", set_fault, 0,
+	  "The same as -e fault=SET:OPTIONS. May be repeated." },
 	{ 0, "condition", "NAME[:OPTIONS]", set_condition, 0,
 	  "Add a state of the machine, such as disk-full; see CONDITIONS. May be repeated." },
-	{ 0, "errorload", "FILE", set_errorload, AT(load),
-	  "Add the rules of a JSON file: sysfault's own format, or a SyscaLLM configuration." },
+	{ 0, "errorload", "FILE", set_errorload, 0,
+	  "Add the rules of a JSON file: sysfault's own format, or a SyscaLLM configuration. May "
+	  "be repeated." },
 	{ 'P', "path", "PATH", option_list, AT(paths),
 	  "Only calls on this file, or on anything under this directory, whether they name it "
 	  "absolutely, relatively or by descriptor. PATH may be a pattern with *, ? and [...], "
@@ -141,10 +149,16 @@ void rule_options_set_start(struct ruleset *rules, struct fault_start start)
 	rules->start.after_loader |= !start.given && only_conditions && stops_loader;
 }
 
-struct ruleset *rule_options_finish(struct rule_options *options)
+struct ruleset *rule_options_finish(struct rule_options *options, struct error *err)
 {
 	struct ruleset *rules = &options->load.rules;
 
+	if (options->other_seed && !options->has_seed) {
+		error_fill(err, EINVAL, "--errorload: %s has another seed than a file before it",
+			   options->other_seed);
+		error_advise(err, "a run has one seed: choose it with --seed");
+		return NULL;
+	}
 	ruleset_add_paths(rules, 0, &options->paths, &options->except);
 	if (options->has_seed)
 		rules->seed = options->seed;

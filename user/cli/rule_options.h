@@ -9,6 +9,7 @@ struct rule_options {
 	struct strings paths, except;
 	bool has_seed;
 	uint64_t seed;
+	const char *other_seed; /* an errorload whose seed differs from an earlier one; or NULL */
 };
 
 extern const struct option_row rule_option_rows[];
@@ -16,8 +17,8 @@ extern const struct option_row engine_option_rows[]; /* fills an enum engine_cho
 extern const struct option_row start_option_rows[];  /* fills a struct fault_start */
 extern const char rule_help[], condition_help[];
 
-/* Applies -P, --except and --seed. The paths are still as they were typed. */
-struct ruleset *rule_options_finish(struct rule_options *options);
+/* Applies -P, --except and --seed. The paths are still as they were typed. NULL on failure. */
+struct ruleset *rule_options_finish(struct rule_options *options, struct error *err);
 /* For a command. By default, conditions that would only stop its loader wait for that. */
 void rule_options_set_start(struct ruleset *rules, struct fault_start start);
 void rule_options_free(struct rule_options *options);

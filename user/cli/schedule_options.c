@@ -45,17 +45,6 @@ const struct option_row schedule_option_rows[] = {
 	{ 0 },
 };
 
-/* The words of `args` that are options: those before the operands, and before any "--". */
-static size_t count_options(char **args, const struct strings *operands)
-{
-	size_t count = 0;
-
-	while (args[count])
-		count++;
-	count -= operands->count;
-	return count - (count && strcmp(args[count - 1], "--") == 0);
-}
-
 static int submit(const struct command *command, char **args, const struct target_options *options,
 		  const struct finish_options *finish, struct error *err)
 {
@@ -63,6 +52,7 @@ static int submit(const struct command *command, char **args, const struct targe
 	AUTO_FREE char *program = path_read_link(AT_FDCWD, "/proc/self/exe");
 	AUTO(strings_free) struct strings head = { 0 };
 	AUTO(strings_free) struct strings merge = { 0 };
+	AUTO(strings_free) struct strings replaced = { 0 };
 	const struct slurm_request request = { settings->directory,
 					       settings->schedule.slurm,
 					       settings->workers_given ? settings->workers : 0,
@@ -75,11 +65,12 @@ static int submit(const struct command *command, char **args, const struct targe
 		return error_sys(err, "cannot find sysfault's own file");
 	strings_add(&head, program);
 	strings_add(&head, command->name);
-	/* A shard that Slurm starts again must resume. --fresh has removed the old shards already.
+	/*
+	 * Each shard gets its own values for these. One that Slurm starts again must resume, and
+	 * --fresh has removed the old shards already.
 	 */
-	for (size_t i = 0; i < count_options(args, request.tail); i++)
-		if (strcmp(args[i], "--fresh") != 0)
-			strings_add(&head, args[i]);
+	strings_split(&replaced, "output plan-from slurm fresh", " ");
+	command_options_without(command, args, &replaced, &head);
 	strings_add_argv(&merge, (char *[]){ program, "merge", NULL });
 	if (finish->known)
 		strings_take(&merge, xformat("--known=%s", finish->known));

@@ -62,7 +62,7 @@ const struct option_row target_option_rows[] = {
 	  "Also fault the dynamic loader and the C library's reading of locales, time zones and "
 	  "users; the start-up, imports, memory and launchers of a runtime such as Python; or the "
 	  "programs that a "
-	  "target's workload runs." },
+	  "target's workload runs. May be repeated." },
 	{ 0, "timeout", "TIME", option_duration, AT(campaign.limits.time_ns),
 	  "The most that one run may take (default: 60s for a golden run; a trial's limit follows "
 	  "from the golden runs' time)." },
