@@ -5,6 +5,7 @@
 #include "faults/describe.h"
 #include "faults/grouping.h"
 #include "faults/judge.h"
+#include "faults/no_fault.h"
 #include "faults/plan.h"
 #include "faults/reproducer.h"
 #include "faults/second.h"
@@ -103,6 +104,7 @@ const struct trial_source_ops call_source = {
 	.wants_profile = wants_profile,
 	.add_needs = call_plan_needs,
 	.plan = call_plan,
+	.explain_no_fault = call_explain_no_fault,
 	.shares_baseline = true,
 	.default_phases = call_default_phases,
 	.configure = call_configure,

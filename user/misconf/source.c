@@ -57,6 +57,20 @@ static int add_plan(const struct plan_request *request, const struct plan_sink *
 	return 0;
 }
 
+static char *explain_no_fault(const char *site_json, UNUSED const struct plan_options *options)
+{
+	struct option_site site = { 0 };
+
+	codec_parse(&option_site_codec, site_json, &site);
+
+	char *why = site.why ? xformat("No mutant can be made: %s.", site.why)
+			     : xstrdup("The chosen generators and mutants have none for its type "
+				       "and value.");
+
+	codec_free(&option_site_codec, &site);
+	return why;
+}
+
 /*
  * The kernel rejects a mapping that is larger than the machine's memory. Some allocators get round
  * that, and are killed as they fill it. With this limit they are rejected too, and can say why.
@@ -200,6 +214,7 @@ const struct trial_source_ops config_source = {
 	.identify = identify,
 	.only_workload = target_config_workload,
 	.plan = add_plan,
+	.explain_no_fault = explain_no_fault,
 	.default_phases = config_default_phases,
 	.configure = configure,
 	.check_golden = config_check_golden,

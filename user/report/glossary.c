@@ -97,14 +97,16 @@ static const struct term site_states[SITE_STATE_COUNT] = {
 				 "Trials ran, but none of their faults fired." },
 	[SITE_NOT_REACHED] = { "not_reached", "not reached", "No trial was run there." },
 	[SITE_NO_FAULT] = { "no_fault", "with no fault to try",
-			    "The plan holds no fault for them." },
+			    "No realistic fault, or none that was asked for, applies there." },
 	[SITE_FAILS_ANYWAY] = { "fails_anyway", "failing anyway",
 				"The call fails in the golden run too." },
 	[SITE_LOADER] = { "loader", "of the loader",
-			  "The dynamic loader's or the C library's own business." },
+			  "The dynamic loader's or the C library's own business. --include loader "
+			  "tries it." },
 	[SITE_RUNTIME] = { "runtime", "of the runtime",
-			   "Its own start-up, imports, memory and threads. --include runtime tries "
-			   "them." },
+			   "The runtime's own start-up, imports, memory and threads. --include "
+			   "runtime "
+			   "tries them." },
 	[SITE_LAUNCHER] = { "launcher", "of a launcher",
 			    "An installed script that only starts the runtime." },
 	[SITE_FILTERED] = { "filtered", "on other files", "-P or --except leaves them out." },

@@ -174,8 +174,10 @@ static void write_partial(FILE *out, const char *name, const struct summary *sum
 {
 	escape_print(out,
 		     "<p class=\"partial\"><b>%s is partial:</b> %s. It has tried "
-		     "%" PRIu64 " of %" PRIu64 " planned faults.</p>\n",
-		     name, summary->partial, summary->finished, summary->planned);
+		     "%" PRIu64 " of %" PRIu64
+		     " planned %ss; <a href=\"#coverage\">see the rest</a>.</p>\n",
+		     name, summary->partial, summary->untried.tried, summary->planned,
+		     summary->terms->fault);
 	write_errors(out, &summary->errors);
 }
 

@@ -1,6 +1,7 @@
 #include "report/html_coverage.h"
 
 #include "report/escape.h"
+#include "report/html_untried.h"
 
 /* The reasons for omitting a site are shown only if the campaign has such sites. */
 static bool is_shown(const struct summary *summary, enum site_state state)
@@ -28,9 +29,23 @@ static void write_count(FILE *out, uint64_t count)
 	escape_print(out, "<td%s>%" PRIu64 "</td>", count ? "" : " class=zero", count);
 }
 
+static void write_row(FILE *out, const struct summary *summary, const char *title,
+		      const struct tally *tally, uint64_t untried)
+{
+	escape_print(out, "<tr%s><th><code>%s</code></th>",
+		     tally == &summary->total ? " class=total" : "", title);
+	for (enum site_state state = 0; state < SITE_STATE_COUNT; state++)
+		if (is_shown(summary, state))
+			write_count(out, tally->sites[state]);
+	write_count(out, tally_tested(tally));
+	write_count(out, untried);
+	fputs("</tr>\n", out);
+}
+
 static void write_table(FILE *out, const struct summary *summary)
 {
 	const char *subject = summary->terms->subject;
+	uint64_t elsewhere = summary->untried.faults.count; /* at no subject that has a row */
 
 	escape_print(out,
 		     "<details class=\"more\"><summary>For each %s</summary>\n"
@@ -38,16 +53,20 @@ static void write_table(FILE *out, const struct summary *summary)
 		     subject, subject);
 	for (enum site_state state = 0; state < SITE_STATE_COUNT; state++)
 		if (is_shown(summary, state))
-			escape_print(out, "<th>%s</th>", site_state_term(state).title);
-	fputs("<th>trials that tested it</th></tr></thead><tbody>\n", out);
+			escape_print(out, "<th>%ss %s</th>", summary->terms->site,
+				     site_state_term(state).title);
+	escape_print(out,
+		     "<th>trials that tested it</th><th>%ss not tried</th></tr></thead><tbody>\n",
+		     summary->terms->fault);
 	VEC_EACH(entry, &summary->coverage) {
-		escape_print(out, "<tr><th><code>%s</code></th>", entry->subject);
-		for (enum site_state state = 0; state < SITE_STATE_COUNT; state++)
-			if (is_shown(summary, state))
-				write_count(out, entry->tally.sites[state]);
-		write_count(out, tally_tested(&entry->tally));
-		fputs("</tr>\n", out);
+		uint64_t untried = untried_count_of(&summary->untried.faults, entry->subject);
+
+		write_row(out, summary, entry->subject, &entry->tally, untried);
+		elsewhere -= untried;
 	}
+	if (elsewhere)
+		write_row(out, summary, "other", &(struct tally){ 0 }, elsewhere);
+	write_row(out, summary, "all", &summary->total, summary->untried.faults.count);
 	fputs("</tbody></table></div></details>\n", out);
 }
 
@@ -77,7 +96,7 @@ static void write_gaps(FILE *out, const struct summary *summary)
 			     plural(left_out), summary->left_out.list.items[0].reason);
 }
 
-static void write_campaign(FILE *out, const struct summary *summary)
+static void write_campaign(FILE *out, const struct summary *summary, size_t campaigns)
 {
 	if (summary->imported) {
 		fputs("<p>Unknown: a SyscaLLM result does not tell whether a fault fired, so "
@@ -89,6 +108,7 @@ static void write_campaign(FILE *out, const struct summary *summary)
 	escape_print(out, "<p>%s", summary->terms->coverage_note);
 	write_gaps(out, summary);
 	fputs("</p>\n", out);
+	html_untried(out, summary, campaigns);
 	if (summary->not_covered.count)
 		fputs("<h4>Not covered</h4>\n<ul class=\"absent\">\n", out);
 	VEC_EACH(note, &summary->not_covered)
@@ -104,7 +124,7 @@ void html_coverage(FILE *out, const struct inputs *inputs)
 	VEC_EACH(input, &inputs->campaigns) {
 		if (inputs->campaigns.count > 1)
 			escape_print(out, "<h3>%s</h3>\n", input->label);
-		write_campaign(out, &input->summary);
+		write_campaign(out, &input->summary, inputs->campaigns.count);
 	}
 	fputs("</section>\n", out);
 }

@@ -121,6 +121,34 @@ static struct json_object *unrun_to_json(const struct unrun_trials *trials, cons
 	return array;
 }
 
+static void put_untried_groups(struct json_object *object, const struct untried_groups *groups,
+			       bool of_sites)
+{
+	struct json_object *array =
+		json_put(object, of_sites ? "sites" : "faults", json_new_array());
+
+	VEC_EACH(group, &groups->list) {
+		struct json_object *entry = json_append(array, json_new_object());
+
+		json_put_string(entry, "reason", group->name);
+		json_put_string(entry, "why", group->why);
+		json_put_u64(entry, "count", group->count);
+		json_put(entry, "subjects", codec_encode(&subject_counts_codec, &group->subjects));
+
+		struct json_object *items = json_put(entry, "items", json_new_array());
+
+		VEC_EACH(item, &group->items) {
+			struct json_object *one = json_append(items, json_new_object());
+
+			json_put_u64(one, "id", item->id);
+			json_put_string(one, "subject", item->subject);
+			json_put_string(one, "path", item->path);
+			json_put_string(one, of_sites ? "place" : "fault", item->text);
+			json_put_string(one, "detail", item->detail);
+		}
+	}
+}
+
 static void put_plan(struct json_object *document, const struct summary *summary)
 {
 	json_put(document, "left_out", unrun_to_json(&summary->left_out, "rule"));
@@ -135,6 +163,13 @@ static void put_plan(struct json_object *document, const struct summary *summary
 	json_put_u64(document, "redundant", summary->redundant);
 	json_put_u64(document, "faults_planned", summary->planned);
 	json_put_u64(document, "faults_tried", summary->finished);
+
+	struct json_object *untried = json_put(document, "not_tried", json_new_object());
+
+	json_put_u64(untried, "of", summary->untried.tried + summary->untried.faults.count);
+	json_put_u64(untried, "tried", summary->untried.tried);
+	put_untried_groups(untried, &summary->untried.faults, false);
+	put_untried_groups(untried, &summary->untried.sites, true);
 }
 
 static struct json_object *summary_to_json(const struct summary *summary)

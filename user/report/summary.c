@@ -53,6 +53,7 @@ void summary_free(struct summary *summary)
 	free(summary->replay);
 	free(summary->directory);
 	origin_free(&summary->origin);
+	untried_free(&summary->untried);
 	unrun_trials_free(&summary->left_out);
 	unrun_trials_free(&summary->errors);
 	VEC_EACH(remark, &summary->remarks) {

@@ -6,6 +6,7 @@
 #include "model/manifest.h"
 #include "report/glossary.h"
 #include "report/known_list.h"
+#include "report/untried.h"
 #include "trial/source.h"
 
 /* The counts of a campaign, or of one system call or option. */
@@ -71,6 +72,7 @@ struct summary {
 	char *directory; /* the target's; may be NULL */
 	struct origin origin;
 	uint64_t sample, planned, finished, redundant;
+	struct untried untried;
 	uint64_t error_sites;	      /* that only a fault leads to */
 	struct unrun_trials left_out; /* the named engine cannot inject their faults */
 	struct unrun_trials errors;   /* sysfault failed to run them */

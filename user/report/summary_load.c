@@ -144,6 +144,22 @@ static int load_scope(struct store *store, const struct manifest *manifest, stru
 	return 0;
 }
 
+/* Needs the summary's scope. */
+static int load_untried(struct store *store, const struct manifest *manifest,
+			const struct store_progress *progress, struct summary *summary,
+			struct error *err)
+{
+	/* The store has only the digest of an errorload. */
+	struct errorload some_errorload = { 0 };
+	const struct plan_options options = { .kinds = summary->kinds,
+					      .faults = manifest->faults ? &some_errorload : NULL,
+					      .sample = manifest->sample };
+	const struct untried_request request = { summary->source, &options, progress->jobs,
+						 progress->budget_spent };
+
+	return untried_load(store, &request, &summary->untried, err);
+}
+
 /* A new string, or NULL if the campaign is complete. */
 static char *partial_reason(const struct summary *summary, const struct store_progress *progress)
 {
@@ -180,7 +196,8 @@ int summary_load(struct store *store, const char *directory, struct summary *out
 	if (summary_init(out, manifest_kind(&manifest), or_empty(manifest.name),
 			 or_empty(manifest.command), err) < 0 ||
 	    load_counts(store, out, err) < 0 || load_findings(store, out, err) < 0 ||
-	    load_remarks(store, out, err) < 0 || load_scope(store, &manifest, out, err) < 0)
+	    load_remarks(store, out, err) < 0 || load_scope(store, &manifest, out, err) < 0 ||
+	    load_untried(store, &manifest, &progress, out, err) < 0)
 		return error_wrap(err, "%s", directory);
 	out->sample = manifest.sample;
 	out->planned = progress.jobs;

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #define SHOWN_UNRUN 5
+#define SHOWN_SUBJECTS 3
 #define NAME_WIDTH 20
 #define COUNT_WIDTH 17
 
@@ -42,6 +43,41 @@ static void print_sites(FILE *out, const struct summary *summary)
 	if (summary->error_sites)
 		fprintf(out, "; %" PRIu64 " more only on error paths", summary->error_sites);
 	fputc('\n', out);
+}
+
+static void print_reason(FILE *out, const struct untried_group *group)
+{
+	AUTO_FREE char *subjects = untried_subjects_text(group, SHOWN_SUBJECTS);
+
+	print_line(out, "%7" PRIu64 "  %s%s%s%s", group->count, group->why, *subjects ? " (" : "",
+		   subjects, *subjects ? ")" : "");
+}
+
+/* The line of sites gives the reason for those in any other state. */
+static void print_site_reasons(FILE *out, const struct summary *summary, enum site_state state)
+{
+	struct term term = site_state_term(state);
+
+	if (!summary->total.sites[state])
+		return;
+	fprintf(out, "%ss %s:\n", summary->terms->site, term.title);
+	VEC_EACH(group, &summary->untried.sites.list)
+		if (strcmp(group->name, term.name) == 0)
+			print_reason(out, group);
+}
+
+static void print_untried(FILE *out, const struct summary *summary)
+{
+	const struct untried_groups *faults = &summary->untried.faults;
+
+	print_site_reasons(out, summary, SITE_NOT_REACHED);
+	print_site_reasons(out, summary, SITE_NO_FAULT);
+	if (faults->count)
+		fprintf(out, "%ss: %" PRIu64 " of %" PRIu64 " tried, %" PRIu64 " not:\n",
+			summary->terms->fault, summary->untried.tried,
+			summary->untried.tried + faults->count, faults->count);
+	VEC_EACH(group, &faults->list)
+		print_reason(out, group);
 }
 
 static void print_verdicts(FILE *out, const struct summary *summary)
@@ -173,6 +209,7 @@ static void print_campaign(FILE *out, const struct summary *summary)
 	else
 		print_line(out, "campaign: %s (partial: %s)", summary->command, summary->partial);
 	print_sites(out, summary);
+	print_untried(out, summary);
 	print_verdicts(out, summary);
 	print_left_out(out, &summary->left_out);
 	print_errors(out, &summary->errors);

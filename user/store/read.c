@@ -3,6 +3,7 @@
 #include "store/database.h"
 #include "store/rows.h"
 #include "store/settings.h"
+#include "store/site_state.h"
 
 #include <errno.h>
 
@@ -77,20 +78,11 @@ static int take_count(void *context, sqlite3_stmt *row, struct error *err)
 	return 0;
 }
 
-#define SUBJECT(column)                                                                            \
-	"coalesce(json_extract(" column ", '$.option'), json_extract(" column ", '$.syscall'))"
 #define TRIAL_COUNTS                                                                               \
 	"SELECT " SUBJECT("record") ", verdict, NULL, count(*) FROM trials GROUP BY 1, 2"
-#define SITE_STATE                                                                                 \
-	"coalesce(omitted, CASE tested WHEN 1 THEN 'faulted' WHEN 0 THEN 'not_triggered'"          \
-	" ELSE 'not_reached' END)"
-#define TESTED_SITES                                                                               \
-	"(SELECT site AS id, max(verdict NOT IN ('not_triggered', 'not_applied')) AS tested"       \
-	" FROM trials GROUP BY site)"
 #define SITE_COUNTS                                                                                \
-	"SELECT " SUBJECT("site") ", NULL, " SITE_STATE                                            \
-				  ", count(*) FROM sites LEFT JOIN " TESTED_SITES                  \
-				  " USING (id) GROUP BY 1, 3"
+	"SELECT " SUBJECT("site") ", NULL, " SITE_STATE ", count(*) FROM " SITES_WITH_TRIALS       \
+				  " GROUP BY 1, 3"
 
 int store_each_count(struct store *store,
 		     void (*take)(void *context, const struct store_count *count), void *context,

@@ -12,6 +12,7 @@
 /* What the plan leaves out. A campaign from before data was judged lacks this setting. */
 #define SETTING_NOT_COVERED "not_covered"
 #define SETTING_TEST_SUITE "test_suite" /* present if the target is one */
+#define SETTING_UNDRAWN "undrawn"	/* how many trials of each subject --sample did not draw */
 /* These two belong to one directory, and are not copied with its plan. */
 #define SETTING_SHARD "shard"
 #define SETTING_BUDGET "budget" /* present once a budget has run out */

@@ -131,6 +131,12 @@ struct trial_source_ops {
 	int (*plan)(const struct plan_request *request, const struct plan_sink *sink,
 		    struct error *err);
 
+	/*
+	 * Optional: why a site that `plan` omitted as "no_fault" has none, as a new sentence or
+	 * NULL. It is given the stored site, and the options as far as the store has them.
+	 */
+	char *(*explain_no_fault)(const char *site_json, const struct plan_options *options);
+
 	/* Running, in a worker. */
 
 	/*
