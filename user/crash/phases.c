@@ -27,10 +27,11 @@ static int stop_unless_killed(struct phase_context *context, struct error *err)
 static int after_exit(struct phase_context *context, struct error *err)
 {
 	struct run *run = context->run;
+	/* What a prefix such as strace does cannot be seen from here. */
+	bool missed = run->spec->faults->count && !run->crash && !run->spec->prefix;
 
 	file_watch_mark_phase(run, PHASE_AFTER_EXIT);
-	context->skip_rest = run->aborted || (run->spec->faults->count && !run->crash) ||
-			     symptom_text(run->stats, SYMPTOM_NO_EXIT);
+	context->skip_rest = run->aborted || missed || symptom_text(run->stats, SYMPTOM_NO_EXIT);
 	if (context->skip_rest)
 		return 0;
 	if (target_is_server(run->target))

@@ -5,6 +5,7 @@
 #include "crash/judge.h"
 #include "crash/phases.h"
 #include "crash/plan.h"
+#include "crash/reproducer.h"
 #include "crash/second_kills.h"
 #include "crash/survey.h"
 #include "trial/data.h"
@@ -72,5 +73,6 @@ const struct trial_source_ops crash_source = {
 	.check_golden = golden_check,
 	.judge = crash_judge,
 	.expand = crash_expand,
+	.gather_evidence = crash_gather_evidence,
 	.finding_keys = finding_keys,
 };

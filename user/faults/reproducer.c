@@ -6,8 +6,7 @@
 #include "syscall/names.h"
 #include "target/command_line.h"
 #include "trial/record.h"
-
-#define STRACE_MAX_CALLS 65534
+#include "trial/strace_line.h"
 
 /* strace knows no sites, so it is told the call's number in its thread. */
 static char *strace_expression(const struct rule *rule, const char *call, uint64_t number,
@@ -27,37 +26,17 @@ static char *strace_expression(const struct rule *rule, const char *call, uint64
 	return text_take(&text);
 }
 
-static void build_strace(const char *call, const char *path, const char *expression,
-			 struct strings *argv)
-{
-	strings_add_argv(argv, (char *[]){ "strace", "-f", "-qqq", "-o", "/dev/null", "-e", NULL });
-	strings_take(argv, xformat("trace=%s", call));
-	if (path) {
-		strings_add(argv, "-P");
-		strings_add(argv, path);
-	}
-	strings_add(argv, "-e");
-	strings_add(argv, expression);
-}
-
 /* `path` is for -P, or NULL. Returns whether strace gave the same result. */
 static bool try_strace(struct trial *trial, const struct rule *rule, const char *call,
 		       uint64_t number, const char *path)
 {
-	const struct target *target = trial->env->target;
 	AUTO_FREE char *expression = strace_expression(rule, call, number, trial->result.fired);
-	AUTO(strings_free) struct strings argv = { 0 };
-	AUTO(trial_result_free) struct trial_result again = { 0 };
+	/* Under a condition, brk returns the old break. The errno that strace gives would be a lie.
+	 */
+	bool is_alike = !rule->condition || strcmp(call, "brk") != 0;
 
-	if (rule->result_kind == RESULT_REAL || rule->reset || rule->condition ||
-	    number > STRACE_MAX_CALLS)
-		return false;
-	build_strace(call, path, expression, &argv);
-	if (!trial_repeat(trial, (struct run_options){ .prefix = &argv }, &again) ||
-	    strcmp(again.effect, trial->result.effect) != 0)
-		return false;
-	trial->result.call.strace = target_command_line(target, "", &argv, "");
-	return true;
+	return rule->result_kind != RESULT_REAL && !rule->reset && is_alike &&
+	       number <= STRACE_MAX_CALLS && trial_try_strace(trial, call, path, expression);
 }
 
 void call_gather_evidence(struct trial *trial)
