@@ -29,13 +29,19 @@ static const char *program_name(const struct target *target)
 	return target->argv.count ? target->argv.items[0] : "sh";
 }
 
-/* Sites are offsets into the program, so they mean nothing in a rebuilt one. */
-static uint64_t hash_program(const struct target *target)
+char *manifest_program_path(const struct target *target)
 {
 	const char *name = program_name(target);
 	AUTO_FREE char *path =
 		strchr(name, '/') ? path_join(target->directory, name) : path_find_program(name);
-	AUTO_FREE char *real = path && !target->root ? realpath(path, NULL) : NULL;
+
+	return path && !target->root ? realpath(path, NULL) : NULL;
+}
+
+/* Sites are offsets into the program, so they mean nothing in a rebuilt one. */
+static uint64_t hash_program(const struct target *target)
+{
+	AUTO_FREE char *real = manifest_program_path(target);
 	AUTO(artifact_free) struct artifact program = { 0 };
 
 	if (real)

@@ -16,3 +16,5 @@ int manifest_restore(const struct manifest *stored, struct target *target,
 		     struct campaign_settings *out, struct error *err);
 /* Whether the executable differs from the one that the manifest has the hash of. */
 bool manifest_program_changed(const struct manifest *stored, const struct target *target);
+/* The file that the target starts, as a new string. NULL if it is missing or inside an image. */
+char *manifest_program_path(const struct target *target);

@@ -5,11 +5,10 @@
 #include "campaign/sample.h"
 #include "campaign/shard.h"
 #include "campaign/test_suite.h"
+#include "campaign/versions.h"
 #include "sources/registry.h"
 #include "store/plan.h"
 #include "store/settings.h"
-
-#include <sys/utsname.h>
 
 struct stored_needs {
 	char *calls;
@@ -54,18 +53,6 @@ int plan_restore_needs(struct store *store, struct run_env *env, struct plan_nee
 	out->features = stored.features;
 	env->profile_ns = stored.profile_ns;
 	return call_set_parse(or_empty(calls), &out->calls, err);
-}
-
-static int store_origin_now(struct store *store, struct error *err)
-{
-	struct utsname system = { 0 };
-	time_t now = time(NULL);
-	char date[32];
-	const struct origin origin = { date, SYSFAULT_VERSION, system.release, system.machine };
-
-	uname(&system);
-	strftime(date, sizeof(date), "%F", gmtime_r(&now, &(struct tm){ 0 }));
-	return store_set(store, SETTING_ORIGIN, &origin_codec, &origin, err);
 }
 
 static int add_trial(void *store, const struct trial_spec *spec, struct error *err)
@@ -126,6 +113,7 @@ int plan_create(const struct campaign_settings *settings, struct campaign_resour
 {
 	AUTO(initial_runs_free) struct initial_runs runs = { 0 };
 	AUTO(manifest_free) struct manifest manifest = manifest_of(settings);
+	AUTO(origin_free) struct origin origin = origin_now(settings->target);
 	struct plan_options options = test_suite_options(settings, NULL);
 	const struct plan_request request = { settings->target, &options,	  &runs.profile,
 					      &runs.surveyed,	settings->engine, ROUND_FIRST };
@@ -157,7 +145,8 @@ int plan_create(const struct campaign_settings *settings, struct campaign_resour
 	    store_set(store, SETTING_NOT_COVERED, &strings_codec, &runs.not_covered, err) < 0 ||
 	    (options.is_test_suite &&
 	     store_set(store, SETTING_TEST_SUITE, &bool_codec, &options.is_test_suite, err) < 0) ||
-	    shard_mark(store, settings, err) < 0 || store_origin_now(store, err) < 0 ||
+	    shard_mark(store, settings, err) < 0 ||
+	    store_set(store, SETTING_ORIGIN, &origin_codec, &origin, err) < 0 ||
 	    store_needs(store, &needs, runs.profile.duration_ns, err) < 0 ||
 	    store_trials(settings->kind, &request, store, err) < 0 ||
 	    store_identify_plan(store, &manifest, err) < 0)

@@ -1,6 +1,7 @@
 #include "campaign/results.h"
 
 #include "campaign/excerpt.h"
+#include "campaign/versions.h"
 #include "sources/registry.h"
 #include "store/settings.h"
 
@@ -61,5 +62,7 @@ int results_store(const struct results *results, const struct trial_spec *spec,
 	if (result->confirmed && row.keys && results->target &&
 	    add_excerpt(results, result, err) < 0)
 		return -1;
+	if (result->confirmed && row.keys && results->target && results->symbols)
+		versions_take(results->target, symbols_packages(results->symbols), result);
 	return store_put_result(results->store, &row, added, err);
 }

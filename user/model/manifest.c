@@ -56,6 +56,8 @@ static const struct codec_field origin_fields[] = {
 	OPTIONAL(struct origin, sysfault, "sysfault"),
 	OPTIONAL(struct origin, kernel, "kernel"),
 	OPTIONAL(struct origin, architecture, "architecture"),
+	OPTIONAL(struct origin, distribution, "distribution"),
+	OPTIONAL(struct origin, libc, "libc"),
 	{ 0 },
 };
 const struct codec origin_codec = STRUCT_CODEC(struct origin, origin_fields);

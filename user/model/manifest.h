@@ -30,6 +30,7 @@ struct manifest {
 /* When and where the plan was made. */
 struct origin {
 	char *date, *sysfault, *kernel, *architecture;
+	char *distribution, *libc; /* may be NULL */
 };
 
 /* One of `count` equal parts of a plan. `index` counts from 1, and 0/0 is the whole plan. */

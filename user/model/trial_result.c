@@ -124,6 +124,7 @@ static const struct codec_field record_fields[] = {
 	OPTIONAL_AS(struct trial_result, hang, "hang", &hang_kind_codec),
 	OPTIONAL_AS(struct trial_result, hang_stack, "hang_stack", &backtrace_codec),
 	OPTIONAL_AS(struct trial_result, excerpt, "excerpt", &excerpt_codec),
+	OPTIONAL(struct trial_result, versions, "versions"),
 	OPTIONAL_AS(struct trial_result, data, "data", &data_report_codec),
 	OPTIONAL(struct trial_result, durable, "durable"),
 	OPTIONAL(struct trial_result, not_covered, "not_covered"),

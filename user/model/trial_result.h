@@ -128,7 +128,8 @@ struct trial_result {
 	VEC(struct abnormal_exit) exits;
 	enum hang_kind hang;
 	struct backtrace stack, crash_stack, hang_stack;
-	struct excerpt excerpt; /* of a confirmed finding: the source around its place */
+	struct excerpt excerpt;	 /* of a confirmed finding: the source around its place */
+	struct strings versions; /* of a confirmed finding: its packages, as "coreutils 9.1-1" */
 	struct aftermath_summary aftermath;
 	struct data_report data;
 	struct strings not_covered; /* what the trial could not judge, a sentence each */

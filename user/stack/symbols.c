@@ -2,16 +2,16 @@
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "stack/debug_packages.h"
 #include "stack/module.h"
 #include "stack/origins.h"
+#include "stack/packages.h"
 
 #include <sys/param.h>
 
 struct symbols {
 	char *root;
 	struct map modules;
-	struct debug_packages *packages;
+	struct packages *packages;
 };
 
 struct symbols *symbols_new(const char *root)
@@ -19,7 +19,7 @@ struct symbols *symbols_new(const char *root)
 	struct symbols *symbols = NEW(struct symbols);
 
 	symbols->root = xstrdup(or_empty(root));
-	symbols->packages = debug_packages_new(symbols->root);
+	symbols->packages = packages_new(symbols->root);
 	return symbols;
 }
 
@@ -31,9 +31,14 @@ static void free_module(void *module)
 void symbols_free(struct symbols *symbols)
 {
 	map_free(&symbols->modules, free_module);
-	debug_packages_free(symbols->packages);
+	packages_free(symbols->packages);
 	free(symbols->root);
 	free(symbols);
+}
+
+struct packages *symbols_packages(struct symbols *symbols)
+{
+	return symbols->packages;
 }
 
 static struct module *module_named(struct symbols *symbols, const char *name)
@@ -163,9 +168,12 @@ static void add_raw(struct symbols *symbols, struct frame frame, struct backtrac
 {
 	const struct backtrace *described = module_describe(module_named(symbols, frame.module),
 							    offset_of_call(&frame, out), true);
+	AUTO_FREE char *debug_package =
+		last_frame(described)->function
+			? NULL
+			: packages_debug_name(symbols->packages, frame.module);
 
-	if (!last_frame(described)->function)
-		frame.debug_package = debug_packages_find(symbols->packages, frame.module);
+	frame.debug_package = debug_package;
 	add_described(out, &frame, described, origin_of_raw(&frame));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/backtrace.h"
+#include "stack/packages.h"
 
 struct symbols;
 
@@ -9,6 +10,8 @@ struct symbols;
 struct symbols *symbols_new(const char *root);
 void symbols_free(struct symbols *symbols);
 DEFINE_AUTO(struct symbols *, symbols_free)
+/* Of the same root. They last as long as `symbols`. */
+struct packages *symbols_packages(struct symbols *symbols);
 
 /*
  * An inlined function gets a frame of its own, with the module and offset of the one that it lies

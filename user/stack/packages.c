@@ -1,4 +1,4 @@
-#include "stack/debug_packages.h"
+#include "stack/packages.h"
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -7,24 +7,27 @@
 #include <fnmatch.h>
 
 #define LISTS "/var/lib/dpkg/info"
+#define STATUS "/var/lib/dpkg/status"
 #define MAX_LIST_SIZE (64 << 20)
 
-struct debug_packages {
+struct packages {
 	const char *root;
 	struct map by_path; /* "" for a file of no package */
+	struct text status; /* read when a version is first needed */
 };
 
-struct debug_packages *debug_packages_new(const char *root)
+struct packages *packages_new(const char *root)
 {
-	struct debug_packages *packages = NEW(struct debug_packages);
+	struct packages *packages = NEW(struct packages);
 
 	packages->root = root;
 	return packages;
 }
 
-void debug_packages_free(struct debug_packages *packages)
+void packages_free(struct packages *packages)
 {
 	map_free(&packages->by_path, free);
+	text_free(&packages->status);
 	free(packages);
 }
 
@@ -69,7 +72,7 @@ static char *search(const char *root, const char *path)
 			continue;
 		(*name)[strlen(*name) - strlen(".list")] = '\0';
 		(*name)[strcspn(*name, ":")] = '\0';
-		return debug_package_of(*name);
+		return xstrdup(*name);
 	}
 	return xstrdup("");
 }
@@ -84,7 +87,7 @@ static bool may_be_installed(const char *path)
 	return false;
 }
 
-const char *debug_packages_find(struct debug_packages *packages, const char *path)
+static const char *package_of(struct packages *packages, const char *path)
 {
 	uint64_t key = hash_string(HASH_START, path);
 
@@ -95,4 +98,40 @@ const char *debug_packages_find(struct debug_packages *packages, const char *pat
 	const char *package = map_get(&packages->by_path, key);
 
 	return *package ? package : NULL;
+}
+
+char *packages_debug_name(struct packages *packages, const char *path)
+{
+	const char *package = package_of(packages, path);
+
+	return package ? debug_package_of(package) : NULL;
+}
+
+static void read_status(struct packages *packages)
+{
+	AUTO_FREE char *path = xformat("%s" STATUS, packages->root);
+	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	text_add(&packages->status, "\n");
+	if (fd >= 0)
+		fd_read_all(fd, MAX_LIST_SIZE, &packages->status);
+}
+
+char *packages_version(struct packages *packages, const char *path)
+{
+	const char *package = package_of(packages, path);
+
+	if (!package)
+		return NULL;
+	if (!packages->status.length)
+		read_status(packages);
+
+	AUTO_FREE char *heading = xformat("\nPackage: %s\n", package);
+	const char *entry = strstr(text_string(&packages->status), heading);
+	const char *version = entry ? strstr(entry, "\nVersion: ") : NULL;
+
+	if (!version)
+		return xstrdup(package);
+	version += strlen("\nVersion: ");
+	return xformat("%s %.*s", package, (int)strcspn(version, "\n"), version);
 }
