@@ -146,7 +146,7 @@ def test_a_copied_plan_leaves_the_uncovered_trials_behind():
 
 
 @pytest.mark.parametrize(
-    "form", ["text", "html", "json", "jsonl", "csv", "junit", "sarif", "known"]
+    "form", ["text", "html", "json", "jsonl", "csv", "junit", "sarif", "markdown", "known"]
 )
 @pytest.mark.unsanitized
 def test_a_new_source_gets_every_format_and_a_sysfault_without_it_says_so(form):

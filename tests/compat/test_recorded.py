@@ -370,3 +370,11 @@ def test_input_files_fit_the_present_schemas(recorded, schema, names):
     paths = {path.stem: path for path in (*INPUTS.glob("*.json"), *recorded.glob("files/*.json"))}
     for name in names.split():
         validate(json.loads(paths[name].read_text()), schema)
+
+
+@pytest.mark.parametrize("path", EVERY_CAMPAIGN)
+def test_an_old_campaign_gets_bug_reports(path):
+    directory = restore(path, Path.cwd()).directory
+    findings = json.loads(output("report", directory, "--format", "json"))["findings"]
+    text = output("report", directory, "--format", "markdown")
+    assert text.count("**Program and libraries:** not recorded") == len(findings)

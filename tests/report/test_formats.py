@@ -15,7 +15,7 @@ import pytest
 from harness import ROOT, refused, sysfault
 from helpers.report import FAULTS, HEADER, MUTANTS, fault, nasty_store, report, store, summary
 
-FORMATS = "text html json jsonl csv junit sarif known".split()
+FORMATS = "text html json jsonl csv junit sarif markdown known".split()
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 struct settings {
-	const char *format, *output;
+	const char *format, *output, *finding;
 	struct finish_options finish;
 	struct prices prices;
 };
@@ -49,6 +49,13 @@ static int run(char **args, struct error *err)
 		return command_misuse(&report_command, "--price-in and --price-out go together",
 				      err);
 
+	if (settings.finding && !settings.format)
+		settings.format = "markdown";
+	if (settings.finding && (paths.count > 1 || strcasecmp(settings.format, "markdown") != 0))
+		return command_misuse(&report_command,
+				      "--finding writes markdown, and takes one campaign", err);
+	inputs.finding = settings.finding;
+
 	const struct report_format *format = settings.format
 						     ? report_format_named(settings.format, err)
 						     : report_format_of_file(settings.output);
@@ -73,6 +80,9 @@ static const struct option_row options[] = {
 	  "One of the formats below (default: as the name of FILE ends, or else text)." },
 	{ 'o', "output", "FILE", option_text, offsetof(struct settings, output),
 	  "Write to FILE, not to standard output." },
+	{ 0, "finding", "N|ID|all", option_text, offsetof(struct settings, finding),
+	  "Write only the bug report of this finding, in markdown. N is its number in the "
+	  "report." },
 	{ 0, "price-in", "USD", set_price, offsetof(struct settings, prices.in),
 	  "The price of a million tokens sent, for the cost of generated errorloads." },
 	{ 0, "price-out", "USD", set_price, offsetof(struct settings, prices.out),
@@ -90,19 +100,22 @@ const struct command report_command = {
 		"wrote, and changes nothing in them. Several are compared. A campaign that is "
 		"still running, or was stopped, gives a report that is marked as partial.",
 	.groups = { { options, 0 }, { finish_option_rows, offsetof(struct settings, finish) } },
-	.sections = { { "FORMATS", " text      the counts and the findings\n"
-				   " html      one page with findings, plots and all trials\n"
-				   " json      the counts, the findings and the coverage\n"
-				   " jsonl     a line of JSON for each trial\n"
-				   " csv       a row for each trial\n"
-				   " junit     a failed test for each new finding\n"
-				   " sarif     SARIF 2.1.0, for code scanning\n"
-				   " syscallm  SyscaLLM's result CSV\n"
-				   " ceit      CeitInspector's result CSV\n"
-				   " known     the findings, as a file for --known" },
+	.sections = { { "FORMATS",
+			" text      the counts and the findings\n"
+			" html      one page with findings, plots and all trials\n"
+			" json      the counts, the findings and the coverage\n"
+			" jsonl     a line of JSON for each trial\n"
+			" csv       a row for each trial\n"
+			" junit     a failed test for each new finding\n"
+			" sarif     SARIF 2.1.0, for code scanning\n"
+			" markdown  a summary for a CI job, and a bug report for each finding\n"
+			" syscallm  SyscaLLM's result CSV\n"
+			" ceit      CeitInspector's result CSV\n"
+			" known     the findings, as a file for --known" },
 		      { "EXIT STATUS", "0, whether or not there are findings; but 1 if --known is "
 				       "given and one of them is new. 125 on a failure." },
 		      { "EXAMPLES", " sysfault report out -o report.html\n"
+				    " sysfault report out --finding 1 -o bug.md\n"
 				    " sysfault report model random -o compared.html\n"
 				    " sysfault report out --format known -o known.json" } },
 	.run = run,

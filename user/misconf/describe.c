@@ -1,5 +1,7 @@
 #include "misconf/describe.h"
 
+#include "misconf/generator.h"
+
 static const char *reaction(const struct trial_result *result)
 {
 	const char *effect = or_empty(result->effect);
@@ -107,6 +109,40 @@ static const char *config_variant(const struct trial_result *result)
 	return result->config.text;
 }
 
+/* What the sandbox provides for some mutants; or NULL. */
+static const char *precondition_of(const struct config_result *config)
+{
+	const char *text = or_empty(config->text), *mutant = or_empty(config->mutant);
+
+	if (strstr(text, FIXTURE_LOCKED))
+		return "That path must be one that the program is not allowed to open.";
+	if (strstr(text, FIXTURE_EMPTY_DIR))
+		return "Create that path as an empty folder.";
+	if (strstr(text, FIXTURE_EMPTY_FILE))
+		return "Create that path as an empty file.";
+	if (strcmp(mutant, "port_occupied") == 0 || strcmp(mutant, "env_port_in_use") == 0)
+		return "Another program must hold that port.";
+	return NULL;
+}
+
+static void config_steps(const struct trial_result *result, struct details *details)
+{
+	const struct config_result *config = &result->config;
+	struct detail *step = details_add(details, DETAIL_FAULT, NULL, NULL);
+	AUTO_FREE char *action =
+		xformat(config->original ? ", make the setting at line %" PRIu64 " read:"
+					 : ", insert this as line %" PRIu64 ":",
+			config->line);
+
+	detail_append(step, SPAN_PROSE, "In ");
+	detail_append(step, SPAN_CODE, config->file);
+	detail_append(step, SPAN_PROSE, action);
+	detail_append(step, SPAN_BLOCK, *or_empty(config->text) ? config->text : "\n");
+
+	detail_append(details_add(details, DETAIL_FAULT, NULL, NULL), SPAN_PROSE,
+		      precondition_of(config));
+}
+
 static const struct campaign_terms config_terms = {
 	.subject_kind = SUBJECT_OPTION,
 	.subject = "option",
@@ -123,5 +159,6 @@ const struct trial_description_ops config_description = {
 	.facts = config_facts,
 	.signature = config_signature,
 	.details = config_details,
+	.steps = config_steps,
 	.variant = config_variant,
 };

@@ -16,6 +16,8 @@ struct input {
 struct inputs {
 	VEC(struct input) campaigns;
 	struct gen_stats_list errorloads;
+	const char *finding; /* of the only campaign, if just its bug report is wanted: a number, an
+				id or "all" */
 	struct strings warnings; /* from reading the inputs and from writing the report */
 };
 

@@ -6,6 +6,7 @@
 #include "report/html.h"
 #include "report/json.h"
 #include "report/junit.h"
+#include "report/markdown.h"
 #include "report/sarif.h"
 #include "report/text.h"
 
@@ -21,6 +22,7 @@ static const struct report_format formats[] = {
 	{ "json", ".json", json_report_write, .shows_errorloads = true, .marks_partial = true },
 	{ "junit", ".xml", junit_report_write, .marks_partial = true },
 	{ "sarif", ".sarif", sarif_report_write, .marks_partial = true },
+	{ "markdown", ".md", markdown_report_write, .marks_partial = true },
 	{ "jsonl", ".jsonl", .write = jsonl_report_write },
 	{ "csv", ".csv", .write = csv_report_write },
 	{ "syscallm", .write = syscallm_report_write },
@@ -39,8 +41,8 @@ const struct report_format *report_format_named(const char *name, struct error *
 	}
 	error_fill(err, EINVAL, "unknown format \"%s\"", name);
 	suggestion_hint(&nearest,
-			"there are text, html, json, jsonl, csv, junit, sarif, syscallm, ceit "
-			"and known",
+			"there are text, html, json, jsonl, csv, junit, sarif, markdown, "
+			"syscallm, ceit and known",
 			err);
 	return NULL;
 }

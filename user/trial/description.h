@@ -102,6 +102,9 @@ struct trial_description_ops {
 	void (*signature)(const struct trial_result *result, struct signature_parts *parts);
 	/* Rows beyond the evidence, output, faults and stacks, which reports show for any trial. */
 	void (*details)(const struct trial_result *result, struct details *details);
+	/* If a reader can bring the fault about by hand: rows that say how, before the target
+	 * starts. */
+	void (*steps)(const struct trial_result *result, struct details *details);
 	/* `result->faults.items[index]` as a reader should see it. */
 	char *(*fault_text)(const struct trial_result *result, size_t index);
 	/* If set, a finding lists its other trials by this text, which belongs to the result. */

@@ -1,0 +1,119 @@
+#include "report/markdown_steps.h"
+
+#include "base/quote.h"
+#include "report/describe.h"
+#include "report/markdown_text.h"
+
+#define SHOWN_TARGET_FILES 2
+
+static void add_block(struct text *out, const char *introduction, const char *language,
+		      const char *content)
+{
+	text_format(out, "%s\n\n", introduction);
+	if (!markdown_whole_block(out, language, content))
+		text_add(out, "(It is too long to show here.)\n\n");
+}
+
+static void add_input_files(struct text *out, const struct strings *files)
+{
+	for (size_t i = 0; i < files->count && i < MARKDOWN_MAX_ITEMS; i++) {
+		text_add(out, i ? ", " : "The command reads these files of its folder: ");
+		markdown_code(out, files->items[i]);
+	}
+	if (files->count > MARKDOWN_MAX_ITEMS)
+		text_format(out, " and %zu more", files->count - MARKDOWN_MAX_ITEMS);
+	text_add(out, files->count ? ".\n\n" : "");
+}
+
+/* Each of these lines was run in the sandbox, and gave the finding's result. */
+static void add_checked_lines(struct text *out, const struct call_result *call)
+{
+	if (call->shell)
+		add_block(out, "This needs only a shell:", "sh", call->shell);
+	if (call->strace)
+		add_block(out,
+			  call->shell ? "Or let strace inject the fault:"
+				      : "This needs only strace, which injects the fault:",
+			  "sh", call->strace);
+	text_format(out,
+		    "%s gave this result when sysfault tried it. Work on a copy of "
+		    "the files, since the damage is real.\n\n",
+		    call->shell && call->strace ? "Both lines" : "The line");
+}
+
+static void add_target_files(struct text *out, const struct target *target, const char *edited)
+{
+	size_t shown = 0;
+
+	VEC_EACH(file, &target->files) {
+		if ((edited && strcmp(file->name, edited) != 0) || ++shown > SHOWN_TARGET_FILES)
+			continue;
+		markdown_code(out, file->name);
+		add_block(out, edited ? " before the edit:" : " holds:", "text",
+			  text_string(&file->content));
+	}
+}
+
+static void add_steps_by_hand(struct text *out, const struct summary *summary,
+			      const struct setup *setup, const struct trial_result *result)
+{
+	const struct trial_description_ops *ops = description_of(result);
+	AUTO(details_free) struct details steps = { 0 };
+
+	ops->steps(result, &steps);
+	add_target_files(out, &setup->target, describe_facts(ops, result).file);
+	VEC_EACH(step, &steps.rows) {
+		VEC_EACH(span, &step->spans) {
+			if (span->style == SPAN_BLOCK)
+				add_block(out, "", "text", span->text);
+			else if (span->style == SPAN_CODE)
+				markdown_code(out, span->text);
+			else
+				text_add(out, span->text);
+		}
+		text_add(out, has_suffix(text_string(out), "\n\n") ? "" : "\n\n");
+	}
+
+	AUTO_FREE char *command = setup->target.argv.count ? quote_command(&setup->target.argv)
+							   : xstrdup(summary->command);
+
+	add_block(out,
+		  target_is_server(&setup->target)
+			  ? "Start the server, and use it as usual. It is on the machine's "
+			    "network, so check where it listens:"
+			  : "Then run:",
+		  "sh", command);
+}
+
+static void add_sysfault_commands(struct text *out, const struct setup *setup,
+				  const struct summary_finding *finding)
+{
+	text_add(out,
+		 "This needs sysfault, which found no way to reproduce it with other tools.\n\n");
+	if (setup->campaign)
+		add_block(out, "This runs the whole campaign that found it, in a sandbox:", "sh",
+			  setup->campaign);
+	if (setup->target_file)
+		add_block(out, "`" SETUP_TARGET_FILE "` holds:", "json", setup->target_file);
+	else
+		add_target_files(out, &setup->target, NULL);
+	if (finding->replay)
+		add_block(out,
+			  "With the campaign's directory, this repeats only the one trial:", "sh",
+			  finding->replay);
+}
+
+void markdown_steps(struct text *out, const struct summary *summary, const struct setup *setup,
+		    const struct summary_finding *finding)
+{
+	const struct trial_result *best = &finding->best;
+
+	text_add(out, "### How to reproduce\n\n");
+	if (best->call.shell || best->call.strace)
+		add_checked_lines(out, &best->call);
+	else if (description_of(best)->steps)
+		add_steps_by_hand(out, summary, setup, best);
+	else
+		add_sysfault_commands(out, setup, finding);
+	add_input_files(out, &setup->files);
+}
