@@ -13,6 +13,7 @@
 #define SF_MAX_MODULES 16
 #define SF_SITE_LAYOUTS 8
 #define SF_MAX_CALLS 2048
+#define SF_MAX_INDIRECT 64
 
 #define SF_ARGS 6
 #define SF_ABI_64 0
@@ -112,6 +113,7 @@ enum sf_trait {
 	SF_TRAIT_UNMAPS = 1 << 2,
 	SF_TRAIT_BINDS = 1 << 3,	 /* its address is the socket's own, and not the peer's */
 	SF_TRAIT_SENDS_MESSAGE = 1 << 4, /* argument 2 is a msghdr that may name the peer */
+	SF_TRAIT_SHORT_OFFSET = 1 << 5,	 /* the file offset that it points to has 32 bits */
 };
 
 /*
@@ -123,7 +125,16 @@ struct sf_call_info {
 	char args[SF_ARGS]; /* the letters of syscalls.tbl */
 	__u8 fd_arg;	    /* the argument that fd= looks at, or SF_ARGS */
 	__u8 address_arg;   /* the socket address, before its length; or SF_ARGS */
-	__u8 data, traits, unused[2];
+	__u8 data, traits;
+	/* The calls that it carries, by its first argument. With only one, that is no selector. */
+	__u8 first_indirect, indirect_count;
+};
+
+/* As struct indirect_call. */
+struct sf_indirect {
+	__u16 index; /* SF_CALL_INDEX; 0 to leave the call as it is */
+	__u8 words, unused[7];
+	__u8 sources[SF_ARGS]; /* SF_ARGS for none */
 };
 
 struct sf_path {
@@ -184,6 +195,7 @@ struct sf_header {
 struct sf_program {
 	struct sf_header header;
 	struct sf_call_info calls[SF_MAX_CALLS];
+	struct sf_indirect indirect[SF_MAX_INDIRECT];
 	struct sf_path paths[SF_MAX_PATHS];
 	__u16 binding_rule[SF_MAX_BINDINGS];
 	__u8 binding_test[SF_MAX_BINDINGS];   /* enum sf_test, for a condition */
@@ -276,6 +288,12 @@ static inline __attribute__((always_inline)) __u64 sf_glob_step(const struct sf_
 								__u64 state, __u8 byte)
 {
 	return (state << 1 & glob->accepts[byte]) | (byte == '/' ? 0 : state & glob->stars);
+}
+
+/* A 32-bit call's result. It is negative only if it is an errno, and not for an address. */
+static inline __attribute__((always_inline)) __s64 sf_result_32(__s64 result)
+{
+	return (__u32)result > (__u32)-4096 ? (__s64)(__s32)result : (__s64)(__u32)result;
 }
 
 static inline __u64 sf_fired(const struct sf_rule *rule, const struct sf_rule_stats *counts)

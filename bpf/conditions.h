@@ -43,11 +43,20 @@ SF_INLINE __u64 bytes_to_copy(const struct sf_call_info *info, struct sf_call *c
 	struct file *file = file_of(source_fd(info, call));
 	__u64 size = BPF_CORE_READ(file, f_inode, i_size), offset = BPF_CORE_READ(file, f_pos);
 
-	if (offset_address)
-		sf_host_read(call, offset_address, &offset, sizeof(offset));
+	if (offset_address) {
+		offset = 0;
+		sf_host_read(call, offset_address, &offset,
+			     info->traits & SF_TRAIT_SHORT_OFFSET ? 4 : 8);
+	}
 	__u64 left = size > offset ? size - offset : 0;
 
 	return asked < left ? asked : left;
+}
+
+/* An i386 program passes a 64-bit value in two arguments. */
+SF_INLINE __u64 wide_arg(const struct sf_call *call, int index)
+{
+	return call->args[index] | (is_i386(call) ? call->args[index + 1] << 32 : 0);
 }
 
 /* The length of iovecs, or of what a pipe holds, is taken for one byte. */
@@ -60,11 +69,13 @@ SF_INLINE bool grows_file(const struct sf_call_info *info, struct sf_call *call)
 	__u64 size = BPF_CORE_READ(file, f_inode, i_size), offset = BPF_CORE_READ(file, f_pos);
 
 	if (info->args[1] == 'i')
-		return !(call->args[1] & FALLOC_FL_FREES) && call->args[2] + call->args[3] > size;
+		return !(call->args[1] & FALLOC_FL_FREES) &&
+		       wide_arg(call, 2) + (is_i386(call) ? wide_arg(call, 4) : call->args[3]) >
+			       size;
 	if (info->args[2] == 'f' && call->args[3])
 		sf_host_read(call, call->args[3], &offset, sizeof(offset));
-	else if (info->args[2] != 'f' && info->args[3] == 'x' && call->args[3] != ~0ULL)
-		offset = call->args[3];
+	else if (info->args[2] != 'f' && info->args[3] == 'x' && wide_arg(call, 3) != ~0ULL)
+		offset = wide_arg(call, 3);
 	return length && (BPF_CORE_READ(file, f_flags) & O_APPEND || offset + length > size);
 }
 

@@ -52,11 +52,15 @@ SF_INLINE void copy_data(const struct sf_call_info *info, const struct sf_call *
 	if (info->data == SF_DATA_ADDRESS)
 		append_data(event, call->args[1], (__u32)call->args[2]);
 	for (__u32 i = 0; info->data == SF_DATA_VECTOR && i < 4 && i < call->args[2]; i++) {
-		__u64 piece[2];
+		__u64 piece[2] = { 0 };
 
-		if (bpf_probe_read_user(piece, sizeof(piece),
-					(void *)(call->args[1] + i * sizeof(piece))) == 0)
+		if (!is_i386(call)) {
+			bpf_probe_read_user(piece, 16, (void *)(call->args[1] + i * 16));
 			append_data(event, piece[0], piece[1]);
+		} else {
+			bpf_probe_read_user(piece, 8, (void *)(call->args[1] + i * 8));
+			append_data(event, (__u32)piece[0], piece[0] >> 32);
+		}
 	}
 }
 
@@ -123,18 +127,5 @@ SF_GLOBAL int submit_with_stack(struct sf_event *event, __u32 slot)
 	for (__u32 at = 0; at < sizeof(out->stack); at += SF_STACK_STEP)
 		bpf_probe_read_user(&out->stack[at], SF_STACK_STEP, (void *)(bottom + at));
 	bpf_ringbuf_submit(out, BPF_RB_FORCE_WAKEUP);
-	return true;
-}
-
-/* Fills in the current call. Returns false if it has no index. */
-SF_INLINE bool read_call(struct sf_call *call)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct pt_regs *regs = user_registers(task);
-
-	call->index = call_index(task, regs);
-	if (call->index == NO_CALL)
-		return false;
-	call_arguments(regs, call);
 	return true;
 }

@@ -136,8 +136,9 @@ static __always_inline __u64 sf_host_word(struct sf_call *call, __u32 place)
 		barrier_var(link);
 		return place == SF_PLACE_PC ? pc : link;
 	}
-	bpf_probe_read_user(&word, sizeof(word),
-			    (void *)(regs->sp + (place - SF_PLACE_STACK) * sizeof(word)));
+	__u64 size = user_word_size(regs);
+
+	bpf_probe_read_user(&word, size, (void *)(regs->sp + (place - SF_PLACE_STACK) * size));
 	return word;
 }
 

@@ -35,7 +35,7 @@ SF_GLOBAL int record_fault(struct sf_program *program, struct sf_call *call, __u
 /* Fills in the current call, and returns whether a rule fires on it. */
 SF_INLINE bool is_due(struct sf_program *program, struct sf_call *call)
 {
-	return program->header.state == SF_ARMED && read_call(call) &&
+	return program->header.state == SF_ARMED && read_call(program, call) &&
 	       sf_info(program, call)->bindings && !is_container_runtime() &&
 	       faults_have_started(program) && sf_match(program, call, max_bindings) != SF_NO_RULE;
 }

@@ -24,6 +24,7 @@
 #ifdef __TARGET_ARCH_x86
 struct pt_regs {
 	unsigned long bx, cx, dx, si, di, bp, r8, r9, r10, orig_ax, ip, sp;
+	__u16 cs; /* a whole word before Linux 6.9 */
 };
 
 struct thread_info {

@@ -35,14 +35,19 @@ SF_INLINE struct decision *current_decision(void)
 	return decision && decision->error ? decision : NULL;
 }
 
-SF_INLINE __u64 fingerprint(const struct sf_call *call)
+SF_GLOBAL int fingerprint(__u64 *out)
 {
-	__u64 print = call->index;
+	struct sf_call call = { 0 };
+
+	if (!out || !read_entry(&call))
+		return false;
+	__u64 print = call.index;
 
 #pragma unroll
 	for (int i = 0; i < SF_ARGS; i++)
-		print = print * 0x100000001b3ULL + call->args[i];
-	return print;
+		print = print * 0x100000001b3ULL + call.args[i];
+	*out = print;
+	return true;
 }
 
 SF_INLINE void retract_fault(struct sf_program *program, __u32 rule)
@@ -68,7 +73,7 @@ SF_INLINE void lsm_decide(struct sf_program *program)
 		return;
 	}
 	decision->error = -program->rules[SF_BELOW(call.winner, SF_MAX_RULES)].result;
-	decision->call = fingerprint(&call);
+	fingerprint(&decision->call);
 	decision->rule = call.winner;
 	decision->denied = false;
 	__sync_fetch_and_add(&open_decisions, 1);
@@ -89,7 +94,7 @@ SF_INLINE void lsm_confirm(__s64 result)
 	call.winner = (__s32)decision->rule;
 	if (program && !arrived)
 		retract_fault(program, decision->rule);
-	else if (program && program->header.record & SF_RECORD_FAULTS && read_call(&call))
+	else if (program && program->header.record & SF_RECORD_FAULTS && read_call(program, &call))
 		record_fault(program, &call, slot);
 	/* Last, since user space takes the counts as final once none is open. */
 	__sync_fetch_and_sub(&open_decisions, 1);
@@ -98,9 +103,9 @@ SF_INLINE void lsm_confirm(__s64 result)
 SF_INLINE long deny(void)
 {
 	struct decision *decision = current_decision();
-	struct sf_call call = { 0 };
+	__u64 call = 0;
 
-	if (!decision || !read_call(&call) || fingerprint(&call) != decision->call ||
+	if (!decision || !fingerprint(&call) || call != decision->call ||
 	    (decision->denied && decision->error != ESTALE && decision->error != ECHILD))
 		return 0;
 	decision->denied = true;

@@ -30,7 +30,8 @@ SF_INLINE void begin_call(struct sf_program *program)
 		--*thread;
 		*thread |= SF_THREAD_IN_CALL;
 	}
-	struct scratch *scratch = read_call(&call) ? event_scratch(&program->header) : NULL;
+	struct scratch *scratch =
+		read_call(program, &call) ? event_scratch(&program->header) : NULL;
 
 	if (!scratch)
 		return;
@@ -67,7 +68,7 @@ SF_INLINE void finish_call(struct sf_program *program, __u32 slot, bool returned
 	scratch->in_call = false;
 	event->type = SF_EVENT_CALL;
 	event->returned = returned;
-	event->result = event->call / SF_NUMBERS == SF_ABI_32 ? (__s32)result : result;
+	event->result = event->call / SF_NUMBERS == SF_ABI_32 ? sf_result_32(result) : result;
 	event->duration_ns = bpf_ktime_get_ns() - event->time_ns;
 	submit_event(&program->header, slot, event);
 }
@@ -77,7 +78,7 @@ SF_GLOBAL int record_returning(struct sf_program *program, __u32 slot, __u32 typ
 {
 	struct sf_call call = { 0 };
 
-	if (!program || !read_call(&call))
+	if (!program || !read_call(program, &call))
 		return 0;
 	struct scratch *scratch = event_scratch(&program->header);
 
@@ -92,12 +93,9 @@ SF_GLOBAL int record_returning(struct sf_program *program, __u32 slot, __u32 typ
 }
 
 /* How a dynamic loader starts on a library: a private mapping of a file, from its first byte. */
-SF_INLINE bool maps_file_start(void)
+SF_INLINE bool maps_file_start(const struct sf_call *call)
 {
-	struct sf_call call = { 0 };
-
-	return read_call(&call) && (call.args[3] & (MAP_PRIVATE | MAP_ANONYMOUS)) == MAP_PRIVATE &&
-	       !call.args[5];
+	return (call->args[3] & (MAP_PRIVATE | MAP_ANONYMOUS)) == MAP_PRIVATE && !call->args[5];
 }
 
 SF_INLINE void count_return(struct sf_program *program, struct sf_stats *stats, __u32 slot,
@@ -105,8 +103,10 @@ SF_INLINE void count_return(struct sf_program *program, struct sf_stats *stats, 
 {
 	struct sf_call call = { .index = call_index(bpf_get_current_task_btf(), regs) };
 
-	if (call.index / SF_NUMBERS == SF_ABI_32)
-		result = (__s32)result;
+	if (is_i386(&call)) {
+		result = sf_result_32(result);
+		read_call(program, &call);
+	}
 	if (max_bindings) {
 		__u16 *thread = sf_thread_state(stats, current_tid()), state = *thread;
 
@@ -127,11 +127,11 @@ SF_INLINE void count_return(struct sf_program *program, struct sf_stats *stats, 
 		record_returning(program, slot, SF_EVENT_ERROR, result);
 	if (!max_bindings)
 		return;
-	if (info->bindings && result_class <= SF_RESULT_ERROR) {
+	if (!is_i386(&call))
 		call_arguments(regs, &call);
+	if (info->bindings && result_class <= SF_RESULT_ERROR)
 		sf_update_health(program, stats, &call, result, max_bindings);
-	}
-	if (info->traits & SF_TRAIT_MAPS && result_class == SF_RESULT_OK && maps_file_start())
+	if (info->traits & SF_TRAIT_MAPS && result_class == SF_RESULT_OK && maps_file_start(&call))
 		record_returning(program, slot, SF_EVENT_MAPPING, result);
 }
 

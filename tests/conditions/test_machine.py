@@ -23,6 +23,7 @@ from helpers.conditions import (
 )
 from helpers.power_cut import FileSystem, tool, why_unavailable, with_private_mounts
 
+pytestmark = pytest.mark.usefixtures("each_build_of_probe")
 ON_DISK = ["-P", "disk"]
 FS_IOC_SHUTDOWN, WITHOUT_FLUSHING = 0x8004587D, 2
 LIMITS = {"no-descriptors": "descriptors", "no-processes": "processes", "no-memory": "memory"}

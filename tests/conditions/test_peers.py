@@ -12,7 +12,7 @@ from helpers.attach import Attached, is_traced, needs_root
 from helpers.conditions import Probe, Server, differences, really, under
 from helpers.power_cut import LIBC, checked, tool, with_private_mounts
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.usefixtures("each_build_of_probe")]
 CLONE_NEWNET = 0x40000000
 
 

@@ -14,6 +14,7 @@ LANGUAGES = {
     "bash": ("ledger.bash", None, "bash ledger.bash"),
     "go": ("ledger.go", "go build -o ledger ledger.go", "./ledger"),
     "stripped go": ("ledger.go", "go build -ldflags=-s -o ledger ledger.go", "./ledger"),
+    "32-bit go": ("ledger.go", "env GOARCH=386 go build -o ledger ledger.go", "./ledger"),
     "rust": ("ledger.rs", "rustc -g ledger.rs", "./ledger"),
     "optimized rust": ("ledger.rs", "rustc -g -O ledger.rs", "./ledger"),
     "node": ("ledger.cjs", None, "node ledger.cjs"),

@@ -72,8 +72,9 @@ static void take_exec(struct programs *programs, pid_t pid, const char *path)
 	const char *runtime = runtime_in(program);
 
 	note_unreached(programs, pid);
-	if (!program->is_valid) {
-		note(programs, path, "it is no 64-bit program, or cannot be read");
+	if (program->word_size != sizeof(void *)) {
+		note(programs, path,
+		     program->word_size ? "it is a 32-bit program" : "it cannot be read");
 	} else if (runtime && !programs->with_runtime) {
 		programs_note_runtime(programs, path, runtime);
 	} else if (elf_file_symbol(program, "malloc")) {
@@ -91,7 +92,7 @@ static void take_mapped(struct programs *programs, const struct event *event)
 	AUTO(elf_file_free_at) struct elf_file *program = open_program(event->pid);
 	AUTO_FREE char *path = process_link(event->pid, "exe");
 
-	if (!path || !program->is_valid)
+	if (!path || program->word_size != sizeof(void *))
 		return;
 	if (patch_finish(event->pid, program, event->args))
 		map_put(&programs->patched, hash_string(HASH_START, path), programs);

@@ -24,9 +24,11 @@ static char *entry_of(const struct syscall *call, enum abi abi)
 
 void hook_list_entries(const struct call_set *calls, struct strings *out)
 {
-	CALL_SET_EACH(call, calls) {
+	const struct call_set entries = call_set_with_entries(calls);
+
+	CALL_SET_EACH(call, &entries) {
 		for (int abi = 0; abi < ABI_COUNT; abi++) {
-			AUTO_FREE char *entry = call_set_has(calls, abi, call->number[abi])
+			AUTO_FREE char *entry = call_set_has(&entries, abi, call->number[abi])
 							? entry_of(call, abi)
 							: NULL;
 

@@ -1,6 +1,7 @@
 #include "engine/compile.h"
 
 #include "model/path_glob.h"
+#include "syscall/arch.h"
 
 _Static_assert(SF_NUMBERS == SYSCALL_NUMBER_LIMIT && SF_ABI_32 == ABI_32 && SF_ABI_X32 == ABI_X32,
 	       "BPF and user space must number calls alike");
@@ -164,7 +165,7 @@ static enum sf_data data_of(const struct syscall *call, enum abi abi)
 		return SF_DATA_BYTES;
 	if (after_prefix(after_first, "ai"))
 		return SF_DATA_ADDRESS;
-	if (after_first[0] == 'v' && abi == ABI_64 && strstr(call->name, "write"))
+	if (after_first[0] == 'v' && abi != ABI_X32 && strstr(call->name, "write"))
 		return SF_DATA_VECTOR;
 	return SF_DATA_NONE;
 }
@@ -179,7 +180,9 @@ static uint8_t traits_of(const struct syscall *call, enum abi abi)
 		return SF_TRAIT_BINDS;
 	if (strcmp(call->name, "sendmsg") == 0 || strcmp(call->name, "sendmmsg") == 0)
 		return SF_TRAIT_SENDS_MESSAGE;
-	return abi == ABI_64 && strcmp(call->name, "mmap") == 0 ? SF_TRAIT_MAPS : 0;
+	if (abi == ABI_32 && strcmp(call->name, "sendfile") == 0)
+		return SF_TRAIT_SHORT_OFFSET;
+	return abi != ABI_X32 && syscall_is_among(call, "mmap") ? SF_TRAIT_MAPS : 0;
 }
 
 /* Describes the call, and gives it its bindings from `*next` on. */
@@ -203,6 +206,41 @@ static void bind_call(const struct ruleset *rules, const struct syscall *call, e
 			condition_test(rules->rules.items[rule].condition, call);
 		program->binding_count[(*next)++] = 0;
 		info->bindings++;
+	}
+}
+
+static unsigned index_on_i386(const char *name)
+{
+	return SF_CALL_INDEX(ABI_32, syscall_named(name)->number[ABI_32]);
+}
+
+bool compile_unpacks(const struct sf_program *program, const struct indirect_call *carried)
+{
+	return program->calls[index_on_i386(carried->name)].bindings ||
+	       !program->calls[index_on_i386(carried->entry)].bindings;
+}
+
+static void compile_indirect_calls(struct sf_program *program)
+{
+	const struct indirect_call *carried = NULL;
+	unsigned next = 0;
+
+	memset(program->indirect, 0, sizeof(program->indirect));
+	for (size_t i = 0; arch_marks(ABI_32).audit_arch && (carried = indirect_call_at(i)); i++) {
+		struct sf_call_info *entry = &program->calls[index_on_i386(carried->entry)];
+
+		if (!entry->indirect_count)
+			entry->first_indirect = next;
+		entry->indirect_count = carried->selector + 1;
+		next = entry->first_indirect + entry->indirect_count;
+
+		struct sf_indirect *out = &program->indirect[next - 1];
+
+		out->index = compile_unpacks(program, carried) ? index_on_i386(carried->name) : 0;
+		out->words = carried->words;
+		memset(out->sources, SF_ARGS, sizeof(out->sources));
+		for (size_t arg = 0; carried->sources[arg]; arg++)
+			out->sources[arg] = carried->sources[arg] - '0';
 	}
 }
 
@@ -232,6 +270,7 @@ int compile_rules(const struct ruleset *rules, struct sf_program *program, struc
 		for (int abi = 0; abi < ABI_COUNT; abi++)
 			if (syscall_at(i)->number[abi] >= 0)
 				bind_call(rules, syscall_at(i), abi, program, &bindings);
+	compile_indirect_calls(program);
 	return 0;
 }
 

@@ -14,6 +14,7 @@ static void explain_uncalled(const struct rule *rule, struct text *why)
 		text_format(why, "%s was never called", first->name);
 	CALL_SET_EACH(call, &rule->calls) {
 		const char *successor = syscall_successor(call);
+		const struct syscall *variant = syscall_variant(call);
 
 		if (syscall_has_vdso(call)) {
 			text_format(why,
@@ -25,6 +26,11 @@ static void explain_uncalled(const struct rule *rule, struct text *why)
 		if (successor && !call_set_includes(&rule->calls, syscall_named(successor))) {
 			text_format(why, "; for %s, the C library usually calls %s", call->name,
 				    successor);
+			return;
+		}
+		if (variant && !call_set_includes(&rule->calls, variant)) {
+			text_format(why, "; for %s, a 32-bit program may call %s", call->name,
+				    variant->name);
 			return;
 		}
 	}

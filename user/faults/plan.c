@@ -48,7 +48,7 @@ static const enum plan_round pass_rounds[] = {
 static bool has_values(const struct site *site, const struct errorload *faults)
 {
 	VEC_EACH(value, &faults->values)
-		if (value->call == site->call)
+		if (syscall_is_among(site->call, value->call->name))
 			return true;
 	return false;
 }
@@ -155,7 +155,7 @@ static int plan_call(const struct planner *planner, const struct site *site,
 	size_t count = load ? load->values.count : realism_faults(site, call, faults);
 
 	for (size_t i = 0, nth = 0; i < count && is_due(planner, site, call); i++) {
-		if (load && load->values.items[i].call != site->call)
+		if (load && !syscall_is_among(site->call, load->values.items[i].call->name))
 			continue;
 		if (!load && !faults[i].error && is_runtimes_stream(site, call))
 			continue;

@@ -32,6 +32,10 @@
 #define FORKS "clone clone3 fork vfork"
 #define SHORT 0
 
+/* The commands of fcntl64, which the headers of a 64-bit program lack. */
+#define I386_SETLK64 13
+#define I386_SETLKW64 14
+
 /* The call at hand. */
 struct use {
 	const struct site *site;
@@ -162,8 +166,10 @@ static bool waits_for_flock(struct use use)
 
 static bool waits_for_lock(struct use use)
 {
+	int command = (int)use.sample->args[1];
+
 	return interruptible(use) &&
-	       ((int)use.sample->args[1] == F_SETLKW || (int)use.sample->args[1] == F_OFD_SETLKW);
+	       (command == F_SETLKW || command == F_OFD_SETLKW || command == I386_SETLKW64);
 }
 
 static bool between_directories(struct use use)
@@ -207,7 +213,7 @@ static bool locks(struct use use)
 	int command = (int)use.sample->args[1];
 
 	return command == F_SETLK || command == F_SETLKW || command == F_OFD_SETLK ||
-	       command == F_OFD_SETLKW;
+	       command == F_OFD_SETLKW || command == I386_SETLK64 || command == I386_SETLKW64;
 }
 
 enum {

@@ -1,6 +1,7 @@
 #include "language/interpreter.h"
 
 #include "base/hash.h"
+#include "base/path.h"
 #include "base/process.h"
 
 #include <stdio.h>
@@ -34,6 +35,29 @@ static const struct elf_file *open_file(struct map *files, pid_t pid, uint64_t i
 	return map_get(files, key);
 }
 
+static void read_nothing(void *reason, UNUSED const struct stopped_thread *thread,
+			 struct source_frames *out)
+{
+	out->unsupported = reason;
+}
+
+static bool owns_nothing(UNUSED const char *path)
+{
+	return false;
+}
+
+/* The languages know the structs of 64-bit runtimes only. */
+static void give_up_on_32_bits(struct interpreter *interpreter)
+{
+	static const struct language_ops unread = { .close = free,
+						    .read = read_nothing,
+						    .owns_module = owns_nothing };
+
+	interpreter->ops->close(interpreter->state);
+	interpreter->ops = &unread;
+	interpreter->state = xformat("%s is a 32-bit interpreter", path_last(interpreter->module));
+}
+
 static void try_module(struct interpreter *interpreter, const struct loaded_module *module)
 {
 	for (size_t i = 0; i < COUNT_OF(languages) && !interpreter->ops; i++) {
@@ -42,6 +66,8 @@ static void try_module(struct interpreter *interpreter, const struct loaded_modu
 			continue;
 		interpreter->ops = languages[i];
 		interpreter->module = xstrdup(module->path);
+		if (module->file->word_size != sizeof(void *))
+			give_up_on_32_bits(interpreter);
 	}
 }
 
@@ -68,7 +94,7 @@ void interpreter_search(struct interpreter *interpreter, pid_t pid, struct map *
 		const struct elf_file *file =
 			open_file(files, pid, strtoull(fields.items[4], NULL, 10), path);
 
-		if (file->is_valid)
+		if (file->word_size)
 			try_module(interpreter, &(struct loaded_module){ pid, path, file,
 									 strtoull(*line, NULL, 16) -
 										 file->start });

@@ -294,8 +294,7 @@ void source_stacks_take_call(struct source_stacks *stacks, const struct stopped_
 	bool is_note = call_is_note(thread->call);
 	bool is_exec = !is_note && syscall_is_among(thread->call->call, "execve");
 
-	if (thread->call->abi != ABI_64 ||
-	    (!is_note && !is_exec && !call_opens_to_write(thread->call)))
+	if (!is_note && !is_exec && !call_opens_to_write(thread->call))
 		return;
 	struct process *process = process_of(stacks, thread->pid);
 	struct interpreter *interpreter = &process->interpreter;

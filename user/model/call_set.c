@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/suggest.h"
 #include "base/vec.h"
+#include "syscall/indirect.h"
 
 #include <ctype.h>
 #include <regex.h>
@@ -142,10 +143,24 @@ static int add_item(struct call_set *set, char *item, struct error *err)
 	return result < 0 && !(optional && err->code == ENOENT) ? -1 : 0;
 }
 
+struct call_set call_set_with_entries(const struct call_set *set)
+{
+	struct call_set out = *set;
+	const struct indirect_call *carried = NULL;
+
+	for (size_t i = 0; (carried = indirect_call_at(i)); i++)
+		if (call_set_has(set, ABI_32, syscall_named(carried->name)->number[ABI_32]))
+			add_call(&out, syscall_named(carried->entry), 1U << ABI_32);
+	return out;
+}
+
+/* A socketcall that stayed in the set would fail the calls that it carries and that were left out.
+ */
 static void invert(struct call_set *set)
 {
 	struct call_set all = { 0 };
 
+	*set = call_set_with_entries(set);
 	for (size_t i = 0; i < syscall_count(); i++)
 		call_set_add(&all, syscall_at(i));
 	for (int abi = 0; abi < ABI_COUNT; abi++)

@@ -17,6 +17,8 @@ static inline bool call_set_has(const struct call_set *set, enum abi abi, int nu
 
 /* Adds the call in every ABI that has it. */
 void call_set_add(struct call_set *set, const struct syscall *call);
+/* Adds socketcall and ipc where the set has a call that they carry, since the kernel sees those. */
+struct call_set call_set_with_entries(const struct call_set *set);
 void call_set_join(struct call_set *set, const struct call_set *more);
 /* Whether the set has the call in any ABI. */
 bool call_set_includes(const struct call_set *set, const struct syscall *call);

@@ -1,30 +1,27 @@
 #include "model/condition.h"
 
 #include "base/suggest.h"
-#include "base/vec.h"
 
 #define READS "read pread64 readv preadv preadv2"
-#define WRITES "write pwrite64 writev pwritev pwritev2 sendfile sendfile64"
+#define WRITES "write pwrite64 writev pwritev pwritev2 sendfile"
 #define COPIES "copy_file_range splice"
 #define SYNCS "fsync fdatasync sync_file_range"
 #define OPENS "open openat openat2 creat"
-#define CHANGES_FILE "ftruncate ftruncate64 fallocate"
-#define CHANGES_STATUS "fchmod fchown fchown32 fsetxattr fremovexattr"
+#define CHANGES_FILE "ftruncate fallocate"
+#define CHANGES_STATUS "fchmod fchown fsetxattr fremovexattr"
 #define CHANGES_NAME                                                                               \
 	"creat mkdir mkdirat mknod mknodat link linkat symlink symlinkat rename renameat "         \
-	"renameat2 unlink unlinkat rmdir truncate truncate64 chmod fchmodat fchmodat2 chown "      \
-	"chown32 lchown lchown32 fchownat utime utimes futimesat utimensat setxattr lsetxattr "    \
+	"renameat2 unlink unlinkat rmdir truncate chmod fchmodat fchmodat2 chown "                 \
+	"lchown fchownat utime utimes futimesat utimensat setxattr lsetxattr "                     \
 	"removexattr lremovexattr"
-#define LOOKS_UP                                                                                   \
-	"stat lstat fstat newfstatat statx stat64 lstat64 fstat64 fstatat64 getdents getdents64 "  \
-	"readlink readlinkat"
+#define LOOKS_UP "stat lstat fstat newfstatat statx getdents getdents64 readlink readlinkat"
 #define MAKES_DESCRIPTOR                                                                           \
 	OPENS " open_by_handle_at dup pipe pipe2 socket socketpair accept accept4 epoll_create "   \
 	      "epoll_create1 eventfd eventfd2 timerfd_create inotify_init inotify_init1 "          \
 	      "memfd_create pidfd_open mq_open io_uring_setup pidfd_getfd userfaultfd "            \
 	      "fanotify_init perf_event_open"
 #define RECEIVES "read readv recvfrom recvmsg recvmmsg splice"
-#define SENDS "write writev sendto sendmsg sendmmsg sendfile sendfile64"
+#define SENDS "write writev sendto sendmsg sendmmsg sendfile"
 
 static const struct condition_info infos[CONDITION_COUNT] = {
 	[CONDITION_DISK_FULL] = { "disk-full", "the disk fills", SUBJECT_OF_DISK, .error = ENOSPC,
@@ -85,12 +82,12 @@ static const struct {
 	{ CONDITION_DISK_SLOW, SF_TEST_ALWAYS, SYNCS " syncfs" },
 
 	{ CONDITION_NO_DESCRIPTORS, SF_TEST_ALWAYS, MAKES_DESCRIPTOR },
-	{ CONDITION_NO_DESCRIPTORS, SF_TEST_DUPLICATES, "fcntl fcntl64" },
+	{ CONDITION_NO_DESCRIPTORS, SF_TEST_DUPLICATES, "fcntl" },
 	{ CONDITION_NO_DESCRIPTORS, SF_TEST_NEW_DESCRIPTOR, "signalfd signalfd4" },
 
 	{ CONDITION_NO_PROCESSES, SF_TEST_ALWAYS, "clone clone3 fork vfork" },
 
-	{ CONDITION_NO_MEMORY, SF_TEST_MAPS_DATA, "mmap mmap2" },
+	{ CONDITION_NO_MEMORY, SF_TEST_MAPS_DATA, "mmap" },
 	{ CONDITION_NO_MEMORY, SF_TEST_GROWS_MAPPING, "mremap" },
 	{ CONDITION_NO_MEMORY, SF_TEST_MAKES_WRITABLE, "mprotect" },
 	{ CONDITION_NO_MEMORY, SF_TEST_GROWS_HEAP, "brk" },
@@ -134,13 +131,10 @@ enum sf_test condition_test(enum condition condition, const struct syscall *call
 
 struct call_set condition_calls(enum condition condition)
 {
-	AUTO(strings_free) struct strings names = { 0 };
 	struct call_set calls = { 0 };
 
-	for (size_t i = 0; i < COUNT_OF(table); i++)
-		if (table[i].condition == condition)
-			strings_split(&names, table[i].calls, " ");
-	VEC_EACH(name, &names)
-		call_set_add(&calls, syscall_named(*name));
+	for (size_t i = 0; i < syscall_count(); i++)
+		if (condition_test(condition, syscall_at(i)) != SF_TEST_NEVER)
+			call_set_add(&calls, syscall_at(i));
 	return calls;
 }

@@ -29,9 +29,10 @@ struct event {
 	const struct syscall *call;
 	enum abi abi;
 	uint64_t args[SF_ARGS];
-	const char *path;    /* of the first file that the call names, or NULL */
-	const char *address; /* the call's socket address, or NULL */
-	const char *text;    /* the first bytes written; not NUL-terminated */
+	uint64_t args_address; /* where they lie, if not in registers (indirect.h); ptrace only */
+	const char *path;      /* of the first file that the call names, or NULL */
+	const char *address;   /* the call's socket address, or NULL */
+	const char *text;      /* the first bytes written; not NUL-terminated */
 	size_t text_length;
 	enum sf_fd_kind fd_kind;
 	bool is_filtered;	 /* by engine_run.paths or .except */

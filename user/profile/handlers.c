@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "base/process_memory.h"
 #include "profile/profile.h"
+#include "syscall/structs.h"
 
 #include <signal.h>
 
@@ -31,21 +32,22 @@ static struct handlers *handlers_of(struct map *processes, pid_t pid)
 
 static void set_handler(struct handlers *handlers, const struct event *call)
 {
-	struct {
-		uint64_t handler, flags;
-	} action;
+	/* i386's old sigaction has the mask before the flags. */
+	size_t flags_word = syscall_is_among(call->call, "sigaction") ? 2 : 1;
+	uint64_t handler = 0, flags = 0;
 
 	if (call->result || !may_interrupt(call->args[0]) ||
-	    !memory_read_all(call->tid, call->args[1], &action, sizeof(action)))
+	    !read_abi_word(call->tid, call->abi, call->args[1], 0, &handler) ||
+	    !read_abi_word(call->tid, call->abi, call->args[1], flags_word, &flags))
 		return;
 	uint64_t bit = UINT64_C(1) << (call->args[0] - 1);
 
 	handlers->handled &= ~bit;
 	handlers->interrupting &= ~bit;
-	if (action.handler <= (uint64_t)SIG_IGN)
+	if (handler <= (uint64_t)SIG_IGN)
 		return;
 	handlers->handled |= bit;
-	handlers->interrupting |= action.flags & SA_RESTART ? 0 : bit;
+	handlers->interrupting |= flags & SA_RESTART ? 0 : bit;
 }
 
 void handlers_take(struct map *processes, const struct event *event)
@@ -56,8 +58,8 @@ void handlers_take(struct map *processes, const struct event *event)
 		*handlers_of(processes, event->pid) = inherited;
 	} else if (event->type == EVENT_EXEC) {
 		*handlers_of(processes, event->pid) = (struct handlers){ 0 };
-	} else if (event->type == EVENT_CALL && event->abi == ABI_64 &&
-		   syscall_is_among(event->call, "rt_sigaction")) {
+	} else if (event->type == EVENT_CALL &&
+		   syscall_is_among(event->call, "rt_sigaction sigaction")) {
 		set_handler(handlers_of(processes, event->pid), event);
 	}
 }
@@ -72,7 +74,7 @@ static uint64_t blocked_signals(const struct event *call)
 	    memory_read_all(call->tid, call->args[3], &mask, sizeof(mask)))
 		return mask;
 	if (syscall_is_among(call->call, "pselect6") &&
-	    memory_read_all(call->tid, call->args[5], &mask, sizeof(mask)) &&
+	    read_abi_word(call->tid, call->abi, call->args[5], 0, &mask) &&
 	    memory_read_all(call->tid, mask, &mask, sizeof(mask)))
 		return mask;
 	process_read(call->tid, "status", &status);

@@ -261,7 +261,7 @@ void profiler_take(void *context, const struct event *event)
 		map_put(&profiler->starts, event->pid, (void *)(profiler->profile.sites.count + 1));
 		map_put(&profiler->without_heap, event->pid, profiler);
 	}
-	if ((event->type != EVENT_CALL && event->type != EVENT_FAULT) || event->abi != ABI_64)
+	if ((event->type != EVENT_CALL && event->type != EVENT_FAULT) || event->abi == ABI_X32)
 		return;
 	struct site *site =
 		event->stack && event->stack->depth ? site_of(&profiler->profile, event) : NULL;

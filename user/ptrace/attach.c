@@ -130,10 +130,7 @@ uint64_t tracer_seize_new_threads(struct tracer *tracer)
 
 void tracer_hide_interruption(const struct tracee *tracee)
 {
-	long number = arch_interrupted_call(tracee->tid);
-	const struct syscall *call = number < 0 || number >= SYSCALL_NUMBER_LIMIT
-					     ? NULL
-					     : syscall_numbered(ABI_64, (unsigned)number);
+	const struct syscall *call = arch_interrupted_call(tracee->tid);
 
 	/* As signal(7) lists them. The ones on sockets fail so only if they have a timeout. */
 	if (call && syscall_is_among(call, "epoll_wait epoll_pwait epoll_pwait2 semop semtimedop "

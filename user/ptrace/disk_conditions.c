@@ -6,11 +6,11 @@
 #include "base/process_path.h"
 #include "disk/file_call.h"
 #include "ptrace/paths.h"
+#include "syscall/structs.h"
 
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #define BLOCK_SIZE 4096
@@ -46,7 +46,7 @@ static bool uses_regular_file(const struct event *call)
 /* A copy may ask for far more than its source has. */
 static uint64_t bytes_to_write(const struct event *call, uint64_t asked)
 {
-	bool is_sendfile = syscall_is_among(call->call, "sendfile sendfile64");
+	bool is_sendfile = syscall_is_among(call->call, "sendfile");
 	struct file_call source = { .fd = (int)call->args[is_sendfile], .offset = AT_POSITION };
 	uint64_t offset_address = call->args[is_sendfile ? 2 : 1];
 	struct stat info;
@@ -54,8 +54,13 @@ static uint64_t bytes_to_write(const struct event *call, uint64_t asked)
 	if ((!is_sendfile && !syscall_is_among(call->call, "copy_file_range splice")) ||
 	    !is_regular(call, source.fd, &info) || !info.st_blocks)
 		return asked;
+	/* Only i386's old sendfile has a 32-bit offset. */
 	if (offset_address)
-		memory_read(call->tid, offset_address, &source.offset, sizeof(source.offset));
+		read_abi_word(call->tid,
+			      is_sendfile && !call->call->variant_of && call->abi == ABI_32
+				      ? ABI_32
+				      : ABI_64,
+			      offset_address, 0, &source.offset);
 	file_call_locate(&source, call->tid, info.st_size);
 	return MIN(asked, info.st_size - MIN((uint64_t)info.st_size, source.offset));
 }
@@ -140,7 +145,7 @@ static bool changes_disk(const struct tracee *tracee, enum sf_test test)
 		return first_mode >= 0 && mode >= 0;
 	if (syscall_is_among(call->call, "link linkat") && first_mode <= 0)
 		return false;
-	if (syscall_is_among(call->call, "truncate truncate64"))
+	if (syscall_is_among(call->call, "truncate"))
 		return mode > 0 && S_ISREG(mode);
 	if (syscall_is_among(call->call,
 			     "mkdir mkdirat mknod mknodat link linkat symlink symlinkat"))
@@ -179,7 +184,7 @@ bool disk_condition_meet(struct tracer *tracer, struct tracee *tracee, size_t in
 		return take_space(tracee, rule->allowance, used);
 	if (test == SF_TEST_TRACER_ONLY) {
 		call->action = (struct rule_action){ 0 };
-		tracee->edits_statfs = call->abi == ABI_64 && is_full;
+		tracee->edits_statfs = is_full;
 		return tracee->edits_statfs;
 	}
 	if (names_memory_file(tracee))
@@ -192,13 +197,16 @@ bool disk_condition_meet(struct tracer *tracer, struct tracee *tracee, size_t in
 void disk_condition_return(const struct tracee *tracee)
 {
 	const struct event *call = &tracee->call;
-	struct statfs shown;
+	const struct statfs_layout layout = statfs_layout_of(call->call, call->abi);
+	const uint64_t shown = call->args[layout.arg], none[2] = { 0 };
+	uint32_t flags = 0;
 
-	if (call->result || !memory_read_all(call->tid, call->args[1], &shown, sizeof(shown)))
+	if (call->result ||
+	    !memory_read_all(call->tid, shown + layout.flags, &flags, sizeof(flags)))
 		return;
+	flags |= ST_RDONLY;
 	if (tracee->rule->condition == CONDITION_READ_ONLY)
-		shown.f_flags |= ST_RDONLY;
+		memory_write(call->tid, shown + layout.flags, &flags, sizeof(flags));
 	else
-		shown.f_bfree = shown.f_bavail = 0;
-	memory_write(call->tid, call->args[1], &shown, sizeof(shown));
+		memory_write(call->tid, shown + layout.free_blocks, none, 2 * layout.count_size);
 }

@@ -57,12 +57,13 @@ static int install(struct filter *filter)
 
 int seccomp_filter_install(const struct call_set *calls)
 {
+	const struct call_set entries = call_set_with_entries(calls);
 	struct filter filter;
 
 	filter.length = 0;
 	for (int abi = 0; abi < ABI_COUNT; abi++)
 		if (arch_marks(abi).audit_arch)
-			emit_abi(&filter, calls, abi);
+			emit_abi(&filter, &entries, abi);
 	emit(&filter, BPF_RET | BPF_K, SECCOMP_RET_ALLOW, 0, 0);
 	if (install(&filter) == 0)
 		return 0;

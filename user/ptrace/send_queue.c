@@ -5,6 +5,7 @@
 #include "base/process_memory.h"
 #include "ptrace/connection.h"
 #include "ptrace/short_io.h"
+#include "syscall/structs.h"
 
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -31,8 +32,7 @@ static bool read_pieces(const struct event *call, uint64_t address, uint64_t cou
 	for (uint64_t i = 0; i < count; i++) {
 		struct iovec piece;
 
-		if (!memory_read_all(call->tid, address + i * sizeof(piece), &piece,
-				     sizeof(piece)) ||
+		if (!read_abi_iovec(call->tid, call->abi, address, i, &piece) ||
 		    piece.iov_len > MAX_QUEUED_BYTES ||
 		    !read_into(call, (uint64_t)piece.iov_base, piece.iov_len, out))
 			return false;
@@ -59,7 +59,7 @@ static bool read_send(const struct event *call, struct queued_send *out)
 		return has_plain_flags(args[3]) && read_into(call, args[1], args[2], &out->bytes) &&
 		       read_into(call, args[4], args[4] ? (uint8_t)args[5] : 0, &out->address);
 	return syscall_is_among(call->call, "sendmsg") && has_plain_flags(args[2]) &&
-	       memory_read_all(call->tid, args[1], &message, sizeof(message)) &&
+	       read_abi_msghdr(call->tid, call->abi, args[1], &message) &&
 	       !message.msg_controllen &&
 	       read_pieces(call, (uint64_t)message.msg_iov, message.msg_iovlen, &out->bytes) &&
 	       read_into(call, (uint64_t)message.msg_name,
@@ -79,7 +79,7 @@ uint64_t send_queue_add(struct send_queue *queue, const struct event *call, int 
 	uint64_t length = short_io_length(call);
 	struct queued_send send = { -1, socket_inode(copy), .due_ns = due_ns };
 
-	if (call->abi != ABI_64 || !length || length > MAX_QUEUED_BYTES - queue->bytes ||
+	if (!length || length > MAX_QUEUED_BYTES - queue->bytes ||
 	    queue->sends.count == MAX_QUEUED_SENDS || !read_send(call, &send) ||
 	    send.bytes.length != length || (send.copy = fcntl(copy, F_DUPFD_CLOEXEC, 0)) < 0) {
 		send_free(&send);

@@ -12,21 +12,18 @@ struct vector {
 	struct saved_word count;
 };
 
-static size_t word_size(const struct event *call)
-{
-	return call->abi == ABI_64 ? 8 : 4;
-}
-
 static struct saved_word in_memory(const struct event *call, uint64_t base, size_t index)
 {
-	struct saved_word word = { .arg = -1, .address = base + index * word_size(call) };
+	struct saved_word word = { .arg = -1, .address = base + index * abi_word_size(call->abi) };
 
-	memory_read(call->tid, word.address, &word.value, word_size(call));
+	memory_read(call->tid, word.address, &word.value, abi_word_size(call->abi));
 	return word;
 }
 
-static struct saved_word in_register(const struct event *call, int arg)
+static struct saved_word argument(const struct event *call, int arg)
 {
+	if (call->args_address)
+		return in_memory(call, call->args_address, arg);
 	return (struct saved_word){ .arg = arg, .value = call->args[arg] };
 }
 
@@ -35,7 +32,7 @@ static void put(const struct event *call, struct saved_word word, uint64_t value
 	if (word.arg >= 0)
 		arch_set_arg(call->tid, call->abi, word.arg, value);
 	else
-		memory_write(call->tid, word.address, &value, word_size(call));
+		memory_write(call->tid, word.address, &value, abi_word_size(call->abi));
 }
 
 static struct vector find_vector(const struct event *call)
@@ -43,7 +40,7 @@ static struct vector find_vector(const struct event *call)
 	int array = syscall_find_arg(call->call, "v"), message = syscall_find_arg(call->call, "m");
 
 	if (array >= 0)
-		return (struct vector){ call->args[array], in_register(call, array + 1) };
+		return (struct vector){ call->args[array], argument(call, array + 1) };
 	if (message >= 0)
 		return (struct vector){ in_memory(call, call->args[message], MSG_IOV_WORD).value,
 					in_memory(call, call->args[message], MSG_IOV_WORD + 1) };
@@ -88,7 +85,7 @@ void short_io_apply(const struct event *call, uint64_t length, struct short_io_u
 
 	out->count = 0;
 	if (arg >= 0)
-		change(call, in_register(call, arg), length, out);
+		change(call, argument(call, arg), length, out);
 	for (size_t i = 0; i < piece_count(&vector); i++) {
 		struct saved_word piece = piece_length(call, &vector, i);
 
@@ -104,7 +101,7 @@ void short_io_apply(const struct event *call, uint64_t length, struct short_io_u
 void short_io_set_arg(const struct event *call, int arg, uint64_t value, struct short_io_undo *out)
 {
 	out->count = 0;
-	change(call, in_register(call, arg), value, out);
+	change(call, argument(call, arg), value, out);
 }
 
 void short_io_restore(const struct event *call, struct short_io_undo *short_io)

@@ -9,6 +9,7 @@
 #include "ptrace/paths.h"
 #include "ptrace/seccomp.h"
 #include "ptrace/watcher.h"
+#include "syscall/indirect.h"
 
 #include <signal.h>
 #include <sys/param.h>
@@ -18,6 +19,16 @@ static bool read_stop(const struct tracee *tracee, struct __ptrace_syscall_info 
 {
 	*info = (struct __ptrace_syscall_info){ 0 };
 	return ptrace(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(*info), info) > 0;
+}
+
+static void unpack(const struct tracer *tracer, struct event *call)
+{
+	const struct indirect_call *carried =
+		indirect_call_find(call->call, call->abi, call->args[0]);
+
+	if (carried && compile_unpacks(tracer->engine.program, carried) &&
+	    indirect_call_unpack(carried, call->tid, call->args, &call->args_address))
+		call->call = syscall_named(carried->name);
 }
 
 /* Fills in the tracee's call. Returns false for one that sysfault does not know. */
@@ -43,6 +54,8 @@ static bool identify(struct tracer *tracer, struct tracee *tracee,
 	for (int i = 0; i < SF_ARGS; i++)
 		call->args[i] = call->abi == ABI_32 ? (uint32_t)info->seccomp.args[i]
 						    : info->seccomp.args[i];
+	if (call->call)
+		unpack(tracer, call);
 	return call->call != NULL;
 }
 
@@ -237,7 +250,7 @@ static uint64_t returned(struct tracer *tracer, struct tracee *tracee, int64_t r
 	if (tracee->unfiltered)
 		tracee->unfiltered = !set_options(tracee, 0);
 	call->returned = true;
-	call->result = call->abi == ABI_32 ? (int32_t)result : result;
+	call->result = call->abi == ABI_32 ? sf_result_32(result) : result;
 	/* On arm64, the first argument and the result share a register. */
 	if (tracee->short_io.count) {
 		short_io_restore(call, &tracee->short_io);

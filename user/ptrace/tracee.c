@@ -3,12 +3,15 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "stack/thread_view.h"
+#include "syscall/structs.h"
 
 #include <stdio.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+#define MAX_PIECES 4 /* of a vector, for the first bytes of its text */
 
 static pid_t status_pid(const struct text *status, const char *key, pid_t otherwise)
 {
@@ -101,13 +104,13 @@ void tracee_read_data(struct tracee *tracee)
 
 	if (bytes >= 0 && call->call->args[bytes + 1] == 'n') {
 		read_text(tracee, call->args[bytes], call->args[bytes + 1]);
-	} else if (call->abi == ABI_64 && syscall_is_among(call->call, "writev pwritev pwritev2")) {
-		struct iovec pieces[4];
-		size_t got = memory_read(tracee->tid, call->args[1], pieces,
-					 MIN(call->args[2], COUNT_OF(pieces)) * sizeof(pieces[0]));
+	} else if (syscall_is_among(call->call, "writev pwritev pwritev2")) {
+		struct iovec piece;
 
-		for (size_t i = 0; i < got / sizeof(pieces[0]); i++)
-			read_text(tracee, (uint64_t)pieces[i].iov_base, pieces[i].iov_len);
+		for (size_t i = 0; i < MIN(call->args[2], MAX_PIECES) &&
+				   read_abi_iovec(tracee->tid, call->abi, call->args[1], i, &piece);
+		     i++)
+			read_text(tracee, (uint64_t)piece.iov_base, piece.iov_len);
 	}
 	if (address >= 0 && address + 1 < SF_ARGS && call->args[address]) {
 		char raw[SF_DATA_SIZE];

@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/path.h"
 #include "profile/test_code.h"
+#include "syscall/program_abi.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -233,6 +235,20 @@ static void record_runtime(struct run_details *details, const struct stack *stac
 	add_once(&details->not_covered, note);
 }
 
+/* The profile has no sites in such a program. */
+static void record_foreign_program(struct run_details *details, const struct event *exec)
+{
+	enum abi abi = program_abi(exec->pid);
+
+	if (abi == ABI_64 || abi == ABI_32)
+		return;
+	AUTO_FREE char *note =
+		xformat("%s was not tested, because it is %s program", path_last(exec->path),
+			abi == ABI_X32 ? "an x32" : "a 32-bit Arm");
+
+	add_once(&details->not_covered, note);
+}
+
 static void take(void *context, const struct event *event)
 {
 	struct run_recorder *recorder = context;
@@ -242,6 +258,8 @@ static void take(void *context, const struct event *event)
 		file_access_take(&recorder->accesses, event);
 	if (recorder->stopped)
 		return;
+	if (event->type == EVENT_EXEC && event->path && recorder->spec->record & RECORD_CALLS)
+		record_foreign_program(&recorder->details, event);
 	if (event->type == EVENT_CALL && event->stack)
 		record_runtime(&recorder->details, event->stack);
 	if (event->type == EVENT_CALL && recorder->aftermath && !recorder->faulted) {

@@ -9,7 +9,9 @@
 /*
  * The calls that start timers which /proc does not show. The caller must know that none was made.
  */
-#define DEADLOCK_TIMER_CALLS "?alarm,setitimer,timer_settime,timerfd_settime,io_uring_setup"
+#define DEADLOCK_TIMER_CALLS                                                                       \
+	"?alarm,setitimer,timer_settime,timerfd_settime,?timer_settime64,?timerfd_settime64,"      \
+	"io_uring_setup"
 
 /* Whether the thread is in a call with no timeout. */
 bool blocks_indefinitely(const struct scanned_thread *thread);

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "syscall/indirect.h"
+#include "syscall/program_abi.h"
 
 #include <unistd.h>
 
@@ -81,12 +83,22 @@ const struct syscall *thread_blocked_call(pid_t tid, uint64_t args[PROC_SCAN_ARG
 	/* The number, the arguments, the stack pointer, and the instruction pointer. */
 	process_read(tid, "syscall", &line);
 	strings_split(&fields, text_string(&line), " ");
+	if (fields.count <= 1 + PROC_SCAN_ARGS || field(&fields, 0) >= SYSCALL_NUMBER_LIMIT)
+		return NULL;
+	enum abi abi = field(&fields, 1 + PROC_SCAN_ARGS) > UINT32_MAX ? ABI_64 : program_abi(tid);
+	const struct syscall *call =
+		abi <= ABI_32 ? syscall_numbered(abi, field(&fields, 0)) : NULL;
+	const struct indirect_call *carried =
+		call ? indirect_call_find(call, abi, field(&fields, 1)) : NULL;
+	uint64_t block = 0;
+
 	for (size_t i = 0; args && i < PROC_SCAN_ARGS; i++)
 		args[i] = field(&fields, 1 + i);
-	if (field(&fields, 1 + PROC_SCAN_ARGS) <= UINT32_MAX ||
-	    field(&fields, 0) >= SYSCALL_NUMBER_LIMIT)
-		return NULL;
-	return syscall_numbered(ABI_64, field(&fields, 0));
+	if (!carried)
+		return call;
+	return !args || indirect_call_unpack(carried, tid, args, &block)
+		       ? syscall_named(carried->name)
+		       : NULL;
 }
 
 void proc_scan_free(struct proc_scan *scan)

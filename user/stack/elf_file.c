@@ -7,13 +7,12 @@
 
 static void read_segments(struct elf_file *file)
 {
-	const Elf64_Phdr *segments = elf64_getphdr(file->elf);
-	size_t count = 0;
+	GElf_Phdr header, *segment = NULL;
 
-	if (!segments || elf_getphdrnum(file->elf, &count) < 0)
+	if (!gelf_getphdr(file->elf, 0, &header))
 		return;
 	file->start = UINT64_MAX;
-	for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+	for (int i = 0; (segment = gelf_getphdr(file->elf, i, &header)); i++) {
 		file->has_interpreter |= segment->p_type == PT_INTERP;
 		if (segment->p_type != PT_LOAD || segment->p_offset > file->size ||
 		    segment->p_filesz > file->size - segment->p_offset)
@@ -28,7 +27,7 @@ static void read_segments(struct elf_file *file)
 
 static void read_symbols(struct elf_file *file, Elf_Scn *section)
 {
-	const Elf64_Shdr *header = elf64_getshdr(section);
+	GElf_Shdr copy, *header = gelf_getshdr(section, &copy);
 	GElf_Sym symbol;
 
 	if (!header || (header->sh_type != SHT_SYMTAB && header->sh_type != SHT_DYNSYM))
@@ -53,11 +52,11 @@ static struct elf_file *file_of(Elf *elf)
 	file->elf = elf;
 	file->bytes = (const unsigned char *)elf_rawfile(elf, &file->size);
 
-	const Elf64_Ehdr *header = file->bytes ? elf64_getehdr(elf) : NULL;
+	GElf_Ehdr copy, *header = file->bytes ? gelf_getehdr(elf, &copy) : NULL;
 
 	if (!header)
 		return file;
-	file->is_valid = true;
+	file->word_size = gelf_getclass(elf) == ELFCLASS32 ? 4 : 8;
 	file->entry = header->e_entry;
 	read_segments(file);
 	return file;
@@ -66,7 +65,7 @@ static struct elf_file *file_of(Elf *elf)
 static struct elf_file *with_symbols(struct elf_file *file)
 {
 	for (Elf_Scn *section = NULL;
-	     file->is_valid && (section = elf_nextscn(file->elf, section));)
+	     file->word_size && (section = elf_nextscn(file->elf, section));)
 		read_symbols(file, section);
 	return file;
 }
@@ -117,14 +116,15 @@ const unsigned char *elf_file_bytes(const struct elf_file *file, uint64_t addres
 	return NULL;
 }
 
-static const Elf64_Shdr *section_named(const struct elf_file *file, const char *name)
+static const GElf_Shdr *section_named(const struct elf_file *file, const char *name,
+				      GElf_Shdr *copy)
 {
 	size_t names = 0;
 
-	if (!file->is_valid || elf_getshdrstrndx(file->elf, &names) < 0)
+	if (!file->word_size || elf_getshdrstrndx(file->elf, &names) < 0)
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		const Elf64_Shdr *header = elf64_getshdr(section);
+		const GElf_Shdr *header = gelf_getshdr(section, copy);
 		const char *own = header ? elf_strptr(file->elf, names, header->sh_name) : NULL;
 
 		if (own && strcmp(own, name) == 0)
@@ -135,12 +135,13 @@ static const Elf64_Shdr *section_named(const struct elf_file *file, const char *
 
 bool elf_file_has_section(const struct elf_file *file, const char *name)
 {
-	return section_named(file, name);
+	return section_named(file, name, &(GElf_Shdr){ 0 });
 }
 
 struct elf_section elf_file_section(const struct elf_file *file, const char *name)
 {
-	const Elf64_Shdr *header = section_named(file, name);
+	GElf_Shdr copy;
+	const GElf_Shdr *header = section_named(file, name, &copy);
 
 	if (!header || header->sh_type == SHT_NOBITS || header->sh_offset > file->size ||
 	    header->sh_size > file->size - header->sh_offset)

@@ -24,7 +24,7 @@ struct elf_file {
 	struct Elf *elf;
 	const unsigned char *bytes;
 	size_t size;
-	bool is_valid; /* a 64-bit ELF file */
+	size_t word_size; /* 4 or 8; 0 if it is no ELF file, or cannot be read */
 	uint64_t entry;
 	VEC(struct elf_segment) segments; /* what is loaded from the file */
 	uint64_t start, end;		  /* of all that is loaded */
@@ -32,7 +32,7 @@ struct elf_file {
 	VEC(struct elf_symbol) symbols; /* the functions and objects that it defines */
 };
 
-/* A file that cannot be read gives one that is not valid. `bytes` must outlast the result. */
+/* A file that cannot be read gives an empty one. `bytes` must outlast the result. */
 struct elf_file *elf_file_open(const char *path);
 struct elf_file *elf_file_open_without_symbols(const char *path);
 struct elf_file *elf_file_of_bytes(const void *bytes, size_t size);

@@ -1,8 +1,5 @@
 #include "stack/go_callers.h"
 
-#define WORD sizeof(uint64_t)
-#define STACK_TOP 8 /* in the runtime's `g` */
-
 static bool is_in(struct symbols *symbols, const struct frame *frame, const char *function)
 {
 	const struct frame *named = symbols_caller(symbols, frame);
@@ -20,7 +17,7 @@ static bool walk_goroutine(struct symbols *symbols, struct thread_view *view, st
 
 		if (size < 0 || !thread_view_read(view, sp + size, &pc))
 			return false;
-		sp += size + WORD;
+		sp += size + view->registers.word_size;
 		frame.offset = pc - start;
 		backtrace_add(out, &frame);
 		/* Beyond a call from C back into Go, the stacks change again. */
@@ -53,7 +50,8 @@ enum go_callers go_callers_read(struct symbols *symbols, const struct stack *nat
 
 	if (!goroutine)
 		return depth ? GO_CALLERS_NONE : GO_CALLERS_UNKNOWN;
-	if (!thread_view_read(view, goroutine + STACK_TOP, &top) ||
+	/* The top of its stack is the second word of the runtime's `g`. */
+	if (!thread_view_read(view, goroutine + view->registers.word_size, &top) ||
 	    !walk_goroutine(symbols, view, *last, start, top - depth, &callers))
 		return GO_CALLERS_UNKNOWN;
 	VEC_EACH(frame, &callers.frames)

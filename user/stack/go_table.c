@@ -295,17 +295,26 @@ static bool read_module(struct go_table *table, const uint64_t *words)
 	return false;
 }
 
+static void read_words(const unsigned char *bytes, size_t word_size, size_t count, uint64_t *out)
+{
+	for (size_t i = 0; i < count; i++) {
+		out[i] = 0;
+		memcpy(&out[i], bytes + i * word_size, word_size);
+	}
+}
+
 /* No symbol says where `moduledata` is. It starts with the header, which the names follow. */
 static bool find_module(struct go_table *table, const unsigned char *bytes, size_t size)
 {
 	uint64_t words[MODULE_WORDS];
+	size_t word = table->file->word_size;
 
-	for (size_t at = 0; at + sizeof(words) <= size; at += sizeof(*words)) {
-		memcpy(words, bytes + at, 4 * sizeof(*words));
+	for (size_t at = 0; at + MODULE_WORDS * word <= size; at += word) {
+		read_words(bytes + at, word, 4, words);
 		if (words[MODULE_NAMES] - words[MODULE_HEADER] - 1 > UINT8_MAX ||
 		    words[MODULE_NAMES + 1] != words[MODULE_NAMES + 2])
 			continue;
-		memcpy(words, bytes + at, sizeof(words));
+		read_words(bytes + at, word, MODULE_WORDS, words);
 		if (read_module(table, words))
 			return true;
 	}

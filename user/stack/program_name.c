@@ -1,5 +1,6 @@
 #include "stack/program_name.h"
 
+#include "base/auxv.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/process_memory.h"
@@ -13,14 +14,10 @@ static char *exec_path(pid_t pid)
 {
 	AUTO(text_free) struct text vector = { 0 };
 	char path[PATH_MAX] = "";
-	Elf64_auxv_t entry;
 
 	process_read(pid, "auxv", &vector);
-	for (size_t at = 0; at + sizeof(entry) <= vector.length; at += sizeof(entry)) {
-		memcpy(&entry, vector.bytes + at, sizeof(entry));
-		if (entry.a_type == AT_EXECFN)
-			memory_read(pid, entry.a_un.a_val, path, sizeof(path) - 1);
-	}
+	memory_read(pid, auxv_value(vector.bytes, vector.length, AT_EXECFN), path,
+		    sizeof(path) - 1);
 	return xstrdup(path);
 }
 

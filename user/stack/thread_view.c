@@ -16,9 +16,11 @@ int thread_view_load(struct thread_view *view, pid_t tid)
 bool thread_view_read(struct thread_view *view, uint64_t address, uint64_t *word)
 {
 	uint64_t offset = address - view->registers.sp;
+	size_t size = view->registers.word_size;
 
+	*word = 0;
 	while (view->tid && !view->at_end && offset < NEARBY &&
-	       view->stack.length < offset + sizeof(*word)) {
+	       view->stack.length < offset + size) {
 		char chunk[CHUNK];
 		size_t got = memory_read(view->tid, view->registers.sp + view->stack.length, chunk,
 					 sizeof(chunk));
@@ -26,11 +28,11 @@ bool thread_view_read(struct thread_view *view, uint64_t address, uint64_t *word
 		text_append(&view->stack, chunk, got);
 		view->at_end = got < sizeof(chunk);
 	}
-	if (offset < view->stack.length && view->stack.length - offset >= sizeof(*word)) {
-		memcpy(word, view->stack.bytes + offset, sizeof(*word));
+	if (offset < view->stack.length && view->stack.length - offset >= size) {
+		memcpy(word, view->stack.bytes + offset, size);
 		return true;
 	}
-	return view->tid && memory_read(view->tid, address, word, sizeof(*word)) == sizeof(*word);
+	return view->tid && memory_read_all(view->tid, address, word, size);
 }
 
 uint64_t thread_view_word(struct thread_view *view, uint32_t place)
@@ -41,7 +43,10 @@ uint64_t thread_view_word(struct thread_view *view, uint32_t place)
 		return view->registers.pc;
 	if (place == SF_PLACE_LINK)
 		return view->registers.link;
-	thread_view_read(view, view->registers.sp + (place - SF_PLACE_STACK) * sizeof(word), &word);
+	thread_view_read(view,
+			 view->registers.sp +
+				 (place - SF_PLACE_STACK) * (uint64_t)view->registers.word_size,
+			 &word);
 	return word;
 }
 

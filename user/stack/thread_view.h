@@ -14,6 +14,7 @@ struct thread_view {
 
 /* Loads a thread that is stopped under ptrace. A view can be reused. */
 int thread_view_load(struct thread_view *view, pid_t tid);
+/* A word is as wide as the thread's registers. */
 bool thread_view_read(struct thread_view *view, uint64_t address, uint64_t *word);
 /* The word at a place of layout.h; 0 if it cannot be read. */
 uint64_t thread_view_word(struct thread_view *view, uint32_t place);

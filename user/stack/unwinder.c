@@ -56,6 +56,7 @@ struct walk {
 	bool may_be_stale;		/* the modules were read at an earlier stop */
 	const struct code_range *range; /* of the frame before */
 	bool left_the_modules;
+	bool left_vdso; /* see is_vdso_entry */
 };
 
 static pid_t next_thread(UNUSED Dwfl *dwfl, UNUSED void *process, UNUSED void **thread)
@@ -164,15 +165,15 @@ static bool find_place(struct walk *walk, uint64_t pc, uint32_t *place)
 	const struct registers *registers = &walk->view->registers;
 
 	*place = SF_PLACE_PC;
-	if (walk->depth == 0)
+	if (walk->depth == 0 && !walk->left_vdso)
 		return true;
+	uint32_t last = walk->depth ? SF_SLOT_PLACE(walk->layout.slots[walk->depth - 1]) : 0;
+
 	VEC_EACH(address, &walk->reads) {
-		uint64_t at = SF_PLACE_STACK + (*address - registers->sp) / sizeof(pc);
+		uint64_t at = SF_PLACE_STACK + (*address - registers->sp) / registers->word_size;
 
 		*place = (uint32_t)at;
-		if (at < SF_PLACE_LIMIT &&
-		    at > SF_SLOT_PLACE(walk->layout.slots[walk->depth - 1]) &&
-		    thread_view_word(walk->view, *place) == pc)
+		if (at < SF_PLACE_LIMIT && at > last && thread_view_word(walk->view, *place) == pc)
 			return true;
 	}
 	*place = SF_PLACE_LINK;
@@ -215,6 +216,16 @@ static struct frame frame_at(struct walk *walk, uint64_t pc)
 			       .run_as = name == process->program ? process->run_as : NULL };
 }
 
+/*
+ * An i386 program makes its calls through a function of the vDSO. That frame is left out, so that a
+ * site starts where it does in a 64-bit program, and has the same id under every kernel.
+ */
+static bool is_vdso_entry(const struct walk *walk, const struct frame *frame)
+{
+	return walk->view->registers.word_size == sizeof(uint32_t) && !walk->depth &&
+	       !walk->left_vdso && strcmp(frame->module, "[vdso]") == 0;
+}
+
 static int take_frame(Dwfl_Frame *state, void *context)
 {
 	struct walk *walk = context;
@@ -227,6 +238,10 @@ static int take_frame(Dwfl_Frame *state, void *context)
 	if (!frame.module) {
 		walk->left_the_modules = true;
 		return DWARF_CB_ABORT;
+	}
+	if (is_vdso_entry(walk, &frame)) {
+		walk->left_vdso = true;
+		return DWARF_CB_OK;
 	}
 	extend_layout(walk, pc, frame.module);
 	walk->reads.count = 0;
@@ -271,7 +286,7 @@ static void add_skipped_caller(struct walk *walk, struct known_stack *known)
 	if (walk->depth < 2 || walk->view->registers.link || module_is_libc(frames[0].module))
 		return;
 	int size = symbols_go_frame_size(symbols, &frames[0]);
-	uint32_t place = SF_PLACE_STACK + size / sizeof(uint64_t);
+	uint32_t place = SF_PLACE_STACK + size / walk->view->registers.word_size;
 	uint64_t pc = size < 0 ? 0 : thread_view_word(walk->view, place);
 
 	if (!pc || pc == walk->addresses[1])
@@ -321,9 +336,12 @@ static bool is_current(const struct known_stack *known, struct thread_view *view
 {
 	const struct sf_layout *layout = &known->stack.layout;
 
-	if (!known->is_laid_out)
+	/* In an i386 program all calls share their pc, so an empty stack says nothing of the next.
+	 */
+	if (!known->is_laid_out ||
+	    (!layout->frames && view->registers.word_size == sizeof(uint32_t)))
 		return false;
-	for (size_t i = 1; i < layout->frames; i++)
+	for (size_t i = 0; i < layout->frames; i++)
 		if (thread_view_word(view, SF_SLOT_PLACE(layout->slots[i])) != known->addresses[i])
 			return false;
 	return !known->extra_place ||

@@ -17,7 +17,7 @@ struct abi_marks arch_marks(enum abi abi);
 /* A thread's registers, in the order of their DWARF numbers. */
 struct registers {
 	uint64_t dwarf[32];
-	unsigned count;
+	unsigned count, word_size;
 	uint64_t pc, sp, link;
 };
 
@@ -32,5 +32,5 @@ int arch_set_number(pid_t tid, long number);
 int arch_set_result(pid_t tid, int64_t result);
 int arch_set_arg(pid_t tid, enum abi abi, unsigned index, uint64_t value);
 
-/* In a stop that interrupted a call: its 64-bit number if it is about to fail with EINTR, or -1. */
-long arch_interrupted_call(pid_t tid);
+/* In a stop that interrupted a call: that call if it is about to fail with EINTR, or NULL. */
+const struct syscall *arch_interrupted_call(pid_t tid);

@@ -23,9 +23,11 @@ struct registers arch_registers_from(const void *words)
 	struct user_regs_struct r;
 
 	memcpy(&r, words, sizeof(r));
-	struct registers out = {
-		.count = 32, .pc = r.pc, .sp = r.sp, .link = r.regs[LINK_REGISTER]
-	};
+	struct registers out = { .count = 32,
+				 .word_size = sizeof(uint64_t),
+				 .pc = r.pc,
+				 .sp = r.sp,
+				 .link = r.regs[LINK_REGISTER] };
 
 	memcpy(out.dwarf, r.regs, sizeof(r.regs));
 	out.dwarf[31] = r.sp;
@@ -48,9 +50,9 @@ int arch_read_thread_pointer(pid_t tid, uint64_t *out)
 }
 
 /* Here the kernel has forgotten the call, and its first argument, before the thread stops. */
-long arch_interrupted_call(UNUSED pid_t tid)
+const struct syscall *arch_interrupted_call(UNUSED pid_t tid)
 {
-	return -1;
+	return NULL;
 }
 
 int arch_set_number(pid_t tid, long number)

@@ -1,11 +1,13 @@
 #include "syscall/arch.h"
 
+#include "syscall/indirect.h"
+
 #include <linux/audit.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
 
 #define X32_BIT 0x40000000U
-#define CODE_SEGMENT_64 0x33
+#define CODE_SEGMENT_32 0x23
 #define AT(name) offsetof(struct user_regs_struct, name)
 
 struct abi_marks arch_marks(enum abi abi)
@@ -19,15 +21,33 @@ struct abi_marks arch_marks(enum abi abi)
 	return marks[abi];
 }
 
+static struct registers registers_of_i386(const struct user_regs_struct *r)
+{
+	struct registers out = {
+		.dwarf = { r->rax, r->rcx, r->rdx, r->rbx, r->rsp, r->rbp, r->rsi, r->rdi, r->rip },
+		.count = 9,
+		.word_size = sizeof(uint32_t),
+		.pc = (uint32_t)r->rip,
+		.sp = (uint32_t)r->rsp,
+	};
+
+	for (unsigned i = 0; i < out.count; i++)
+		out.dwarf[i] = (uint32_t)out.dwarf[i];
+	return out;
+}
+
 struct registers arch_registers_from(const void *words)
 {
 	struct user_regs_struct r = { 0 };
 
 	memcpy(&r, words, AT(fs_base));
+	if ((uint16_t)r.cs == CODE_SEGMENT_32)
+		return registers_of_i386(&r);
 	return (struct registers){
 		.dwarf = { r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
 			   r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip },
 		.count = 17,
+		.word_size = sizeof(uint64_t),
 		.pc = r.rip,
 		.sp = r.rsp,
 	};
@@ -53,13 +73,17 @@ int arch_read_thread_pointer(pid_t tid, uint64_t *out)
 	return 0;
 }
 
-long arch_interrupted_call(pid_t tid)
+const struct syscall *arch_interrupted_call(pid_t tid)
 {
 	struct user_regs_struct r = { 0 };
 
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) < 0 || r.cs != CODE_SEGMENT_64)
-		return -1;
-	return (long)r.rax == -EINTR ? (long)r.orig_rax : -1;
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &r) < 0 || (long)r.rax != -EINTR)
+		return NULL;
+	enum abi abi = r.cs == CODE_SEGMENT_32 ? ABI_32 : ABI_64;
+	const struct syscall *call = syscall_numbered(abi, (unsigned)r.orig_rax);
+	const struct indirect_call *carried = call ? indirect_call_find(call, abi, r.rbx) : NULL;
+
+	return carried ? syscall_named(carried->name) : call;
 }
 
 static int set_register(pid_t tid, size_t offset, uint64_t value)

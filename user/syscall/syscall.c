@@ -1,5 +1,6 @@
 #include "syscall/syscall.h"
 
+#include "base/optional.h"
 #include "base/suggest.h"
 
 #if defined(__x86_64__)
@@ -77,19 +78,34 @@ int syscall_find_arg(const struct syscall *call, const char *kinds)
 	return call->args[index] ? (int)index : -1;
 }
 
-bool syscall_is_among(const struct syscall *call, const char *names)
+static bool is_listed(const char *name, const char *names)
 {
-	size_t length = strlen(call->name);
+	size_t length = strlen(name);
 
-	for (const char *at = names; (at = strstr(at, call->name)); at += length)
+	for (const char *at = names; (at = strstr(at, name)); at += length)
 		if ((at == names || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
 			return true;
 	return false;
 }
 
+bool syscall_is_among(const struct syscall *call, const char *names)
+{
+	return is_listed(call->name, names) ||
+	       (call->variant_of && is_listed(call->variant_of, names));
+}
+
 bool syscall_has_vdso(const struct syscall *call)
 {
 	return syscall_is_among(call, "clock_gettime clock_getres gettimeofday time getcpu");
+}
+
+const struct syscall *syscall_variant(const struct syscall *call)
+{
+	for (size_t i = 0; i < COUNT_OF(table); i++)
+		if (table[i].number[ABI_32] >= 0 &&
+		    strcmp(or_empty(table[i].variant_of), call->name) == 0)
+			return &table[i];
+	return NULL;
 }
 
 const char *syscall_successor(const struct syscall *call)
@@ -112,9 +128,14 @@ const char *syscall_successor(const struct syscall *call)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(pairs); i++)
-		if (syscall_is_among(call, pairs[i].old))
+		if (is_listed(call->name, pairs[i].old))
 			return pairs[i].successor;
 	return NULL;
+}
+
+size_t abi_word_size(enum abi abi)
+{
+	return abi == ABI_64 ? 8 : 4;
 }
 
 const char *abi_name(enum abi abi)

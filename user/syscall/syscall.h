@@ -41,6 +41,8 @@ struct syscall {
 	const char *entry;
 	const char *compat_entry; /* the same for ABI_32 */
 	unsigned classes;
+	/* The 64-bit call that does the same work, as mmap does for i386's mmap2; or NULL. */
+	const char *variant_of;
 };
 
 /* The calls, sorted by name. */
@@ -57,12 +59,16 @@ int syscall_error_unknown(const char *name, struct error *err);
 
 /* The index of the first argument that is one of `kinds`, or -1. */
 int syscall_find_arg(const struct syscall *call, const char *kinds);
-/* Whether the name is one of the blank-separated `names`. */
+/* Whether the call is one of the blank-separated `names`, or a variant of one. */
 bool syscall_is_among(const struct syscall *call, const char *names);
 
 /* Whether the C library can answer without entering the kernel. */
 bool syscall_has_vdso(const struct syscall *call);
+/* The variant that 32-bit programs may make in its place, or NULL. */
+const struct syscall *syscall_variant(const struct syscall *call);
 /* The call that today's C libraries make in its place, or NULL. */
 const char *syscall_successor(const struct syscall *call);
 
+/* The size of a pointer, and so of the members of an iovec or a msghdr. */
+size_t abi_word_size(enum abi abi);
 const char *abi_name(enum abi abi);
