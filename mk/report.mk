@@ -4,8 +4,8 @@
 LDLIBS += -lcsv
 
 PAGE_STYLES := $(patsubst %,user/report/html/%.css,palette layout findings plots trials)
-PAGE_SCRIPTS := $(patsubst %,user/report/html/%.js,dom data canvas heat_map bars points lines \
-	figure campaign_plots overall_plots gallery table main)
+PAGE_SCRIPTS := $(patsubst %,user/report/html/%.js,dom keyboard data canvas heat_map bars points lines \
+	figure campaign_plots overall_plots gallery search table address main)
 GENERATED += $(BUILD)/generated/page.inc
 
 $(BUILD)/generated/page.inc: $(PAGE_STYLES) $(PAGE_SCRIPTS) tools/embed-page

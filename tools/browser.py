@@ -18,6 +18,8 @@ CHROMIUM = shutil.which(os.environ.get("CHROMIUM", "chromium"))
 FLAGS = """--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run
     --disable-background-networking --disable-component-update --disable-sync
     --disable-dev-shm-usage --hide-scrollbars""".split()
+KEY_CODES = {"Tab": 9, "Enter": 13, " ": 32}
+KEY_CODES |= {"ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
 COMPLAINTS = {"Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded"}
 
 
@@ -57,16 +59,46 @@ class Browser:
             raise RuntimeError(f"{method}: {reply['error']}")
         return reply["result"]
 
-    def open(self, page: Path, width: int = 1200, dark: bool = False, scripts: bool = True) -> None:
-        screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    def open(
+        self,
+        page: Path,
+        width: int = 1200,
+        dark: bool = False,
+        scripts: bool = True,
+        *,
+        height: int = 900,
+        fragment: str = "",
+    ) -> None:
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
         self.call("Emulation.setDeviceMetricsOverride", **screen)
         self.call("Emulation.setEmulatedMedia", features=[scheme])
         self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
+        if fragment:  # or the page would not be loaded again
+            self.load("Page.navigate", url="about:blank")
         self.events.clear()
-        self.call("Page.navigate", url=page.resolve().as_uri())
-        while not any(event["method"] == "Page.loadEventFired" for event in self.events):
+        self.load("Page.navigate", url=page.resolve().as_uri() + fragment)
+
+    def load(self, method: str, **params: Any) -> None:
+        earlier = len(self.events)
+        self.call(method, **params)
+        while not any(event["method"] == "Page.loadEventFired" for event in self.events[earlier:]):
             self.receive()
+
+    def reload(self) -> None:
+        self.load("Page.reload")
+
+    def go(self, steps: int) -> None:
+        """Back or forward, within the page."""
+        self.evaluate(f"""new Promise(done => {{
+            addEventListener('popstate', () => setTimeout(done), {{once: true}});
+            history.go({steps}) }})""")
+
+    def press(self, key: str) -> None:
+        codes = {"key": key, "windowsVirtualKeyCode": KEY_CODES[key]}
+        text = {"Enter": "\r", " ": " "}.get(key, "")
+        self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **codes)
+        self.call("Input.dispatchKeyEvent", type="keyUp", **codes)
 
     def evaluate(self, expression: str) -> Any:
         reply = self.call(

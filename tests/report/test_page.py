@@ -1,11 +1,9 @@
 """The HTML page, in Chromium."""
 
-import json
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
-from harness import wait_until
+from helpers.page import choose, listed, plots
 from helpers.report import (
     FAULTS,
     MUTANTS,
@@ -13,53 +11,12 @@ from helpers.report import (
     fault,
     mutant,
     nasty_store,
-    random_faults,
-    report,
+    stack,
     store,
-    write_requests,
     write_results,
 )
 
-# isort: split
-from browser import chromium
-
 pytestmark = pytest.mark.unsanitized
-
-PAGE = Path("page.html")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def show(browser):
-    """Whatever a test does with a page, it must log nothing and ask for nothing."""
-
-    def open_page(*args, status=0, **view):
-        report(*args, "-o", PAGE, status=status)
-        browser.open(PAGE, **view)
-        return browser
-
-    yield open_page
-    assert browser.complaints() == []
-    assert browser.requests() == [PAGE.resolve().as_uri()]
-
-
-def listed(page):
-    """The ids in the table of one campaign."""
-    return [int(text) for text in page.texts("tr.trial td:first-child")]
-
-
-def plots(page):
-    return page.evaluate("[...document.querySelectorAll('figure')].map(f => f.dataset.plot)")
-
-
-def choose(page, label, value):
-    page.evaluate(f"""{{ const select = document.querySelector('select[aria-label="{label}"]');
-        select.value = {json.dumps(value)}; select.dispatchEvent(new Event('change')) }}""")
 
 
 def test_findings_come_first_and_need_no_script(show):
@@ -75,79 +32,6 @@ def test_findings_come_first_and_need_no_script(show):
         assert words in card
     assert "Real systems give this fault" in card and f"replay {Path.cwd()}/out 3" in card
     assert page.texts(".figures b") == ["4", "1", "0"]
-
-
-def test_the_table_is_searched_filtered_and_sorted(show):
-    store("out", FAULTS)
-    page = show("out")
-    assert listed(page) == list(range(1, 9))
-    page.type("#trials input", "WRITE journal")
-    assert listed(page) == [5]
-    page.click("tr.trial")
-    assert page.texts(".detail code")[-1].endswith("out 5")
-    choose(page, "verdict", "crash")
-    assert page.texts("[role=status]") == ["No trial matches."]
-    page.click("#trials button", "Clear")
-    choose(page, "call", "read")
-    assert listed(page) == [1, 6]
-    page.click("#trials th button", "verdict")
-    assert listed(page) == [6, 1]
-
-
-def test_a_click_on_a_plot_or_a_finding_filters_the_table(show):
-    store("out", FAULTS)
-    page = show("out")
-    for selector, tip, trials in [
-        ("[data-plot=call-by-verdict] .hit", "write, silent corruption: 2 trials", [3, 4]),
-        ("[data-plot=error-by-verdict] .hit", "EIO, silent corruption", [4]),
-        ("[data-plot=invocation-by-verdict] .hit", "3 to 9, hang", [2]),
-        ("[data-plot=failures-by-call] .hit", "write, error exit: 1 of 3", [5]),
-        ("[data-plot=value-by-call] .hit", "to 18446744073709551615", [6]),
-        (".tally a", "not triggered", [7]),
-        (".finding[open] [data-finding]", "2 trials", [3, 4]),
-    ]:
-        page.click(selector, tip)
-        assert listed(page) == trials
-    page.click(".chips button")
-    assert len(listed(page)) == len(FAULTS)
-    page.click(".finding[open] .command button")
-    wait_until(lambda: page.texts(".finding[open] .command button")[0] != "Copy")
-    assert page.evaluate("String(getSelection())").strip().endswith("out 3")
-
-
-@pytest.mark.parametrize("view", [{}, {"width": 360, "dark": True}], ids=["wide", "narrow"])
-def test_each_plot_has_axes_and_a_legend_and_fits(show, view):
-    store("out", random_faults(600))
-    write_requests("values", "clean", "invalid")
-    page = show("out", "values", **view)
-    expected = """verdict-shares findings-over-trials call-by-verdict failures-by-call
-        error-by-verdict invocation-by-verdict value-by-call value-by-invocation
-        failures-over-trials corruption-by-call trials-by-call errorload-validity errorload-cost"""
-    assert plots(page) == expected.split()
-    assert (
-        page.evaluate("""[...document.querySelectorAll('figure')].filter(figure => {
-        const picture = figure.querySelector('svg'), box = picture.getBBox();
-        return !picture.querySelector('.legend') || !picture.querySelector('.quiet') ||
-            box.x < -1 || box.x + box.width > picture.width.baseVal.value + 1;
-        }).map(figure => figure.dataset.plot)""")
-        == []
-    )
-    assert page.evaluate("document.documentElement.scrollWidth") == view.get("width", 1200)
-    page.click(".pager button", "Next")
-    assert page.texts("[role=status]") == ["51 to 100 of 600 trials"]
-
-
-def test_a_plot_is_saved_with_its_colours(show):
-    store("out", FAULTS)
-    page = show("out", dark=True)
-    page.call("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(Path.cwd()))
-    page.click("[data-plot=call-by-verdict] button", "Save")
-    saved = Path("call-by-verdict.svg")
-    wait_until(lambda: saved.exists() and saved.stat().st_size)
-    picture = ElementTree.parse(saved).getroot()
-    assert {"Verdicts of each call", "write", "crash"} <= set(picture.itertext())
-    fills = {node.get("fill") for node in picture.iter()}
-    assert {"rgb(26, 30, 36)", "rgb(240, 127, 60)"} <= fills and "var(" not in saved.read_text()
 
 
 def test_configurations_are_shown_by_option_and_generator(show):
@@ -223,7 +107,10 @@ def test_a_campaign_with_no_trial_claims_nothing(show):
     assert plots(page) == listed(page) == []
 
 
-def test_errorloads_alone_make_a_page(show):
-    write_requests("values", "clean", "clean", "empty", "no_reply")
-    page = show("values", "--price-in", "1000", "--price-out", "0")
-    assert {"50.0%", "$4"} <= set(page.texts("svg text"))
+def test_the_first_replay_command_needs_no_scrolling_on_a_laptop(show):
+    deep = {"stack": stack(*(f"step{i}" for i in range(30))), "path": "some/long/path/" * 8}
+    store("out", [*FAULTS[:2], fault("silent_corruption", **deep), *FAULTS[4:]], unfinished=2)
+    page = show("out", width=1366, height=657)
+    command = "document.querySelector('.finding[open] .command code')"
+    assert " replay " in page.evaluate(f"{command}.textContent")
+    assert page.evaluate(f"{command}.getBoundingClientRect().bottom") < 657

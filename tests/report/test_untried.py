@@ -52,6 +52,14 @@ def checked():
     rest = sum(unfaulted.values())
     wanted = [[tried + untried, tried, untried], [faulted + rest, faulted, rest]]
     assert [list(map(int, line)) for line in sums] == [line for line in wanted if line[0]]
+    further = re.search(r'"further">The (\d+) trials are (\d+) of these faults, and (\d+)', page)
+    ran = tried + counts(faults).get("in_part", 0)
+    if document["trials"] > ran:
+        assert list(map(int, further.groups())) == [
+            document["trials"],
+            ran,
+            document["trials"] - ran,
+        ]
     last_column = re.findall(r"(\d+)</td></tr>", page[page.index('id="coverage"') :])
     assert sum(map(int, last_column[:-1])) == int(last_column[-1]) == untried
     return document

@@ -53,6 +53,20 @@ char *place_text(const struct trial_result *result)
 	return place.origin == ORIGIN_OWN ? TAKE(frame) : xformat("%s, in %s", frame, package);
 }
 
+char *named_place_text(const struct trial_result *result)
+{
+	struct place place = trial_result_place(result);
+
+	if (!place.frame)
+		return NULL;
+	if (place.frame->function || place.frame->file)
+		return frame_text(place.frame);
+	VEC_EACH(frame, &place.stack->frames)
+		if (frame->function && frame->origin != ORIGIN_RUNTIME && frame < place.frame)
+			return frame_text(frame);
+	return NULL;
+}
+
 char *file_systems_text(const struct data_report *data)
 {
 	const struct strings *names = &data->file_systems;

@@ -20,6 +20,9 @@ const char *fate_text(enum op_fate fate);
 
 /* As in "save (app.py:9)"; NULL if the result has no place. */
 char *place_text(const struct trial_result *result);
+/* The place alone; or, if it has no name, a function that it calls and that has one. May be NULL.
+ */
+char *named_place_text(const struct trial_result *result);
 /* On which file systems the operations of the timeline are lost; NULL if none of them is. */
 char *file_systems_text(const struct data_report *data);
 

@@ -121,10 +121,10 @@ static void write_new_output(FILE *out, const struct trial_result *result,
 		write_prose(out, "New output", "no message that the golden run lacks");
 	if (!output->lines.count)
 		return;
-	fputs("<dt>New output</dt><dd><pre class=\"added\">", out);
+	fputs("<dt>New output</dt><dd>", out);
 	VEC_EACH(line, &output->lines)
-		escape_print(out, "%s%s", line == output->lines.items ? "" : "\n", *line);
-	fputs("</pre></dd>\n", out);
+		escape_print(out, "<pre class=\"added\">%s</pre>\n", *line);
+	fputs("</dd>\n", out);
 }
 
 static void write_realism(FILE *out, const struct trial_facts *facts)

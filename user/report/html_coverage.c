@@ -89,7 +89,9 @@ static void write_gaps(FILE *out, const struct summary *summary)
 		escape_print(out, " The trials are a random sample of %" PRIu64 " from the plan.",
 			     summary->sample);
 	if (redundant)
-		escape_print(out, " %" PRIu64 " planned trial%s would only have repeated another.",
+		escape_print(out,
+			     " %" PRIu64
+			     " longer form%s of faults would only have repeated a trial.",
 			     redundant, plural(redundant));
 	if (left_out)
 		escape_print(out, " The named engine had to leave out %zu trial%s: %s.", left_out,

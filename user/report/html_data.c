@@ -13,7 +13,7 @@
 #define COLUMNS                                                                                    \
 	"\"numbers\":[\"campaign\",\"id\",\"first\"],\"texts\":[\"verdict\",\"subject\","          \
 	"\"fault\",\"when\",\"generator\",\"finding\",\"name\",\"realism\",\"step\",\"effect\","   \
-	"\"object\",\"evidence\",\"said\",\"faults\"]"
+	"\"object\",\"evidence\",\"said\",\"faults\",\"place\",\"next\"]"
 
 struct pack {
 	FILE *out;
@@ -61,11 +61,20 @@ static void pack_note(struct pack *pack, const char *text_or_null)
 	pack->note_bytes += pack_text(pack, fits ? note : OVER_LIMIT);
 }
 
+/* A program often quotes what it rejects, and says why in the next line. May be NULL. */
+static const char *line_after_said(const struct trial_result *result)
+{
+	long index = strings_find(&result->key_lines, or_empty(result->said));
+
+	return index < 0 ? NULL : result->key_lines.items[index + 1];
+}
+
 static void pack_trial(void *context, struct trial_result *result)
 {
 	struct pack *pack = context;
 	struct trial_facts facts = describe_facts(description_of(result), result);
 	AUTO_FREE char *faults = result->faults.count > 1 ? fault_list_text(result) : NULL;
+	AUTO_FREE char *place = named_place_text(result);
 
 	fprintf(pack->out, "%s%zu,%" PRIu64 ",%" PRIu64, pack->rows++ ? ",\n" : "", pack->campaign,
 		result->id, facts.first_call);
@@ -84,6 +93,8 @@ static void pack_trial(void *context, struct trial_result *result)
 	pack_note(pack,
 		  facts.said || !facts.new_output.count ? facts.said : facts.new_output.items[0]);
 	pack_text(pack, faults);
+	pack_note(pack, place);
+	pack_note(pack, line_after_said(result));
 }
 
 static struct json_object *about_to_json(const struct inputs *inputs)
@@ -109,7 +120,6 @@ static struct json_object *about_to_json(const struct inputs *inputs)
 		const struct campaign_terms *terms = input->summary.terms;
 
 		json_put_string(entry, "label", input->label);
-		/* A released key, which the script does not need. */
 		json_put_bool(entry, "isMisconf", terms->subject_kind == SUBJECT_OPTION);
 		json_put_string(entry, "subjectNoun", terms->subject);
 		json_put_string(entry, "faultNoun", terms->fault);

@@ -1,6 +1,5 @@
 #include "report/html_findings.h"
 
-#include "model/place.h"
 #include "report/describe.h"
 #include "report/escape.h"
 #include "report/html_card.h"
@@ -55,31 +54,18 @@ static void write_sharing(FILE *out, const struct inputs *inputs,
 		fputs("<span class=\"tag alone\">only here</span>", out);
 }
 
-/* The place, unless it has no name and a function that it calls has one. */
-static const struct frame *named_place(const struct trial_result *result)
-{
-	struct place place = trial_result_place(result);
-
-	if (!place.frame || place.frame->function || place.frame->file)
-		return place.frame;
-	VEC_EACH(frame, &place.stack->frames)
-		if (frame->function && frame->origin != ORIGIN_RUNTIME && frame < place.frame)
-			return frame;
-	return NULL;
-}
-
 static void write_headline(FILE *out, const struct summary *summary,
-			   const struct summary_finding *finding, size_t number)
+			   const struct summary_finding *finding, size_t number, const char *anchor)
 {
 	struct term term = verdict_term(finding->best.verdict);
-	const struct frame *frame = named_place(&finding->best);
-	AUTO_FREE char *place = frame ? frame_text(frame) : NULL;
+	AUTO_FREE char *place = named_place_text(&finding->best);
 
-	escape_print(out,
-		     "<summary><span class=\"place\">%zu</span>"
-		     "<span class=\"verdict %s\" title=\"%s\">%s</span>"
-		     "<span class=\"sentence\">%s",
-		     number, term.name, term.meaning, term.title, finding->sentence);
+	escape_print(
+		out,
+		"<summary><a class=\"place\" href=\"#%s\" title=\"Link to this finding\">%zu</a>"
+		"<span class=\"verdict %s\" title=\"%s\">%s</span>"
+		"<span class=\"sentence\">%s",
+		anchor, number, term.name, term.meaning, term.title, finding->sentence);
 	if (place)
 		escape_print(out, " <code>at&nbsp;%s</code>", place);
 	fputs("</span><span class=\"tags\">", out);
@@ -110,10 +96,12 @@ static void write_list(FILE *out, const struct inputs *inputs, const struct inpu
 		if (shown == MAX_UNFOLDED)
 			escape_print(out, "<details class=\"more\"><summary>%zu more</summary>\n",
 				     count - shown);
-		escape_print(out, "<details class=\"finding\" id=\"finding-%zu-%s\"%s>\n",
-			     (size_t)(input - inputs->campaigns.items), finding->id,
+		AUTO_FREE char *anchor = xformat(
+			"finding-%zu-%s", (size_t)(input - inputs->campaigns.items), finding->id);
+
+		escape_print(out, "<details class=\"finding\" id=\"%s\"%s>\n", anchor,
 			     !shown && campaigns == 1 && step < count ? " open" : "");
-		write_headline(out, &input->summary, finding, i + 1);
+		write_headline(out, &input->summary, finding, i + 1, anchor);
 		write_sharing(out, inputs, &matches, i);
 		fputs("</span></summary>\n", out);
 		if (shown++ <= MAX_CARDS / campaigns)
@@ -187,7 +175,12 @@ static void write_campaign(FILE *out, const struct inputs *inputs, const struct 
 
 void html_findings(FILE *out, const struct inputs *inputs)
 {
-	fputs("<section id=\"findings\"><h2>Findings <small>worst first</small></h2>\n", out);
+	bool is_ordered = false;
+
+	VEC_EACH(input, &inputs->campaigns)
+		is_ordered |= input->summary.findings.count > 1;
+	fprintf(out, "<section id=\"findings\"><h2>Findings%s</h2>\n",
+		is_ordered ? " <small>worst first</small>" : "");
 	VEC_EACH(input, &inputs->campaigns)
 		write_campaign(out, inputs, input);
 	fputs("</section>\n", out);

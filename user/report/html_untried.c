@@ -70,6 +70,20 @@ static void write_sum(FILE *out, const char *noun, const char *verb, uint64_t do
 			     rest ? ":" : ".");
 }
 
+/* Says why there are more trials than faults. */
+static void write_further_trials(FILE *out, const struct summary *summary)
+{
+	uint64_t trials = tally_trials(&summary->total);
+	uint64_t first = summary->untried.tried + summary->untried.begun;
+
+	if (trials > first)
+		escape_print(out,
+			     "<p class=\"further\">The %" PRIu64 " trials are %" PRIu64
+			     " of these faults, and %" PRIu64 " that their results led to: a fault "
+			     "that lasts longer, or a second one.</p>\n",
+			     trials, first, trials - first);
+}
+
 void html_untried(FILE *out, const struct summary *summary, size_t campaigns)
 {
 	const struct untried *untried = &summary->untried;
@@ -79,6 +93,7 @@ void html_untried(FILE *out, const struct summary *summary, size_t campaigns)
 	      out);
 	write_sum(out, summary->terms->fault, "tried", untried->tried, untried->faults.count);
 	write_groups(out, &untried->faults, false, campaigns);
+	write_further_trials(out, summary);
 	write_sum(out, summary->terms->site, "faulted", summary->total.sites[SITE_FAULTED],
 		  untried->sites.count);
 	write_groups(out, &untried->sites, true, campaigns);

@@ -13,7 +13,7 @@ struct reason {
 };
 
 static const struct reason budget = { "budget",
-				      "The budget ran out first. The same command goes on." };
+				      "The budget ran out. Run the same command again to go on." };
 static const struct reason undrawn = { "sample", "--sample did not draw them." };
 static const struct reason reasons[] = {
 	[UNTRIED_PENDING] = { "unfinished",
@@ -78,6 +78,7 @@ static void take_trial(void *context, const struct stored_untried *trial)
 		.text = copy_or_null(fault ? fault_text(fault) : NULL),
 		.detail = copy_or_null(trial->detail),
 	};
+	loader->out->begun += trial->cause == UNTRIED_IN_PART;
 	if (spec->has_site && !map_get(&loader->reason_of_site, spec->site + 1))
 		map_put(&loader->reason_of_site, spec->site + 1, (void *)reason);
 }

@@ -29,6 +29,7 @@ struct untried_groups {
 struct untried {
 	struct untried_groups faults, sites;
 	uint64_t tried; /* the faults of the initial plan that are in no group */
+	uint64_t begun; /* those in a group whose own trial has run */
 };
 
 struct untried_request {

@@ -34,7 +34,9 @@ function subjectMap(report, campaign, among) {
   return verdictMap(report, campaign, {
     name: `${rowTitle}-by-verdict`,
     title: `Verdicts of each ${rowTitle}`,
-    caption: 'The number of trials. The rows with most findings come first.',
+    caption: report.findings.length ?
+      'The number of trials. The rows with most findings come first.' :
+      'The number of trials.',
     field: 'subject',
     rows: worstFirst(report, among, 'subject'),
     rowTitle,
@@ -90,7 +92,7 @@ function optionByGenerator(report, campaign, among) {
     };
   };
   const columns = [...groupBy(among, 'generator').keys()].sort().map(title => ({title}));
-  return campaign.trials.some(({generator}) => generator) && {
+  return report.findings.length && campaign.trials.some(({generator}) => generator) && {
     name: 'option-by-generator',
     title: 'Option by generator',
     caption: 'How many of the mutants show a finding.',
@@ -183,7 +185,8 @@ function failuresByCall(report, campaign, among) {
     return {parts, text: tested ? `${sizeOf(row, report.failures)} of ${compact(tested)}` : ''};
   };
   const subjects = worstFirst(report, among, 'subject');
-  return campaign.plotsFailures && report.failures.length && campaign.trials.length && {
+  const failed = subjects.some(subject => sizeOf(campaign.bySubject.get(subject), report.failures));
+  return campaign.plotsFailures && failed && {
     name: 'failures-by-call',
     title: 'Failures of each call',
     caption: 'Any difference from the golden run. Thick bars are findings.',

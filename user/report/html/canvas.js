@@ -75,9 +75,10 @@ class Canvas {
     this.add('text', {x, y: y + 4, ...attributes}, parent).append(text);
   }
 
-  /** A group that tells its `tip` on hover, and filters the table of trials on a click. */
+  /** A group that tells its `tip` on hover, and filters the table of trials when it is pressed. */
   target({tip, filter}) {
-    const group = this.add('g', filter ? {class: 'hit', click: () => this.choose(filter)} : {});
+    const button = {class: 'hit', role: 'button', ...pressable(() => this.choose(filter))};
+    const group = this.add('g', filter ? button : {});
     this.add('title', {}, group).append(tip);
     return group;
   }
@@ -161,6 +162,9 @@ class Canvas {
   finish(title) {
     const {width, y: height} = this;
     const viewBox = `0 0 ${width} ${height}`;
-    return filled(this.root, {width, height, viewBox, role: 'img', 'aria-label': title}, []);
+    const cells = [...this.root.querySelectorAll('.hit')];
+    const role = cells.length ? 'group' : 'img';
+    moveWithArrows(cells);
+    return filled(this.root, {width, height, viewBox, role, 'aria-label': title}, []);
   }
 }

@@ -42,7 +42,8 @@ class Trial {
     this.campaign = this.id = this.first = this.least = 0;
     this.verdict = this.subject = this.fault = this.when = this.generator = this.finding = '';
     this.name = this.realism = this.step = this.effect = this.object = this.evidence = '';
-    this.said = this.faults = this.error = this.range = this.invocation = '';
+    this.said = this.next = this.faults = this.place = this.error = this.range = this.invocation =
+      '';
   }
 }
 

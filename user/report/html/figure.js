@@ -11,7 +11,7 @@ function standalone(picture, title) {
   picture.querySelectorAll('*').forEach((node, index) => {
     const style = getComputedStyle(node);
     for (const name of PAINT) copies[index].setAttribute(name, style.getPropertyValue(name));
-    copies[index].removeAttribute('class');
+    for (const name of ['class', 'role', 'tabindex']) copies[index].removeAttribute(name);
   });
   const {color, backgroundColor, fontFamily} = getComputedStyle(picture.closest('figure'));
   const width = Math.max(picture.width.baseVal.value, 1.4 * textWidth(title)) + 32;

@@ -11,7 +11,9 @@ class Gallery {
     const made = makers => makers.map(make => make(report));
     const grid = section.appendChild(html('div', {class: 'gallery'}));
     if (report.trials.length) {
-      grid.before(html('p', {class: 'lead'}, 'Click a cell, bar or mark to see its trials.'));
+      grid.before(html(
+        'p', {class: 'lead'},
+        'Click a cell, bar or mark to see its trials; or use Tab, the arrow keys and Enter.'));
     }
     if (report.campaigns.length > 1) {
       this.fill(grid, made([...first, failureRates, trialsByCall, corruptionByCall, ...last]));

@@ -1,14 +1,20 @@
 // Builds the table and the plots, and attaches the event handlers.
 
-function linkToTrials(table) {
+function linkToTrials(address) {
+  const attach = (link, view) => {
+    const click = event => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      address.showTrials(view);
+    };
+    filled(link, {href: viewAddress(view), click}, []);
+  };
   for (const link of document.querySelectorAll('[data-verdict]')) {
-    link.addEventListener(
-      'click', () => table.reveal({verdict: link.getAttribute('data-verdict')}));
+    attach(link, {verdict: link.getAttribute('data-verdict')});
   }
   for (const link of document.querySelectorAll('[data-finding]')) {
-    const campaign = Number(link.closest('[data-campaign]').getAttribute('data-campaign'));
-    const finding = link.getAttribute('data-finding');
-    link.addEventListener('click', () => table.reveal({campaign, finding}));
+    const campaign = link.closest('[data-campaign]').getAttribute('data-campaign');
+    attach(link, {campaign, finding: link.getAttribute('data-finding')});
   }
 }
 
@@ -26,12 +32,14 @@ function addOpenAllButton() {
 function main() {
   const report = readReport(document.getElementById('data').textContent);
   const section = document.getElementById('trials');
-  const table = section && new TrialTable(section, report);
+  const address = section && new Address(new TrialTable(section, report));
   for (const code of document.querySelectorAll('.command code')) code.after(copyButton(code));
   addOpenAllButton();
-  linkToTrials(table);
-  new Gallery(document.getElementById('plots'), report, filter => table.reveal(filter));
-  unfold(document.getElementById(location.hash.slice(1))?.closest('details'));
+  linkToTrials(address);
+  new Gallery(document.getElementById('plots'), report, filter => address.showTrials(filter));
+  // A reload folds the findings again, so the place that the browser remembers may be another.
+  if (location.hash) addEventListener('pageshow', () => address?.follow(true), {once: true});
+  address?.follow(true);
 }
 
 main();

@@ -45,7 +45,7 @@ function findingsOverTime(report) {
       ({finding}, at) => finding && !firsts.has(finding) && firsts.set(finding, at + 1));
     return {label, tint, dash: index, end: trials.length, steps: [...firsts.values()]};
   });
-  return report.trials.length && {
+  return lines.some(({steps}) => steps.length) && {
     name: 'findings-over-trials',
     title: 'Findings against trials spent',
     caption: 'The running count, in the order of the plan.',

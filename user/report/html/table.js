@@ -1,38 +1,34 @@
 // The table of all trials: filters, a search, sorting and pages.
 
 const PAGE_ROWS = 50;
-const SEARCHED =
-  'verdict subject fault generator finding name step effect object evidence said faults'.split(' ');
 const COLLATOR = new Intl.Collator('en', {numeric: true});
 
-/** Whether a trial holds the word. Trials share most of their texts, so each is tested once. */
-function searchFor(word) {
-  const answers = new Map();
-  const holds = text =>
-    answers.get(text) ?? answers.set(text, text.toLowerCase().includes(word)).get(text);
-  return trial => String(trial.id) === word || SEARCHED.some(field => holds(trial[field]));
-}
+const FILTERED = 'campaign verdict subject generator finding error invocation range'.split(' ');
 
 class TrialTable {
   constructor(section, report) {
     this.section = section;
     this.report = report;
     this.filter = {};  // fields of a trial, and the values that they must have
+    this.order = '';   // the field that the rows are sorted by, after a minus if they descend
+    this.changed = () => {};  // called when the reader has changed the view
     this.sorted = this.shown = report.trials;
     this.start = 0;
     this.titles = new Map(report.verdicts.map(({name, title}) => [name, title]));
     this.columns = this.chooseColumns();
     this.search = html('input', {type: 'search', placeholder: 'Search', 'aria-label': 'Search'});
-    this.search.addEventListener('input', () => this.refilter());
+    this.search.addEventListener('input', () => this.change({q: this.search.value}));
     this.pickers = this.makePickers();
     this.chips = html('span', {class: 'chips'});
-    this.clear = html('button', {click: () => this.setFilter({})}, 'Clear');
+    this.clear = html('button', {click: () => this.change({sort: this.order}, {})}, 'Clear');
     this.body = html('tbody');
     this.status = html('span', {role: 'status'});
     this.back = html('button', {click: () => this.turnTo(this.start - PAGE_ROWS)}, 'Previous');
     this.next = html('button', {click: () => this.turnTo(this.start + PAGE_ROWS)}, 'Next');
-    const headings = this.columns.map(([field, title]) => this.heading(field, title));
-    const head = html('thead', {}, html('tr', {}, ...headings));
+    this.headings =
+      new Map(this.columns.map(([field, title]) => [field, this.heading(field, title)]));
+    const head = html('thead', {}, html('tr', {}, ...this.headings.values()));
+    section.tabIndex = -1;
     section.append(
       html(
         'div', {class: 'filters'}, this.search, ...this.pickers.values(), this.chips, this.clear),
@@ -47,8 +43,13 @@ class TrialTable {
     const columns = [
       ['campaign', 'campaign'], ['id', 'trial'], ['name', 'name'], ['verdict', 'verdict'],
       ['subject', subject], ['fault', faultNoun], ['when', 'when'], ['generator', 'generator'],
-      ['object', objectHeading], ['step', 'during']
+      ['object', objectHeading]
     ];
+    // A mutant's outcome says at which stage it failed.
+    if (!campaigns.every(({isMisconf}) => isMisconf)) columns.push(['step', 'during']);
+    if (campaigns.some(({isMisconf}) => isMisconf)) {
+      columns.push(['effect', 'outcome'], ['said', 'message']);
+    }
     return columns.filter(
       ([field]) => field === 'campaign' ? campaigns.length > 1 : trials.some(t => t[field] !== ''));
   }
@@ -58,11 +59,7 @@ class TrialTable {
     const subjects = [...groupBy(trials, 'subject').keys()].sort();
     const pickers = new Map();
     const add = (field, noun, choices) => {
-      const change = ({target: {value}}) => {
-        this.filter[field] = field === 'campaign' ? Number(value) : value;
-        if (!value) delete this.filter[field];
-        this.refilter();
-      };
+      const change = ({target: {value}}) => this.change({[field]: value});
       pickers.set(field, picker(noun, [['', `any ${noun}`], ...choices], change));
     };
     add('campaign', 'campaign', campaigns.map(({index, label}) => [index, label]));
@@ -73,49 +70,63 @@ class TrialTable {
   }
 
   heading(field, title) {
-    const cell = html('th', {}, html('button', {click: () => this.sortBy(field, cell)}, title));
-    return cell;
+    const click = () => this.change({sort: this.order === field ? `-${field}` : field});
+    return html('th', {}, html('button', {click}, title));
   }
 
-  sortBy(field, cell) {
-    const sign = cell.getAttribute('aria-sort') === 'ascending' ? -1 : 1;
-    for (const other of cell.parentNode.children) other.removeAttribute('aria-sort');
-    cell.setAttribute('aria-sort', sign > 0 ? 'ascending' : 'descending');
-    const groups = groupBy(this.report.trials, field);
-    const compare =
-      typeof this.report.trials[0][field] === 'number' ? (a, b) => a - b : COLLATOR.compare;
+  /** The filters, the search as `q` and the order as `sort`. Each is a text, and none is empty. */
+  get view() {
+    const all = {...this.filter, q: this.search.value, sort: this.order};
+    return Object.fromEntries(Object.entries(all).filter(([, value]) => value));
+  }
+
+  /** A view may come from the address, so what the table does not know is ignored. */
+  show(view) {
+    const before = JSON.stringify(this.view);
+    const fields = FILTERED.filter(field => String(view[field] ?? ''));
+    const order = this.headings.has(view.sort?.replace(/^-/, '')) ? view.sort : '';
+    this.filter = Object.fromEntries(fields.map(field => [field, String(view[field])]));
+    if (this.search.value !== (view.q ?? '')) this.search.value = view.q ?? '';
+    if (order !== this.order) this.sortBy(order);
+    // Rows that are open stay so.
+    if (JSON.stringify(this.view) !== before || this.search.value !== this.searched)
+      this.refilter();
+  }
+
+  change(part, rest = this.view) {
+    this.show({...rest, ...part});
+    this.changed();
+  }
+
+  sortBy(order) {
+    const {trials} = this.report;
+    const field = order.replace(/^-/, '');
+    this.order = order;
+    this.sorted = trials;
+    for (const cell of this.headings.values()) cell.removeAttribute('aria-sort');
+    if (!order) return;
+    this.headings.get(field).setAttribute(
+      'aria-sort', order === field ? 'ascending' : 'descending');
+    const groups = groupBy(trials, field);
+    const compare = typeof trials[0][field] === 'number' ? (a, b) => a - b : COLLATOR.compare;
     const keys = field === 'verdict' ? [...this.titles.keys()] : [...groups.keys()].sort(compare);
-    if (sign < 0) keys.reverse();
-    const blank = this.report.trials.filter(trial => trial[field] === '');
+    if (order !== field) keys.reverse();
+    const blank = trials.filter(trial => trial[field] === '');
     this.sorted = keys.flatMap(key => groups.get(key)).concat(blank);
-    this.refilter();
-  }
-
-  setFilter(filter) {
-    this.filter = {...filter};
-    this.search.value = '';
-    this.refilter();
-  }
-
-  /** From elsewhere on the page. */
-  reveal(filter) {
-    this.setFilter(filter);
-    this.section.scrollIntoView();
   }
 
   chip(field, value) {
-    const click = () => {
-      delete this.filter[field];
-      this.refilter();
-    };
+    const click = () => this.change({[field]: ''});
     return html('button', {click, title: 'Remove this filter'}, `${field}: ${value} ×`);
   }
 
   refilter() {
     const wanted = Object.entries(this.filter);
-    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const tests =
-      [...wanted.map(([field, value]) => trial => trial[field] === value), ...words.map(searchFor)];
+    const words = (this.searched = this.search.value).split(/\s+/).filter(Boolean);
+    const tests = [
+      ...wanted.map(([field, value]) => trial => String(trial[field]) === value),
+      ...words.map(word => searchFor(word, this.report))
+    ];
     this.shown = tests.reduce((trials, test) => trials.filter(test), this.sorted);
     for (const [field, select] of this.pickers) select.value = this.filter[field] ?? '';
     const others = wanted.filter(([field]) => !this.pickers.has(field));
@@ -137,6 +148,8 @@ class TrialTable {
 
   cell(trial, field) {
     if (field === 'campaign') return this.report.campaigns[trial.campaign].label;
+    if (field === 'object') return html('div', {}, trial.object);
+    if (field === 'said') return html('div', {}, `${trial.said} ${trial.next}`.trim());
     if (field !== 'verdict') return String(trial[field]);
     return html('span', {class: `verdict ${trial.verdict}`}, this.titles.get(trial.verdict));
   }
@@ -149,10 +162,12 @@ class TrialTable {
       } else {
         row.after(this.detail(trial));
       }
+      row.setAttribute('aria-expanded', String(!open));
     };
-    const keydown = ({key}) => key === 'Enter' && toggle();
-    const cells = this.columns.map(([field]) => html('td', {}, this.cell(trial, field)));
-    const row = html('tr', {class: 'trial', tabindex: 0, click: toggle, keydown}, ...cells);
+    const cells =
+      this.columns.map(([field]) => html('td', {class: `of-${field}`}, this.cell(trial, field)));
+    const row = html(
+      'tr', {class: 'trial', tabindex: 0, 'aria-expanded': false, ...pressable(toggle)}, ...cells);
     return row;
   }
 
@@ -162,17 +177,16 @@ class TrialTable {
     const add = (title, ...content) =>
       list.append(html('dt', {}, title), html('dd', {}, ...content));
     const command = html('code', {}, `${replay} ${trial.id}`);
-    const finding = document.getElementById(`finding-${trial.campaign}-${trial.finding}`);
+    const headline = headlineOf(findingId(trial));
     if (trial.effect) add('the program', trial.effect);
     if (trial.evidence) add('evidence', trial.evidence);
-    if (trial.said) add('it said', html('code', {}, trial.said));
+    if (trial.said && trial.said !== trial.evidence) add('it said', html('code', {}, trial.said));
+    if (trial.next) add('and then', html('code', {}, trial.next));
     if (trial.object) add(objectHeading, trial.object);
+    if (trial.place) add('at', html('code', {}, trial.place));
     if (trial.faults) add('faults', trial.faults);
     if (trial.realism) add('realism', trial.realism);
-    if (finding) {
-      const link = {href: `#${finding.id}`, click: () => unfold(finding)};
-      add('finding', html('a', link, finding.querySelector('.sentence').textContent));
-    }
+    if (headline) add('finding', html('a', {href: `#${findingId(trial)}`}, headline));
     if (replay) add('repeat it', command, ' ', copyButton(command));
     return html('tr', {class: 'detail'}, html('td', {colspan: this.columns.length}, list));
   }
