@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import sysfault
+from helpers.misconf import write_app, write_options
 from helpers.report import report, summary
 
 COMMAND = ["--", "cp", "in", "copy"]
@@ -93,6 +94,16 @@ def test_a_shard_tells_its_own_faults_from_those_of_others():
     assert [group["items"] for group in checked()["not_tried"]["faults"]] == [groups["shard"]]
 
 
+def test_a_sample_counts_what_it_did_not_draw():
+    run("--kinds=call", "--sample=2")
+    document = checked()
+    assert document["faults_tried"] == 2
+    assert "--sample" in reasons(document, "sites", state="not_reached")
+    sysfault("campaign", "-o", "all", "--kinds=call", "--sample=9999", "--plan-only", *COMMAND)
+    whole = summary("all")["faults_planned"]
+    assert counts(document["not_tried"]["faults"]) == {"sample": whole - 2}
+
+
 def test_each_way_in_which_a_trial_stays_unrun_has_its_reason():
     run("--kinds=call", "--plan-only")
     with contextlib.closing(sqlite3.connect("out/campaign.db")) as db, db:
@@ -153,6 +164,14 @@ def test_sites_that_an_errorload_leaves_out_say_so():
     document = checked()
     assert "errorload has no value" in reasons(document, "sites", "openat", "no_fault")
     assert {"count": 1} in document["not_tried"]["faults"][0]["subjects"]
+
+
+def test_mutants_add_up_too():
+    options = write_options({"key": "level", "type": "NUM[INT,0,9,]"}, {"key": "absent"})
+    sysfault("misconf", "-o", "out", *write_app(), *options, "--sample=2")
+    document = checked()
+    assert document["faults_tried"] == 2 and counts(document["not_tried"]["faults"])["sample"]
+    assert "No mutant can be made" in reasons(document, "sites", "absent")
 
 
 @pytest.mark.full

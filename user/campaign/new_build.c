@@ -26,7 +26,7 @@ static int make_plan(const struct campaign_settings *settings, struct new_build 
 	struct plan_request request = { settings->target,     &settings->plan,
 					&build->runs.profile, &build->runs.surveyed,
 					settings->engine,     ROUND_FIRST };
-	const struct plan_sink sink = { add_trial, skip_site, &build->plan };
+	const struct plan_sink sink = { add_trial, skip_site, &build->plan, NULL };
 
 	SOURCES_EACH(source, settings->kind)
 		if (source->add_needs && source->add_needs(&request, &build->needs, err) < 0)

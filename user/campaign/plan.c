@@ -79,15 +79,17 @@ static int plan_sources(const char *kind, const struct plan_request *request, st
 static int store_trials(const char *kind, const struct plan_request *request, struct store *store,
 			struct error *err)
 {
+	AUTO(subject_counts_free) struct subject_counts undrawn = { 0 };
 	struct plan_sample sample = { .wanted = request->options->sample,
 				      .seed = request->options->seed,
-				      .out = { add_trial, add_site, store } };
+				      .out = { add_trial, add_site, store, &undrawn } };
 
 	if (!sample.wanted)
 		return plan_sources(kind, request, sample.out, err);
-	if (plan_sources(kind, request, sample_counting_sink(&sample), err) < 0)
+	if (plan_sources(kind, request, sample_counting_sink(&sample), err) < 0 ||
+	    plan_sources(kind, request, sample_drawing_sink(&sample), err) < 0)
 		return -1;
-	return plan_sources(kind, request, sample_drawing_sink(&sample), err);
+	return store_set(store, SETTING_UNDRAWN, &subject_counts_codec, &undrawn, err);
 }
 
 static bool wants_profile(const struct campaign_settings *settings)

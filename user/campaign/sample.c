@@ -15,7 +15,7 @@ static int skip_site(UNUSED void *context, UNUSED uint64_t id, UNUSED const stru
 
 struct plan_sink sample_counting_sink(struct plan_sample *sample)
 {
-	return (struct plan_sink){ count_trial, skip_site, sample };
+	return (struct plan_sink){ count_trial, skip_site, sample, NULL };
 }
 
 /* Users keep seeds in their scripts, so the draw cannot change. */
@@ -26,8 +26,11 @@ static int draw_trial(void *context, const struct trial_spec *spec, struct error
 	for (; spec; spec = spec->follow_up, sample->left--) {
 		struct trial_spec alone = *spec;
 
-		if (sf_mix(sf_mix(sample->seed, 0), sample->left) % sample->left >= sample->wanted)
+		if (sf_mix(sf_mix(sample->seed, 0), sample->left) % sample->left >=
+		    sample->wanted) {
+			subject_counts_add(sample->out.undrawn, trial_spec_subject(spec), 1);
 			continue;
+		}
 		sample->wanted--;
 		alone.follow_up = NULL;
 		if (sample->out.add_trial(sample->out.context, &alone, err) < 0)
@@ -46,5 +49,5 @@ static int pass_site(void *context, uint64_t id, const struct codec *codec, cons
 
 struct plan_sink sample_drawing_sink(struct plan_sample *sample)
 {
-	return (struct plan_sink){ draw_trial, pass_site, sample };
+	return (struct plan_sink){ draw_trial, pass_site, sample, sample->out.undrawn };
 }

@@ -5,8 +5,8 @@
 
 struct plan_sample {
 	uint64_t wanted, seed;
-	uint64_t left; /* the trials that are still to come */
-	struct plan_sink out;
+	uint64_t left;	      /* the trials that are still to come */
+	struct plan_sink out; /* with `undrawn` */
 };
 
 /* The plan is made twice. The first sink counts its trials, and the second passes the drawn ones

@@ -241,6 +241,9 @@ void misconf_plan_sample(struct misconf_plan *plan, uint64_t count, uint64_t see
 	sampler_start(&sampler, plan->trials.list.count, count, seed);
 	for (uint64_t index = 0; sampler_next(&sampler, &index);)
 		move_trial(&plan->trials.list.items[index], &kept);
+	VEC_EACH(spec, &plan->trials.list)
+		if (spec->source)
+			subject_counts_add(&plan->undrawn, trial_spec_subject(spec), 1);
 	trial_specs_free(&plan->trials);
 	plan->trials = kept;
 }
@@ -274,5 +277,6 @@ void misconf_plan_free(struct misconf_plan *plan)
 		codec_free(&option_site_codec, site);
 	VEC_FREE(&plan->sites);
 	trial_specs_free(&plan->trials);
+	subject_counts_free(&plan->undrawn);
 	free(TAKE(plan->warning));
 }

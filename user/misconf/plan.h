@@ -1,7 +1,7 @@
 /* The trials of a configuration campaign: each mutant of each option. */
 #pragma once
 
-#include "model/trial_spec.h"
+#include "model/subject_counts.h"
 #include "target/target.h"
 
 #define CONFIG_SOURCE "config"
@@ -23,8 +23,9 @@ struct option_site {
 struct misconf_plan {
 	VEC(struct option_site) sites;
 	struct trial_specs trials;
-	uint64_t digest; /* of the configuration files */
-	char *warning;	 /* may be NULL */
+	struct subject_counts undrawn; /* by misconf_plan_sample */
+	uint64_t digest;	       /* of the configuration files */
+	char *warning;		       /* may be NULL */
 };
 
 extern const struct codec option_site_codec;

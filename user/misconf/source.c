@@ -54,6 +54,9 @@ static int add_plan(const struct plan_request *request, const struct plan_sink *
 	VEC_EACH(spec, &plan->trials.list)
 		if (sink->add_trial(sink->context, spec, err) < 0)
 			return -1;
+	VEC_EACH(entry, &plan->undrawn.list)
+		if (sink->undrawn)
+			subject_counts_add(sink->undrawn, entry->subject, entry->count);
 	return 0;
 }
 

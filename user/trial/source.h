@@ -9,6 +9,7 @@
 #include "judge/golden.h"
 #include "model/finding.h"
 #include "model/manifest.h"
+#include "model/subject_counts.h"
 #include "profile/profile.h"
 #include "run/spec.h"
 #include "trial/description.h"
@@ -91,6 +92,8 @@ struct plan_sink {
 	int (*add_site)(void *context, uint64_t id, const struct codec *codec, const void *site,
 			const char *omitted, struct error *err);
 	void *context;
+	/* May be NULL. Counts the trials that a source's own sample has not drawn. */
+	struct subject_counts *undrawn;
 };
 
 /* The numbers by which the pipeline's one procedure differs from source to source. */
