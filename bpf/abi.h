@@ -54,6 +54,7 @@ enum sf_feature {
 	SF_FEATURE_LOADER = 1 << 2, /* the faults start after the dynamic loader */
 	SF_FEATURE_DELAY = 1 << 3,  /* or after a time */
 	SF_FEATURE_CONDITIONS = 1 << 4,
+	SF_FEATURE_EXACT_PATHS = 1 << 5,
 };
 
 enum sf_end {
@@ -140,7 +141,8 @@ struct sf_indirect {
 struct sf_path {
 	__u64 hash; /* of its components before any wildcard; see sf_mix */
 	__u32 depth;
-	__u32 glob_depth; /* how many components follow those, for its sf_glob to match */
+	__u16 glob_depth; /* how many components follow those, for its sf_glob to match */
+	__u16 exact;	  /* it does not cover what is under it */
 };
 
 #define SF_GLOB_LENGTH 63 /* elements other than stars */

@@ -205,12 +205,15 @@ SF_INLINE bool glob_matches(struct sf_glob *glob, const struct sf_path *path,
 }
 
 SF_GLOBAL int mark_if_under(struct sf_program *program, struct sf_call *call,
-			    struct scratch *scratch, __u32 index)
+			    struct scratch *scratch, __u32 index, int only_if_exact)
 {
 	if (!program || !call || !scratch)
 		return 0;
 	const struct sf_path *path = &program->paths[SF_BELOW(index, SF_MAX_PATHS)];
 
+	if (SF_USES(SF_FEATURE_EXACT_PATHS) &&
+	    (path->exact ? path->depth + path->glob_depth != scratch->depth : only_if_exact))
+		return 0;
 	if (path->depth &&
 	    (path->depth > scratch->depth ||
 	     path->hash != scratch->hashes[SF_BELOW(path->depth - 1, SF_PATH_DEPTH)]))
@@ -242,13 +245,29 @@ SF_GLOBAL int walk_argument(struct sf_program *program, struct sf_call *call,
 	return walk_from(&program->header, scratch, fd, call->args[arg]);
 }
 
+/* As in strace, a call is also on the directory that a name starts from, if it is a descriptor. */
+SF_GLOBAL int walk_directory(struct sf_program *program, struct sf_call *call,
+			     struct scratch *scratch, __u64 arg)
+{
+	if (!SF_USES(SF_FEATURE_EXACT_PATHS) || !program || !call || !scratch || arg >= SF_ARGS)
+		return false;
+	int fd = (int)call->args[arg];
+
+	return sf_info(program, call)->args[arg] == 'd' && fd >= 0 &&
+	       walk_from(&program->header, scratch, fd, 0);
+}
+
 SF_GLOBAL int mark_paths(struct sf_program *program, struct sf_call *call, struct scratch *scratch,
 			 __u32 arg)
 {
-	if (!program || !walk_argument(program, call, scratch, arg) || !hash_path(scratch))
+	bool is_directory =
+		SF_USES(SF_FEATURE_EXACT_PATHS) && walk_directory(program, call, scratch, arg);
+
+	if (!program || (!is_directory && !walk_argument(program, call, scratch, arg)) ||
+	    !hash_path(scratch))
 		return 0;
 	for (__u32 i = 0; i < SF_MAX_PATHS && i < program->header.path_count; i++)
-		mark_if_under(program, call, scratch, i);
+		mark_if_under(program, call, scratch, i, is_directory);
 	return 0;
 }
 

@@ -23,7 +23,7 @@ ROWS = [
     {"faults", "crash", "misconf"},
     {"alloc"},
     {"ceit", "syscallm", "sources"},
-    {"campaign", "report", "live"},
+    {"campaign", "report", "live", "strace"},
     {"cli"},
 ]
 LEVEL = {directory: level for level, row in enumerate(ROWS) for directory in row}

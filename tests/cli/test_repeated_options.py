@@ -87,6 +87,16 @@ def test_a_run_has_one_seed():
     assert sysfault("run", *loads, "--seed", 3, "true").returncode == 0
 
 
+def test_each_file_of_a_campaign_keeps_its_seed():
+    def fired(*seeds):
+        loads = [word for seed in seeds for word in ("--faults", write_seeded(seed))]
+        script = "for i in $(seq 200); do echo; done 2>&-; true"
+        return [t["fired"] for t in campaign("--fresh", *loads, "--", "sh", "-c", script).trials]
+
+    first, second = fired(1, 2)
+    assert [first] == fired(1) != fired(2) == [second]
+
+
 @pytest.mark.parametrize("spelling", ["--pid {} --pid {}", "-p {},{}"])
 def test_every_pid_gets_the_faults_until_the_last_has_exited(engine, spelling):
     with Puppet() as first, Puppet() as second, Puppet() as other:

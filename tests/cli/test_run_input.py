@@ -141,7 +141,7 @@ def test_a_bad_file_is_refused_with_its_place(content, complaint):
         ("-e inject=fsync:short=1", "reads or writes"),
         ("-e inject=close:after:signal=1", "after needs error="),
         ("-e write:error=EIO", "starts with inject= or fault="),
-        ("-e trace=write", "leave it out"),
+        ("-e tracer=write", "a rule starts with inject="),
         ("--engine ptrce", "did you mean ptrace?"),
         ("--event x", "did you mean --events?"),
         ("--seed -1", "out of range"),

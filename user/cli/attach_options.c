@@ -53,13 +53,14 @@ int attach_find_target(const struct attach_selector *selector, struct ruleset *r
 							  : attach_resolve_paths(out, rules, err);
 }
 
-void attach_arm_and_report(struct attachment *attachment)
+void attach_arm_and_report(struct attachment *attachment, bool quiet)
 {
 	const struct session *session = &attachment->session;
 	AUTO(pids_free) struct pids pids = { 0 };
 	size_t rules = attachment->rules->rules.count;
 
-	engine_summary_announce(session);
+	if (!quiet)
+		engine_summary_announce(session);
 	if (engine_is_tracer(session->engine))
 		message("warning: ptrace stops the target twice at every system call, whether a "
 			"rule names it or not; a busy server will be several times slower");

@@ -11,7 +11,7 @@ int selector_count(const struct attach_selector *selector);
 /* Finds the target, and resolves the rules' paths in its file system. */
 int attach_find_target(const struct attach_selector *selector, struct ruleset *rules,
 		       struct attach_target *out, struct error *err);
-/* Arms the rules, and prints the "armed" message. */
-void attach_arm_and_report(struct attachment *attachment);
+/* Arms the rules, and prints the "armed" message. With `quiet`, it does not name the engine. */
+void attach_arm_and_report(struct attachment *attachment, bool quiet);
 /* Waits until the faults should end, and reports a target that exited. `duration` is 0 for none. */
 enum attach_end attach_wait_and_report(struct attachment *attachment, uint64_t duration);

@@ -4,7 +4,7 @@
 #include "cli/engine_summary.h"
 #include "cli/event_log.h"
 #include "cli/message.h"
-#include "cli/rule_options.h"
+#include "cli/strace_line.h"
 #include "engine/compile.h"
 
 #include <stdio.h>
@@ -13,6 +13,7 @@ struct settings {
 	struct attach_selector selector;
 	struct rule_options rules;
 	enum engine_choice engine;
+	struct strace_options strace;
 	const char *events;
 	uint64_t duration;
 	bool dry_run;
@@ -78,12 +79,13 @@ static int print_dry_run(const struct attach_target *target, const struct rulese
 	return 0;
 }
 
-static int attach_with(const struct settings *settings, struct ruleset *rules, struct error *err)
+static int attach_with(const struct settings *settings, struct ruleset *rules,
+		       struct strace_line *line, struct error *err)
 {
 	AUTO(event_log_close) struct event_log log = { .nonblocking = true };
-	const struct engine_run engine_run = { .rules = rules,
-					       .record = settings->events ? SF_RECORD_FAULTS : 0,
-					       .sink = event_log_sink(&log) };
+	struct engine_run engine_run = { .rules = rules,
+					 .record = settings->events ? SF_RECORD_FAULTS : 0,
+					 .sink = event_log_sink(&log) };
 	AUTO(attach_close) struct attachment attachment = { 0 };
 
 	if (attach_find_target(&settings->selector, rules, &attachment.target, err) < 0)
@@ -92,16 +94,26 @@ static int attach_with(const struct settings *settings, struct ruleset *rules, s
 		return print_dry_run(&attachment.target, rules, err);
 	/* Open the file first: opening a named pipe blocks, and would block a seized target too. */
 	if ((settings->events && event_log_open(&log, settings->events, err) < 0) ||
-	    attach_open(&attachment, settings->engine, &engine_run, err) < 0)
+	    strace_line_open(line, &engine_run, attachment.target.root, err) < 0 ||
+	    attach_open(&attachment, settings->engine, &engine_run, err) < 0 ||
+	    call_log_start(&line->log, NULL, &settings->selector.pids, err) < 0)
 		return -1;
 	event_log_start(&log);
-	attach_arm_and_report(&attachment);
+	if (line->has_log)
+		attachment.session.loop.ticker = (struct ticker){ call_log_tick, &line->log };
+	attach_arm_and_report(&attachment, line->quiet);
+	/* Scripts wait for these words of strace. */
+	for (size_t i = 0;
+	     line->asks_for_log && !line->quiet && i < settings->selector.pids.list.count; i++)
+		message("Process %d attached", settings->selector.pids.list.items[i]);
 
 	enum attach_end end = attach_wait_and_report(&attachment, settings->duration);
 	const struct engine *engine = attachment.session.engine;
 
 	attach_detach(&attachment);
-	engine_summary_warn(engine, rules);
+	strace_line_finish(line, attachment.target.root);
+	if (!line->quiet)
+		engine_summary_warn(engine, rules);
 
 	uint64_t fired = engine_fired_total(engine, rules);
 	struct json_object *summary = engine_summary_json(engine, rules);
@@ -113,9 +125,12 @@ static int attach_with(const struct settings *settings, struct ruleset *rules, s
 
 static int run(char **args, struct error *err)
 {
-	AUTO(settings_free) struct settings settings = { 0 };
+	AUTO(settings_free) struct settings settings = { .rules.strace = &settings.strace };
+	AUTO(strace_line_close)
+	struct strace_line line = { .settings.destination.nonblocking = true };
 
-	if (command_parse(&attach_command, args, &settings, &settings.operands, err) < 0)
+	if (command_parse(&attach_command, args, &settings, &settings.operands, err) < 0 ||
+	    strace_line_read(&line, &settings.strace, &settings.rules, &settings.engine, err) < 0)
 		return -1;
 	if (settings.operands.count)
 		return command_misuse(&attach_command, "it takes no operands", err);
@@ -127,10 +142,10 @@ static int run(char **args, struct error *err)
 
 	if (!rules)
 		return -1;
-	if (!rules->rules.count && !settings.dry_run)
+	if (!rules->rules.count && !settings.dry_run && !line.has_log)
 		return command_misuse(&attach_command,
 				      "no rules; `sysfault trace` observes without any", err);
-	return attach_with(&settings, rules, err);
+	return attach_with(&settings, rules, &line, err);
 }
 
 #define AT(member) offsetof(struct settings, member)
@@ -148,7 +163,7 @@ static const struct option_row options[] = {
 const struct command attach_command = {
 	.name = "attach",
 	.summary = "fail the system calls of a running container, unit or process",
-	.synopsis = "WHERE RULES [--engine E] [--events FILE] [--duration T]",
+	.synopsis = "WHERE RULES [--engine E] [--events FILE] [-o LOG] [--duration T]",
 	.description =
 		"Injects into all that runs in the target now or starts there later, and says "
 		"\"armed\" once the faults are active. Nothing is needed inside a container, and "
@@ -159,9 +174,11 @@ const struct command attach_command = {
 	.groups = { { selector_option_rows, AT(selector) },
 		    { rule_option_rows, AT(rules) },
 		    { engine_option_rows, AT(engine) },
-		    { options, 0 } },
+		    { options, 0 },
+		    { strace_option_rows, AT(strace) } },
 	.sections = { { "RULES", rule_help },
 		      { "CONDITIONS", condition_help },
+		      { "CALL LOG", strace_help },
 		      { "EXIT STATUS", "0 once it has detached. 125 if it could not attach; then "
 				       "nothing is left." },
 		      { "EXAMPLES",

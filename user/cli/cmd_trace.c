@@ -91,6 +91,7 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	AUTO(session_close) struct session session = { 0 };
 
 	ruleset_resolve_paths(rules);
+	rule_options_warn_of_folder(&settings->rules, NULL, false);
 	if (session_open(&session, settings->engine, &engine_run, err) < 0)
 		return -1;
 	engine_summary_announce(&session);
@@ -155,8 +156,9 @@ static int trace_attached(const struct settings *settings, struct ruleset *rules
 	if (attach_find_target(&settings->selector, rules, &attachment.target, err) < 0 ||
 	    attach_open(&attachment, settings->engine, &engine_run, err) < 0)
 		return -1;
+	rule_options_warn_of_folder(&settings->rules, attachment.target.root, false);
 	live_start(live, session->engine->stats, attachment.target.root);
-	attach_arm_and_report(&attachment);
+	attach_arm_and_report(&attachment, false);
 	session->loop.ticker = (struct ticker){ tick_attached, &state };
 
 	enum attach_end end = attach_wait_and_report(&attachment, time_to_end(settings));

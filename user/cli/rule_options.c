@@ -6,6 +6,8 @@
 #include "engine/engine.h"
 #include "syscall/names.h"
 
+#include <sys/stat.h>
+
 static int add_rule(struct rule_options *options, const char *option, const char *kind,
 		    const char *value, struct error *err)
 {
@@ -18,8 +20,13 @@ static int add_rule(struct rule_options *options, const char *option, const char
 	return rule ? 0 : -1;
 }
 
-static int set_expression(void *options, const char *value, struct error *err)
+static int set_expression(void *field, const char *value, struct error *err)
 {
+	struct rule_options *options = field;
+	int taken = options->strace ? strace_options_take(options->strace, value, err) : 0;
+
+	if (taken)
+		return taken < 0 ? -1 : 0;
 	return add_rule(options, "-e", "", value, err);
 }
 
@@ -85,6 +92,11 @@ const struct option_row rule_option_rows[] = {
 	  "Only calls on this file, or on anything under this directory, whether they name it "
 	  "absolutely, relatively or by descriptor. PATH may be a pattern with *, ? and [...], "
 	  "such as '*.log'. May be repeated." },
+	{ 0, "trace-path", "PATH", option_list, AT(paths),
+	  "strace's name for --path. May be repeated." },
+	{ 0, "exact-paths", NULL, option_flag, AT(exact_paths),
+	  "As in strace, -P DIR selects only the calls that name DIR or have a descriptor of it, "
+	  "and not those on the files under it." },
 	{ 0, "except", "PATH", option_list, AT(except),
 	  "Never calls on this file, directory or pattern. May be repeated." },
 	{ 0, "seed", "S", set_seed, 0, "The seed of prob= (default: the errorload's, or 0)." },
@@ -159,7 +171,13 @@ struct ruleset *rule_options_finish(struct rule_options *options, struct error *
 		error_advise(err, "a run has one seed: choose it with --seed");
 		return NULL;
 	}
+	if (options->exact_paths && !options->paths.count) {
+		error_fill(err, EINVAL, "--exact-paths needs -P");
+		return NULL;
+	}
 	ruleset_add_paths(rules, 0, &options->paths, &options->except);
+	VEC_EACH(rule, &rules->rules)
+		rule->exact_paths = options->exact_paths;
 	if (options->has_seed)
 		rules->seed = options->seed;
 	VEC_EACH(rule, &rules->rules)
@@ -167,6 +185,27 @@ struct ruleset *rule_options_finish(struct rule_options *options, struct error *
 			message("warning: %s: the C library takes this value for the error %s",
 				rule->origin, errno_label(errno_of_result(rule->result)).text);
 	return rules;
+}
+
+bool rule_options_warn_of_folder(const struct rule_options *options, const char *root, bool always)
+{
+	bool matters = false;
+
+	VEC_EACH(rule, &options->load.rules.rules)
+		matters |= !rule->condition && (always || rule->first != 1 ||
+						rule->last != UINT64_MAX || rule->step != 1);
+	for (size_t i = 0; matters && !options->exact_paths && i < options->paths.count; i++) {
+		AUTO_FREE char *path = xformat("%s%s", root ? root : "", options->paths.items[i]);
+		struct stat info;
+
+		if (stat(path, &info) < 0 || !S_ISDIR(info.st_mode))
+			continue;
+		message("warning: -P %s also selects and counts the calls on everything under that "
+			"folder; --exact-paths selects only those on the folder, as strace does",
+			options->paths.items[i]);
+		return true;
+	}
+	return false;
 }
 
 void rule_options_free(struct rule_options *options)

@@ -1,5 +1,6 @@
 #include "engine/compile.h"
 
+#include "base/path.h"
 #include "model/path_glob.h"
 #include "syscall/arch.h"
 
@@ -7,8 +8,12 @@ _Static_assert(SF_NUMBERS == SYSCALL_NUMBER_LIMIT && SF_ABI_32 == ABI_32 && SF_A
 	       "BPF and user space must number calls alike");
 
 /* Adds the glob to `paths` if it is new, and returns its bit. */
-static uint64_t path_bit(const char *glob, struct strings *paths)
+static uint64_t path_bit(const char *plain_glob, bool exact, struct strings *paths)
 {
+	AUTO_FREE char *glob = xstrdup(plain_glob);
+
+	if (exact)
+		glob_make_exact(&glob);
 	if (paths->count > SF_MAX_PATHS)
 		return 0;
 	if (strings_find(paths, glob) < 0)
@@ -16,7 +21,7 @@ static uint64_t path_bit(const char *glob, struct strings *paths)
 	return UINT64_C(1) << (strings_find(paths, glob) % SF_MAX_PATHS);
 }
 
-static uint64_t path_mask(const struct strings *plain, const struct strings *globs,
+static uint64_t path_mask(const struct strings *plain, const struct strings *globs, bool exact,
 			  struct strings *paths)
 {
 	uint64_t mask = 0;
@@ -24,10 +29,10 @@ static uint64_t path_mask(const struct strings *plain, const struct strings *glo
 	VEC_EACH(path, plain) {
 		AUTO_FREE char *quoted = glob_quote(*path);
 
-		mask |= path_bit(quoted, paths);
+		mask |= path_bit(quoted, exact, paths);
 	}
 	VEC_EACH(glob, globs)
-		mask |= path_bit(*glob, paths);
+		mask |= path_bit(*glob, exact, paths);
 	return mask;
 }
 
@@ -35,8 +40,10 @@ static uint64_t path_mask(const struct strings *plain, const struct strings *glo
 static struct sf_path compile_path(const char *glob, struct sf_glob *automaton)
 {
 	AUTO(text_free) struct text directory = { 0 };
-	const char *tail = glob_split(glob, &directory), *path = text_string(&directory);
-	struct sf_path hashed = { .glob_depth = *tail != '\0' };
+	AUTO_FREE char *normalized = path_join("/", glob); /* without the mark of an exact one */
+	const char *tail = glob_split(glob_is_exact(glob) ? normalized : glob, &directory),
+		   *path = text_string(&directory);
+	struct sf_path hashed = { .glob_depth = *tail != '\0', .exact = glob_is_exact(glob) };
 
 	while (*(path += strspn(path, "/"))) {
 		uint64_t hash = 0;
@@ -86,8 +93,8 @@ int compile_check(const struct ruleset *rules, struct error *err)
 					 rule->origin);
 		bindings += count_bindings(rule);
 		layouts += rule->site.layouts.count;
-		path_mask(&rule->paths, &rule->path_globs, &paths);
-		path_mask(&rule->except, &rule->except_globs, &paths);
+		path_mask(&rule->paths, &rule->path_globs, rule->exact_paths, &paths);
+		path_mask(&rule->except, &rule->except_globs, false, &paths);
 	}
 	VEC_EACH(path, &paths) {
 		struct sf_glob automaton;
@@ -148,8 +155,8 @@ static struct sf_rule compile_rule(const struct rule *rule, struct strings *path
 		.is_condition = rule->condition != CONDITION_NONE,
 	};
 
-	out.paths = path_mask(&rule->paths, &rule->path_globs, paths);
-	out.except = path_mask(&rule->except, &rule->except_globs, paths);
+	out.paths = path_mask(&rule->paths, &rule->path_globs, rule->exact_paths, paths);
+	out.except = path_mask(&rule->except, &rule->except_globs, false, paths);
 	memcpy(out.arg_value, rule->arg_value, sizeof(out.arg_value));
 	memcpy(out.arg_mask, rule->arg_mask, sizeof(out.arg_mask));
 	memcpy(out.endpoints, rule->endpoints, sizeof(out.endpoints));

@@ -10,6 +10,8 @@
 #include "model/ruleset.h"
 #include "stats_abi.h"
 
+#include <signal.h>
+
 /* What an engine must support. Opening an engine is slow; loading rules into it is fast. */
 struct engine_config {
 	struct call_set calls; /* the calls that rules will name */
@@ -38,6 +40,11 @@ struct call_watcher {
 	/* For each call that `enter` did not ignore, even if its thread dies first. */
 	void (*leave)(void *context, const struct event *call);
 	void *context;
+	/*
+	 * For every thread's exec, signal and exit; may be NULL. A signal has `info`, unless it has
+	 * just stopped the thread.
+	 */
+	void (*notice)(void *context, const struct event *event, const siginfo_t *info);
 };
 
 /* What a tracer adds to native stacks; see language/source_stacks.h. */
@@ -70,6 +77,7 @@ struct engine_run {
 	struct call_watcher watcher;
 	/* As -P and --except of a rule, but they only mark the events of a tracer. May be NULL. */
 	const struct strings *paths, *except;
+	bool exact_paths; /* as in struct rule */
 	enum stack_detail stack_detail;
 	bool stacks_after_fault; /* with SF_RECORD_STACKS: calls have none until a rule has fired */
 	struct hand_over *hand_over; /* may be NULL */

@@ -26,6 +26,8 @@ struct rule_group {
 	char *name;	     /* or NULL */
 	size_t first, count; /* among the errorload's rules */
 	enum documented documented;
+	bool has_seed; /* of its own file, once several have been joined */
+	uint64_t seed;
 };
 
 struct errorload {

@@ -295,6 +295,8 @@ static void merge(void *context, const char *directory, struct errorload *file)
 
 		*copy = *group;
 		copy->first += load->rules.rules.count;
+		copy->has_seed = file->has_seed;
+		copy->seed = file->rules.seed;
 		if (copy->name)
 			copy->name =
 				xformat("%s%s%s", directory, *directory ? "/" : "", group->name);

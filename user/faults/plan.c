@@ -228,7 +228,9 @@ static int plan_rule_group(const struct planner *planner, const struct rule_grou
 	struct trial_spec trial = {
 		.source = xstrdup(CALL_SOURCE),
 		.name = copy_or_null(group->name),
-		.seed = load->has_seed ? load->rules.seed : planner->options->seed,
+		.seed = group->has_seed	 ? group->seed
+			: load->has_seed ? load->rules.seed
+					 : planner->options->seed,
 		.further_faults = plan_depth(planner->options) - 1,
 	};
 

@@ -194,6 +194,13 @@ void call_set_join(struct call_set *set, const struct call_set *more)
 			set->bits[abi][i] |= more->bits[abi][i];
 }
 
+void call_set_intersect(struct call_set *set, const struct call_set *other)
+{
+	for (int abi = 0; abi < ABI_COUNT; abi++)
+		for (size_t i = 0; i < COUNT_OF(set->bits[abi]); i++)
+			set->bits[abi][i] &= other->bits[abi][i];
+}
+
 bool call_set_includes(const struct call_set *set, const struct syscall *call)
 {
 	for (int abi = 0; abi < ABI_COUNT; abi++)

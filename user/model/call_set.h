@@ -20,6 +20,7 @@ void call_set_add(struct call_set *set, const struct syscall *call);
 /* Adds socketcall and ipc where the set has a call that they carry, since the kernel sees those. */
 struct call_set call_set_with_entries(const struct call_set *set);
 void call_set_join(struct call_set *set, const struct call_set *more);
+void call_set_intersect(struct call_set *set, const struct call_set *other);
 /* Whether the set has the call in any ABI. */
 bool call_set_includes(const struct call_set *set, const struct syscall *call);
 /* The set's next call by name after `previous`, or its first after NULL. NULL at the end. */

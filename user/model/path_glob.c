@@ -6,6 +6,7 @@
 #include <limits.h>
 
 #define WILDCARDS "*?["
+#define EXACT_END "/." /* which no normalized path has */
 
 char *glob_quote(const char *path)
 {
@@ -40,11 +41,25 @@ char *glob_join(const char *directory, const char *tail)
 	return path_join(quoted, tail);
 }
 
+void glob_make_exact(char **glob)
+{
+	AUTO_FREE char *plain = *glob;
+
+	*glob = xformat("%s" EXACT_END, plain);
+}
+
+bool glob_is_exact(const char *glob)
+{
+	return has_suffix(glob, EXACT_END);
+}
+
 bool glob_covers(const char *glob, const char *path)
 {
 	/* By components, since fnmatch would let a set span a slash, and the shell does not. */
 	while (*(glob += strspn(glob, "/"))) {
 		path += strspn(path, "/");
+		if (strcmp(glob, ".") == 0)
+			return !*path;
 
 		AUTO_FREE char *pattern = xstrndup(glob, strcspn(glob, "/"));
 		AUTO_FREE char *name = xstrndup(path, strcspn(path, "/"));

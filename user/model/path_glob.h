@@ -11,7 +11,10 @@ char *glob_quote(const char *path);
 const char *glob_typed_tail(const char *typed);
 /* `tail` under a `directory` whose name is no pattern. */
 char *glob_join(const char *directory, const char *tail);
-/* Whether the glob matches the normalized path, or a directory above it. */
+/* Replaces the glob with one that covers nothing under a directory: it then ends with "/.". */
+void glob_make_exact(char **glob);
+bool glob_is_exact(const char *glob);
+/* Whether the glob matches the normalized path or, unless it is exact, a directory above it. */
 bool glob_covers(const char *glob, const char *path);
 bool any_glob_covers(const struct strings *globs, const char *path);
 

@@ -57,7 +57,9 @@ unsigned rule_features(const struct rule *rule)
 	AUTO(strings_free) struct strings tails = glob_tails(rule);
 
 	return (rule_has_endpoints(rule) ? SF_FEATURE_SOCKETS : 0) |
-	       (tails.count ? SF_FEATURE_GLOBS : 0) | (rule->condition ? SF_FEATURE_CONDITIONS : 0);
+	       (tails.count ? SF_FEATURE_GLOBS : 0) |
+	       (rule->condition ? SF_FEATURE_CONDITIONS : 0) |
+	       (rule->exact_paths ? SF_FEATURE_EXACT_PATHS : 0);
 }
 
 static bool has_long_glob(const struct rule *rule)

@@ -44,6 +44,7 @@ struct rule {
 	char comm[16];
 	unsigned fd_kinds; /* enum sf_fd_kind; 0 for any */
 	bool has_site;
+	bool exact_paths;    /* `paths` do not cover what is under a directory */
 	bool paths_resolved; /* see ruleset_resolve_paths */
 	struct site_key site;
 	struct sf_endpoint endpoints[SF_ENDS]; /* peer= and local= */

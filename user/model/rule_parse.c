@@ -228,7 +228,8 @@ int rule_parse(const char *text, enum rule_spelling spelling, struct rule *out, 
 	if (!rest || (!parser.is_fault && !parser.is_condition && strcmp(kind, "inject") != 0)) {
 		error_fill(err, EINVAL, "a rule starts with inject= or fault=, or is a condition=");
 		if (strcmp(kind, "trace") == 0)
-			return error_hint(err, "strace's trace= is not needed: leave it out");
+			return error_hint(
+				err, "only `run` and `attach` take strace's trace=: leave it out");
 		return error_hint(err, "for example inject=write:error=ENOSPC:when=3");
 	}
 	char *subject = strsep(&rest, ":");

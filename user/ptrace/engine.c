@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "engine/compile.h"
+#include "model/path_glob.h"
 #include "ptrace/attach.h"
 #include "ptrace/conditions.h"
 #include "ptrace/hand_over.h"
@@ -99,7 +100,7 @@ static struct tracee *replace_leader(struct tracer *tracer, struct tracee *leade
 	return thread;
 }
 
-static void on_exec(struct tracer *tracer, struct tracee *tracee)
+static void on_exec(struct tracer *tracer, struct tracee *tracee, int wait_status)
 {
 	unsigned long former = 0;
 
@@ -109,6 +110,7 @@ static void on_exec(struct tracer *tracer, struct tracee *tracee)
 	unwinder_forget(tracer->unwinder, tracee->pid);
 	source_stacks_exec(tracer->sources, tracee->pid);
 	tracee->started = true;
+	watcher_notice(tracer, tracee, wait_status);
 	if (tracer->run.rules->start.after_loader)
 		tracee_begin_loader(tracee);
 	if (tracer->run.record || tracer->target)
@@ -128,12 +130,14 @@ static bool is_stop_signal(int signal)
 	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
-static void on_signal(struct tracer *tracer, struct tracee *tracee, int signal)
+static void on_signal(struct tracer *tracer, struct tracee *tracee, int wait_status)
 {
+	int signal = WSTOPSIG(wait_status);
 	bool harmless = is_stop_signal(signal) || signal == SIGCHLD || signal == SIGCONT ||
 			signal == SIGURG || signal == SIGWINCH;
 	siginfo_t info = { 0 };
 
+	watcher_notice(tracer, tracee, wait_status);
 	if (!harmless && records_processes(tracer) &&
 	    ptrace(PTRACE_GETSIGINFO, tracee->tid, NULL, &info) == 0) {
 		struct event event = tracee_event(tracee, EVENT_SIGNAL);
@@ -151,6 +155,7 @@ static void on_signal(struct tracer *tracer, struct tracee *tracee, int signal)
 static void on_process_exit(struct tracer *tracer, struct tracee *tracee, int wait_status)
 {
 	tracer_call_abandoned(tracer, tracee);
+	watcher_notice(tracer, tracee, wait_status);
 	if (tracee->tid == tracee->pid) {
 		struct event event = tracee_event(tracee, EVENT_EXIT);
 
@@ -207,6 +212,7 @@ static bool handle_status(struct tracer *tracer, pid_t tid, int wait_status)
 		return false;
 	tracer->view_is_current = tracer->at_entry = false;
 	if (event == PTRACE_EVENT_STOP && is_stop_signal(signal)) {
+		watcher_notice(tracer, tracee, wait_status);
 		/* Job control: the tracee stays stopped, and SIGCONT will cause another stop. */
 		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
 		return true;
@@ -216,13 +222,13 @@ static bool handle_status(struct tracer *tracer, pid_t tid, int wait_status)
 	if (event == PTRACE_EVENT_SECCOMP)
 		resume_after(tracer, tracee, tracer_call_entered(tracer, tracee));
 	else if (event == PTRACE_EVENT_EXEC)
-		on_exec(tracer, tracee);
+		on_exec(tracer, tracee, wait_status);
 	else if (event)
 		resume(tracer, tracee, 0);
 	else if (signal == CALL_STOP)
 		on_call_stop(tracer, tracee);
 	else
-		on_signal(tracer, tracee, signal);
+		on_signal(tracer, tracee, wait_status);
 	return false;
 }
 
@@ -327,6 +333,8 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	strings_free(&tracer->run_paths);
 	strings_free(&tracer->run_except);
 	paths_to_globs(run->paths, &tracer->run_paths);
+	for (size_t i = 0; run->exact_paths && i < tracer->run_paths.count; i++)
+		glob_make_exact(&tracer->run_paths.items[i]);
 	paths_to_globs(run->except, &tracer->run_except);
 	conditions_load(tracer);
 	tracer->stop_calls = ruleset_calls(run->rules);

@@ -102,6 +102,23 @@ char *tracee_real_path(const struct tracee *tracee, size_t arg)
 	return xformat("/proc/%d/root/%s", tracee->tid, real + strlen(root));
 }
 
+/* As in strace, a call is also on the directory that a name starts from, if it is a descriptor. */
+static uint64_t match_directory(const struct tracee *tracee, const struct strings *paths, int fd)
+{
+	AUTO_FREE char *directory = NULL;
+	uint64_t mask = 0;
+
+	for (size_t i = 0; fd >= 0 && i < paths->count; i++) {
+		if (!glob_is_exact(paths->items[i]))
+			continue;
+		if (!directory)
+			directory = process_fd_path(tracee->tid, fd);
+		if (directory && glob_covers(paths->items[i], directory))
+			mask |= UINT64_C(1) << i;
+	}
+	return mask;
+}
+
 uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *paths,
 			    unsigned ignored_args)
 {
@@ -110,6 +127,9 @@ uint64_t tracee_match_paths(const struct tracee *tracee, const struct strings *p
 	for (size_t arg = 0; tracee->call.call->args[arg]; arg++) {
 		if (ignored_args >> arg & 1)
 			continue;
+		if (tracee->call.call->args[arg] == 'd')
+			mask |= match_directory(tracee, paths, (int)tracee->call.args[arg]);
+
 		AUTO(operand_free) struct operand operand;
 
 		if (!read_operand(tracee, arg, &operand))

@@ -1,6 +1,7 @@
 #include "ptrace/watcher.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 
 static bool is_watched(const struct tracer *tracer, const struct event *call)
 {
@@ -67,4 +68,22 @@ void watcher_leave(struct tracer *tracer, struct tracee *tracee)
 	if (tracer->alone == tracee->tid)
 		tracer->alone = 0;
 	tracer->run.watcher.leave(tracer->run.watcher.context, &call);
+}
+
+void watcher_notice(struct tracer *tracer, const struct tracee *tracee, int wait_status)
+{
+	const struct call_watcher *watcher = &tracer->run.watcher;
+	siginfo_t info = { 0 };
+
+	if (!watcher->notice || !tracee->started)
+		return;
+	struct event event = tracee_event(tracee, EVENT_EXIT);
+	bool is_delivered = WIFSTOPPED(wait_status) && !(wait_status >> 16);
+
+	if (WIFSTOPPED(wait_status))
+		event.type = wait_status >> 16 == PTRACE_EVENT_EXEC ? EVENT_EXEC : EVENT_SIGNAL;
+	event.signal = WSTOPSIG(wait_status);
+	event.wait_status = wait_status;
+	if (!is_delivered || ptrace(PTRACE_GETSIGINFO, tracee->tid, NULL, &info) == 0)
+		watcher->notice(watcher->context, &event, is_delivered ? &info : NULL);
 }

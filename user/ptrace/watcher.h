@@ -10,3 +10,5 @@ bool watcher_enqueue(struct tracer *tracer, const struct tracee *tracee);
 struct tracee *watcher_dequeue(struct tracer *tracer);
 void watcher_enter(struct tracer *tracer, struct tracee *tracee);
 void watcher_leave(struct tracer *tracer, struct tracee *tracee);
+/* `wait_status` tells of an exec, a signal, a stop by a signal, or the thread's end. */
+void watcher_notice(struct tracer *tracer, const struct tracee *tracee, int wait_status);

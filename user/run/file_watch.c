@@ -113,7 +113,7 @@ int file_watch_open(struct run *run, struct call_watcher *out, struct error *err
 	watch->calls = file_call_set();
 	watch->surveying = record & RECORD_CUTS;
 	watch->unwinding = record & RECORD_FILE_STACKS;
-	*out = (struct call_watcher){ &watch->calls, enter, leave, run };
+	*out = (struct call_watcher){ &watch->calls, enter, leave, .context = run };
 	if (file_log_open(&watch->log, run->target, record & RECORD_FILE_DETAILS) < 0)
 		return error_sys(err, "cannot make the log of file operations");
 
