@@ -270,13 +270,6 @@ def test_a_directory_of_syscallm_configs_is_a_trial_each_and_lies_are_marked():
     )
 
 
-def test_a_campaign_in_which_nothing_fired_does_not_pass_for_a_test():
-    assert (
-        "nothing was tested"
-        in campaign(*write_errorload(rules=["fault=swapoff"]), "--", "true").stdout
-    )
-
-
 @pytest.mark.guest
 def test_a_named_engine_lists_what_it_left_out_and_auto_runs_it():
     faults = write_errorload(rules=["inject=write:short=1", "inject=write:error=EIO"])

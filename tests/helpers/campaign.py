@@ -42,13 +42,14 @@ def read_trials(directory="out", **options):
 def campaign(*args, directory="out", **options):
     """Runs a campaign, which must reach its end."""
     result = sysfault("campaign", "-o", directory, *args, **options)
-    assert result.returncode in (0, 1), result.stderr
+    assert result.returncode in (0, 1) or "nothing was tested" in result.stderr, result.stderr
     report = json.loads(sysfault("report", directory, "--format", "json", **options).stdout)
     trials = read_trials(directory, **options)
     validate(report, "report")
     assert report["complete"]
     assert report["trials"] == len(trials) == sum(report["verdicts"].values())
-    assert result.returncode == (1 if report["findings"] else 0)
+    tested = any(trial["verdict"] != "not_triggered" for trial in trials)
+    assert result.returncode == (1 if report["findings"] else 0 if tested else 125)
     return Campaign(result.stdout, result.stderr, report, trials)
 
 

@@ -174,7 +174,7 @@ const struct command campaign_command = {
 		    { finish_option_rows, offsetof(struct settings, finish) } },
 	.sections = { { "EXIT STATUS",
 			"0 if there are no findings, 1 if there are, and 125 if sysfault "
-			"itself or a golden run failed." },
+			"itself or a golden run failed, or if nothing was tested." },
 		      { "EXAMPLES", " sysfault campaign -o out -- cksum in\n"
 				    " sysfault campaign -o out --target nginx" } },
 	.takes_command = true,

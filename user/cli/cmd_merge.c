@@ -25,7 +25,7 @@ static int run(char **args, struct error *err)
 		return -1;
 	int status = print_report_and_status(&settings.finish, settings.directory, err);
 
-	if (status < 0 || !warnings.count)
+	if ((status < 0 && err->code != ENODATA) || !warnings.count)
 		return status;
 	AUTO_FREE char *list = strings_join(&warnings, "; ");
 
@@ -49,7 +49,8 @@ const struct command merge_command = {
 		       "of different plans are refused. The shards stay as they are.",
 	.groups = { { options, 0 }, { finish_option_rows, offsetof(struct settings, finish) } },
 	.sections = { { "EXIT STATUS",
-			"0 if there are no findings, and 1 if there are. 125 on a failure, "
+			"0 if there are no findings, and 1 if there are. 125 on a failure, if "
+			"nothing was tested, "
 			"and if a shard is missing or unfinished; DIR then holds the rest." },
 		      { "EXAMPLES", " sysfault merge -o out shard1 shard2" } },
 	.run = run,

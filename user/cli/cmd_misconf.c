@@ -195,8 +195,9 @@ const struct command misconf_command = {
 		    { target_option_rows, AT(common) },
 		    { schedule_option_rows, AT(common) },
 		    { finish_option_rows, AT(finish) } },
-	.sections = { { "EXIT STATUS", "0 if there are no findings, 1 if there are, and 125 if "
-				       "sysfault itself or the self-check failed." },
+	.sections = { { "EXIT STATUS",
+			"0 if there are no findings, 1 if there are, and 125 if "
+			"sysfault itself or the self-check failed, or if nothing was tested." },
 		      { "EXAMPLES", " sysfault misconf -o out --target nginx\n"
 				    " sysfault misconf -o out --config app.ini -- ./app app.ini\n"
 				    " sysfault misconf --list --config /etc/redis/redis.conf" } },

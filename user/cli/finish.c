@@ -41,6 +41,22 @@ static int check_all_ran(const struct summary *summary, struct error *err)
 	return error_hint(err, "the same command retries %s", count == 1 ? "it" : "them");
 }
 
+static int check_some_tested(const struct summary *summary, struct error *err)
+{
+	if (!summary_tested_nothing(summary))
+		return 0;
+	error_fill(err, ENODATA, "nothing was tested");
+	if (tally_trials(&summary->total))
+		return error_hint(err, "no fault fired; check that the program makes the calls, "
+				       "and uses the files, that the faults name");
+	if (summary->left_out.list.count)
+		return error_hint(err, "leave out --engine");
+	if (summary->planned)
+		return error_hint(err, "no trial was run; give a larger --budget");
+	return error_hint(err, "the plan is empty; check the options that narrow it, and that the "
+			       "program has some work to do");
+}
+
 int print_report_and_status(const struct finish_options *finish, const char *directory,
 			    struct error *err)
 {
@@ -53,7 +69,9 @@ int print_report_and_status(const struct finish_options *finish, const char *dir
 	    report_write(&inputs, report_format_named("text", err), "-", err) < 0)
 		return -1;
 	write_page(&inputs, directory);
-	return inputs_new_findings(&inputs)
-		       ? 1
-		       : check_all_ran(&inputs.campaigns.items[0].summary, err);
+	if (inputs_new_findings(&inputs))
+		return 1;
+	const struct summary *summary = &inputs.campaigns.items[0].summary;
+
+	return check_all_ran(summary, err) < 0 ? -1 : check_some_tested(summary, err);
 }

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #define SHOWN_UNRUN 5
+#define SHOWN_NOTES 25
 #define SHOWN_SUBJECTS 3
 #define NAME_WIDTH 20
 #define COUNT_WIDTH 17
@@ -184,9 +185,9 @@ static void print_findings(FILE *out, const struct summary *summary)
 
 static void print_not_covered(FILE *out, const struct strings *notes)
 {
-	for (size_t i = 0; i < notes->count && i < SHOWN_UNRUN; i++)
+	for (size_t i = 0; i < notes->count && i < SHOWN_NOTES; i++)
 		print_line(out, "not covered: %s", notes->items[i]);
-	if (notes->count > SHOWN_UNRUN)
+	if (notes->count > SHOWN_NOTES)
 		fputs("not covered: more, which --format json lists\n", out);
 }
 
