@@ -90,7 +90,8 @@ def test_an_errno_for_brk_becomes_its_real_refusal():
 def test_a_time_that_a_slow_disk_changes_is_no_wrong_result():
     done = campaign(CONDITIONS, "--", HANDLING, "timed")
     assert done.findings == []
-    assert any("taken for times" in note for note in done.report["not_covered"])
+    slowed = [trial for trial in done.trials if "disk-slow" in trial["faults"][0]]
+    assert slowed and {trial["verdict"] for trial in slowed} == {"no_change"}
 
 
 @pytest.mark.unsanitized

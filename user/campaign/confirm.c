@@ -25,9 +25,11 @@ static void add_task(void *context, struct trial_result *stored)
 	struct confirmation *confirmation = context;
 
 	if (!map_get(&confirmation->failed, stored->id))
-		*VEC_ADD(&confirmation->tasks.list) = (struct task){ TASK_CONFIRM,
-								     { .id = stored->id },
-								     .verdict = stored->verdict };
+		*VEC_ADD(&confirmation->tasks.list) =
+			(struct task){ TASK_CONFIRM,
+				       { .id = stored->id },
+				       .verdict = stored->verdict,
+				       .evidence = TAKE(stored->evidence) };
 }
 
 static int load_tasks(struct confirmation *confirmation, struct error *err)

@@ -14,6 +14,7 @@ static const struct codec_field task_fields[] = {
 	ALWAYS_AS(struct task, kind, "kind", &kind_codec),
 	ALWAYS_AS(struct task, spec, "spec", &trial_spec_codec),
 	OPTIONAL_AS(struct task, verdict, "verdict", &verdict_codec),
+	OPTIONAL(struct task, evidence, "evidence"),
 	OPTIONAL_AS(struct task, extract, "extract", &bytes_codec),
 	OPTIONAL(struct task, keep_as, "keep_as"),
 	{ 0 },

@@ -21,6 +21,7 @@ struct task {
 	enum task_kind kind;
 	struct trial_spec spec; /* of a golden run, it has only a source and a workload */
 	enum verdict verdict;	/* the stored one, for confirming and replaying */
+	char *evidence;		/* for confirming: that of the stored verdict; may be NULL */
 	char *extract;		/* for replaying: as in struct run_spec */
 	char *keep_as;		/* for a check: the same */
 	uint64_t index;		/* for the parent's own use */

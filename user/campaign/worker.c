@@ -85,14 +85,14 @@ static int do_trial(struct trial *trial, struct task_result *out, struct error *
 	if (source->explore && source->explore(trial, &out->uncovered, err) < 0)
 		return -1;
 	if (source->needs_confirming && source->needs_confirming(trial))
-		return trial_confirm(trial, trial->result.verdict, err);
+		return trial_confirm(trial, trial->result.verdict, NULL, err);
 	trial_add_missing_stacks(trial);
 	return 0;
 }
 
-static int do_confirm(struct trial *trial, enum verdict stored, struct error *err)
+static int do_confirm(struct trial *trial, const struct task *task, struct error *err)
 {
-	if (trial_confirm(trial, stored, err) < 0)
+	if (trial_confirm(trial, task->verdict, task->evidence, err) < 0)
 		return -1;
 	if (trial_result_is_finding(&trial->result) && trial->source->gather_evidence)
 		trial->source->gather_evidence(trial);
@@ -134,7 +134,7 @@ static int run_trial_task(struct scenarios *scenarios, const struct trial_source
 		return -1;
 	}
 	if ((task->kind == TASK_TRIAL	  ? do_trial(&trial, out, err)
-	     : task->kind == TASK_CONFIRM ? do_confirm(&trial, task->verdict, err)
+	     : task->kind == TASK_CONFIRM ? do_confirm(&trial, task, err)
 					  : do_replay(&trial, task, err)) < 0) {
 		out->status = scenarios->golden_failed ? TASK_FATAL : TASK_FAILED;
 		return -1;

@@ -1,7 +1,10 @@
 #include "faults/corrections.h"
 
-#include "base/hash.h"
+#include "faults/verdict.h"
 #include "profile/profiler.h"
+#include "trial/control.h"
+
+#include <sys/param.h>
 
 #define MAX_MESSAGE 4096
 
@@ -38,34 +41,47 @@ void judge_unnoticed_refusal(struct trial *trial)
 			"its result is the one that it gives when the peer is there");
 }
 
-static uint64_t digest_without_digits(const struct run_result *run)
+/*
+ * A control that differs from the golden runs in some other way, as after a timeout of the
+ * program's own, would excuse too much.
+ */
+static bool shows_same_noise(const struct trial *trial, const struct run_result *control)
 {
-	uint64_t digest = hash_without_digits(HASH_START, text_string(&run->out.content));
+	const struct golden_runs *golden = &trial->scenario->baseline->golden;
+	AUTO_FREE char *difference = golden_difference(golden, trial->env->target, control);
 
-	VEC_EACH(file, &run->files.list)
-		digest = hash_without_digits(hash_without_digits(digest, file->name),
-					     text_string(&file->content));
-	return digest;
+	return difference && (golden_may_differ_by_timing(golden, control) ||
+			      is_same_difference(difference, trial->result.evidence));
 }
 
-/* A program that prints how long it took is right to print more under a delay. */
-void excuse_timings(struct trial *trial)
+int excuse_timings(struct trial *trial, const struct process_exit **crashed, struct error *err)
 {
-	const struct rule *rule = fault_set_rule(&trial->faults, 0);
-	struct trial_result *result = &trial->result;
+	AUTO(run_result_free) struct run_result control = { 0 };
+	struct run_result runs[GOLDEN_MAX_RUNS];
+	struct judge_input input = trial_judge_input(trial);
+	int succeeded = control_run(trial, &control, err);
 
-	if (result->verdict != VERDICT_SILENT_CORRUPTION || result->is_server ||
-	    !(condition_info(rule->condition)->needs_delay ||
-	      condition_info(rule->condition)->is_silence) ||
-	    digest_without_digits(&trial->run) !=
-		    digest_without_digits(trial->scenario->baseline->golden.runs.items))
-		return;
-	trial_result_clear_verdict(result);
-	result->verdict = VERDICT_NO_CHANGE;
-	result->warned = false;
-	result->effect = xstrdup("behaves as in the golden run, but for some numbers");
-	strings_add(&result->not_covered,
-		    "numbers that change under a delay were taken for times, and not compared");
+	if (succeeded <= 0)
+		return succeeded;
+	scenario_pair_names(trial->scenario, &control);
+	if (!shows_same_noise(trial, &control))
+		return 0;
+
+	/* It serves this trial alone: a quicker one must not be excused by it. */
+	struct golden_runs with_control = *input.golden;
+	size_t kept = MIN(with_control.runs.count, GOLDEN_MAX_RUNS - 1);
+
+	memcpy(runs, with_control.runs.items, kept * sizeof(*runs));
+	runs[kept] = control;
+	with_control.runs.items = runs;
+	with_control.runs.count = kept + 1;
+	input.golden = &with_control;
+	*crashed = call_verdict(&input, &trial->result);
+	if (trial->result.verdict != VERDICT_SILENT_CORRUPTION)
+		strings_add(&trial->result.not_covered,
+			    "output that also changes in a slow run without faults was taken to "
+			    "depend on time, and was not compared");
+	return 0;
 }
 
 void mark_lost_message(struct trial *trial)

@@ -164,7 +164,13 @@ int call_judge_outcome(struct trial *trial, const struct process_exit **crashed,
 	if (trial_needs_fresh_run(trial, input.golden) &&
 	    scenario_add_golden(trial->scenario, err) < 0)
 		return -1;
+	scenario_pair_names(trial->scenario, &trial->run);
 	*crashed = call_verdict(&input, result);
+	if (result->verdict == VERDICT_SILENT_CORRUPTION && trial->is_confirming &&
+	    excuse_timings(trial, crashed, err) < 0)
+		return -1;
+	trial->may_be_timing = result->verdict == VERDICT_SILENT_CORRUPTION &&
+			       golden_may_differ_by_timing(input.golden, &trial->run);
 	result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;
 	return 0;
 }
@@ -177,7 +183,6 @@ int call_judge(struct trial *trial, struct error *err)
 	if (call_judge_outcome(trial, &crashed, err) < 0)
 		return -1;
 	judge_unnoticed_refusal(trial);
-	excuse_timings(trial);
 	if (trial_judge_data(trial, false, err) < 0)
 		return -1;
 	record_faults(trial);

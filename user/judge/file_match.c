@@ -88,22 +88,3 @@ const char *files_find_new_copy(const struct golden_runs *golden, const struct f
 			return file->name;
 	return NULL;
 }
-
-void files_note_uncompared(const struct golden_runs *golden, const struct target *target,
-			   struct strings *out)
-{
-	const struct artifact *goldens[GOLDEN_MAX_RUNS];
-
-	VEC_EACH(file, &golden->runs.items[0].files.list) {
-		size_t count = file->old_size ? golden_files(golden, file->name, goldens) : 0;
-		bool varies = false;
-
-		for (size_t i = 1; i < count; i++)
-			varies |= goldens[i]->hash != goldens[0]->hash;
-		if (varies && output_diff_sees_only_size(goldens, count))
-			strings_take(out,
-				     xformat("\"%s\" differs from one golden run to the next, so "
-					     "only its size was compared; --check can test it",
-					     display_path(target, file->name)));
-	}
-}

@@ -5,7 +5,7 @@
 
 /* Whether the file with this name is as some golden run leaves it. False if there are none. */
 bool file_matches(const struct golden_runs *golden, const struct file_set *files, const char *name);
-/* Whether every golden run changes the file. Any other has a name that varies. */
+/* Whether every golden run changes the file. Any other is no result, or could not be paired. */
 bool file_is_result(const struct golden_runs *golden, const char *name);
 bool files_have_varying_names(const struct golden_runs *golden);
 /* The first file that is not as the golden runs leave it; or NULL. Extra files do not count. */
@@ -17,6 +17,3 @@ enum rerun_need files_need_rerun(const struct golden_runs *golden, const struct 
 /* A file of `files` that has the content which the golden runs give to `name`; or NULL. */
 const char *files_find_new_copy(const struct golden_runs *golden, const struct file_set *files,
 				const char *name);
-/* Adds a sentence for each file that was there before, and of which only the size can be judged. */
-void files_note_uncompared(const struct golden_runs *golden, const struct target *target,
-			   struct strings *out);

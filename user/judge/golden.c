@@ -1,11 +1,13 @@
 #include "judge/golden.h"
 
-#include "base/path.h"
-#include "base/quote.h"
+#include "base/hash.h"
 #include "judge/output_diff.h"
+#include "judge/text_diff.h"
 
 #include <sys/param.h>
 #include <sys/stat.h>
+
+#define MAX_NOTES 10
 
 static bool has_same_results(const struct run_result *a, const struct run_result *b)
 {
@@ -57,6 +59,24 @@ void golden_free(struct golden_runs *set)
 	VEC_EACH(run, &set->runs)
 		run_result_free(run);
 	VEC_FREE(&set->runs);
+	name_patterns_free(&set->patterns);
+}
+
+void golden_learn_names(struct golden_runs *set)
+{
+	struct file_set *files[GOLDEN_MAX_RUNS];
+
+	for (size_t i = 0; i < set->runs.count; i++)
+		files[i] = &set->runs.items[i].files;
+	if (set->varies)
+		names_pair_goldens(files, set->runs.count, &set->patterns);
+}
+
+void golden_pair_names(const struct golden_runs *set, struct file_set *files,
+		       struct file_history *history)
+{
+	if (set->runs.count)
+		names_pair(&set->patterns, &set->runs.items[0].files, files, history);
 }
 
 size_t golden_files(const struct golden_runs *set, const char *name, const struct artifact **out)
@@ -69,47 +89,30 @@ size_t golden_files(const struct golden_runs *set, const char *name, const struc
 	return count;
 }
 
-static char *compare_file(const struct artifact *const *goldens, size_t count,
-			  const struct artifact *file)
+static size_t golden_outputs(const struct golden_runs *set, const struct artifact **out)
 {
-	const struct artifact *golden = goldens[0];
-
-	if (!file)
-		return xstrdup(!golden->mode	 ? "was not removed"
-			       : golden->existed ? "was not changed"
-						 : "is missing");
-	if (!file->mode && golden->mode)
-		return xstrdup("was removed");
-	if ((file->mode ^ golden->mode) & S_IFMT)
-		return xstrdup(golden->mode ? "is another kind of file" : "was not removed");
-
-	char *difference = output_diff_compare(goldens, count, file);
-
-	if (!difference && file->mode != golden->mode)
-		return xformat("has mode %o, where the golden run has %o", file->mode & 07777,
-			       golden->mode & 07777);
-	return difference;
+	for (size_t i = 0; i < set->runs.count; i++)
+		out[i] = &set->runs.items[i].out;
+	return set->runs.count;
 }
 
-/* A file that only some golden runs write has a name that varies, and one more is only a leftover.
- */
+/* A file that only some golden runs write is no result, and one more is only a leftover. */
 char *golden_difference(const struct golden_runs *set, const struct target *target,
 			const struct run_result *run)
 {
 	const struct artifact *goldens[GOLDEN_MAX_RUNS];
-
-	for (size_t i = 0; i < set->runs.count; i++)
-		goldens[i] = &set->runs.items[i].out;
-	AUTO_FREE char *of_output = output_diff_compare(goldens, set->runs.count, &run->out);
+	AUTO_FREE char *of_output =
+		output_diff_compare(goldens, golden_outputs(set, goldens), &run->out);
 
 	if (of_output)
 		return xformat("standard output %s", of_output);
 	VEC_EACH(file, &set->runs.items[0].files.list) {
 		size_t count = golden_files(set, file->name, goldens);
-		AUTO_FREE char *how = count == set->runs.count
-					      ? compare_file(goldens, count,
-							     file_set_find(&run->files, file->name))
-					      : NULL;
+		AUTO_FREE char *how =
+			count == set->runs.count
+				? output_diff_compare_file(goldens, count,
+							   file_set_find(&run->files, file->name))
+				: NULL;
 
 		if (how)
 			return xformat("%s %s", display_path(target, file->name), how);
@@ -120,6 +123,64 @@ char *golden_difference(const struct golden_runs *set, const struct target *targ
 				       display_path(target, file->name),
 				       file->mode ? "changed" : "removed");
 	return NULL;
+}
+
+bool is_same_difference(const char *one, const char *other)
+{
+	return hash_without_digits(HASH_START, one) == hash_without_digits(HASH_START, other);
+}
+
+static bool differs_beyond_timing(const struct artifact *const *goldens, size_t count,
+				  const struct artifact *own)
+{
+	AUTO_FREE char *difference = output_diff_compare_file(goldens, count, own);
+
+	return difference && (!own || own->mode != goldens[0]->mode ||
+			      output_diff_digest(own) != output_diff_digest(goldens[0]));
+}
+
+bool golden_may_differ_by_timing(const struct golden_runs *set, const struct run_result *run)
+{
+	const struct artifact *goldens[GOLDEN_MAX_RUNS];
+
+	if (differs_beyond_timing(goldens, golden_outputs(set, goldens), &run->out))
+		return false;
+	VEC_EACH(file, &set->runs.items[0].files.list)
+		if (golden_files(set, file->name, goldens) == set->runs.count &&
+		    differs_beyond_timing(goldens, set->runs.count,
+					  file_set_find(&run->files, file->name)))
+			return false;
+	return true;
+}
+
+void golden_note_uncompared(const struct golden_runs *set, const struct target *target,
+			    struct strings *out)
+{
+	const struct artifact *goldens[GOLDEN_MAX_RUNS];
+	const char *occasional = NULL;
+
+	if (!set->varies)
+		return;
+	if (output_diff_sees_only_size(goldens, golden_outputs(set, goldens)))
+		strings_add(out, "standard output differs from one golden run to the next, so only "
+				 "its size was compared");
+	VEC_EACH(file, &set->runs.items[0].files.list)
+		if (out->count < MAX_NOTES &&
+		    golden_files(set, file->name, goldens) == set->runs.count &&
+		    output_diff_sees_only_size(goldens, set->runs.count))
+			strings_take(out,
+				     xformat("\"%s\" differs from one golden run to the next, so "
+					     "only its size was compared; --check can test it",
+					     display_path(target, file->name)));
+	VEC_EACH(run, &set->runs)
+		VEC_EACH(file, &run->files.list)
+			if (!occasional && S_ISREG(file->mode) &&
+			    golden_files(set, file->name, goldens) < set->runs.count)
+				occasional = file->name;
+	if (occasional)
+		strings_take(out, xformat("files that only some golden runs write, such as \"%s\", "
+					  "were not compared",
+					  display_path(target, occasional)));
 }
 
 void golden_new_lines(const struct golden_runs *set, const struct run_result *run, bool with_stdout,
@@ -133,9 +194,9 @@ void golden_new_lines(const struct golden_runs *set, const struct run_result *ru
 		if (with_stdout)
 			goldens[count++] = &golden->out;
 	}
-	output_diff_new_lines(goldens, count, &run->err, out);
+	text_diff_new_lines(goldens, count, &run->err, out);
 	if (with_stdout)
-		output_diff_new_lines(goldens, count, &run->out, out);
+		text_diff_new_lines(goldens, count, &run->out, out);
 }
 
 struct golden_stats golden_stats(const struct golden_runs *set)

@@ -1,7 +1,7 @@
 /* The golden runs of one workload: what the target does when nothing fails. */
 #pragma once
 
-#include "model/run_result.h"
+#include "judge/varying_names.h"
 #include "target/target.h"
 
 #include <time.h>
@@ -14,6 +14,7 @@ struct golden_runs {
 	size_t replaced;
 	bool varies;			  /* their results are not all the same */
 	time_t first_ended, last_started; /* of all that were added, kept or not */
+	struct name_patterns patterns;
 };
 
 /* Fails, showing what the target printed, if the run cannot serve as a golden run. */
@@ -27,11 +28,24 @@ void golden_add(struct golden_runs *set, struct run_result *run, time_t started)
 bool golden_is_steady(const struct golden_runs *set, time_t now);
 void golden_free(struct golden_runs *set);
 
+/* Pairs the runs' files whose names vary. Other runs must then be paired with them again. */
+void golden_learn_names(struct golden_runs *set);
+/* `history` may be NULL. */
+void golden_pair_names(const struct golden_runs *set, struct file_set *files,
+		       struct file_history *history);
+
 /* Fills `out` with the file of each golden run that changes it, and returns how many do. */
 size_t golden_files(const struct golden_runs *set, const char *name, const struct artifact **out);
 /* How the run's standard output or files differ, as a sentence; NULL if they do not. */
 char *golden_difference(const struct golden_runs *set, const struct target *target,
 			const struct run_result *run);
+/* Whether two such sentences tell of one difference, whatever its numbers are. */
+bool is_same_difference(const char *one, const char *other);
+/* Whether all that differs is numbers, or the order of lines. */
+bool golden_may_differ_by_timing(const struct golden_runs *set, const struct run_result *run);
+/* Adds a sentence for each result that varies too much to be compared. */
+void golden_note_uncompared(const struct golden_runs *set, const struct target *target,
+			    struct strings *out);
 /* The run's lines on standard error, and perhaps standard output, that no golden run has. */
 void golden_new_lines(const struct golden_runs *set, const struct run_result *run, bool with_stdout,
 		      struct strings *out);

@@ -1,7 +1,7 @@
 /*
  * Compares a trial's output with the outputs of the golden runs. Parts that differ among the golden
  * runs (times, pids, random keys) are noise, and may be anything of about the same size. Everything
- * else must be equal.
+ * else must be equal. Archives and compressed files are compared by what they hold.
  */
 #pragma once
 
@@ -13,10 +13,13 @@
 char *output_diff_compare(const struct artifact *const *goldens, size_t count,
 			  const struct artifact *trial);
 
-/* Whether the goldens vary so much that any content of about their size matches. */
-bool output_diff_sees_only_size(const struct artifact *const *goldens, size_t count);
+/* The same for a file, with its type and mode. `file` is NULL if the trial has not changed it. */
+char *output_diff_compare_file(const struct artifact *const *goldens, size_t count,
+			       const struct artifact *file);
 
-/* The lines of `trial` that no golden run has, ignoring the numbers in them. */
-void output_diff_new_lines(const struct artifact *const *goldens, size_t count,
-			   const struct artifact *trial, struct strings *out);
+/* Whether the goldens, or a file in them, vary so much that any content of about that size matches.
+ */
+bool output_diff_sees_only_size(const struct artifact *const *goldens, size_t count);
+/* A hash that leaves out what timing can change: numbers, and the order of lines. */
+uint64_t output_diff_digest(const struct artifact *artifact);
 size_t artifact_lines(const struct artifact *artifact);

@@ -93,8 +93,28 @@ const struct artifact *file_set_find(const struct file_set *set, const char *nam
 		       compare_name);
 }
 
+static int compare_artifacts(const void *one, const void *other)
+{
+	return compare_name(((const struct artifact *)one)->name, other);
+}
+
+void file_set_sort(struct file_set *set)
+{
+	VEC_SORT(&set->list, compare_artifacts);
+}
+
+void file_set_drop_aliases(struct file_set *set)
+{
+	VEC_EACH(alias, &set->aliases) {
+		free(alias->real);
+		free(alias->paired);
+	}
+	VEC_FREE(&set->aliases);
+}
+
 void file_set_free(struct file_set *set)
 {
+	file_set_drop_aliases(set);
 	VEC_EACH(file, &set->list)
 		artifact_free(file);
 	VEC_FREE(&set->list);
@@ -108,6 +128,27 @@ size_t run_result_last_fault(const struct run_result *result)
 		if (result->details.hits.items[i].order > result->details.hits.items[last].order)
 			last = i;
 	return last;
+}
+
+static void stamp(struct artifact *artifact, uint64_t run_ns)
+{
+	artifact->run_ns = run_ns;
+	/* Shared members have the time of the run that unpacked them. */
+	if (artifact->unpacked && artifact->unpacked->users == 1)
+		VEC_EACH(member, &artifact->unpacked->members.list)
+			stamp(member, run_ns);
+}
+
+void run_result_stamp(struct run_result *result)
+{
+	uint64_t run_ns = result->stats.duration_ns;
+
+	stamp(&result->out, run_ns);
+	stamp(&result->check_out, run_ns);
+	VEC_EACH(file, &result->files.list)
+		stamp(file, run_ns);
+	VEC_EACH(file, &result->rerun_files.list)
+		stamp(file, run_ns);
 }
 
 void run_result_free(struct run_result *result)
@@ -135,6 +176,13 @@ const char *artifact_end(const struct artifact *artifact, size_t *length)
 
 void artifact_free(struct artifact *artifact)
 {
+	struct unpacked *unpacked = TAKE(artifact->unpacked);
+
+	if (unpacked && !--unpacked->users) {
+		file_set_free(&unpacked->members);
+		free(unpacked->damage);
+		free(unpacked);
+	}
 	free(TAKE(artifact->name));
 	free(TAKE(artifact->old_copy));
 	text_free(&artifact->content);

@@ -125,6 +125,10 @@ struct artifact {
 	struct text content; /* or its start, if it is large */
 	struct text end;     /* of an output stream that `content` holds only the start of */
 	mode_t mode;	     /* with the file's type; 0 for a file that was removed */
+	uint64_t run_ns;     /* how long the run took that made it */
+
+	struct unpacked *unpacked; /* NULL unless it is an archive or compressed */
+	uint64_t attributes; /* of an archive's member: a hash of its owner, xattrs and ACLs */
 
 	/* The file as it was once the run was set up. */
 	bool existed;
@@ -133,9 +137,23 @@ struct artifact {
 	char *old_copy;	   /* another changed file that now has that content; or NULL */
 };
 
+/* A name that varies from run to run, and the name that stands for it in all runs. */
+struct alias {
+	char *real, *paired;
+};
+
 struct file_set {
 	VEC(struct artifact) list; /* sorted by name */
 	bool incomplete;	   /* there were too many */
+	VEC(struct alias) aliases; /* see judge/varying_names.h */
+};
+
+/* An archive or a compressed file. Files with equal bytes may share one. */
+struct unpacked {
+	unsigned users;
+	struct file_set members; /* a compressed file has one, whose name is empty */
+	char *damage;		 /* why it cannot be read to its end; or NULL */
+	bool checksum_holds;	 /* it is a gzip file that ends with the checksum of all its data */
 };
 
 /* What the files that a command has left call for. */
@@ -176,6 +194,8 @@ uint64_t run_result_fired(const struct run_result *result);
 size_t run_result_first_fault(const struct run_result *result);
 /* The same for the fault that began to fire last. */
 size_t run_result_last_fault(const struct run_result *result);
+/* Gives each of its artifacts its `run_ns`. */
+void run_result_stamp(struct run_result *result);
 /* Leaves the result zeroed. */
 void run_result_free(struct run_result *result);
 
@@ -184,4 +204,6 @@ void run_result_free(struct run_result *result);
 const char *artifact_end(const struct artifact *artifact, size_t *length);
 void artifact_free(struct artifact *artifact);
 const struct artifact *file_set_find(const struct file_set *set, const char *name);
+void file_set_sort(struct file_set *set);
+void file_set_drop_aliases(struct file_set *set);
 void file_set_free(struct file_set *set);

@@ -135,8 +135,7 @@ static void note_gaps(const struct trial *trial, struct strings *out)
 	if (trial->run.files.incomplete)
 		strings_take(out, xformat("only the first %d changed files were compared",
 					  FS_DIFF_MAX_FILES));
-	if (trial->run.files.list.count)
-		files_note_uncompared(&trial->scenario->baseline->golden, trial->env->target, out);
+	golden_note_uncompared(&trial->scenario->baseline->golden, trial->env->target, out);
 	if (trial->run.stats.recovery.failure == RECOVERY_NO_REPLY)
 		strings_take(out, xformat("after the rerun, %s in time",
 					  trial->run.stats.recovery.what.text));
@@ -168,6 +167,7 @@ int trial_judge_data(struct trial *trial, bool after_success, struct error *err)
 		if (add_golden_runs(trial, found.verdict, err) < 0)
 			return -1;
 		data_verdict_free(&found);
+		scenario_pair_names(scenario, &trial->run);
 		found = data_judge(&input);
 	}
 	note_gaps(trial, &trial->result.not_covered);

@@ -3,6 +3,7 @@
 #include "run/phases.h"
 #include "run/rerun_test.h"
 #include "run/setup.h"
+#include "run/unpack.h"
 #include "trial/timeouts.h"
 
 #include <string.h>
@@ -133,7 +134,15 @@ int scenario_run(struct scenario *scenario, struct run_spec spec, struct run_res
 	spec.golden = &scenario->baseline->golden;
 	if (source->configure && source->configure(&scenario->baseline->golden, &spec, err) < 0)
 		return -1;
-	return runner_run(scenario->owner->runner, &spec, out, err);
+	if (runner_run(scenario->owner->runner, &spec, out, err) < 0)
+		return -1;
+	if (spec.compare_files) {
+		unpack_files(&out->files, NULL, -1);
+		unpack_files(&out->rerun_files, NULL, -1);
+		unpack_stream(&out->out, NULL, -1, "");
+	}
+	run_result_stamp(out);
+	return 0;
 }
 
 static int run_without_faults(struct scenario *scenario, struct run_spec spec,
@@ -170,6 +179,18 @@ static struct run_spec next_golden_spec(struct scenarios *owner, enum run_varian
 	};
 }
 
+static void pair_variants(struct baseline *baseline)
+{
+	VEC_EACH(run, &baseline->twice.runs)
+		golden_pair_names(&baseline->golden, &run->files, NULL);
+}
+
+void scenario_pair_names(const struct scenario *scenario, struct run_result *run)
+{
+	golden_pair_names(&scenario->baseline->golden, &run->files, &run->details.history);
+	golden_pair_names(&scenario->baseline->golden, &run->rerun_files, NULL);
+}
+
 int scenario_add_golden(struct scenario *scenario, struct error *err)
 {
 	AUTO(run_result_free) struct run_result run = { 0 };
@@ -181,6 +202,8 @@ int scenario_add_golden(struct scenario *scenario, struct error *err)
 		return -1;
 	}
 	golden_add(&scenario->baseline->golden, &run, started);
+	golden_learn_names(&scenario->baseline->golden);
+	pair_variants(scenario->baseline);
 	return 0;
 }
 
@@ -198,6 +221,7 @@ int scenario_add_variant(struct scenario *scenario, enum run_variant variant, st
 	}
 	golden_add(variant == RUN_TWICE ? &scenario->baseline->twice : &scenario->baseline->idle,
 		   &run, started);
+	pair_variants(scenario->baseline);
 	return 0;
 }
 

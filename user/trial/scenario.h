@@ -12,6 +12,7 @@ struct baseline {
 	struct golden_runs golden;
 	struct golden_runs twice, idle; /* see scenario_add_variant */
 	struct map losing_sites;	/* the ids of those at which a trial has lost data */
+	uint64_t calls, controls;	/* the calls of one run, and the control runs so far */
 	bool is_shared;			/* see `shares_baseline` in a source */
 };
 
@@ -53,6 +54,8 @@ int scenario_run_golden(struct scenario *scenario, struct run_spec spec, struct 
 /* Makes as many golden runs as the source's policy asks for, unless they exist. */
 int scenario_prepare(struct scenario *scenario, struct error *err);
 int scenario_add_golden(struct scenario *scenario, struct error *err);
+/* Pairs the run's files whose names vary with those of the golden runs, as these now are. */
+void scenario_pair_names(const struct scenario *scenario, struct run_result *run);
 /* Adds a run to `twice`, whose `files` are those of its rerun, or to `idle`. Either may fail. */
 int scenario_add_variant(struct scenario *scenario, enum run_variant variant, struct error *err);
 /* A run with no fault and with RECORD_CUTS, made once. NULL on an error. */

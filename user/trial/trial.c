@@ -101,10 +101,11 @@ int trial_run_once(struct trial *trial, struct run_options options, struct error
 
 	run_result_free(&trial->run);
 	trial_result_free(&trial->result);
-	trial->needs_history = false;
+	trial->needs_history = trial->may_be_timing = false;
 	trial->is_confirming = options.extended;
 	if (scenario_run(scenario, spec, &trial->run, err) < 0)
 		return -1;
+	scenario_pair_names(scenario, &trial->run);
 	record_spec(trial->spec, &trial->result);
 	record_run(trial->env->target, &trial->run, &trial->result);
 	return trial->source->judge(trial, err);

@@ -16,6 +16,7 @@ struct trial {
 	struct trial_result result;
 	bool needs_history; /* only a run `with_history` can settle and explain that result */
 	bool is_confirming; /* that run had `extended` timeouts */
+	bool may_be_timing; /* its result is wrong only in numbers, or in the order of lines */
 };
 
 /* How to make one run. A zeroed one gives the trial's first run. */
