@@ -1,7 +1,7 @@
 # Benchmarks, one after the other. Other mk files add to BENCHMARKS.
 
-BENCHMARKS += bench-calls bench-campaigns bench-durability bench-long
-.PHONY: bench bench-calls bench-campaigns bench-durability bench-long
+BENCHMARKS += bench-calls bench-campaigns bench-durability bench-long bench-noise
+.PHONY: bench bench-calls bench-campaigns bench-durability bench-long bench-noise
 
 bench:
 	@tools/install-deps build test guest
@@ -21,3 +21,6 @@ bench-durability: all
 
 bench-long: all
 	@$(PYTHON) -B bench/long.py
+
+bench-noise: test-programs
+	@$(PYTHON) -B bench/noise.py
