@@ -138,12 +138,14 @@ static void drop_padding(struct text *text)
 		text->bytes[--text->length] = '\0';
 }
 
-void timings_mask(const char *bytes, size_t length, uint64_t run_ns, struct timings *out)
+void timings_mask(const char *line, size_t length, uint64_t run_ns, struct timings *out)
 {
 	AUTO(text_free) struct text copy = { 0 };
+	const char *after_timing = NULL;
 
-	text_append(&copy, bytes, length);
-	const char *line = text_string(&copy), *after_timing = NULL;
+	/* The copy ends with a NUL. */
+	text_append(&copy, line, length);
+	line = text_string(&copy);
 
 	for (const char *at = line; at < line + length;) {
 		if (!isdigit((unsigned char)*at)) {

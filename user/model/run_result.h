@@ -124,11 +124,11 @@ struct artifact {
 	uint64_t size, hash;
 	struct text content; /* or its start, if it is large */
 	struct text end;     /* of an output stream that `content` holds only the start of */
-	mode_t mode;	     /* with the file's type; 0 for a file that was removed */
 	uint64_t run_ns;     /* how long the run took that made it */
 
 	struct unpacked *unpacked; /* NULL unless it is an archive or compressed */
 	uint64_t attributes; /* of an archive's member: a hash of its owner, xattrs and ACLs */
+	mode_t mode;	     /* with the file's type; 0 for a file that was removed */
 
 	/* The file as it was once the run was set up. */
 	bool existed;
@@ -167,8 +167,8 @@ struct run_result {
 	struct run_stats stats;
 	struct run_details details;
 	struct artifact out, err; /* a server's log files are appended to `err` */
-	bool has_files;		  /* the changed files were collected, since they are its result */
 	struct file_set files;
+	bool has_files; /* the changed files were collected, since they are its result */
 	/* The rerun test. */
 	bool data_tested;	     /* `files` were collected before the check and the rerun */
 	bool rerun_skipped;	     /* by `reruns_only_failures` */
