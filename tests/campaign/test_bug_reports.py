@@ -107,3 +107,24 @@ def test_a_wrong_configuration_is_reproduced_by_its_edit():
     Path(name).write_text("".join(lines))
     (start,) = blocks(tree, "sh")
     assert run(f"exec {start}").returncode == -signal.SIGSEGV
+
+
+def test_the_files_and_the_set_up_of_a_target_are_part_of_the_edit():
+    target = {
+        "files": {"app.conf": ["size = 1"], "more/part": ["x"]},
+        "setup": "cp more/part made",
+        "start": "test -e made && ! grep -q NotNum app.conf",
+        "config": {"file": "app.conf"},
+    }
+    Path("mine.json").write_text(json.dumps({"format": "sysfault-target", "version": 1, **target}))
+    misconf("--target", "mine.json", *pick("size", "num_string"))
+    tree = bug_report()
+    *contents, edit = blocks(tree, "text")
+    names = re.findall(r"\.?(/\S+) holds:", shown(tree))
+    for name, content in zip(names, contents, strict=True):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(content)
+    set_up, start = blocks(tree, "sh")
+    assert run(set_up).returncode == run(start).returncode == 0
+    Path("app.conf").write_text(edit)
+    assert run(start).returncode == 1

@@ -35,7 +35,7 @@ PIECES = [
     "GH-12",
 ]
 PIECES += ["www.example.com", "http://example.com", "me@example.com", ":smile:", "&amp;", "[^1]"]
-PIECES += ["<b>", "</details>", "<!--", "[a](b)", "![a](b)", "- [ ] ", "é"]
+PIECES += ["<b>", "</details>", "<!--", "[a](b)", "![a](b)", "- [ ] ", "é", "a_b"]
 STRUCTURE = {
     "document",
     "heading",
@@ -66,7 +66,9 @@ def assert_only_own_markup(tree):
 
 def test_the_summary_has_the_result_the_counts_and_what_was_not_tried():
     untried = [({"syscall": "rename"}, None), ({"syscall": "getpid"}, "no_fault")]
-    store("out", FAULTS, untried=untried)
+    store(
+        "out", [FAULTS[0] | {"not_covered": ["x was not compared"]}, *FAULTS[1:]], untried=untried
+    )
     report("out", "-o", "summary.md")
     tree = parse(Path("summary.md").read_text())
     findings = summary("out")["findings"]
@@ -75,7 +77,9 @@ def test_the_summary_has_the_result_the_counts_and_what_was_not_tried():
     assert items(tree)["Coverage"] == "4 of 7 sites faulted"
     assert [row[2] for row in rows(tree)] == [finding["summary"] for finding in findings]
     assert rows(tree)[0][3] == "save (app.c:7)"
-    assert "1 site not reached" in shown(tree) and "1 site not triggered" in shown(tree)
+    assert "3 sites not faulted" in headings(tree)
+    assert "(rename 1)" in shown(tree) and "(getpid 1)" in shown(tree)
+    assert "Not covered or not compared" in headings(tree) and "x was not compared" in shown(tree)
     assert headings(tree).count("How to reproduce") == 3
 
 
@@ -125,6 +129,12 @@ def test_the_source_around_the_place_is_shown_with_its_line_marked():
     store("out", [FAULTS[2] | {"excerpt": excerpt}])
     expected = "     6  {\n>    7      write(fd); /* ``` */\n     8  }\n"
     assert expected in blocks(parse(report("out", "--finding", "1")), "text")
+
+
+def test_a_servers_strace_line_from_an_earlier_release_is_not_offered():
+    store("out", [FAULTS[2] | {"requests": {"ok": 1}}])
+    text = report("out", "--finding", "1")
+    assert "strace -e" not in text and "This needs sysfault" in text
 
 
 def test_a_wrong_choice_of_finding_is_refused():

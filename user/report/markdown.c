@@ -20,7 +20,7 @@ static bool add_if_it_fits(struct document *document, const struct text *piece)
 	return true;
 }
 
-/* Each campaign's table gets an equal share of half the document. */
+/* Each campaign's table gets an equal share of a third of the document. */
 static void add_summaries(struct document *document, const struct inputs *inputs)
 {
 	bool several = inputs->campaigns.count > 1;
@@ -31,7 +31,7 @@ static void add_summaries(struct document *document, const struct inputs *inputs
 		AUTO(text_free) struct text piece = { 0 };
 
 		markdown_summary(&piece, &input->summary, several ? input->label : NULL,
-				 MAX_DOCUMENT / 2 / inputs->campaigns.count);
+				 MAX_DOCUMENT / 3 / inputs->campaigns.count);
 		document->campaigns_left_out += !add_if_it_fits(document, &piece);
 	}
 }

@@ -1,10 +1,12 @@
 #include "report/markdown_steps.h"
 
+#include "base/path.h"
 #include "base/quote.h"
 #include "report/describe.h"
 #include "report/markdown_text.h"
+#include "target/command_line.h"
 
-#define SHOWN_TARGET_FILES 2
+#define MAX_FILES_SIZE 6000 /* bytes */
 
 static void add_block(struct text *out, const char *introduction, const char *language,
 		      const char *content)
@@ -41,17 +43,49 @@ static void add_checked_lines(struct text *out, const struct call_result *call)
 		    call->shell && call->strace ? "Both lines" : "The line");
 }
 
-static void add_target_files(struct text *out, const struct target *target, const char *edited)
+static void add_target_files(struct text *out, const struct target *target)
 {
-	size_t shown = 0;
+	size_t end = out->length + MAX_FILES_SIZE, shown = 0;
 
-	VEC_EACH(file, &target->files) {
-		if ((edited && strcmp(file->name, edited) != 0) || ++shown > SHOWN_TARGET_FILES)
-			continue;
-		markdown_code(out, file->name);
-		add_block(out, edited ? " before the edit:" : " holds:", "text",
-			  text_string(&file->content));
+	for (; shown < target->files.count && out->length < end; shown++) {
+		const struct target_file *file = &target->files.items[shown];
+		AUTO_FREE char *path = path_join(or_empty(target->directory), file->name);
+
+		markdown_code(out, path);
+		add_block(out, " holds:", "text", text_string(&file->content));
 	}
+	if (shown < target->files.count)
+		text_format(out, "(The target has %zu more.)\n\n", target->files.count - shown);
+}
+
+static void add_commands(struct text *script, const struct steps *steps)
+{
+	VEC_EACH(step, &steps->list) {
+		AUTO_FREE char *command =
+			step->kind == STEP_RUN ? quote_command(&step->argv) : NULL;
+
+		if (command)
+			text_format(script, "%s\n", command);
+	}
+}
+
+static void add_preparation(struct text *out, const struct target *target)
+{
+	AUTO(text_free) struct text script = { 0 };
+
+	add_target_files(out, target);
+	add_commands(&script, &target->prepare);
+	add_commands(&script, &target->setup);
+	if (target->user) {
+		text_add(out, "Run the commands below as the user ");
+		markdown_code(out, target->user);
+		text_add(out, ".\n\n");
+	}
+	if (!script.length)
+		return;
+	text_add(out, "Run this in ");
+	markdown_code(out, target->directory);
+	add_block(out, ":", "sh", script.bytes);
 }
 
 static void add_steps_by_hand(struct text *out, const struct summary *summary,
@@ -61,7 +95,7 @@ static void add_steps_by_hand(struct text *out, const struct summary *summary,
 	AUTO(details_free) struct details steps = { 0 };
 
 	ops->steps(result, &steps);
-	add_target_files(out, &setup->target, describe_facts(ops, result).file);
+	add_preparation(out, &setup->target);
 	VEC_EACH(step, &steps.rows) {
 		VEC_EACH(span, &step->spans) {
 			if (span->style == SPAN_BLOCK)
@@ -74,8 +108,10 @@ static void add_steps_by_hand(struct text *out, const struct summary *summary,
 		text_add(out, has_suffix(text_string(out), "\n\n") ? "" : "\n\n");
 	}
 
-	AUTO_FREE char *command = setup->target.argv.count ? quote_command(&setup->target.argv)
-							   : xstrdup(summary->command);
+	AUTO_FREE char *command =
+		setup->target.argv.count
+			? target_command_line(&setup->target, "", &(struct strings){ 0 }, "")
+			: xstrdup(summary->command);
 
 	add_block(out,
 		  target_is_server(&setup->target)
@@ -96,7 +132,7 @@ static void add_sysfault_commands(struct text *out, const struct setup *setup,
 	if (setup->target_file)
 		add_block(out, "`" SETUP_TARGET_FILE "` holds:", "json", setup->target_file);
 	else
-		add_target_files(out, &setup->target, NULL);
+		add_target_files(out, &setup->target);
 	if (finding->replay)
 		add_block(out,
 			  "With the campaign's directory, this repeats only the one trial:", "sh",
@@ -107,9 +143,13 @@ void markdown_steps(struct text *out, const struct summary *summary, const struc
 		    const struct summary_finding *finding)
 {
 	const struct trial_result *best = &finding->best;
+	/* Earlier releases stored a line for a server too, which works only in the sandbox. */
+	bool has_lines = (best->call.shell || best->call.strace) && !best->is_server;
 
 	text_add(out, "### How to reproduce\n\n");
-	if (best->call.shell || best->call.strace)
+	if (summary->imported)
+		text_add(out, "The imported results do not say how the program was run.\n\n");
+	else if (has_lines)
 		add_checked_lines(out, &best->call);
 	else if (description_of(best)->steps)
 		add_steps_by_hand(out, summary, setup, best);

@@ -5,6 +5,8 @@
 #include "report/markdown_text.h"
 
 #define SHOWN_ITEMS 5
+#define SHOWN_SUBJECTS 3
+#define MAX_LIST_SIZE 3000 /* bytes */
 
 static void add_result(struct text *out, const struct summary *summary)
 {
@@ -102,17 +104,19 @@ static void add_table(struct text *out, const struct summary *summary, size_t si
 			    count - shown);
 }
 
-static void add_list(struct text *out, const char *title, const struct strings *items, size_t shown)
+static void add_list(struct text *out, const char *title, const struct strings *items, size_t limit)
 {
+	size_t end = out->length + MAX_LIST_SIZE, shown = 0;
+
 	if (!items->count)
 		return;
 	text_format(out, "### %s\n\n", title);
-	for (size_t i = 0; i < items->count && i < shown; i++) {
+	for (; shown < items->count && shown < limit && out->length < end; shown++) {
 		text_add(out, "- ");
-		markdown_prose(out, items->items[i]);
+		markdown_prose(out, items->items[shown]);
 		text_add(out, "\n");
 	}
-	if (items->count > shown)
+	if (shown < items->count)
 		text_add(out, "- more, which `--format json` lists\n");
 	text_add(out, "\n");
 }
@@ -150,24 +154,21 @@ static void add_unrun(struct text *out, const char *why, const struct unrun_tria
 	add_list(out, title, &items, SHOWN_ITEMS);
 }
 
-static void add_not_tried(struct text *out, const struct summary *summary)
+static void add_untried(struct text *out, const char *noun, const char *verb,
+			const struct untried_groups *groups)
 {
+	AUTO_FREE char *title = xformat("%" PRIu64 " %s%s not %s", groups->count, noun,
+					plural(groups->count), verb);
 	AUTO(strings_free) struct strings items = { 0 };
 
-	if (summary->finished < summary->planned)
-		strings_take(&items, xformat("%" PRIu64 " of the %" PRIu64 " planned %ss",
-					     summary->planned - summary->finished, summary->planned,
-					     summary->terms->fault));
-	for (enum site_state state = SITE_FAULTED + 1; state < SITE_STATE_COUNT; state++) {
-		uint64_t count = summary->total.sites[state];
-		struct term term = site_state_term(state);
+	VEC_EACH(group, &groups->list) {
+		AUTO_FREE char *subjects = untried_subjects_text(group, SHOWN_SUBJECTS);
 
-		if (count)
-			strings_take(&items,
-				     xformat("%" PRIu64 " %s%s %s. %s", count, summary->terms->site,
-					     plural(count), term.title, term.meaning));
+		strings_take(&items,
+			     xformat("%" PRIu64 ": %s%s%s%s", group->count, group->why,
+				     *subjects ? " (" : "", subjects, *subjects ? ")" : ""));
 	}
-	add_list(out, "Not tried", &items, items.count);
+	add_list(out, title, &items, items.count);
 }
 
 void markdown_summary(struct text *out, const struct summary *summary, const char *label,
@@ -188,8 +189,10 @@ void markdown_summary(struct text *out, const struct summary *summary, const cha
 	add_remarks(out, summary);
 	add_unrun(out, "could not be run", &summary->errors);
 	add_unrun(out, "that the named engine cannot carry out", &summary->left_out);
-	add_not_tried(out, summary);
-	add_list(out, "Not judged", &summary->not_covered, SHOWN_ITEMS);
+	add_untried(out, summary->terms->fault, "tried", &summary->untried.faults);
+	add_untried(out, summary->terms->site, "faulted", &summary->untried.sites);
+	add_list(out, "Not covered or not compared", &summary->not_covered,
+		 summary->not_covered.count);
 }
 
 void markdown_total(struct text *out, const struct inputs *inputs)

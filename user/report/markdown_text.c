@@ -68,7 +68,7 @@ static bool is_plain(const char *word, size_t length, bool is_first)
 		return false;
 	for (size_t i = start; i < end; i++)
 		if (!isalnum((unsigned char)word[i]) &&
-		    !(strchr("'-", word[i]) && i + 1 < end && isalpha((unsigned char)word[i + 1])))
+		    !(strchr("'-_", word[i]) && i + 1 < end && isalpha((unsigned char)word[i + 1])))
 			return false;
 	return true;
 }
