@@ -8,7 +8,7 @@ BENCHMARKS += bench-attach
 # These kernels have only the lsm hook, so they get the suites whose rules it can carry out, and
 # those of the sandbox, which depends on the kernel's version.
 STOCK_TESTS := tests/hooks tests/attach tests/trace tests/conditions \
-	tests/campaign/test_cgroup_limits.py
+	$(addprefix tests/campaign/test_,cgroup_limits.py overlay.py sandbox.py)
 $(STOCK_SUITES): test-linux-%: test-programs
 	vmtest/run --kernel $* -- $(PYTEST) $(if $(TESTS),,$(STOCK_TESTS))
 

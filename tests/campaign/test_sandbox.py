@@ -9,17 +9,10 @@ from pathlib import Path
 
 import pytest
 from harness import PATIENCE, SYSFAULT, WORKLOAD, call, refused
-from helpers.campaign import FLAWED, campaign, only, write_errorload, write_input
+from helpers.campaign import FLAWED, campaign, only, write_input
+from helpers.sandbox import output_of
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-
-
-def output_of(script, *options, **more):
-    """What a shell script prints in a trial whose fault never fires."""
-    faults = write_errorload(rules=["fault=swapoff"])
-    if "cwd" in more:
-        shutil.copy("load.json", more["cwd"])
-    return campaign(*faults, *options, "--", "sh", "-ec", script, **more).trials[0]["stdout"]
 
 
 def test_writes_are_thrown_away():
@@ -70,6 +63,8 @@ def test_a_directory_with_odd_characters_works(tmp_path, monkeypatch):
     assert subprocess.run(finding["replay"], shell=True, timeout=PATIENCE).returncode == 1
 
 
+@pytest.mark.also_in_guest
+@pytest.mark.full_in_guest
 def test_without_root_the_current_and_listed_directories_are_writable(unprivileged):
     script = "id -u; echo x > here; cat here; touch /var/tmp/x 2>&1 | grep -c Read-only || true"
     user = unprivileged.get("user", os.geteuid())
@@ -89,6 +84,8 @@ def test_root_is_not_sent_to_writable_for_what_stays_read_only():
     assert "--writable" not in message
 
 
+@pytest.mark.also_in_guest
+@pytest.mark.full_in_guest
 def test_without_root_a_campaign_finds_the_same(unprivileged):
     write_input(unprivileged["cwd"])
     program = shutil.copy(FLAWED, unprivileged["cwd"])

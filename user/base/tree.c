@@ -5,12 +5,19 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-DEFINE_AUTO(FTS *, fts_close)
-
-static FTS *open_tree_at(const char *path)
+FTS *tree_open(const char *path)
 {
 	return fts_open((char *[]){ (char *)path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV,
 			NULL);
+}
+
+void tree_close(FTS **tree)
+{
+	int code = errno;
+
+	if (*tree)
+		fts_close(TAKE(*tree));
+	errno = code;
 }
 
 int tree_check_listing(FTS *tree, const FTSENT *entry, struct error *err)
@@ -24,7 +31,7 @@ int tree_check_listing(FTS *tree, const FTSENT *entry, struct error *err)
 
 void tree_remove(const char *path)
 {
-	AUTO(fts_close_at) FTS *tree = open_tree_at(path);
+	AUTO(tree_close) FTS *tree = tree_open(path);
 
 	for (const FTSENT *entry = NULL; tree && (entry = fts_read(tree));)
 		if (entry->fts_info != FTS_D)
@@ -46,7 +53,7 @@ static int copy_file(const FTSENT *entry, const char *to)
 
 int tree_copy(const char *from, const char *to, struct error *err)
 {
-	AUTO(fts_close_at) FTS *tree = open_tree_at(from);
+	AUTO(tree_close) FTS *tree = tree_open(from);
 
 	for (const FTSENT *entry = NULL; tree && (entry = fts_read(tree));) {
 		AUTO_FREE char *copy = xformat("%s/%s", to, entry->fts_path + strlen(from));

@@ -5,6 +5,10 @@
 
 #include <fts.h>
 
+/* A walk that follows no symlink and stays on one file system. May return NULL. */
+FTS *tree_open(const char *path);
+/* For AUTO. */
+void tree_close(FTS **tree);
 /* Lists the directory that fts has just entered. Left to itself, fts hides a failure in that. */
 int tree_check_listing(FTS *tree, const FTSENT *entry, struct error *err);
 /* Removes as much of it as it can. */

@@ -32,6 +32,7 @@ static void set_path(struct logged_file *file, const char *path)
 
 static int restore_file(struct logged_file *file, const char *path)
 {
+	AUTO_FREE char *opened = xformat("/proc/self/fd/%d", file->fd);
 	struct stat held, named;
 
 	if (fstat(file->fd, &held) < 0)
@@ -39,6 +40,9 @@ static int restore_file(struct logged_file *file, const char *path)
 	if (lstat(file->path, &named) == 0 && named.st_ino == held.st_ino &&
 	    named.st_dev == held.st_dev)
 		return link(file->path, path);
+	/* It has a name that the run has not used. */
+	if (held.st_nlink && linkat(AT_FDCWD, opened, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+		return 0;
 
 	AUTO_FD int copy = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 

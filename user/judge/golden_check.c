@@ -4,11 +4,8 @@
 #include "base/quote.h"
 #include "model/event.h"
 
-#include <unistd.h>
+#include <sys/wait.h>
 
-#define READ_ONLY_FOR_ROOT                                                                         \
-	"/proc/sys, /sys, read-only mounts and directories that lie on two overlays cannot be "    \
-	"written to in the sandbox; have it write elsewhere"
 #define SHOWN_TAIL 700
 
 static char *golden_failure(const struct target *target, const struct run_stats *stats)
@@ -55,22 +52,16 @@ int golden_check(const struct target *target, const struct run_result *run, stru
 	add_tail(&shown, "standard output", &run->out);
 	error_fill(err, EINVAL, "the golden run of %s failed, with no fault injected: %s%s",
 		   target->name, failure, text_string(&shown));
-	if (symptom_text(&run->stats, SYMPTOM_LIMIT) || symptom_text(&run->stats, SYMPTOM_NO_EXIT))
+	if (symptom_text(&run->stats, SYMPTOM_LIMIT) ||
+	    symptom_text(&run->stats, SYMPTOM_NO_EXIT)) {
+		err->code = ETIMEDOUT;
 		return error_hint(
 			err,
 			"raise --timeout or the --max- option; a server needs a --target file");
+	}
 	if (symptom_text(&run->stats, SYMPTOM_CHECK_FAILED) || run->stats.recovery.failure)
 		return error_hint(err, "a check of the data must pass after a run with no fault");
-	if (strstr(text_string(&run->err.content), "Read-only file system"))
-		return error_hint(err, "%s",
-				  geteuid() == 0
-					  ? READ_ONLY_FOR_ROOT
-					  : "name the directory that it writes to with --writable");
-	if (strstr(text_string(&run->err.content), "No space left on device"))
-		return error_hint(err, "raise --max-disk");
-	if (target_is_server(target))
-		return error_hint(err, "the sandbox has no network but its own loopback");
-	return error_hint(err,
-			  "it runs with no network, and reads standard input from --stdin; if this "
-			  "exit status means success, give it with --status");
+	if (target_is_server(target) || !WIFEXITED(run->stats.wait_status))
+		return -1;
+	return error_hint(err, "if this exit status means success, give it with --status");
 }

@@ -42,8 +42,7 @@ static int fail_self_check(const struct target *target, const char *failure,
 	error_fill(err, EINVAL,
 		   "the self-check of %s failed, with the configuration unchanged: %s\n%s",
 		   target->name, failure, shown.bytes);
-	return error_hint(err, "it runs in a sandbox, with no network but its own loopback and no "
-			       "service manager");
+	return error_hint(err, "it runs in a sandbox, which has no service manager");
 }
 
 int oracles_check_golden(const struct target *target, const struct step_outputs *steps,

@@ -1,10 +1,14 @@
 #include "run/limits.h"
 
+#include "base/clock.h"
+#include "sandbox/disk_store.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
 #define MEGABYTE (1 << 20)
+#define DISK_POLL_SHARE 10 /* adding up the files takes at most a tenth of the time */
 
 static uint64_t size_at(int directory, const char *name)
 {
@@ -32,6 +36,19 @@ void check_memory_kills(struct run *run)
 			    env->limits.memory / MEGABYTE);
 }
 
+static void check_store(struct run *run)
+{
+	const struct run_resources *resources = run->resources;
+	uint64_t limit = run->spec->env->limits.disk, start = clock_now();
+
+	if (resources->store < 0 || start < run->next_disk_poll_ns)
+		return;
+	if (disk_store_usage(resources->store) > limit + resources->copied_bytes)
+		symptom_add(run->stats, SYMPTOM_LIMIT, "it wrote more than %" PRIu64 " MB of files",
+			    limit / MEGABYTE);
+	run->next_disk_poll_ns = start + (clock_now() - start) * DISK_POLL_SHARE;
+}
+
 void check_limits(struct run *run)
 {
 	const struct limits *limits = &run->spec->env->limits;
@@ -39,6 +56,7 @@ void check_limits(struct run *run)
 
 	proc_scan(&run->scan);
 	check_memory_kills(run);
+	check_store(run);
 	if (run->scan.resident > limits->memory)
 		note_make(exceeded, "it took more than %" PRIu64 " MB of memory",
 			  limits->memory / MEGABYTE);

@@ -49,7 +49,9 @@ static int start(struct run *run, struct run_process *process, char *const *argv
 	const struct run_spec *spec = run->spec;
 	const struct spawn spawn = {
 		.argv = argv,
-		.engine = with_faults || spec->record & RECORD_INPUTS ? run->engine : NULL,
+		.engine = with_faults || spec->record & RECORD_INPUTS || spec->failures
+				  ? run->engine
+				  : NULL,
 		.cgroup = worker_cgroups_at(spec->env->cgroups, run->resources->slot, with_faults),
 		.prepare = prepare,
 		.context = &streams,

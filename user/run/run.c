@@ -31,7 +31,8 @@ static int write_details(const struct run *run, struct error *err)
 	const struct codec *codec = run->spec->extension.codec;
 	AUTO_FREE char *details = codec_print(&run_details_codec, &run->recorder.details);
 	AUTO_FREE char *extension = codec ? codec_print(codec, run->recorder.extension) : NULL;
-	AUTO_FREE char *lines = xformat("%s\n%s", details, or_empty(extension));
+	AUTO_FREE char *failures = codec_print(&failure_log_codec, &run->failures.log);
+	AUTO_FREE char *lines = xformat("%s\n%s\n%s", details, failures, or_empty(extension));
 
 	if (fd_write_all(run->resources->details_fd, lines, strlen(lines)) < 0)
 		return error_sys(err, "cannot pass on what the run showed");
@@ -82,6 +83,6 @@ int run_main(const struct run_spec *spec, const struct run_resources *resources,
 	for (const struct phase *const *phase = spec->phases; *phase && !context.skip_rest; phase++)
 		if (triggers_begin_phase(&context, *phase, err) < 0 ||
 		    (*phase)->run(&context, err) < 0 || debug_if_stopped(&context, err) < 0)
-			return -1;
+			return spec->failures ? finish(&run, err) : -1;
 	return finish(&run, err);
 }

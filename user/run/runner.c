@@ -3,14 +3,17 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "observe/failure_log.h"
 #include "run/debugger.h"
 #include "run/run.h"
 #include "run/tail.h"
 #include "run/test_build.h"
+#include "sandbox/copy_plan.h"
 #include "sandbox/extract.h"
 #include "sandbox/keep.h"
 #include "target/test_command.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,6 +21,7 @@
 
 #define INIT_SLACK (120 * SECOND) /* beyond all that an init may wait for */
 #define MAX_STARTS 3		  /* of a command: the run, a rerun that is killed, and the last */
+#define MAX_REPEATS 32		  /* of a run for which more files have to be copied */
 #define KEPT_OUTPUT ((size_t)16 << 20)
 
 /* A run under way. */
@@ -27,6 +31,7 @@ struct running {
 	struct run_resources resources;
 	int scratch;
 	struct file_set set_up; /* the files that the set-up has changed */
+	struct failure_log failures;
 	bool partly_extracted, has_kept, partly_kept;
 	struct run_result *out;
 };
@@ -45,12 +50,24 @@ static struct strings writable_directories(const struct target *target)
 	return all;
 }
 
+static bool is_32_bit(const struct target *target)
+{
+	const char *name = target->argv.count ? target->argv.items[0] : "";
+	AUTO_FREE char *program =
+		strchr(name, '/') ? path_join(target->directory, name) : path_find_program(name);
+	AUTO_FD int fd = open(or_empty(program), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char ident[EI_NIDENT];
+
+	return read(fd, ident, sizeof(ident)) == sizeof(ident) &&
+	       memcmp(ident, ELFMAG, SELFMAG) == 0 && ident[EI_CLASS] == ELFCLASS32;
+}
+
 int runner_open(struct runner *runner, const struct run_env *env, size_t slot, struct error *err)
 {
 	const struct target *target = env->target;
-	const struct sandbox_settings settings = { target->root, target->directory,
+	const struct sandbox_settings settings = { target->root,      target->directory,
 						   &runner->writable, env->hidden,
-						   env->limits.disk };
+						   env->limits.disk,  is_32_bit(target) };
 
 	*runner = (struct runner){
 		.env = env,
@@ -79,6 +96,7 @@ static void running_free(struct running *running)
 	fd_close(&running->resources.details_fd);
 	fd_close(&running->scratch);
 	file_set_free(&running->set_up);
+	failure_log_free(&running->failures);
 }
 
 static int init_body(void *context, struct sandbox_inside inside, struct error *err)
@@ -86,6 +104,7 @@ static int init_body(void *context, struct sandbox_inside inside, struct error *
 	struct running *running = context;
 
 	running->resources.channel = inside.channel;
+	running->resources.store = inside.store;
 	return run_main(running->spec, &running->resources, inside.scratch, err);
 }
 
@@ -171,21 +190,24 @@ static int answer(void *context, int question, int root, struct error *err)
 	return (int)choose_rerun(running);
 }
 
-static int read_details(int fd, const struct codec *extension, struct run_result *out,
-			struct error *err)
+static int read_details(struct running *running, struct error *err)
 {
+	const struct codec *extension = running->spec->extension.codec;
+	struct run_result *out = running->out;
+	int fd = running->resources.details_fd;
 	AUTO(text_free) struct text lines = { 0 };
-	char *second = NULL;
 
 	if (lseek(fd, 0, SEEK_SET) < 0 || fd_read_all(fd, SIZE_MAX - 1, &lines) < 0 ||
-	    !(second = strchr(text_string(&lines), '\n')))
+	    !lines.length)
 		return error_sys(err, "cannot read what the run showed");
-	*second++ = '\0';
-	codec_parse_any_size(&run_details_codec, lines.bytes, &out->details);
+	char *rest = lines.bytes;
+
+	codec_parse_any_size(&run_details_codec, strsep(&rest, "\n"), &out->details);
+	codec_parse_any_size(&failure_log_codec, or_empty(strsep(&rest, "\n")), &running->failures);
 	if (extension) {
 		out->extension_codec = extension;
 		out->extension = xcalloc(1, extension->size);
-		codec_parse_any_size(extension, second, out->extension);
+		codec_parse_any_size(extension, or_empty(rest), out->extension);
 	}
 	return 0;
 }
@@ -200,8 +222,22 @@ static void read_stream(int scratch, const char *name, struct artifact *out)
 	read_end(fd, ARTIFACT_END_SIZE, &out->end);
 }
 
-int runner_run(struct runner *runner, const struct run_spec *spec, struct run_result *out,
-	       struct error *err)
+/* Returns whether the overlays have made the run differ from one outside, and no longer will. */
+static bool plan_copies(struct sandbox *sandbox, const struct running *running)
+{
+	AUTO_FD int uppers = sandbox_open_uppers(sandbox, running->scratch);
+	uint64_t before = sandbox->copied.entries;
+
+	VEC_EACH(failure, &running->failures.list)
+		if (failure->object && !failure->is_network)
+			copy_plan_add_refused(sandbox, failure->object, failure->code);
+	copy_plan_add_split_links(sandbox, uppers);
+	return sandbox->copied.entries > before;
+}
+
+/* Returns 1 if the run has to be made again. */
+static int run_once(struct runner *runner, const struct run_spec *spec, bool may_repeat,
+		    struct run_result *out, struct error *err)
 {
 	AUTO(running_free)
 	struct running running = { runner, spec, runner->resources, -1, .out = out };
@@ -211,11 +247,18 @@ int runner_run(struct runner *runner, const struct run_spec *spec, struct run_re
 						 INIT_SLACK + (may_compile ? MAX_TEST_BUILD : 0) };
 
 	running.resources.details_fd = memfd_create("details", MFD_CLOEXEC);
+	running.resources.refusable_calls = copy_plan_refusable_calls(&runner->sandbox);
+	running.resources.copied_bytes = extent_size(runner->sandbox.copied);
 	*running.resources.stats = (struct run_stats){ 0 };
 	if (sandbox_run(&runner->sandbox, &run, &running.scratch, err) < 0 ||
-	    read_details(running.resources.details_fd, spec->extension.codec, out, err) < 0 ||
-	    keep(&running, -1, err) < 0)
+	    read_details(&running, err) < 0)
 		return -1;
+	if (may_repeat && plan_copies(&runner->sandbox, &running))
+		return 1;
+	if (keep(&running, -1, err) < 0)
+		return -1;
+	if (spec->failures)
+		codec_copy(&failure_log_codec, &running.failures, spec->failures);
 	out->stats = *running.resources.stats;
 	read_stream(running.scratch, RUN_STDOUT, &out->out);
 	read_stream(running.scratch, RUN_STDERR, &out->err);
@@ -237,4 +280,15 @@ int runner_run(struct runner *runner, const struct run_spec *spec, struct run_re
 	if (spec->compare_files && !out->data_tested)
 		collect(&running, -1, &out->files);
 	return 0;
+}
+
+int runner_run(struct runner *runner, const struct run_spec *spec, struct run_result *out,
+	       struct error *err)
+{
+	/* The user sees these two, which follow a run of the same trial anyway. */
+	int repeats = spec->debug || spec->extract ? 0 : MAX_REPEATS, result;
+
+	while ((result = run_once(runner, spec, repeats-- > 0, out, err)) > 0)
+		run_result_free(out);
+	return result;
 }

@@ -80,6 +80,7 @@ enum run_variant {
 	RUN_IDLE,  /* the command, or a server's workload, is left out */
 };
 
+struct failure_log;
 struct golden_runs;
 struct phase_context;
 struct run;
@@ -138,6 +139,10 @@ struct run_spec {
 	const char *extract;	   /* a directory for the files that the faults leave; or NULL */
 	const char *keep_as;	   /* the run's name in the directory of kept files; or NULL */
 
+	/* If not NULL, all programs are traced, a phase may fail, and this gets the failed calls.
+	 */
+	struct failure_log *failures;
+
 	bool debug;	     /* the run ends in a debugger, once its last fault has fired */
 	bool compare_files;  /* collect the files that the run changed */
 	bool reconnect;	     /* retry a request once if the server closed the connection */
@@ -154,5 +159,8 @@ struct run_resources {
 	int prepare_tar_fd;	 /* keeps what the target's "prepare" made, from run to run */
 	int build_tar_fd;	 /* the same for a test suite's compiled files */
 	int channel;		 /* to the worker, for an enum run_question */
-	int details_fd;		 /* for the run_details and the extension's data, a line each */
+	int details_fd; /* for the run_details, failed calls and extension's data, a line each */
+	int store;	/* as in struct sandbox_inside */
+	uint64_t copied_bytes;	     /* of those in the store, how many the run did not write */
+	const char *refusable_calls; /* see copy_plan.h */
 };

@@ -49,23 +49,25 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 	bool finds_sites = spec->record & (RECORD_CALLS | RECORD_CUTS | RECORD_RECOVERY_CUTS);
 	const char *only_calls = spec->extension.only_calls;
 
-	const struct engine_run engine_run = {
-		.recorded_calls = only_files || only_calls ? &run->recorded_calls : NULL,
-		.rules = &spec->faults->rules,
-		.record = recorder_mask(spec),
-		.sink = recorder_sink(&run->recorder),
-		.slot = run->resources->slot,
-		.hand_over = spec->debug ? &run->recorder.hand_over : NULL,
-		.watcher = watcher,
-		.paths = finds_sites ? spec->env->paths : NULL,
-		.except = finds_sites ? spec->env->except : NULL,
-		.stack_detail = stack_detail(spec),
-		.stacks_after_fault = spec->record & RECORD_ERROR_PATH
-	};
+	struct engine_run engine_run = { .recorded_calls = only_files || only_calls
+								   ? &run->recorded_calls
+								   : NULL,
+					 .rules = &spec->faults->rules,
+					 .record = recorder_mask(spec),
+					 .sink = recorder_sink(&run->recorder),
+					 .slot = run->resources->slot,
+					 .hand_over = spec->debug ? &run->recorder.hand_over : NULL,
+					 .watcher = watcher,
+					 .paths = finds_sites ? spec->env->paths : NULL,
+					 .except = finds_sites ? spec->env->except : NULL,
+					 .stack_detail = stack_detail(spec),
+					 .stacks_after_fault = spec->record & RECORD_ERROR_PATH };
 
 	if (only_files)
 		run->recorded_calls = file_access_calls();
 	else if (only_calls && call_set_parse(only_calls, &run->recorded_calls, err) < 0)
+		return -1;
+	if (failure_watch_open(&run->failures, spec, run->resources, &engine_run, err) < 0)
 		return -1;
 	run->engine = spec->env->ebpf;
 	if (spec->engine == RUN_ON_PTRACE &&

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "run/failure_watch.h"
 #include "run/recorder.h"
 #include "sandbox/proc_scan.h"
 #include "session/spawn.h"
@@ -28,9 +29,10 @@ struct run {
 	struct engine *engine;		/* NULL with RUN_UNTRACED */
 	struct call_set recorded_calls; /* if the engine is to record only some */
 	struct run_recorder recorder;
+	struct failure_watch failures;
 	struct run_process main, helper; /* the target; the program of a step */
 	struct proc_scan scan;
-	uint64_t start, next_poll_ns, memory_kills;
+	uint64_t start, next_poll_ns, next_disk_poll_ns, memory_kills;
 
 	bool *waiting;	   /* for each fault, whether its trigger is still to come */
 	size_t rule_count; /* of the fault set; one more rule may follow, which counts timers */

@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/tree.h"
 #include "run/processes.h"
 #include "run/wait.h"
 #include "target/test_command.h"
 
-#include <fts.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,22 +18,29 @@ static bool is_newer(const struct timespec *time, const struct timespec *since)
 					     : time->tv_nsec >= since->tv_nsec;
 }
 
-static void list_new_files(const struct target *target, const struct timespec *since, int out)
+static int list_new_files(const struct target *target, const struct timespec *since, int out,
+			  struct error *err)
 {
 	AUTO(strings_free) struct strings directories = { 0 };
 
 	test_build_directories(target, &directories);
+	AUTO(tree_close)
 	FTS *tree = directories.count ? fts_open(directories.items,
 						 FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL)
 				      : NULL;
 
-	if (!tree)
-		return;
-	for (const FTSENT *entry; (entry = fts_read(tree));)
+	for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+		/* The runner need not have made each of the directories. */
+		errno = entry->fts_errno == ENOENT ? 0 : entry->fts_errno;
+		if (errno)
+			return error_sys(err, "cannot read %s", entry->fts_path);
+		if (tree_check_listing(tree, entry, err) < 0)
+			return -1;
 		if ((entry->fts_info == FTS_F || entry->fts_info == FTS_SL) &&
 		    is_newer(&entry->fts_statp->st_ctim, since))
 			fd_write_all(out, entry->fts_path, entry->fts_pathlen + 1);
-	fts_close(tree);
+	}
+	return 0;
 }
 
 static void run_tar(char *const *argv, int in, int out)
@@ -70,7 +77,8 @@ static int build_and_pack(struct run *run, char *const *command, int nowhere, st
 	}
 	if (spawn_finish(&run->helper.child, command[0], err) < 0)
 		return -1;
-	list_new_files(run->target, &start, names);
+	if (list_new_files(run->target, &start, names, err) < 0)
+		return error_wrap(err, "cannot save the compiled tests");
 	run_tar(pack, names, run->resources->build_tar_fd);
 	run->start = clock_now();
 	return 0;

@@ -2,12 +2,10 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/tree.h"
 
-#include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-DEFINE_AUTO(FTS *, fts_close)
 
 struct extraction {
 	const struct sandbox_settings *settings;
@@ -66,26 +64,37 @@ static int copy_entry(const struct extraction *extraction, const char *name, str
 	return 0;
 }
 
-/* Returns false if the working directory holds more than a run may write. */
-static bool list_directory(const struct extraction *extraction, struct strings *names)
+static int cannot_list(const char *name, struct error *err)
+{
+	error_fill_errno(err, "--extract: cannot read %s", name);
+	return error_hint(err, "make it readable, or replay with sudo");
+}
+
+/* Returns 0 if the working directory holds more than a run may write, and else 1. */
+static int list_directory(const struct extraction *extraction, struct strings *names,
+			  struct error *err)
 {
 	const struct sandbox_settings *settings = extraction->settings;
 	AUTO_FREE char *top = xformat("%s%s/.", extraction->view, settings->directory);
-	AUTO(fts_close_at)
-	FTS *tree = fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	AUTO(tree_close) FTS *tree = tree_open(top);
 	uint64_t size = 0;
 
 	for (FTSENT *entry = NULL; tree && size <= settings->disk && (entry = fts_read(tree));) {
 		AUTO_FREE char *name = path_join("/", entry->fts_path + strlen(extraction->view));
 
 		if (strcmp(name, extraction->destination) == 0 ||
-		    strcmp(name, or_empty(settings->hidden)) == 0)
+		    strcmp(name, or_empty(settings->hidden)) == 0) {
 			fts_set(tree, entry, FTS_SKIP);
-		else if (entry->fts_info != FTS_DP)
+			continue;
+		}
+		errno = entry->fts_errno;
+		if (errno || tree_check_listing(tree, entry, err) < 0)
+			return cannot_list(name, err);
+		if (entry->fts_info != FTS_DP)
 			strings_take(names, TAKE(name));
 		size += entry->fts_info == FTS_F ? entry->fts_statp->st_size : 0;
 	}
-	return tree && size <= settings->disk;
+	return tree ? size <= settings->disk : cannot_list(settings->directory, err);
 }
 
 int extract_files(const struct sandbox *sandbox, int root, const struct file_set *changed,
@@ -94,8 +103,10 @@ int extract_files(const struct sandbox *sandbox, int root, const struct file_set
 	AUTO_FREE char *view = xformat("/proc/self/fd/%d", root);
 	const struct extraction extraction = { &sandbox->settings, destination, view };
 	AUTO(strings_free) struct strings names = { 0 };
-	bool whole = list_directory(&extraction, &names);
+	int whole = list_directory(&extraction, &names, err);
 
+	if (whole < 0)
+		return -1;
 	if (!whole)
 		strings_free(&names);
 	VEC_EACH(file, &changed->list)

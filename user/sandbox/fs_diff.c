@@ -5,10 +5,11 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "model/path_glob.h"
+#include "sandbox/layers.h"
+#include "sandbox/overlay.h"
 
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #define KEEP_OF_ONE ((size_t)4 << 20) /* bytes of content; beyond, a file is known by its hash */
@@ -30,6 +31,7 @@ struct walk {
 	struct file_set *out;
 	VEC(struct old_file) old; /* of each file in `out` */
 	struct map seen;	  /* the artifacts of the base that the walk has met */
+	struct map visited;	  /* the hashes of the names that it has met */
 	size_t kept;
 };
 
@@ -43,10 +45,8 @@ struct place {
 };
 
 /* Returns the hash of the first `prefix` bytes. */
-static uint64_t read_file(int directory, const char *name, size_t keep, uint64_t prefix,
-			  struct artifact *out)
+static uint64_t read_content(int fd, size_t keep, uint64_t prefix, struct artifact *out)
 {
-	AUTO_FD int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	uint64_t prefix_hash = 0;
 	char buffer[65536];
 
@@ -64,6 +64,14 @@ static uint64_t read_file(int directory, const char *name, size_t keep, uint64_t
 			prefix_hash = out->hash;
 	}
 	return prefix_hash;
+}
+
+static uint64_t read_file(int directory, const char *name, size_t keep, uint64_t prefix,
+			  struct artifact *out)
+{
+	AUTO_FD int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	return read_content(fd, keep, prefix, out);
 }
 
 void fs_diff_read_file(int directory, const char *name, size_t keep, struct artifact *out)
@@ -152,18 +160,6 @@ static void add_if_changed(struct walk *walk, int directory, const char *entry,
 		add_file(walk, file, old);
 }
 
-/* A directory that was made anew, or renamed to here. */
-static bool hides_lower(int directory)
-{
-	static const char *const marks[] = { "trusted.overlay.opaque", "user.overlay.opaque",
-					     "trusted.overlay.redirect" };
-
-	for (size_t i = 0; i < COUNT_OF(marks); i++)
-		if (fgetxattr(directory, marks[i], NULL, 0) > 0)
-			return true;
-	return false;
-}
-
 static int open_directory(int parent, const char *name)
 {
 	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -186,7 +182,7 @@ static void descend(struct walk *walk, struct place below, int parent, const cha
 		    const char *name)
 {
 	AUTO_FD int own = open_directory(parent, entry);
-	bool hides = own < 0 || (!below.replaced && hides_lower(own));
+	bool hides = own < 0 || (!below.replaced && overlay_hides_lower(own));
 	AUTO_FD int merged = hides && own >= 0 ? open_merged(walk, name) : -1;
 
 	below.fd = merged < 0 ? own : merged;
@@ -194,9 +190,10 @@ static void descend(struct walk *walk, struct place below, int parent, const cha
 	visit(walk, below);
 }
 
-static void visit_entry(struct walk *walk, const struct place *place, const char *entry)
+/* `entry` holds the content, and `relative` is the file's path within the layer. */
+static void visit_entry(struct walk *walk, const struct place *place, const char *entry,
+			const char *relative)
 {
-	AUTO_FREE char *relative = xformat("%s/%s", place->relative, entry);
 	AUTO_FREE char *name = path_join(walk->layer->point, relative);
 	AUTO_FREE char *lower = path_join(walk->layer->source, relative);
 	AUTO(artifact_free) struct artifact file = { .name = xstrdup(name) };
@@ -204,6 +201,10 @@ static void visit_entry(struct walk *walk, const struct place *place, const char
 	const struct fs_diff *diff = walk->diff;
 	bool is_kept = any_glob_covers(diff->kept, name);
 
+	map_put(&walk->visited, hash_string(HASH_START, name), walk);
+	if (strcmp(name, or_empty(diff->sandbox->settings.hidden)) == 0 &&
+	    !diff->sandbox->settings.root)
+		return;
 	if (!diff->only_kept_bytes &&
 	    (is_kept || path_is_ignored(name, diff->ignore, diff->sandbox->settings.directory)))
 		return;
@@ -236,11 +237,91 @@ static void visit(struct walk *walk, struct place place)
 		dir_list(AT_FDCWD, lower, &names);
 	strings_sort(&names);
 	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *relative = xformat("%s/%s", place.relative, names.items[i]);
+
 		if (place.depth > DEEPEST || walk->out->list.count >= FS_DIFF_MAX_FILES)
 			walk->out->incomplete = true;
 		else if (!i || strcmp(names.items[i - 1], names.items[i]) != 0)
-			visit_entry(walk, &place, names.items[i]);
+			visit_entry(walk, &place, names.items[i], relative);
 	}
+}
+
+static bool differs_from_origin(int index, const char *entry, int origin, const struct stat *old)
+{
+	AUTO(artifact_free) struct artifact now = { 0 };
+	AUTO(artifact_free) struct artifact before = { 0 };
+	AUTO_FREE char *link = xformat("/proc/self/fd/%d", origin);
+	struct stat info;
+
+	if (fstatat(index, entry, &info, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(info.st_mode))
+		return false;
+	if (info.st_mode != old->st_mode || info.st_size != old->st_size)
+		return true;
+	AUTO_FD int content = open(link, O_RDONLY | O_CLOEXEC);
+
+	fs_diff_read_file(index, entry, 0, &now);
+	read_content(content, 0, 0, &before);
+	return now.hash != before.hash;
+}
+
+static bool was_in_base(const struct walk *walk, const struct stat *old)
+{
+	struct stat info;
+
+	VEC_EACH(file, &walk->diff->base->list) {
+		if (!file->existed || !path_is_under(file->name, walk->layer->point))
+			continue;
+		AUTO_FREE char *source = layer_source_path(walk->layer, file->name);
+
+		if (lstat(source, &info) == 0 && hard_links_key(&info) == hard_links_key(old))
+			return true;
+	}
+	return false;
+}
+
+/* A change through one hard link shows under the other names too, which the upper layer lacks. */
+static void visit_links(struct walk *walk, int index, const char *entry)
+{
+	const struct layer *layer = walk->layer;
+	AUTO_FD int origin = overlay_open_origin(layer, entry);
+	AUTO(strings_free) struct strings names = { 0 };
+	struct stat old;
+
+	/* The run may have undone what its set-up did to the file. */
+	if (fstat(origin, &old) < 0 ||
+	    (!differs_from_origin(index, entry, origin, &old) && !was_in_base(walk, &old)))
+		return;
+	if (!layer_link_names(walk->diff->sandbox, layer, &old, &names)) {
+		AUTO_FREE char *unknown =
+			xformat("(another name of inode %ju)", (uintmax_t)old.st_ino);
+
+		strings_take(&names, path_join(layer->point, unknown));
+	}
+	VEC_EACH(name, &names) {
+		AUTO_FREE char *relative = xformat("./%s", *name + strlen(layer->point));
+
+		if (!map_get(&walk->visited, hash_string(HASH_START, *name)))
+			visit_entry(walk, &(struct place){ index, .has_lower = true }, entry,
+				    relative);
+	}
+}
+
+static void visit_layer(struct walk *walk, int uppers)
+{
+	const struct sandbox *sandbox = walk->diff->sandbox;
+	AUTO_FD int upper = overlay_open_upper(sandbox, walk->layer, uppers);
+	AUTO_FD int index = overlay_open_index(sandbox, walk->layer, uppers);
+	AUTO(strings_free) struct strings entries = { 0 };
+
+	if (upper < 0)
+		return;
+	visit(walk,
+	      (struct place){ upper, ".", .has_lower = true, .replaced = walk->layer->is_copy });
+	if (index >= 0)
+		dir_list(index, ".", &entries);
+	VEC_EACH(entry, &entries)
+		if (!walk->out->incomplete)
+			visit_links(walk, index, *entry);
 }
 
 /* A file that only the base had leaves no whiteout. */
@@ -282,14 +363,11 @@ void fs_diff_collect(const struct fs_diff *diff, struct file_set *out)
 {
 	const struct sandbox *sandbox = diff->sandbox;
 	struct walk walk = { diff, .out = out };
+	AUTO_FD int uppers = sandbox_open_uppers(sandbox, diff->scratch);
 
 	VEC_EACH(layer, &sandbox->layers) {
-		AUTO_FREE char *name = xformat("upper%td", layer - sandbox->layers.items);
-		AUTO_FD int upper = layer->writable ? open_directory(diff->scratch, name) : -1;
-
 		walk.layer = layer;
-		if (upper >= 0)
-			visit(&walk, (struct place){ upper, ".", .has_lower = true });
+		visit_layer(&walk, uppers);
 	}
 	add_removed(&walk);
 	find_copies(&walk);
@@ -298,4 +376,5 @@ void fs_diff_collect(const struct fs_diff *diff, struct file_set *out)
 		free(old->lower);
 	VEC_FREE(&walk.old);
 	map_free(&walk.seen, NULL);
+	map_free(&walk.visited, NULL);
 }

@@ -1,8 +1,8 @@
 #include "sandbox/rootfs.h"
 
 #include "base/file.h"
-#include "base/mounts.h"
 #include "base/path.h"
+#include "sandbox/overlay.h"
 
 #include <inttypes.h>
 #include <sys/mount.h>
@@ -15,93 +15,6 @@
  */
 #define STAGING_DIR "/dev/pts"
 #define NEW_ROOT "root"
-
-static bool is_dir(const char *path)
-{
-	struct stat info;
-
-	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
-}
-
-static bool is_recreated(const char *path)
-{
-	return path_is_under(path, "/proc") || path_is_under(path, "/sys") ||
-	       path_is_under(path, "/dev");
-}
-
-static void add_layer(struct sandbox *sandbox, const char *path, bool writable, bool optional)
-{
-	VEC_EACH(layer, &sandbox->layers) {
-		if (strcmp(layer->point, path) == 0) {
-			layer->writable = writable;
-			return;
-		}
-	}
-	*VEC_ADD(&sandbox->layers) =
-		(struct layer){ xstrdup(path), xstrdup(path), writable, optional };
-}
-
-/* An overlay shows one file system only, so each mount needs its own. */
-static int plan_as_root(struct sandbox *sandbox, struct error *err)
-{
-	AUTO(mounts_free) struct mounts mounts = { 0 };
-
-	if (mounts_read(&mounts, err) < 0)
-		return -1;
-	add_layer(sandbox, "/", true, false);
-	VEC_EACH(mount, &mounts.entries) {
-		bool is_virtual =
-			strcmp(mount->type, "autofs") == 0 || strcmp(mount->type, "nsfs") == 0;
-
-		if (!is_virtual && !is_recreated(mount->point) && strcmp(mount->point, "/") != 0)
-			add_layer(sandbox, mount->point, !mount->read_only && is_dir(mount->point),
-				  true);
-	}
-	return 0;
-}
-
-static int plan_rootless(struct sandbox *sandbox, struct error *err)
-{
-	const struct sandbox_settings *settings = &sandbox->settings;
-
-	add_layer(sandbox, "/", false, false);
-	add_layer(sandbox, "/tmp", true, true);
-	if (is_dir(settings->directory) && strcmp(settings->directory, "/") != 0)
-		add_layer(sandbox, settings->directory, true, true);
-	VEC_EACH(path, settings->writable) {
-		AUTO_FREE char *real = path_resolve(*path);
-
-		if (!is_dir(real) || strcmp(real, "/") == 0)
-			return error_set(
-				err,
-				"%s cannot be made writable: it must be a directory, and not /",
-				*path);
-		add_layer(sandbox, real, true, false);
-	}
-	return 0;
-}
-
-static int compare_layers(const void *a, const void *b)
-{
-	return strcmp(((const struct layer *)a)->point, ((const struct layer *)b)->point);
-}
-
-int rootfs_plan(struct sandbox *sandbox, struct error *err)
-{
-	const struct sandbox_settings *settings = &sandbox->settings;
-
-	if (settings->root) {
-		*VEC_ADD(&sandbox->layers) =
-			(struct layer){ xstrdup(settings->root), xstrdup("/"), true, false };
-		return 0;
-	}
-	if ((sandbox->rootless ? plan_rootless(sandbox, err) : plan_as_root(sandbox, err)) < 0)
-		return -1;
-	if (path_is_under(settings->directory, "/dev/shm"))
-		add_layer(sandbox, settings->directory, true, false);
-	VEC_SORT(&sandbox->layers, compare_layers);
-	return 0;
-}
 
 int rootfs_make_scratch(uint64_t size)
 {
@@ -127,35 +40,18 @@ static int bind_read_only(const char *source, const char *point, bool recursive)
 	return move_mount(tree, "", AT_FDCWD, point, MOVE_MOUNT_F_EMPTY_PATH);
 }
 
-static int mount_overlay(const struct sandbox *sandbox, const struct layer *layer,
-			 const char *point)
-{
-	size_t index = layer - sandbox->layers.items;
-	AUTO_FREE char *upper = xformat("upper%zu", index);
-	AUTO_FREE char *work = xformat("work%zu", index);
-	AUTO_FD int lower = open(layer->source, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct stat info;
-
-	/* The overlay's top directory takes its mode and owner from the upper one. */
-	if (lower < 0 || fstat(lower, &info) < 0 || mkdir(work, 0700) < 0 ||
-	    mkdir(upper, info.st_mode & 07777) < 0 || chmod(upper, info.st_mode & 07777) < 0 ||
-	    (!sandbox->rootless && chown(upper, info.st_uid, info.st_gid) < 0))
-		return -1;
-	/* By descriptor, since a comma or a colon in the name would end the option. */
-	AUTO_FREE char *options =
-		xformat("lowerdir=/proc/self/fd/%d,upperdir=%s,workdir=%s,%s", lower, upper, work,
-			sandbox->rootless ? "userxattr" : "redirect_dir=on,metacopy=off,index=off");
-
-	return mount("overlay", point, "overlay", 0, options);
-}
-
-static int mount_layer(const struct sandbox *sandbox, const struct layer *layer, struct error *err)
+static int mount_layer(const struct sandbox *sandbox, const struct layer *layer, int uppers,
+		       struct error *err)
 {
 	AUTO_FREE char *point = xformat(NEW_ROOT "%s", layer->point);
 
-	if (is_recreated(layer->point) && dir_make(point, err) < 0)
+	if (!path_is_on_disk(layer->point) && dir_make(point, err) < 0)
 		return -1;
-	if (layer->writable && mount_overlay(sandbox, layer, point) == 0)
+	bool prepared = layer->writable && overlay_prepare(sandbox, layer, uppers) == 0;
+
+	if (!prepared && (layer->copied_trees.count || layer->copied_entries.count))
+		return error_sys(err, "cannot copy files of %s into the sandbox", layer->source);
+	if (prepared && overlay_mount(sandbox, layer, uppers, point) == 0)
 		return 0;
 	if (layer->writable && !layer->optional) {
 		error_fill_errno(err, "cannot put an overlay on %s", layer->source);
@@ -222,11 +118,13 @@ static int mount_kernel_views(const struct sandbox *sandbox, struct error *err)
 static int build(const struct sandbox *sandbox, struct error *err)
 {
 	const char *hidden = sandbox->settings.root ? NULL : sandbox->settings.hidden;
+	AUTO_FD int uppers =
+		open(sandbox->store.run ? sandbox->store.run : ".", O_PATH | O_CLOEXEC);
 
-	if (make_point(NEW_ROOT) < 0)
+	if (uppers < 0 || make_point(NEW_ROOT) < 0)
 		return error_sys(err, "cannot make the sandbox's root");
 	VEC_EACH(layer, &sandbox->layers)
-		if (mount_layer(sandbox, layer, err) < 0 ||
+		if (mount_layer(sandbox, layer, uppers, err) < 0 ||
 		    (layer == sandbox->layers.items && mount_kernel_views(sandbox, err) < 0))
 			return -1;
 	if (hidden && make_point("empty") == 0) {

@@ -3,8 +3,6 @@
 
 #include "sandbox/state.h"
 
-/* Computes the layers. Called once for each sandbox. */
-int rootfs_plan(struct sandbox *sandbox, struct error *err);
 /* A new tmpfs that is mounted nowhere yet. Returns -1 and sets errno. */
 int rootfs_make_scratch(uint64_t size);
 /* In a new mount namespace: builds the root with `scratch` as its upper layer, and enters it. */

@@ -2,7 +2,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/process.h"
+#include "sandbox/copy_plan.h"
+#include "sandbox/layers.h"
 #include "sandbox/rootfs.h"
 
 #include <linux/capability.h>
@@ -32,12 +35,12 @@ struct report {
 };
 
 /* The user keeps their own id: servers that think they are root try to become someone else. */
-static int enter_user_namespace(void)
+static int enter_user_namespace(int other_namespaces)
 {
 	AUTO_FREE char *user = xformat("%d %d 1", geteuid(), geteuid());
 	AUTO_FREE char *group = xformat("%d %d 1", getegid(), getegid());
 
-	if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET) < 0 ||
+	if (unshare(CLONE_NEWUSER | other_namespaces) < 0 ||
 	    file_write_at(AT_FDCWD, "/proc/self/setgroups", "deny") < 0 ||
 	    file_write_at(AT_FDCWD, "/proc/self/gid_map", group) < 0)
 		return -1;
@@ -66,12 +69,49 @@ static void drop_capabilities(void)
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 1, 1 });
 }
 
+/* Making a tmpfs takes the namespaces, and the plan is needed before them, so a child tries it. */
+static bool tmpfs_lacks_xattrs(void)
+{
+	pid_t child = process_clone(0, 0, -1);
+
+	if (child == 0) {
+		int scratch =
+			enter_user_namespace(CLONE_NEWNS) < 0 ? -1 : rootfs_make_scratch(1 << 20);
+
+		_exit(scratch >= 0 && !takes_user_xattrs(scratch) && errno == EOPNOTSUPP);
+	}
+	return child > 0 && process_reap(child) != 0;
+}
+
+/* Where the run cannot see the store change, nor write to it. */
+static char *place_for_store(const struct sandbox_settings *settings)
+{
+	AUTO(strings_free) struct strings avoided = { 0 };
+
+	strings_take(&avoided, path_resolve("/tmp"));
+	if (strcmp(settings->directory, "/") != 0 || settings->root)
+		strings_take(&avoided,
+			     path_resolve(settings->root ? settings->root : settings->directory));
+	VEC_EACH(directory, settings->writable)
+		strings_take(&avoided, path_resolve(*directory));
+	return disk_store_place(&avoided);
+}
+
 int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *settings,
 		 struct error *err)
 {
 	*sandbox = (struct sandbox){ .settings = *settings };
 	sandbox->rootless = unshare(CLONE_NEWNS | CLONE_NEWNET) < 0;
-	if ((sandbox->rootless && enter_user_namespace() < 0) || raise_loopback() < 0) {
+	bool needs_store = sandbox->rootless && tmpfs_lacks_xattrs();
+	AUTO_FREE char *place = needs_store ? place_for_store(settings) : NULL;
+
+	sandbox->lacks_xattrs = needs_store && !place;
+	if (layers_plan(sandbox, err) < 0)
+		return -1;
+	if (sandbox->rootless)
+		copy_plan_start(sandbox);
+	if ((sandbox->rootless && enter_user_namespace(CLONE_NEWNS | CLONE_NEWNET) < 0) ||
+	    raise_loopback() < 0) {
 		error_fill_errno(err, "cannot make the namespaces of the sandbox");
 		return error_hint(err, NO_NAMESPACES);
 	}
@@ -82,7 +122,12 @@ int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *setting
 						      : NO_NAMESPACES);
 	}
 	drop_capabilities();
-	return rootfs_plan(sandbox, err);
+	return place ? disk_store_open(&sandbox->store, place, err) : 0;
+}
+
+int sandbox_open_uppers(const struct sandbox *sandbox, int scratch)
+{
+	return openat(scratch, sandbox->store.run ? sandbox->store.run : ".", O_PATH | O_CLOEXEC);
 }
 
 void sandbox_signal_others(int signal)
@@ -122,10 +167,13 @@ static _Noreturn void init_main(const struct sandbox *sandbox, const struct sand
 	if (poll(&reader, 1, 0) > 0)
 		_exit(EXIT_SYSFAULT); /* the parent was gone already */
 	setsid();
+	int store = sandbox->store.run ? sandbox_open_uppers(sandbox, scratch) : -1;
+
 	report.result = rootfs_enter(sandbox, scratch, &report.err);
 	if (report.result == 0)
-		report.result = run->body(run->context, (struct sandbox_inside){ scratch, channel },
-					  &report.err);
+		report.result =
+			run->body(run->context, (struct sandbox_inside){ scratch, channel, store },
+				  &report.err);
 	sandbox_kill_others();
 	_exit(fd_write_all(channel, &report, sizeof(report)) < 0);
 }
@@ -185,7 +233,9 @@ int sandbox_run(struct sandbox *sandbox, const struct sandbox_run *run, int *scr
 {
 	int ends[2];
 
-	*scratch = rootfs_make_scratch(sandbox->settings.disk);
+	if (sandbox->store.path && disk_store_next_run(&sandbox->store, err) < 0)
+		return -1;
+	*scratch = rootfs_make_scratch(sandbox->settings.disk + extent_size(sandbox->copied));
 	if (*scratch < 0) {
 		error_fill_errno(err, "cannot make a tmpfs for the sandbox");
 		return error_hint(err, NO_NAMESPACES);
@@ -213,9 +263,7 @@ int sandbox_run(struct sandbox *sandbox, const struct sandbox_run *run, int *scr
 void sandbox_close(struct sandbox *sandbox)
 {
 	reap_init(sandbox);
-	VEC_EACH(layer, &sandbox->layers) {
-		free(layer->source);
-		free(layer->point);
-	}
-	VEC_FREE(&sandbox->layers);
+	disk_store_close(&sandbox->store);
+	layers_free(sandbox);
+	strings_free(&sandbox->foreign);
 }

@@ -14,10 +14,14 @@
 int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *settings,
 		 struct error *err);
 
+/* Opens the directory with the last run's upper layers. `scratch` is that run's. */
+int sandbox_open_uppers(const struct sandbox *sandbox, int scratch);
+
 /* What the body gets. */
 struct sandbox_inside {
 	int scratch; /* a directory that the caller can read, during the run and afterwards */
 	int channel; /* for sandbox_ask */
+	int store;   /* for disk_store_usage, if the kernel does not limit what is written; or -1 */
 };
 
 struct sandbox_run {

@@ -4,6 +4,7 @@
 #include "run/rerun_test.h"
 #include "run/setup.h"
 #include "run/unpack.h"
+#include "trial/diagnosis.h"
 #include "trial/timeouts.h"
 
 #include <string.h>
@@ -162,12 +163,24 @@ static int run_without_faults(struct scenario *scenario, struct run_spec spec,
 	return scenario_run(scenario, spec, out, err);
 }
 
-int scenario_run_golden(struct scenario *scenario, struct run_spec spec, struct run_result *out,
-			struct error *err)
+static int run_and_check(struct scenario *scenario, struct run_spec spec, struct run_result *out,
+			 struct error *err)
 {
 	if (run_without_faults(scenario, spec, out, err) < 0)
 		return -1;
 	return scenario->source->check_golden(scenario->owner->runner->env->target, out, err);
+}
+
+int scenario_run_golden(struct scenario *scenario, struct run_spec spec, struct run_result *out,
+			struct error *err)
+{
+	while (run_and_check(scenario, spec, out, err) < 0) {
+		/* A run for the inputs that fails is followed by a plain one. */
+		if (spec.record & RECORD_INPUTS || !diagnose_golden(scenario, err))
+			return -1;
+		run_result_free(out);
+	}
+	return 0;
 }
 
 static struct run_spec next_golden_spec(struct scenarios *owner, enum run_variant variant)
