@@ -4,8 +4,8 @@
 #include "base/pattern.h"
 #include "syscall/names.h"
 #include "trial/sandbox_cause.h"
-#include "trial/timeouts.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 /* Most programs have failed calls. These weights pick the one that explains the run's end. */
@@ -114,38 +114,18 @@ static void advise(const struct suspects *suspects, struct error *err)
 			     usual[0] ? "; " : "", usual);
 }
 
-/* A run whose set-up has failed never starts the target. */
-static bool has_succeeded(const struct scenario *scenario, const struct run_result *run)
+void diagnose_golden(const struct runner *runner, const struct run_result *repetition,
+		     const struct failure_log *log, bool passed_check, struct error *err)
 {
-	return (run->stats.exited || run->stats.became_ready) &&
-	       scenario->source->check_golden(scenario->owner->runner->env->target, run,
-					      &(struct error){ 0 }) == 0;
-}
+	const struct run_stats *stats = &repetition->stats;
 
-bool diagnose_golden(struct scenario *scenario, struct error *err)
-{
-	const struct runner *runner = scenario->owner->runner;
-	uint64_t copied = runner->sandbox.copied.entries;
-	AUTO(failure_log_free) struct failure_log log = { 0 };
-	AUTO(fault_set_free) struct fault_set none = { 0 };
-	AUTO(run_result_free) struct run_result run = { 0 };
-	const struct run_spec spec = {
-		.faults = &none,
-		.timeouts = golden_timeouts(runner->env, scenario->source->policy, false),
-		.failures = &log,
-	};
-
-	/* A run that has met a limit says so itself, and would take as long again. */
-	if (err->code == ETIMEDOUT || scenario_run(scenario, spec, &run, &(struct error){ 0 }) < 0)
-		return false;
-	if (has_succeeded(scenario, &run))
+	/* A run whose set-up has failed never starts the target. */
+	if (passed_check && (stats->exited || stats->became_ready))
 		error_advise(
 			err,
 			"it succeeded when it was repeated, so it may depend on timing or chance");
-	else if (!symptom_text(&run.stats, SYMPTOM_LIMIT) &&
-		 !symptom_text(&run.stats, SYMPTOM_NO_EXIT))
-		advise(&(struct suspects){ &log, &runner->sandbox, runner->env->target,
+	else if (!symptom_text(stats, SYMPTOM_LIMIT) && !symptom_text(stats, SYMPTOM_NO_EXIT))
+		advise(&(struct suspects){ log, &runner->sandbox, runner->env->target,
 					   err->message },
 		       err);
-	return runner->sandbox.copied.entries > copied;
 }

@@ -1,10 +1,9 @@
-/* Finds out why a golden run has failed, by making it again with all its calls recorded. */
+/* Finds out why a golden run has failed, from a repetition whose failed calls were recorded. */
 #pragma once
 
-#include "trial/scenario.h"
+#include "observe/failure_log.h"
+#include "run/runner.h"
 
-/*
- * `err` is the run's error, and gets a better hint if there is one. Returns true if the sandbox
- * has been adapted to the target meanwhile, so that the run may now succeed.
- */
-bool diagnose_golden(struct scenario *scenario, struct error *err);
+/* `err` is the first run's error, and gets a better hint if there is one. */
+void diagnose_golden(const struct runner *runner, const struct run_result *repetition,
+		     const struct failure_log *log, bool passed_check, struct error *err);

@@ -171,12 +171,31 @@ static int run_and_check(struct scenario *scenario, struct run_spec spec, struct
 	return scenario->source->check_golden(scenario->owner->runner->env->target, out, err);
 }
 
+/* Returns whether the sandbox has been adapted meanwhile, so that the run may now succeed. */
+static bool explain_failure(struct scenario *scenario, struct error *err)
+{
+	const struct runner *runner = scenario->owner->runner;
+	uint64_t copied = runner->sandbox.copied.entries;
+	AUTO(failure_log_free) struct failure_log log = { 0 };
+	AUTO(run_result_free) struct run_result run = { 0 };
+	struct error again;
+
+	/* A run that has met a limit says so itself, and would take as long again. */
+	if (err->code == ETIMEDOUT ||
+	    run_without_faults(scenario, (struct run_spec){ .failures = &log }, &run, &again) < 0)
+		return false;
+	diagnose_golden(runner, &run, &log,
+			scenario->source->check_golden(runner->env->target, &run, &again) == 0,
+			err);
+	return runner->sandbox.copied.entries > copied;
+}
+
 int scenario_run_golden(struct scenario *scenario, struct run_spec spec, struct run_result *out,
 			struct error *err)
 {
 	while (run_and_check(scenario, spec, out, err) < 0) {
 		/* A run for the inputs that fails is followed by a plain one. */
-		if (spec.record & RECORD_INPUTS || !diagnose_golden(scenario, err))
+		if (spec.record & RECORD_INPUTS || !explain_failure(scenario, err))
 			return -1;
 		run_result_free(out);
 	}
