@@ -20,7 +20,12 @@ def hint(*args):
 
 @pytest.mark.parametrize(
     "command",
-    [["false"], ["bash", "-c", "echo no; exit 3"], [*PYTHON, "-c", "import json; raise KeyError"]],
+    [
+        ["false"],
+        ["perl", "-e", "exit 2"],
+        ["bash", "-c", "echo no; exit 3"],
+        [*PYTHON, "-c", "import json; raise KeyError"],
+    ],
 )
 def test_no_call_is_blamed_for_a_plain_failure(command):
     assert hint("--", *command) == STATUS

@@ -24,6 +24,10 @@ pytestmark = [
 USER, EXTRA_GROUP = 4321, 4322
 KERNEL = tuple(int(number) for number in platform.release().split(".")[:2])
 NEEDS_DISK = KERNEL < (6, 6)  # for the overlay's attributes
+CAN_HAVE_DISK = os.environ.get("SYSFAULT_GUEST") != "guest"  # that kernel has no ext4
+SHARES_TMP = CAN_HAVE_DISK or not NEEDS_DISK
+USERS = ["root", *["root on an overlay"] * IN_GUEST, *["a user"] * SHARES_TMP]
+USERS += ["a user with no disk"] * NEEDS_DISK
 RENAME = "perl -e 'rename $ARGV[0], $ARGV[1] or die $!'"  # mv would copy instead
 FILES = """
 mkdir -p old/deep other shared; echo 1 > old/deep/file; echo 2 > other/file; ln -s deep old/link
@@ -47,7 +51,7 @@ def disk():
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         top = Path(name)
         top.chmod(0o755)
-        if not IN_GUEST or not NEEDS_DISK:
+        if not (IN_GUEST and NEEDS_DISK and CAN_HAVE_DISK):
             yield top
             return
         (top / "disk").mkdir()
@@ -77,15 +81,15 @@ def fill(directory, options):
     return options
 
 
-@pytest.fixture(params=["root", "a user", *["a user with no disk"] * NEEDS_DISK])
-def who(request):
+@pytest.fixture(params=USERS)
+def who(request, tmp_path):
     """Options for harness.sysfault, with a working directory that holds FILES."""
     with disk() as top:
         (top / "store").mkdir()
         os.chown(top / "store", USER, USER)
         store = "/nowhere" if "no disk" in request.param else str(top / "store")
-        user = {} if request.param == "root" else as_user(top, TMPDIR=store, HOME="/nowhere")
-        yield fill(top / "work", user)
+        user = {} if "root" in request.param else as_user(top, TMPDIR=store, HOME="/nowhere")
+        yield fill((tmp_path if "overlay" in request.param else top) / "work", user)
         wait_until(lambda: not list((top / "store").iterdir()))
 
 
@@ -150,17 +154,13 @@ def test_a_power_cut_keeps_the_names_of_a_file_together(who):
     assert not any("check" in trial.get("evidence", "") for trial in done.trials)
 
 
+@pytest.mark.full_in_guest
 def test_without_root_a_file_moves_from_tmp_to_a_directory_in_it(unprivileged):
-    script = f"name=$(mktemp); echo moved > $name; {RENAME} $name here; cat here"
-    if NEEDS_DISK:
-        with disk() as top:
-            os.chown(top, NOBODY, NOBODY)
-            environment = os.environ | {"TMPDIR": str(top)}
-            assert (
-                output_of(f"unset TMPDIR; {script}", env=environment, **unprivileged) == "moved\n"
-            )
-    else:
-        assert output_of(script, **unprivileged) == "moved\n"
+    script = f"unset TMPDIR; name=$(mktemp); echo x > $name; {RENAME} $name here || :; ls"
+    with disk() as top:
+        os.chown(top, NOBODY, NOBODY)
+        names = output_of(script, env=os.environ | {"TMPDIR": str(top)}, **unprivileged).split()
+    assert ("here" in names) == SHARES_TMP
 
 
 @pytest.mark.full_in_guest
@@ -181,7 +181,7 @@ def test_without_root_the_hint_names_a_directory_too_large_to_move():
         outside("truncate -s 1G old/large", options)
         message = refused("campaign", "-o", "out", "sh", "-c", f"{RENAME} old new", **options)
     assert f'rename("{top}/work/old") failed with EXDEV' in message
-    assert ("needs Linux 6.6" if NEEDS_DISK else "too large to copy") in message
+    assert ("needs Linux 6.6" if NEEDS_DISK and IN_GUEST else "too large to copy") in message
 
 
 @pytest.mark.full_in_guest
@@ -202,6 +202,7 @@ def test_a_killed_campaign_leaves_no_files(who):
     assert (who["cwd"] / "old").exists()
 
 
+@pytest.mark.full_in_guest
 def test_extract_refuses_a_directory_that_it_cannot_list(unprivileged):
     (unprivileged["cwd"] / "closed").mkdir(0o700)
     done = campaign(*faults(unprivileged, "write", "ENOSPC"), "--", "echo", **unprivileged)

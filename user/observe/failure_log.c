@@ -19,7 +19,7 @@
 #define TRIALS                                                                                     \
 	"copy_file_range sendfile splice lseek _llseek readlink readlinkat getxattr lgetxattr "    \
 	"fgetxattr getpeername getsockname getsockopt prctl arch_prctl rseq clone3 futex "         \
-	"epoll_ctl close fcntl fadvise64 madvise"
+	"epoll_ctl close fcntl fadvise64 madvise pkey_alloc"
 #define NO_WORK "write writev close fstat fcntl lseek ioctl getcwd"
 
 static const struct codec_field failure_fields[] = {

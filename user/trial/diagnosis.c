@@ -43,6 +43,22 @@ static unsigned weigh_terminal(const struct suspects *suspects, const struct cal
 	return failure->work == suspects->log->work ? ENOUGH : 0;
 }
 
+static bool is_same_search(const struct call_failure *one, const struct call_failure *next)
+{
+	return one->code == ENOENT && next->code == ENOENT && one->work == next->work &&
+	       strcmp(one->call, next->call) == 0;
+}
+
+/* A program that looks in one place after another can mostly do without them all. */
+static bool ends_run(const struct failure_log *log, const struct call_failure *failure)
+{
+	size_t index = failure - log->list.items;
+
+	return log->work - failure->work <= SOON &&
+	       !(index && is_same_search(failure - 1, failure)) &&
+	       !(index + 1 < log->list.count && is_same_search(failure, failure + 1));
+}
+
 static unsigned weigh(const struct suspects *suspects, const struct call_failure *failure)
 {
 	const char *name = path_last(or_empty(failure->object));
@@ -53,8 +69,7 @@ static unsigned weigh(const struct suspects *suspects, const struct call_failure
 		return weigh_terminal(suspects, failure);
 	if (is_own_port(suspects, failure))
 		return 0;
-	return is_printed * ERROR_IS_PRINTED +
-	       (suspects->log->work - failure->work <= SOON) * RUN_ENDED_SOON +
+	return is_printed * ERROR_IS_PRINTED + ends_run(suspects->log, failure) * RUN_ENDED_SOON +
 	       (sandbox_cause(suspects->sandbox, failure) ? SANDBOX_IS_CAUSE : 0) +
 	       (strlen(name) >= SHORTEST_NAME && strstr(suspects->said, name)) * FILE_IS_MENTIONED;
 }

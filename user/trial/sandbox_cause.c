@@ -95,7 +95,7 @@ const char *sandbox_cause(const struct sandbox *sandbox, const struct call_failu
 		return network_cause(sandbox, failure);
 	if (hidden && path_is_under(path, hidden) && (code == EROFS || code == EBUSY))
 		return HIDDEN;
-	if (code == ENOSPC && strcmp(path, "/dev/full") != 0)
+	if (code == ENOSPC && failure->object && strcmp(path, "/dev/full") != 0)
 		return "raise --max-disk";
 	if (code == ENOENT && path_is_under(path, "/dev") && machine_mode(sandbox, path))
 		return "the sandbox has a /dev of its own, with only the basic devices";
