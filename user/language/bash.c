@@ -2,17 +2,15 @@
 
 #include <limits.h>
 
-#define TABLE_OFFSET 32 /* in a context of variables */
-#define ARRAY_WORDS 5	/* the list's head is among them; its place differs by version */
+#define TABLE_OFFSET(word) (3 * (word) + 8) /* in a context of variables */
+#define ARRAY_SIZE 40 /* the list's head is within it; its place differs by version */
 #define MAX_CHAIN 64
 
-struct hash_table {
-	uint64_t buckets;
-	uint32_t count;
-};
-
-struct bucket {
-	uint64_t next, key, variable;
+/* The words of a bucket of a hash table. */
+enum {
+	BUCKET_NEXT,
+	BUCKET_KEY,
+	BUCKET_VARIABLE
 };
 
 struct element {
@@ -24,15 +22,23 @@ bool bash_open(const struct loaded_module *module, struct bash *out)
 {
 	*out = (struct bash){ module_symbol(module, "global_variables"),
 			      module_symbol(module, "line_number"),
-			      module_symbol(module, "executing") };
+			      module_symbol(module, "executing"), module->file->word_size };
 	return out->globals && out->line && out->executing;
 }
 
-static uint64_t word_at(pid_t tid, uint64_t address)
+static uint64_t word_at(const struct bash *bash, pid_t tid, uint64_t base, size_t index)
 {
 	uint64_t word = 0;
 
-	return memory_read_all(tid, address, &word, sizeof(word)) ? word : 0;
+	return memory_read_all(tid, base + index * bash->word_size, &word, bash->word_size) ? word
+											    : 0;
+}
+
+static bool read_element(const struct bash *bash, pid_t tid, uint64_t address, struct element *out)
+{
+	out->value = word_at(bash, tid, address + sizeof(out->index), 0);
+	out->next = word_at(bash, tid, address + sizeof(out->index), 1);
+	return memory_read_all(tid, address, &out->index, sizeof(out->index));
 }
 
 static char *string_at(pid_t tid, uint64_t address)
@@ -56,36 +62,36 @@ static uint32_t hash_name(const char *name)
 /* The address of its value; 0 if there is no such variable. */
 static uint64_t find_global(const struct bash *bash, pid_t tid, const char *name)
 {
-	uint64_t address = word_at(tid, word_at(tid, bash->globals) + TABLE_OFFSET);
-	struct hash_table table;
-	struct bucket bucket;
+	uint64_t context = word_at(bash, tid, bash->globals, 0);
+	uint64_t table = word_at(bash, tid, context + TABLE_OFFSET(bash->word_size), 0);
+	uint32_t count = (uint32_t)word_at(bash, tid, table, 1);
 
-	if (!memory_read_all(tid, address, &table, sizeof(table)) || !table.count)
+	if (!count)
 		return 0;
-	address = word_at(tid,
-			  table.buckets + (hash_name(name) & (table.count - 1)) * sizeof(address));
-	for (int i = 0; i < MAX_CHAIN && memory_read_all(tid, address, &bucket, sizeof(bucket));
-	     i++, address = bucket.next) {
-		AUTO_FREE char *key = string_at(tid, bucket.key);
+	uint64_t bucket =
+		word_at(bash, tid, word_at(bash, tid, table, 0), hash_name(name) & (count - 1));
+
+	for (int i = 0; i < MAX_CHAIN && bucket;
+	     i++, bucket = word_at(bash, tid, bucket, BUCKET_NEXT)) {
+		AUTO_FREE char *key = string_at(tid, word_at(bash, tid, bucket, BUCKET_KEY));
 
 		if (strcmp(key, name) == 0)
-			return word_at(tid, bucket.variable + sizeof(address));
+			return word_at(bash, tid, word_at(bash, tid, bucket, BUCKET_VARIABLE), 1);
 	}
 	return 0;
 }
 
 static bool read_array(const struct bash *bash, pid_t tid, const char *name, struct strings *out)
 {
-	uint64_t words[ARRAY_WORDS] = { 0 };
+	uint64_t array = find_global(bash, tid, name);
 	struct element element = { 0 };
 
-	memory_read(tid, find_global(bash, tid, name), words, sizeof(words));
-	for (size_t i = 0; i < ARRAY_WORDS && element.index != -1; i++)
-		memory_read(tid, words[i], &element, sizeof(element));
+	for (size_t i = 0; i < ARRAY_SIZE / bash->word_size && element.index != -1; i++)
+		read_element(bash, tid, word_at(bash, tid, array, i), &element);
 	if (element.index != -1)
 		return false;
-	while (out->count < MAX_SOURCE_FRAMES &&
-	       memory_read_all(tid, element.next, &element, sizeof(element)) && element.index != -1)
+	while (out->count < MAX_SOURCE_FRAMES && read_element(bash, tid, element.next, &element) &&
+	       element.index != -1)
 		strings_take(out, string_at(tid, element.value));
 	return true;
 }
@@ -97,7 +103,7 @@ bool bash_read(const struct bash *bash, pid_t tid, struct backtrace *out)
 	AUTO(strings_free) struct strings lines = { 0 };
 
 	/* Between commands, the line is the parser's. */
-	if (!(uint32_t)word_at(tid, bash->executing))
+	if (!(uint32_t)word_at(bash, tid, bash->executing, 0))
 		return true;
 	if (!read_array(bash, tid, "BASH_SOURCE", &files) ||
 	    !read_array(bash, tid, "FUNCNAME", &functions) ||
@@ -105,7 +111,7 @@ bool bash_read(const struct bash *bash, pid_t tid, struct backtrace *out)
 		return false;
 	for (size_t i = 0; i < files.count && i < functions.count && i < lines.count; i++) {
 		uint64_t line = i ? strtoull(lines.items[i - 1], NULL, 10)
-				  : (uint32_t)word_at(tid, bash->line);
+				  : (uint32_t)word_at(bash, tid, bash->line, 0);
 
 		backtrace_add(out, &(struct frame){ files.items[i], line, functions.items[i],
 						    files.items[i], .line = line });

@@ -6,6 +6,7 @@
 /* The addresses of its variables, which it exports for loadable builtins. */
 struct bash {
 	uint64_t globals, line, executing;
+	size_t word_size;
 };
 
 /* Returns false unless the module is bash. */

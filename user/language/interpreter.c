@@ -46,7 +46,6 @@ static bool owns_nothing(UNUSED const char *path)
 	return false;
 }
 
-/* The languages know the structs of 64-bit runtimes only. */
 static void give_up_on_32_bits(struct interpreter *interpreter)
 {
 	static const struct language_ops unread = { .close = free,
@@ -66,7 +65,7 @@ static void try_module(struct interpreter *interpreter, const struct loaded_modu
 			continue;
 		interpreter->ops = languages[i];
 		interpreter->module = xstrdup(module->path);
-		if (module->file->word_size != sizeof(void *))
+		if (module->file->word_size != sizeof(void *) && !languages[i]->reads_32_bits)
 			give_up_on_32_bits(interpreter);
 	}
 }

@@ -59,6 +59,7 @@ struct language_ops {
 	void (*read)(void *state, const struct stopped_thread *thread, struct source_frames *out);
 	/* Whether a native module other than the one that was opened is part of the runtime. */
 	bool (*owns_module)(const char *path);
+	bool reads_32_bits; /* it knows a 32-bit build of the runtime too */
 
 	/* The rest may be NULL. */
 

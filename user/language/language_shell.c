@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/quote.h"
 #include "language/bash.h"
+#include "syscall/structs.h"
 
 #include <unistd.h>
 
@@ -119,13 +120,16 @@ static void read_shell(void *state, const struct stopped_thread *thread, struct 
 static char *command_text(const struct stopped_thread *thread)
 {
 	AUTO(strings_free) struct strings words = { 0 };
-	uint64_t addresses[MAX_WORDS] = { 0 };
+	const struct event *exec = thread->call;
+	uint64_t address = 0;
 
-	memory_read(thread->tid, thread->call->args[1], addresses, sizeof(addresses));
-	for (size_t i = 0; i < MAX_WORDS && addresses[i]; i++) {
+	for (size_t i = 0;
+	     i < MAX_WORDS && read_abi_word(thread->tid, exec->abi, exec->args[1], i, &address) &&
+	     address;
+	     i++) {
 		char word[MAX_WORD];
 
-		word[memory_read(thread->tid, addresses[i], word, sizeof(word) - 1)] = '\0';
+		word[memory_read(thread->tid, address, word, sizeof(word) - 1)] = '\0';
 		strings_add(&words, word);
 	}
 	return quote_command_label(&words);
@@ -156,6 +160,7 @@ static bool loads_code(const struct frame *frame)
 }
 
 const struct language_ops shell_language = {
+	.reads_32_bits = true,
 	.loads_code = loads_code,
 	.open = open_shell,
 	.close = close_shell,
