@@ -54,6 +54,8 @@ enum sf_feature {
 	SF_FEATURE_LOADER = 1 << 2, /* the faults start after the dynamic loader */
 	SF_FEATURE_DELAY = 1 << 3,  /* or after a time */
 	SF_FEATURE_CONDITIONS = 1 << 4,
+		1 << 6, /* paths are compared with names, which may not be in memory yet */
+	SF_FEATURE_NAMES =
 	SF_FEATURE_EXACT_PATHS = 1 << 5,
 };
 
@@ -196,6 +198,7 @@ struct sf_header {
 /* A set of rules in the form that match.h runs, with all its shared counters. */
 struct sf_program {
 	struct sf_header header;
+	__u64 cgroup_id; /* of the slot; for eBPF programs that cannot use the map of cgroups */
 	struct sf_call_info calls[SF_MAX_CALLS];
 	struct sf_indirect indirect[SF_MAX_INDIRECT];
 	struct sf_path paths[SF_MAX_PATHS];

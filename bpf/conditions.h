@@ -3,7 +3,6 @@
 
 #include "host.h"
 
-#define PAGE_SIZE 4096
 #define W_OK 2
 #define O_ACCMODE 03
 #define O_CREAT 0100

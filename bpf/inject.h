@@ -110,11 +110,13 @@ static __attribute__((noinline)) long modified_result(void)
 	{                                                                                          \
 		return modified_result();                                                          \
 	}
-#define SLOTS_4(name) SLOT(name##0) SLOT(name##1) SLOT(name##2) SLOT(name##3)
-#define SLOTS_16(name) SLOTS_4(name##0) SLOTS_4(name##1) SLOTS_4(name##2) SLOTS_4(name##3)
-#define SLOTS_64(name) SLOTS_16(name##0) SLOTS_16(name##1) SLOTS_16(name##2) SLOTS_16(name##3)
+#define COPIES_4(of, name) of(name##0) of(name##1) of(name##2) of(name##3)
+#define COPIES_16(of, name)                                                                        \
+	COPIES_4(of, name##0) COPIES_4(of, name##1) COPIES_4(of, name##2) COPIES_4(of, name##3)
+#define COPIES_64(of, name)                                                                        \
+	COPIES_16(of, name##0) COPIES_16(of, name##1) COPIES_16(of, name##2) COPIES_16(of, name##3)
+#define COPIES_160(of, name)                                                                       \
+	COPIES_64(of, name##0)                                                                     \
+	COPIES_64(of, name##1) COPIES_16(of, name##20) COPIES_16(of, name##21)
 
-SLOTS_64(fmodret_0)
-SLOTS_64(fmodret_1)
-SLOTS_16(fmodret_20)
-SLOTS_16(fmodret_21)
+COPIES_160(SLOT, fmodret_)

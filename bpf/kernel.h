@@ -16,6 +16,7 @@
 #define S_IFSOCK 0140000
 #define S_IFREG 0100000
 #define S_IFIFO 0010000
+#define PAGE_SIZE 4096
 #define SIGKILL 9
 #define SIGNAL_GROUP_EXIT 4
 

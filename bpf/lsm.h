@@ -1,10 +1,13 @@
 /*
  * The lsm hook. The tracepoint at a call's entry decides, the first LSM hook that the call passes
- * denies it, and the tracepoint at its exit checks that the program got the errno.
+ * denies it, and the tracepoint at its exit checks that the program got the errno. If a file name
+ * is not in memory at the entry, the decision waits for the LSM hook: the kernel has read it by
+ * then.
  */
 #pragma once
 
 #include "inject.h"
+#include "names.h"
 
 #define ECHILD 10
 #define ESTALE 116
@@ -18,6 +21,7 @@ struct decision {
 	__u64 call;  /* see fingerprint */
 	__u32 error; /* 0 if there is none */
 	__u32 rule, denied;
+	__u32 waits; /* for a name; nothing is decided yet */
 };
 
 TASK_STORAGE(decisions, struct decision);
@@ -32,7 +36,7 @@ SF_INLINE struct decision *current_decision(void)
 	struct decision *decision =
 		bpf_task_storage_get(&decisions, bpf_get_current_task_btf(), 0, 0);
 
-	return decision && decision->error ? decision : NULL;
+	return decision && (decision->error || decision->waits) ? decision : NULL;
 }
 
 SF_GLOBAL int fingerprint(__u64 *out)
@@ -79,6 +83,21 @@ SF_INLINE void lsm_decide(struct sf_program *program)
 	__sync_fetch_and_add(&open_decisions, 1);
 }
 
+SF_INLINE void lsm_enter(struct sf_program *program)
+{
+	struct decision *decision = SF_USES(SF_FEATURE_NAMES) && lacks_name(program)
+					    ? STORAGE_OF(decisions, bpf_get_current_task_btf())
+					    : NULL;
+
+	if (!decision) {
+		lsm_decide(program);
+		return;
+	}
+	decision->waits = true;
+	fingerprint(&decision->call);
+	__sync_fetch_and_add(&open_decisions, 1);
+}
+
 SF_INLINE void lsm_confirm(__s64 result)
 {
 	struct decision *decision = current_decision();
@@ -90,9 +109,13 @@ SF_INLINE void lsm_confirm(__s64 result)
 	bool arrived = decision->denied && (__s32)result == -(__s32)decision->error;
 	struct sf_program *program = current_program(&slot);
 
-	decision->error = 0;
+	bool waited = decision->waits;
+
+	decision->error = decision->waits = 0;
 	call.winner = (__s32)decision->rule;
-	if (program && !arrived)
+	if (program && waited)
+		__sync_fetch_and_add(&program->header.losses.unreadable, 1);
+	else if (program && !arrived)
 		retract_fault(program, decision->rule);
 	else if (program && program->header.record & SF_RECORD_FAULTS && read_call(program, &call))
 		record_fault(program, &call, slot);
@@ -105,7 +128,7 @@ SF_INLINE long deny(void)
 	struct decision *decision = current_decision();
 	__u64 call = 0;
 
-	if (!decision || !fingerprint(&call) || call != decision->call ||
+	if (!decision || decision->waits || !fingerprint(&call) || call != decision->call ||
 	    (decision->denied && decision->error != ESTALE && decision->error != ECHILD))
 		return 0;
 	decision->denied = true;
@@ -121,6 +144,35 @@ SF_INLINE long deny(void)
 	SF_OPAQUE(result);
 	return result;
 }
+
+SF_INLINE long decide_late(void)
+{
+	struct decision *decision = current_decision();
+	__u32 slot = 0;
+	__u64 call = 0;
+
+	if (!decision || !decision->waits || !fingerprint(&call) || call != decision->call)
+		return 0;
+	struct sf_program *program = current_program(&slot);
+
+	if (!program || lacks_name(program))
+		return 0;
+	decision->waits = false;
+	lsm_decide(program);
+	__sync_fetch_and_sub(&open_decisions, 1);
+	return deny();
+}
+
+/* Beside those below, at the hooks that calls with names pass. Loaded only for SF_FEATURE_NAMES. */
+#define DECIDE_AT(hook)                                                                            \
+	SEC("lsm/" #hook) long late_##hook(void)                                                   \
+	{                                                                                          \
+		return decide_late();                                                              \
+	}
+
+DECIDE_AT(file_alloc_security)
+DECIDE_AT(inode_permission)
+DECIDE_AT(inode_getattr)
 
 /* These load and attach even where bpf is not among the active LSMs, and then never run. */
 SEC("lsm/file_alloc_security")

@@ -52,7 +52,7 @@ int call_entered(__u64 *context)
 	if (records & (SF_RECORD_CALLS | SF_RECORD_STATS))
 		begin_call(program);
 	if (uses_lsm)
-		lsm_decide(program);
+		lsm_enter(program);
 	return 0;
 }
 
@@ -249,7 +249,8 @@ int thread_ended(__u64 *context)
 	return 0;
 }
 
-SEC("tp_btf/io_uring_create")
+/* A raw tracepoint, unlike one with BTF, loads even where the kernel lacks it. */
+SEC("raw_tp")
 int ring_created(__u64 *context)
 {
 	__u32 slot = 0;

@@ -68,13 +68,10 @@ def test_a_path_crosses_mounts(run):
     assert run.steps("inject=read:error=EIO", *steps, options=["-P", "/dev"]).results[1] == EIO
 
 
-def test_a_name_in_an_untouched_page_matches_or_is_counted(run):
-    done = run.steps("inject=faccessat:error=EIO", access("cold=data"), options=["-P", "data"])
-    if run.engine == "ptrace":
-        assert (done.results, done.summary["unreadable"]) == ([EIO], 0)
-    else:
-        assert (done.results, done.summary["unreadable"]) == ([0], 1)
-        assert "1 file name unreadable" in done.stderr
+def test_a_name_in_an_untouched_page_matches(run):
+    steps = [access("cold=data"), access("half-cold=data"), access("cold=other")]
+    done = run.steps("inject=faccessat:error=EIO", *steps, options=["-P", "data"])
+    assert (done.results, done.summary["unreadable"]) == ([EIO, EIO, 0], 0)
 
 
 @pytest.mark.host

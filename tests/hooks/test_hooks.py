@@ -27,6 +27,7 @@ from helpers.campaign import FLAWED, campaign, write_errorload, write_input
 
 EDOM = -errno.EDOM
 HERE = AT_FDCWD
+BPF_RAW_TRACEPOINT_OPEN = 17
 
 pytestmark = pytest.mark.guest
 
@@ -148,6 +149,18 @@ def test_doctor_tells_the_hooks_apart_and_leaves_no_program():
     assert (hooks["no-processes"], hooks["disk-full"]) == (HOOKS[0], None)
     assert hooks["no-memory"] == (HOOKS[0] if HOOKS[1:] else None)
     wait_until(lambda: not subprocess.check_output(["bpftool", "link", "show"]))
+
+
+def test_a_kernel_without_io_uring_can_inject():
+    """Such a kernel answers ENOENT when the first tracepoint is opened."""
+    refusal = f"inject=bpf:error=ENOENT:arg1={BPF_RAW_TRACEPOINT_OPEN}:count=1"
+    inner = runner(HOOKS[-1])
+    argv = inner.argv("inject=chdir:error=EDOM", [WORKLOAD, CHDIR])
+    done = Runner("ptrace", Path("outer")).command(
+        refusal, SYSFAULT, *argv, env=os.environ | {"SYSFAULT_DEBUG": "1"}
+    )
+    assert "failed to attach to raw tracepoint 'io_uring_create'" in done.stderr
+    assert done.results == [EDOM]
 
 
 if "fmodret" in HOOKS:

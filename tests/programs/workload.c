@@ -3,11 +3,13 @@
  * It prints with pwritev2, so tests can fail any other way of writing. Each argument is a step:
  *
  *   [32:|x32:]NUMBER[,ARG]...  a call; prints its result. An ARG is a number, s=TEXT, cold=TEXT (in
- * a page that was never touched), buffer, zeros, iovec, message, or $ (the kept result) keep, show
- * keep the last result; print the buffer and the iovec's lengths repeat=N, tally=N          do the
- * next call N times; the same, printing only how many failed thread, fork, vfork ... end  run the
- * steps between beside this one, until a join exec                       exec itself with the
- * remaining steps handle=SIGNAL              print "signal" when it comes, and restart calls
+ *                              pages that were never touched), half-cold=TEXT (all but its first
+ *                              byte is), buffer, zeros, iovec, message, or $ (the kept result)
+ *   keep, show                 keep the last result; print the buffer and the iovec's lengths
+ *   repeat=N, tally=N          do the next call N times; the same, printing only how many failed
+ *   thread, fork, vfork ... end  run the steps between beside this one, until a join
+ *   exec                       exec itself with the remaining steps
+ *   handle=SIGNAL              print "signal" when it comes, and restart calls
  *   filter=NUMBER,ACTION       install a seccomp filter that gives that call that action
  *   pipe, socket               keep the writing end of a new one; the reading end is one lower
  *   sweep                      make every call number, with no effect, and print nothing
@@ -62,13 +64,21 @@ static const char *value_of(const char *step, const char *prefix)
 	return strncmp(step, prefix, strlen(prefix)) == 0 ? step + strlen(prefix) : NULL;
 }
 
-static long cold_string(const char *text)
+/* Its first byte is the last of one page, and the rest lies in the next. */
+static long cold_string(const char *text, bool starts_in_memory)
 {
+	long page = sysconf(_SC_PAGESIZE);
 	int fd = memfd_create("cold", 0);
 
-	if (pwrite(fd, text, strlen(text) + 1, 0) < 0)
+	if (pwrite(fd, text, strlen(text) + 1, page - 1) < 0)
 		abort();
-	return (long)mmap(NULL, strlen(text) + 1, PROT_READ, MAP_PRIVATE, fd, 0);
+	char *pages = mmap(NULL, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0);
+
+	/* Unlike a read, a write brings in no neighbouring page. */
+	if (starts_in_memory)
+		pages[0] = 1;
+	close(fd);
+	return (long)pages + page - 1;
 }
 
 static long parse_arg(struct runner *runner, const char *arg)
@@ -76,7 +86,9 @@ static long parse_arg(struct runner *runner, const char *arg)
 	if (value_of(arg, "s="))
 		return (long)value_of(arg, "s=");
 	if (value_of(arg, "cold="))
-		return cold_string(value_of(arg, "cold="));
+		return cold_string(value_of(arg, "cold="), false);
+	if (value_of(arg, "half-cold="))
+		return cold_string(value_of(arg, "half-cold="), true);
 	if (strcmp(arg, "buffer") == 0)
 		return (long)runner->buffer;
 	if (strcmp(arg, "zeros") == 0)

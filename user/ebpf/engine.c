@@ -5,16 +5,19 @@
 #include "ebpf/hook.h"
 #include "ebpf/ring.h"
 #include "engine/compile.h"
+#include "syscall/arch.h"
 
 #include "sysfault.skel.h"
 
 #include <bpf/bpf.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define POLL_INTERVAL (20 * MILLISECOND) /* the ring wakes its reader only as it fills */
 #define DECISION_TIMEOUT SECOND		 /* a call may block before it reaches an LSM hook */
 #define PID_TREE_BYTES (SF_PID_LIMIT / 8)
+#define KERNEL_ENOTSUPP 524 /* which the C library has no text for */
 
 struct ebpf {
 	struct engine engine;
@@ -59,7 +62,8 @@ static int accepts(const struct engine *engine, const struct rule *rule, struct 
 
 	if (check_rule(hook->ops, rule, err) < 0)
 		return -1;
-	if (rule_features(rule) & ~ebpf->features) {
+	/* Without the code for names, those that cannot be read are counted. */
+	if (rule_features(rule) & ~(ebpf->features | SF_FEATURE_NAMES)) {
 		error_fill(err, EOPNOTSUPP,
 			   "eBPF was loaded without conditions, peer=, local= or path patterns");
 		return error_hint(err, "use --engine ptrace, or auto");
@@ -175,8 +179,9 @@ static int add_hint(const struct hook *hook, struct error *err)
 	if (err->code == EPERM)
 		return error_hint(err, "a policy of this machine or container forbids it");
 	return error_hint(err,
-			  "it takes Linux 5.15 or later with %s; SYSFAULT_DEBUG=1 shows the "
+			  "it takes Linux %s or later with %s; SYSFAULT_DEBUG=1 shows the "
 			  "verifier's log",
+			  arch_ebpf().oldest_linux,
 			  hook->ops ? hook->ops->requirements : "CONFIG_DEBUG_INFO_BTF");
 }
 
@@ -244,7 +249,10 @@ static int load_programs(struct ebpf *ebpf, const struct engine_config *config, 
 	if (config->all_calls && hook->left_out.count)
 		return hook_error_too_many(hook, err);
 	if (sysfault_bpf__load(skeleton) < 0)
-		return error_sys(err, "the kernel refused the eBPF programs");
+		return errno == KERNEL_ENOTSUPP
+			       ? error_code(err, EOPNOTSUPP,
+					    "this kernel cannot compile the eBPF programs")
+			       : error_sys(err, "the kernel refused the eBPF programs");
 	if (bpf_program__autoload(skeleton->progs.record_self) &&
 	    bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.record_self), &once) < 0)
 		return error_sys(err, "cannot tell eBPF which process is sysfault");
@@ -256,7 +264,7 @@ static int load_with_fallback(struct ebpf *ebpf, const struct engine_config *con
 {
 	struct hook *hook = &ebpf->hook;
 
-	if (hook->ops && hook->ops->prepare(hook, &config->calls, err) < 0)
+	if (hook->ops && hook->ops->prepare(hook, config, err) < 0)
 		return -1;
 	/* kprobe_multi needs CONFIG_FPROBE, which can only be detected by trying. */
 	if (hook->use_multi && load_programs(ebpf, config, err) == 0)
@@ -287,6 +295,31 @@ static int share_maps(struct ebpf *ebpf, const struct engine_config *config, str
 	return 0;
 }
 
+static int connect_cgroup(struct ebpf *ebpf, uint32_t slot, const struct cgroup *cgroup,
+			  struct error *err)
+{
+	struct stat info;
+
+	if (fstat(cgroup->fd, &info) < 0 ||
+	    bpf_map_update_elem(bpf_map__fd(ebpf->skeleton->maps.cgroups), &slot, &cgroup->fd, 0) <
+		    0)
+		return error_sys(err, "cannot point eBPF at %s", cgroup->path);
+	ebpf->programs[slot].cgroup_id = info.st_ino;
+	return 0;
+}
+
+/* A kernel without CONFIG_IO_URING lacks the tracepoint, and has no rings to count. */
+static int watch_io_uring(struct sysfault_bpf *skeleton, struct error *err)
+{
+	if (!bpf_program__autoload(skeleton->progs.ring_created))
+		return 0;
+	skeleton->links.ring_created =
+		bpf_program__attach_raw_tracepoint(skeleton->progs.ring_created, "io_uring_create");
+	if (skeleton->links.ring_created || errno == ENOENT)
+		return 0;
+	return error_sys(err, "cannot attach to the tracepoint io_uring_create");
+}
+
 static int connect_slots(struct ebpf *ebpf, const struct engine_config *config, struct error *err)
 {
 	struct sysfault_bpf *skeleton = ebpf->skeleton;
@@ -301,11 +334,11 @@ static int connect_slots(struct ebpf *ebpf, const struct engine_config *config, 
 		if (*ring < 0 ||
 		    bpf_map_update_elem(bpf_map__fd(skeleton->maps.rings), &slot, ring, 0) < 0)
 			return error_sys(err, "cannot make an eBPF ring buffer");
-		if (!ebpf->pid_tree && bpf_map_update_elem(bpf_map__fd(skeleton->maps.cgroups),
-							   &slot, &config->cgroups[slot].fd, 0) < 0)
-			return error_sys(err, "cannot point eBPF at %s",
-					 config->cgroups[slot].path);
+		if (!ebpf->pid_tree && connect_cgroup(ebpf, slot, &config->cgroups[slot], err) < 0)
+			return -1;
 	}
+	if (watch_io_uring(skeleton, err) < 0)
+		return -1;
 	if (sysfault_bpf__attach(skeleton) < 0)
 		return error_sys(err, "cannot attach the eBPF programs");
 	return 0;

@@ -79,6 +79,16 @@ bool hook_try_empty(enum bpf_prog_type type, enum bpf_attach_type attach_type, i
 	return program >= 0;
 }
 
+struct call_set hook_calls_with_names(const struct engine_config *config)
+{
+	struct call_set calls = { 0 };
+
+	CALL_SET_EACH(call, &config->calls)
+		if (config->features & SF_FEATURE_NAMES && syscall_find_arg(call, "p") >= 0)
+			call_set_add(&calls, call);
+	return calls;
+}
+
 void hook_load_program(struct bpf_object *object, const char *name, bool load)
 {
 	bpf_program__set_autoload(bpf_object__find_program_by_name(object, name), load);
@@ -90,6 +100,7 @@ void hook_close(struct hook *hook)
 		bpf_link__destroy(*link);
 	VEC_FREE(&hook->links);
 	strings_free(&hook->wanted);
+	strings_free(&hook->with_names);
 	strings_free(&hook->attached);
 	strings_free(&hook->left_out);
 }

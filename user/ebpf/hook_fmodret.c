@@ -6,6 +6,7 @@
 #include <bpf/btf.h>
 
 #define SECTION "fmod_ret"
+#define PAGE_IN_SECTION "fentry.s" /* as many as of the others; see bpf/page_in.h */
 
 DEFINE_AUTO(struct btf *, btf__free)
 
@@ -42,28 +43,46 @@ static char *function_of(const struct btf *types, const char *entry)
 	return NULL;
 }
 
-static int prepare(struct hook *hook, const struct call_set *calls, struct error *err)
+static int prepare(struct hook *hook, const struct engine_config *config, struct error *err)
 {
+	const struct call_set named = hook_calls_with_names(config);
+
 	/* Before the kernel's BTF is read, which takes longer than a short command does. */
 	if (!hook_try_empty(BPF_PROG_TYPE_TRACING, BPF_MODIFY_RETURN, 1) && errno == EPERM)
 		return error_sys(err, "the kernel refused a fmod_ret program");
-	hook_list_entries(calls, &hook->wanted);
+	hook_list_entries(&config->calls, &hook->wanted);
+	hook_list_entries(&named, &hook->with_names);
 	return 0;
 }
 
-static struct bpf_program *next_slot(struct bpf_object *object, struct bpf_program *slot)
+static struct bpf_program *next_slot(struct bpf_object *object, struct bpf_program *slot,
+				     const char *section)
 {
 	do
 		slot = bpf_object__next_program(object, slot);
-	while (slot && strcmp(bpf_program__section_name(slot), SECTION) != 0);
+	while (slot && strcmp(bpf_program__section_name(slot), section) != 0);
 	return slot;
+}
+
+/* Loads the program for that function, and moves on to the next of its kind. */
+static int use_slot(struct bpf_object *object, struct bpf_program **slot, const char *function,
+		    struct error *err)
+{
+	const char *section = bpf_program__section_name(*slot);
+
+	if (bpf_program__set_attach_target(*slot, 0, function) < 0)
+		return error_sys(err, "cannot attach a %s program to %s", section, function);
+	bpf_program__set_autoload(*slot, true);
+	*slot = next_slot(object, *slot, section);
+	return 0;
 }
 
 static int select_programs(struct hook *hook, struct bpf_object *object, struct error *err)
 {
 	AUTO(btf__free_at) struct btf *types = btf__load_vmlinux_btf();
 	AUTO_FREE char *always_there = xformat("%ssys_close", arch_marks(ABI_64).entry_prefix);
-	struct bpf_program *slot = next_slot(object, NULL);
+	struct bpf_program *slot = next_slot(object, NULL, SECTION);
+	struct bpf_program *page_in = next_slot(object, NULL, PAGE_IN_SECTION);
 
 	if (!types)
 		return error_sys(err, "cannot read the kernel's BTF");
@@ -76,11 +95,11 @@ static int select_programs(struct hook *hook, struct bpf_object *object, struct 
 			strings_add(&hook->left_out, *entry);
 		if (!function)
 			continue;
-		if (bpf_program__set_attach_target(slot, 0, function) < 0)
-			return error_sys(err, "cannot attach a fmod_ret program to %s", function);
-		bpf_program__set_autoload(slot, true);
+		if (use_slot(object, &slot, function, err) < 0 ||
+		    (strings_find(&hook->with_names, *entry) >= 0 &&
+		     use_slot(object, &page_in, function, err) < 0))
+			return -1;
 		strings_add(&hook->attached, *entry);
-		slot = next_slot(object, slot);
 	}
 	return 0;
 }

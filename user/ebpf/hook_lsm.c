@@ -75,13 +75,17 @@ static int check(const struct rule *rule, struct error *err)
 	return 0;
 }
 
-static int prepare(struct hook *hook, const struct call_set *calls, struct error *err)
+static int prepare(struct hook *hook, const struct engine_config *config, struct error *err)
 {
+	const struct call_set named = hook_calls_with_names(config);
+
 	if (!hook_try_empty(BPF_PROG_TYPE_LSM, BPF_LSM_MAC, 1) && errno == EPERM)
 		return error_sys(err, "the kernel refused an LSM program");
 	strings_add(&hook->wanted, ALWAYS_LOADED);
-	CALL_SET_EACH(call, calls)
+	CALL_SET_EACH(call, &config->calls)
 		add_hooks(call, &hook->wanted);
+	CALL_SET_EACH(call, &named)
+		add_hooks(call, &hook->with_names);
 	return 0;
 }
 
@@ -89,6 +93,11 @@ static int select_programs(struct hook *hook, struct bpf_object *object, UNUSED 
 {
 	VEC_EACH(name, &hook->wanted) {
 		AUTO_FREE char *program = xformat("lsm_%s", *name);
+
+		hook_load_program(object, program, true);
+	}
+	VEC_EACH(name, &hook->with_names) {
+		AUTO_FREE char *program = xformat("late_%s", *name);
 
 		hook_load_program(object, program, true);
 	}

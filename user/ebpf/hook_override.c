@@ -1,16 +1,18 @@
 /* The override hook: a kprobe on the kernel's entry of each call, and bpf_override_return. */
 #include "ebpf/hook.h"
 
+#include "syscall/arch.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
 #define KPROBE_SOURCE "/sys/bus/event_source/devices/kprobe"
 #define FEW_ENTRIES 12 /* with more, detaching them one by one is too slow */
 
-static int prepare(struct hook *hook, const struct call_set *calls, struct error *err)
+static int prepare(struct hook *hook, const struct engine_config *config, struct error *err)
 {
-	hook_list_entries(calls, &hook->wanted);
-	hook->use_multi = hook->wanted.count > FEW_ENTRIES;
+	hook_list_entries(&config->calls, &hook->wanted);
+	hook->use_multi = arch_ebpf().multi_overrides && hook->wanted.count > FEW_ENTRIES;
 	/* Without this, libbpf would make probes in tracefs, and those outlive their process. */
 	if (access(KPROBE_SOURCE, F_OK) == 0)
 		return 0;

@@ -332,7 +332,7 @@ int call_plan_needs(const struct plan_request *request, struct plan_needs *needs
 
 	needs->max_rules = MAX(needs->max_rules, plan_depth(options));
 	if (options->paths.count || options->except.count)
-		needs->features |= SF_FEATURE_GLOBS;
+		needs->features |= SF_FEATURE_GLOBS | SF_FEATURE_NAMES;
 	VEC_EACH(site, &request->profile->sites) {
 		if (call_plan_omits(site, options))
 			continue;

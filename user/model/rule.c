@@ -52,11 +52,23 @@ static struct strings glob_tails(const struct rule *rule)
 	return tails;
 }
 
+static bool compares_names(const struct rule *rule)
+{
+	if (!rule->paths.count && !rule->path_globs.count && !rule->except.count &&
+	    !rule->except_globs.count)
+		return false;
+	CALL_SET_EACH(call, &rule->calls)
+		if (syscall_find_arg(call, "p") >= 0)
+			return true;
+	return false;
+}
+
 unsigned rule_features(const struct rule *rule)
 {
 	AUTO(strings_free) struct strings tails = glob_tails(rule);
 
-	return (rule_has_endpoints(rule) ? SF_FEATURE_SOCKETS : 0) |
+	return (compares_names(rule) ? SF_FEATURE_NAMES : 0) |
+	       (rule_has_endpoints(rule) ? SF_FEATURE_SOCKETS : 0) |
 	       (tails.count ? SF_FEATURE_GLOBS : 0) |
 	       (rule->condition ? SF_FEATURE_CONDITIONS : 0) |
 	       (rule->exact_paths ? SF_FEATURE_EXACT_PATHS : 0);

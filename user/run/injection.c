@@ -29,6 +29,9 @@ void run_count_hits(struct run *run, const char *step)
 {
 	const struct fault_set *set = run->spec->faults;
 
+	if (run->spec->engine == RUN_ON_EBPF && run->engine)
+		run->stats->has_unmatched_calls = engine_losses(run->engine).unreadable ||
+						  engine_losses(run->engine).unknown_ends;
 	/* The events tell in which order the faults fired. */
 	if (run->engine && set->count > 1)
 		engine_flush(run->engine);

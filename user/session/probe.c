@@ -7,6 +7,8 @@
 
 /* A call that every hook can fail, with an errno that it never gives by itself. */
 #define PROBE_RULE "inject=socket:error=EDOM"
+/* With so many calls, the override hook attaches in another way. The child makes only the first. */
+#define WIDE_PROBE_RULE "inject=socket,%net:error=EDOM"
 
 /* No exit handlers: a sanitizer's would fail under ptrace. */
 int probe_child(void)
@@ -34,18 +36,27 @@ static int run_child(enum engine_choice choice, const struct engine_run *run, st
 	return ran ? wait_status_code(session.wait_status) : -1;
 }
 
-int probe_injection(enum engine_choice choice, struct error *why_not)
+static int probe_rule(enum engine_choice choice, const char *rule, struct error *why_not)
 {
 	AUTO(ruleset_free) struct ruleset rules = { 0 };
 	const struct engine_run run = { .rules = &rules };
 
-	if (!ruleset_add(&rules, PROBE_RULE, SPELLING_EXACT, "the probe", why_not))
+	if (!ruleset_add(&rules, rule, SPELLING_EXACT, "the probe", why_not))
 		return -1;
 	int status = run_child(choice, &run, why_not);
 
 	if (status < 0 || status == EDOM)
 		return status < 0 ? -1 : 0;
 	return error_set(why_not, "it attached, but the fault did not reach the program");
+}
+
+int probe_injection(enum engine_choice choice, struct error *why_not)
+{
+	if (probe_rule(choice, PROBE_RULE, why_not) < 0)
+		return -1;
+	if (choice == ENGINE_OVERRIDE && probe_rule(choice, WIDE_PROBE_RULE, why_not) < 0)
+		return error_wrap(why_not, "on many calls at once");
+	return 0;
 }
 
 static void look_for_socket(void *seen, const struct event *event)

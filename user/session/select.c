@@ -23,6 +23,20 @@ static int open_hook(enum engine_choice hook, const struct engine_config *config
 	return 0;
 }
 
+/*
+ * A kprobe cannot read a name that is not in memory yet, so fmodret comes first for rules that
+ * compare names. A campaign has no rules here: it takes the hook that supports the most.
+ */
+static const enum engine_choice *order_of_hooks(const struct ruleset *rules)
+{
+	static const enum engine_choice usual[] = { ENGINE_OVERRIDE, ENGINE_FMODRET, ENGINE_LSM,
+						    0 };
+	static const enum engine_choice for_names[] = { ENGINE_FMODRET, ENGINE_OVERRIDE, ENGINE_LSM,
+							0 };
+
+	return ruleset_features(rules) & SF_FEATURE_NAMES ? for_names : usual;
+}
+
 /* Opens the hook that was named, or else the first that loads and supports the rules. */
 static int open_some_hook(enum engine_choice choice, const struct engine_config *config,
 			  const struct ruleset *rules, struct engine **out, struct error *err)
@@ -31,11 +45,11 @@ static int open_some_hook(enum engine_choice choice, const struct engine_config 
 
 	if (choice > ENGINE_EBPF || !call_set_next(&config->calls, NULL))
 		return open_hook(choice, config, rules, out, err);
-	for (enum engine_choice hook = ENGINE_OVERRIDE; hook <= ENGINE_LSM; hook++) {
-		if (open_hook(hook, config, rules, out, err) == 0)
+	for (const enum engine_choice *hook = order_of_hooks(rules); *hook; hook++) {
+		if (open_hook(*hook, config, rules, out, err) == 0)
 			return 0;
 		text_format(&reasons, "%s%s: %s", reasons.length ? "; " : "",
-			    engine_choice_name(hook), err->message);
+			    engine_choice_name(*hook), err->message);
 	}
 	error_fill(err, EOPNOTSUPP, "no eBPF hook can inject (%s)", reasons.bytes);
 	return error_hint(err, "use --engine ptrace, or auto; `sysfault doctor` says more");

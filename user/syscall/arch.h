@@ -14,6 +14,14 @@ struct abi_marks {
 
 struct abi_marks arch_marks(enum abi abi);
 
+/* What eBPF can do on this architecture. */
+struct ebpf_support {
+	const char *oldest_linux;
+	bool multi_overrides; /* bpf_override_return works under every kernel's kprobe_multi */
+};
+
+struct ebpf_support arch_ebpf(void);
+
 /* A thread's registers, in the order of their DWARF numbers. */
 struct registers {
 	uint64_t dwarf[32];

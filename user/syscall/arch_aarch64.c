@@ -13,6 +13,16 @@ struct abi_marks arch_marks(enum abi abi)
 	return (struct abi_marks){ abi == ABI_64 ? AUDIT_ARCH_AARCH64 : 0, 0, "__arm64_" };
 }
 
+/*
+ * Before Linux 5.18, the JIT rejects the atomic operations that return a value, with which calls
+ * are counted. kprobe_multi came in 6.14, and gives a program a copy of the registers. Kernels that
+ * do not write that copy back ignore an override, and report no error.
+ */
+struct ebpf_support arch_ebpf(void)
+{
+	return (struct ebpf_support){ "5.18", .multi_overrides = false };
+}
+
 static int transfer(enum __ptrace_request request, pid_t tid, long set, void *data, size_t size)
 {
 	return (int)ptrace(request, tid, set, &(struct iovec){ data, size });

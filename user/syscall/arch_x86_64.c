@@ -21,6 +21,11 @@ struct abi_marks arch_marks(enum abi abi)
 	return marks[abi];
 }
 
+struct ebpf_support arch_ebpf(void)
+{
+	return (struct ebpf_support){ "5.15", .multi_overrides = true };
+}
+
 static struct registers registers_of_i386(const struct user_regs_struct *r)
 {
 	struct registers out = {

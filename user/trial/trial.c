@@ -135,6 +135,11 @@ static bool drop_missed_layouts(struct trial *trial)
 	return dropped;
 }
 
+static bool lacks_ptrace(const struct trial *trial)
+{
+	return trial->run.stats.has_unmatched_calls && trial->env->choice < ENGINE_EBPF;
+}
+
 /* The first result holds if ptrace disturbs the target so that it never meets the fault. */
 static int run_with_history(struct trial *trial, struct run_options options, struct error *err)
 {
@@ -171,11 +176,16 @@ int trial_run(struct trial *trial, struct run_options options, struct error *err
 	options.with_history |= map_get(losing, aim.site_id) && may_begin_with_history(trial, &aim);
 	if (trial_run_once(trial, options, err) < 0)
 		return -1;
-	while (drop_missed_layouts(trial)) {
+	while (lacks_ptrace(trial) || drop_missed_layouts(trial)) {
 		trial->use_ebpf = false;
 		if (trial_run_once(trial, options, err) < 0)
 			return -1;
 	}
+	if (trial->run.stats.has_unmatched_calls)
+		strings_add(
+			&trial->result.not_covered,
+			"eBPF could not read some file names or socket addresses, so those calls "
+			"got no fault; --engine auto repeats such a trial under ptrace");
 	if (!trial->needs_history || options.with_history)
 		return 0;
 	if (run_with_history(trial, options, err) < 0)
