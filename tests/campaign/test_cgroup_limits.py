@@ -1,4 +1,4 @@
-"""The kernel's limits on a trial, with pure cgroup v2. These change the root cgroup of the guest."""
+"""The kernel's limits on a trial, with pure cgroup v2. These change the guest's root cgroup."""
 
 import os
 import subprocess

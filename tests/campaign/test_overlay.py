@@ -40,8 +40,8 @@ SCRIPTS = {
     "devices": "echo new > old/made; du -ax old other | cut -f2 | sort; find old -xdev | sort",
     "removing": "rm -rf old; mkdir old; ls -A old; rm -r other; test ! -e other; echo gone",
     "renaming": f"{RENAME} old new; {RENAME} new/deep other/deep; find new other | sort",
-    "renaming a new directory": f"mkdir made; {RENAME} made other/made; {RENAME} other/made x; ls x",
-    "another group": "echo more >> grouped; echo x > shared/new; rm shared/file; cat grouped shared/*",
+    "renaming a new one": f"mkdir made; {RENAME} made other/made; {RENAME} other/made x; ls x",
+    "another group": "echo 1 >> grouped; echo 2 > shared/new; rm shared/file; cat grouped shared/*",
 }
 
 
