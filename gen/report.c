@@ -182,10 +182,10 @@ static void print_failures(struct json_object *failures)
 		       json_count(failures));
 	for (size_t i = 0; i < json_count(failures); i++) {
 		struct json_object *entry = json_at(failures, i);
+		AUTO_FREE char *problem = quote_string(json_text(entry, "problem"));
 
 		printf("  %s (%s, run %" PRIu64 "): %s\n", json_text(entry, "syscall"),
-		       json_text(entry, "mode"), json_number(entry, "run"),
-		       json_text(entry, "problem"));
+		       json_text(entry, "mode"), json_number(entry, "run"), problem);
 	}
 }
 

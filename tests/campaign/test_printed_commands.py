@@ -84,6 +84,19 @@ def test_any_argument_is_read_back_byte_for_byte():
         assert printed.split(b"\0")[:-1] == words
 
 
+def test_a_line_for_a_shell_alone_keeps_odd_bytes_and_runs_no_built_in():
+    Path("bin").mkdir()
+    Path("bin/echo").write_text('#!/bin/sh\nprintf %s "$1" | od -An -tx1 -v 2>&-; true\n')
+    Path("bin/echo").chmod(0o755)
+    environment = os.environ | {"PATH": f"{Path('bin').absolute()}:{os.environ['PATH']}"}
+    options = [*only("write", "ENOSPC"), "--", "echo", ODD]
+    (line,) = {f["shell"] for f in campaign(*options, env=environment).findings if "shell" in f}
+    assert line.endswith(" > /dev/full")
+    for name in ("sh", "bash"):
+        printed = shell(name, f"PATH=$PWD/bin:$PATH; {line.removesuffix(' > /dev/full')}").stdout
+        assert bytes.fromhex(printed.decode()) == os.fsencode(ODD)
+
+
 def test_a_targets_folder_and_environment_are_in_its_lines():
     Path("a place").mkdir()
     write_input("a place")

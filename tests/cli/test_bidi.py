@@ -29,7 +29,7 @@ def test_campaigns_and_their_reports():
     command = ["--", f"./{NAME}", "-c", f"cat {NAME}.txt 2>&-; echo {NAME}"]
     directory = f"{NAME}.out"
     assert_escaped(output("campaign", "-o", directory, *only("read", "EIO"), *command))
-    for form in ("text", "json", "jsonl", "csv", "sarif", "junit", "html", "known"):
+    for form in ("text", "json", "jsonl", "csv", "sarif", "junit", "html", "markdown", "known"):
         assert_escaped(output("report", directory, "--format", form))
     (finding,) = json.loads(output("report", directory, "--format", "json"))["findings"]
     assert finding["path"] == f"{NAME}.txt"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import PATIENCE, SYSFAULT, WORKLOAD, call, refused, sysfault, wait_until
-from helpers.attach import Attached, Puppet
+from helpers.attach import Attached, Child, Puppet
 
 FILES = "trace=openat,read,write,close,fsync,rename,renameat,renameat2,unlinkat,mkdir,mkdirat"
 COPY = "dd if=in of=out bs=40 conv=fsync status=none"
@@ -263,9 +263,11 @@ def test_a_reader_that_stalls_does_not_stop_a_running_target():
     steps = ["repeat=3000", call("chdir", "s=" + "./" * 50)]
     reader = "|until [ -e go ]; do sleep 0.05; done; cat >log"
     argv = [WORKLOAD, call("read", 0, "buffer", 1), *steps]
-    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as target:
-        with Attached("-p", target.pid, "-e", "trace=chdir", "-o", reader) as attached:
-            target.communicate(b"x", timeout=PATIENCE)
-            Path("go").touch()
-            attached.finish()
+    with (
+        Child(argv, stdout=subprocess.DEVNULL) as target,
+        Attached("-p", target.pid, "-e", "trace=chdir", "-o", reader) as attached,
+    ):
+        target.communicate("x", timeout=PATIENCE)
+        Path("go").touch()
+        attached.finish()
     assert Path("log").read_text().count("chdir(") == 3000

@@ -1,4 +1,5 @@
 #include "base/json_write.h"
+#include "base/quote.h"
 #include "cli/options.h"
 #include "sandbox/probe.h"
 #include "session/probe.h"
@@ -26,13 +27,20 @@ static const struct check checks[] = {
 
 extern const struct command doctor_command;
 
+static void print_note(const char *label, const char *text)
+{
+	AUTO_FREE char *printable = quote_string(text);
+
+	printf("%18s%s: %s\n", "", label, printable);
+}
+
 static void print_check(const struct check *check, const struct error *why_not)
 {
 	printf("%-12s %-4s %s\n", check->name, why_not ? "no" : "yes", check->what);
 	if (why_not)
-		printf("%18swhy: %s\n", "", why_not->message);
+		print_note("why", why_not->message);
 	if (why_not && why_not->hint[0])
-		printf("%18sfix: %s\n", "", why_not->hint);
+		print_note("fix", why_not->hint);
 }
 
 static struct json_object *check_to_json(const struct check *check, const struct error *why_not)

@@ -48,8 +48,10 @@ void recheck_write_text(FILE *out, const struct recheck *recheck)
 	VEC_EACH(finding, &recheck->findings) {
 		if (!finding->wanted)
 			continue;
+		AUTO_FREE char *reason = quote_string(finding->reason);
+
 		fprintf(out, "#%" PRIu64 " %s: %s\n", finding->number,
-			status_words[finding->status], finding->reason);
+			status_words[finding->status], reason);
 		print_trial(out, recheck, "was", &finding->before);
 		if (finding->status == RECHECK_STILL_THERE)
 			print_trial(out, recheck, "now", &finding->now);
