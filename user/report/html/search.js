@@ -9,10 +9,12 @@ const SEARCHED = [
 const INSIDE = /(?<=\p{L})\p{Ll}|(?<=\p{Lu})\p{Lu}(?!\p{Ll})|(?<=\d)\d/uy;
 
 function startsAWord(text, pattern) {
-  return [...text.matchAll(pattern)].some(({index}) => {
-    INSIDE.lastIndex = index;
-    return !INSIDE.test(text);
-  });
+  pattern.lastIndex = 0;
+  for (let match; (match = pattern.exec(text)); pattern.lastIndex = match.index + 1) {
+    INSIDE.lastIndex = match.index;
+    if (!INSIDE.test(text)) return true;
+  }
+  return false;
 }
 
 /** `test` is asked once for each text, since trials share most of theirs. */
@@ -27,11 +29,12 @@ function remembering(test) {
  */
 function searchFor(word, {campaigns}) {
   const literal = word.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
-  const pattern = new RegExp(literal, 'giu');
+  const pattern = new RegExp(literal, 'gi');
   const holds = remembering(text => startsAWord(text, pattern));
   const inCall = remembering(name => name.includes(word.toLowerCase()));
   const inHeadline = remembering(id => holds(headlineOf(id)));
-  return trial => String(trial.id) === word || SEARCHED.some(field => holds(trial[field])) ||
+  return trial => String(trial.id) === word ||
+    SEARCHED.some(field => trial[field] && holds(trial[field])) ||
     (campaigns[trial.campaign].subjectNoun === 'call' && inCall(trial.subject)) ||
     (trial.finding !== '' && inHeadline(findingId(trial)));
 }
