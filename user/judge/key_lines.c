@@ -130,11 +130,14 @@ static void count_trouble(struct lines *lines, const struct strings *texts)
 {
 	AUTO_FREE char *all = strings_join(texts, "\n");
 	AUTO(matches_free) struct matches matches = matches_of(trouble_words, all);
-	struct line *line = lines->list.items;
+	bool has_match = matches_next(&matches);
+	const char *next_line = all;
 
-	for (const char *end = all + strlen(line->text); matches_next(&matches); line->trouble++)
-		while (matches.start > end)
-			end += 1 + strlen((++line)->text);
+	VEC_EACH(line, &lines->list) {
+		next_line += strlen(line->text) + 1;
+		for (; has_match && matches.start < next_line; has_match = matches_next(&matches))
+			line->trouble++;
+	}
 }
 
 /* There is at least one text. */
@@ -143,11 +146,12 @@ static struct lines lines_of(const struct strings *texts)
 	AUTO(strings_free) struct strings cleaned = lines_without_noise(texts);
 	struct lines lines = { 0 };
 
-	VEC_EACH(text, texts)
-		*VEC_ADD(&lines.list) = (struct line){ *text, .is_framed = is_framed(*text) };
+	for (size_t i = 0; i < texts->count; i++)
+		*VEC_ADD(&lines.list) =
+			(struct line){ texts->items[i], .is_framed = is_framed(texts->items[i]) };
 	count_trouble(&lines, texts);
-	for (size_t i = 0; i < texts->count; i++) {
-		struct line *line = &lines.list.items[i];
+	VEC_EACH(line, &lines.list) {
+		size_t i = line - lines.list.items;
 
 		read_words(line, cleaned.items[i]);
 		line->weight = weight_of(line, cleaned.items[i], i ? line - 1 : NULL);
@@ -225,5 +229,5 @@ bool is_decoration(const char *line)
 
 	AUTO(lines_free) struct lines lines = lines_of(&texts);
 
-	return lines.list.items[0].is_framed || lines.list.items[0].weight == WEIGHT_NONE;
+	return is_framed(line) || (lines.list.count && lines.list.items[0].weight == WEIGHT_NONE);
 }

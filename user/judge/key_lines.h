@@ -7,10 +7,10 @@
 
 /*
  * Adds the chosen lines to `out`, which starts empty, in their order and each message once. Returns
- * the most telling one, which is an item of `lines`; NULL if there are no lines. `certain` is NULL,
- * or an item of `lines` that is known to be the most telling.
+ * the most telling one, which is an item of `texts`; NULL if there are no lines. `certain` is NULL,
+ * or an item of `texts` that is known to be the most telling.
  */
-const char *key_lines_choose(const struct strings *lines, const char *certain, struct strings *out);
+const char *key_lines_choose(const struct strings *texts, const char *certain, struct strings *out);
 
 /* Whether two lines differ only in their numbers and times, or in a logger's prefix. */
 bool is_same_message(const char *one, const char *other);
