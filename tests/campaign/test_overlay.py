@@ -28,6 +28,7 @@ CAN_HAVE_DISK = os.environ.get("SYSFAULT_GUEST") != "guest"  # that kernel has n
 SHARES_TMP = CAN_HAVE_DISK or not NEEDS_DISK
 USERS = ["root", *["root on an overlay"] * IN_GUEST, *["a user"] * SHARES_TMP]
 USERS += ["a user with no disk"] * NEEDS_DISK
+QUICK = ["-j1", "--engine=ptrace"]
 RENAME = "perl -e 'rename $ARGV[0], $ARGV[1] or die $!'"  # mv would copy instead
 FILES = """
 mkdir -p old/deep other shared; echo 1 > old/deep/file; echo 2 > other/file; ln -s deep old/link
@@ -93,16 +94,19 @@ def who(request, tmp_path):
         wait_until(lambda: not list((top / "store").iterdir()))
 
 
-@pytest.mark.parametrize(
-    "case",
-    [
-        pytest.param(case, marks=() if case == "renaming" else pytest.mark.full_in_guest)
-        for case in SCRIPTS
-    ],
-)
-def test_a_script_prints_what_it_prints_outside(who, case):
-    inside = output_of(SCRIPTS[case], "-j1", **who)
-    assert inside == outside(SCRIPTS[case], who)
+@pytest.mark.full_in_guest
+def test_scripts_print_what_they_print_outside(who):
+    for case in SCRIPTS:
+        fill(who["cwd"] / case, who)
+    script = "".join(f"echo {case}:; (cd '{case}'; {text})\n" for case, text in SCRIPTS.items())
+    assert output_of(script, *QUICK, **who) == outside(script, who)
+
+
+def test_without_root_the_directories_at_the_top_can_be_moved_and_removed():
+    script = f"{SCRIPTS['renaming']}; rm -rf shared; mkdir shared; ls -A shared"
+    with disk() as top:
+        options = fill(top / "work", as_user(top))
+        assert output_of(script, *QUICK, **options) == outside(script, options)
 
 
 @pytest.mark.full_in_guest
@@ -117,7 +121,7 @@ def test_a_step_of_the_set_up_can_rename_a_directory(who):
 def faults(who, *fault):
     options = only(*fault)
     shutil.copy("load.json", who["cwd"])
-    return [*options, "-j1"]
+    return [*options, *QUICK]
 
 
 @pytest.mark.full_in_guest
@@ -148,7 +152,7 @@ def test_a_change_in_a_renamed_directory_is_found_and_extracted(who):
 @pytest.mark.full_in_guest
 def test_a_power_cut_keeps_the_names_of_a_file_together(who):
     check = "test ! -e a || test a -ef b; cmp b other/c"
-    options = ["--kinds=power_cut", "-j1", "--check", f"set -e; {check}"]
+    options = ["--kinds=power_cut", *QUICK, "--check", f"set -e; {check}"]
     done = campaign(*options, "--", "sh", "-c", "echo second > a; rm a", **who)
     assert any('"b" is empty' in finding["evidence"] for finding in losses(done))
     assert not any("check" in trial.get("evidence", "") for trial in done.trials)
@@ -187,7 +191,7 @@ def test_without_root_the_hint_names_a_directory_too_large_to_move():
 @pytest.mark.full_in_guest
 def test_the_disk_limit_holds(who):
     script = "while head -c 1M /dev/zero >> large; do sleep .05; done; exit 1"
-    message = refused("campaign", "-o", "out", "--max-disk=4M", "sh", "-c", script, **who)
+    message = refused("campaign", "-o", "out", *QUICK, "--max-disk=4M", "sh", "-c", script, **who)
     assert "raise --max-disk" in message or "it wrote more than 4 MB of files" in message
 
 
@@ -196,7 +200,7 @@ def test_a_killed_campaign_leaves_no_files(who):
     """The fixture checks that."""
     options = {key: value for key, value in who.items() if key != "binary"}
     script = "rm -r old; echo x > made; exec sleep 986"
-    argv = [who.get("binary", SYSFAULT), "campaign", "-o", "out", "sh", "-c", script]
+    argv = [who.get("binary", SYSFAULT), "campaign", "-o", "out", *QUICK, "sh", "-c", script]
     with Child(argv, **options):
         wait_until(lambda: subprocess.run(["pgrep", "-xf", "sleep 986"]).returncode == 0)
     assert (who["cwd"] / "old").exists()
