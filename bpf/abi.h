@@ -54,8 +54,9 @@ enum sf_feature {
 	SF_FEATURE_LOADER = 1 << 2, /* the faults start after the dynamic loader */
 	SF_FEATURE_DELAY = 1 << 3,  /* or after a time */
 	SF_FEATURE_CONDITIONS = 1 << 4,
-	1 << 6, /* paths are compared with names, which may not be in memory yet */
-	SF_FEATURE_NAMES = SF_FEATURE_EXACT_PATHS = 1 << 5,
+	SF_FEATURE_EXACT_PATHS = 1 << 5,
+	/* Paths are compared with names, which may not be in memory yet. */
+	SF_FEATURE_NAMES = 1 << 6,
 };
 
 enum sf_end {
