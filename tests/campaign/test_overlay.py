@@ -212,3 +212,14 @@ def test_extract_refuses_a_directory_that_it_cannot_list(unprivileged):
     done = campaign(*faults(unprivileged, "write", "ENOSPC"), "--", "echo", **unprivileged)
     message = refused("replay", "out", done.trials[0]["id"], "--extract", "state", **unprivileged)
     assert f"cannot read {unprivileged['cwd']}/closed: Permission denied" in message
+
+
+@pytest.mark.full_in_guest
+def test_a_build_directory_that_cannot_be_listed_is_an_error(unprivileged):
+    top = unprivileged["cwd"]
+    (top / "cargo").symlink_to(shutil.which("true"))
+    (top / "Cargo.toml").touch()
+    (top / "target").mkdir(0o700)
+    message = refused("campaign", "-o", "out", "--", "./cargo", "test", **unprivileged)
+    assert "cannot save the compiled tests" in message
+    assert f"{top}/target: Permission denied" in message

@@ -131,12 +131,11 @@ int layers_plan(struct sandbox *sandbox, struct error *err)
 
 struct layer *layers_find(const struct sandbox *sandbox, const char *name)
 {
-	struct layer *found = sandbox->layers.items;
+	size_t index = sandbox->layers.count - 1;
 
-	VEC_EACH(layer, &sandbox->layers)
-		if (path_is_under(name, layer->point))
-			found = layer;
-	return found;
+	while (index && !path_is_under(name, sandbox->layers.items[index].point))
+		index--;
+	return &sandbox->layers.items[index];
 }
 
 static char *rebase(const char *path, const char *from, const char *to)
