@@ -152,5 +152,6 @@ def test_a_copied_plan_leaves_the_uncovered_trials_behind():
 def test_a_new_source_gets_every_format_and_a_sysfault_without_it_says_so(form):
     whole()
     result = sysfault("report", "whole", "--format", form, **GROWING)
-    assert (result.returncode, "silent_corruption" in result.stdout) == (0, True)
+    verdict = "silent corruption" if form == "markdown" else "silent_corruption"
+    assert (result.returncode, verdict in result.stdout) == (0, True)
     assert "newer sysfault" in refused("report", "whole", "--format", form)

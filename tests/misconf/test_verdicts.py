@@ -106,7 +106,9 @@ def test_a_command_and_a_file_that_it_never_reads():
         "undiagnosed",
         "silently_accepted",
     )
-    assert misconf(*args, "true", directory="unread").verdicts == {"not_applied"}
+    unread = sysfault("misconf", "-o", "unread", *args, "true")
+    assert unread.returncode == 125 and "2 trials: 2 not_applied" in unread.stdout
+    assert "the program never read the file" in unread.stderr
 
 
 def test_resuming_and_shards():

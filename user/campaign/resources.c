@@ -31,8 +31,8 @@ static void announce_limits(const struct worker_cgroups *cgroups,
 {
 	AUTO_FREE char *shortfall = worker_cgroups_shortfall(cgroups);
 
-	if (shortfall && settings->log)
-		settings->log("%s%s", geteuid() == 0 ? "warning: " : "", shortfall);
+	if (shortfall && settings->log && geteuid() == 0)
+		settings->log("warning: %s", shortfall);
 }
 
 void resources_open(struct campaign_resources *resources, const struct campaign_settings *settings)

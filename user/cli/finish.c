@@ -46,6 +46,8 @@ static int check_some_tested(const struct summary *summary, struct error *err)
 	if (!summary_tested_nothing(summary))
 		return 0;
 	error_fill(err, ENODATA, "nothing was tested");
+	if (summary->total.verdicts[VERDICT_NOT_APPLIED])
+		return error_hint(err, "the program never read the file; check its path");
 	if (tally_trials(&summary->total))
 		return error_hint(err, "no fault fired; check that the program makes the calls, "
 				       "and uses the files, that the faults name");
