@@ -96,10 +96,14 @@ def who(request, tmp_path):
 
 @pytest.mark.full_in_guest
 def test_scripts_print_what_they_print_outside(who):
-    for case in SCRIPTS:
-        fill(who["cwd"] / case, who)
+    """Outside means on a plain file system: on the guest's own overlay, du omits files."""
     script = "".join(f"echo {case}:; (cd '{case}'; {text})\n" for case, text in SCRIPTS.items())
-    assert output_of(script, *QUICK, **who) == outside(script, who)
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as plain:
+        os.chmod(plain, 0o755)
+        for case in SCRIPTS:
+            fill(who["cwd"] / case, who)
+            fill(Path(plain, case), who)
+        assert output_of(script, *QUICK, **who) == outside(script, who | {"cwd": plain})
 
 
 def test_without_root_the_directories_at_the_top_can_be_moved_and_removed():
