@@ -3,8 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, Runner
-from helpers.attach import HOOKS
+from harness import PROGRAMS
 from helpers.conditions import seen_in
 
 pytestmark = pytest.mark.x86
@@ -30,13 +29,6 @@ def test_a_rule_reaches_a_call_inside_socketcall_or_ipc_with_its_arguments(run):
     assert changes(done) == failed | {"recv": "EBADF"}
     assert [fault["syscall"] for fault in done.faults] == ["accept", "sendto", "shmget", "mmap"]
     assert {fault["abi"] for fault in done.faults} == {"32"}
-
-
-@pytest.mark.guest
-@pytest.mark.parametrize("hook", HOOKS)
-def test_each_hook_reaches_a_call_inside_socketcall(hook):
-    done = Runner(hook, Path("events")).command("inject=recvfrom:error=EIO:fd=socket", TALKING)
-    assert (changes(done), done.summary["fired"]) == ({"recv": "EIO"}, 1)
 
 
 def test_a_rule_may_still_name_socketcall_itself(run):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import AT_FDCWD, WORKLOAD, Runner, call
-from helpers.attach import HOOKS
+from helpers.attach import HOOKS, Attached, Puppet
 from helpers.campaign import campaign, write_errorload
 
 pytestmark = pytest.mark.guest
@@ -53,6 +53,14 @@ def test_such_a_call_is_counted_once_and_a_bad_address_is_reported(hook):
     )
     assert done.results == [0, 0, 0, EDOM, -errno.EFAULT]
     assert (done.summary["rules"][0]["matched"], done.summary["unreadable"]) == (3, 1)
+
+
+@pytest.mark.parametrize("hook", EXACT)
+def test_attach_matches_such_a_name_only_in_its_own_target(hook):
+    with Puppet(access("cold=data")) as target, Puppet(access("cold=data")) as other:
+        rule = ["-e", "inject=faccessat:error=EDOM", "-P", "data"]
+        with Attached("--engine", hook, "--pid", target.pid, *rule):
+            assert (target.ask(), other.ask()) == (EDOM, 0)
 
 
 if "override" in HOOKS:

@@ -12,6 +12,7 @@ import pytest
 from harness import (
     AT_FDCWD,
     NUMBERS,
+    PROGRAMS,
     ROOT,
     SYSFAULT,
     WORKLOAD,
@@ -149,6 +150,13 @@ def test_doctor_tells_the_hooks_apart_and_leaves_no_program():
     assert (hooks["no-processes"], hooks["disk-full"]) == (HOOKS[0], None)
     assert hooks["no-memory"] == (HOOKS[0] if HOOKS[1:] else None)
     wait_until(lambda: not subprocess.check_output(["bpftool", "link", "show"]))
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize("hook", HOOKS)
+def test_each_hook_reaches_a_call_inside_socketcall(hook):
+    done = runner(hook).command("inject=recvfrom:error=EIO:fd=socket", PROGRAMS / "i386/talking")
+    assert ("recv: EIO" in done.stdout, done.summary["fired"]) == (True, 1)
 
 
 def test_a_kernel_without_io_uring_can_inject():
