@@ -1,11 +1,8 @@
 """Campaigns on 32-bit programs, beside 64-bit builds of the same source."""
 
-import subprocess
-from pathlib import Path
-
 import pytest
 from harness import PROGRAMS, ROOT
-from helpers.campaign import ONLY_CALLS, campaign, functions, only, toy, write_input
+from helpers.campaign import campaign, functions, only, toy, write_input
 
 pytestmark = pytest.mark.x86
 I386 = PROGRAMS / "i386"
@@ -70,6 +67,14 @@ def test_a_child_is_faulted_at_its_own_line(engine, program):
     assert functions(own)[-1] == "main"
     assert "vdso" not in finding["stack"][0]["module"]
     assert {trial["engine"] for trial in done.trials} == {engine}
+
+
+@pytest.mark.full_in_guest
+def test_a_child_without_large_file_support_can_look_at_its_files(engine):
+    write_input()
+    command = ["sh", "-c", '"$0" stat && true', I386 / "talking"]
+    done = campaign("--engine", engine, *only("statx", "EIO"), "--", *command)
+    assert done.verdicts == {"error_exit"}
 
 
 def test_an_errorload_for_mmap_also_fails_mmap2():

@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -107,6 +108,9 @@ int main(int argc, char **argv)
 		use_disk();
 		return 0;
 	}
+	/* Without large-file support, this fails if the inode number has 64 bits. */
+	if (argc > 1 && strcmp(argv[1], "stat") == 0)
+		return stat("in", &(struct stat){ 0 }) < 0;
 	if (argc > 1)
 		return wait_after_error(argv[1]);
 	talk();

@@ -68,6 +68,7 @@ struct run_stats {
 	size_t exit_count;
 	struct note symptoms[SYMPTOM_COUNT]; /* the evidence for each */
 	bool checked;		  /* the target's "data_check" passed, and its output was kept */
+	bool ran_32_bit_program;  /* known only for a run without faults */
 	bool has_unmatched_calls; /* eBPF could not read their file names or socket addresses */
 	struct recovery_stats recovery;
 	pid_t debugged_pid, debugged_tid; /* in the sandbox; 0 unless a debugger got the target */

@@ -249,6 +249,13 @@ static void record_foreign_program(struct run_details *details, const struct eve
 	add_once(&details->not_covered, note);
 }
 
+/* eBPF tells of an exec later, when the process may be gone. */
+static bool is_32_bit(const struct run_spec *spec, const struct event *exec)
+{
+	return program_abi(exec->pid) != ABI_64 ||
+	       (spec->engine == RUN_ON_EBPF && program_file_abi(exec->path) != ABI_64);
+}
+
 static void take(void *context, const struct event *event)
 {
 	struct run_recorder *recorder = context;
@@ -256,6 +263,8 @@ static void take(void *context, const struct event *event)
 
 	if (recorder->spec->record & RECORD_INPUTS)
 		file_access_take(&recorder->accesses, event);
+	if (event->type == EVENT_EXEC && event->path && !recorder->spec->faults->count)
+		recorder->stats->ran_32_bit_program |= is_32_bit(recorder->spec, event);
 	if (recorder->stopped)
 		return;
 	if (event->type == EVENT_EXEC && event->path && recorder->spec->record & RECORD_CALLS)

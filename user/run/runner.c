@@ -11,9 +11,9 @@
 #include "sandbox/copy_plan.h"
 #include "sandbox/extract.h"
 #include "sandbox/keep.h"
+#include "syscall/program_abi.h"
 #include "target/test_command.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -55,11 +55,8 @@ static bool is_32_bit(const struct target *target)
 	const char *name = target->argv.count ? target->argv.items[0] : "";
 	AUTO_FREE char *program =
 		strchr(name, '/') ? path_join(target->directory, name) : path_find_program(name);
-	AUTO_FD int fd = open(or_empty(program), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	char ident[EI_NIDENT];
 
-	return read(fd, ident, sizeof(ident)) == sizeof(ident) &&
-	       memcmp(ident, ELFMAG, SELFMAG) == 0 && ident[EI_CLASS] == ELFCLASS32;
+	return program_file_abi(or_empty(program)) != ABI_64;
 }
 
 int runner_open(struct runner *runner, const struct run_env *env, size_t slot, struct error *err)
@@ -236,6 +233,15 @@ static bool plan_copies(struct sandbox *sandbox, const struct running *running)
 }
 
 /* Returns 1 if the run has to be made again. */
+/* A 32-bit child may refuse a file whose inode number has 64 bits. Returns whether that is new. */
+static bool shrink_inodes(struct sandbox *sandbox, const struct run_stats *stats)
+{
+	if (sandbox->settings.small_inodes || !stats->ran_32_bit_program)
+		return false;
+	sandbox->settings.small_inodes = true;
+	return true;
+}
+
 static int run_once(struct runner *runner, const struct run_spec *spec, bool may_repeat,
 		    struct run_result *out, struct error *err)
 {
@@ -253,7 +259,8 @@ static int run_once(struct runner *runner, const struct run_spec *spec, bool may
 	if (sandbox_run(&runner->sandbox, &run, &running.scratch, err) < 0 ||
 	    read_details(&running, err) < 0)
 		return -1;
-	if (may_repeat && plan_copies(&runner->sandbox, &running))
+	if (may_repeat && (shrink_inodes(&runner->sandbox, running.resources.stats) ||
+			   plan_copies(&runner->sandbox, &running)))
 		return 1;
 	if (keep(&running, -1, err) < 0)
 		return -1;
