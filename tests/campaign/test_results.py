@@ -86,6 +86,12 @@ def test_an_archive_is_compared_by_its_content(packing, expected):
     assert evidence_of(on_read_error(f"{COPY} > r; {packing}; rm r")).startswith(expected)
 
 
+def test_an_archive_too_large_to_be_kept_is_compared_by_its_content():
+    script = f"{COPY} > r; head -c 5M /dev/urandom > noise; tar cf a.tar noise r; rm noise r"
+    done = on_read_error(script)
+    assert evidence_of(done) == f'a.tar holds "r", which {EMPTY}'
+
+
 @pytest.mark.parametrize(
     ("packing", "damage"),
     [

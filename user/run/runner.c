@@ -8,6 +8,7 @@
 #include "run/run.h"
 #include "run/tail.h"
 #include "run/test_build.h"
+#include "run/unpack.h"
 #include "sandbox/copy_plan.h"
 #include "sandbox/extract.h"
 #include "sandbox/keep.h"
@@ -136,6 +137,9 @@ static void collect(const struct running *running, int root, struct file_set *ou
 	struct file_set files = { 0 };
 
 	fs_diff_collect(&diff, &files);
+	if (running->spec->compare_files && out != &running->set_up)
+		unpack_files(&files, running->spec->usual ? &running->spec->usual->files : NULL,
+			     root);
 	*out = files;
 }
 
@@ -232,7 +236,6 @@ static bool plan_copies(struct sandbox *sandbox, const struct running *running)
 	return sandbox->copied.entries > before;
 }
 
-/* Returns 1 if the run has to be made again. */
 /* A 32-bit child may refuse a file whose inode number has 64 bits. Returns whether that is new. */
 static bool shrink_inodes(struct sandbox *sandbox, const struct run_stats *stats)
 {
@@ -242,6 +245,7 @@ static bool shrink_inodes(struct sandbox *sandbox, const struct run_stats *stats
 	return true;
 }
 
+/* Returns 1 if the run has to be made again. */
 static int run_once(struct runner *runner, const struct run_spec *spec, bool may_repeat,
 		    struct run_result *out, struct error *err)
 {
@@ -286,6 +290,9 @@ static int run_once(struct runner *runner, const struct run_spec *spec, bool may
 	out->has_files = spec->compare_files;
 	if (spec->compare_files && !out->data_tested)
 		collect(&running, -1, &out->files);
+	if (spec->compare_files)
+		unpack_stream(&out->out, spec->usual ? &spec->usual->out : NULL, running.scratch,
+			      RUN_STDOUT);
 	return 0;
 }
 

@@ -132,6 +132,7 @@ struct run_spec {
 
 	enum run_variant variant;
 	const struct golden_runs *golden;
+	const struct run_result *usual; /* the first of those; NULL if there is none yet */
 	/* Called in the worker, with the files that a command has left. May be NULL. */
 	enum rerun_need (*needs_rerun)(const struct golden_runs *golden,
 				       const struct file_set *left);

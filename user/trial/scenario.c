@@ -3,7 +3,6 @@
 #include "run/phases.h"
 #include "run/rerun_test.h"
 #include "run/setup.h"
-#include "run/unpack.h"
 #include "trial/diagnosis.h"
 #include "trial/timeouts.h"
 
@@ -133,15 +132,11 @@ int scenario_run(struct scenario *scenario, struct run_spec spec, struct run_res
 	spec.workload = scenario->workload;
 	spec.phases = scenario->phases;
 	spec.golden = &scenario->baseline->golden;
+	spec.usual = spec.golden->runs.count ? spec.golden->runs.items : NULL;
 	if (source->configure && source->configure(&scenario->baseline->golden, &spec, err) < 0)
 		return -1;
 	if (runner_run(scenario->owner->runner, &spec, out, err) < 0)
 		return -1;
-	if (spec.compare_files) {
-		unpack_files(&out->files, NULL, -1);
-		unpack_files(&out->rerun_files, NULL, -1);
-		unpack_stream(&out->out, NULL, -1, "");
-	}
 	run_result_stamp(out);
 	return 0;
 }
