@@ -216,7 +216,8 @@ def test_fresh_discards_slurms_shards_once_and_not_in_each_task(monkeypatch):
         assert not Path("out/shard.1/campaign.db").exists()
         Path("out/shard.1.log").unlink(missing_ok=True)
         for _ in range(2):
-            subprocess.run(["sh", "out/slurm.shard.sh"], check=True)
+            # The shard's only fault never fires, so it has tested nothing.
+            assert subprocess.run(["sh", "out/slurm.shard.sh"]).returncode == 1
         assert Path("out/shard.1.log").read_text().count("resuming") == 1
         assert read_trials("out/shard.1")[0]["stdout"] == text
 
