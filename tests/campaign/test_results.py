@@ -126,7 +126,7 @@ def test_what_cannot_be_compared_is_named():
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("noise", ["elapsed", "ticks", "rate", "warning", "report"])
+@pytest.mark.parametrize("noise", ["elapsed", "ticks", "rate", "warning", "threads", "report"])
 def test_what_a_slow_retry_changes_is_no_finding(noise):
     done = campaign(*only("read", "EIO"), "--", NOISY, f"retry,{noise}")
     assert done.findings == [] and "no_change" in done.verdicts
@@ -136,6 +136,11 @@ def test_what_a_slow_retry_changes_is_no_finding(noise):
 def test_a_wrong_result_among_noise_is_found(noise):
     done = campaign(*only("read", "EIO"), "--", NOISY, noise, "flawed")
     assert "sum " in evidence_of(done)
+
+
+def test_lines_that_a_fault_puts_in_another_order_are_a_finding():
+    done = on_read_error(f"{COPY} >/dev/null || r=-r; seq 3 | sort $r")
+    assert evidence_of(done).startswith('standard output has "3" in line 1')
 
 
 @pytest.mark.full

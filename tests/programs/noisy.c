@@ -55,13 +55,14 @@ static void *work(void *name)
 	return NULL;
 }
 
-static void run_workers(void)
+/* Their usual order is that of their start, which is chosen by whether a read was retried. */
+static void run_workers(int first)
 {
 	static char names[WORKERS][8] = { "red", "green", "blue" };
 	pthread_t threads[WORKERS];
 
 	for (int i = 0; i < WORKERS; i++)
-		if ((errno = pthread_create(&threads[i], NULL, work, names[i])))
+		if ((errno = pthread_create(&threads[i], NULL, work, names[(first + i) % WORKERS])))
 			fail("thread");
 	for (int i = 0; i < WORKERS; i++)
 		pthread_join(threads[i], NULL);
@@ -86,6 +87,7 @@ int main(int count, char **args)
 	const char *noise = args[1];
 	double start = now();
 	unsigned long sum = add_up(strstr(noise, "retry"), count > 2);
+	bool has_retried = errno == EIO;
 	double took = now() - start;
 
 	printf("sum %lu\n", sum);
@@ -99,7 +101,7 @@ int main(int count, char **args)
 	if (strstr(noise, "warning") && took > 0.2)
 		puts("that was slow");
 	if (strstr(noise, "threads"))
-		run_workers();
+		run_workers(has_retried);
 	if (strstr(noise, "report"))
 		write_report(sum, took);
 	return ferror(stdout) || fclose(stdout) != 0;

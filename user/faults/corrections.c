@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #define MAX_MESSAGE 4096
+#define ORDER_CONTROLS 4 /* any one of them may keep the usual order by chance */
 
 bool call_refuses_unused_connection(const struct trial *trial)
 {
@@ -50,11 +51,12 @@ static bool shows_same_noise(const struct trial *trial, const struct run_result 
 	const struct golden_runs *golden = &trial->scenario->baseline->golden;
 	AUTO_FREE char *difference = golden_difference(golden, trial->env->target, control);
 
-	return difference && (golden_may_differ_by_timing(golden, control) ||
+	return difference && (golden_difference_kind(golden, control) != DIFFERS_IN_CONTENT ||
 			      is_same_difference(difference, trial->result.evidence));
 }
 
-int excuse_timings(struct trial *trial, const struct process_exit **crashed, struct error *err)
+static int judge_with_control(struct trial *trial, const struct process_exit **crashed,
+			      struct error *err)
 {
 	AUTO(run_result_free) struct run_result control = { 0 };
 	struct run_result runs[GOLDEN_MAX_RUNS];
@@ -81,6 +83,19 @@ int excuse_timings(struct trial *trial, const struct process_exit **crashed, str
 		strings_add(&trial->result.not_covered,
 			    "output that also changes in a slow run without faults was taken to "
 			    "depend on time, and was not compared");
+	return 0;
+}
+
+int excuse_timings(struct trial *trial, const struct process_exit **crashed, struct error *err)
+{
+	const struct golden_runs *golden = &trial->scenario->baseline->golden;
+	int controls = golden_difference_kind(golden, &trial->run) == DIFFERS_IN_ORDER
+			       ? ORDER_CONTROLS
+			       : 1;
+
+	while (controls-- && trial->result.verdict == VERDICT_SILENT_CORRUPTION)
+		if (judge_with_control(trial, crashed, err) < 0)
+			return -1;
 	return 0;
 }
 

@@ -169,8 +169,9 @@ int call_judge_outcome(struct trial *trial, const struct process_exit **crashed,
 	if (result->verdict == VERDICT_SILENT_CORRUPTION && trial->is_confirming &&
 	    excuse_timings(trial, crashed, err) < 0)
 		return -1;
-	trial->may_be_timing = result->verdict == VERDICT_SILENT_CORRUPTION &&
-			       golden_may_differ_by_timing(input.golden, &trial->run);
+	trial->may_be_timing =
+		result->verdict == VERDICT_SILENT_CORRUPTION &&
+		golden_difference_kind(input.golden, &trial->run) != DIFFERS_IN_CONTENT;
 	result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;
 	return 0;
 }

@@ -130,27 +130,37 @@ bool is_same_difference(const char *one, const char *other)
 	return hash_without_digits(HASH_START, one) == hash_without_digits(HASH_START, other);
 }
 
-static bool differs_beyond_timing(const struct artifact *const *goldens, size_t count,
-				  const struct artifact *own)
+static enum difference_kind kind_of(const struct artifact *const *goldens, size_t count,
+				    const struct artifact *own)
 {
 	AUTO_FREE char *difference = output_diff_compare_file(goldens, count, own);
 
-	return difference && (!own || own->mode != goldens[0]->mode ||
-			      output_diff_digest(own) != output_diff_digest(goldens[0]));
+	if (!difference)
+		return DIFFERS_IN_NOTHING;
+	if (!own || own->mode != goldens[0]->mode ||
+	    output_diff_digest(own, false) != output_diff_digest(goldens[0], false))
+		return DIFFERS_IN_CONTENT;
+	return output_diff_digest(own, true) == output_diff_digest(goldens[0], true)
+		       ? DIFFERS_IN_ORDER
+		       : DIFFERS_IN_NUMBERS;
 }
 
-bool golden_may_differ_by_timing(const struct golden_runs *set, const struct run_result *run)
+enum difference_kind golden_difference_kind(const struct golden_runs *set,
+					    const struct run_result *run)
 {
 	const struct artifact *goldens[GOLDEN_MAX_RUNS];
+	enum difference_kind worst = kind_of(goldens, golden_outputs(set, goldens), &run->out);
 
-	if (differs_beyond_timing(goldens, golden_outputs(set, goldens), &run->out))
-		return false;
-	VEC_EACH(file, &set->runs.items[0].files.list)
-		if (golden_files(set, file->name, goldens) == set->runs.count &&
-		    differs_beyond_timing(goldens, set->runs.count,
-					  file_set_find(&run->files, file->name)))
-			return false;
-	return true;
+	VEC_EACH(file, &set->runs.items[0].files.list) {
+		if (golden_files(set, file->name, goldens) < set->runs.count)
+			continue;
+		enum difference_kind own =
+			kind_of(goldens, set->runs.count, file_set_find(&run->files, file->name));
+
+		worst = MAX(worst, own);
+	}
+	/* Then what differs is a file that no golden run changes. */
+	return worst ? worst : DIFFERS_IN_CONTENT;
 }
 
 void golden_note_uncompared(const struct golden_runs *set, const struct target *target,

@@ -41,8 +41,18 @@ char *golden_difference(const struct golden_runs *set, const struct target *targ
 			const struct run_result *run);
 /* Whether two such sentences tell of one difference, whatever its numbers are. */
 bool is_same_difference(const char *one, const char *other);
-/* Whether all that differs is numbers, or the order of lines. */
-bool golden_may_differ_by_timing(const struct golden_runs *set, const struct run_result *run);
+
+enum difference_kind {
+	DIFFERS_IN_NOTHING,
+	/* Timing can cause these two. */
+	DIFFERS_IN_ORDER, /* of lines */
+	DIFFERS_IN_NUMBERS,
+	DIFFERS_IN_CONTENT,
+};
+
+/* Of a run that has a golden_difference: the last of these that any of its results has. */
+enum difference_kind golden_difference_kind(const struct golden_runs *set,
+					    const struct run_result *run);
 /* Adds a sentence for each result that varies too much to be compared. */
 void golden_note_uncompared(const struct golden_runs *set, const struct target *target,
 			    struct strings *out);

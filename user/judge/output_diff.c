@@ -197,14 +197,14 @@ bool output_diff_sees_only_size(const struct artifact *const *goldens, size_t co
 	return changed.size && !difference;
 }
 
-uint64_t output_diff_digest(const struct artifact *artifact)
+uint64_t output_diff_digest(const struct artifact *artifact, bool with_digits)
 {
 	uint64_t sum = 0;
 
 	if (!artifact->unpacked)
-		return is_text(artifact) ? text_digest(artifact) : artifact->hash;
+		return is_text(artifact) ? text_digest(artifact, with_digits) : artifact->hash;
 	VEC_EACH(member, &artifact->unpacked->members.list)
-		sum += output_diff_digest(member);
+		sum += output_diff_digest(member, with_digits);
 	return sum + (artifact->unpacked->damage != NULL);
 }
 

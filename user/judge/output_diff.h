@@ -20,6 +20,6 @@ char *output_diff_compare_file(const struct artifact *const *goldens, size_t cou
 /* Whether the goldens, or a file in them, vary so much that any content of about that size matches.
  */
 bool output_diff_sees_only_size(const struct artifact *const *goldens, size_t count);
-/* A hash that leaves out what timing can change: numbers, and the order of lines. */
-uint64_t output_diff_digest(const struct artifact *artifact);
+/* As text_digest, for any content. */
+uint64_t output_diff_digest(const struct artifact *artifact, bool with_digits);
 size_t artifact_lines(const struct artifact *artifact);

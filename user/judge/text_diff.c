@@ -376,14 +376,14 @@ char *text_diff_compare(const struct artifact *const *goldens, size_t count,
 	return describe_line(&whole, &line, wrong);
 }
 
-uint64_t text_digest(const struct artifact *artifact)
+uint64_t text_digest(const struct artifact *artifact, bool with_digits)
 {
 	struct spans lines = { 0 };
 	uint64_t sum = 0;
 
 	cut_lines(content_of(artifact), &lines);
 	VEC_EACH(line, &lines.list)
-		sum += hash_number(HASH_START, hash_masked(*line, UINT64_MAX, false));
+		sum += hash_number(HASH_START, hash_masked(*line, UINT64_MAX, with_digits));
 	VEC_FREE(&lines.list);
 	return sum;
 }

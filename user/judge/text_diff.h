@@ -11,5 +11,6 @@ char *text_diff_compare(const struct artifact *const *goldens, size_t count,
 /* The lines of `trial` that no golden run has, ignoring the numbers in them. */
 void text_diff_new_lines(const struct artifact *const *goldens, size_t count,
 			 const struct artifact *trial, struct strings *out);
-/* A hash of the text that leaves out its numbers, its timings and the order of its lines. */
-uint64_t text_digest(const struct artifact *artifact);
+/* A hash of the text that leaves out its timings, the order of its lines, and perhaps all digits.
+ */
+uint64_t text_digest(const struct artifact *artifact, bool with_digits);

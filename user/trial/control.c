@@ -8,6 +8,9 @@
 
 #define MIN_SLOWDOWN (40 * MILLISECOND)
 #define MIN_DELAY MILLISECOND /* the tracer's timers are no finer */
+/* The C library makes this call first in each new thread and child, which then start in any order.
+ */
+#define SHUFFLING_RULE "inject=set_robust_list:delay_enter=1us..20ms:count=16"
 #define COUNTING_RULE "inject=all:delay_enter=1us:prob=0.000000001"
 
 static int run_slowed(struct trial *trial, struct fault_set *faults, uint64_t delay_ns,
@@ -106,14 +109,15 @@ int control_run(struct trial *trial, struct run_result *out, struct error *err)
 		return -1;
 	add_rule(&spec, spreading_rule(spread, baseline->calls));
 	/* Of two rules for one call, the later one fires. */
+	add_rule(&spec, xstrdup(SHUFFLING_RULE));
 	if (fault_is_rule(first)) {
 		codec_copy(&fault_codec, first, VEC_ADD(&spec.faults));
-		spec.faults.items[1].trigger.kind = TRIGGER_START;
+		spec.faults.items[spec.faults.count - 1].trigger.kind = TRIGGER_START;
 	}
 	if (fault_set_parse(&spec, &faults, err) < 0)
 		return -1;
 	if (fault_is_rule(first))
-		turn_into_delay(fault_set_rule(&faults, 1), excess);
+		turn_into_delay(fault_set_rule(&faults, faults.count - 1), excess);
 	if (run_slowed(trial, &faults, excess + spread, out, err) < 0)
 		return -1;
 	return out->stats.exited && target_succeeded(trial->env->target, out->stats.wait_status);
