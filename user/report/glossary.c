@@ -101,7 +101,7 @@ static const struct term site_states[SITE_STATE_COUNT] = {
 	[SITE_FAILS_ANYWAY] = { "fails_anyway", "failing anyway",
 				"The call fails in the golden run too." },
 	[SITE_LOADER] = { "loader", "of the loader",
-			  "The dynamic loader's or the C library's own business. --include loader "
+			  "The dynamic loader's or the C library's own business. --include=loader "
 			  "tries it." },
 	[SITE_RUNTIME] = { "runtime", "of the runtime",
 			   "The runtime's own start-up, imports, memory and threads. --include "
