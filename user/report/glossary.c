@@ -104,9 +104,8 @@ static const struct term site_states[SITE_STATE_COUNT] = {
 			  "The dynamic loader's or the C library's own business. --include=loader "
 			  "tries it." },
 	[SITE_RUNTIME] = { "runtime", "of the runtime",
-			   "The runtime's own start-up, imports, memory and threads. --include "
-			   "runtime "
-			   "tries them." },
+			   "The runtime's own start-up, imports, memory and threads. "
+			   "--include=runtime tries them." },
 	[SITE_LAUNCHER] = { "launcher", "of a launcher",
 			    "An installed script that only starts the runtime." },
 	[SITE_FILTERED] = { "filtered", "on other files", "-P or --except leaves them out." },
