@@ -55,19 +55,24 @@ static bool shows_same_noise(const struct trial *trial, const struct run_result 
 			      is_same_difference(difference, trial->result.evidence));
 }
 
-static int judge_with_control(struct trial *trial, const struct process_exit **crashed,
-			      struct error *err)
+static void judge_with_control(struct trial *trial, const struct process_exit **crashed)
 {
 	AUTO(run_result_free) struct run_result control = { 0 };
 	struct run_result runs[GOLDEN_MAX_RUNS];
 	struct judge_input input = trial_judge_input(trial);
-	int succeeded = control_run(trial, &control, err);
+	struct error err = { 0 };
+	int succeeded = control_run(trial, &control, &err);
 
+	/* It needs ptrace, which a campaign on eBPF may have to do without. */
+	if (succeeded < 0)
+		strings_take(&trial->result.not_covered,
+			     xformat("a wrong result was confirmed without a control run: %s",
+				     err.message));
 	if (succeeded <= 0)
-		return succeeded;
+		return;
 	scenario_pair_names(trial->scenario, &control);
 	if (!shows_same_noise(trial, &control))
-		return 0;
+		return;
 
 	/* It serves this trial alone: a quicker one must not be excused by it. */
 	struct golden_runs with_control = *input.golden;
@@ -83,10 +88,9 @@ static int judge_with_control(struct trial *trial, const struct process_exit **c
 		strings_add(&trial->result.not_covered,
 			    "output that also changes in a slow run without faults was taken to "
 			    "depend on time, and was not compared");
-	return 0;
 }
 
-int excuse_timings(struct trial *trial, const struct process_exit **crashed, struct error *err)
+void excuse_timings(struct trial *trial, const struct process_exit **crashed)
 {
 	const struct golden_runs *golden = &trial->scenario->baseline->golden;
 	int controls = golden_difference_kind(golden, &trial->run) == DIFFERS_IN_ORDER
@@ -94,9 +98,7 @@ int excuse_timings(struct trial *trial, const struct process_exit **crashed, str
 			       : 1;
 
 	while (controls-- && trial->result.verdict == VERDICT_SILENT_CORRUPTION)
-		if (judge_with_control(trial, crashed, err) < 0)
-			return -1;
-	return 0;
+		judge_with_control(trial, crashed);
 }
 
 void mark_lost_message(struct trial *trial)

@@ -166,9 +166,8 @@ int call_judge_outcome(struct trial *trial, const struct process_exit **crashed,
 		return -1;
 	scenario_pair_names(trial->scenario, &trial->run);
 	*crashed = call_verdict(&input, result);
-	if (result->verdict == VERDICT_SILENT_CORRUPTION && trial->is_confirming &&
-	    excuse_timings(trial, crashed, err) < 0)
-		return -1;
+	if (result->verdict == VERDICT_SILENT_CORRUPTION && trial->is_confirming)
+		excuse_timings(trial, crashed);
 	trial->may_be_timing =
 		result->verdict == VERDICT_SILENT_CORRUPTION &&
 		golden_difference_kind(input.golden, &trial->run) != DIFFERS_IN_CONTENT;
