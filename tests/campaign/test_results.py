@@ -32,6 +32,7 @@ def evidence_of(done):
 EMPTY = "is empty, where the golden run has 790 bytes"
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
@@ -86,6 +87,7 @@ def test_an_archive_is_compared_by_its_content(packing, expected):
     assert evidence_of(on_read_error(f"{COPY} > r; {packing}; rm r")).startswith(expected)
 
 
+@pytest.mark.unsanitized
 def test_an_archive_too_large_to_be_kept_is_compared_by_its_content():
     script = f"{COPY} > r; head -c 5M /dev/urandom > noise; tar cf a.tar noise r; rm noise r"
     done = on_read_error(script)
@@ -132,12 +134,14 @@ def test_what_a_slow_retry_changes_is_no_finding(noise):
     assert done.findings == [] and "no_change" in done.verdicts
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("noise", ["elapsed", "ticks", "rate", "threads", "report"])
 def test_a_wrong_result_among_noise_is_found(noise):
     done = campaign(*only("read", "EIO"), "--", NOISY, noise, "flawed")
     assert "sum " in evidence_of(done)
 
 
+@pytest.mark.unsanitized
 def test_lines_that_a_fault_puts_in_another_order_are_a_finding():
     done = on_read_error(f"{COPY} >/dev/null || r=-r; seq 3 | sort $r")
     assert evidence_of(done).startswith('standard output has "3" in line 1')
