@@ -354,11 +354,6 @@ static void find_copies(const struct walk *walk)
 	map_free(&contents, NULL);
 }
 
-static int compare_artifacts(const void *a, const void *b)
-{
-	return strcmp(((const struct artifact *)a)->name, ((const struct artifact *)b)->name);
-}
-
 void fs_diff_collect(const struct fs_diff *diff, struct file_set *out)
 {
 	const struct sandbox *sandbox = diff->sandbox;
@@ -371,7 +366,7 @@ void fs_diff_collect(const struct fs_diff *diff, struct file_set *out)
 	}
 	add_removed(&walk);
 	find_copies(&walk);
-	VEC_SORT(&out->list, compare_artifacts);
+	file_set_sort(out);
 	VEC_EACH(old, &walk.old)
 		free(old->lower);
 	VEC_FREE(&walk.old);
