@@ -16,7 +16,7 @@ CLANG ?= clang
 # Ubuntu's own bpftool command works only with the tools of the running kernel installed.
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool) bpftool)
 PKG_CONFIG ?= pkg-config
-LIBRARIES := libbpf json-c libdw sqlite3 libpcre2-8 libarchive
+LIBRARIES := libbpf json-c libdw sqlite3 libpcre2-8 libarchive yaml-0.1
 
 CFLAGS ?= -O2 -g
 # What one release of a library deprecates is often all that an older one has.

@@ -157,10 +157,7 @@ static struct json_object *without_filters(struct json_object *document)
 	static const char *const keys[] = { "log2annotate", "log2purge", "options",
 					    "interval",	    "oracle",	 "check_for_absence",
 					    "ignored",	    "running",	 "timeout" };
-	struct json_object *copy = NULL;
-
-	xcheck(json_object_deep_copy(document, &copy, NULL) == 0 ? copy : NULL);
-
+	struct json_object *copy = json_copy(document);
 	struct json_object *config = json_member(json_root(copy), "config").value;
 	struct json_object *scripts = json_child(config, "scripts");
 

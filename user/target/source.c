@@ -1,5 +1,6 @@
 #include "target/source.h"
 
+#include "base/document.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/suggest.h"
@@ -25,7 +26,7 @@ static int error_unknown_name(const char *name, struct error *err)
 	struct suggestion nearest = { .typed = name };
 	AUTO(text_free) struct text known = { 0 };
 
-	text_add(&known, "give a JSON file, or one of");
+	text_add(&known, "give a YAML or JSON file, or one of");
 	for (size_t i = 0; i < COUNT_OF(built_in); i++) {
 		suggestion_offer(&nearest, built_in[i].name);
 		text_format(&known, " %s", built_in[i].name);
@@ -41,7 +42,7 @@ static int read_named(const char *name, struct json_object **out, struct error *
 			return json_parse(built_in[i].json, out, err);
 	if (access(name, F_OK) < 0 && errno == ENOENT)
 		return error_unknown_name(name, err);
-	return json_read_file(name, out, err);
+	return document_read_file(name, out, err);
 }
 
 /* Not json_new_string: names and arguments must keep their bytes, UTF-8 or not. */
@@ -60,7 +61,7 @@ static struct json_object *describe_command(const struct strings *argv)
 	return document;
 }
 
-/* json_member takes the last of keys that differ only in case, but the format allows just one. */
+/* The format allows just one of the keys that differ only in case. */
 static void replace(struct json_object *document, const char *key, struct json_object *value)
 {
 	json_object_object_foreach(document, name, old) {
@@ -122,10 +123,9 @@ static struct json_object *resolve_document(const struct target *read,
 		read->root	  ? path_join("/", read->directory ? read->directory : "/")
 		: read->directory ? path_join(beside, read->directory)
 				  : xstrdup(here);
-	struct json_object *document = NULL, *writable = json_new_array(),
+	struct json_object *document = json_copy(read->document), *writable = json_new_array(),
 			   *ignore = json_new_array();
 
-	xcheck(json_object_deep_copy(read->document, &document, NULL) == 0 ? document : NULL);
 	put_path(document, "folder", "/", directory);
 	if (read->root)
 		put_path(document, "root", beside, read->root);
