@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define PF_FORKNOEXEC 0x00000040
 #define PF_KTHREAD 0x00200000
 
 /* Field numbers of /proc/PID/stat, as in proc(5). */
@@ -17,6 +18,8 @@ enum {
 	STAT_FLAGS = 9,
 	STAT_USER_TIME = 14,
 	STAT_SYSTEM_TIME,
+	STAT_THREADS = 20,
+	STAT_START_TIME = 22,
 };
 
 pid_t process_clone(uint64_t flags, int exit_signal, int cgroup)
@@ -80,7 +83,7 @@ long process_status_number(const struct text *status, const char *key)
 static bool read_stat(pid_t pid, const char *name, struct proc_stat *out)
 {
 	AUTO(text_free) struct text line = { 0 };
-	uint64_t fields[STAT_SYSTEM_TIME + 1];
+	uint64_t fields[STAT_START_TIME + 1];
 	/* The command name comes before the state, and may contain spaces and parentheses. */
 	char *at = process_read(pid, name, &line) < 0 ? NULL : strrchr(text_string(&line), ')');
 
@@ -92,6 +95,9 @@ static bool read_stat(pid_t pid, const char *name, struct proc_stat *out)
 		fields[i] = strtoull(at, &at, 10);
 	out->parent = (pid_t)fields[STAT_PARENT];
 	out->is_kernel_thread = fields[STAT_FLAGS] & PF_KTHREAD;
+	out->has_called_exec = !(fields[STAT_FLAGS] & PF_FORKNOEXEC);
+	out->threads = fields[STAT_THREADS];
+	out->start_ticks = fields[STAT_START_TIME];
 	out->cpu_ns = (fields[STAT_USER_TIME] + fields[STAT_SYSTEM_TIME]) *
 		      (SECOND / sysconf(_SC_CLK_TCK));
 	return true;
@@ -100,6 +106,11 @@ static bool read_stat(pid_t pid, const char *name, struct proc_stat *out)
 bool proc_stat_read(pid_t pid, struct proc_stat *out)
 {
 	return read_stat(pid, "stat", out);
+}
+
+bool proc_stat_has_exited(const struct proc_stat *info)
+{
+	return (info->state == 'Z' || info->state == 'X') && info->threads <= 1;
 }
 
 bool proc_stat_read_thread(pid_t pid, pid_t tid, struct proc_stat *out)

@@ -28,9 +28,14 @@ struct proc_stat {
 	char state;
 	pid_t parent;
 	bool is_kernel_thread;
-	uint64_t cpu_ns; /* user and system time */
+	bool has_called_exec; /* since its fork */
+	uint64_t threads;
+	uint64_t start_ticks; /* since boot; with the pid, it identifies the process */
+	uint64_t cpu_ns;      /* user and system time */
 };
 /* Returns false if the process is gone. */
 bool proc_stat_read(pid_t pid, struct proc_stat *out);
+/* A process whose first thread has exited looks like a zombie, but may have other threads. */
+bool proc_stat_has_exited(const struct proc_stat *info);
 /* As proc_stat_read, but `cpu_ns` covers that one thread. */
 bool proc_stat_read_thread(pid_t pid, pid_t tid, struct proc_stat *out);

@@ -2,7 +2,6 @@
 #include "cgroup/attach_target.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "base/process.h"
 #include "cgroup/container.h"
 #include "cgroup/unit.h"
@@ -58,24 +57,6 @@ static int use_cgroup(struct attach_target *target, const char *path, struct err
 	if (!target->pid && pids.list.count)
 		target->pid = pids.list.items[0];
 	return 0;
-}
-
-/* A directory, or a path within the v2 hierarchy as /proc/PID/cgroup shows it. */
-static int find_cgroup(struct attach_target *target, const char *typed, struct error *err)
-{
-	AUTO_FREE char *directory = realpath(typed, NULL);
-	AUTO_FREE char *procs = directory ? path_join(directory, "cgroup.procs") : NULL;
-	AUTO_FREE char *member = path_join("/", typed);
-	AUTO_FREE char *inside = NULL;
-
-	target->label = xformat("cgroup %s", typed);
-	target->may_be_empty = true;
-	if (procs && access(procs, F_OK) == 0)
-		return use_cgroup(target, directory, err);
-	if (cgroup_dir(member, NULL, &inside, err) == 0 && access(inside, F_OK) == 0)
-		return use_cgroup(target, inside, err);
-	return error_code(err, ENOENT,
-			  directory ? "it is not a cgroup" : "there is no such cgroup");
 }
 
 static bool shares_namespace(pid_t one, pid_t other, const char *link)
@@ -144,41 +125,28 @@ static int add_process(struct attach_target *target, pid_t pid, bool alone, stru
 	return error_hint(err, "run one sysfault for each");
 }
 
-static int find_processes(struct attach_target *target, const struct pids *pids, struct error *err)
+static int find_processes(struct attach_target *target, const struct attach_selector *selector,
+			  struct error *err)
 {
-	AUTO(text_free) struct text label = { 0 };
-	bool alone = pids->list.count == 1;
+	const struct pids *pids = &selector->pids;
 
-	VEC_EACH(pid, &pids->list) {
-		free(target->label);
-		target->label = xformat("process %d", *pid);
-		if (add_process(target, *pid, alone, err) < 0)
-			return -1;
-		text_format(&label, "%s %d",
-			    label.length ? ","
-			    : alone	 ? "process"
-					 : "processes",
-			    *pid);
-	}
-	free(target->label);
-	target->label = text_take(&label);
+	target->label = attach_selector_text(selector);
+	VEC_EACH(pid, &pids->list)
+		if (add_process(target, *pid, pids->list.count == 1, err) < 0)
+			return error_wrap(err, "process %d", *pid);
 	return 0;
 }
 
-static int find_named(struct attach_target *target, const struct attach_selector *selector,
-		      struct error *err)
+static int find_cgroup(const struct attach_selector *selector, struct cgroup_match *out,
+		       struct error *err)
 {
-	AUTO(cgroup_match_free) struct cgroup_match found = { 0 };
-
-	target->label = selector->unit ? xformat("unit %s", selector->unit)
-				       : xformat("container %s", selector->container);
-	if ((selector->unit ? unit_find(selector->unit, &found, err)
-			    : container_find(selector->container, &found, err)) < 0)
-		return -1;
-	free(target->label);
-	target->label = TAKE(found.label);
-	target->pid = found.pid;
-	return use_cgroup(target, found.directory, err);
+	if (selector->cgroup)
+		return cgroup_match_path(selector->cgroup, out, err);
+	if (selector->unit)
+		return unit_find(selector->unit, out, err);
+	if (selector->container)
+		return container_find(selector->container, out, err);
+	return error_set(err, "it may match several containers");
 }
 
 static void open_root(struct attach_target *target)
@@ -192,21 +160,37 @@ static void open_root(struct attach_target *target)
 		target->root = xformat("/proc/self/fd/%d", target->root_fd);
 }
 
+int attach_target_open(const struct cgroup_match *match, struct attach_target *out,
+		       struct error *err)
+{
+	*out = (struct attach_target){ .label = xstrdup(match->label),
+				       .pid = match->pid,
+				       .root_fd = -1 };
+	if (use_cgroup(out, match->directory, err) < 0)
+		return error_wrap(err, "%s", out->label);
+	open_root(out);
+	return 0;
+}
+
 int attach_target_find(const struct attach_selector *selector, struct attach_target *out,
 		       struct error *err)
 {
-	int result = 0;
+	AUTO(cgroup_match_free) struct cgroup_match found = { 0 };
 
 	*out = (struct attach_target){ .root_fd = -1 };
-	if (selector->cgroup)
-		result = find_cgroup(out, selector->cgroup, err);
-	else if (selector->pids.list.count)
-		result = find_processes(out, &selector->pids, err);
-	else
-		result = find_named(out, selector, err);
-	if (result < 0)
+	if (selector->pids.list.count) {
+		if (find_processes(out, selector, err) < 0)
+			return -1;
+		open_root(out);
+		return 0;
+	}
+	if (find_cgroup(selector, &found, err) < 0) {
+		out->label = attach_selector_text(selector);
 		return error_wrap(err, "%s", out->label);
-	open_root(out);
+	}
+	if (attach_target_open(&found, out, err) < 0)
+		return -1;
+	out->may_be_empty = selector->cgroup;
 	return 0;
 }
 

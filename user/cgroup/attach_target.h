@@ -3,13 +3,8 @@
 
 #include "base/vec.h"
 #include "cgroup/cgroup.h"
-#include "cgroup/pids.h"
-
-/* The user's choice of target; exactly one member is set. */
-struct attach_selector {
-	const char *cgroup, *container, *unit;
-	struct pids pids;
-};
+#include "cgroup/scan.h"
+#include "cgroup/selector.h"
 
 struct named_process {
 	pid_t pid;
@@ -29,8 +24,14 @@ struct attach_target {
 	pid_t parent_pid; /* sysfault's other process (see session/detach_guard.h); or 0 */
 };
 
-/* Rejects a target that is not running, or that would include unrelated processes. */
+/*
+ * Rejects a target that is not running, or that would include unrelated processes. A label or a
+ * service may match several targets, so those are found with instances.h instead.
+ */
 int attach_target_find(const struct attach_selector *selector, struct attach_target *out,
+		       struct error *err);
+/* The same for a cgroup that has been found. */
+int attach_target_open(const struct cgroup_match *match, struct attach_target *out,
 		       struct error *err);
 void attach_target_close(struct attach_target *target);
 

@@ -1,14 +1,10 @@
 /* Lists the current processes of a running target. */
 #include "cgroup/attach_target.h"
 
-#include "base/file.h"
 #include "base/map.h"
-#include "base/path.h"
 #include "base/process.h"
 
-#include <dirent.h>
 #include <poll.h>
-#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,35 +13,15 @@ static bool is_sysfault(const struct attach_target *target, pid_t pid)
 	return pid == getpid() || pid == target->parent_pid;
 }
 
-static void add_cgroup(const struct attach_target *target, const char *path, int inotify,
-		       struct pids *out)
+static void add_cgroup(const struct attach_target *target, int inotify, struct pids *out)
 {
-	AUTO(text_free) struct text members = { 0 };
-	AUTO(strings_free) struct strings lines = { 0 };
-	DIR *directory = opendir(path);
+	AUTO(pids_free) struct pids all = { 0 };
 
-	if (!directory)
-		return;
-	if (inotify >= 0)
-		inotify_add_watch(inotify, path, IN_MODIFY | IN_CREATE);
-	file_read_at(dirfd(directory), "cgroup.procs", &members);
-	strings_split(&lines, text_string(&members), "\n");
-	VEC_EACH(line, &lines) {
-		pid_t pid = (pid_t)strtol(*line, NULL, 10);
-
-		out->unseen += !pid;
-		if (pid && !is_sysfault(target, pid))
-			*VEC_ADD(&out->list) = pid;
-	}
-	for (struct dirent *entry = NULL; (entry = readdir(directory));) {
-		if (entry->d_type != DT_DIR || strcmp(entry->d_name, ".") == 0 ||
-		    strcmp(entry->d_name, "..") == 0)
-			continue;
-		AUTO_FREE char *child = path_join(path, entry->d_name);
-
-		add_cgroup(target, child, inotify, out);
-	}
-	closedir(directory);
+	pids_in_cgroup(target->cgroup.path, inotify, &all);
+	out->unseen = all.unseen;
+	VEC_EACH(pid, &all.list)
+		if (!is_sysfault(target, *pid))
+			*VEC_ADD(&out->list) = *pid;
 }
 
 bool named_process_has_exited(const struct named_process *process)
@@ -93,7 +69,7 @@ void attach_target_processes(const struct attach_target *target, int inotify, st
 {
 	out->list.count = out->unseen = 0;
 	if (target->cgroup.path)
-		add_cgroup(target, target->cgroup.path, inotify, out);
+		add_cgroup(target, inotify, out);
 	else
 		add_pid_trees(target, out);
 	pids_sort(out);

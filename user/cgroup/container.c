@@ -4,7 +4,6 @@
 #include "base/process.h"
 #include "base/suggest.h"
 #include "cgroup/cgroup.h"
-#include "cgroup/runtimes.h"
 
 #include <unistd.h>
 
@@ -20,7 +19,7 @@ static bool is_in_container(void)
 	return processes && strcmp(processes, "pid:[4026531836]") != 0;
 }
 
-static bool is_full_id(const char *text)
+bool container_is_full_id(const char *text)
 {
 	return strlen(text) == ID_LENGTH && strspn(text, HEX) == ID_LENGTH;
 }
@@ -29,7 +28,7 @@ static bool is_full_id(const char *text)
  * The id in ID, docker-ID.scope, libpod-ID or pod.slice:cri-containerd:ID; or NULL. The monitor of
  * a container has a cgroup with the same id, and is no part of it.
  */
-static char *id_of(const struct populated_cgroup *cgroup)
+char *container_id_of(const struct populated_cgroup *cgroup)
 {
 	const char *name = path_last(cgroup->path);
 	size_t end = strlen(name) - (has_suffix(name, ".scope") ? strlen(".scope") : 0);
@@ -46,7 +45,7 @@ static char *id_of(const struct populated_cgroup *cgroup)
 static bool is_cgroup_of(const struct populated_cgroup *cgroup, const struct container *container)
 {
 	AUTO(text_free) struct text table = { 0 };
-	AUTO_FREE char *id = id_of(cgroup);
+	AUTO_FREE char *id = container_id_of(cgroup);
 
 	if (id)
 		return strcmp(id, container->id) == 0;
@@ -81,27 +80,34 @@ static enum fit fit(const struct cgroup_scan *scan, const struct container *cont
 {
 	if (strcmp(container->id, typed) == 0 || strings_find(&container->names, typed) >= 0)
 		return cgroup_of(scan, container) ? RUNNING : STOPPED;
-	return is_full_id(container->id) && after_prefix(container->id, typed) ? BY_PREFIX : NO_FIT;
+	return container_is_full_id(container->id) && after_prefix(container->id, typed) ? BY_PREFIX
+											 : NO_FIT;
 }
 
 static char *describe(const struct container *container)
 {
 	if (container->names.count)
 		return xformat("%s (%.12s)", container->names.items[0], container->id);
-	return xformat("%.*s", is_full_id(container->id) ? 12 : ID_LENGTH, container->id);
+	return xformat("%.*s", container_is_full_id(container->id) ? 12 : ID_LENGTH, container->id);
+}
+
+static void error_none_known(const struct containers *known, const char *what, struct error *err)
+{
+	AUTO_FREE char *queried = strings_join(&known->queried, " or ");
+	AUTO_FREE char *errors = strings_join(&known->errors, "\n");
+
+	error_fill(err, ESRCH, "%s is known to %s\n%s", what,
+		   queried[0] ? queried : "any runtime that could be asked", errors);
 }
 
 static void error_unknown(const struct containers *known, const char *typed, struct error *err)
 {
-	AUTO_FREE char *queried = strings_join(&known->queried, " or ");
-	AUTO_FREE char *errors = strings_join(&known->errors, "\n");
 	struct suggestion nearest = { .typed = typed };
 
 	VEC_EACH(container, &known->list)
 		VEC_EACH(name, &container->names)
 			suggestion_offer(&nearest, *name);
-	error_fill(err, ESRCH, "no such container is known to %s\n%s",
-		   queried[0] ? queried : "any runtime that could be asked", errors);
+	error_none_known(known, "no such container", err);
 	suggestion_hint(
 		&nearest,
 		is_in_container()
@@ -141,35 +147,78 @@ static const struct container *pick(const struct containers *known, const struct
 	return NULL;
 }
 
-int container_find(const char *typed, struct cgroup_match *out, struct error *err)
+static int locate(const struct container *container, const struct populated_cgroup *cgroup,
+		  struct cgroup_match *out, struct error *err)
 {
-	AUTO(cgroup_scan_free) struct cgroup_scan scan = { 0 };
-	AUTO(containers_free) struct containers known = { 0 };
+	AUTO_FREE char *text = describe(container);
 
-	if (is_full_id(typed))
-		containers_add(&known, typed);
-	else
-		containers_query_runtimes(&known);
-	cgroup_scan(&scan);
-	VEC_EACH(cgroup, &scan.cgroups) {
-		AUTO_FREE char *id = id_of(cgroup);
+	out->name = xstrdup(container->names.count ? container->names.items[0] : text);
+	out->label = xformat("container %s", text);
+	return cgroup_match_locate(out, cgroup, err);
+}
+
+int container_match(struct containers *known, const struct cgroup_scan *scan, const char *typed,
+		    struct cgroup_match *out, struct error *err)
+{
+	VEC_EACH(cgroup, &scan->cgroups) {
+		AUTO_FREE char *id = container_id_of(cgroup);
 
 		if (id)
-			containers_add(&known, id);
+			containers_add(known, id);
 	}
-	const struct container *container = pick(&known, &scan, typed, err);
+	const struct container *container = pick(known, scan, typed, err);
 
 	if (!container)
 		return -1;
-	const struct populated_cgroup *found = cgroup_of(&scan, container);
-	AUTO_FREE char *name = describe(container);
+	const struct populated_cgroup *found = cgroup_of(scan, container);
 
-	out->label = xformat("container %s", name);
 	if (found)
-		return cgroup_match_locate(out, found, err);
+		return locate(container, found, out, err);
 	error_fill(err, ESRCH, "it is not running: no process here is in a cgroup with its id");
 	if (is_in_container())
 		return error_hint(err, IN_CONTAINER);
 	return error_hint(err, "start it; if it runs with no cgroup of its own, nothing tells it "
 			       "from other processes, so name its first process with --pid");
+}
+
+int containers_match_labelled(const struct containers *known, const struct cgroup_scan *scan,
+			      struct cgroup_matches *out, struct error *err)
+{
+	size_t stopped = 0;
+
+	VEC_EACH(container, &known->list) {
+		if (!container->has_labels || container->is_pause)
+			continue;
+		const struct populated_cgroup *found = cgroup_of(scan, container);
+
+		stopped += !found;
+		if (found && locate(container, found, VEC_ADD(&out->list), err) < 0)
+			return -1;
+	}
+	if (out->list.count)
+		return 0;
+	if (stopped)
+		error_fill(err, ESRCH, "it matches %zu container%s, but none that is running here",
+			   stopped, plural(stopped));
+	else
+		error_none_known(known, "no container that matches", err);
+	if (is_in_container())
+		return error_hint(err, IN_CONTAINER);
+	return error_hint(err,
+			  stopped ? "start one"
+				  : "each user sees other containers; `docker ps --format "
+				    "'{{.Names}} {{.Labels}}'` and `crictl pods -v` show labels");
+}
+
+int container_find(const char *typed, struct cgroup_match *out, struct error *err)
+{
+	AUTO(cgroup_scan_free) struct cgroup_scan scan = { 0 };
+	AUTO(containers_free) struct containers known = { 0 };
+
+	if (container_is_full_id(typed))
+		containers_add(&known, typed);
+	else
+		containers_query_runtimes(&(struct strings){ 0 }, &known);
+	cgroup_scan(&scan);
+	return container_match(&known, &scan, typed, out, err);
 }

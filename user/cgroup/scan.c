@@ -2,9 +2,12 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "cgroup/cgroup.h"
 #include "cgroup/pids.h"
+
+#include <unistd.h>
 
 static const char *const controllers[] = { NULL, "pids", "freezer", "memory", "name=systemd" };
 
@@ -20,6 +23,7 @@ static void add_with_ancestors(struct cgroup_scan *scan, struct map *seen, char 
 		entry.path = xstrdup(path);
 		map_put(seen, key, entry.path);
 		*VEC_ADD(&scan->cgroups) = entry;
+		entry.holds_pid_itself = false;
 	}
 }
 
@@ -34,7 +38,8 @@ void cgroup_scan(struct cgroup_scan *out)
 		struct proc_stat info;
 
 		/* A zombie still shows the cgroup that it had. */
-		if (proc_stat_read(*pid, &info) && info.state != 'Z')
+		if (proc_stat_read(*pid, &info) && !info.is_kernel_thread &&
+		    !proc_stat_has_exited(&info))
 			process_read(*pid, "cgroup", &table);
 		strings_take(&tables, text_take(&table));
 	}
@@ -48,7 +53,8 @@ void cgroup_scan(struct cgroup_scan *out)
 				add_with_ancestors(
 					out, &seen, path,
 					(struct populated_cgroup){ .controller = controllers[i],
-								   .pid = all.list.items[at] });
+								   .pid = all.list.items[at],
+								   .holds_pid_itself = true });
 		}
 		map_free(&seen, NULL);
 	}
@@ -68,8 +74,35 @@ int cgroup_match_locate(struct cgroup_match *match, const struct populated_cgrou
 	return cgroup_dir(cgroup->path, cgroup->controller, &match->directory, err);
 }
 
+int cgroup_match_path(const char *typed, struct cgroup_match *out, struct error *err)
+{
+	AUTO_FREE char *directory = realpath(typed, NULL);
+	AUTO_FREE char *procs = directory ? path_join(directory, "cgroup.procs") : NULL;
+	AUTO_FREE char *member = path_join("/", typed);
+
+	out->name = xstrdup(typed);
+	out->label = xformat("cgroup %s", typed);
+	if (procs && access(procs, F_OK) == 0) {
+		out->directory = TAKE(directory);
+		return 0;
+	}
+	if (cgroup_dir(member, NULL, &out->directory, err) == 0 &&
+	    access(out->directory, F_OK) == 0)
+		return 0;
+	return directory ? error_code(err, ENOENT, "it is not a cgroup")
+			 : error_code(err, ESRCH, "there is no such cgroup");
+}
+
 void cgroup_match_free(struct cgroup_match *match)
 {
+	free(match->name);
 	free(match->label);
 	free(match->directory);
+}
+
+void cgroup_matches_free(struct cgroup_matches *matches)
+{
+	VEC_EACH(match, &matches->list)
+		cgroup_match_free(match);
+	VEC_FREE(&matches->list);
 }

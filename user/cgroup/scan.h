@@ -11,6 +11,7 @@ struct populated_cgroup {
 	char *path;		/* within its hierarchy */
 	const char *controller; /* NULL for v2 */
 	pid_t pid;		/* the lowest */
+	bool holds_pid_itself;	/* rather than in a cgroup below */
 };
 
 struct cgroup_scan {
@@ -21,12 +22,21 @@ struct cgroup_scan {
 void cgroup_scan(struct cgroup_scan *out);
 void cgroup_scan_free(struct cgroup_scan *scan);
 
-/* A container or unit that was found. */
+/* A container, unit or cgroup that was found. */
 struct cgroup_match {
-	char *label, *directory;
-	pid_t pid;
+	char *name;  /* "web" */
+	char *label; /* "container web (3f2a9c1b04de)" */
+	char *directory;
+	pid_t pid; /* or 0 */
+};
+
+struct cgroup_matches {
+	VEC(struct cgroup_match) list;
 };
 
 int cgroup_match_locate(struct cgroup_match *match, const struct populated_cgroup *cgroup,
 			struct error *err);
+/* `typed` is a directory, or a path within the v2 hierarchy as /proc/PID/cgroup shows it. */
+int cgroup_match_path(const char *typed, struct cgroup_match *out, struct error *err);
 void cgroup_match_free(struct cgroup_match *match);
+void cgroup_matches_free(struct cgroup_matches *matches);

@@ -64,27 +64,36 @@ static char *canonical_name(const char *name)
 	return xstrndup(text_string(&child.reply), strcspn(text_string(&child.reply), "\n"));
 }
 
-int unit_find(const char *typed, struct cgroup_match *out, struct error *err)
+int unit_match(const struct cgroup_scan *scan, const char *typed, char **alias,
+	       struct cgroup_match *out, struct error *err)
 {
-	AUTO(cgroup_scan_free) struct cgroup_scan scan = { 0 };
 	AUTO_FREE char *name = xformat("%s%s", typed, has_processes(typed) ? "" : ".service");
 	struct suggestion nearest = { .typed = name };
 	const struct populated_cgroup *found = NULL;
 
-	cgroup_scan(&scan);
-	if (pick(&scan, name, &found, err) < 0)
+	if (pick(scan, name, &found, err) < 0)
 		return -1;
-	AUTO_FREE char *canonical = found ? NULL : canonical_name(name);
-
-	if (canonical && canonical[0] && pick(&scan, canonical, &found, err) < 0)
+	if (!found && !*alias)
+		*alias = canonical_name(name);
+	if (!found && **alias && pick(scan, *alias, &found, err) < 0)
 		return -1;
 	if (found) {
-		out->label = xformat("unit %s", unit_of(found));
+		out->name = xstrdup(unit_of(found));
+		out->label = xformat("unit %s", out->name);
 		return cgroup_match_locate(out, found, err);
 	}
-	VEC_EACH(cgroup, &scan.cgroups)
+	VEC_EACH(cgroup, &scan->cgroups)
 		if (has_processes(cgroup->path))
 			suggestion_offer(&nearest, unit_of(cgroup));
 	error_fill(err, ESRCH, "no unit of that name is running");
 	return suggestion_hint(&nearest, "`systemctl status` lists the ones that are", err);
+}
+
+int unit_find(const char *typed, struct cgroup_match *out, struct error *err)
+{
+	AUTO(cgroup_scan_free) struct cgroup_scan scan = { 0 };
+	AUTO_FREE char *alias = NULL;
+
+	cgroup_scan(&scan);
+	return unit_match(&scan, typed, &alias, out, err);
 }
