@@ -27,21 +27,13 @@ static void warn_count(uint64_t count, const char *thing, const char *what)
 		message("warning: %" PRIu64 " %s%s %s", count, thing, plural(count), what);
 }
 
-void engine_summary_warn(const struct engine *engine, const struct ruleset *rules)
+void engine_summary_warn_of_losses(const struct engine *engine, const struct ruleset *rules)
 {
 	const struct sf_loss_stats losses = engine_losses(engine);
-	size_t unfired = 0;
 	uint64_t missed = 0;
 
-	for (size_t i = 0; i < rules->rules.count; i++) {
-		AUTO_FREE char *why = explain_unfired_rule(engine, rules, i);
-		AUTO_FREE char *rule = rule_display_text(rules->rules.items[i].text);
-
+	for (size_t i = 0; i < rules->rules.count; i++)
 		missed += engine_rule_counts(engine, i).missed;
-		if (why && ++unfired <= MAX_WARNINGS)
-			message("warning: %s never fired: %s", rule, why);
-	}
-	warn_count(unfired > MAX_WARNINGS ? unfired - MAX_WARNINGS : 0, "more rule", "never fired");
 	warn_count(losses.lost, "event", "lost in a flood; the counts of faults are still exact");
 	warn_count(losses.uncounted, "call", "let through uncounted, for lack of kernel memory");
 	warn_count(missed, "call",
@@ -51,6 +43,21 @@ void engine_summary_warn(const struct engine *engine, const struct ruleset *rule
 		   "unreadable to eBPF, and so not matched; --engine ptrace can read them all");
 	warn_count(losses.unknown_ends, "socket address lookup",
 		   "failed, so peer= and local= did not match there");
+}
+
+void engine_summary_warn(const struct engine *engine, const struct ruleset *rules)
+{
+	size_t unfired = 0;
+
+	for (size_t i = 0; i < rules->rules.count; i++) {
+		AUTO_FREE char *why = explain_unfired_rule(engine, rules, i);
+		AUTO_FREE char *rule = rule_display_text(rules->rules.items[i].text);
+
+		if (why && ++unfired <= MAX_WARNINGS)
+			message("warning: %s never fired: %s", rule, why);
+	}
+	warn_count(unfired > MAX_WARNINGS ? unfired - MAX_WARNINGS : 0, "more rule", "never fired");
+	engine_summary_warn_of_losses(engine, rules);
 }
 
 void engine_summary_hint_loader(const struct session *session)

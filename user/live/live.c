@@ -26,7 +26,8 @@ struct live {
 	uint64_t next_tick_ns;
 	uint64_t flush_after_ns; /* no aftermath window ends before this time */
 
-	uint64_t faults; /* the count, which is also the id of the latest fault */
+	uint64_t faults;	    /* the id of the latest fault, or 0 */
+	uint64_t *shared_fault_ids; /* may be NULL */
 	uint64_t latest_fault_ns;
 	bool latest_fault_shown;
 	struct outcome_counts outcomes;
@@ -71,7 +72,9 @@ static void show_fault(struct live *live, const struct event *event)
 
 static void take_fault(struct live *live, const struct event *event)
 {
-	live->faults++;
+	live->faults = live->shared_fault_ids
+			       ? __atomic_add_fetch(live->shared_fault_ids, 1, __ATOMIC_RELAXED)
+			       : live->faults + 1;
 	live->latest_fault_ns = event->time_ns;
 	live->latest_fault_shown =
 		live->output.json || throttle_allow_fault(&live->throttle, event);
@@ -206,6 +209,13 @@ void live_start(struct live *live, struct sf_stats *stats, const char *root)
 	live->symbols = symbols_new(root);
 	counter_snapshot_take(&live->first, stats);
 	live->previous = live->first;
+}
+
+void live_join(struct live *live, const char *instance, uint64_t origin_ns, uint64_t *fault_ids)
+{
+	live->output.instance = instance;
+	live->output.time_offset_ns = live->first.time_ns - origin_ns;
+	live->shared_fault_ids = fault_ids;
 }
 
 static void end_second(struct live *live)

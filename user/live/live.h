@@ -19,6 +19,12 @@ struct event_sink live_sink(struct live *live);
  * NULL.
  */
 void live_start(struct live *live, struct sf_stats *stats, const char *root);
+/*
+ * After live_start, for one of several processes whose traces are merged. Times then count from
+ * `origin_ns`, text lines name the `instance`, and the faults take their ids from the shared
+ * counter.
+ */
+void live_join(struct live *live, const char *instance, uint64_t origin_ns, uint64_t *fault_ids);
 /* Does the periodic work that is due, and returns the time of the next tick. */
 uint64_t live_tick(struct live *live);
 /* False once a write has failed, such as to a closed pipe. */

@@ -38,7 +38,10 @@ static void erase_table(struct trace_output *output)
 void output_show(struct trace_output *output, const struct trace_record *record)
 {
 	AUTO(text_free) struct text lines = { 0 };
+	struct trace_record shown = *record;
 
+	shown.instance = output->instance;
+	shown.time_ns += output->time_offset_ns;
 	if (output->has_table && record->type == TRACE_RATES) {
 		call_rates_free(&output->rates);
 		output->rates = call_rates_copy(record->rates.calls);
@@ -47,9 +50,9 @@ void output_show(struct trace_output *output, const struct trace_record *record)
 		return;
 	}
 	if (output->json)
-		record_to_json(&output->encoder, record, &lines);
+		record_to_json(&output->encoder, &shown, &lines);
 	else
-		record_to_text(record, output->colour, &lines);
+		record_to_text(&shown, output->colour, &lines);
 	if (!lines.length)
 		return;
 	erase_table(output);

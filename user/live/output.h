@@ -7,7 +7,9 @@
 struct trace_output {
 	struct nonblocking_writer writer;
 	struct record_encoder encoder;
-	char *name; /* for error messages */
+	char *name;	      /* for error messages */
+	const char *instance; /* see live_join; or NULL */
+	uint64_t time_offset_ns;
 	bool json, colour, has_table;
 	bool has_rates;
 	struct call_rates rates; /* the latest rates, for the table */

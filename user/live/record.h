@@ -80,7 +80,8 @@ struct trace_summary {
 
 struct trace_record {
 	enum trace_record_type type;
-	uint64_t time_ns; /* since the start of the trace */
+	uint64_t time_ns;     /* since the start of the trace */
+	const char *instance; /* text only: its name, if the trace has several; or NULL */
 	union {
 		struct trace_fault fault;
 		const struct event *event; /* TRACE_ERROR and TRACE_PROCESS */

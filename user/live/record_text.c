@@ -201,10 +201,12 @@ void record_to_text(const struct trace_record *record, bool colour, struct text 
 	if (!line.length)
 		return;
 	AUTO_FREE char *printable = quote_printable(line.bytes, line.length);
+	AUTO_FREE char *name = record->instance ? quote_string(record->instance) : NULL;
+	AUTO_FREE char *tag = name ? xformat("[%s] ", name) : NULL;
 
-	text_format(out, "%8.3f  %s%-8s%s %s\n", clock_seconds(record->time_ns),
+	text_format(out, "%8.3f  %s%-8s%s %s%s\n", clock_seconds(record->time_ns),
 		    colour ? styles[record->type].colour : "", styles[record->type].label,
-		    colour ? PLAIN : "", printable);
+		    colour ? PLAIN : "", or_empty(tag), printable);
 	if (record->type == TRACE_FAULT && record->fault.backtrace)
 		add_backtrace(record->fault.backtrace, colour, out);
 }
