@@ -78,11 +78,16 @@ int runner_open(struct runner *runner, const struct run_env *env, size_t slot, s
 	};
 	if (runner->resources.stats == MAP_FAILED)
 		return error_sys(err, "cannot map memory");
-	return sandbox_open(&runner->sandbox, &settings, err);
+	if (sandbox_open(&runner->sandbox, &settings, err) < 0 ||
+	    service_keepers_open(env, &runner->sandbox, &runner->keepers, err) < 0)
+		return -1;
+	runner->resources.services = runner->keepers.links.items;
+	return 0;
 }
 
 void runner_close(struct runner *runner)
 {
+	service_keepers_close(&runner->keepers);
 	sandbox_close(&runner->sandbox);
 	fd_close(&runner->resources.prepare_tar_fd);
 	fd_close(&runner->resources.build_tar_fd);
@@ -254,13 +259,19 @@ static int run_once(struct runner *runner, const struct run_spec *spec, bool may
 	bool may_compile = target_test_runner(runner->env->target);
 	const struct sandbox_run run = { init_body, answer, &running,
 					 clock_now() + MAX_STARTS * spec->timeouts.total_ns +
-						 INIT_SLACK + (may_compile ? MAX_TEST_BUILD : 0) };
+						 INIT_SLACK + (may_compile ? MAX_TEST_BUILD : 0) +
+						 services_longest_wait(
+							 &runner->env->target->services) };
 
 	running.resources.details_fd = memfd_create("details", MFD_CLOEXEC);
 	running.resources.refusable_calls = copy_plan_refusable_calls(&runner->sandbox);
 	running.resources.copied_bytes = extent_size(runner->sandbox.copied);
 	*running.resources.stats = (struct run_stats){ 0 };
-	if (sandbox_run(&runner->sandbox, &run, &running.scratch, err) < 0 ||
+	int ran = sandbox_run(&runner->sandbox, &run, &running.scratch, err);
+
+	runner->resources.has_saved_services |= running.resources.stats->saved_services;
+	/* Whatever the target did without its service says nothing about it. */
+	if (service_keepers_end_run(&runner->keepers, err) < 0 || ran < 0 ||
 	    read_details(&running, err) < 0)
 		return -1;
 	if (may_repeat && (shrink_inodes(&runner->sandbox, running.resources.stats) ||

@@ -1,13 +1,13 @@
 /* A worker's sandbox. The runner starts an init in it for each run, and collects the result. */
 #pragma once
 
-#include "run/spec.h"
-#include "sandbox/sandbox.h"
+#include "run/service_keeper.h"
 
 struct runner {
 	const struct run_env *env;
 	struct strings writable; /* the target's directories, and those of its build tool */
 	struct sandbox sandbox;
+	struct service_keepers keepers;
 	struct run_resources resources;
 };
 

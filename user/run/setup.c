@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "run/kill.h"
 #include "run/phases.h"
+#include "run/services.h"
 #include "run/test_build.h"
 #include "sandbox/sandbox.h"
 
@@ -84,11 +85,12 @@ static int prepare(struct step_runner *runner, struct error *err)
 	int archive = run->resources->prepare_tar_fd;
 
 	if (!run->target->prepare.list.count)
-		return 0;
+		return services_set_up(run, err) < 0 ? -1 : services_save(run, err);
 	if (lseek(archive, 0, SEEK_END) > 0)
 		return run_tar(run, false, err);
-	if (run_steps(runner, &run->target->prepare, "prepare", err) < 0 ||
-	    run_tar(run, true, err) < 0)
+	if (services_set_up(run, err) < 0 ||
+	    run_steps(runner, &run->target->prepare, "prepare", err) < 0 ||
+	    services_save(run, err) < 0 || run_tar(run, true, err) < 0)
 		return -1;
 	run->start = clock_now();
 	run->stats->longest_wait_ns = 0;
@@ -103,7 +105,8 @@ static int note_state(struct run *run, struct error *err)
 
 	if (has_steps)
 		kill_spare_running(run);
-	if (!run->spec->compare_files || (!has_steps && !target->files.count))
+	if (!run->spec->compare_files ||
+	    (!has_steps && !target->files.count && !run->service_mounts.count))
 		return 0;
 	return sandbox_ask(run->resources->channel, ASK_SET_UP, err);
 }
@@ -130,7 +133,8 @@ static int set_up(struct phase_context *context, struct error *err)
 	VEC_EACH(file, &run->target->files)
 		if (write_file(run, file, err) < 0)
 			return -1;
-	if (prepare(runner, err) < 0 || run_steps(runner, &run->target->setup, "setup", err) < 0 ||
+	if (prepare(runner, err) < 0 || services_start(run, err) < 0 ||
+	    run_steps(runner, &run->target->setup, "setup", err) < 0 ||
 	    test_build_provide(run, err) < 0)
 		return -1;
 	return note_state(run, err);

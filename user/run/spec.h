@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "model/run_result.h"
 #include "run/fault_set.h"
+#include "run/service_link.h"
 #include "sandbox/worker_cgroups.h"
 #include "target/target.h"
 
@@ -164,4 +165,6 @@ struct run_resources {
 	int store;	/* as in struct sandbox_inside */
 	uint64_t copied_bytes;	     /* of those in the store, how many the run did not write */
 	const char *refusable_calls; /* see copy_plan.h */
+	const struct service_link *services; /* one for each of the target's */
+	bool has_saved_services;	     /* an earlier run has set them up */
 };

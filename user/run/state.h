@@ -44,7 +44,8 @@ struct run {
 	uint64_t request;	   /* as in struct file_op */
 	VEC(pid_t) set_up_groups;  /* the process groups that the set-up has left running */
 	const struct fault *crash; /* the kill or power cut that has ended the target; or NULL */
-	bool files_collected;	   /* ASK_RERUN was asked */
+	struct strings service_mounts; /* where the files of services are shown */
+	bool files_collected;	       /* ASK_RERUN was asked */
 	bool armed;
 	bool stopping; /* the server has been asked to stop */
 	bool aborted; /* a limit was exceeded or a thread was stopped, so nothing more is awaited */

@@ -18,7 +18,9 @@ static bool has_pending_child(const struct loop *loop)
 
 static void check_deadlock(struct run *run)
 {
-	bool may_be = run->sees_timers && !run->helper.running &&
+	/* A service, which no scan shows, may be working on its reply. */
+	bool may_be = run->sees_timers && !run->target->services.list.count &&
+		      !run->helper.running &&
 		      !engine_rule_counts(run->engine, run->rule_count).matched &&
 		      !has_pending_child(&run->loop);
 	uint64_t state = may_be ? blocked_state_hash(&run->scan) : 0;

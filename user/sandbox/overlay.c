@@ -1,6 +1,7 @@
 #include "sandbox/overlay.h"
 
 #include "base/file.h"
+#include "base/optional.h"
 #include "sandbox/copies.h"
 
 #include <stdio.h>
@@ -48,31 +49,49 @@ static int mount_on(const struct sandbox *sandbox, const char *directories, bool
 	return indexed ? mount_on(sandbox, directories, false, point) : -1;
 }
 
-int overlay_prepare(const struct sandbox *sandbox, const struct layer *layer, int uppers)
+/* The base has the copies. Only the top directory of an overlay never shows the one below it. */
+static int prepare_over_base(const struct sandbox *sandbox, const struct layer *layer,
+			     struct overlay_homes homes)
+{
+	AUTO_FREE char *upper = part_path(sandbox, layer, homes.uppers, "upper", "");
+	AUTO_FREE char *base = part_path(sandbox, layer, homes.base, "upper", "");
+	struct stat info;
+
+	if (stat(base, &info) < 0 || (mkdir(upper, 0700) < 0 && errno != EEXIST) ||
+	    (!sandbox->rootless && chown(upper, info.st_uid, info.st_gid) < 0))
+		return -1;
+	return chmod(upper, info.st_mode & 07777);
+}
+
+int overlay_prepare(const struct sandbox *sandbox, const struct layer *layer,
+		    struct overlay_homes homes)
 {
 	static const char *const parts[] = { "work", "upper", "empty" };
-	AUTO_FREE char *files = upper_files(sandbox, layer, uppers);
+	AUTO_FREE char *files = upper_files(sandbox, layer, homes.uppers);
 
 	for (size_t i = 0; i < (layer->is_copy ? COUNT_OF(parts) : 1); i++) {
-		AUTO_FREE char *path = part_path(sandbox, layer, uppers, parts[i], "");
+		AUTO_FREE char *path = part_path(sandbox, layer, homes.uppers, parts[i], "");
 
 		if (mkdir(path, 0755) < 0)
 			return -1;
 	}
-	return copies_make(sandbox, layer, files);
+	return homes.base < 0 ? copies_make(sandbox, layer, files)
+			      : prepare_over_base(sandbox, layer, homes);
 }
 
-int overlay_mount(const struct sandbox *sandbox, const struct layer *layer, int uppers,
-		  const char *point)
+int overlay_mount(const struct sandbox *sandbox, const struct layer *layer,
+		  struct overlay_homes homes, const char *point)
 {
-	AUTO_FREE char *upper = part_path(sandbox, layer, uppers, "upper", "");
-	AUTO_FREE char *work = part_path(sandbox, layer, uppers, "work", "");
-	AUTO_FREE char *empty = part_path(sandbox, layer, uppers, "empty", "");
+	AUTO_FREE char *upper = part_path(sandbox, layer, homes.uppers, "upper", "");
+	AUTO_FREE char *work = part_path(sandbox, layer, homes.uppers, "work", "");
+	AUTO_FREE char *empty = part_path(sandbox, layer, homes.uppers, "empty", "");
+	AUTO_FREE char *base =
+		homes.base < 0 ? NULL : part_path(sandbox, layer, homes.base, "upper", ":");
 	/* By descriptor, since a comma or a colon in the name would end the option. */
 	AUTO_FD int lower =
 		open(layer->is_copy ? empty : layer->source, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	AUTO_FREE char *directories =
-		xformat("lowerdir=/proc/self/fd/%d,upperdir=%s,workdir=%s", lower, upper, work);
+	AUTO_FREE char *directories = xformat("lowerdir=%s/proc/self/fd/%d,upperdir=%s,workdir=%s",
+					      or_empty(base), lower, upper, work);
 	AUTO_FREE char *inner = xformat("%s" COPY_DIR, point);
 
 	if (lower < 0 || mount_on(sandbox, directories, layer->indexed, point) < 0)

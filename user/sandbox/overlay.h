@@ -4,10 +4,16 @@
 
 #include "sandbox/state.h"
 
+struct overlay_homes {
+	int uppers;
+	int base; /* the `uppers` of an earlier run, which lie under this run's; or -1 */
+};
+
 /* These return -1 and set errno. The first makes the directories, and the copies in them. */
-int overlay_prepare(const struct sandbox *sandbox, const struct layer *layer, int uppers);
-int overlay_mount(const struct sandbox *sandbox, const struct layer *layer, int uppers,
-		  const char *point);
+int overlay_prepare(const struct sandbox *sandbox, const struct layer *layer,
+		    struct overlay_homes homes);
+int overlay_mount(const struct sandbox *sandbox, const struct layer *layer,
+		  struct overlay_homes homes, const char *point);
 /* The directory with the files that the run has changed, and the marks of removed ones. */
 int overlay_open_upper(const struct sandbox *sandbox, const struct layer *layer, int uppers);
 /* Whether a directory in there was made anew, or renamed to its place. */

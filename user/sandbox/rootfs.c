@@ -10,10 +10,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/*
- * Where the root is assembled. Every system has this directory, and the root needs nothing in it.
- */
-#define STAGING_DIR "/dev/pts"
 #define NEW_ROOT "root"
 
 int rootfs_make_scratch(uint64_t size)
@@ -40,18 +36,18 @@ static int bind_read_only(const char *source, const char *point, bool recursive)
 	return move_mount(tree, "", AT_FDCWD, point, MOVE_MOUNT_F_EMPTY_PATH);
 }
 
-static int mount_layer(const struct sandbox *sandbox, const struct layer *layer, int uppers,
-		       struct error *err)
+static int mount_layer(const struct sandbox *sandbox, const struct layer *layer,
+		       struct overlay_homes homes, struct error *err)
 {
 	AUTO_FREE char *point = xformat(NEW_ROOT "%s", layer->point);
 
 	if (!path_is_on_disk(layer->point) && dir_make(point, err) < 0)
 		return -1;
-	bool prepared = layer->writable && overlay_prepare(sandbox, layer, uppers) == 0;
+	bool prepared = layer->writable && overlay_prepare(sandbox, layer, homes) == 0;
 
 	if (!prepared && (layer->copied_trees.count || layer->copied_entries.count))
 		return error_sys(err, "cannot copy files of %s into the sandbox", layer->source);
-	if (prepared && overlay_mount(sandbox, layer, uppers, point) == 0)
+	if (prepared && overlay_mount(sandbox, layer, homes, point) == 0)
 		return 0;
 	if (layer->writable && !layer->optional) {
 		error_fill_errno(err, "cannot put an overlay on %s", layer->source);
@@ -115,16 +111,18 @@ static int mount_kernel_views(const struct sandbox *sandbox, struct error *err)
 	return 0;
 }
 
-static int build(const struct sandbox *sandbox, struct error *err)
+static int build(const struct sandbox *sandbox, int base, struct error *err)
 {
 	const char *hidden = sandbox->settings.root ? NULL : sandbox->settings.hidden;
 	AUTO_FD int uppers =
 		open(sandbox->store.run ? sandbox->store.run : ".", O_PATH | O_CLOEXEC);
+	const struct overlay_homes homes = { sandbox->base == BASE_IN_MAKING ? base : uppers,
+					     sandbox->base == BASE_MADE ? base : -1 };
 
 	if (uppers < 0 || make_point(NEW_ROOT) < 0)
 		return error_sys(err, "cannot make the sandbox's root");
 	VEC_EACH(layer, &sandbox->layers)
-		if (mount_layer(sandbox, layer, uppers, err) < 0 ||
+		if (mount_layer(sandbox, layer, homes, err) < 0 ||
 		    (layer == sandbox->layers.items && mount_kernel_views(sandbox, err) < 0))
 			return -1;
 	if (hidden && make_point("empty") == 0) {
@@ -138,12 +136,16 @@ static int build(const struct sandbox *sandbox, struct error *err)
 int rootfs_enter(const struct sandbox *sandbox, int scratch, struct error *err)
 {
 	const char *directory = sandbox->settings.directory;
+	/* Before the scratch directory covers it. */
+	AUTO_FD int base = sandbox->base ? open(sandbox->base_path, O_PATH | O_CLOEXEC) : -1;
 	mode_t mask = umask(0);
 
-	if (move_mount(scratch, "", AT_FDCWD, STAGING_DIR, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
+	if (sandbox->base && base < 0)
+		return error_sys(err, "cannot open the saved files of the sandbox");
+	if (move_mount(scratch, "", AT_FDCWD, ROOTFS_STAGING_DIR, MOVE_MOUNT_F_EMPTY_PATH) < 0 ||
 	    fchdir(scratch) < 0)
-		return error_sys(err, "cannot mount the sandbox's tmpfs on " STAGING_DIR);
-	if (build(sandbox, err) < 0)
+		return error_sys(err, "cannot mount the sandbox's tmpfs on " ROOTFS_STAGING_DIR);
+	if (build(sandbox, base, err) < 0)
 		return -1;
 	if (chdir(NEW_ROOT) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
 	    umount2(".", MNT_DETACH) < 0)

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/tree.h"
 #include "sandbox/copy_plan.h"
 #include "sandbox/layers.h"
 #include "sandbox/rootfs.h"
@@ -125,6 +126,22 @@ int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *setting
 	return place ? disk_store_open(&sandbox->store, place, err) : 0;
 }
 
+int sandbox_open_beside(struct sandbox *sandbox, const struct sandbox *other,
+			const struct sandbox_settings *settings, struct error *err)
+{
+	AUTO_FREE char *place = other->store.path ? path_join(other->store.path, "..") : NULL;
+
+	*sandbox =
+		(struct sandbox){ *settings, other->rootless, .lacks_xattrs = other->lacks_xattrs };
+	if (layers_plan(sandbox, err) < 0)
+		return -1;
+	if (sandbox->rootless)
+		copy_plan_start(sandbox);
+	if (unshare(CLONE_NEWNS) < 0)
+		return error_sys(err, "cannot make a mount namespace");
+	return place ? disk_store_open(&sandbox->store, place, err) : 0;
+}
+
 int sandbox_open_uppers(const struct sandbox *sandbox, int scratch)
 {
 	return openat(scratch, sandbox->store.run ? sandbox->store.run : ".", O_PATH | O_CLOEXEC);
@@ -183,6 +200,34 @@ static void reap_init(struct sandbox *sandbox)
 	if (sandbox->unreaped_init > 0)
 		process_reap(sandbox->unreaped_init);
 	sandbox->unreaped_init = 0;
+}
+
+int sandbox_begin_base(struct sandbox *sandbox, struct error *err)
+{
+	reap_init(sandbox);
+	free(sandbox->base_path);
+	sandbox->base = BASE_IN_MAKING;
+	sandbox->base_path = sandbox->store.path ? path_join(sandbox->store.path, "base")
+						 : xstrdup(ROOTFS_STAGING_DIR);
+	if (sandbox->store.path) {
+		tree_remove(sandbox->base_path);
+		return dir_make(sandbox->base_path, err);
+	}
+	/* An overlay takes its layers only from mounts of its own namespace. */
+	AUTO_FD int base =
+		rootfs_make_scratch(sandbox->settings.disk + extent_size(sandbox->copied));
+
+	if (base < 0 ||
+	    move_mount(base, "", AT_FDCWD, ROOTFS_STAGING_DIR, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return error_sys(err, "cannot make a tmpfs for the sandbox");
+	return 0;
+}
+
+void sandbox_end_base(struct sandbox *sandbox)
+{
+	/* The layers are in use until the init is gone. */
+	reap_init(sandbox);
+	sandbox->base = BASE_MADE;
 }
 
 static bool receive(struct pollfd *writer, uint64_t deadline, struct report *out)
@@ -265,5 +310,6 @@ void sandbox_close(struct sandbox *sandbox)
 	reap_init(sandbox);
 	disk_store_close(&sandbox->store);
 	layers_free(sandbox);
+	free(TAKE(sandbox->base_path));
 	strings_free(&sandbox->foreign);
 }

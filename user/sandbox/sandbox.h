@@ -14,6 +14,20 @@
 int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *settings,
 		 struct error *err);
 
+/*
+ * In a child of the process that has `other`: moves it into a mount namespace of its own. Its runs
+ * share only the network with those of `other`.
+ */
+int sandbox_open_beside(struct sandbox *sandbox, const struct sandbox *other,
+			const struct sandbox_settings *settings, struct error *err);
+
+/*
+ * The one run between these starts from the machine's files. All later runs start from the files
+ * that it leaves, at no cost for those that they do not change.
+ */
+int sandbox_begin_base(struct sandbox *sandbox, struct error *err);
+void sandbox_end_base(struct sandbox *sandbox);
+
 /* Opens the directory with the last run's upper layers. `scratch` is that run's. */
 int sandbox_open_uppers(const struct sandbox *sandbox, int scratch);
 

@@ -50,5 +50,12 @@ struct sandbox {
 	struct disk_store store;  /* holds the upper layers if a tmpfs cannot */
 	struct strings foreign;	  /* writable, but of a user or group that the sandbox lacks */
 	struct extent copied;	  /* for each run */
-	pid_t unreaped_init;	  /* the last run's init, which is reaped later */
+	/* Upper layers that one run has made, and that lie under those of all later runs. */
+	enum {
+		BASE_NONE,
+		BASE_IN_MAKING,
+		BASE_MADE
+	} base;
+	char *base_path;
+	pid_t unreaped_init; /* the last run's init, which is reaped later */
 };

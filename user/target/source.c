@@ -112,6 +112,27 @@ static void add_data_checks(struct json_object *document, const struct strings *
 	replace(document, "data_check", all);
 }
 
+/* `base` is where their folders start, and `directory` is the target's. */
+static void resolve_services(const struct services *services, const char *base,
+			     const char *directory, struct json_object *document)
+{
+	struct json_object *list = json_member(json_root(document), "services").value;
+
+	VEC_EACH(service, &services->list) {
+		struct json_object *object = json_at(list, service - services->list.items);
+		AUTO_FREE char *folder =
+			path_join(base, service->directory ? service->directory : ".");
+		/* The target could no longer write its own files. */
+		bool would_cover = path_is_under(directory, folder) || strcmp(folder, "/tmp") == 0;
+
+		put_path(object, "folder", "/", folder);
+		replace(object, "share",
+			json_object_new_boolean(service->is_shared && !would_cover));
+		if (service->socket)
+			put_path(object, "socket", folder, service->socket);
+	}
+}
+
 /* The document of a target that was read, with the options added and no relative directory left. */
 static struct json_object *resolve_document(const struct target *read,
 					    const struct target_source *source)
@@ -129,6 +150,7 @@ static struct json_object *resolve_document(const struct target *read,
 	put_path(document, "folder", "/", directory);
 	if (read->root)
 		put_path(document, "root", beside, read->root);
+	resolve_services(&read->services, read->root ? beside : directory, directory, document);
 	if (source->input)
 		put_path(document, "stdin", here, source->input);
 	if (source->status)

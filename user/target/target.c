@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "model/event.h"
+#include "target/environment.h"
 #include "target/step.h"
 
 #define DEFAULT_GRACE (2 * SECOND)
@@ -25,17 +26,6 @@ static int read_members(struct json_cursor object, struct target *target,
 		if (json_require(member, err) < 0 || read_one(key, member, target, err) < 0)
 			return -1;
 	}
-	return 0;
-}
-
-static int read_variable(const char *name, struct json_cursor cursor, struct target *target,
-			 struct error *err)
-{
-	const char *value = "";
-
-	if (json_get_string(cursor, &value, err) < 0)
-		return -1;
-	strings_take(&target->environment, xformat("%s=%s", name, value));
 	return 0;
 }
 
@@ -80,7 +70,7 @@ static int read_environment(struct json_cursor root, struct target *out, struct 
 	    json_get_strings(json_member(root, "keep"), &out->keep, err) < 0 ||
 	    json_get_strings(json_member(root, "logs"), &out->logs, err) < 0 ||
 	    read_members(json_member(root, "needs"), out, read_need, err) < 0 ||
-	    read_members(json_member(root, "env"), out, read_variable, err) < 0)
+	    environment_read(json_member(root, "env"), &out->environment, err) < 0)
 		return -1;
 	return read_members(json_member(root, "files"), out, read_file, err);
 }
@@ -100,6 +90,7 @@ static int read_phases(struct json_cursor root, struct target *out, struct error
 	    steps_read(json_member(root, "prepare"), &out->prepare, err) < 0 ||
 	    json_get_u64(json_member(root, "status"), 0, UINT8_MAX, &out->status, err) < 0 ||
 	    json_get_u64(json_member(root, "port"), 1, UINT16_MAX, &out->port, err) < 0 ||
+	    services_read(json_member(root, "services"), out->port, &out->services, err) < 0 ||
 	    steps_read(json_member(root, "setup"), &out->setup, err) < 0 ||
 	    steps_read(json_member(root, "ready"), &out->ready, err) < 0 ||
 	    steps_read(json_member(root, "checks"), &out->checks, err) < 0 ||
@@ -196,7 +187,7 @@ int target_from_json(struct json_object *document, struct target *out, struct er
 		"env",	    "files",	 "setup",   "start",	"port",	   "ready",
 		"workload", "workloads", "checks",  "grace",	"stop",	   "after_restart",
 		"status",   "prepare",	 "config",  "user",	"durable", "data_check",
-		"keep",	    NULL,
+		"keep",	    "services",	 NULL,
 	};
 	struct json_cursor root = json_root(document);
 
@@ -229,6 +220,7 @@ void target_free(struct target *target)
 	VEC_EACH(file, &target->files)
 		text_free(&file->content);
 	VEC_FREE(&target->files);
+	services_free(&target->services);
 	target_config_free(&target->config);
 	json_object_put(target->document);
 	*target = (struct target){ 0 };

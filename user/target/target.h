@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/config.h"
+#include "target/service.h"
 
 #define TARGET_FORMAT "sysfault-target"
 #define TARGET_VERSION 1
@@ -37,6 +38,7 @@ struct target {
 	bool durable;		 /* what it reports as done must survive a power cut */
 	VEC(struct workload) workloads; /* never empty */
 	struct target_config config;
+	struct services services;
 };
 
 /* A target with readiness checks is a server; any other target runs to completion. */
