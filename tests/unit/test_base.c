@@ -67,6 +67,23 @@ static void quoting_makes_bytes_harmless(void)
 	CHECK_TEXT(command, "echo '' 'it'\\''s $HOME' a=b:c");
 }
 
+static void only_well_formed_utf8_is_kept(void)
+{
+	static const char *const cases[][2] = {
+		{ "\xe2\x82\xac \xf0\x9f\x98\x80", "\xe2\x82\xac \xf0\x9f\x98\x80" },
+		{ "\xc0\xaf\xe0\x9f\xbf", "\\xc0\\xaf\\xe0\\x9f\\xbf" },
+		{ "\xed\xa0\x80", "\\xed\\xa0\\x80" },
+		{ "\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80" },
+		{ "\xe2\x82 \x80\xe2\x82", "\\xe2\\x82 \\x80\\xe2\\x82" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO_FREE char *printable = quote_string(cases[i][0]);
+
+		CHECK_TEXT(printable, cases[i][1]);
+	}
+}
+
 static void durations_take_units(void)
 {
 	struct error err;
@@ -106,4 +123,5 @@ static void json_rejects_what_would_silently_change(void)
 
 RUN_TESTS(TEST(map_agrees_with_an_array), TEST(paths_join_lexically),
 	  TEST(caches_and_counters_are_ignored), TEST(quoting_makes_bytes_harmless),
-	  TEST(durations_take_units), TEST(json_rejects_what_would_silently_change))
+	  TEST(only_well_formed_utf8_is_kept), TEST(durations_take_units),
+	  TEST(json_rejects_what_would_silently_change))

@@ -1,6 +1,5 @@
 #include "base/quote.h"
 
-#include <locale.h>
 #include <wchar.h>
 
 struct character {
@@ -27,6 +26,27 @@ static bool is_printable(struct character c)
 	return c.valid && !is_control(c.code) && !disturbs_text(c.code);
 }
 
+/* Not mbrtowc: that needs a UTF-8 locale, which a sandbox on an image may lack. */
+static struct character decode(const char *bytes, size_t length)
+{
+	static const wchar_t least[] = { 0, 1, 0x80, 0x800, 0x10000 };
+	const struct character invalid = { .bytes = bytes, .size = 1 };
+	unsigned char first = *bytes;
+	size_t size = first < 0x80 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
+	wchar_t code = size == 1 ? first : first & (0x7f >> size);
+
+	if ((first & 0xc0) == 0x80 || first >= 0xf8 || size > length)
+		return invalid;
+	for (size_t i = 1; i < size; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return invalid;
+		code = code << 6 | (bytes[i] & 0x3f);
+	}
+	if (code < least[size] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return invalid;
+	return (struct character){ bytes, size, code, true };
+}
+
 /* Calls `escape` for each character but printable ASCII, and copies those for which it is false. */
 static void transcribe(struct text *out, const char *bytes, size_t length,
 		       bool (*escape)(struct text *, struct character))
@@ -36,24 +56,13 @@ static void transcribe(struct text *out, const char *bytes, size_t length,
 	while (plain < length && bytes[plain] >= 0x20 && bytes[plain] < 0x7f)
 		plain++;
 	text_append(out, bytes, plain);
-	if (plain == length)
-		return;
-
-	locale_t utf8 = xcheck(newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0));
-	locale_t before = uselocale(utf8);
-
 	for (size_t at = plain; at < length;) {
-		struct character c = { .bytes = bytes + at };
-		size_t size = mbrtowc(&c.code, c.bytes, length - at, &(mbstate_t){ 0 });
+		struct character c = decode(bytes + at, length - at);
 
-		c.valid = size >= 1 && size <= 4 && c.code <= 0x10ffff;
-		c.size = c.valid ? size : 1;
 		if (!escape(out, c))
 			text_append(out, c.bytes, c.size);
 		at += c.size;
 	}
-	uselocale(before);
-	freelocale(utf8);
 }
 
 /* \n, \r and \t, as both C and printf(1) write them. */
