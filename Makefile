@@ -45,7 +45,8 @@ SOURCES := $(filter-out user/syscall/arch_%.c,$(wildcard user/*/*.c)) user/sysca
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 CLI_OBJECTS := $(filter $(BUILD)/user/cli/%,$(OBJECTS))
 LIBRARY := $(BUILD)/libsysfault.a
-GENERATED := $(addprefix $(BUILD)/generated/,syscalls.inc commands.inc targets.inc sysfault.skel.h)
+BPF_OBJECTS := $(patsubst bpf/%.bpf.c,%,$(wildcard bpf/*.bpf.c))
+GENERATED := $(addprefix $(BUILD)/generated/,syscalls.inc commands.inc targets.inc $(BPF_OBJECTS:%=%.skel.h))
 
 .DELETE_ON_ERROR:
 .PHONY: all clean
@@ -73,11 +74,11 @@ $(BUILD)/generated/commands.inc: user/cli
 $(BUILD)/generated/targets.inc: $(wildcard targets/*.json) tools/embed-targets
 	$(call step,GEN) tools/embed-targets $(sort $(wildcard targets/*.json)) >$@
 
-$(BUILD)/bpf/sysfault.bpf.o: bpf/sysfault.bpf.c $(wildcard bpf/*.h)
+$(BPF_OBJECTS:%=$(BUILD)/bpf/%.bpf.o): $(BUILD)/%.o: %.c $(wildcard bpf/*.h)
 	$(call step,BPF) $(CLANG) $(BPF_FLAGS) -O2 -g -Wall -Wextra -Werror -c -o $@.debug $< && \
 		$(BPFTOOL) gen object $@ $@.debug
 
-$(BUILD)/generated/sysfault.skel.h: $(BUILD)/bpf/sysfault.bpf.o
+$(BPF_OBJECTS:%=$(BUILD)/generated/%.skel.h): $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	$(call step,GEN) $(BPFTOOL) gen skeleton $< >$@
 
 clean:

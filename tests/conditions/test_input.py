@@ -39,7 +39,7 @@ def test_a_bad_one_is_refused_with_its_cause(option, text, says):
     assert says in refused("run", option, text, "true")
 
 
-@pytest.mark.parametrize("text", ["peer-down", "disk-slow:delay=1ms", "disk-full:after=1"])
+@pytest.mark.parametrize("text", ["peer-closed", "disk-slow:delay=1ms", "disk-full:after=1"])
 def test_ebpf_refuses_what_only_ptrace_can_do(text):
     assert "eBPF does not support" in refused("run", "--engine=ebpf", "--condition", text, "true")
 

@@ -166,7 +166,7 @@ def test_dry_run_shows_what_a_condition_means_and_where():
         arguments = ["--condition", "disk-full", "--condition", "peer-down", "-P", "/data"]
         shown = sysfault("attach", "--pid", target.pid, *arguments, "--dry-run").stdout
     assert "rule     condition=disk-full\n  means  the disk fills\n  on     /data\n" in shown
-    assert shown.endswith("rule     condition=peer-down\n  means  the peer goes down\n")
+    assert "rule     condition=peer-down\n  means  the peer goes down\n  by     ptrace\n" in shown
 
 
 def test_a_call_that_succeeds_under_the_condition_is_no_recovery():
@@ -207,8 +207,9 @@ def test_doctor_names_the_engine_that_auto_then_takes():
     told = {condition["name"]: condition for condition in report["conditions"]}
     assert len(told) == 12
     assert told["no-processes"]["hooks"] == ["override", "fmodret", "lsm"]
-    assert (told["peer-down"]["hooks"], told["peer-down"]["engine"]) == ([], "ptrace")
-    for name in "disk-full", "no-processes":
+    assert (told["peer-closed"]["hooks"], told["peer-closed"]["engine"]) == ([], "ptrace")
+    assert told["peer-down"]["hooks"] == ["cgroup_skb"]
+    for name in "disk-full", "no-processes", "peer-down":
         sysfault("run", "--events", "events", "--condition", name, "true")
         taken = read_lines("events")[-1]
         assert (taken["engine"], taken.get("hook")) == (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import wait_until
-from helpers.attach import Attached, is_traced, needs_root
+from helpers.attach import Attached, is_traced, needs_root, own_cgroup, within
 from helpers.conditions import Probe, Server, differences, really, under
 from helpers.power_cut import LIBC, checked, tool, with_private_mounts
 
@@ -30,11 +30,21 @@ def with_real_failure(scenario, other, begin, end):
         return seen | probe.go_on()
 
 
-def while_attached(scenario, other, condition, end=Attached.stop):
+@pytest.fixture(params=["ptrace", "ebpf"])
+def carrier(request):
+    return request.param
+
+
+def while_attached(carrier, scenario, other, condition, end=Attached.stop):
     """The probe's results, and the errors that the server saw."""
-    with Server() as server, Probe(scenario, server.port, other) as probe:
+    with (
+        own_cgroup() as cgroup,
+        Server() as server,
+        Probe(scenario, server.port, other, prefix=within(cgroup)) as probe,
+    ):
         text = f"{condition}:peer=:{server.port}"
-        with Attached("--pid", probe.pid, "--condition", text) as attached:
+        with Attached("--cgroup", cgroup, "--engine", carrier, "--condition", text) as attached:
+            assert is_traced(probe.pid) == (carrier == "ptrace")
             seen = probe.go_on()
             end(attached)
             wait_until(lambda: not is_traced(probe.pid))
@@ -42,10 +52,10 @@ def while_attached(scenario, other, condition, end=Attached.stop):
 
 
 @needs_root
-def test_peer_down_is_like_a_server_that_resets(engine, other):
+def test_peer_down_is_like_a_server_that_resets(carrier, other):
     real = with_real_failure("ended", other, Server.reset, Server.listen)
     assert (real["read"], real["SIGPIPE"], real["connect"]) == ("ECONNRESET", "1", "ECONNREFUSED")
-    seen, errors = while_attached("ended", other, "peer-down")
+    seen, errors = while_attached(carrier, "ended", other, "peer-down")
     assert differences(seen, real) == {}
     assert errors == [errno.ECONNRESET] * 4
 
@@ -64,7 +74,7 @@ def test_peer_down_from_the_start_is_like_a_closed_port(run, other):
 def test_peer_closed_is_like_a_shutdown(engine, other):
     real = with_real_failure("ended", other, Server.shut_down, lambda _: None)
     assert (real["read"], real["write after it"]) == ("0", "1")
-    assert differences(while_attached("ended", other, "peer-closed")[0], real) == {}
+    assert differences(while_attached("ptrace", "ended", other, "peer-closed")[0], real) == {}
 
 
 @pytest.mark.parametrize("more", ["", ":count=1"])
@@ -79,10 +89,10 @@ def test_peer_closed_after_some_bytes_is_like_a_server_that_sends_no_more(run, o
 
 @needs_root
 @pytest.mark.parametrize("end", [Attached.stop, Attached.kill], ids=["stopped", "killed"])
-def test_peer_silent_is_like_dropped_packets_and_ends_with_sysfault(engine, other, end):
+def test_peer_silent_is_like_dropped_packets_and_ends_with_sysfault(carrier, other, end):
     real = with_real_failure("silent", other, Server.drop_packets, Server.take_packets)
     assert (real["read with a timeout"], real["the reply afterwards"]) == ("EAGAIN", "1")
-    assert differences(while_attached("silent", other, "peer-silent", end)[0], real) == {}
+    assert differences(while_attached(carrier, "silent", other, "peer-silent", end)[0], real) == {}
 
 
 def test_peer_slow_is_like_a_slow_server(run, other):
@@ -97,10 +107,11 @@ def test_peer_slow_is_like_a_slow_server(run, other):
 
 @needs_root
 @pytest.mark.parametrize("end", [Attached.stop, Attached.kill], ids=["stopped", "killed"])
-def test_peer_slow_lets_timeouts_expire_and_loses_no_byte_at_the_end(engine, other, end):
+def test_peer_slow_lets_timeouts_expire_and_loses_no_byte_at_the_end(carrier, other, end):
     real = with_real_failure("late", other, lambda s: s.awake.clear(), lambda s: s.awake.set())
     assert (real["read with a timeout"], real["the reply afterwards"]) == ("EAGAIN", "1")
-    assert differences(while_attached("late", other, "peer-slow:delay=1h", end)[0], real) == {}
+    seen = while_attached(carrier, "late", other, "peer-slow:delay=1h", end)[0]
+    assert differences(seen, real) == {}
 
 
 @contextmanager

@@ -34,8 +34,8 @@ def differences(seen, real):
 class Probe(Child):
     """The probe, once it has prepared."""
 
-    def __init__(self, *args):
-        super().__init__([PROBE, *args])
+    def __init__(self, *args, prefix=()):
+        super().__init__([*prefix, PROBE, *args])
         assert self.stdout.readline() == "ready\n"
 
     def go_on(self):

@@ -144,7 +144,7 @@ def test_doctor_tells_the_hooks_apart_and_leaves_no_program():
     report = json.loads(sysfault("doctor", "--json").stdout)
     validate(report, "doctor")
     works = [check["name"] for check in report["checks"] if check["works"]]
-    assert works == ["cgroup", "tracepoints", *HOOKS, "ptrace", "sandbox"]
+    assert works == ["cgroup", "tracepoints", "cgroup_skb", *HOOKS, "ptrace", "sandbox"]
     assert all(check["why"] and check["fix"] for check in report["checks"] if not check["works"])
     hooks = {condition["name"]: condition.get("hook") for condition in report["conditions"]}
     assert (hooks["no-processes"], hooks["disk-full"]) == (HOOKS[0], None)

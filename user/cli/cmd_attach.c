@@ -5,7 +5,6 @@
 #include "cli/event_log.h"
 #include "cli/message.h"
 #include "cli/strace_line.h"
-#include "engine/compile.h"
 
 #include <stdio.h>
 
@@ -52,12 +51,15 @@ static void print_process(pid_t pid)
 	print_row("process", row);
 }
 
-static int print_dry_run(const struct attach_target *target, const struct ruleset *rules,
-			 struct error *err)
+static int print_dry_run(struct attach_target *target, enum engine_choice choice,
+			 const struct ruleset *rules, struct error *err)
 {
 	AUTO(pids_free) struct pids pids = { 0 };
+	AUTO(strings_free) struct strings mechanisms = { 0 };
+	struct error fallback_reason = { 0 };
 
-	if (compile_check(rules, err) < 0)
+	if (rules->rules.count &&
+	    session_predict(target, choice, rules, &mechanisms, &fallback_reason, err) < 0)
 		return -1;
 	print_row("target", target->label);
 	if (target->cgroup.path)
@@ -75,7 +77,10 @@ static int print_dry_run(const struct attach_target *target, const struct rulese
 			print_row("  on", *path);
 		VEC_EACH(path, &rule->except)
 			print_row("  except", *path);
+		print_row("  by", mechanisms.items[rule - rules->rules.items]);
 	}
+	if (fallback_reason.message[0])
+		print_row("ptrace", fallback_reason.message);
 	return 0;
 }
 
@@ -91,7 +96,7 @@ static int attach_with(const struct settings *settings, struct ruleset *rules,
 	if (attach_find_target(&settings->selector, rules, &attachment.target, err) < 0)
 		return -1;
 	if (settings->dry_run)
-		return print_dry_run(&attachment.target, rules, err);
+		return print_dry_run(&attachment.target, settings->engine, rules, err);
 	/* Open the file first: opening a named pipe blocks, and would block a seized target too. */
 	if ((settings->events && event_log_open(&log, settings->events, err) < 0) ||
 	    strace_line_open(line, &engine_run, attachment.target.root, err) < 0 ||
@@ -156,7 +161,8 @@ static const struct option_row options[] = {
 	{ 0, "events", "FILE", option_text, AT(events),
 	  "Write each fault to FILE as a line of JSON, and a summary as the last line." },
 	{ 0, "dry-run", NULL, option_flag, AT(dry_run),
-	  "Only list the processes, rules and paths that would be hit." },
+	  "Only list the processes, rules and paths that would be hit, and the mechanism that "
+	  "would carry each rule." },
 	{ 0 },
 };
 

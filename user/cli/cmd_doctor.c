@@ -18,6 +18,7 @@ struct check {
 static const struct check checks[] = {
 	{ "cgroup", "a cgroup v2 of the target's own", probe_cgroup, 0 },
 	{ "tracepoints", "eBPF records calls", probe_recording, 0 },
+	{ PACKETS_HOOK, "eBPF drops, delays and resets a cgroup's traffic", probe_packets, 0 },
 	{ "override", "eBPF injects with bpf_override_return", NULL, ENGINE_OVERRIDE },
 	{ "fmodret", "eBPF injects with fmod_ret", NULL, ENGINE_FMODRET },
 	{ "lsm", "eBPF injects with LSM hooks", NULL, ENGINE_LSM },
@@ -55,11 +56,17 @@ static struct json_object *check_to_json(const struct check *check, const struct
 	return object;
 }
 
+struct working {
+	unsigned engines; /* a bit for each engine_choice */
+	bool packets;
+};
+
 /* What carries one condition. */
 struct carriers {
 	const struct condition_info *info;
-	enum engine_choice chosen; /* ENGINE_AUTO if nothing does */
-	struct strings hooks;	   /* that support it, whether or not they work here */
+	const char *chosen;	/* a hook or "ptrace"; NULL if nothing does */
+	const char *ebpf_lacks; /* or NULL */
+	struct strings hooks;	/* that support it, whether or not they work here */
 };
 
 static void carriers_free(struct carriers *carriers)
@@ -67,7 +74,7 @@ static void carriers_free(struct carriers *carriers)
 	strings_free(&carriers->hooks);
 }
 
-static int find_carriers(enum condition condition, unsigned working, struct carriers *out,
+static int find_carriers(enum condition condition, struct working working, struct carriers *out,
 			 struct error *err)
 {
 	const struct condition_info *info = out->info = condition_info(condition);
@@ -77,7 +84,16 @@ static int find_carriers(enum condition condition, unsigned working, struct carr
 
 	if (rule_parse(text, SPELLING_EXACT, &rule, err) < 0)
 		return -1;
-	out->chosen = engine_predict(&rule, working);
+	enum engine_choice for_calls = engine_predict(&rule, working.engines);
+
+	out->chosen = for_calls == ENGINE_AUTO ? NULL : engine_choice_name(for_calls);
+	if (engine_supports_on_packets(&rule)) {
+		if (working.packets)
+			out->chosen = PACKETS_HOOK;
+		strings_add(&out->hooks, PACKETS_HOOK);
+		return 0;
+	}
+	out->ebpf_lacks = info->beyond_ebpf;
 	for (enum engine_choice hook = ENGINE_OVERRIDE; hook <= ENGINE_LSM; hook++)
 		if (engine_supports(hook, &rule))
 			strings_add(&out->hooks, engine_choice_name(hook));
@@ -86,40 +102,39 @@ static int find_carriers(enum condition condition, unsigned working, struct carr
 
 static void print_carriers(const struct carriers *carriers)
 {
-	printf("%-15s %-9s", carriers->info->name,
-	       carriers->chosen == ENGINE_AUTO ? "none" : engine_choice_name(carriers->chosen));
+	printf("%-15s %-10s", carriers->info->name, carriers->chosen ? carriers->chosen : "none");
 	VEC_EACH(hook, &carriers->hooks)
 		printf("%s %s", hook == carriers->hooks.items ? "" : ",", *hook);
 	if (!carriers->hooks.count)
 		printf(" none");
-	if (carriers->info->beyond_ebpf)
-		printf("; eBPF lacks %s", carriers->info->beyond_ebpf);
+	if (carriers->ebpf_lacks)
+		printf("; eBPF lacks %s", carriers->ebpf_lacks);
 	putchar('\n');
 }
 
 static struct json_object *carriers_to_json(const struct carriers *carriers)
 {
 	struct json_object *object = json_new_object();
-	bool is_hook = carriers->chosen > ENGINE_EBPF;
+	bool is_hook = carriers->chosen && strings_find(&carriers->hooks, carriers->chosen) >= 0;
 
 	json_put_string(object, "name", carriers->info->name);
-	if (carriers->chosen != ENGINE_AUTO)
+	if (carriers->chosen)
 		json_put_string(object, "engine", is_hook ? "ebpf" : "ptrace");
-	json_put_string(object, "hook", is_hook ? engine_choice_name(carriers->chosen) : NULL);
+	json_put_string(object, "hook", is_hook ? carriers->chosen : NULL);
 
 	struct json_object *hooks = json_put(object, "hooks", json_new_array());
 
 	VEC_EACH(hook, &carriers->hooks)
 		json_append(hooks, json_object_new_string(*hook));
-	json_put_string(object, "ebpf_lacks", carriers->info->beyond_ebpf);
+	json_put_string(object, "ebpf_lacks", carriers->ebpf_lacks);
 	return object;
 }
 
-static int examine_conditions(unsigned working, bool as_json, struct json_object *list,
+static int examine_conditions(struct working working, bool as_json, struct json_object *list,
 			      struct error *err)
 {
 	if (!as_json)
-		printf("\n%-15s %-9s %s\n", "condition", "runs on", "hooks that can carry it");
+		printf("\n%-15s %-10s %s\n", "condition", "runs on", "hooks that can carry it");
 	for (enum condition each = CONDITION_NONE + 1; each < CONDITION_COUNT; each++) {
 		AUTO(carriers_free) struct carriers carriers = { 0 };
 
@@ -137,7 +152,7 @@ static int examine(bool as_json, struct error *err)
 	AUTO_JSON struct json_object *report = json_new_document("sysfault-doctor", 1);
 	struct json_object *list = json_new_array();
 	const char *best = NULL;
-	unsigned working = 0;
+	struct working working = { 0 };
 	struct utsname system;
 
 	uname(&system);
@@ -152,7 +167,8 @@ static int examine(bool as_json, struct error *err)
 		if (!why_not && !check->try && !best)
 			best = check->engine == ENGINE_PTRACE ? "ptrace" : "ebpf";
 		if (!why_not && !check->try)
-			working |= 1U << check->engine;
+			working.engines |= 1U << check->engine;
+		working.packets |= !why_not && check->try == probe_packets;
 		json_append(list, check_to_json(check, why_not));
 		if (!as_json)
 			print_check(check, why_not);

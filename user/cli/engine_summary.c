@@ -19,6 +19,12 @@ void engine_summary_announce(const struct session *session)
 			engine->name, engine->hook);
 	else if (fallback_reason->message[0])
 		message("engine %s: %s", engine->name, fallback_reason->message);
+	if (!engine_is_tracer(engine) && (!engine->hook || strcmp(engine->hook, PACKETS_HOOK) == 0))
+		return;
+	for (size_t i = 0; i < session->rules->rules.count; i++)
+		if (engine_rule_on_packets(engine, i))
+			message("engine ebpf (%s hook) carries %s", PACKETS_HOOK,
+				session->rules->rules.items[i].text);
 }
 
 static void warn_count(uint64_t count, const char *thing, const char *what)
@@ -43,6 +49,11 @@ void engine_summary_warn_of_losses(const struct engine *engine, const struct rul
 		   "unreadable to eBPF, and so not matched; --engine ptrace can read them all");
 	warn_count(losses.unknown_ends, "socket address lookup",
 		   "failed, so peer= and local= did not match there");
+	warn_count(engine_packet_losses(engine).unsent, "packet",
+		   "could not be delayed or answered with a reset, and got dropped instead");
+	if (engine_packet_losses(engine).relay_died)
+		message("warning: the process \"relay\" was killed, which ended peer-down and "
+			"peer-slow early");
 }
 
 void engine_summary_warn(const struct engine *engine, const struct ruleset *rules)

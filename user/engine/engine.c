@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/suggest.h"
 
+#include <sys/param.h>
+
 static const char *const choice_names[] = {
 	[ENGINE_AUTO] = "auto",		[ENGINE_PTRACE] = "ptrace",   [ENGINE_EBPF] = "ebpf",
 	[ENGINE_OVERRIDE] = "override", [ENGINE_FMODRET] = "fmodret", [ENGINE_LSM] = "lsm",
@@ -41,13 +43,53 @@ void engine_set_recorder(struct engine *engine, struct engine *recorder)
 	engine->ops->set_recorder(engine, recorder);
 }
 
+void engine_add_packets(struct engine *engine, struct engine *packets)
+{
+	engine->packets = packets;
+	if (!engine->hook && !engine_is_tracer(engine))
+		engine->hook = packets->hook;
+}
+
+bool engine_rule_on_packets(const struct engine *engine, size_t rule)
+{
+	return engine->packets && engine->packets->ops->carries(engine->packets, rule);
+}
+
+const char *engine_rule_mechanism(const struct engine *engine, size_t rule)
+{
+	const struct engine *carrier =
+		engine_rule_on_packets(engine, rule) ? engine->packets : engine;
+
+	return carrier->hook ? carrier->hook : carrier->name;
+}
+
+/* The program in which the rule is active. */
+static struct sf_program *program_of(const struct engine *engine, size_t rule)
+{
+	return (engine_rule_on_packets(engine, rule) ? engine->packets : engine)->program;
+}
+
+/* Packets meet no matcher that would read the program, so a change takes effect at a poll. */
+static uint64_t update_packets(struct engine *engine)
+{
+	return engine->packets ? engine->packets->ops->poll(engine->packets) : NEVER;
+}
+
 int engine_load(struct engine *engine, const struct engine_run *run, struct error *err)
 {
-	return engine->ops->load(engine, run, err);
+	if (engine->ops->load(engine, run, err) < 0)
+		return -1;
+	for (size_t i = 0; i < run->rules->rules.count; i++)
+		if (engine_rule_on_packets(engine, i))
+			engine->program->rules[i].flags |= SF_RULE_PAUSED;
+	return engine->packets ? engine->packets->ops->load(engine->packets, run, err) : 0;
 }
 
 void engine_close(struct engine *engine)
 {
+	if (engine->packets)
+		engine->packets->ops->close(engine->packets);
+	engine->packets = NULL;
 	engine->ops->close(engine);
 }
 
@@ -79,7 +121,9 @@ bool engine_handle_wait(struct engine *engine, pid_t pid, int wait_status)
 
 uint64_t engine_poll(struct engine *engine)
 {
-	return engine->ops->poll(engine);
+	uint64_t change = update_packets(engine), due = engine->ops->poll(engine);
+
+	return MIN(change, due);
 }
 
 void engine_flush(struct engine *engine)
@@ -102,20 +146,30 @@ const struct stack *engine_unwind_watched(struct engine *engine, pid_t tid)
 	return engine->ops->unwind_watched(engine, tid);
 }
 
+static void set_state(struct engine *engine, enum sf_state state)
+{
+	for (struct engine *each = engine; each; each = each->packets)
+		__atomic_store_n(&each->program->header.state, state, __ATOMIC_SEQ_CST);
+	update_packets(engine);
+}
+
 void engine_arm(struct engine *engine)
 {
-	__atomic_store_n(&engine->program->header.state, SF_ARMED, __ATOMIC_SEQ_CST);
+	set_state(engine, SF_ARMED);
 }
 
 void engine_delay_start(struct engine *engine, uint64_t delay_ns)
 {
-	__atomic_store_n(&engine->program->header.start_ns, delay_ns ? clock_now() + delay_ns : 0,
-			 __ATOMIC_SEQ_CST);
+	uint64_t start = delay_ns ? clock_now() + delay_ns : 0;
+
+	for (struct engine *each = engine; each; each = each->packets)
+		__atomic_store_n(&each->program->header.start_ns, start, __ATOMIC_SEQ_CST);
+	update_packets(engine);
 }
 
 void engine_disarm(struct engine *engine)
 {
-	__atomic_store_n(&engine->program->header.state, SF_DISARMED, __ATOMIC_SEQ_CST);
+	set_state(engine, SF_DISARMED);
 }
 
 void engine_disarm_sync(struct engine *engine)
@@ -123,26 +177,29 @@ void engine_disarm_sync(struct engine *engine)
 	bool was_armed = engine->program->header.state == SF_ARMED;
 
 	engine_disarm(engine);
-	if (was_armed && engine->ops->sync)
-		engine->ops->sync(engine);
+	for (struct engine *each = engine; was_armed && each; each = each->packets)
+		if (each->ops->sync)
+			each->ops->sync(each);
 }
 
 void engine_pause_rule(struct engine *engine, size_t rule, bool paused)
 {
-	struct sf_rule *loaded = &engine->program->rules[rule];
+	struct sf_rule *loaded = &program_of(engine, rule)->rules[rule];
 
 	if (paused)
 		__atomic_fetch_or(&loaded->flags, SF_RULE_PAUSED, __ATOMIC_SEQ_CST);
 	else
 		__atomic_fetch_and(&loaded->flags, (uint8_t)~SF_RULE_PAUSED, __ATOMIC_SEQ_CST);
+	update_packets(engine);
 }
 
 struct rule_counts engine_rule_counts(const struct engine *engine, size_t rule)
 {
-	const struct sf_rule_stats *stats = &engine->program->rule_stats[rule];
+	const struct sf_program *program = program_of(engine, rule);
+	const struct sf_rule_stats *stats = &program->rule_stats[rule];
 
 	return (struct rule_counts){
-		.fired = sf_fired(&engine->program->rules[rule], stats),
+		.fired = sf_fired(&program->rules[rule], stats),
 		.matched = stats->matched,
 		.filtered = stats->filtered,
 		.shadowed = stats->shadowed,
@@ -171,4 +228,10 @@ bool engine_counts_reached(const struct engine *engine, const struct ruleset *ru
 struct sf_loss_stats engine_losses(const struct engine *engine)
 {
 	return engine->program->header.losses;
+}
+
+struct packet_losses engine_packet_losses(const struct engine *engine)
+{
+	return engine->packets ? engine->packets->ops->packet_losses(engine->packets)
+			       : (struct packet_losses){ 0 };
 }

@@ -90,9 +90,20 @@ struct engine {
 	struct sf_program *program; /* the loaded rules and their counters */
 	struct sf_stats *stats;	    /* with SF_RECORD_STATS; otherwise NULL */
 	int fd;			    /* readable when engine_poll is overdue; or -1 */
+	struct engine *packets;	    /* carries some of the rules instead; or NULL */
 };
 
-/* Each is documented at its engine_ function. Those after `close` may be NULL. */
+#define PACKETS_HOOK "cgroup_skb" /* the name of the mechanism that acts on packets */
+
+struct packet_losses {
+	uint64_t unsent; /* resets and delayed packets that could not be sent, and were dropped */
+	bool relay_died; /* so peer-down and peer-slow ended early */
+};
+
+/*
+ * Each is documented at its engine_ function. Those after `close` may be NULL. An engine for
+ * packets has no `attach` and no `is_idle`.
+ */
 struct engine_ops {
 	int (*accepts)(const struct engine *engine, const struct rule *rule, struct error *err);
 	int (*load)(struct engine *engine, const struct engine_run *run, struct error *err);
@@ -110,6 +121,8 @@ struct engine_ops {
 	bool (*handle_wait)(struct engine *engine, pid_t pid, int wait_status);
 	const struct stack *(*stop_and_unwind)(struct engine *engine, pid_t tid);
 	const struct stack *(*unwind_watched)(struct engine *engine, pid_t tid);
+	bool (*carries)(const struct engine *engine, size_t rule);
+	struct packet_losses (*packet_losses)(const struct engine *engine);
 };
 
 enum engine_choice {
@@ -130,6 +143,19 @@ int engine_accepts(const struct engine *engine, const struct rule *rule, struct 
 bool engine_is_tracer(const struct engine *engine);
 /* For a tracer, before engine_load: `recorder` keeps the statistics and is told of each fault. */
 void engine_set_recorder(struct engine *engine, struct engine *recorder);
+/*
+ * Before engine_load: `engine` takes over an engine that carries some of the rules on packets. All
+ * functions here then apply to both, and a rule keeps its index.
+ */
+void engine_add_packets(struct engine *engine, struct engine *packets);
+/*
+ * Whether that rule of the ruleset acts on the target's packets, and not on its calls. Such a rule
+ * has no fault events, and its `fired` counts the packets that it dropped or delayed and the
+ * connections that it reset or refused.
+ */
+bool engine_rule_on_packets(const struct engine *engine, size_t rule);
+/* What carries the rule: PACKETS_HOOK, another eBPF hook, or "ptrace". */
+const char *engine_rule_mechanism(const struct engine *engine, size_t rule);
 /* Loads the rules and resets their counters. They are armed when the run's first process execs. */
 int engine_load(struct engine *engine, const struct engine_run *run, struct error *err);
 void engine_close(struct engine *engine);
@@ -167,7 +193,10 @@ void engine_delay_start(struct engine *engine, uint64_t delay_ns);
 void engine_disarm(struct engine *engine);
 /* As engine_disarm, and waits until the fault counts are final: some milliseconds on eBPF. */
 void engine_disarm_sync(struct engine *engine);
-/* Pauses or resumes one loaded rule, for the calls that start after this returns. */
+/*
+ * Pauses or resumes one loaded rule, for the calls that start after this returns. For a rule on
+ * packets, the connections are reset, or the held packets delivered, by then.
+ */
 void engine_pause_rule(struct engine *engine, size_t rule, bool paused);
 
 struct rule_counts {
@@ -185,3 +214,4 @@ uint64_t engine_fired_total(const struct engine *engine, const struct ruleset *r
 bool engine_counts_reached(const struct engine *engine, const struct ruleset *rules);
 /* What the engine could not do or see since engine_load. */
 struct sf_loss_stats engine_losses(const struct engine *engine);
+struct packet_losses engine_packet_losses(const struct engine *engine);

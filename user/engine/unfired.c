@@ -92,6 +92,12 @@ char *explain_unfired_rule(const struct engine *engine, const struct ruleset *ru
 
 	if (counts.fired)
 		return NULL;
+	if (engine_rule_on_packets(engine, index))
+		return xstrdup(
+			rule->condition == CONDITION_PEER_DOWN
+				? "while it held, the target had no connection that it concerns, "
+				  "and tried to make none"
+				: "while it held, no packet arrived that it concerns");
 	if (counts.matched)
 		explain_unmet(rule, counts, &why);
 	else if (counts.filtered && rule->condition)

@@ -337,7 +337,10 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 		glob_make_exact(&tracer->run_paths.items[i]);
 	paths_to_globs(run->except, &tracer->run_except);
 	conditions_load(tracer);
-	tracer->stop_calls = ruleset_calls(run->rules);
+	tracer->stop_calls = (struct call_set){ 0 };
+	for (size_t i = 0; i < run->rules->rules.count; i++)
+		if (!engine_rule_on_packets(engine, i))
+			call_set_join(&tracer->stop_calls, &run->rules->rules.items[i].calls);
 	call_set_add(&tracer->stop_calls, syscall_named("io_uring_setup"));
 	tracer->source_calls =
 		needs_source_calls(run) ? source_stacks_calls() : (struct call_set){ 0 };

@@ -11,4 +11,5 @@ int probe_child(void);
 
 int probe_cgroup(struct error *why_not);
 int probe_injection(enum engine_choice choice, struct error *why_not);
+int probe_packets(struct error *why_not);
 int probe_recording(struct error *why_not);

@@ -2,6 +2,7 @@
 
 #include "ebpf/engine.h"
 #include "engine/compile.h"
+#include "packets/engine.h"
 #include "ptrace/engine.h"
 
 #include <errno.h>
@@ -87,16 +88,19 @@ static int config_of(const struct engine_request *request, struct engine_config 
 	return request->cgroup ? 0 : engine_lacks_cgroup(request->no_cgroup, err);
 }
 
-static int open_ebpf(const struct engine_request *request, struct engine **out, struct error *err)
+/* `rules` are those of the request that act on calls. */
+static int open_ebpf(const struct engine_request *request, const struct ruleset *rules,
+		     struct engine **out, struct error *err)
 {
-	const struct ruleset *rules = request->run->rules;
 	struct engine_config config;
 
 	VEC_EACH(rule, &rules->rules)
-		if (ebpf_check_rule(ENGINE_EBPF, rule, err) < 0)
+		if ((packets_have_condition(rule) && packets_check_rule(rule, err) < 0) ||
+		    ebpf_check_rule(ENGINE_EBPF, rule, err) < 0)
 			return error_wrap(err, "%s", rule->origin);
 	if (config_of(request, &config, err) < 0)
 		return -1;
+	config.features = ruleset_features(rules);
 	config.calls = ruleset_calls(rules);
 	config.all_calls = true;
 	return open_some_hook(request->choice, &config, rules, out, err);
@@ -123,18 +127,65 @@ static bool prefers_ptrace(const struct ruleset *rules, struct error *reason)
 	return false;
 }
 
+bool engine_supports_on_packets(const struct rule *rule)
+{
+	struct error ignored;
+
+	return packets_check_rule(rule, &ignored) == 0;
+}
+
+static int open_packets(const struct engine_request *request, struct engine **out,
+			struct error *err)
+{
+	const struct packets_config config = { request->run->rules, request->cgroup,
+					       request->target != NULL, request->dry_run };
+
+	if (!request->cgroup)
+		return engine_lacks_cgroup(request->no_cgroup, err);
+	if (request->cgroup->path)
+		return packets_open(&config, out, err);
+	error_fill(err, EOPNOTSUPP,
+		   "cgroup BPF needs a whole cgroup, and this target is only some processes");
+	return error_hint(err,
+			  "name it with --container, --unit or --cgroup, or use --engine auto");
+}
+
+/* The copy shares what the rules point to. */
+static struct ruleset rules_on_calls(const struct ruleset *all)
+{
+	struct ruleset rest = { .seed = all->seed, .start = all->start };
+
+	VEC_EACH(rule, &all->rules)
+		if (!engine_supports_on_packets(rule))
+			*VEC_ADD(&rest.rules) = *rule;
+	return rest;
+}
+
 int engine_choose(const struct engine_request *request, struct engine **out,
 		  struct error *fallback_reason, struct error *err)
 {
+	const struct ruleset *all = request->run->rules;
+	struct ruleset rest = rules_on_calls(all);
+	AUTO_FREE UNUSED struct rule *copies = rest.rules.items;
+	AUTO(engine_close_at) struct engine *packets = NULL;
+	bool is_auto = request->choice == ENGINE_AUTO;
+	struct error *why_not = is_auto ? fallback_reason : err;
+
 	fallback_reason->message[0] = '\0';
-	if (compile_check(request->run->rules, err) < 0)
+	if (compile_check(all, err) < 0)
 		return -1;
-	if (request->choice >= ENGINE_EBPF)
-		return open_ebpf(request, out, err);
 	if (request->choice == ENGINE_PTRACE ||
-	    prefers_ptrace(request->run->rules, fallback_reason) ||
-	    open_ebpf(request, out, fallback_reason) < 0)
+	    (rest.rules.count < all->rules.count && open_packets(request, &packets, why_not) < 0) ||
+	    (is_auto && prefers_ptrace(&rest, why_not)) ||
+	    open_ebpf(request, &rest, out, why_not) < 0) {
+		if (request->choice >= ENGINE_EBPF)
+			return -1;
 		*out = tracer_open();
+	} else {
+		fallback_reason->message[0] = '\0';
+	}
+	if (packets)
+		engine_add_packets(*out, TAKE(packets));
 	return 0;
 }
 

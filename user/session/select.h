@@ -13,7 +13,7 @@ int engine_open(enum engine_choice choice, const struct engine_config *config, s
  * engine_choose opens an engine that supports all the rules, for one target: `target`, or else a
  * child in `cgroup`. If there is no cgroup for eBPF, `cgroup` is NULL and `no_cgroup` says why.
  * Only ENGINE_AUTO falls back to ptrace, and then fills `fallback_reason`; otherwise its message is
- * empty.
+ * empty. Any choice but ENGINE_PTRACE carries the conditions of peers on packets where it can.
  */
 struct engine_request {
 	enum engine_choice choice;
@@ -21,12 +21,15 @@ struct engine_request {
 	const struct cgroup *cgroup;
 	const struct error *no_cgroup;
 	const struct attach_target *target;
+	bool dry_run; /* the engine will not be loaded, so nothing is attached to the cgroup */
 };
 int engine_choose(const struct engine_request *request, struct engine **out,
 		  struct error *fallback_reason, struct error *err);
 
 /* Whether ptrace or that hook supports the rule, on a kernel where it works at all. */
 bool engine_supports(enum engine_choice choice, const struct rule *rule);
+/* Whether cgroup BPF supports the rule, on a kernel where it works at all. */
+bool engine_supports_on_packets(const struct rule *rule);
 /*
  * What engine_choose would take for this rule alone under ENGINE_AUTO. `working` has a bit for each
  * engine_choice that works here. Returns ENGINE_AUTO if that one does not.

@@ -71,7 +71,7 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 	bool for_ebpf = choice != ENGINE_PTRACE || run->record & SF_RECORD_STATS;
 	const struct engine_request request = { choice, run,
 						cgroup_for_ebpf(session, for_ebpf, &no_cgroup),
-						&no_cgroup, session->target };
+						&no_cgroup, .target = session->target };
 
 	if (engine_choose(&request, &session->engine, &session->fallback_reason, err) < 0)
 		return -1;
@@ -85,6 +85,27 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 	if (engine_load(session->engine, &own, err) < 0)
 		return -1;
 	loop_add(&session->loop, session->engine);
+	return 0;
+}
+
+int session_predict(struct attach_target *target, enum engine_choice choice,
+		    const struct ruleset *rules, struct strings *mechanisms,
+		    struct error *fallback_reason, struct error *err)
+{
+	struct session session = { .target = target };
+	struct error no_cgroup = { 0 };
+	const struct engine_request request = { choice,
+						&(struct engine_run){ .rules = rules },
+						cgroup_for_ebpf(&session, true, &no_cgroup),
+						&no_cgroup,
+						target,
+						.dry_run = true };
+	AUTO(engine_close_at) struct engine *engine = NULL;
+
+	if (engine_choose(&request, &engine, fallback_reason, err) < 0)
+		return -1;
+	for (size_t i = 0; i < rules->rules.count; i++)
+		strings_add(mechanisms, engine_rule_mechanism(engine, i));
 	return 0;
 }
 

@@ -25,6 +25,13 @@ int session_open(struct session *session, enum engine_choice choice, const struc
  * `wait_status` gives the status to exit with.
  */
 int session_run(struct session *session, char *const *argv, struct error *err);
+/*
+ * For a dry run on a running target: the engine_rule_mechanism that each rule would get. It arms
+ * nothing, and traces nothing. `fallback_reason` is as in struct session.
+ */
+int session_predict(struct attach_target *target, enum engine_choice choice,
+		    const struct ruleset *rules, struct strings *mechanisms,
+		    struct error *fallback_reason, struct error *err);
 /* Delivers the events that are waiting. */
 void session_flush(struct session *session);
 void session_close(struct session *session);

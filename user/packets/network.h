@@ -1,0 +1,28 @@
+/* The network namespaces of a target, and the sockets through which sysfault acts in them. */
+#pragma once
+
+#include "base/map.h"
+#include "cgroup/attach_target.h"
+
+struct network {
+	int raw_ipv4, raw_ipv6; /* the second is -1 on a kernel without IPv6 */
+	int conntrack;		/* -1 on a kernel that tracks no connections */
+};
+
+/* The inode of the process's network namespace; 0 if the process is gone. */
+uint32_t network_of_process(pid_t pid);
+/* Makes a socket in the network namespace of the process. Returns -1 and sets errno on failure. */
+int network_socket(pid_t pid, int family, int type, int protocol);
+
+/* Fails if sysfault could not send packets to the sockets of that process. */
+int network_open(pid_t pid, struct network **out, struct error *err);
+void network_close(struct network *network);
+DEFINE_AUTO(struct network *, network_close)
+
+struct networks {
+	const struct attach_target *target;
+	struct map opened; /* by inode */
+};
+
+/* Opens it on first use. NULL if that fails, or if no process of the target is in it. */
+const struct network *networks_get(struct networks *networks, uint32_t inode);
