@@ -1,4 +1,5 @@
 /* sysfault-gen: the part of `sysfault gen` that talks to the network. */
+#include "base/path.h"
 #include "base/quote.h"
 #include "generate.h"
 
@@ -20,7 +21,7 @@ static int run_sysfault(char **args, struct error *err)
 {
 	AUTO(strings_free) struct strings argv = { 0 };
 
-	strings_take(&argv, gen_sibling("sysfault"));
+	strings_take(&argv, path_beside_self("sysfault"));
 	strings_add(&argv, "gen");
 	strings_add_argv(&argv, args);
 	execv(argv.items[0], argv.items);

@@ -4,6 +4,7 @@
 #include "base/vec.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -118,4 +119,11 @@ char *path_find_program(const char *program)
 		if (!*at)
 			return unusable;
 	}
+}
+
+char *path_beside_self(const char *name)
+{
+	AUTO_FREE char *self = path_read_link(AT_FDCWD, "/proc/self/exe");
+
+	return xformat("%.*s%s", self ? (int)(path_last(self) - self) : 0, self ? self : "", name);
 }

@@ -23,3 +23,5 @@ bool path_is_on_disk(const char *path);
 const char *path_last(const char *path);
 /* The file that a shell would run for `program`, or NULL. */
 char *path_find_program(const char *program);
+/* The file of that name in the directory of this program. */
+char *path_beside_self(const char *name);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "cli/message.h"
 #include "cli/options.h"
 #include "errorload/gen_job.h"
@@ -140,7 +141,7 @@ static int run(char **args, struct error *err)
 	fill_defaults(&settings.job);
 	finish_parameters(&settings.job);
 
-	AUTO_FREE char *program = gen_sibling(GEN_PROGRAM);
+	AUTO_FREE char *program = path_beside_self(GEN_PROGRAM);
 	AUTO_FREE char *job = gen_job_encode(&settings.job);
 
 	execl(program, program, GEN_JOB_ARGUMENT, job, NULL);

@@ -1,10 +1,7 @@
 #include "errorload/gen_job.h"
 
 #include "base/json_write.h"
-#include "base/path.h"
 #include "base/text.h"
-
-#include <fcntl.h>
 
 char *gen_job_encode(const struct gen_job *job)
 {
@@ -71,11 +68,4 @@ void gen_job_free(struct gen_job *job)
 	strings_free(&job->calls);
 	json_object_put(TAKE(job->parameters));
 	json_object_put(TAKE(job->document));
-}
-
-char *gen_sibling(const char *name)
-{
-	AUTO_FREE char *self = path_read_link(AT_FDCWD, "/proc/self/exe");
-
-	return xformat("%.*s%s", self ? (int)(path_last(self) - self) : 0, self ? self : "", name);
 }

@@ -23,6 +23,3 @@ struct gen_job {
 char *gen_job_encode(const struct gen_job *job);
 int gen_job_decode(const char *text, struct gen_job *out, struct error *err);
 void gen_job_free(struct gen_job *job);
-
-/* The path of `name` in the directory of the running program. */
-char *gen_sibling(const char *name);
