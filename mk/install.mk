@@ -22,7 +22,7 @@ $(BUILD)/completion/%: $(PAGE_WRITER)
 	$(call step,GEN) $< help --completion $* >$@
 
 install: all $(MAN_PAGES) $(BUILD)/completion/bash $(BUILD)/completion/zsh
-	install -D -t "$(BIN)" $(BUILD)/sysfault $(BUILD)/sysfault-gen
+	install -D -t "$(BIN)" $(BUILD)/sysfault $(BUILD)/sysfault-gen $(BUILD)/sysfault-probe
 	install -Dm644 -t "$(SHARE)/man/man1" $(MAN_PAGES)
 	install -Dm644 $(BUILD)/completion/bash "$(SHARE)/bash-completion/completions/sysfault"
 	install -Dm644 $(BUILD)/completion/zsh "$(SHARE)/$(ZSH_FOLDER)/_sysfault"
@@ -32,8 +32,8 @@ install: all $(MAN_PAGES) $(BUILD)/completion/bash $(BUILD)/completion/zsh
 	install -Dm644 -t "$(SHARE)/doc/sysfault/docs" docs/*
 
 uninstall:
-	rm -f "$(BIN)/sysfault" "$(BIN)/sysfault-gen" "$(SHARE)/$(ZSH_FOLDER)/_sysfault" \
-		"$(SHARE)/bash-completion/completions/sysfault"
+	rm -f "$(BIN)/sysfault" "$(BIN)/sysfault-gen" "$(BIN)/sysfault-probe" \
+		"$(SHARE)/$(ZSH_FOLDER)/_sysfault" "$(SHARE)/bash-completion/completions/sysfault"
 	for page in $(notdir $(MAN_PAGES)); do rm -f "$(SHARE)/man/man1/$$page"; done
 	rm -rf "$(SHARE)/sysfault" "$(SHARE)/doc/sysfault"
 

@@ -1,0 +1,12 @@
+# sysfault-probe, which makes the requests of an experiment's probes with libcurl.
+
+PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard probe/*.c))
+
+all: $(BUILD)/sysfault-probe
+
+$(PROBE_OBJECTS): INCLUDES += $(shell $(PKG_CONFIG) --cflags libcurl)
+
+$(BUILD)/sysfault-probe: $(PROBE_OBJECTS) $(LIBRARY)
+	$(call step,LINK) $(LINK) -o $@ $^ $(LDLIBS) $(shell $(PKG_CONFIG) --libs libcurl)
+
+-include $(PROBE_OBJECTS:.o=.d)

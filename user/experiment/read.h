@@ -1,0 +1,7 @@
+/* Reads an experiment's file, and checks all that can be checked without its targets. */
+#pragma once
+
+#include "experiment/experiment.h"
+
+/* `out` starts zeroed, and needs experiment_free even after a failure. */
+int experiment_read(const char *path, struct experiment *out, struct error *err);
