@@ -171,12 +171,15 @@ def test_a_v1_cgroup_is_left_to_ptrace():
 
 def test_a_dry_run_lists_and_touches_nothing(cgroup):
     with Puppet(prefix=within(cgroup / "child")) as puppet:
-        listing = sysfault("attach", "--cgroup", cgroup, *RULE, "-P", "/etc", "--dry-run")
+        listing = sysfault(
+            "attach", "--cgroup", cgroup, *RULE, "-P", "/etc", "--dry-run", "--engine=ptrace"
+        )
         assert listing.stdout.splitlines()[1:] == [
             f"cgroup   {cgroup}",
             f"process  {puppet.pid} workload, 1 thread",
             f"rule     {RULE[1]}",
             "  on     /etc",
+            "  by     ptrace",
         ]
         assert (listing.returncode, puppet.ask()) == (0, 0)
 
