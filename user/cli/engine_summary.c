@@ -90,6 +90,7 @@ static struct json_object *summarise_rule(const struct engine *engine, const str
 	struct json_object *rule = json_new_object();
 
 	json_put_string(rule, "rule", rules->rules.items[index].text);
+	json_put_string(rule, "mechanism", engine_rule_mechanism(engine, index));
 	json_put_u64(rule, "matched", engine_rule_counts(engine, index).matched);
 	json_put_u64(rule, "fired", engine_rule_counts(engine, index).fired);
 	if (engine_rule_counts(engine, index).missed)
