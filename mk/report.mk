@@ -3,7 +3,7 @@
 # libcsv has no pkg-config file.
 LDLIBS += -lcsv
 
-PAGE_STYLES := $(patsubst %,user/report/html/%.css,palette layout findings plots trials)
+PAGE_STYLES := $(patsubst %,user/report/html/%.css,palette layout findings plots trials chart experiment)
 PAGE_SCRIPTS := $(patsubst %,user/report/html/%.js,dom keyboard data canvas heat_map bars points lines \
 	figure campaign_plots overall_plots gallery search table address main)
 GENERATED += $(BUILD)/generated/page.inc
@@ -11,7 +11,7 @@ GENERATED += $(BUILD)/generated/page.inc
 $(BUILD)/generated/page.inc: $(PAGE_STYLES) $(PAGE_SCRIPTS) tools/embed-page
 	$(call step,GEN) tools/embed-page "$(PAGE_STYLES)" "$(PAGE_SCRIPTS)" >$@
 
-$(BUILD)/tidy/user/report/html.c.ok: $(BUILD)/generated/page.inc
+$(BUILD)/tidy/user/report/html_page.c.ok: $(BUILD)/generated/page.inc
 
 BENCHMARKS += bench-report
 .PHONY: bench-report lint-page

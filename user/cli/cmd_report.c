@@ -21,18 +21,58 @@ static bool same_file(const char *one, const char *other)
 	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+/* `name` is a file in the directory `input`, or NULL for `input` itself. */
+static int refuse_overwriting(const char *output, const char *input, const char *name,
+			      struct error *err)
+{
+	AUTO_FREE char *source = name ? xformat("%s/%s", input, name) : xstrdup(input);
+
+	if (!same_file(output, source))
+		return 0;
+	error_fill(err, EEXIST, "the report would overwrite %s, which it is made from", output);
+	return error_hint(err, "give another file with -o");
+}
+
 static int check_output(const char *output, const struct strings *paths, struct error *err)
 {
-	VEC_EACH(path, paths) {
-		AUTO_FREE char *store = xformat("%s/" STORE_FILE, *path);
-
-		if (!same_file(output, *path) && !same_file(output, store))
-			continue;
-		error_fill(err, EEXIST, "the report would overwrite %s, which it is made from",
-			   output);
-		return error_hint(err, "give another file with -o");
-	}
+	VEC_EACH(path, paths)
+		if (refuse_overwriting(output, *path, NULL, err) < 0 ||
+		    refuse_overwriting(output, *path, STORE_FILE, err) < 0 ||
+		    refuse_overwriting(output, *path, EXPERIMENT_RESULT_FILE, err) < 0)
+			return -1;
 	return 0;
+}
+
+static int report_experiment(const char *folder, const struct report_format *format,
+			     const char *output, struct error *err)
+{
+	AUTO(experiment_result_free) struct experiment_result result = { 0 };
+
+	if (experiment_result_load(folder, &result, err) < 0)
+		return -1;
+	VEC_EACH(phase, &result.phases)
+		VEC_EACH(trace, &phase->traces)
+			if (refuse_overwriting(output, folder, trace->file, err) < 0)
+				return -1;
+	return report_write_experiment(&result, folder, format, output, err);
+}
+
+static int check_alone(const struct settings *settings, const struct strings *paths,
+		       const char *path, enum input_kind kind, struct error *err)
+{
+	const char *what = kind == INPUT_TRACE ? "a trace" : "an experiment";
+	const char *option = settings->finding	      ? "--finding"
+			     : settings->finish.known ? "--known"
+						      : NULL;
+
+	if (option) {
+		error_fill(err, EINVAL, "%s is %s, which has no findings", path, what);
+		return error_hint(err, "leave out %s", option);
+	}
+	if (paths->count == 1)
+		return 0;
+	error_fill(err, EINVAL, "%s is %s, which cannot be compared with others", path, what);
+	return error_hint(err, "give it alone");
 }
 
 static int run(char **args, struct error *err)
@@ -44,7 +84,9 @@ static int run(char **args, struct error *err)
 	if (command_parse(&report_command, args, &settings, &paths, err) < 0)
 		return -1;
 	if (!paths.count)
-		return command_misuse(&report_command, "give a campaign's directory", err);
+		return command_misuse(
+			&report_command,
+			"give a campaign's directory, an experiment's, or a saved trace", err);
 	if ((settings.prices.in < 0) != (settings.prices.out < 0))
 		return command_misuse(&report_command, "--price-in and --price-out go together",
 				      err);
@@ -60,8 +102,20 @@ static int run(char **args, struct error *err)
 						     ? report_format_named(settings.format, err)
 						     : report_format_of_file(settings.output);
 
-	if (!format || check_output(settings.output, &paths, err) < 0 ||
-	    inputs_read(&paths, settings.prices, &inputs, err) < 0 ||
+	if (!format || check_output(settings.output, &paths, err) < 0)
+		return -1;
+	VEC_EACH(path, &paths) {
+		enum input_kind kind = input_kind_of(*path);
+
+		if (kind != INPUT_COMPARABLE &&
+		    check_alone(&settings, &paths, *path, kind, err) < 0)
+			return -1;
+		if (kind == INPUT_TRACE)
+			return report_write_trace(*path, format, settings.output, err);
+		if (kind == INPUT_EXPERIMENT)
+			return report_experiment(*path, format, settings.output, err);
+	}
+	if (inputs_read(&paths, settings.prices, &inputs, err) < 0 ||
 	    inputs_apply_known(&inputs, settings.finish.known, err) < 0 ||
 	    report_write(&inputs, format, settings.output, err) < 0)
 		return -1;
@@ -92,13 +146,14 @@ static const struct option_row options[] = {
 
 const struct command report_command = {
 	.name = "report",
-	.summary = "show or compare the results of campaigns",
-	.synopsis = "DIR|RESULT.csv... [--format F] [-o FILE] [--known OLD]",
+	.summary = "show the results of campaigns, experiments and traces",
+	.synopsis = "DIR|TRACE|RESULT.csv... [--format F] [-o FILE] [--known OLD]",
 	.description =
 		"Reads campaigns' directories, SyscaLLM's result files and directories that "
 		"`sysfault gen` "
 		"wrote, and changes nothing in them. Several are compared. A campaign that is "
-		"still running, or was stopped, gives a report that is marked as partial.",
+		"still running, or was stopped, gives a report that is marked as partial. It also "
+		"reads the directory of one experiment, or one file that `trace --json` wrote.",
 	.groups = { { options, 0 }, { finish_option_rows, offsetof(struct settings, finish) } },
 	.sections = { { "FORMATS",
 			" text      the counts and the findings\n"
@@ -111,12 +166,17 @@ const struct command report_command = {
 			" markdown  a summary for a CI job, and a bug report for each finding\n"
 			" syscallm  SyscaLLM's result CSV\n"
 			" ceit      CeitInspector's result CSV\n"
-			" known     the findings, as a file for --known" },
-		      { "EXIT STATUS", "0, whether or not there are findings; but 1 if --known is "
+			" known     the findings, as a file for --known\n"
+			"\n"
+			" An experiment has text, html, json, junit and markdown.\n"
+			" A trace has text, html and json." },
+		      { "EXIT STATUS", "0, whether or not there are findings or an experiment "
+				       "passed; but 1 if --known is "
 				       "given and one of them is new. 125 on a failure." },
 		      { "EXAMPLES", " sysfault report out -o report.html\n"
 				    " sysfault report out --finding 1 -o bug.md\n"
 				    " sysfault report model random -o compared.html\n"
+				    " sysfault report trace.jsonl -o trace.html\n"
 				    " sysfault report out --format known -o known.json" } },
 	.run = run,
 };

@@ -65,7 +65,7 @@ static const struct codec_field probe_tally_fields[] = {
 	OPTIONAL(struct probe_tally, reason, "reason"),
 	{ 0 },
 };
-static const struct codec probe_tally_codec = STRUCT_CODEC(struct probe_tally, probe_tally_fields);
+const struct codec probe_tally_codec = STRUCT_CODEC(struct probe_tally, probe_tally_fields);
 static const struct codec probe_tally_list = LIST_CODEC(&probe_tally_codec);
 
 static const struct codec_field fault_span_fields[] = {
@@ -86,8 +86,7 @@ static const struct codec_field fault_history_fields[] = {
 	ALWAYS_AS(struct fault_history, spans, "spans", &fault_span_list),
 	{ 0 },
 };
-static const struct codec fault_history_codec =
-	STRUCT_CODEC(struct fault_history, fault_history_fields);
+const struct codec fault_history_codec = STRUCT_CODEC(struct fault_history, fault_history_fields);
 static const struct codec fault_history_list = LIST_CODEC(&fault_history_codec);
 
 static const struct codec_field saved_trace_fields[] = {
@@ -124,7 +123,7 @@ static const struct codec_field instance_history_fields[] = {
 	FLAGGED_AS(struct instance_history, end_ns, "end", &seconds_codec, ended),
 	{ 0 },
 };
-static const struct codec instance_history_codec =
+const struct codec instance_history_codec =
 	STRUCT_CODEC(struct instance_history, instance_history_fields);
 static const struct codec instance_history_list = LIST_CODEC(&instance_history_codec);
 

@@ -113,6 +113,8 @@ struct experiment_result {
 	VEC(struct instance_history) instances;
 };
 
+extern const struct codec probe_tally_codec, fault_history_codec, instance_history_codec;
+
 uint64_t phase_fired(const struct phase_result *phase);
 const char *phase_state_name(enum phase_state state);
 const char *experiment_fault_kind_name(enum experiment_fault_kind kind);

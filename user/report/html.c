@@ -4,9 +4,7 @@
 #include "report/html_coverage.h"
 #include "report/html_data.h"
 #include "report/html_findings.h"
-
-/* html_style, html_script and PAGE_SCRIPT_HASH, generated from the files in html/. */
-#include "page.inc"
+#include "report/html_page.h"
 
 #define SHOWN_ERRORS 5
 #define BAR_LENGTH 10000
@@ -27,20 +25,6 @@ static char *title_of(const struct inputs *inputs)
 		return xformat("%s: %zu finding%s", name, count, plural(count));
 	return xformat("%s: %s", name,
 		       tally_tested(&input->summary.total) ? "no findings" : "nothing was tested");
-}
-
-static void write_head(FILE *out, const char *title)
-{
-	escape_print(out,
-		     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-		     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';"
-		     " img-src data:; style-src 'unsafe-inline'; script-src '" PAGE_SCRIPT_HASH
-		     "'\">\n"
-		     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-		     "<meta name=\"generator\" content=\"sysfault " SYSFAULT_VERSION "\">\n"
-		     "<link rel=\"icon\" href=\"data:,\">\n<title>%s (sysfault)</title>\n",
-		     title);
-	fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", html_style);
 }
 
 static uint64_t bar_length(const struct summary *summary, enum verdict verdict)
@@ -216,7 +200,7 @@ int html_report_write(struct inputs *inputs, FILE *out, struct error *err)
 	AUTO_FREE char *title = title_of(inputs);
 	bool has_trials = inputs->campaigns.count > 0;
 
-	write_head(out, title);
+	html_page_start(out, title);
 	write_header(out, inputs, title);
 	if (has_trials)
 		fputs("<nav><a href=\"#findings\">Findings</a><a href=\"#coverage\">Coverage</a>"
@@ -238,6 +222,7 @@ int html_report_write(struct inputs *inputs, FILE *out, struct error *err)
 	fputs("<script id=\"data\" type=\"application/json\">", out);
 	if (html_data(out, inputs, err) < 0)
 		return -1;
-	fprintf(out, "</script>\n<script>%s</script>\n</body>\n</html>\n", html_script);
+	fputs("</script>\n", out);
+	html_page_end_with_script(out);
 	return 0;
 }

@@ -1,9 +1,12 @@
 #include "report/inputs.h"
 
+#include "base/path.h"
 #include "errorload/load_tree.h"
+#include "model/experiment_result.h"
 #include "report/describe.h"
 #include "report/known.h"
 #include "report/summary_load.h"
+#include "report/trace_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +16,15 @@ static bool directory_has(const char *directory, const char *name)
 	AUTO_FREE char *path = xformat("%s/%s", directory, name);
 
 	return access(path, F_OK) == 0;
+}
+
+enum input_kind input_kind_of(const char *path)
+{
+	if (!directory_has(path, STORE_FILE) && directory_has(path, EXPERIMENT_RESULT_FILE))
+		return INPUT_EXPERIMENT;
+	if (strcmp(path_last(path), EXPERIMENT_RESULT_FILE) != 0 && is_trace_file(path))
+		return INPUT_TRACE;
+	return INPUT_COMPARABLE;
 }
 
 static int read_input(const char *path, struct prices prices, struct inputs *inputs,
@@ -34,13 +46,19 @@ static int read_input(const char *path, struct prices prices, struct inputs *inp
 		error_fill(err, EINVAL, "%s is a campaign's store", path);
 		return error_hint(err, "give the directory that it is in");
 	}
+	if (strcmp(path_last(path), EXPERIMENT_RESULT_FILE) == 0 && access(path, F_OK) == 0) {
+		error_fill(err, EINVAL, "%s is a part of an experiment's folder", path);
+		return error_hint(err, "give the directory that it is in");
+	}
 	if (stat(path, &info) == 0 && !S_ISDIR(info.st_mode)) {
 		if (imported_read(path, &input->imported, &input->summary, &inputs->warnings,
 				  err) == 0)
 			return 0;
 		if (!err->hint[0] && !has_suffix(path, ".csv"))
-			error_advise(err, "a file is read as a SyscaLLM result CSV; for a "
-					  "campaign, give its directory");
+			error_advise(
+				err,
+				"a file is read as a SyscaLLM result CSV, unless `trace --json` "
+				"wrote it; for a campaign or an experiment, give its directory");
 		return -1;
 	}
 	if (store_open_snapshot(input->path, &input->store, err) < 0)

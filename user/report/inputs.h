@@ -21,6 +21,14 @@ struct inputs {
 	struct strings warnings; /* from reading the inputs and from writing the report */
 };
 
+enum input_kind {
+	INPUT_COMPARABLE, /* whatever inputs_read reads or refuses */
+	INPUT_EXPERIMENT,
+	INPUT_TRACE,
+};
+
+enum input_kind input_kind_of(const char *path);
+
 /* `out` starts zeroed, and needs inputs_free even after a failure. */
 int inputs_read(const struct strings *paths, struct prices prices, struct inputs *out,
 		struct error *err);

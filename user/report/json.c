@@ -5,7 +5,7 @@
 #include "report/known.h"
 #include "report/versions.h"
 
-static void print_json(FILE *out, const char *json)
+void print_json(FILE *out, const char *json)
 {
 	escape_json(out, json);
 	fputc('\n', out);
@@ -19,15 +19,15 @@ static void put_output(struct json_object *object, const struct trial_result *re
 	json_put_string(object, "stderr", or_empty(result->err));
 }
 
-void json_put_place(struct json_object *object, const struct trial_result *result)
+void json_put_list(struct json_object *object, const char *key, const struct codec *item,
+		   const void *list)
 {
-	struct place place = trial_result_place(result);
-	const struct frame *frame = place.frame;
+	json_put(object, key, codec_encode(&(struct codec)LIST_CODEC(item), list));
+}
 
-	if (!place.stack)
-		return;
-	json_put(object, "origin", codec_encode(&code_origin_codec, &place.origin));
-	if (place.origin != ORIGIN_OWN || !frame || (!frame->file && !frame->function))
+void json_put_location(struct json_object *object, const struct frame *frame)
+{
+	if (!frame || (!frame->file && !frame->function))
 		return;
 
 	struct json_object *location = json_put(object, "location", json_new_object());
@@ -36,6 +36,17 @@ void json_put_place(struct json_object *object, const struct trial_result *resul
 	if (frame->line)
 		json_put_u64(location, "line", frame->line);
 	json_put_string(location, "function", frame->function);
+}
+
+void json_put_place(struct json_object *object, const struct trial_result *result)
+{
+	struct place place = trial_result_place(result);
+
+	if (!place.stack)
+		return;
+	json_put(object, "origin", codec_encode(&code_origin_codec, &place.origin));
+	if (place.origin == ORIGIN_OWN)
+		json_put_location(object, place.frame);
 }
 
 /* A finding has the keys of its best trial, except for those that are null. */

@@ -7,7 +7,6 @@
 #include "report/markdown_text.h"
 #include "report/new_output.h"
 
-#define SHOWN_FRAMES 20
 #define TAB_WIDTH 4
 
 static void add_faults(struct text *out, const struct trial_result *result,
@@ -108,22 +107,6 @@ static void add_excerpt(struct text *out, const struct trial_result *result)
 	markdown_lines(out, &lines);
 }
 
-static void add_stack(struct text *out, const char *title, const struct backtrace *stack)
-{
-	AUTO(stack_rows_free) struct stack_rows rows = stack_rows_of(stack, SHOWN_FRAMES);
-	AUTO(strings_free) struct strings lines = { 0 };
-	AUTO_FREE char *hint = stack_names_hint(stack);
-
-	if (!rows.list.count)
-		return;
-	VEC_EACH(row, &rows.list)
-		strings_take(&lines, stack_row_text(row));
-	if (hint)
-		strings_add(&lines, hint);
-	text_format(out, "%s:\n\n", title);
-	markdown_lines(out, &lines);
-}
-
 static void add_where(struct text *out, const struct trial_result *result)
 {
 	AUTO_FREE char *place = place_text(result);
@@ -135,12 +118,12 @@ static void add_where(struct text *out, const struct trial_result *result)
 	markdown_code(out, place);
 	text_add(out, place ? "\n\n" : "");
 	add_excerpt(out, result);
-	add_stack(out, "The stack of the crash", &result->crash_stack);
-	add_stack(out, "The stack where it is stuck", &result->hang_stack);
-	add_stack(out,
-		  culprit == &result->stack ? "The stack of the call that got the fault"
-					    : "The stack of the operation to blame",
-		  culprit);
+	markdown_stack(out, "The stack of the crash", &result->crash_stack);
+	markdown_stack(out, "The stack where it is stuck", &result->hang_stack);
+	markdown_stack(out,
+		       culprit == &result->stack ? "The stack of the call that got the fault"
+						 : "The stack of the operation to blame",
+		       culprit);
 }
 
 static void add_versions(struct text *out, const struct origin *origin,

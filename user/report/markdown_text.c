@@ -1,11 +1,13 @@
 #include "report/markdown_text.h"
 
 #include "base/quote.h"
+#include "model/stack_rows.h"
 
 #include <ctype.h>
 #include <sys/param.h>
 
 #define MAX_INLINE 400 /* bytes of a sentence, or of a line */
+#define SHOWN_FRAMES 20
 #define FENCE_LENGTH 3
 
 static char *printable_start(const char *text)
@@ -200,4 +202,20 @@ void markdown_details(struct text *out, const struct details *details, enum deta
 		if (row->topic == topic && row->title)
 			markdown_item(out, row->title, value.bytes);
 	}
+}
+
+void markdown_stack(struct text *out, const char *title, const struct backtrace *stack)
+{
+	AUTO(stack_rows_free) struct stack_rows rows = stack_rows_of(stack, SHOWN_FRAMES);
+	AUTO(strings_free) struct strings lines = { 0 };
+	AUTO_FREE char *hint = stack_names_hint(stack);
+
+	if (!rows.list.count)
+		return;
+	VEC_EACH(row, &rows.list)
+		strings_take(&lines, stack_row_text(row));
+	if (hint)
+		strings_add(&lines, hint);
+	text_format(out, "%s:\n\n", title);
+	markdown_lines(out, &lines);
 }

@@ -31,3 +31,5 @@ void markdown_lines(struct text *out, const struct strings *lines);
 /* A code block that is of no use unless it is whole. Adds nothing and returns false if it is too
  * long. */
 bool markdown_whole_block(struct text *out, const char *language, const char *text);
+/* The trusted title and a code block, unless the stack is empty. */
+void markdown_stack(struct text *out, const char *title, const struct backtrace *stack);

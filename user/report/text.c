@@ -2,8 +2,8 @@
 
 #include "base/quote.h"
 #include "model/rule.h"
+#include "report/text_rows.h"
 
-#include <stdarg.h>
 #include <sys/param.h>
 
 #define SHOWN_UNRUN 5
@@ -11,21 +11,6 @@
 #define SHOWN_SUBJECTS 3
 #define NAME_WIDTH 20
 #define COUNT_WIDTH 17
-
-/* One line, whose control characters are escaped. */
-PRINTF(2) static void print_line(FILE *out, const char *format, ...)
-{
-	AUTO_FREE char *line = NULL;
-	va_list args;
-
-	va_start(args, format);
-	xcheck(vasprintf(&line, format, args) < 0 ? NULL : line);
-	va_end(args);
-
-	AUTO_FREE char *printable = quote_string(line);
-
-	fprintf(out, "%s\n", printable);
-}
 
 static void print_sites(FILE *out, const struct summary *summary)
 {

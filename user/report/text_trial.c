@@ -5,41 +5,18 @@
 #include "model/stack_rows.h"
 #include "report/describe.h"
 #include "report/new_output.h"
+#include "report/text_rows.h"
 
 #include <sys/param.h>
 
-#define LABEL_WIDTH 11
-#define SHOWN_FRAMES 14
 #define BLAMED_FRAMES 8
 #define PLACE_FRAMES 2 /* of an operation that is not blamed */
 #define SHOWN_LINES 6
-
-/* Adds nothing if `value` is NULL or empty. */
-static void add_row(struct text *out, const char *label, const char *value)
-{
-	AUTO_FREE char *printable = quote_string(or_empty(value));
-
-	if (*printable)
-		text_format(out, "   %-*s%s\n", LABEL_WIDTH, label, printable);
-}
 
 static void add_remainder(struct text *out, size_t count, size_t shown)
 {
 	if (count > shown)
 		text_format(out, "   %*s... and %zu more\n", LABEL_WIDTH, "", count - shown);
-}
-
-static void add_stack(struct text *out, const char *label, const struct backtrace *stack)
-{
-	AUTO(stack_rows_free) struct stack_rows rows = stack_rows_of(stack, SHOWN_FRAMES);
-	AUTO_FREE char *hint = stack_names_hint(stack);
-
-	VEC_EACH(row, &rows.list) {
-		AUTO_FREE char *text = stack_row_text(row);
-
-		add_row(out, row == rows.list.items ? label : "", text);
-	}
-	add_row(out, "", hint);
 }
 
 static void add_details(struct text *out, const struct details *details)
@@ -50,7 +27,7 @@ static void add_details(struct text *out, const struct details *details)
 		VEC_EACH(span, &row->spans)
 			text_add(&value, span->text);
 		if (row->label)
-			add_row(out, row->label, text_string(&value));
+			text_row(out, row->label, text_string(&value));
 	}
 }
 
@@ -60,8 +37,8 @@ static void add_new_output(struct text *out, const struct trial_result *result,
 	AUTO(new_output_free) struct new_output output = new_output_of(result, facts);
 
 	VEC_EACH(line, &output.lines)
-		add_row(out, line == output.lines.items ? "it said" : "", *line);
-	add_row(out, "then", output.aftermath);
+		text_row(out, line == output.lines.items ? "it said" : "", *line);
+	text_row(out, "then", output.aftermath);
 }
 
 static void add_place(struct text *out, const struct backtrace *stack)
@@ -70,7 +47,7 @@ static void add_place(struct text *out, const struct backtrace *stack)
 	AUTO_FREE char *frame = own ? frame_text(own) : NULL;
 	AUTO_FREE char *line = own ? xformat("  at %s", frame) : NULL;
 
-	add_row(out, "", line);
+	text_row(out, "", line);
 }
 
 static void add_faults(struct text *out, const struct trial_result *result,
@@ -85,18 +62,18 @@ static void add_faults(struct text *out, const struct trial_result *result,
 		AUTO_FREE char *value =
 			*realism ? xformat("%s (%s)", fault, realism) : xstrdup(fault);
 
-		add_row(out, "fault", value);
+		text_row(out, "fault", value);
 		return;
 	}
 	for (size_t i = 0; i < result->faults.count; i++) {
 		AUTO_FREE char *label = xformat("fault %zu", i + 1);
 		AUTO_FREE char *value = fault_with_hits(result, i);
 
-		add_row(out, label, value);
+		text_row(out, label, value);
 		if (i < result->hits.count)
 			add_place(out, &result->hits.items[i].stack);
 	}
-	add_row(out, "realism", realism);
+	text_row(out, "realism", realism);
 }
 
 /* The blamed operation shows its stack; the others show where they were made. Borrows the frames.
@@ -131,13 +108,13 @@ static void add_timeline_entry(struct text *out, const struct timeline_entry *en
 		text_format(&line, " [%s]", fate_text(entry->fate));
 	if (entry->blamed)
 		text_add(&line, " <- to blame");
-	add_row(out, index ? "" : "timeline", line.bytes);
+	text_row(out, index ? "" : "timeline", line.bytes);
 	VEC_EACH(row, &rows.list) {
 		AUTO_FREE char *text = stack_row_text(row);
 		AUTO_FREE char *indented =
 			xformat("     %s %s", row == rows.list.items ? "at" : "  ", text);
 
-		add_row(out, "", indented);
+		text_row(out, "", indented);
 	}
 
 	AUTO_FREE char *hint = entry->blamed ? stack_names_hint(&frames) : NULL;
@@ -152,8 +129,8 @@ static void add_data(struct text *out, const struct data_report *data)
 
 	for (size_t i = 0; i < data->timeline.count; i++)
 		add_timeline_entry(out, &data->timeline.items[i], i);
-	add_row(out, "happens on", systems);
-	add_row(out, "cure", data->cure);
+	text_row(out, "happens on", systems);
+	text_row(out, "cure", data->cure);
 }
 
 static void add_trial(struct text *out, const struct trial_result *result)
@@ -163,9 +140,9 @@ static void add_trial(struct text *out, const struct trial_result *result)
 	struct trial_facts facts = describe_facts(ops, result);
 	AUTO_FREE char *place = place_text(result);
 
-	add_row(out, "at", place);
-	add_row(out, "test", result->test);
-	add_row(out, "evidence", result->evidence);
+	text_row(out, "at", place);
+	text_row(out, "test", result->test);
+	text_row(out, "evidence", result->evidence);
 	add_data(out, &result->data);
 	add_details(out, &details);
 	add_new_output(out, result, &facts);
@@ -173,9 +150,9 @@ static void add_trial(struct text *out, const struct trial_result *result)
 		add_faults(out, result, &facts);
 	if (!result->data.timeline.count || result->fault_kind == FAULT_CALL ||
 	    result->fault_kind == FAULT_CONDITION || result->fault_kind == FAULT_ALLOC)
-		add_stack(out, "call stack", &result->stack);
-	add_stack(out, "crash at", &result->crash_stack);
-	add_stack(out, "stuck at", &result->hang_stack);
+		text_stack(out, "call stack", &result->stack);
+	text_stack(out, "crash at", &result->crash_stack);
+	text_stack(out, "stuck at", &result->hang_stack);
 }
 
 static void add_variants(struct text *out, const struct summary_finding *finding)
@@ -185,7 +162,7 @@ static void add_variants(struct text *out, const struct summary_finding *finding
 		AUTO_FREE char *value =
 			xformat("%s (trial %" PRIu64 ")", variant->text, variant->id);
 
-		add_row(out, i ? "" : "also with", value);
+		text_row(out, i ? "" : "also with", value);
 	}
 	if (finding->lists_variants)
 		add_remainder(out, finding->trials - 1, SHOWN_LINES);
@@ -197,11 +174,11 @@ char *text_report_details(const struct summary_finding *finding)
 	struct text out = { 0 };
 
 	add_trial(&out, &finding->best);
-	add_row(&out, "seen in", trials);
+	text_row(&out, "seen in", trials);
 	add_variants(&out, finding);
-	add_row(&out, "shell", finding->best.call.shell);
-	add_row(&out, "strace", finding->best.call.strace);
-	add_row(&out, "replay", finding->replay);
+	text_row(&out, "shell", finding->best.call.shell);
+	text_row(&out, "strace", finding->best.call.strace);
+	text_row(&out, "replay", finding->replay);
 	return text_take(&out);
 }
 
@@ -211,7 +188,7 @@ static void add_output(struct text *out, const char *label, const char *text)
 
 	strings_split(&lines, or_empty(text), "\n");
 	VEC_EACH(line, &lines)
-		add_row(out, line == lines.items ? label : "", *line);
+		text_row(out, line == lines.items ? label : "", *line);
 }
 
 void text_report_replay(FILE *out, const char *target_name, const struct trial_result *result,
@@ -223,10 +200,10 @@ void text_report_replay(FILE *out, const char *target_name, const struct trial_r
 
 	add_trial(&details, result);
 	VEC_EACH(note, &result->not_covered)
-		add_row(&details, "not judged", *note);
+		text_row(&details, "not judged", *note);
 	add_output(&details, "stdout", result->out);
 	add_output(&details, "stderr", result->err);
 	if (result->verdict != stored_verdict)
-		add_row(&details, "differs", "the campaign gave this trial another verdict");
+		text_row(&details, "differs", "the campaign gave this trial another verdict");
 	fprintf(out, "%s: %s\n%s", verdict_name(result->verdict), printable, text_string(&details));
 }
