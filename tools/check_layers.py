@@ -13,7 +13,7 @@ from pathlib import Path
 ROWS = [
     {"base"},
     {"syscall"},
-    {"model", "cgroup"},
+    {"model", "image", "cgroup"},
     {"errorload", "profile", "target", "sandbox", "stack", "store"},
     {"engine", "observe", "disk", "language", "gen"},
     {"ebpf", "packets", "ptrace"},

@@ -131,6 +131,19 @@ int manifest_check(struct store *store, const char *directory,
 		return 0;
 	error_fill(err, EEXIST, "%s holds a campaign of `%s` with a different %s", directory,
 		   or_empty(stored.command), difference);
+	const char *earlier_image = json_text(stored.target, "image_id"),
+		   *image = settings->target->image.id;
+
+	if (image && *earlier_image && strcmp(image, earlier_image) != 0) {
+		error_fill(
+			err, EEXIST,
+			"%s holds a campaign of another image: %s has changed from %.19s to %.19s",
+			directory, settings->target->image.name, earlier_image, image);
+		return error_hint(err,
+				  "give --fresh to start over, another directory with -o, or "
+				  "--image-id %s to go on with the earlier image",
+				  earlier_image);
+	}
 	if (strcmp(difference, "program") == 0)
 		error_fill(err, EEXIST,
 			   "%s holds a campaign of `%s` with a different program: %s has changed",
@@ -201,5 +214,7 @@ int manifest_restore(const struct manifest *stored, struct target *target,
 	};
 	if (target_from_json(json_object_get(stored->target), target, err) < 0)
 		return error_wrap(err, "the stored target");
+	if (target_image_provide(&target->image, out->log, err) < 0)
+		return -1;
 	return engine_choice_parse(or_empty(stored->engine), &out->engine, err);
 }

@@ -1,4 +1,5 @@
 #include "campaign/recheck.h"
+#include "base/path.h"
 
 #include "campaign/finding_name.h"
 #include "campaign/manifest.h"
@@ -134,13 +135,31 @@ static int prepare(struct rechecking *state, struct error *err)
 	return resources_start_workers(resources, err);
 }
 
-int campaign_recheck(const struct campaign_settings *given, const struct strings *names,
-		     struct recheck *out, struct error *err)
+/* A rebuilt program is in another image, which may also start it in another way. */
+static int renew_image(struct rechecking *state, const char *name, struct error *err)
+{
+	struct json_object *document = state->manifest.target;
+	AUTO_FREE char *here = path_absolute(".");
+
+	if (json_member(json_root(document), "image").value) {
+		target_image_replace(document, name);
+		return target_image_load(document, here, state->settings.log, err);
+	}
+	if (!name)
+		return 0;
+	error_fill(err, EINVAL, "the campaign in %s did not run on an image",
+		   state->settings.directory);
+	return error_hint(err, "leave --image out, or run a new campaign with it");
+}
+
+int campaign_recheck(const struct campaign_settings *given, const char *image,
+		     const struct strings *names, struct recheck *out, struct error *err)
 {
 	AUTO(rechecking_close) struct rechecking state = { *given, .out = out };
 
 	if (store_open_snapshot(given->directory, &state.store, err) < 0 ||
 	    store_manifest(state.store, &state.manifest, err) < 0 ||
+	    renew_image(&state, image, err) < 0 ||
 	    manifest_restore(&state.manifest, &state.target, &state.settings, err) < 0 ||
 	    old_findings_load(state.store, &state.target, &state.old, err) < 0 ||
 	    list_findings(&state, names, err) < 0)

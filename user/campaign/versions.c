@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/root_path.h"
 #include "campaign/manifest.h"
 #include "model/place.h"
 
@@ -11,11 +12,11 @@
 
 static char *distribution_of(const char *root)
 {
-	AUTO_FREE char *path = xformat("%s/etc/os-release", or_empty(root));
+	AUTO_FREE char *path = root_path(or_empty(root), "/etc/os-release");
 	AUTO(text_free) struct text content = { 0 };
 	AUTO(strings_free) struct strings lines = { 0 };
 
-	file_read_at(AT_FDCWD, path, &content);
+	file_read_at(AT_FDCWD, or_empty(path), &content);
 	strings_split(&lines, text_string(&content), "\n");
 	VEC_EACH(line, &lines) {
 		const char *name = after_prefix(*line, "PRETTY_NAME=");

@@ -31,7 +31,8 @@ static int check_usage(struct settings *settings, struct error *err)
 {
 	struct target_source *source = &settings->common.source;
 	int modes = settings->list + settings->self_check + settings->rejudge;
-	int sources = !!source->name + !!source->argv.count + !!settings->request.ceit;
+	int sources = !!source->name + !!settings->request.ceit +
+		      (source->argv.count || (source->image && !source->name));
 
 	if (modes > 1)
 		return command_misuse(&misconf_command,

@@ -5,6 +5,7 @@
 
 struct settings {
 	struct campaign_settings campaign;
+	const char *image;
 	bool as_json;
 };
 
@@ -24,7 +25,7 @@ static int run(char **args, struct error *err)
 
 	settings.campaign.directory = operands.items[0];
 	target_extend_path();
-	if (campaign_recheck(&settings.campaign, &names, &recheck, err) < 0)
+	if (campaign_recheck(&settings.campaign, settings.image, &names, &recheck, err) < 0)
 		return status_of_failure(err, "");
 	(settings.as_json ? recheck_write_json : recheck_write_text)(stdout, &recheck);
 	return !recheck_passed(&recheck);
@@ -38,6 +39,8 @@ static int set_jobs(void *field, const char *value, struct error *err)
 static const struct option_row options[] = {
 	{ 'j', "jobs", "N", set_jobs, offsetof(struct settings, campaign.workers),
 	  "How many runs at a time (default: one for each core)." },
+	{ 0, "image", "IMAGE", option_text, offsetof(struct settings, image),
+	  "The rebuilt image (default: whichever has the name of the campaign's image now)." },
 	{ 0, "json", NULL, option_flag, offsetof(struct settings, as_json),
 	  "Print the result as one JSON document." },
 	{ 0 },

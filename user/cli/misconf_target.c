@@ -49,7 +49,8 @@ static int override(const struct misconf_request *request, struct json_object *d
 {
 	struct json_object *config = json_member(json_root(document), "config").value;
 	/* A name within an image is not this machine's. */
-	bool in_image = json_member(json_root(document), "root").value;
+	bool in_image = json_member(json_root(document), "root").value ||
+			json_member(json_root(document), "image").value;
 	AUTO_FREE char *file = request->file && !in_image ? path_absolute(request->file) : NULL;
 	const char *const texts[][2] = {
 		{ "file", file ? file : request->file },

@@ -45,6 +45,13 @@ const struct option_row target_option_rows[] = {
 	{ 0, "target", "NAME|FILE", option_text, AT(source.name),
 	  "In place of COMMAND: a target file, or one of the built-in targets alluxio, hdfs, "
 	  "httpd, mariadb, memcached, nginx, postgresql, python, redis, squid and vsftpd." },
+	{ 0, "image", "IMAGE", option_text, AT(source.image),
+	  "Run in this container image, with its entry point, environment, user and working "
+	  "directory: a local image of Docker or Podman, an OCI archive or a file from docker "
+	  "save. "
+	  "COMMAND replaces the image's command, and paths in options are the image's." },
+	{ 0, "image-id", "ID", option_text, AT(source.image_id),
+	  "Use only the image with this id, whichever has IMAGE's name now." },
 	{ 'j', "jobs", "N", set_jobs, AT(campaign),
 	  "How many runs at a time (default: one for each core)." },
 	{ 0, "stdin", "FILE", option_text, AT(source.input),
@@ -83,6 +90,7 @@ struct target_options target_options_default(void)
 	int count = sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 
 	return (struct target_options){
+		.source.log = message,
 		.campaign = {
 			.limits = { .memory = UINT64_C(2) << 30, .output = 64 << 20, .disk = 1 << 30, .processes = 1000 },
 			.workers = MIN(count, CAMPAIGN_MAX_WORKERS),
@@ -95,7 +103,9 @@ struct target_options target_options_default(void)
 int target_options_finish(const struct command *command, struct target_options *options,
 			  struct error *err)
 {
-	if (!options->source.name == !options->source.argv.count)
+	const struct target_source *source = &options->source;
+
+	if (source->name ? source->argv.count : !source->argv.count && !source->image)
 		return command_misuse(command, "give either --target or a command", err);
 	target_extend_path();
 	options->campaign.target = &options->target;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/root_path.h"
 #include "misconf/value.h"
 
 #include <fnmatch.h>
@@ -22,6 +23,12 @@ static const char *root_of(const struct loader *loader)
 	return !loader->inside && loader->config->target->root ? loader->config->target->root : "";
 }
 
+/* NULL if its symlinks form a loop. */
+static char *on_machine(const struct loader *loader, const char *path)
+{
+	return *root_of(loader) ? root_path(root_of(loader), path) : xstrdup(path);
+}
+
 static const struct target_file *own_file(const struct loader *loader, const char *path)
 {
 	const struct target *target = loader->config->target;
@@ -38,8 +45,9 @@ static const struct target_file *own_file(const struct loader *loader, const cha
 static int read_content(const struct loader *loader, struct config_file *file, struct error *err)
 {
 	const struct target_file *own = own_file(loader, file->path);
-	AUTO_FREE char *path = xformat("%s%s", root_of(loader), file->path);
-	AUTO_FD int fd = own ? -1 : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	const char *path = file->path;
+	AUTO_FREE char *real = on_machine(loader, path);
+	AUTO_FD int fd = own || !real ? -1 : open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
 	text_add(&file->content, own ? text_string(&own->content) : "");
 	if (own || (fd >= 0 && fd_read_all(fd, CONFIG_FILE_LIMIT, &file->content) == 0))
@@ -93,9 +101,13 @@ static void expand(const struct loader *loader, const char *pattern, struct stri
 			strings_add(out, own);
 	}
 	glob(on_disk, 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		if (stat(found.gl_pathv[i], &info) == 0 && S_ISREG(info.st_mode))
-			strings_add(out, found.gl_pathv[i] + strlen(root_of(loader)));
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *name = found.gl_pathv[i] + strlen(root_of(loader));
+		AUTO_FREE char *real = on_machine(loader, name);
+
+		if (real && stat(real, &info) == 0 && S_ISREG(info.st_mode))
+			strings_add(out, name);
+	}
 	globfree(&found);
 	strings_sort(out);
 }
@@ -201,6 +213,12 @@ int config_load(const struct target *target, bool inside, struct config *out, st
 	int result = 0;
 
 	out->target = target;
+	if (target->image.name && target->config.lens) {
+		error_fill(err, EINVAL,
+			   "a lens cannot be used on an image, whose sandbox lacks this machine's "
+			   "Augeas");
+		return error_hint(err, "give one of the built-in syntaxes with --syntax");
+	}
 	if (strchr(path_last(path), '*'))
 		expand(&loader, path, &paths);
 	if (!paths.count)

@@ -9,10 +9,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Many images have / as their working directory, and not all below that is data. */
+static bool is_of_system(const char *path)
+{
+	return path_is_under(path, "/usr") || path_is_under(path, "/etc") ||
+	       after_prefix(path, "/lib") || path_is_under(path, "/bin") ||
+	       path_is_under(path, "/sbin");
+}
+
 bool is_data_file(const char *path, unsigned traits, const char *directory)
 {
 	return !(traits & TRAIT_KERNEL_FILE) &&
-	       (traits & (TRAIT_WRITTEN | TRAIT_CREATES) || path_is_under(path, directory));
+	       (traits & (TRAIT_WRITTEN | TRAIT_CREATES) ||
+		(path_is_under(path, directory) && (directory[1] || !is_of_system(path))));
 }
 
 /* A runtime takes memory whenever its heap is full, whichever line happens to be running. */

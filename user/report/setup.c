@@ -53,7 +53,7 @@ static bool is_built_in(const struct target *target)
 	AUTO(target_free) struct target built_in = { 0 };
 
 	target_list_built_in(&names);
-	return strings_find(&names, target->name) >= 0 &&
+	return !target->image.name && strings_find(&names, target->name) >= 0 &&
 	       target_load(&source, &built_in, &(struct error){ 0 }) == 0 &&
 	       json_object_equal(built_in.document, target->document);
 }
@@ -61,14 +61,17 @@ static bool is_built_in(const struct target *target)
 /* Whether options and a command can say all that the target does. */
 static bool is_command(const struct target *target)
 {
-	static const char *const keys[] = { "format", "version", "start",      "folder",
-					    "stdin",  "status",	 "durable",    "writable",
-					    "ignore", "keep",	 "data_check", NULL };
+	static const char *const keys[] = { "format",	"version",	  "start",	"folder",
+					    "stdin",	"status",	  "durable",	"writable",
+					    "ignore",	"keep",		  "data_check", "image",
+					    "image_id", "image_settings", NULL };
 	struct json_object *checks = json_child(target->document, "data_check");
 
 	for (size_t i = 0; i < json_count(checks); i++)
 		if (!json_object_is_type(json_at(checks, i), json_type_string))
 			return false;
+	if (target->image.name && json_member(json_root(target->document), "folder").value)
+		return false;
 	return json_count(checks) == target->data_check.list.count &&
 	       json_expect_keys(json_root(target->document), keys, &(struct error){ 0 }) == 0;
 }
@@ -76,6 +79,7 @@ static bool is_command(const struct target *target)
 static void add_command(struct strings *argv, const struct target *target)
 {
 	struct json_object *checks = json_child(target->document, "data_check");
+	AUTO(strings_free) struct strings command = { 0 };
 
 	add_option(argv, "--stdin", target->input ? display_path(target, target->input) : NULL);
 	add_number(argv, "--status", target->status);
@@ -84,8 +88,14 @@ static void add_command(struct strings *argv, const struct target *target)
 	add_paths(argv, "--keep", target, &target->keep);
 	for (size_t i = 0; i < json_count(checks); i++)
 		add_option(argv, "--check", json_string_at(checks, i));
+	add_option(argv, "--image", target->image.name);
+	add_option(argv, "--image-id", target->image.id);
+	/* Not the target's argv, which starts with an image's entry point. */
+	if (command_read(json_member(json_root(target->document), "start"), &command,
+			 &(struct error){ 0 }) < 0)
+		return;
 	strings_add(argv, "--");
-	strings_add_all(argv, &target->argv);
+	strings_add_all(argv, &command);
 }
 
 static void write_campaign(const struct manifest *manifest, struct setup *setup)
@@ -108,6 +118,9 @@ static void write_campaign(const struct manifest *manifest, struct setup *setup)
 
 static void list_files(const struct input_files *inputs, struct setup *setup)
 {
+	/* An image brings its files along. */
+	if (setup->target.image.name)
+		return;
 	VEC_EACH(file, &inputs->list) {
 		const char *name = display_path(&setup->target, file->path);
 

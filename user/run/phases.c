@@ -157,7 +157,10 @@ int stop_server(struct phase_context *context, struct error *err)
 	stats->exited_early = !run->main.running;
 	run->stopping = true;
 	if (!stats->exited_early && !run->target->stop.list.count)
-		kill(run->main.child.pid, stats->stop_signal = SIGTERM);
+		kill(run->main.child.pid,
+		     stats->stop_signal = run->target->image.stop_signal
+						  ? run->target->image.stop_signal
+						  : SIGTERM);
 	else if (!stats->exited_early &&
 		 steps_run(&context->steps, &run->target->stop, STEPS_STOP, err) < 0)
 		return -1;

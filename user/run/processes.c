@@ -6,7 +6,6 @@
 #include "sandbox/sandbox.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -32,8 +31,7 @@ static int prepare(void *context)
 	if (streams->data_limit)
 		setrlimit(RLIMIT_DATA,
 			  &(struct rlimit){ streams->data_limit, streams->data_limit });
-	if (run->user &&
-	    (setgroups(0, NULL) < 0 || setgid(run->group) < 0 || setuid(run->user) < 0))
+	if (run->changes_user && account_enter(&run->account) < 0)
 		return -1;
 	setpgid(0, 0);
 	if (dup2(streams->in, STDIN_FILENO) < 0 || dup2(streams->out, STDOUT_FILENO) < 0 ||

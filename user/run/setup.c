@@ -4,8 +4,10 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "image/container_files.h"
 #include "run/kill.h"
 #include "run/phases.h"
+#include "run/saved_directory.h"
 #include "run/services.h"
 #include "run/test_build.h"
 #include "sandbox/sandbox.h"
@@ -14,9 +16,17 @@
 
 static int give_to_user(const struct run *run, const char *path, struct error *err)
 {
-	if (run->user && chown(path, run->user, run->group) < 0)
-		return error_sys(err, "user: cannot give %s to %s", path, run->target->user);
+	if (run->changes_user && chown(path, run->account.user, run->account.group) < 0)
+		return error_sys(err, "user: cannot give %s to %s", path,
+				 or_empty(run->target->user));
 	return 0;
+}
+
+/* An image's own working directory keeps its owner, as in a container. */
+static bool is_given_to_user(const struct target *target, const char *directory)
+{
+	return path_is_under(directory, target->directory) && target->user &&
+	       (!target->image.name || strcmp(target->directory, target->image.directory) != 0);
 }
 
 static int write_file(struct run *run, const struct target_file *file, struct error *err)
@@ -24,8 +34,8 @@ static int write_file(struct run *run, const struct target_file *file, struct er
 	AUTO_FREE char *path = path_absolute(file->name);
 	AUTO_FREE char *directory = path_join(path, "..");
 
-	if (dir_make(directory, err) < 0 || (path_is_under(directory, run->target->directory) &&
-					     give_to_user(run, directory, err) < 0))
+	if (dir_make(directory, err) < 0 ||
+	    (is_given_to_user(run->target, directory) && give_to_user(run, directory, err) < 0))
 		return -1;
 	AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 
@@ -43,40 +53,6 @@ static int run_steps(struct step_runner *runner, const struct steps *steps, cons
 	return runner->failure.text[0] ? error_set(err, "%s: %s", key, runner->failure.text) : 0;
 }
 
-/* The campaign's own directory is an empty read-only mount, which tar could not unpack. */
-static struct strings tar_command(const struct run *run, bool packing)
-{
-	const char *directory = run->target->directory, *hidden = run->spec->env->hidden;
-	struct strings argv = { 0 };
-
-	strings_add_argv(&argv, (char *[]){ "tar", packing ? "-cf" : "-xpf", "-", NULL });
-	if (packing && hidden && path_is_under(hidden, directory)) {
-		const char *below = hidden + strlen(directory);
-
-		strings_add(&argv, "--no-wildcards");
-		strings_take(&argv, xformat("--exclude=./%s", below + strspn(below, "/")));
-	}
-	strings_add(&argv, ".");
-	return argv;
-}
-
-static int run_tar(const struct run *run, bool packing, struct error *err)
-{
-	AUTO(strings_free) struct strings argv = tar_command(run, packing);
-	int archive = run->resources->prepare_tar_fd;
-	pid_t pid = process_clone(0, SIGCHLD, -1);
-
-	if (pid == 0) {
-		lseek(archive, 0, SEEK_SET);
-		dup2(archive, packing ? STDOUT_FILENO : STDIN_FILENO);
-		execvp(argv.items[0], argv.items);
-		_exit(EXIT_SYSFAULT);
-	}
-	if (pid > 0 && process_reap(pid) == 0)
-		return 0;
-	return error_set(err, "prepare: tar cannot %s the directory", packing ? "pack" : "unpack");
-}
-
 /* A worker's first run executes the steps. Its later runs unpack the resulting directory.
  */
 static int prepare(struct step_runner *runner, struct error *err)
@@ -87,11 +63,16 @@ static int prepare(struct step_runner *runner, struct error *err)
 	if (!run->target->prepare.list.count)
 		return services_set_up(run, err) < 0 ? -1 : services_save(run, err);
 	if (lseek(archive, 0, SEEK_END) > 0)
-		return run_tar(run, false, err);
+		return saved_directory_restore(archive, err) < 0
+			       ? error_wrap(err, "prepare: cannot restore the directory")
+			       : 0;
 	if (services_set_up(run, err) < 0 ||
 	    run_steps(runner, &run->target->prepare, "prepare", err) < 0 ||
-	    services_save(run, err) < 0 || run_tar(run, true, err) < 0)
+	    services_save(run, err) < 0)
 		return -1;
+	/* The campaign's own directory is an empty read-only mount, which cannot be restored. */
+	if (saved_directory_write(archive, run->spec->env->hidden, err) < 0)
+		return error_wrap(err, "prepare: cannot save the directory");
 	run->start = clock_now();
 	run->stats->longest_wait_ns = 0;
 	return 0;
@@ -111,6 +92,15 @@ static int note_state(struct run *run, struct error *err)
 	return sandbox_ask(run->resources->channel, ASK_SET_UP, err);
 }
 
+static void enter_image(const struct run *run)
+{
+	sethostname(IMAGE_HOST_NAME, strlen(IMAGE_HOST_NAME));
+	clearenv();
+	setenv("HOME", run->account.home ? run->account.home : "/", true);
+	VEC_EACH(variable, &run->target->image.environment)
+		putenv(*variable);
+}
+
 static int set_up(struct phase_context *context, struct error *err)
 {
 	struct step_runner *runner = &context->steps;
@@ -126,9 +116,12 @@ static int set_up(struct phase_context *context, struct error *err)
 			_exit(0);
 		process_reap(pid);
 	}
+	if (run->target->image.name)
+		enter_image(run);
 	VEC_EACH(variable, &run->target->environment)
 		putenv(*variable);
-	if (give_to_user(run, ".", err) < 0)
+	if (is_given_to_user(run->target, run->target->directory) &&
+	    give_to_user(run, ".", err) < 0)
 		return -1;
 	VEC_EACH(file, &run->target->files)
 		if (write_file(run, file, err) < 0)

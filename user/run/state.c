@@ -6,7 +6,6 @@
 #include "session/select.h"
 
 #include <fcntl.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -82,19 +81,15 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 	return 0;
 }
 
-/* Only root can become another, and only root needs to. */
+/* Only root can become another, and only root needs to. An image's user also tells its HOME. */
 static int find_user(struct run *run, struct error *err)
 {
-	if (!run->target->user || geteuid() != 0)
-		return 0;
+	const struct target *target = run->target;
 
-	const struct passwd *entry = getpwnam(run->target->user);
-
-	if (!entry)
-		return error_set(err, "user: there is no user \"%s\"", run->target->user);
-	run->user = entry->pw_uid;
-	run->group = entry->pw_gid;
-	return 0;
+	run->changes_user = geteuid() == 0 && (target->user || target->image.name);
+	if (target->image.name || (target->root && run->changes_user))
+		return account_of_image(or_empty(target->user), &run->account, err);
+	return run->changes_user ? account_of_machine(target->user, &run->account, err) : 0;
 }
 
 int run_open(struct run *run, const struct run_spec *spec, const struct run_resources *resources,

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "run/account.h"
 #include "run/failure_watch.h"
 #include "run/recorder.h"
 #include "sandbox/proc_scan.h"
@@ -22,8 +23,8 @@ struct run {
 	struct run_stats *stats;
 	int scratch, out, err;
 	uint64_t port; /* where the server listens in this run */
-	uid_t user;    /* whom the programs run as; 0 for the caller */
-	gid_t group;
+	struct account account;
+	bool changes_user; /* the programs run as `account`, and not as the caller */
 
 	struct loop loop;
 	struct engine *engine;		/* NULL with RUN_UNTRACED */

@@ -116,6 +116,9 @@ int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *setting
 		error_fill_errno(err, "cannot make the namespaces of the sandbox");
 		return error_hint(err, NO_NAMESPACES);
 	}
+	/* As in Docker, since an image's server may listen on port 80 without being root. */
+	if (settings->root)
+		file_write_at(AT_FDCWD, "/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
 	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0) {
 		error_fill_errno(err, "cannot make the sandbox's mounts private");
 		return error_hint(err, "%s",

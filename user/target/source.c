@@ -54,7 +54,8 @@ static struct json_object *verbatim(const char *text)
 static struct json_object *describe_command(const struct strings *argv)
 {
 	struct json_object *document = json_new_document(TARGET_FORMAT, TARGET_VERSION);
-	struct json_object *start = json_put(document, "start", json_new_array());
+	struct json_object *start =
+		argv->count ? json_put(document, "start", json_new_array()) : NULL;
 
 	VEC_EACH(word, argv)
 		json_append(start, verbatim(*word));
@@ -133,13 +134,37 @@ static void resolve_services(const struct services *services, const char *base,
 	}
 }
 
+/* Where a target file's relative names start. */
+static char *directory_beside(const struct target_source *source)
+{
+	AUTO_FREE char *file = path_absolute(source->name ? source->name : "none");
+
+	return path_join(file, "..");
+}
+
+static int load_image(const struct target_source *source, struct json_object *document,
+		      struct error *err)
+{
+	AUTO_FREE char *directory = source->image ? path_absolute(".") : directory_beside(source);
+
+	/* Reading the target reports that. */
+	if (!json_object_is_type(document, json_type_object))
+		return 0;
+	if (source->image)
+		target_image_replace(document, source->image);
+	if (source->image_id)
+		replace(document, "image_id", verbatim(source->image_id));
+	return target_image_load(document, directory, source->log, err);
+}
+
 /* The document of a target that was read, with the options added and no relative directory left. */
 static struct json_object *resolve_document(const struct target *read,
 					    const struct target_source *source)
 {
-	AUTO_FREE char *here = path_absolute(".");
-	AUTO_FREE char *file = path_absolute(source->name ? source->name : "none");
-	AUTO_FREE char *beside = path_join(file, "..");
+	/* With an image, the options name its files. */
+	AUTO_FREE char *here =
+		read->image.name ? path_join("/", read->directory) : path_absolute(".");
+	AUTO_FREE char *beside = directory_beside(source);
 	AUTO_FREE char *directory =
 		read->root	  ? path_join("/", read->directory ? read->directory : "/")
 		: read->directory ? path_join(beside, read->directory)
@@ -147,8 +172,9 @@ static struct json_object *resolve_document(const struct target *read,
 	struct json_object *document = json_copy(read->document), *writable = json_new_array(),
 			   *ignore = json_new_array();
 
-	put_path(document, "folder", "/", directory);
-	if (read->root)
+	if (!read->image.name || json_member(json_root(document), "folder").value)
+		put_path(document, "folder", "/", directory);
+	if (read->root && !read->image.name)
 		put_path(document, "root", beside, read->root);
 	resolve_services(&read->services, read->root ? beside : directory, directory, document);
 	if (source->input)
@@ -216,7 +242,7 @@ static int check_files(const struct target *target, const char *input, struct er
 
 	if (target->root && (stat(target->root, &info) < 0 || !S_ISDIR(info.st_mode))) {
 		error_fill(err, ENOENT, "root: %s is not a directory", target->root);
-		return error_hint(err, "unpack the image: podman export CONTAINER | tar -xC DIR");
+		return error_hint(err, "for a container image, use \"image\" in place of \"root\"");
 	}
 	if (input && !target->root && stat(input, &info) < 0)
 		return error_sys(err, "--stdin %s", input);
@@ -225,6 +251,16 @@ static int check_files(const struct target *target, const char *input, struct er
 			err, "--stdin %s: every trial reads it anew, so it must be a plain file",
 			input);
 	return 0;
+}
+
+/* What "prepare" leaves is saved by packing the working directory. */
+static int check_prepare(const struct target *target, struct error *err)
+{
+	if (!target->prepare.list.count || strcmp(target->directory, "/") != 0)
+		return 0;
+	error_fill(err, EINVAL, "the working directory is /, which is too much to save");
+	error_advise(err, "give another with \"folder\", or move the steps to \"setup\"");
+	return json_error_at(json_member(json_root(target->document), "prepare"), err);
 }
 
 /* Nothing would be left to compare, and every trial would pass. */
@@ -243,14 +279,17 @@ static int check_keep(const struct target *target, struct error *err)
 int target_load(const struct target_source *source, struct target *out, struct error *err)
 {
 	AUTO(target_free) struct target read = { 0 };
-	struct json_object *document = source->name ? NULL : describe_command(&source->argv);
+	AUTO_JSON struct json_object *document =
+		source->name ? NULL : describe_command(&source->argv);
 
 	if (source->name && read_named(source->name, &document, err) < 0)
 		return -1;
-	if (target_from_json(document, &read, err) < 0 || check_start(&read, err) < 0 ||
+	if (load_image(source, document, err) < 0 ||
+	    target_from_json(TAKE(document), &read, err) < 0 || check_start(&read, err) < 0 ||
 	    target_from_json(resolve_document(&read, source), out, err) < 0 ||
 	    (!source->skip_install_check && check_needs(out, err) < 0) ||
-	    check_files(out, source->input, err) < 0 || check_keep(out, err) < 0)
+	    check_files(out, source->input, err) < 0 || check_keep(out, err) < 0 ||
+	    check_prepare(out, err) < 0)
 		return source->name ? error_wrap(err, "target %s", source->name) : -1;
 	return 0;
 }

@@ -6,12 +6,14 @@
 struct target_source {
 	const char *name; /* of a built-in target or a file; or NULL, with `argv` */
 	struct strings argv;
+	const char *image, *image_id; /* in place of the target's */
 	/* These add to the target. */
 	const char *input;
 	uint64_t status;
 	struct strings writable, ignore, keep, data_checks;
 	bool durable;
 	bool skip_install_check; /* its programs need not be installed */
+	image_log *log;
 };
 
 /* Also checks that the programs the target needs are installed. `out` is as in target_from_json. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/config.h"
+#include "target/image.h"
 #include "target/service.h"
 
 #define TARGET_FORMAT "sysfault-target"
@@ -21,6 +22,7 @@ struct target {
 	/* With its directories made absolute, so that it can be stored. */
 	struct json_object *document;
 	const char *name;
+	struct target_image image;
 	const char *root;      /* an unpacked image, or NULL */
 	const char *directory; /* the working directory */
 	const char *user;      /* the user that its programs run as, if sysfault is root; or NULL */

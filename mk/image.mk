@@ -1,0 +1,2 @@
+# Images are known by their SHA-256 digests.
+LIBRARIES += nettle
