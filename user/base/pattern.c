@@ -56,3 +56,35 @@ bool string_matches(const char *string, const char *pattern)
 {
 	return pattern_occurs(pattern, string, strlen(string));
 }
+
+void pattern_group_names(const char *pattern, struct strings *out)
+{
+	AUTO(pcre2_code_free_at) pcre2_code *code = compile(pattern, NULL);
+	uint32_t count = 0, entry_size = 0;
+	const char *table = NULL;
+
+	pcre2_pattern_info(code, PCRE2_INFO_NAMECOUNT, &count);
+	pcre2_pattern_info(code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
+	pcre2_pattern_info(code, PCRE2_INFO_NAMETABLE, (void *)&table);
+	/* Each entry starts with two bytes that hold the group's number. */
+	for (size_t i = 0; i < count; i++)
+		strings_add(out, table + i * entry_size + 2);
+}
+
+bool pattern_group(const char *pattern, const char *bytes, size_t length, const char *name,
+		   struct text *out)
+{
+	AUTO(pcre2_code_free_at) pcre2_code *code = compile(pattern, NULL);
+	AUTO(pcre2_match_data_free_at)
+	pcre2_match_data *data =
+		code ? xcheck(pcre2_match_data_create_from_pattern(code, NULL)) : NULL;
+	PCRE2_UCHAR *value = NULL;
+	PCRE2_SIZE size = 0;
+
+	if (!code || pcre2_match(code, (PCRE2_SPTR)bytes, length, 0, 0, data, NULL) < 0 ||
+	    pcre2_substring_get_byname(data, (PCRE2_SPTR)name, &value, &size) < 0)
+		return false;
+	text_append(out, value, size);
+	pcre2_substring_free(value);
+	return true;
+}

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
+#include "base/vec.h"
 
 enum pattern_result {
 	PATTERN_NO,
@@ -15,3 +17,8 @@ enum pattern_result pattern_match_start(const char *pattern, const char *bytes, 
 bool pattern_occurs(const char *pattern, const char *bytes, size_t length);
 /* As pattern_occurs, in a NUL-terminated string. */
 bool string_matches(const char *string, const char *pattern);
+/* Adds the names of the groups of a valid pattern. */
+void pattern_group_names(const char *pattern, struct strings *out);
+/* Appends what the named group holds in the first match. False if it took no part in one. */
+bool pattern_group(const char *pattern, const char *bytes, size_t length, const char *name,
+		   struct text *out);

@@ -77,7 +77,8 @@ static int run_recovery_steps(struct phase_context *context, const struct steps 
 	recovery->failure = failure;
 	if (purpose == STEPS_RESTART && (steps_timed_out(steps) || context->run->aborted))
 		recovery->failure = RECOVERY_NO_REPLY;
-	else if (purpose == STEPS_RESTART && recovery->request)
+	else if (recovery->request &&
+		 (purpose == STEPS_RESTART || symptom_text(context->run->stats, SYMPTOM_DATA_LOSS)))
 		recovery->failure = RECOVERY_REQUEST_LOST;
 	return 0;
 }

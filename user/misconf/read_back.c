@@ -1,6 +1,7 @@
 #include "misconf/read_back.h"
 
 #include "base/clock.h"
+#include "base/optional.h"
 #include "base/quote.h"
 
 #include <pcre2.h>
@@ -50,11 +51,16 @@ static int ask(struct client *client, struct step step, const char *option,
 	uint64_t limit = clock_now() + client->run->spec->timeouts.request_ns;
 	AUTO(strings_free) struct strings argv = { 0 };
 	AUTO(text_free) struct text quoted = { 0 };
+	AUTO(text_free) struct text encoded = { 0 };
 	struct answer answer;
 
 	quote_shell(&quoted, option);
 	VEC_EACH(word, &step.argv)
 		strings_take(&argv, step_replace(*word, MARK, is_shell ? quoted.bytes : option));
+	percent_encode(&encoded, option, strlen(option), "-._~");
+	AUTO_FREE char *path = step_replace(or_empty(step.http.path), MARK, text_string(&encoded));
+
+	step.http.path = path;
 	step.argv = argv;
 	step.send = send;
 	step.expect = expect;

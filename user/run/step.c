@@ -3,32 +3,14 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/pattern.h"
-#include "base/quote.h"
-#include "run/hang.h"
-#include "run/injection.h"
 #include "run/processes.h"
+#include "run/step_http.h"
 #include "run/wait.h"
-#include "target/step.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/param.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#define SHOWN_BYTES 120
-#define MAX_REPLY ((size_t)64 << 20)
 #define HELPER_OUTPUT "helper"
-
-/* One request under way. */
-struct exchange {
-	struct client *client;
-	const struct step *step;
-	struct deadlines deadlines;
-	char *expect, *error;
-	struct answer *answer;
-	uint64_t waiting_since; /* with nothing sent or received */
-};
 
 void client_disconnect(struct client *client)
 {
@@ -36,76 +18,8 @@ void client_disconnect(struct client *client)
 	client->recv_buf.length = 0;
 }
 
-/* Waits a while. Returns false once the time is up. */
-static bool wait_some(struct exchange *exchange, struct pollfd *watch)
-{
-	struct run *run = exchange->client->run;
-	struct deadlines *deadlines = &exchange->deadlines;
-	uint64_t now = clock_now();
-	bool is_deadlocked = run_is_deadlocked(run, exchange->waiting_since);
-
-	if (run->armed && (now >= deadlines->disarm || is_deadlocked) && run_fired(run)) {
-		check_spinning_and_disarm(run);
-		deadlines->timeout =
-			MAX(deadlines->timeout, clock_now() + run->spec->timeouts.request_ns);
-	}
-	if (now >= deadlines->timeout || run->aborted || is_deadlocked)
-		return false;
-	run_wait(run, watch,
-		 now < deadlines->disarm ? MIN(deadlines->disarm, deadlines->timeout)
-					 : deadlines->timeout);
-	return true;
-}
-
-static bool await_socket(struct exchange *exchange, int fd, short events)
-{
-	struct pollfd watch = { .fd = fd, .events = events };
-
-	exchange->waiting_since = clock_now();
-	while (!watch.revents)
-		if (!wait_some(exchange, &watch))
-			return poll(&watch, 1, 0) > 0;
-	return true;
-}
-
-static enum reply connect_to_server(struct exchange *exchange, int fd)
-{
-	struct sockaddr_in address = { .sin_family = AF_INET,
-				       .sin_port = htons(exchange->client->run->port),
-				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
-	struct sockaddr_in own = { 0 };
-	socklen_t size = sizeof(own);
-
-	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 && errno != EINPROGRESS)
-		return REPLY_REFUSED;
-	if (!await_socket(exchange, fd, POLLOUT))
-		return REPLY_NONE;
-	/* With no listener, a socket that gets the very port that it calls connects to itself. */
-	getsockname(fd, (struct sockaddr *)&own, &size);
-	if (own.sin_port == address.sin_port ||
-	    getpeername(fd, (struct sockaddr *)&address, &size) < 0)
-		return REPLY_REFUSED;
-	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-	return REPLY_OK;
-}
-
-static enum reply send_request(struct exchange *exchange, int fd, const char *request)
-{
-	for (size_t left = strlen(request); left;) {
-		ssize_t sent = send(fd, request, left, MSG_NOSIGNAL);
-
-		if (sent < 0 && errno != EAGAIN)
-			return REPLY_RESET;
-		if (sent < 0 && !await_socket(exchange, fd, POLLOUT))
-			return REPLY_NONE;
-		request += MAX(sent, 0);
-		left -= MAX(sent, 0);
-	}
-	return REPLY_OK;
-}
-
 /* REPLY_NONE while more bytes could still complete the expected reply or the error. */
-static enum reply classify(const struct exchange *exchange, struct text *recv_buf)
+static enum reply classify(struct exchange *exchange, struct text *recv_buf)
 {
 	const struct text *body =
 		exchange->step->body ? &exchange->client->body : &(struct text){ 0 };
@@ -120,6 +34,8 @@ static enum reply classify(const struct exchange *exchange, struct text *recv_bu
 		if (have < body->length)
 			return REPLY_NONE;
 		text_append(&exchange->client->last_reply, recv_buf->bytes, length);
+		if (exchange_capture(exchange, recv_buf, NULL) != REPLY_OK)
+			return REPLY_WRONG;
 		text_consume(recv_buf, length + have);
 		return REPLY_OK;
 	}
@@ -138,45 +54,19 @@ static enum reply classify(const struct exchange *exchange, struct text *recv_bu
 static enum reply read_reply(struct exchange *exchange, int fd, struct text *recv_buf)
 {
 	for (;;) {
-		enum reply reply = recv_buf->length ? classify(exchange, recv_buf) : REPLY_NONE;
-		char buffer[65536];
+		size_t had = recv_buf->length;
+		enum reply reply = had ? classify(exchange, recv_buf) : REPLY_NONE;
 
 		if (reply != REPLY_NONE)
 			return reply;
-		if (recv_buf->length > MAX_REPLY)
+		if (had > MAX_REPLY)
 			return REPLY_WRONG;
-		/* Or a server that answers in two writes waits 40 ms for our acknowledgement. */
-		if (recv_buf->length)
-			setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &(int){ 1 }, sizeof(int));
-		if (!await_socket(exchange, fd, POLLIN))
-			return REPLY_NONE;
-		ssize_t got = recv(fd, buffer, sizeof(buffer), 0);
-
-		if (got == 0 || (got < 0 && errno != EAGAIN))
+		reply = exchange_receive(exchange, fd, had, recv_buf);
+		if (reply != REPLY_OK)
+			return reply;
+		if (recv_buf->length == had)
 			return REPLY_RESET;
-		text_append(recv_buf, buffer, MAX(got, 0));
 	}
-}
-
-static void describe(const struct exchange *exchange, uint64_t number, const struct text *received)
-{
-	static const char *const phrases[REPLY_COUNT] = {
-		[REPLY_ERROR] = "failed",
-		[REPLY_RESET] = "lost its connection",
-		[REPLY_REFUSED] = "was refused",
-		[REPLY_NONE] = "got no answer",
-		[REPLY_WRONG] = "got a wrong reply",
-	};
-	struct answer *answer = exchange->answer;
-
-	if (answer->reply == REPLY_OK)
-		return;
-	AUTO_FREE char *label = step_label(exchange->step, number);
-	AUTO_FREE char *bytes =
-		quote_printable(text_string(received), MIN(received->length, SHOWN_BYTES));
-
-	note_make(&answer->what, "\"%s\" %s%s%s%s", label, phrases[answer->reply],
-		  *bytes ? ": " : "", bytes, received->length > SHOWN_BYTES ? "..." : "");
 }
 
 static int load_body(struct client *client, const char *name, struct error *err)
@@ -190,85 +80,74 @@ static int load_body(struct client *client, const char *name, struct error *err)
 							       : 0;
 }
 
-static int attempt_send(struct exchange *exchange, uint64_t number, struct error *err)
+static int attempt_send(struct exchange *exchange, struct error *err)
 {
 	struct client *client = exchange->client;
 	bool fresh = exchange->step->fresh;
-	AUTO_FREE char *request = step_expand(exchange->step->send, number);
+	const union socket_address server = address_of_port(client->run->port);
+	AUTO(text_free) struct text request = { 0 };
 	AUTO(text_free) struct text own_buf = { 0 };
 	AUTO_FD int own = -1;
 	struct text *recv_buf = fresh ? &own_buf : &client->recv_buf;
 	int *fd = fresh ? &own : &client->conn_fd;
-	enum reply reply = REPLY_OK;
+	enum reply *reply = &exchange->answer->reply;
 
-	if (load_body(client, exchange->step->body, err) < 0)
+	template_expand(exchange->step->send, TEMPLATE_BYTES, &exchange->bindings, &request);
+	if (load_body(client, exchange->step->body, err) < 0 ||
+	    (*fd < 0 && exchange_connect(exchange, &server, fd, err) < 0))
 		return -1;
-	if (*fd < 0) {
-		*fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-		if (*fd < 0)
-			return error_sys(err, "cannot make a socket for the workload");
-		reply = connect_to_server(exchange, *fd);
-	}
-	if (reply == REPLY_OK)
-		reply = send_request(exchange, *fd, request);
-	if (reply == REPLY_OK)
-		reply = read_reply(exchange, *fd, recv_buf);
-	exchange->answer->reply = reply;
-	describe(exchange, number, recv_buf);
+	if (*reply == REPLY_OK)
+		*reply = exchange_send(exchange, *fd, &request);
+	if (*reply == REPLY_OK)
+		*reply = read_reply(exchange, *fd, recv_buf);
+	exchange_describe(exchange, NULL, recv_buf);
 	/* The rest of this reply would be taken for the next one. */
-	if (reply != REPLY_OK && !fresh)
+	if (*reply != REPLY_OK && !fresh)
 		client_disconnect(client);
 	return 0;
 }
 
 /* A setting may well make a server close connections between requests. Clients then come again. */
-static int attempt_send_or_reconnect(struct exchange *exchange, uint64_t number, struct error *err)
+static int attempt_or_reconnect(struct exchange *exchange, struct error *err)
 {
 	const struct client *client = exchange->client;
+	int (*attempt)(struct exchange *, struct error *) =
+		exchange->step->kind == STEP_HTTP ? attempt_http : attempt_send;
 	bool may_reconnect =
 		client->run->spec->reconnect && !exchange->step->fresh && client->conn_fd >= 0;
 
-	if (attempt_send(exchange, number, err) < 0)
+	if (attempt(exchange, err) < 0)
 		return -1;
 	if (!may_reconnect || exchange->answer->reply != REPLY_RESET)
 		return 0;
-	exchange->answer->what.text[0] = '\0';
-	return attempt_send(exchange, number, err);
+	*exchange->answer = (struct answer){ .reply = REPLY_OK };
+	return attempt(exchange, err);
 }
 
-static enum reply judge_program(const struct exchange *exchange, const struct text *output)
+static enum reply judge_program(struct exchange *exchange, const struct text *output)
 {
-	const char *bytes = text_string(output);
+	enum reply reply = exchange->client->run->helper.wait_status
+				   ? REPLY_ERROR
+				   : exchange_search(exchange, output);
 
-	if (exchange->client->run->helper.wait_status)
-		return REPLY_ERROR;
-	if (exchange->error && pattern_occurs(exchange->error, bytes, output->length))
-		return REPLY_ERROR;
-	return !exchange->expect || pattern_occurs(exchange->expect, bytes, output->length)
-		       ? REPLY_OK
-		       : REPLY_WRONG;
+	return reply == REPLY_OK ? exchange_capture(exchange, output, NULL) : reply;
 }
 
-static int attempt_run(struct exchange *exchange, uint64_t number, struct error *err)
+static int attempt_run(struct exchange *exchange, struct error *err)
 {
 	struct run *run = exchange->client->run;
 	AUTO_FD int output =
 		openat(run->scratch, HELPER_OUTPUT, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	AUTO(strings_free) struct strings argv = { 0 };
-	AUTO_FREE char *port = xformat("%" PRIu64, run->port);
 	struct text *printed = &exchange->client->last_reply;
 
 	if (output < 0)
 		return error_sys(err, "cannot make the file for a step's output");
-	VEC_EACH(word, &exchange->step->argv) {
-		AUTO_FREE char *numbered = step_expand(*word, number);
+	AUTO(strings_free) struct strings argv = step_command(exchange->step, &exchange->bindings);
 
-		strings_take(&argv, step_replace(numbered, "{port}", port));
-	}
 	if (run_start_helper(run, argv.items, output, exchange->client->faulted && run->armed,
 			     err) < 0)
 		return -1;
-	while (run->helper.running && wait_some(exchange, NULL))
+	while (run->helper.running && exchange_wait(exchange, NULL))
 		;
 	if (run->helper.running)
 		kill(-run->helper.child.pid, SIGKILL);
@@ -278,25 +157,35 @@ static int attempt_run(struct exchange *exchange, uint64_t number, struct error 
 	fd_read_all(output, MAX_REPLY, printed);
 	exchange->answer->reply =
 		run->helper.running ? REPLY_NONE : judge_program(exchange, printed);
-	describe(exchange, number, printed);
+	exchange_describe(exchange, NULL, printed);
 	return 0;
 }
 
 int client_attempt(struct client *client, const struct step *step, uint64_t number,
 		   struct deadlines deadlines, struct answer *out, struct error *err)
 {
-	AUTO_FREE char *expect = step->expect ? step_expand(step->expect, number) : NULL;
-	AUTO_FREE char *error = step->error ? step_expand(step->error, number) : NULL;
-	struct exchange exchange = { client, step, deadlines, expect, error, out, clock_now() };
 	struct run *run = client->run;
+	AUTO(exchange_free)
+	struct exchange exchange = { client,
+				     step,
+				     deadlines,
+				     out,
+				     .bindings = { .number = number, .port = run->port },
+				     .waiting_since = clock_now() };
 
-	out->reply = REPLY_OK;
-	out->what.text[0] = '\0';
+	captured_bind(&client->captured, step, &exchange.bindings);
+	exchange.label = step_label(step, &exchange.bindings);
+	if (step->expect)
+		exchange.expect =
+			template_string(step->expect, TEMPLATE_PATTERN, &exchange.bindings);
+	if (step->error)
+		exchange.error = template_string(step->error, TEMPLATE_PATTERN, &exchange.bindings);
+	*out = (struct answer){ .reply = REPLY_OK };
 	text_consume(&client->last_reply, client->last_reply.length);
-	if (step->kind == STEP_SEND)
-		return attempt_send_or_reconnect(&exchange, number, err);
+	if (step->kind == STEP_SEND || step->kind == STEP_HTTP)
+		return attempt_or_reconnect(&exchange, err);
 	if (step->kind == STEP_RUN)
-		return attempt_run(&exchange, number, err);
+		return attempt_run(&exchange, err);
 	if (step->kind == STEP_SLEEP)
 		run_sleep(run, step->sleep_ns);
 	else if (run->main.running)

@@ -1,6 +1,7 @@
 /* Runs one step against a server, and classifies the reply. */
 #pragma once
 
+#include "run/captured.h"
 #include "run/state.h"
 
 struct client {
@@ -10,8 +11,10 @@ struct client {
 	bool faulted; /* the programs of its steps get faults too */
 	const char *body_name;
 	struct text body;
-	/* The part of the last reply that a pattern matched, or all of a program's output. */
+	/* The part of the last reply that a pattern matched, an HTTP body, or a program's output.
+	 */
 	struct text last_reply;
+	struct captured captured;
 };
 
 /*
@@ -24,6 +27,7 @@ struct deadlines {
 
 struct answer {
 	enum reply reply;
+	unsigned status;  /* of a whole HTTP reply; or 0 */
 	struct note what; /* for any reply but REPLY_OK */
 };
 

@@ -48,7 +48,7 @@ static bool should_retry(const struct step_list_run *list, const struct step *st
 	/* The request has timed out, or the server is deadlocked. */
 	if (reply == REPLY_NONE)
 		return false;
-	if (list->purpose == STEPS_READY && step->kind == STEP_SEND && reply != REPLY_REFUSED &&
+	if (list->purpose == STEPS_READY && step->kind != STEP_RUN && reply != REPLY_REFUSED &&
 	    run->spec->timeouts.not_ready_ns && now - start > run->spec->timeouts.not_ready_ns)
 		return false;
 	/* Data that is wrong stays wrong; only a step that waits for some state expects to see
@@ -115,12 +115,67 @@ static void collect_output(const struct step_list_run *list, const struct step *
 
 static bool stores_data(const struct target *target, const struct step *step)
 {
-	if (!step->name || (step->kind != STEP_SEND && step->kind != STEP_RUN))
+	if (!step_is_request(step))
 		return false;
-	VEC_EACH(check, &target->after_restart.list)
-		if (check->of && strcmp(check->of, step->name) == 0)
+	VEC_EACH(check, &target->after_restart.list) {
+		if (step->name && check->of && strcmp(check->of, step->name) == 0)
 			return true;
+		VEC_EACH(capture, &step->captures.list)
+			if (!check->of && strings_find(&check->uses, capture->name) >= 0)
+				return true;
+	}
 	return false;
+}
+
+/* What later steps know the request by, as in struct file_op; or 0. */
+static uint64_t request_key(const struct step_list_run *list, const struct step *step,
+			    uint64_t number)
+{
+	if (step->name)
+		return name_key(step->name, number);
+	return step->captures.list.count && list->purpose == STEPS_WORKLOAD
+		       ? name_key(step->place, number)
+		       : 0;
+}
+
+/* The earlier request that a step asks about, as in struct file_op; or 0. */
+static uint64_t subject_of(const struct step_runner *runner, const struct step *step,
+			   uint64_t number)
+{
+	return step->of ? name_key(step->of, number)
+			: captured_request(&runner->client.captured, step, number);
+}
+
+/* Whether the server says that it does not have what it has acknowledged. */
+static bool denies_subject(const struct step_runner *runner, const struct step *step,
+			   uint64_t number, const struct answer *answer)
+{
+	return answer->reply == REPLY_ERROR &&
+	       (answer->status == HTTP_STATUS_NOT_FOUND || answer->status == HTTP_STATUS_GONE) &&
+	       http_request_is_safe(&step->http) && subject_of(runner, step, number) &&
+	       !map_get(&runner->failed_writes, number) && !map_get(&runner->failed_writes, 0);
+}
+
+/* Under a fault, a 404 may only mean that a read failed. Without faults it means a loss. */
+static int check_for_loss(const struct step_list_run *list, const struct step *step,
+			  uint64_t number, const struct answer *answer, struct error *err)
+{
+	struct run *run = list->run;
+	struct answer again = *answer;
+
+	if (!denies_subject(list->runner, step, number, answer))
+		return 0;
+	if (list->purpose == STEPS_WORKLOAD && !step->until && run_fired(run)) {
+		if (run->armed)
+			check_spinning_and_disarm(run);
+		if (request(list, step, number, &again, err) < 0)
+			return -1;
+	} else if (list->purpose != STEPS_CHECKS) {
+		return 0;
+	}
+	if (denies_subject(list->runner, step, number, &again))
+		symptom_add(run->stats, SYMPTOM_DATA_LOSS, "after the faults, %s", again.what.text);
+	return 0;
 }
 
 static void record(const struct step_list_run *list, const struct step *step, uint64_t number,
@@ -130,13 +185,14 @@ static void record(const struct step_list_run *list, const struct step *step, ui
 	struct run_stats *stats = list->run->stats;
 	bool in_service = list->purpose == STEPS_WORKLOAD || list->purpose == STEPS_CHECKS;
 
-	if (in_service && (step->kind == STEP_SEND || step->kind == STEP_RUN))
+	if (in_service && step_is_request(step))
 		stats->replies.of[answer->reply]++;
 	collect_output(list, step, answer->reply);
 	if (answer->reply == REPLY_OK) {
 		if (step->name)
 			map_put(&runner->acknowledged, name_key(step->name, number), runner);
-		runner->holds_data |= stores_data(list->run->target, step);
+		runner->holds_data |=
+			list->purpose != STEPS_READY && stores_data(list->run->target, step);
 		return;
 	}
 	if (in_service && answer->reply == REPLY_WRONG)
@@ -144,10 +200,22 @@ static void record(const struct step_list_run *list, const struct step *step, ui
 	if (list->purpose == STEPS_WORKLOAD)
 		symptom_add(stats, SYMPTOM_REQUEST_FAILED, "%s", answer->what.text);
 	runner->failure_reply = answer->reply;
-	runner->failure_request = step->of ? name_key(step->of, number) : 0;
+	runner->failure_request = subject_of(runner, step, number);
 	if (list->purpose != STEPS_STOP &&
 	    (list->purpose != STEPS_WORKLOAD || answer->reply == REPLY_NONE))
 		note_make(&runner->failure, "%s", answer->what.text);
+}
+
+/* For a repetition that failed or was left out. */
+static void record_undone(const struct step_list_run *list, const struct step *step,
+			  uint64_t number)
+{
+	struct step_runner *runner = list->runner;
+
+	captured_forget(&runner->client.captured, step, number);
+	if (list->purpose == STEPS_WORKLOAD && step_is_request(step) &&
+	    (step->kind != STEP_HTTP || !http_request_is_safe(&step->http)))
+		map_put(&runner->failed_writes, step_is_repeated(step) ? number : 0, runner);
 }
 
 static bool should_continue(const struct step_list_run *list)
@@ -158,6 +226,13 @@ static bool should_continue(const struct step_list_run *list)
 	       (list->purpose != STEPS_WORKLOAD || run->main.running);
 }
 
+/* A step is left out if the request that it builds on has failed. */
+static bool has_inputs(const struct step_runner *runner, const struct step *step, uint64_t number)
+{
+	return (!step->of || map_get(&runner->acknowledged, name_key(step->of, number))) &&
+	       captured_has_all(&runner->client.captured, step, number);
+}
+
 static int run_step(const struct step_list_run *list, const struct step *step, struct error *err)
 {
 	struct step_runner *runner = list->runner;
@@ -165,20 +240,22 @@ static int run_step(const struct step_list_run *list, const struct step *step, s
 				   : step->repeat;
 	unsigned failures = 0;
 
-	if (step->name)
-		map_put(&runner->repeats, name_key(step->name, 0), (void *)(uintptr_t)step->repeat);
-	for (uint64_t number = 1;
-	     number <= repeat && failures < MAX_FAILURES_IN_A_ROW && should_continue(list);
-	     number++) {
-		struct answer answer;
+	if (step->name && repeat)
+		map_put(&runner->repeats, name_key(step->name, 0), (void *)(uintptr_t)repeat);
+	for (uint64_t number = 1; number <= repeat; number++) {
+		struct answer answer = { .reply = REPLY_NONE };
 
-		if (step->of && !map_get(&runner->acknowledged, name_key(step->of, number)))
-			continue;
-		list->run->request = step->name ? name_key(step->name, number) : 0;
-		if (request(list, step, number, &answer, err) < 0)
-			return -1;
-		record(list, step, number, &answer);
-		failures = answer.reply == REPLY_OK ? 0 : failures + 1;
+		if (failures < MAX_FAILURES_IN_A_ROW && should_continue(list) &&
+		    has_inputs(runner, step, number)) {
+			list->run->request = request_key(list, step, number);
+			if (request(list, step, number, &answer, err) < 0 ||
+			    check_for_loss(list, step, number, &answer, err) < 0)
+				return -1;
+			record(list, step, number, &answer);
+			failures = answer.reply == REPLY_OK ? 0 : failures + 1;
+		}
+		if (answer.reply != REPLY_OK)
+			record_undone(list, step, number);
 	}
 	return 0;
 }
@@ -189,7 +266,7 @@ static void record_fault_step(const struct step_list_run *list, const struct ste
 	if (list->purpose == STEPS_SETUP || !target_is_server(list->run->target) ||
 	    !run_fired(list->run))
 		return;
-	AUTO_FREE char *label = step_label(step, 1);
+	AUTO_FREE char *label = step_label(step, &(struct bindings){ .number = 1 });
 	AUTO_FREE char *name = xstrndup(list->purpose == STEPS_READY ? "start"
 					: step->name		     ? step->name
 								     : label,

@@ -17,12 +17,13 @@ enum steps_purpose {
 
 struct step_runner {
 	struct client client;
-	struct map acknowledged; /* by the hash of a step's name and a number */
-	struct map repeats;	 /* by the hash of a step's name */
+	struct map acknowledged;  /* by the hash of a step's name and a number */
+	struct map repeats;	  /* by the hash of a step's name */
+	struct map failed_writes; /* by repetition, which is 0 for a single step */
 	bool holds_data;     /* the server has acknowledged a request that "after_restart" checks */
 	struct note failure; /* that ended the last list early */
 	enum reply failure_reply;
-	uint64_t failure_request; /* that the failed step repeats with "of", as in struct file_op */
+	uint64_t failure_request; /* that the failed step asks about, as in struct file_op */
 	struct text output;	  /* with the run's `collect_output` */
 };
 

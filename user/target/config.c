@@ -70,9 +70,9 @@ static int read_queries(struct json_cursor cursor, struct steps *out, struct err
 	if (steps_read(cursor, out, err) < 0)
 		return -1;
 	VEC_EACH(step, &out->list) {
-		if (step->kind == STEP_SEND || step->kind == STEP_RUN)
+		if (step_is_request(step))
 			continue;
-		error_fill(err, EINVAL, "only send and run can read a setting back");
+		error_fill(err, EINVAL, "only send, http and run can read a setting back");
 		return json_error_at(cursor, err);
 	}
 	return 0;

@@ -3,17 +3,22 @@
 
 #include "base/json_write.h"
 #include "base/text.h"
+#include "target/capture.h"
+#include "target/http_request.h"
 
 /* The strings that are const belong to the target's document. */
 struct step {
 	enum {
 		STEP_SEND,
+		STEP_HTTP,
 		STEP_RUN,
 		STEP_SIGNAL,
 		STEP_SLEEP
 	} kind;
 	const char *name; /* may be NULL */
+	char *place;	  /* in the file, such as "workload[2]" */
 	const char *send;
+	struct http_request http;
 	struct strings argv;
 	int signal;
 	uint64_t sleep_ns;
@@ -26,7 +31,20 @@ struct step {
 	uint64_t repeat;
 	/* Repeat only for the numbers that the step of this name had acknowledged. */
 	const char *of;
+	struct captures captures;
+	struct strings uses; /* the names of the captured values in its texts */
 };
+
+static inline bool step_is_repeated(const struct step *step)
+{
+	return step->repeat > 1 || step->of;
+}
+
+/* Whether it asks the server something, rather than waits or signals. */
+static inline bool step_is_request(const struct step *step)
+{
+	return step->kind != STEP_SIGNAL && step->kind != STEP_SLEEP;
+}
 
 struct steps {
 	VEC(struct step) list;
@@ -37,9 +55,9 @@ int steps_read(struct json_cursor cursor, struct steps *out, struct error *err);
 void steps_free(struct steps *steps);
 /* A list of words, or one string for sh -c. */
 int command_read(struct json_cursor cursor, struct strings *argv, struct error *err);
-/* The text with each {i} replaced by the number. */
-char *step_expand(const char *text, uint64_t number);
+/* The words of a run step's command. */
+struct strings step_command(const struct step *step, const struct bindings *bindings);
 /* The text with each `mark` replaced. */
 char *step_replace(const char *text, const char *mark, const char *with);
 /* How messages name the step. */
-char *step_label(const struct step *step, uint64_t number);
+char *step_label(const struct step *step, const struct bindings *bindings);

@@ -128,9 +128,9 @@ static int check_steps(const struct target *target, const struct steps *steps, c
 			error_fill(err, EINVAL, "%s: only a server has this", key);
 			return error_hint(err, "add \"ready\": a step that passes once it is up");
 		}
-		if (step->kind == STEP_SEND && !target->port)
-			return error_set(err, "%s[%zu]: send needs the target's \"port\"", key,
-					 index);
+		if ((step->kind == STEP_SEND || step->kind == STEP_HTTP) && !target->port)
+			return error_set(err, "%s[%zu]: %s needs the target's \"port\"", key, index,
+					 step->send ? "send" : "http");
 		if (step->of && !has_step_named(target, step->of))
 			return error_set(err,
 					 "%s[%zu].of: no step of a workload has the name \"%s\"",
@@ -199,7 +199,7 @@ int target_from_json(struct json_object *document, struct target *out, struct er
 		return -1;
 	if (!out->name)
 		out->name = out->argv.count ? path_last(out->argv.items[0]) : "scripts";
-	return check_whole(out, err);
+	return check_whole(out, err) < 0 ? -1 : captures_check(out, err);
 }
 
 void target_free(struct target *target)

@@ -1,0 +1,144 @@
+#include "target/capture.h"
+
+#include "base/pattern.h"
+#include "base/suggest.h"
+#include "target/target.h"
+
+static bool is_captured(const struct captures *captures, const char *name)
+{
+	VEC_EACH(capture, &captures->list)
+		if (strcmp(capture->name, name) == 0)
+			return true;
+	return false;
+}
+
+static int add_capture(const char *name, const char *source, bool is_http, struct captures *out,
+		       struct error *err)
+{
+	const char *header = is_http ? after_prefix(source, "header:") : NULL;
+
+	if (!template_is_name(name))
+		return error_set(err, "a name may hold only letters, digits and _");
+	if (is_captured(out, name))
+		return error_set(err, "a group of \"expect\" has this name too");
+	if (header && *(header += strspn(header, " "))) {
+		*VEC_ADD(&out->list) = (struct capture){ xstrdup(name), CAPTURE_HEADER, header };
+		return 0;
+	}
+	if (string_matches(source, "^(/([^~]|~[01])*)?\\z")) {
+		*VEC_ADD(&out->list) = (struct capture){ xstrdup(name), CAPTURE_POINTER, source };
+		return 0;
+	}
+	error_fill(err, EINVAL, "\"%s\" is no JSON pointer", source);
+	return error_hint(err,
+			  "write a pointer such as \"/items/0/id\"%s, or put a group such as "
+			  "(?<%s>\\\\d+) into \"expect\"",
+			  is_http ? ", a header such as \"header:Location\"" : "", name);
+}
+
+int captures_read(struct json_cursor cursor, const char *expect, bool is_http, struct captures *out,
+		  struct error *err)
+{
+	AUTO_FREE char *sample = template_sample(expect ? expect : "");
+	AUTO(strings_free) struct strings groups = { 0 };
+
+	pattern_group_names(sample, &groups);
+	VEC_EACH(group, &groups)
+		*VEC_ADD(&out->list) = (struct capture){ xstrdup(*group), CAPTURE_GROUP, NULL };
+	if (!cursor.value)
+		return 0;
+	if (json_expect(cursor, json_type_object, err) < 0)
+		return -1;
+	json_object_object_foreach(cursor.value, name, value) {
+		struct json_cursor member = json_member(cursor, name);
+		const char *source = "";
+
+		member.value = value;
+		if (json_require(member, err) < 0 || json_get_string(member, &source, err) < 0)
+			return -1;
+		if (add_capture(name, source, is_http, out, err) < 0)
+			return json_error_at(member, err);
+	}
+	return 0;
+}
+
+void captures_free(struct captures *captures)
+{
+	VEC_EACH(capture, &captures->list)
+		free(capture->name);
+	VEC_FREE(&captures->list);
+}
+
+static int error_unknown(const char *name, const struct strings *known, struct error *err)
+{
+	struct suggestion nearest = { .typed = name };
+	AUTO_FREE char *advice = xformat(
+		"give an earlier step \"capture\", or a group (?<%s>...) in its \"expect\"", name);
+
+	VEC_EACH(other, known)
+		suggestion_offer(&nearest, *other);
+	error_fill(err, EINVAL, "no step before this one captures \"%s\"", name);
+	return suggestion_hint(&nearest, advice, err);
+}
+
+/* Adds what the steps capture to `known`. */
+static int check_list(const struct steps *steps, struct strings *known, struct error *err)
+{
+	VEC_EACH(step, &steps->list) {
+		VEC_EACH(name, &step->uses)
+			if (strings_find(known, *name) < 0 && error_unknown(*name, known, err) < 0)
+				return error_wrap(err, "%s", step->place);
+		VEC_EACH(capture, &step->captures.list)
+			strings_add(known, capture->name);
+	}
+	return 0;
+}
+
+/* For steps that only some runs have. What they capture goes to `out`, if that is not NULL. */
+static int check_branch(const struct steps *steps, const struct strings *known, struct strings *out,
+			struct error *err)
+{
+	AUTO(strings_free) struct strings own = { 0 };
+
+	strings_add_all(&own, known);
+	if (check_list(steps, &own, err) < 0)
+		return -1;
+	if (out)
+		strings_add_all(out, &own);
+	return 0;
+}
+
+/* Each start of a service is a run of its own. */
+static int check_service(const struct service *service, struct error *err)
+{
+	AUTO(strings_free) struct strings known = { 0 };
+
+	if (check_branch(&service->setup, &known, NULL, err) < 0 ||
+	    check_list(&service->ready, &known, err) < 0)
+		return -1;
+	return check_list(&service->stop, &known, err);
+}
+
+int captures_check(const struct target *target, struct error *err)
+{
+	AUTO(strings_free) struct strings started = { 0 };
+	AUTO(strings_free) struct strings served = { 0 };
+
+	VEC_EACH(service, &target->services.list)
+		if (check_service(service, err) < 0)
+			return -1;
+	if (check_branch(&target->prepare, &started, NULL, err) < 0 ||
+	    check_list(&target->setup, &started, err) < 0 ||
+	    check_branch(&target->config.check, &started, NULL, err) < 0 ||
+	    check_list(&target->ready, &started, err) < 0 ||
+	    check_branch(&target->config.read_back, &started, NULL, err) < 0)
+		return -1;
+	VEC_EACH(workload, &target->workloads)
+		if (check_branch(&workload->steps, &started, &served, err) < 0)
+			return -1;
+	if (check_branch(&target->checks, &served, NULL, err) < 0 ||
+	    check_branch(&target->stop, &served, NULL, err) < 0 ||
+	    check_list(&target->after_restart, &served, err) < 0)
+		return -1;
+	return check_list(&target->data_check, &served, err);
+}
