@@ -92,6 +92,25 @@ static void note_unsampled_files(const struct profile *profile, struct strings *
 				count, plural(count), MAX_SITE_FILES, MAX_SITE_FILES));
 }
 
+static void note_spared_service(const struct service *service, const struct profile *profile,
+				struct strings *notes)
+{
+	unsigned traits = 0;
+
+	VEC_EACH(site, &profile->sites) {
+		const struct site_call *call = site_call_to(site, service->name);
+
+		traits |= call ? call->traits : 0;
+	}
+	if (traits & (TRAIT_TCP | TRAIT_UDP))
+		return;
+	strings_take(notes, xformat("the service \"%s\" was never down, silent or slow, because %s",
+				    service->name,
+				    traits ? "those conditions need a port; the calls on its Unix "
+					     "socket were failed instead"
+					   : "the golden runs did not talk to it"));
+}
+
 static void mention_launcher(const struct campaign_settings *settings,
 			     const struct profile *profile)
 {
@@ -193,6 +212,9 @@ int initial_runs_make(const struct campaign_settings *settings,
 		       &out->profile);
 	merge_surveys(settings, results.list.items + checks, tasks.list.count - checks, out);
 	note_unsampled_files(&out->profile, &out->not_covered);
+	VEC_EACH(service, &settings->target->services.list)
+		if (request.profile)
+			note_spared_service(service, &out->profile, &out->not_covered);
 	mention_launcher(settings, &out->profile);
 	return 0;
 }

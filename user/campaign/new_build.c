@@ -80,6 +80,8 @@ static void list_places(const struct strings *wanted, struct symbols *symbols,
 		add_sample(&build->places, site, &site->later);
 		VEC_EACH(call, &site->other_files)
 			add_sample(&build->places, site, call);
+		VEC_EACH(call, &site->other_services)
+			add_sample(&build->places, site, call);
 	}
 	VEC_EACH(trial, &build->plan.list) {
 		if (!is_wanted(wanted, fault_aim(trial->faults.items).call))

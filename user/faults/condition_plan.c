@@ -54,14 +54,17 @@ static bool concerns_disk(enum condition condition, const struct site *site)
 }
 
 /* A process that talks to itself has no peer that could fail alone. */
-static bool concerns_peer(enum condition condition, const struct site *site)
+static bool concerns_peer(enum condition condition, const struct site *site,
+			  const struct site_call *call)
 {
-	unsigned traits = site->first.traits;
+	unsigned traits = call->traits;
 	bool sends = condition_test(CONDITION_PEER_SLOW, site->call) &&
 		     !syscall_is_among(site->call, "shutdown close");
 
 	if (condition == CONDITION_DNS_DOWN)
 		return traits & TRAIT_DNS && sends;
+	if (call->service && traits & TRAIT_UDP)
+		return sends && condition != CONDITION_PEER_CLOSED;
 	if (!(traits & TRAIT_TCP) || traits & TRAIT_OWN_PEER)
 		return false;
 	/* By the time of a read, the reply may have arrived. */
@@ -76,7 +79,8 @@ static bool concerns(enum condition condition, const struct site *site)
 		return false;
 	if (subject == SUBJECT_OF_LIMIT)
 		return true;
-	return (subject == SUBJECT_OF_DISK ? concerns_disk : concerns_peer)(condition, site);
+	return subject == SUBJECT_OF_DISK ? concerns_disk(condition, site)
+					  : concerns_peer(condition, site, &site->first);
 }
 
 bool condition_begins_at(const struct site *site)
@@ -215,9 +219,42 @@ int condition_plan_site(const struct plan_request *request, const struct site *s
 		if (round_of(at.condition) != request->round || of_client ||
 		    !concerns(at.condition, site))
 			continue;
-		if (emit(&at, &site->first, delay, err) < 0 ||
+		bool is_planned =
+			site->first.service && of_peer && at.condition != CONDITION_DNS_DOWN;
+
+		if ((!is_planned && emit(&at, &site->first, delay, err) < 0) ||
 		    (info->takes_size && emit_sizes(&at, err) < 0))
 			return -1;
 	}
+	return 0;
+}
+
+static int plan_service(const struct beginning *at, const struct site_call *call, bool in_service,
+			struct error *err)
+{
+	if ((bool)(call->traits & TRAIT_IN_SERVICE) != in_service ||
+	    !passes_test(at->site, condition_test(at->condition, at->site->call)) ||
+	    !concerns_peer(at->condition, at->site, call))
+		return 0;
+	return emit(at, call, condition_info(at->condition)->needs_delay ? PEER_DELAY : "", err);
+}
+
+int condition_plan_services(const struct plan_request *request, bool in_service,
+			    bool (*has_trials)(const struct site *, const struct plan_options *),
+			    const struct plan_sink *sink, struct error *err)
+{
+	static const enum condition conditions[] = { CONDITION_PEER_DOWN, CONDITION_PEER_CLOSED,
+						     CONDITION_PEER_SILENT, CONDITION_PEER_SLOW };
+
+	for (size_t i = 0; i < COUNT_OF(conditions); i++)
+		VEC_EACH(service, &request->target->services.list)
+			VEC_EACH(site, &request->profile->sites) {
+				const struct beginning at = { request, sink, site, conditions[i] };
+				const struct site_call *call = site_call_to(site, service->name);
+
+				if (call && has_trials(site, request->options) &&
+				    plan_service(&at, call, in_service, err) < 0)
+					return -1;
+			}
 	return 0;
 }

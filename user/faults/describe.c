@@ -8,7 +8,7 @@
 
 /* One fault of a trial, and where it first fired. */
 struct hit {
-	const char *rule, *syscall, *path, *step;
+	const char *rule, *syscall, *path, *service, *step;
 	enum sf_fd_kind fd_kind;
 	uint64_t fired;
 };
@@ -27,6 +27,8 @@ static void add_call(struct text *out, const struct hit *hit)
 	text_add(out, or_empty(hit->syscall));
 	if (*path)
 		text_format(out, after_prefix(path, "standard ") ? " on %s" : " on \"%s\"", path);
+	else if (hit->service)
+		text_format(out, " on a connection to the service \"%s\"", hit->service);
 	else if (hit->fd_kind == SF_FD_SOCKET || hit->fd_kind == SF_FD_PIPE)
 		text_format(out, " on a %s", fd_kind_name(hit->fd_kind));
 }
@@ -74,13 +76,22 @@ static void add_moment(struct text *out, const struct rule *rule, const struct h
 
 static void add_condition(struct text *out, const struct rule *rule, const struct hit *hit)
 {
-	text_add(out, condition_info(rule->condition)->event);
+	const char *event = condition_info(rule->condition)->event;
+	const char *of_service = hit->service ? after_prefix(event, "the peer ") : NULL;
+
+	if (of_service)
+		text_format(out, "the service \"%s\" %s", hit->service, of_service);
+	else
+		text_add(out, event);
 	if (rule->allowance)
 		text_format(out, " %" PRIu64 " byte%s after the start of ", rule->allowance,
 			    plural(rule->allowance));
 	else
 		text_add(out, " at ");
-	add_call(out, hit);
+	if (of_service)
+		text_add(out, or_empty(hit->syscall));
+	else
+		add_call(out, hit);
 }
 
 /* `owner` goes before the name of a call that is the subject. */
@@ -119,13 +130,13 @@ static char *faults_phrase(const struct trial_result *result, const char *owner)
 		text_add(&phrase, phrase.length ? ", and then " : "");
 		add_fault(&phrase,
 			  &(struct hit){ result->faults.items[i], one->syscall, one->path,
-					 one->step, one->fd_kind, one->fired },
+					 one->service, one->step, one->fd_kind, one->fired },
 			  "");
 	}
 	if (!phrase.length)
 		add_fault(&phrase,
-			  &(struct hit){ call->rule, call->syscall, call->path, result->step,
-					 call->fd_kind, result->fired },
+			  &(struct hit){ call->rule, call->syscall, call->path, call->service,
+					 result->step, call->fd_kind, result->fired },
 			  owner);
 	return text_take(&phrase);
 }

@@ -51,6 +51,9 @@ static int rank_of(const struct trial_result *result)
 	int detours = (result->call.in_order ? 8 * ((int)result->faults.count - 1) : 0) +
 		      (result->fault_kind == FAULT_CONDITION) + 20 * (result->simpler_code != NULL);
 
+	/* That a service went down says more than the error that a call got from it. */
+	if (result->fault_kind == FAULT_CONDITION && result->call.service)
+		detours -= 6;
 	return (realism != REALISM_LIE) * 1000 + severity * 100 + (int)realism * 10 +
 	       (result->fired == 1) * 2 + (result->fired <= 3) * 2 + in_service - detours;
 }

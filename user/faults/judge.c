@@ -106,6 +106,7 @@ static void record_faults(struct trial *trial)
 	out->syscall = xstrdup(hit.call ? hit.call->name : "none");
 	out->rule = xstrdup(fault_set_rule(&trial->faults, first)->text);
 	out->path = hit.path ? xstrdup(display_path(target, hit.path)) : NULL;
+	out->service = copy_or_null(trial->faults.faults[first].call.service);
 	out->fd_kind = hit.fd_kind;
 	out->in_order = come_in_order(trial);
 	for (size_t i = 0; lists_rules(trial) && i < trial->faults.count; i++)
@@ -113,6 +114,9 @@ static void record_faults(struct trial *trial)
 			   VEC_ADD(&out->rules));
 	for (size_t i = 0; i < trial->faults.count; i++)
 		record_realism(trial, i);
+	for (size_t i = 0; i < trial->result.hits.count; i++)
+		trial->result.hits.items[i].service =
+			copy_or_null(trial->faults.faults[i].call.service);
 	trial->result.workload = *workload ? xstrdup(workload) : NULL;
 	trial->result.engine = xstrdup(trial->use_ebpf ? "ebpf" : "ptrace");
 }

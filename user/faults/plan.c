@@ -293,13 +293,30 @@ static int plan_round(struct planner *planner, const struct plan_request *reques
 	return 0;
 }
 
+static bool has_trials(const struct site *site, const struct plan_options *options)
+{
+	return !call_plan_omits(site, options);
+}
+
+/* Losing a service is the likeliest fault of a program that has one, so it comes before all. */
+static int plan_services(const struct plan_request *request, const struct plan_sink *sink,
+			 struct error *err)
+{
+	if (!plan_has_kind(request->options, FAULT_CONDITION))
+		return 0;
+	if (condition_plan_services(request, true, has_trials, sink, err) < 0)
+		return -1;
+	return condition_plan_services(request, false, has_trials, sink, err);
+}
+
 int call_plan(const struct plan_request *request, const struct plan_sink *sink, struct error *err)
 {
 	const struct plan_options *options = request->options;
 	struct planner planner = { request->profile, options, sink,
 				   .directory = request->target->directory };
 
-	if (request->round == ROUND_FIRST && add_sites_and_rules(&planner, err) < 0)
+	if (request->round == ROUND_FIRST &&
+	    (add_sites_and_rules(&planner, err) < 0 || plan_services(request, sink, err) < 0))
 		return -1;
 	for (; planner.priority < PRIORITY_COUNT; planner.priority++)
 		if (plan_round(&planner, request, err) < 0)

@@ -130,12 +130,17 @@ struct fault site_fault(const struct profile *profile, const struct site *site,
 	text_add(&rule, ":site=");
 	site_key_print(&site->key, &rule);
 
+	/* Another call of the site may go to another peer. */
+	bool is_sample =
+		first == action->sample->number +
+				 (action->kind == FAULT_CONDITION ? action->sample->filtered : 0);
 	struct fault fault = {
 		.kind = action->kind,
 		.call = {
 			.rule.text = text_take(&rule),
 			.syscall = xstrdup(site->call->name),
 			.path = copy_or_null(action->sample->path),
+			.service = is_sample ? copy_or_null(action->sample->service) : NULL,
 			.fd_kind = site->fd_kind,
 			.has_realism = action->has_realism,
 			.realism = action->realism,

@@ -54,6 +54,7 @@ static const struct codec_field call_fields[] = {
 	OPTIONAL(struct fault, call.syscall, "syscall"),
 	OPTIONAL_AS(struct fault, call.fd_kind, "fd", &fd_kind_codec),
 	OPTIONAL(struct fault, call.path, "path"),
+	OPTIONAL(struct fault, call.service, "service"),
 	FLAGGED_AS(struct fault, call.realism, "realism", &realism_codec, call.has_realism),
 	OPTIONAL(struct fault, call.last_call, "last"),
 	OPTIONAL(struct fault, call.spares_loader, "spares_loader"),

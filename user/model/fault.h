@@ -39,6 +39,7 @@ struct call_fault {
 	/* What the profile showed of the call. Only a fault that was planned at a site has these.
 	 */
 	char *syscall, *path;
+	char *service; /* at the other end of its socket */
 	enum sf_fd_kind fd_kind;
 	bool has_realism;
 	enum realism realism;

@@ -44,7 +44,7 @@ struct abnormal_exit {
 /* How often one of a trial's several faults fired, and where it fired first. */
 struct fault_outcome {
 	uint64_t fired;
-	char *syscall, *path, *step;
+	char *syscall, *path, *service, *step;
 	char *lie;
 	enum sf_fd_kind fd_kind;
 	struct backtrace stack; /* in a finding whose faults come `in_order` */
@@ -58,6 +58,7 @@ struct call_result {
 	char *syscall, *rule;
 	VEC(struct rule_spec) rules; /* all of them, if the trial has several */
 	char *path;		     /* as messages name it */
+	char *service;		     /* of the target, at the other end of the call's socket */
 	enum sf_fd_kind fd_kind;
 	bool has_realism;
 	enum realism realism; /* of the least realistic rule that fired */

@@ -35,11 +35,26 @@ bool site_needs_fd_filter(const struct profile *profile, const struct site *site
 	return false;
 }
 
+const struct site_call *site_call_to(const struct site *site, const char *service)
+{
+	VEC_EACH(call, &site->other_services)
+		if (strcmp(call->service, service) == 0)
+			return call;
+	return site->first.service && strcmp(site->first.service, service) == 0 ? &site->first
+										: NULL;
+}
+
 uint64_t *profile_count(struct profile *profile, const struct syscall *call)
 {
 	if (!profile->counts)
 		profile->counts = xcalloc(syscall_count(), sizeof(*profile->counts));
 	return &profile->counts[call - syscall_at(0)];
+}
+
+void site_call_free(struct site_call *call)
+{
+	free(call->path);
+	free(call->service);
 }
 
 static bool has_file(const struct site *site, const char *path)
@@ -59,7 +74,7 @@ static void keep_common_files(struct site *site, const struct site *again)
 		if (has_file(again, call->path))
 			site->other_files.items[kept++] = *call;
 		else
-			free(call->path);
+			site_call_free(call);
 	site->other_files.count = kept;
 	site->has_more_files &= kept > 0;
 }
@@ -106,11 +121,14 @@ void profile_free(struct profile *profile)
 	VEC_EACH(site, &profile->sites) {
 		site_key_free(&site->key);
 		backtrace_free(&site->stack);
-		free(site->first.path);
-		free(site->later.path);
+		site_call_free(&site->first);
+		site_call_free(&site->later);
 		VEC_EACH(call, &site->other_files)
-			free(call->path);
+			site_call_free(call);
 		VEC_FREE(&site->other_files);
+		VEC_EACH(call, &site->other_services)
+			site_call_free(call);
+		VEC_FREE(&site->other_services);
 		free(site->omitted);
 	}
 	VEC_FREE(&profile->sites);

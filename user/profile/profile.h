@@ -39,7 +39,8 @@ struct site_call {
 	uint64_t args[SF_ARGS];
 	uint64_t result;
 	unsigned traits;
-	char *path; /* may be NULL */
+	char *path;    /* may be NULL */
+	char *service; /* of the target, at the socket's other end; or NULL */
 };
 
 struct site {
@@ -54,6 +55,8 @@ struct site {
 	/* The first call on each further file of the program's. It is numbered within that file. */
 	VEC(struct site_call) other_files;
 	bool has_more_files; /* than MAX_SITE_FILES */
+	/* The first call to each service but that of `first`. It is numbered within the site. */
+	VEC(struct site_call) other_services;
 	/* The calls that were passed over. The runtime's are part of `calls`; the others are not.
 	 */
 	uint64_t runtime_calls, filtered_calls;
@@ -76,6 +79,9 @@ struct site *profile_add(struct profile *profile, const struct syscall *call, ui
 /* Whether the same stack also makes the call on another kind of descriptor. */
 bool site_needs_fd_filter(const struct profile *profile, const struct site *site);
 
+/* The site's first call to a service; or NULL. */
+const struct site_call *site_call_to(const struct site *site, const char *service);
+
 /* The count of a call. It starts at 0. */
 uint64_t *profile_count(struct profile *profile, const struct syscall *call);
 
@@ -83,4 +89,5 @@ uint64_t *profile_count(struct profile *profile, const struct syscall *call);
 void profile_merge(struct profile *profile, struct profile *run, size_t workload);
 /* Marks the sites of these scripts, and of all that they started but the runtime itself. */
 void profile_mark_launchers(struct profile *profile, const struct strings *launchers);
+void site_call_free(struct site_call *call);
 void profile_free(struct profile *profile);

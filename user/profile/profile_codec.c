@@ -63,6 +63,7 @@ static const struct codec_field *fields_of_call(const void *call)
 {
 	static const struct codec_field fields[] = {
 		OPTIONAL(struct site_call, path, "path"),
+		OPTIONAL(struct site_call, service, "service"),
 		OPTIONAL(struct site_call, filtered, "filtered"),
 		ALWAYS(struct site_call, result, "result"),
 		ALWAYS_AS(struct site_call, args, "args", &args_codec),
@@ -127,6 +128,7 @@ static const struct codec_field site_fields[] = {
 	OPTIONAL_AS(struct site, later, "later", &call_codec),
 	OPTIONAL_AS(struct site, other_files, "other_files", &calls_codec),
 	OPTIONAL(struct site, has_more_files, "has_more_files"),
+	OPTIONAL_AS(struct site, other_services, "other_services", &calls_codec),
 	OPTIONAL(struct site, runtime_calls, "runtime_calls"),
 	OPTIONAL(struct site, filtered_calls, "filtered_calls"),
 	OPTIONAL(struct site, in_launcher, "in_launcher"),

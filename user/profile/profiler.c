@@ -96,14 +96,27 @@ static unsigned path_traits(const struct profiler *profiler, const struct event 
 	return traits;
 }
 
+static const char *service_of(const struct profiler *profiler, const struct event *event)
+{
+	const struct profile_scope *scope = &profiler->scope;
+
+	if (!scope->service_at || event->fd_kind != SF_FD_SOCKET ||
+	    sockets_traits(&profiler->sockets, event) & TRAIT_ACCEPTED)
+		return NULL;
+	const struct socket_peer peer = sockets_peer(event);
+
+	return scope->service_at(scope->services, peer.port, peer.path[0] ? peer.path : NULL);
+}
+
 static void take_sample(const struct profiler *profiler, const struct event *event, uint64_t number,
 			struct site_call *sample)
 {
-	free(sample->path);
+	site_call_free(sample);
 	*sample = (struct site_call){ .number = number,
 				      .result = event->result,
 				      .traits = handlers_traits(&profiler->handlers, event),
-				      .path = copy_or_null(event->path) };
+				      .path = copy_or_null(event->path),
+				      .service = copy_or_null(service_of(profiler, event)) };
 	sample->traits |= *profiler->scope.in_service ? TRAIT_IN_SERVICE : 0;
 	memcpy(sample->args, event->args, sizeof(sample->args));
 	if (profiler->edge_triggered)
@@ -150,6 +163,20 @@ static void sample_file(struct profiler *profiler, const struct event *event, st
 		take_sample(profiler, event, number, VEC_ADD(&site->other_files));
 }
 
+/* One function may talk to all of a program's services. */
+static void sample_service(const struct profiler *profiler, const struct event *event,
+			   struct site *site)
+{
+	const char *service = service_of(profiler, event);
+
+	if (!service || site_call_to(site, service))
+		return;
+	struct site_call *sample = VEC_ADD(&site->other_services);
+
+	take_sample(profiler, event, site->calls, sample);
+	sample->filtered = site->filtered_calls;
+}
+
 /* Returns the call's number among those of its site on its file; 0 if that is of no use. */
 static uint64_t count_on_file(struct profiler *profiler, const struct event *event,
 			      const struct site *site)
@@ -194,6 +221,8 @@ static void count_at_site(struct profiler *profiler, const struct event *event, 
 		return;
 	if (on_file && site->first.number)
 		sample_file(profiler, event, site, on_file);
+	if (site->first.number)
+		sample_service(profiler, event, site);
 	if (!error && (uint64_t)event->result > site->largest_result)
 		site->largest_result = event->result;
 	/* The later call moves on each time that the count has grown fourfold: 2, 8, 32 and so on.

@@ -18,6 +18,9 @@ struct profile_scope {
 	const char *directory; /* the target's */
 	bool with_runtime;
 	const bool *in_service;
+	/* The name of the service at a port or a Unix socket; or NULL. NULL if there are none. */
+	const char *(*service_at)(const void *services, unsigned port, const char *socket);
+	const void *services;
 };
 
 /* A zeroed one needs only `scope`. */

@@ -7,7 +7,6 @@
 
 #include <netinet/in.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #define ANY_PROCESS 0
 #define DNS_PORT 53
@@ -49,10 +48,31 @@ static bool is_nameless_pair(int fd)
 	       near == sizeof(sa_family_t) && far == sizeof(sa_family_t);
 }
 
-static unsigned ip_traits(const struct socket_log *log, const struct event *call, int fd)
+static unsigned peer_port(const struct event *call, int fd)
 {
 	const char *named = call->address ? strrchr(call->address, ':') : NULL;
-	unsigned peer = named ? strtoul(named + 1, NULL, 10) : port_of(fd, true);
+
+	return named ? strtoul(named + 1, NULL, 10) : port_of(fd, true);
+}
+
+struct socket_peer sockets_peer(const struct event *call)
+{
+	AUTO_FD int fd = copy_descriptor(call);
+	int family = socket_option(fd, SO_DOMAIN);
+	struct sockaddr_un address = { 0 };
+	struct socket_peer peer = { 0 };
+
+	if (family == AF_INET || family == AF_INET6)
+		peer.port = peer_port(call, fd);
+	else if (family == AF_UNIX &&
+		 getpeername(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }) == 0)
+		memcpy(peer.path, address.sun_path, sizeof(address.sun_path));
+	return peer;
+}
+
+static unsigned ip_traits(const struct socket_log *log, const struct event *call, int fd)
+{
+	unsigned peer = peer_port(call, fd);
 	int protocol = socket_option(fd, SO_PROTOCOL);
 
 	if (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP)

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/optional.h"
+#include "base/path.h"
 #include "target/environment.h"
 
 #include <inttypes.h>
@@ -122,10 +124,13 @@ int services_read(struct json_cursor cursor, uint64_t target_port, struct servic
 
 const struct service *service_at(const struct services *services, uint64_t port, const char *socket)
 {
-	VEC_EACH(service, &services->list)
-		if (socket ? service->socket && strcmp(service->socket, socket) == 0
-			   : port && service->port == port)
+	VEC_EACH(service, &services->list) {
+		AUTO_FREE char *path = socket ? path_join(service->directory, socket) : NULL;
+
+		if (path ? strcmp(or_empty(service->socket), path) == 0
+			 : port && service->port == port)
 			return service;
+	}
 	return NULL;
 }
 
