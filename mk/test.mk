@@ -52,6 +52,8 @@ $(UNIT_TESTS): %: %.o $(LIBRARY)
 
 # The workload is static so that no dynamic loader's calls are counted.
 $(PLAIN)/tests/programs/workload: PROGRAM_FLAGS := -static
+# This one runs in containers that have no libraries.
+$(PLAIN)/tests/programs/fragile: PROGRAM_FLAGS := -static
 
 $(PLAIN)/tests/programs/probe: $(wildcard tests/programs/probe/*)
 

@@ -1,10 +1,7 @@
 """Redis and nginx in real containers, each beside a twin, on a read-only image with no shell."""
 
 import errno
-import os
 import re
-import secrets
-import shlex
 import shutil
 import socket
 import subprocess
@@ -20,11 +17,10 @@ from helpers.attach import (
     CHDIR,
     RULE,
     Attached,
-    Child,
     needs_root,
     of_type,
-    only_programs,
 )
+from helpers.containers import WAITING, own_containerd, own_docker, own_podman
 
 NGINX_CONF = """daemon off; user root; pid /data/pid; error_log /data/error.log; events {}
 http {
@@ -36,7 +32,6 @@ http {
 REDIS = "/redis-server --port 0 --unixsocket /data/socket --dir /data --appendonly yes".split()
 SET = b"SET key value\r\n"
 GET = b"GET /page HTTP/1.0\r\n\r\n"
-LIMITS = ["--ulimit", "nofile=1024:1024", "--ulimit", "nproc=1024:1024"]
 
 # Starting one takes long under emulation.
 pytestmark = [needs_root, pytest.mark.unsanitized, *[pytest.mark.full] * IN_GUEST]
@@ -57,38 +52,6 @@ def assemble(root):
     (root / "page").write_text("page\n")
 
 
-class Runtime:
-    """With a store of its own, so that it sees no other container of the machine."""
-
-    def __init__(self, directory, argv, image):
-        self.directory, self.argv, self.image = directory, [str(word) for word in argv], image
-
-    def __call__(self, *args):
-        result = subprocess.run(
-            [*self.argv, *map(str, args)], capture_output=True, text=True, timeout=PATIENCE
-        )
-        assert result.returncode == 0, result.stderr
-        return result.stdout.strip()
-
-    def environment(self):
-        path = shlex.quote(os.environ["PATH"])
-        return only_programs(**{self.argv[0]: f'PATH={path} exec {shlex.join(self.argv)} "$@"'})
-
-    @contextmanager
-    def container(self, command):
-        name = f"test-{secrets.token_hex(4)}"
-        data = self.directory / name
-        data.mkdir()
-        options = ["--name", name, "--network=none", "--read-only", "-v", f"{data}:/data", *LIMITS]
-        self("run", "-d", *options, *self.image, *command)
-        try:
-            wait_until((data / "socket").exists)
-            yield name, data / "socket"
-        finally:
-            subprocess.run([*self.argv, "kill", name], capture_output=True)
-            self("rm", "-f", name)
-
-
 @pytest.fixture(scope="module")
 def directory():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
@@ -99,11 +62,7 @@ def directory():
 
 @pytest.fixture
 def podman(directory):
-    places = [f"--{place}={directory}/{place}.podman" for place in ("root", "runroot", "tmpdir")]
-    settings = "--runtime=runc --cgroup-manager=cgroupfs --storage-driver=vfs --events-backend=none"
-    return Runtime(
-        directory, ["podman", *places, *settings.split()], ["--rootfs", directory / "root"]
-    )
+    return own_podman(directory)
 
 
 def request(address, message):
@@ -186,57 +145,19 @@ def test_nginx_cannot_open_a_page_and_recovers(engine, podman):
         assert "not running" in refused("attach", "--container", name, *RULE, env=env)
 
 
-@contextmanager
-def daemon(argv, client):
-    """Starts the daemon, waits until the client gets an answer, and keeps it running."""
-    with Child(argv) as server:
-        try:
-            wait_until(
-                lambda: (
-                    server.poll() is not None
-                    or subprocess.run(client, capture_output=True).returncode == 0
-                )
-            )
-            yield
-        finally:
-            server.terminate()
-            server.wait(PATIENCE)
-
-
 @pytest.mark.guest
 @pytest.mark.full
 def test_docker_and_containerd_give_their_names(directory, engine):
-    address, host = directory / "containerd.sock", f"unix://{directory}/docker.sock"
-    ctr = Runtime(directory, ["ctr", "--address", address], [])
-    docker = Runtime(directory, ["docker", "-H", host], ["image"])
-    # Started apart, since dockerd gives one of its own only 15 s.
-    containerd = ["containerd", "--address", address, "--config", directory / "containerd.toml"]
-    (directory / "containerd.toml").write_text(
-        f'root = "{directory}/ctr.root"\nstate = "{directory}/ctr.state"\n'
-        'disabled_plugins = ["cri"]\n'
-    )
-    dockerd = ["dockerd", "-H", host, f"--containerd={address}", f"--pidfile={directory}/pid"]
-    dockerd += [f"--{place}-root={directory}/{place}" for place in ("data", "exec")]
-    dockerd += "--storage-driver=vfs --bridge=none --iptables=false --ip-forward=false".split()
-    dockerd += ["--exec-opt", "native.cgroupdriver=cgroupfs"]
-    waiting = ["/workload", "pipe", call("read", "$-1", "buffer", 1)]
-    subprocess.run(
-        ["tar", "-C", directory / "root", "-cf", directory / "tar", "workload"], check=True
-    )
-
     def check(runtime, name, *command):
         where = ["--container", name, "--engine", engine]
         with Attached(*where, *RULE, env=runtime.environment()) as attached:
             assert runtime(*command, name, "/workload", CHDIR) == str(-errno.EIO)
             assert attached.stop()[-1]["fired"] == 1
 
-    with daemon(containerd, [*ctr.argv, "version"]), daemon(dockerd, [*docker.argv, "ps"]):
-        docker("import", directory / "tar", "image")
-        # Debian's kernels have AppArmor, and Docker's own profile would need its parser.
-        options = ["--name=web", "--network=none", "--security-opt=apparmor=unconfined", *LIMITS]
-        docker("run", "-d", *options, "image", *waiting)
+    with own_containerd(directory) as ctr, own_docker(directory, ctr) as docker:
+        docker.start("web", WAITING)
         check(docker, "web", "exec")
         docker("rm", "-f", "web")
-        ctr("run", "-d", "--null-io", "--rootfs", directory / "root", "cache", *waiting)
+        ctr("run", "-d", "--null-io", "--rootfs", directory / "root", "cache", *WAITING)
         check(ctr, "cache", "tasks", "exec", "--exec-id=one")
         ctr("tasks", "delete", "--force", "cache")

@@ -91,9 +91,9 @@ class Attached(Child):
         self.send_signal(signal.SIGINT)
         return self.finish()
 
-    def has_recorded(self, kind):
+    def has_recorded(self, kind, count=1):
         lines = self.path.read_text().split("\n")[:-1]
-        return any(json.loads(line)["type"] == kind for line in lines)
+        return sum(json.loads(line)["type"] == kind for line in lines) >= count
 
 
 def of_type(records, kind):

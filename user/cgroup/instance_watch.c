@@ -16,6 +16,7 @@
 #define BLIND_LOOK_INTERVAL (50 * MILLISECOND) /* if inotify does not tell of every change */
 #define STARTING_POLL_INTERVAL (2 * MILLISECOND)
 #define EXIT_POLL_INTERVAL (20 * MILLISECOND)
+#define START_TIME_ERROR (10 * MILLISECOND) /* /proc counts in clock ticks */
 #define REST_FACTOR 3 /* however busy the cgroups are, scans take a quarter of the time at most */
 
 struct instance_watch {
@@ -28,7 +29,9 @@ struct instance_watch {
 	struct cgroup_changes changes; /* opened by the first wait */
 	bool has_changes;
 	struct attach_instances listed; /* by the latest look */
+	uint64_t seen_ns;		/* when all were last seen as that look found them */
 	struct pids starting;		/* processes that may be instances once they call exec */
+	struct pids was_starting;	/* at the look before */
 	uint64_t looked_ns, scan_ns;	/* when that look ended, and how long its scan took */
 };
 
@@ -59,6 +62,26 @@ static pid_t oldest_of(const struct pids *pids, struct proc_stat *out)
 		*out = info;
 	}
 	return oldest;
+}
+
+/*
+ * A daemon outlives the process that forked it, and that is no restart. The new oldest process is
+ * then one that ran together with the old.
+ */
+static bool keep_identity(const struct instance_watch *watch, struct attach_instance *instance)
+{
+	VEC_EACH(earlier, &watch->listed.list) {
+		if (earlier->cgroup_id != instance->cgroup_id)
+			continue;
+		if (earlier->pids.list.items[0] != instance->pids.list.items[0] &&
+		    instance->started_ns + START_TIME_ERROR > watch->seen_ns)
+			break;
+		free(instance->identity);
+		instance->identity = xstrdup(earlier->identity);
+		instance->started_ns = earlier->started_ns;
+		return true;
+	}
+	return false;
 }
 
 /* Fails with ESRCH if the cgroup has no instance at present. */
@@ -105,6 +128,8 @@ static int add_match(struct instance_watch *watch, const struct cgroup_match *ma
 		attach_instance_free(&instance);
 		return add_match(watch, match, out, err);
 	}
+	if (!keep_identity(watch, &instance) && pids_have(&watch->was_starting, oldest))
+		instance.started_ns = MAX(instance.started_ns, watch->seen_ns);
 	*VEC_ADD(&out->list) = instance;
 	return 0;
 }
@@ -200,11 +225,16 @@ int instance_watch_list(struct instance_watch *watch, struct attach_instances *o
 	struct error failure = { 0 };
 
 	attach_instances_free(out);
-	attach_instances_free(&watch->listed);
-	watch->starting.list.count = 0;
+	pids_free(&watch->was_starting);
+	watch->was_starting = watch->starting;
+	watch->starting = (struct pids){ 0 };
+	pids_sort(&watch->was_starting);
 
+	uint64_t before = clock_now();
 	bool failed = look(watch, out, &failure) < 0;
 
+	attach_instances_free(&watch->listed);
+	watch->seen_ns = before;
 	watch->looked_ns = clock_now();
 	if (!failed) {
 		VEC_SORT(&out->list, compare_names);
@@ -221,14 +251,17 @@ int instance_watch_list(struct instance_watch *watch, struct attach_instances *o
 }
 
 /* No event tells of an exec, nor of the exit of one process among several. */
-static bool processes_have_changed(const struct instance_watch *watch)
+static bool processes_have_changed(struct instance_watch *watch)
 {
+	uint64_t before = clock_now();
+
 	VEC_EACH(pid, &watch->starting.list)
 		if (!process_is_starting(*pid, selects_containers(watch->selector)))
 			return true;
 	VEC_EACH(instance, &watch->listed.list)
 		if (!attach_instance_is_running(instance))
 			return true;
+	watch->seen_ns = before;
 	return false;
 }
 
@@ -274,6 +307,7 @@ void instance_watch_free(struct instance_watch *watch)
 		cgroup_changes_close(&watch->changes);
 	attach_instances_free(&watch->listed);
 	pids_free(&watch->starting);
+	pids_free(&watch->was_starting);
 	free(watch);
 }
 

@@ -11,7 +11,7 @@ struct attach_instance {
 	char *name;	/* the same after a restart: "web", "prod/shop-0/api", "nginx.service" */
 	char *identity; /* differs after each restart, and between any two instances */
 	char *label;	/* "container web (3f2a9c1b04de)" */
-	uint64_t started_ns; /* as clock_now, up to 10 ms early: when its oldest process was made */
+	uint64_t started_ns; /* as clock_now: its program has run since then at the earliest */
 	bool holds_sysfault; /* a unit or cgroup; such a container is never an instance */
 
 	/* For attach_instance_open. */

@@ -24,12 +24,18 @@ static int add_pids(void *field, const char *value, struct error *err)
 	return words.count ? 0 : error_set(err, "\"%s\" holds no pid", value);
 }
 
-#define AT(member) offsetof(struct attach_selector, member)
+#define AT(member) offsetof(struct attach_where, selector.member)
 
-const struct option_row selector_option_rows[] = {
+const struct option_row where_option_rows[] = {
 	{ 0, "container", "ID|NAME", option_text, AT(container),
 	  "A container of Docker, Podman, containerd or CRI-O, by its name, its id or the start of "
 	  "its id." },
+	{ 0, "label", "KEY[=VALUE]", option_text, AT(label),
+	  "Every container that has the label, or whose Kubernetes pod has it. Several labels, "
+	  "with "
+	  "commas between, must all match." },
+	{ 0, "service", "[PROJECT/]NAME", option_text, AT(service),
+	  "Every container of a Compose service." },
 	{ 0, "unit", "NAME", option_text, AT(unit), "A systemd service, scope or slice." },
 	{ 0, "cgroup", "PATH", option_text, AT(cgroup),
 	  "A cgroup and all below it: its directory, or its path as /proc/PID/cgroup shows it." },
@@ -37,33 +43,67 @@ const struct option_row selector_option_rows[] = {
 	  "A process and its descendants. A container's first process stands for the container. "
 	  "May be repeated, or be a list with commas or blanks between." },
 	{ 0, "attach", "PID", add_pids, AT(pids), "strace's name for --pid. May be repeated." },
+	{ 0, "follow", NULL, option_flag, offsetof(struct attach_where, follows),
+	  "Attach again after each restart, and to each new match, until --duration or Ctrl-C." },
 	{ 0 },
 };
 
 int selector_count(const struct attach_selector *selector)
 {
-	return !!selector->cgroup + !!selector->container + !!selector->unit +
-	       !!selector->pids.list.count;
+	return !!selector->cgroup + !!selector->container + !!selector->unit + !!selector->label +
+	       !!selector->service + !!selector->pids.list.count;
 }
 
-int attach_find_target(const struct attach_selector *selector, struct ruleset *rules,
+int attach_where_check(const struct attach_where *where, struct error *err)
+{
+	const struct attach_selector *selector = &where->selector;
+
+	if (where->follows && (selector->pids.list.count || !selector_count(selector))) {
+		error_fill(err, EINVAL, "--follow needs a target that keeps its name in a restart");
+		return error_hint(err, "use --container, --label, --service, --unit or --cgroup");
+	}
+	if (attach_selector_check(selector, err) < 0)
+		return error_wrap(err, selector->label ? "--label" : "--service");
+	return 0;
+}
+
+bool attach_where_is_many(const struct attach_where *where)
+{
+	return where->follows || where->selector.label || where->selector.service;
+}
+
+int attach_find_target(const struct attach_where *where, struct ruleset *rules,
 		       struct attach_target *out, struct error *err)
 {
-	return attach_target_find(selector, out, err) < 0 ? -1
-							  : attach_resolve_paths(out, rules, err);
+	if ((where->worker ? attach_instance_open(where->worker->instance, out, err)
+			   : attach_target_find(&where->selector, out, err)) < 0)
+		return -1;
+	return attach_resolve_paths(out, rules, err);
 }
 
-void attach_arm_and_report(struct attachment *attachment, bool quiet)
+int attach_get_ready(const struct attach_where *where, struct attachment *attachment, bool quiet,
+		     struct error *err)
 {
 	const struct session *session = &attachment->session;
+	bool speaks = !where->worker || where->worker->is_first;
+
+	if (speaks && !quiet)
+		engine_summary_announce(session);
+	if (speaks && engine_is_tracer(session->engine))
+		message("warning: ptrace stops the target twice at every system call, whether a "
+			"rule names it or not; a busy server will be several times slower");
+	return where->worker ? follow_worker_await_start(where->worker, attachment, err) : 0;
+}
+
+void attach_arm_and_report(const struct attach_where *where, struct attachment *attachment)
+{
 	AUTO(pids_free) struct pids pids = { 0 };
 	size_t rules = attachment->rules->rules.count;
 
-	if (!quiet)
-		engine_summary_announce(session);
-	if (engine_is_tracer(session->engine))
-		message("warning: ptrace stops the target twice at every system call, whether a "
-			"rule names it or not; a busy server will be several times slower");
+	if (where->worker) {
+		follow_worker_arm(where->worker, attachment);
+		return;
+	}
 	attach_target_processes(&attachment->target, -1, &pids);
 	size_t count = pids.list.count + pids.unseen;
 
@@ -76,12 +116,15 @@ void attach_arm_and_report(struct attachment *attachment, bool quiet)
 			attachment->target.label, count, count == 1 ? "" : "es");
 }
 
-enum attach_end attach_wait_and_report(struct attachment *attachment, uint64_t duration)
+enum attach_end attach_wait_and_report(const struct attach_where *where,
+				       struct attachment *attachment, uint64_t duration)
 {
 	uint64_t deadline = duration ? clock_now() + duration : NEVER;
 	const char *label = attachment->target.label;
 	enum attach_end end;
 
+	if (where->worker)
+		return follow_worker_wait(where->worker, attachment);
 	while ((end = attach_wait(attachment, deadline)) == END_EMPTY)
 		message("every process of %s has exited or left; any that joins it is a target",
 			label);
@@ -90,4 +133,12 @@ enum attach_end attach_wait_and_report(struct attachment *attachment, uint64_t d
 	if (end == END_RECREATED)
 		message("%s has exited and was recreated; the new one gets no faults", label);
 	return end;
+}
+
+void attach_warn(const struct attach_where *where, const struct attachment *attachment)
+{
+	if (where->worker)
+		engine_summary_warn_of_losses(attachment->session.engine, attachment->rules);
+	else
+		engine_summary_warn(attachment->session.engine, attachment->rules);
 }

@@ -1,15 +1,12 @@
-#include "base/process.h"
-#include "base/quote.h"
-#include "cli/attach_options.h"
+#include "cli/attach_dry_run.h"
 #include "cli/engine_summary.h"
 #include "cli/event_log.h"
+#include "cli/follow.h"
 #include "cli/message.h"
 #include "cli/strace_line.h"
 
-#include <stdio.h>
-
 struct settings {
-	struct attach_selector selector;
+	struct attach_where where;
 	struct rule_options rules;
 	enum engine_choice engine;
 	struct strace_options strace;
@@ -23,109 +20,96 @@ extern const struct command attach_command;
 
 static void settings_free(struct settings *settings)
 {
-	pids_free(&settings->selector.pids);
+	pids_free(&settings->where.selector.pids);
 	rule_options_free(&settings->rules);
 	strings_free(&settings->operands);
-}
-
-static void print_row(const char *label, const char *text)
-{
-	AUTO_FREE char *printable = quote_string(text);
-
-	printf("%-8s %s\n", label, printable);
-}
-
-static void print_process(pid_t pid)
-{
-	AUTO(text_free) struct text status = { 0 }, name = { 0 };
-
-	if (process_read(pid, "status", &status) < 0 || process_read(pid, "comm", &name) < 0)
-		return;
-	long inner = process_status_number(&status, "NSpid");
-	long threads = process_status_number(&status, "Threads");
-	AUTO_FREE char *inside = inner > 0 && inner != pid ? xformat(" (%ld inside)", inner) : NULL;
-	AUTO_FREE char *row =
-		xformat("%d%s %.*s, %ld thread%s", pid, inside ? inside : "", (int)name.length - 1,
-			text_string(&name), threads, plural(threads));
-
-	print_row("process", row);
-}
-
-static int print_dry_run(struct attach_target *target, enum engine_choice choice,
-			 const struct ruleset *rules, struct error *err)
-{
-	AUTO(pids_free) struct pids pids = { 0 };
-	AUTO(strings_free) struct strings mechanisms = { 0 };
-	struct error fallback_reason = { 0 };
-
-	if (rules->rules.count &&
-	    session_predict(target, choice, rules, &mechanisms, &fallback_reason, err) < 0)
-		return -1;
-	print_row("target", target->label);
-	if (target->cgroup.path)
-		print_row("cgroup", target->cgroup.path);
-	attach_target_processes(target, -1, &pids);
-	VEC_EACH(pid, &pids.list)
-		print_process(*pid);
-	if (pids.unseen)
-		printf("%-8s %zu more, outside this PID namespace\n", "process", pids.unseen);
-	VEC_EACH(rule, &rules->rules) {
-		print_row("rule", rule->text);
-		if (rule->condition)
-			print_row("  means", condition_info(rule->condition)->event);
-		VEC_EACH(path, &rule->paths)
-			print_row("  on", *path);
-		VEC_EACH(path, &rule->except)
-			print_row("  except", *path);
-		print_row("  by", mechanisms.items[rule - rules->rules.items]);
-	}
-	if (fallback_reason.message[0])
-		print_row("ptrace", fallback_reason.message);
-	return 0;
 }
 
 static int attach_with(const struct settings *settings, struct ruleset *rules,
 		       struct strace_line *line, struct error *err)
 {
+	const struct attach_where *where = &settings->where;
+	struct follow_worker *worker = where->worker;
+	const char *events = worker ? worker->output_path : settings->events;
 	AUTO(event_log_close) struct event_log log = { .nonblocking = true };
 	struct engine_run engine_run = { .rules = rules,
 					 .record = settings->events ? SF_RECORD_FAULTS : 0,
 					 .sink = event_log_sink(&log) };
 	AUTO(attach_close) struct attachment attachment = { 0 };
 
-	if (attach_find_target(&settings->selector, rules, &attachment.target, err) < 0)
+	if (attach_find_target(where, rules, &attachment.target, err) < 0)
 		return -1;
-	if (settings->dry_run)
-		return print_dry_run(&attachment.target, settings->engine, rules, err);
 	/* Open the file first: opening a named pipe blocks, and would block a seized target too. */
-	if ((settings->events && event_log_open(&log, settings->events, err) < 0) ||
+	if ((events && event_log_open(&log, events, err) < 0) ||
 	    strace_line_open(line, &engine_run, attachment.target.root, err) < 0 ||
 	    attach_open(&attachment, settings->engine, &engine_run, err) < 0 ||
-	    call_log_start(&line->log, NULL, &settings->selector.pids, err) < 0)
+	    call_log_start(&line->log, NULL, &where->selector.pids, err) < 0 ||
+	    attach_get_ready(where, &attachment, line->quiet, err) < 0)
 		return -1;
 	event_log_start(&log);
+	if (worker)
+		log.start_ns = worker->clock->start_ns;
 	if (line->has_log)
 		attachment.session.loop.ticker = (struct ticker){ call_log_tick, &line->log };
-	attach_arm_and_report(&attachment, line->quiet);
+	attach_arm_and_report(where, &attachment);
 	/* Scripts wait for these words of strace. */
 	for (size_t i = 0;
-	     line->asks_for_log && !line->quiet && i < settings->selector.pids.list.count; i++)
-		message("Process %d attached", settings->selector.pids.list.items[i]);
+	     line->asks_for_log && !line->quiet && i < settings->where.selector.pids.list.count;
+	     i++)
+		message("Process %d attached", settings->where.selector.pids.list.items[i]);
 
-	enum attach_end end = attach_wait_and_report(&attachment, settings->duration);
+	enum attach_end end = attach_wait_and_report(where, &attachment, settings->duration);
 	const struct engine *engine = attachment.session.engine;
 
 	attach_detach(&attachment);
+	if (worker)
+		follow_worker_disarmed(worker);
 	strace_line_finish(line, attachment.target.root);
 	if (!line->quiet)
-		engine_summary_warn(engine, rules);
+		attach_warn(where, &attachment);
 
 	uint64_t fired = engine_fired_total(engine, rules);
 	struct json_object *summary = engine_summary_json(engine, rules);
 
-	message("detached after %" PRIu64 " fault%s", fired, plural(fired));
+	if (!worker)
+		message("detached after %" PRIu64 " fault%s", fired, plural(fired));
 	json_put_string(summary, "ended", attach_end_name(end));
 	return event_log_finish(&log, summary, err);
+}
+
+struct attach_work {
+	struct settings *settings;
+	struct strace_line *line;
+};
+
+static int attach_in_worker(void *context, struct follow_worker *worker, struct error *err)
+{
+	const struct attach_work *work = context;
+
+	work->settings->where.worker = worker;
+	return attach_with(work->settings, worker->rules, work->line, err);
+}
+
+static int attach_many(struct settings *settings, struct ruleset *rules, struct strace_line *line,
+		       struct error *err)
+{
+	struct attach_work work = { settings, line };
+	const struct follow_settings follow = { .selector = &settings->where.selector,
+						.rules = rules,
+						.follows = settings->where.follows,
+						.duration = settings->duration,
+						.quiet = line->quiet,
+						.format = FOLLOW_EVENTS,
+						.path = settings->events,
+						.work = attach_in_worker,
+						.context = &work };
+
+	if (!line->has_log)
+		return follow_run(&follow, err);
+	error_fill(err, EINVAL,
+		   "the call log is for one target, so it does not go with --label, "
+		   "--service or --follow");
+	return error_hint(err, "use --events, or `sysfault trace`");
 }
 
 static int run(char **args, struct error *err)
@@ -139,9 +123,10 @@ static int run(char **args, struct error *err)
 		return -1;
 	if (settings.operands.count)
 		return command_misuse(&attach_command, "it takes no operands", err);
-	if (selector_count(&settings.selector) != 1)
-		return command_misuse(&attach_command,
-				      "give one of --container, --unit, --cgroup and --pid", err);
+	if (selector_count(&settings.where.selector) != 1)
+		return command_misuse(&attach_command, "give one of " WHERE_OPTIONS, err);
+	if (attach_where_check(&settings.where, err) < 0)
+		return -1;
 
 	struct ruleset *rules = rule_options_finish(&settings.rules, err);
 
@@ -150,6 +135,10 @@ static int run(char **args, struct error *err)
 	if (!rules->rules.count && !settings.dry_run && !line.has_log)
 		return command_misuse(&attach_command,
 				      "no rules; `sysfault trace` observes without any", err);
+	if (settings.dry_run)
+		return attach_dry_run(&settings.where, settings.engine, rules, err);
+	if (attach_where_is_many(&settings.where))
+		return attach_many(&settings, rules, &line, err);
 	return attach_with(&settings, rules, &line, err);
 }
 
@@ -176,8 +165,10 @@ const struct command attach_command = {
 		"-P "
 		"means its own paths. The root cgroup and pid 1 are refused.\n\n"
 		"The faults end at --duration, when every rule has reached its count=, when the "
-		"target exits, at Ctrl-C, and when sysfault is killed. The target keeps running.",
-	.groups = { { selector_option_rows, AT(selector) },
+		"target exits, at Ctrl-C, and when sysfault is killed. The target keeps running. "
+		"With --follow, neither an exit nor count= ends sysfault, and each instance counts "
+		"its own calls.",
+	.groups = { { where_option_rows, AT(where) },
 		    { rule_option_rows, AT(rules) },
 		    { engine_option_rows, AT(engine) },
 		    { options, 0 },
@@ -190,6 +181,8 @@ const struct command attach_command = {
 		      { "EXAMPLES",
 			" sysfault attach --container db --condition disk-full -P /data\n"
 			" sysfault attach --container shop --condition peer-down:peer=:5432\n"
+			" sysfault attach --label app=shop --follow --condition disk-full -P "
+			"/data\n"
 			" sysfault attach --unit nginx -e fault=accept4:error=EMFILE:count=5" } },
 	.run = run,
 };

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "cli/attach_options.h"
 #include "cli/engine_summary.h"
+#include "cli/follow.h"
 #include "cli/message.h"
 #include "cli/rule_options.h"
 #include "live/live.h"
@@ -11,7 +12,7 @@
 #define RECOVERY_STEP (50 * MILLISECOND)
 
 struct settings {
-	struct attach_selector selector;
+	struct attach_where where;
 	struct rule_options rules;
 	struct fault_start start;
 	enum engine_choice engine;
@@ -34,7 +35,7 @@ extern const struct command trace_command;
 
 static void settings_free(struct settings *settings)
 {
-	pids_free(&settings->selector.pids);
+	pids_free(&settings->where.selector.pids);
 	rule_options_free(&settings->rules);
 	strings_free(&settings->argv);
 }
@@ -152,22 +153,32 @@ static int trace_attached(const struct settings *settings, struct ruleset *rules
 	AUTO(attach_close) struct attachment attachment = { 0 };
 	struct session *session = &attachment.session;
 	struct attach_ticker state = { live, &attachment };
+	const struct attach_where *where = &settings->where;
+	struct follow_worker *worker = where->worker;
 
-	if (attach_find_target(&settings->selector, rules, &attachment.target, err) < 0 ||
+	if (attach_find_target(where, rules, &attachment.target, err) < 0 ||
 	    attach_open(&attachment, settings->engine, &engine_run, err) < 0)
 		return -1;
-	rule_options_warn_of_folder(&settings->rules, attachment.target.root, false);
+	if (!worker || worker->is_first)
+		rule_options_warn_of_folder(&settings->rules, attachment.target.root, false);
+	if (attach_get_ready(where, &attachment, false, err) < 0)
+		return -1;
 	live_start(live, session->engine->stats, attachment.target.root);
-	attach_arm_and_report(&attachment, false);
+	if (worker)
+		live_join(live, worker->instance->name, worker->clock->start_ns,
+			  &worker->clock->fault_ids);
+	attach_arm_and_report(where, &attachment);
 	session->loop.ticker = (struct ticker){ tick_attached, &state };
 
-	enum attach_end end = attach_wait_and_report(&attachment, time_to_end(settings));
+	enum attach_end end = attach_wait_and_report(where, &attachment, time_to_end(settings));
 	struct target_exit target_exit = { .exited = end == END_EXITED || end == END_RECREATED,
 					   .wait_status = -1 };
 
 	attach_disarm(&attachment);
 	session_flush(session);
 	live_faults_ended(live, attach_end_name(end));
+	if (worker)
+		follow_worker_disarmed(worker);
 	if (!target_exit.exited)
 		target_exit.exited = !await_recovery(&attachment, live, settings->recovery);
 	attach_detach(&attachment);
@@ -178,8 +189,40 @@ static int trace_attached(const struct settings *settings, struct ruleset *rules
 	totals.ended = attach_end_name(end);
 	if (live_finish(live, &target_exit, &totals, err) < 0)
 		return -1;
-	engine_summary_warn(session->engine, rules);
+	if (worker && !settings->json)
+		follow_worker_write_summary(worker, totals.event_log_summary);
+	attach_warn(where, &attachment);
 	return 0;
+}
+
+static int trace_in_worker(void *context, struct follow_worker *worker, struct error *err)
+{
+	struct settings *settings = context;
+	AUTO(live_free_at) struct live *live = NULL;
+	const struct live_settings view = { .path = worker->output_path,
+					    .json = settings->json,
+					    .rules = worker->rules };
+
+	settings->where.worker = worker;
+	if (live_open(&view, &live, err) < 0)
+		return -1;
+	return trace_attached(settings, worker->rules, live, err);
+}
+
+static int trace_many(struct settings *settings, struct ruleset *rules, struct error *err)
+{
+	const struct follow_settings follow = {
+		.selector = &settings->where.selector,
+		.rules = rules,
+		.follows = settings->where.follows,
+		.duration = time_to_end(settings),
+		.format = settings->json ? FOLLOW_TRACE_JSON : FOLLOW_TRACE_TEXT,
+		.path = settings->output,
+		.work = trace_in_worker,
+		.context = settings,
+	};
+
+	return follow_run(&follow, err);
 }
 
 static int run(char **args, struct error *err)
@@ -189,10 +232,11 @@ static int run(char **args, struct error *err)
 
 	if (command_parse(&trace_command, args, &settings, &settings.argv, err) < 0)
 		return -1;
-	if (selector_count(&settings.selector) + !!settings.argv.count != 1)
-		return command_misuse(
-			&trace_command,
-			"give one of --container, --unit, --cgroup and --pid, or a command", err);
+	if (selector_count(&settings.where.selector) + !!settings.argv.count != 1)
+		return command_misuse(&trace_command, "give one of " WHERE_OPTIONS ", or a command",
+				      err);
+	if (attach_where_check(&settings.where, err) < 0)
+		return -1;
 
 	struct ruleset *rules = rule_options_finish(&settings.rules, err);
 	const struct live_settings view = { .path = settings.output,
@@ -205,6 +249,8 @@ static int run(char **args, struct error *err)
 	rules->start = settings.start;
 	if (settings.argv.count)
 		rule_options_set_start(rules, settings.start);
+	if (attach_where_is_many(&settings.where))
+		return trace_many(&settings, rules, err);
 	if (live_open(&view, &live, err) < 0)
 		return -1;
 	return (settings.argv.count ? trace_child : trace_attached)(&settings, rules, live, err);
@@ -236,7 +282,7 @@ const struct command trace_command = {
 		"and at the end whether the target recovered. With no rules it only observes.\n\n"
 		"On a running target, Ctrl-C ends the faults, and a second one ends the wait for "
 		"recovery.",
-	.groups = { { selector_option_rows, AT(selector) },
+	.groups = { { where_option_rows, AT(where) },
 		    { rule_option_rows, AT(rules) },
 		    { start_option_rows, AT(start) },
 		    { engine_option_rows, AT(engine) },

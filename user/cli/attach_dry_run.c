@@ -1,0 +1,124 @@
+#include "cli/attach_dry_run.h"
+
+#include "base/process.h"
+#include "base/quote.h"
+#include "cgroup/instance_watch.h"
+
+#include <stdio.h>
+
+static void print_row(const char *label, const char *text)
+{
+	AUTO_FREE char *printable = quote_string(text);
+
+	printf("%-8s %s\n", label, printable);
+}
+
+static void print_process(pid_t pid)
+{
+	AUTO(text_free) struct text status = { 0 }, name = { 0 };
+
+	if (process_read(pid, "status", &status) < 0 || process_read(pid, "comm", &name) < 0)
+		return;
+	long inner = process_status_number(&status, "NSpid");
+	long threads = process_status_number(&status, "Threads");
+	AUTO_FREE char *inside = inner > 0 && inner != pid ? xformat(" (%ld inside)", inner) : NULL;
+	AUTO_FREE char *row =
+		xformat("%d%s %.*s, %ld thread%s", pid, inside ? inside : "", (int)name.length - 1,
+			text_string(&name), threads, plural(threads));
+
+	print_row("process", row);
+}
+
+static int print_target(struct attach_target *target, enum engine_choice choice,
+			const struct ruleset *rules, struct error *err)
+{
+	AUTO(pids_free) struct pids pids = { 0 };
+	AUTO(strings_free) struct strings mechanisms = { 0 };
+	struct error fallback_reason = { 0 };
+
+	if (rules->rules.count &&
+	    session_predict(target, choice, rules, &mechanisms, &fallback_reason, err) < 0)
+		return -1;
+	print_row("target", target->label);
+	if (target->cgroup.path)
+		print_row("cgroup", target->cgroup.path);
+	attach_target_processes(target, -1, &pids);
+	VEC_EACH(pid, &pids.list)
+		print_process(*pid);
+	if (pids.unseen)
+		printf("%-8s %zu more, outside this PID namespace\n", "process", pids.unseen);
+	VEC_EACH(rule, &rules->rules) {
+		print_row("rule", rule->text);
+		if (rule->condition)
+			print_row("  means", condition_info(rule->condition)->event);
+		VEC_EACH(path, &rule->paths)
+			print_row("  on", *path);
+		VEC_EACH(path, &rule->except)
+			print_row("  except", *path);
+		print_row("  by", mechanisms.items[rule - rules->rules.items]);
+	}
+	if (fallback_reason.message[0])
+		print_row("ptrace", fallback_reason.message);
+	return 0;
+}
+
+/* Paths are resolved for each target anew. All else is borrowed from `rules`. */
+static struct ruleset with_own_paths(const struct ruleset *rules)
+{
+	struct ruleset copy = { .seed = rules->seed, .start = rules->start };
+
+	VEC_EACH(rule, &rules->rules) {
+		struct rule *added = VEC_ADD(&copy.rules);
+
+		*added = *rule;
+		added->paths = added->except = added->path_globs = added->except_globs =
+			(struct strings){ 0 };
+		strings_add_all(&added->paths, &rule->paths);
+		strings_add_all(&added->except, &rule->except);
+	}
+	return copy;
+}
+
+static void free_own_paths(struct ruleset *copy)
+{
+	VEC_EACH(rule, &copy->rules) {
+		strings_free(&rule->paths);
+		strings_free(&rule->except);
+		strings_free(&rule->path_globs);
+		strings_free(&rule->except_globs);
+	}
+	VEC_FREE(&copy->rules);
+}
+
+/* `instance` is NULL for the one target of the selector. */
+static int open_and_print(const struct attach_where *where, const struct attach_instance *instance,
+			  enum engine_choice choice, const struct ruleset *rules, struct error *err)
+{
+	AUTO(attach_target_close) struct attach_target target = { 0 };
+	AUTO(free_own_paths) struct ruleset resolved = with_own_paths(rules);
+
+	if ((instance ? attach_instance_open(instance, &target, err)
+		      : attach_target_find(&where->selector, &target, err)) < 0 ||
+	    attach_resolve_paths(&target, &resolved, err) < 0)
+		return -1;
+	return print_target(&target, choice, &resolved, err);
+}
+
+int attach_dry_run(const struct attach_where *where, enum engine_choice choice,
+		   const struct ruleset *rules, struct error *err)
+{
+	AUTO(attach_instances_free) struct attach_instances instances = { 0 };
+
+	if (!attach_where_is_many(where))
+		return open_and_print(where, NULL, choice, rules, err);
+	if (attach_instances_list(&where->selector, &instances, err) < 0)
+		return -1;
+	VEC_EACH(instance, &instances.list) {
+		if (instance > instances.list.items)
+			putchar('\n');
+		if (open_and_print(where, instance, choice, rules, err) < 0)
+			return -1;
+	}
+	*err = instances.why_none;
+	return instances.list.count ? 0 : -1;
+}
