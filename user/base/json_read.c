@@ -239,8 +239,11 @@ size_t json_length(struct json_cursor array)
 
 bool json_is_text(struct json_cursor cursor)
 {
-	return json_object_is_type(cursor.value, json_type_string) ||
-	       (cursor.value && cursor.origin.plain);
+	enum json_type type = json_object_get_type(cursor.value);
+
+	/* A list may have taken the place of the plain scalar. */
+	return type == json_type_string || (cursor.origin.plain && type != json_type_null &&
+					    type != json_type_array && type != json_type_object);
 }
 
 static int error_in_line(struct json_cursor cursor, struct error *err)

@@ -76,7 +76,7 @@ static int read_option(struct json_cursor cursor, struct config_option *option, 
 	static const char *const keys[] = { "key",	 "type", "value", "section",
 					    "read_back", "note", NULL };
 	const char *key = NULL, *type = NULL, *section = NULL;
-	bool is_bare = json_object_is_type(cursor.value, json_type_string);
+	bool is_bare = json_is_text(cursor);
 	struct json_cursor key_cursor = is_bare ? cursor : json_member(cursor, "key");
 
 	option->read_back = true;

@@ -75,6 +75,19 @@ static int read_environment(struct json_cursor root, struct target *out, struct 
 	return read_members(json_member(root, "files"), out, read_file, err);
 }
 
+static int read_image(struct json_cursor root, struct target *out, struct error *err)
+{
+	const struct target_image *image = &out->image;
+
+	if (target_image_read(root, &out->image, &out->argv, err) < 0)
+		return -1;
+	out->root = image->root;
+	out->directory = image->directory;
+	out->user = image->user;
+	out->port = image->port;
+	return 0;
+}
+
 static int read_phases(struct json_cursor root, struct target *out, struct error *err)
 {
 	struct json_cursor grace = json_member(root, "grace"),
@@ -85,7 +98,7 @@ static int read_phases(struct json_cursor root, struct target *out, struct error
 	    parse_duration(json_object_get_string(grace.value), SECOND, &out->grace_ns, err) < 0)
 		return json_error_at(grace, err);
 	if (target_config_read(json_member(root, "config"), &out->config, err) < 0 ||
-	    (!out->config.scripts.count &&
+	    (!out->config.scripts.count && !out->image.name &&
 	     command_read(json_member(root, "start"), &out->argv, err) < 0) ||
 	    steps_read(json_member(root, "prepare"), &out->prepare, err) < 0 ||
 	    json_get_u64(json_member(root, "status"), 0, UINT8_MAX, &out->status, err) < 0 ||
@@ -100,8 +113,11 @@ static int read_phases(struct json_cursor root, struct target *out, struct error
 	    json_get_bool(json_member(root, "durable"), &out->durable, err) < 0 ||
 	    read_members(json_member(root, "workloads"), out, read_workload, err) < 0)
 		return -1;
-	if (single.value && out->workloads.count)
-		return error_set(err, "workload and workloads exclude each other");
+	if (single.value && out->workloads.count) {
+		error_fill(err, EINVAL, "workload and workloads exclude each other");
+		error_advise(err, "give it a name, and move it into \"workloads\"");
+		return json_error_at(single, err);
+	}
 	return out->workloads.count ? 0 : read_workload("", single, out, err);
 }
 
@@ -114,28 +130,38 @@ static bool has_step_named(const struct target *target, const char *name)
 	return false;
 }
 
-static int check_steps(const struct target *target, const struct steps *steps, const char *key,
-		       struct error *err)
+static int check_step(const struct target *target, const struct step *step,
+		      struct json_cursor cursor, struct error *err)
+{
+	if ((step->kind == STEP_SEND || step->kind == STEP_HTTP) && !target->port) {
+		error_fill(err, EINVAL, "%s needs the target's \"port\"",
+			   step->send ? "send" : "http");
+		error_advise(err, "add the port that the server listens on");
+		return json_error_at(cursor, err);
+	}
+	if (!step->of || has_step_named(target, step->of))
+		return 0;
+	error_fill(err, EINVAL, "no step of a workload has the name \"%s\"", step->of);
+	error_advise(err, "give that step a \"name\"");
+	return json_error_at(json_member(cursor, "of"), err);
+}
+
+static int check_steps(const struct target *target, const struct steps *steps,
+		       struct json_cursor cursor, struct error *err)
 {
 	bool for_any = steps == &target->setup || steps == &target->prepare ||
 		       steps == &target->config.check || steps == &target->checks ||
 		       steps == &target->after_restart || steps == &target->data_check;
 
-	VEC_EACH(step, &steps->list) {
-		size_t index = step - steps->list.items;
-
-		if (!for_any && !target_is_server(target)) {
-			error_fill(err, EINVAL, "%s: only a server has this", key);
-			return error_hint(err, "add \"ready\": a step that passes once it is up");
-		}
-		if ((step->kind == STEP_SEND || step->kind == STEP_HTTP) && !target->port)
-			return error_set(err, "%s[%zu]: %s needs the target's \"port\"", key, index,
-					 step->send ? "send" : "http");
-		if (step->of && !has_step_named(target, step->of))
-			return error_set(err,
-					 "%s[%zu].of: no step of a workload has the name \"%s\"",
-					 key, index, step->of);
+	if (steps->list.count && !for_any && !target_is_server(target)) {
+		error_fill(err, EINVAL, "only a server has this");
+		error_advise(err, "add \"ready\": a step that passes once it is up");
+		return json_error_at(cursor, err);
 	}
+	for (size_t i = 0; i < steps->list.count; i++)
+		if (check_step(target, &steps->list.items[i],
+			       json_length(cursor) ? json_item(cursor, i) : cursor, err) < 0)
+			return -1;
 	return 0;
 }
 
@@ -160,34 +186,43 @@ size_t target_config_workload(const struct target *target)
 
 static int check_whole(const struct target *target, struct error *err)
 {
+	struct json_cursor root = json_root(target->document), config = json_member(root, "config");
+	struct json_cursor named = json_member(root, "workloads"),
+			   single = json_member(root, "workload");
+
 	VEC_EACH(workload, &target->workloads)
 		if (check_steps(target, &workload->steps,
-				*workload->name ? workload->name : "workload", err) < 0)
+				single.value ? single : json_member(named, workload->name),
+				err) < 0)
 			return -1;
-	if (target_config_workload(target) == target->workloads.count)
-		return error_set(err, "config.workload: there is no workload \"%s\"",
-				 target->config.workload);
-	if (check_steps(target, &target->setup, "setup", err) < 0 ||
-	    check_steps(target, &target->prepare, "prepare", err) < 0 ||
-	    check_steps(target, &target->config.check, "config.check", err) < 0 ||
-	    check_steps(target, &target->config.read_back, "config.read_back", err) < 0 ||
-	    check_steps(target, &target->ready, "ready", err) < 0 ||
-	    check_steps(target, &target->checks, "checks", err) < 0 ||
-	    check_steps(target, &target->data_check, "data_check", err) < 0 ||
-	    check_steps(target, &target->stop, "stop", err) < 0)
+	if (target_config_workload(target) == target->workloads.count) {
+		error_fill(err, EINVAL, "there is no workload \"%s\"", target->config.workload);
+		error_advise(err, "give one of the keys of \"workloads\"");
+		return json_error_at(json_member(config, "workload"), err);
+	}
+	if (check_steps(target, &target->setup, json_member(root, "setup"), err) < 0 ||
+	    check_steps(target, &target->prepare, json_member(root, "prepare"), err) < 0 ||
+	    check_steps(target, &target->config.check, json_member(config, "check"), err) < 0 ||
+	    check_steps(target, &target->config.read_back, json_member(config, "read_back"), err) <
+		    0 ||
+	    check_steps(target, &target->ready, json_member(root, "ready"), err) < 0 ||
+	    check_steps(target, &target->checks, json_member(root, "checks"), err) < 0 ||
+	    check_steps(target, &target->data_check, json_member(root, "data_check"), err) < 0 ||
+	    check_steps(target, &target->stop, json_member(root, "stop"), err) < 0)
 		return -1;
-	return check_steps(target, &target->after_restart, "after_restart", err);
+	return check_steps(target, &target->after_restart, json_member(root, "after_restart"), err);
 }
 
 int target_from_json(struct json_object *document, struct target *out, struct error *err)
 {
 	static const char *const keys[] = {
-		"$schema",  "format",	 "version", "name",	"note",	   "needs",
-		"root",	    "folder",	 "stdin",   "writable", "ignore",  "logs",
-		"env",	    "files",	 "setup",   "start",	"port",	   "ready",
-		"workload", "workloads", "checks",  "grace",	"stop",	   "after_restart",
-		"status",   "prepare",	 "config",  "user",	"durable", "data_check",
-		"keep",	    "services",	 NULL,
+		"$schema",  "format",	 "version", "name",	"note",		  "needs",
+		"root",	    "folder",	 "stdin",   "writable", "ignore",	  "logs",
+		"env",	    "files",	 "setup",   "start",	"port",		  "ready",
+		"workload", "workloads", "checks",  "grace",	"stop",		  "after_restart",
+		"status",   "prepare",	 "config",  "user",	"durable",	  "data_check",
+		"keep",	    "services",	 "image",   "image_id", "image_settings", "entrypoint",
+		NULL,
 	};
 	struct json_cursor root = json_root(document);
 
@@ -195,8 +230,11 @@ int target_from_json(struct json_object *document, struct target *out, struct er
 	if (json_expect_format(root, TARGET_FORMAT, TARGET_VERSION, err) < 0 ||
 	    json_expect_keys(root, keys, err) < 0 ||
 	    json_get_string(json_member(root, "name"), &out->name, err) < 0 ||
-	    read_environment(root, out, err) < 0 || read_phases(root, out, err) < 0)
+	    read_image(root, out, err) < 0 || read_environment(root, out, err) < 0 ||
+	    read_phases(root, out, err) < 0)
 		return -1;
+	if (!out->name)
+		out->name = out->image.label;
 	if (!out->name)
 		out->name = out->argv.count ? path_last(out->argv.items[0]) : "scripts";
 	return check_whole(out, err) < 0 ? -1 : captures_check(out, err);
@@ -220,6 +258,7 @@ void target_free(struct target *target)
 	VEC_EACH(file, &target->files)
 		text_free(&file->content);
 	VEC_FREE(&target->files);
+	target_image_free(&target->image);
 	services_free(&target->services);
 	target_config_free(&target->config);
 	json_object_put(target->document);
