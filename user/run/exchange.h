@@ -1,7 +1,7 @@
 /* One attempt at a step: its waits, its connection, and the sentence that tells how it failed. */
 #pragma once
 
-#include "run/step.h"
+#include "run/client.h"
 #include "sandbox/address.h"
 
 #define MAX_REPLY ((size_t)64 << 20)

@@ -12,12 +12,6 @@
 
 #define HELPER_OUTPUT "helper"
 
-void client_disconnect(struct client *client)
-{
-	fd_close(&client->conn_fd);
-	client->recv_buf.length = 0;
-}
-
 /* REPLY_NONE while more bytes could still complete the expected reply or the error. */
 static enum reply classify(struct exchange *exchange, struct text *recv_buf)
 {

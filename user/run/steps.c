@@ -134,7 +134,7 @@ static uint64_t request_key(const struct step_list_run *list, const struct step 
 	if (step->name)
 		return name_key(step->name, number);
 	return step->captures.list.count && list->purpose == STEPS_WORKLOAD
-		       ? name_key(step->place, number)
+		       ? name_key(step->place.path, number)
 		       : 0;
 }
 

@@ -1,9 +1,7 @@
-/* The values that a step takes from its reply, and the check that each use has such a source. */
+/* The values that a step takes from its reply. */
 #pragma once
 
 #include "base/json_read.h"
-
-struct target;
 
 struct capture {
 	char *name;
@@ -23,5 +21,3 @@ struct captures {
 int captures_read(struct json_cursor cursor, const char *expect, bool is_http, struct captures *out,
 		  struct error *err);
 void captures_free(struct captures *captures);
-/* Fails if a step uses a value that no step before it captures. */
-int captures_check(const struct target *target, struct error *err);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/suggest.h"
 #include "model/path_glob.h"
+#include "target/capture_check.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -286,6 +287,7 @@ int target_load(const struct target_source *source, struct target *out, struct e
 		return -1;
 	if (load_image(source, document, err) < 0 ||
 	    target_from_json(TAKE(document), &read, err) < 0 || check_start(&read, err) < 0 ||
+	    captures_check(&read, err) < 0 ||
 	    target_from_json(resolve_document(&read, source), out, err) < 0 ||
 	    (!source->skip_install_check && check_needs(out, err) < 0) ||
 	    check_files(out, source->input, err) < 0 || check_keep(out, err) < 0 ||

@@ -191,7 +191,7 @@ static int add_step(struct json_cursor cursor, struct steps *steps, struct error
 {
 	struct step *step = VEC_ADD(&steps->list);
 
-	step->place = xstrdup(cursor.path);
+	step->place = cursor;
 	if (read_step(cursor, step, err) < 0)
 		return -1;
 	const char *texts[] = { step->send, step->http.path, step->http.body, step->expect,
@@ -219,7 +219,6 @@ int steps_read(struct json_cursor cursor, struct steps *out, struct error *err)
 void steps_free(struct steps *steps)
 {
 	VEC_EACH(step, &steps->list) {
-		free(step->place);
 		strings_free(&step->argv);
 		http_request_free(&step->http);
 		captures_free(&step->captures);

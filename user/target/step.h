@@ -15,8 +15,8 @@ struct step {
 		STEP_SIGNAL,
 		STEP_SLEEP
 	} kind;
-	const char *name; /* may be NULL */
-	char *place;	  /* in the file, such as "workload[2]" */
+	const char *name;	  /* may be NULL */
+	struct json_cursor place; /* in the document */
 	const char *send;
 	struct http_request http;
 	struct strings argv;

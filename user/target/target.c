@@ -237,7 +237,7 @@ int target_from_json(struct json_object *document, struct target *out, struct er
 		out->name = out->image.label;
 	if (!out->name)
 		out->name = out->argv.count ? path_last(out->argv.items[0]) : "scripts";
-	return check_whole(out, err) < 0 ? -1 : captures_check(out, err);
+	return check_whole(out, err);
 }
 
 void target_free(struct target *target)

@@ -1,0 +1,39 @@
+/* What the steps of a run keep from one request to the next, and what one request gives. */
+#pragma once
+
+#include "base/file.h"
+#include "run/captured.h"
+#include "run/state.h"
+
+struct client {
+	struct run *run;
+	int conn_fd; /* the connection that stays open between steps; or -1 */
+	struct text recv_buf;
+	bool faulted; /* the programs of its steps get faults too */
+	const char *body_name;
+	struct text body;
+	/* The part of the last reply that a pattern matched, an HTTP body, or a program's output.
+	 */
+	struct text last_reply;
+	struct captured captured;
+};
+
+/*
+ * For one request, with all its retries. At `disarm` the faults end if any has fired, so whether a
+ * reply ever comes does not depend on that moment.
+ */
+struct deadlines {
+	uint64_t disarm, timeout;
+};
+
+struct answer {
+	enum reply reply;
+	unsigned status;  /* of a whole HTTP reply; or 0 */
+	struct note what; /* for any reply but REPLY_OK */
+};
+
+static inline void client_disconnect(struct client *client)
+{
+	fd_close(&client->conn_fd);
+	client->recv_buf.length = 0;
+}
