@@ -212,7 +212,7 @@ def test_a_dry_run_touches_nothing(app):
     path = write(probes, [phase("all", {"kill": True}, disk, length="5s")], app=app.target)
     result = sysfault("experiment", "-o", "out", "--dry-run", path)
     assert result.returncode == 0, result.stderr
-    for words in (f"process {app.process.pid}", "SIGKILL", "disk-full on /tmp"):
+    for words in (f"{app.process.pid} python", "touch marked", "SIGKILL", "disk-full on /tmp"):
         assert words in result.stdout
     assert app.get("/work") == 200 and os.listdir() == [path]
 

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
@@ -94,6 +95,12 @@ class Running(Child):
         argv = [*prefix, SYSFAULT, "experiment", "-o", "out", *options, path]
         super().__init__(argv, stderr=subprocess.STDOUT, process_group=0, **more)
         self.said = ""
+        self.watchdog = threading.Timer(PATIENCE, self.kill)
+        self.watchdog.start()
+
+    def __exit__(self, *failure):
+        self.watchdog.cancel()
+        super().__exit__(*failure)
 
     def wait_for(self, words):
         while words not in (line := self.stdout.readline()):

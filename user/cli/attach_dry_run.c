@@ -1,64 +1,32 @@
 #include "cli/attach_dry_run.h"
 
-#include "base/process.h"
-#include "base/quote.h"
 #include "cgroup/instance_watch.h"
+#include "cli/dry_run_rows.h"
 
 #include <stdio.h>
-
-static void print_row(const char *label, const char *text)
-{
-	AUTO_FREE char *printable = quote_string(text);
-
-	printf("%-8s %s\n", label, printable);
-}
-
-static void print_process(pid_t pid)
-{
-	AUTO(text_free) struct text status = { 0 }, name = { 0 };
-
-	if (process_read(pid, "status", &status) < 0 || process_read(pid, "comm", &name) < 0)
-		return;
-	long inner = process_status_number(&status, "NSpid");
-	long threads = process_status_number(&status, "Threads");
-	AUTO_FREE char *inside = inner > 0 && inner != pid ? xformat(" (%ld inside)", inner) : NULL;
-	AUTO_FREE char *row =
-		xformat("%d%s %.*s, %ld thread%s", pid, inside ? inside : "", (int)name.length - 1,
-			text_string(&name), threads, plural(threads));
-
-	print_row("process", row);
-}
 
 static int print_target(struct attach_target *target, enum engine_choice choice,
 			const struct ruleset *rules, struct error *err)
 {
-	AUTO(pids_free) struct pids pids = { 0 };
 	AUTO(strings_free) struct strings mechanisms = { 0 };
 	struct error fallback_reason = { 0 };
 
 	if (rules->rules.count &&
 	    session_predict(target, choice, rules, &mechanisms, &fallback_reason, err) < 0)
 		return -1;
-	print_row("target", target->label);
-	if (target->cgroup.path)
-		print_row("cgroup", target->cgroup.path);
-	attach_target_processes(target, -1, &pids);
-	VEC_EACH(pid, &pids.list)
-		print_process(*pid);
-	if (pids.unseen)
-		printf("%-8s %zu more, outside this PID namespace\n", "process", pids.unseen);
+	dry_run_target(target->label, target);
 	VEC_EACH(rule, &rules->rules) {
-		print_row("rule", rule->text);
+		dry_run_row("rule", rule->text);
 		if (rule->condition)
-			print_row("  means", condition_info(rule->condition)->event);
+			dry_run_row("  means", condition_info(rule->condition)->event);
 		VEC_EACH(path, &rule->paths)
-			print_row("  on", *path);
+			dry_run_row("  on", *path);
 		VEC_EACH(path, &rule->except)
-			print_row("  except", *path);
-		print_row("  by", mechanisms.items[rule - rules->rules.items]);
+			dry_run_row("  except", *path);
+		dry_run_row("  by", mechanisms.items[rule - rules->rules.items]);
 	}
 	if (fallback_reason.message[0])
-		print_row("ptrace", fallback_reason.message);
+		dry_run_row("ptrace", fallback_reason.message);
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/rule_options.h"
 #include "experiment/read.h"
 #include "experiment/run.h"
+#include "report/report.h"
 
 struct settings {
 	struct experiment_settings run;
@@ -21,6 +22,18 @@ static char *command_line(char **args)
 	return quote_command(&words);
 }
 
+/* The page comes first, since nobody may be reading standard output any more. */
+static int report(const struct experiment_result *result, const char *folder, struct error *err)
+{
+	if (report_write_experiment_page(result, folder, err) < 0)
+		return -1;
+	putchar('\n');
+	if (report_write_experiment(result, folder, report_format_named("text", err), "-", err) < 0)
+		return -1;
+	message("the report is in %s/" REPORT_PAGE, folder);
+	return 0;
+}
+
 static int run_and_report(const struct experiment *experiment,
 			  const struct experiment_settings *settings, struct error *err)
 {
@@ -28,6 +41,8 @@ static int run_and_report(const struct experiment *experiment,
 	bool saved = false;
 	int status = experiment_run(experiment, settings, &result, &saved, err);
 
+	if (saved && report(&result, settings->folder, status < 0 ? &(struct error){ 0 } : err) < 0)
+		return -1;
 	return status < 0 ? -1 : !result.passed;
 }
 

@@ -4,7 +4,7 @@
 #include "cli/follow.h"
 #include "cli/message.h"
 #include "cli/rule_options.h"
-#include "live/live.h"
+#include "live/totals.h"
 
 #include <unistd.h>
 
@@ -40,31 +40,6 @@ static void settings_free(struct settings *settings)
 	strings_free(&settings->argv);
 }
 
-static struct engine_run engine_run_of(const struct ruleset *rules, struct live *live)
-{
-	return (struct engine_run){ .rules = rules,
-				    .record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES |
-					      SF_RECORD_STATS,
-				    .sink = live_sink(live) };
-}
-
-static struct trace_totals totals_of(const struct session *session, const struct ruleset *rules)
-{
-	const struct engine *recorder = session->recorder ? session->recorder : session->engine;
-
-	return (struct trace_totals){
-		.fired = engine_fired_total(session->engine, rules),
-		.lost = engine_losses(recorder).lost,
-		.recorder = recorder->name,
-		.event_log_summary = engine_summary_json(session->engine, rules),
-	};
-}
-
-static void totals_free(struct trace_totals *totals)
-{
-	json_object_put(totals->event_log_summary);
-}
-
 /* The time until the faults end, or 0 for no limit. --duration counts from their start. */
 static uint64_t time_to_end(const struct settings *settings)
 {
@@ -88,7 +63,7 @@ static uint64_t tick_command(void *context)
 static int trace_child(const struct settings *settings, struct ruleset *rules, struct live *live,
 		       struct error *err)
 {
-	const struct engine_run engine_run = engine_run_of(rules, live);
+	const struct engine_run engine_run = live_engine_run(live, rules);
 	AUTO(session_close) struct session session = { 0 };
 
 	ruleset_resolve_paths(rules);
@@ -108,7 +83,7 @@ static int trace_child(const struct settings *settings, struct ruleset *rules, s
 	live_start(live, session.engine->stats, NULL);
 	session.loop.ticker = (struct ticker){ tick_command, &state };
 	bool ran = session_run(&session, settings->argv.items, err) == 0;
-	AUTO(totals_free) struct trace_totals totals = totals_of(&session, rules);
+	AUTO(trace_totals_free) struct trace_totals totals = trace_totals_of(&session);
 	int status = wait_status_code(session.wait_status);
 
 	if (!ran)
@@ -149,7 +124,7 @@ static bool await_recovery(struct attachment *attachment, struct live *live, uin
 static int trace_attached(const struct settings *settings, struct ruleset *rules, struct live *live,
 			  struct error *err)
 {
-	const struct engine_run engine_run = engine_run_of(rules, live);
+	const struct engine_run engine_run = live_engine_run(live, rules);
 	AUTO(attach_close) struct attachment attachment = { 0 };
 	struct session *session = &attachment.session;
 	struct attach_ticker state = { live, &attachment };
@@ -184,7 +159,7 @@ static int trace_attached(const struct settings *settings, struct ruleset *rules
 	attach_detach(&attachment);
 	session_flush(session);
 
-	AUTO(totals_free) struct trace_totals totals = totals_of(session, rules);
+	AUTO(trace_totals_free) struct trace_totals totals = trace_totals_of(session);
 
 	totals.ended = attach_end_name(end);
 	if (live_finish(live, &target_exit, &totals, err) < 0)

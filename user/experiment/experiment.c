@@ -11,7 +11,7 @@ const char *percentile_name(enum percentile percentile)
 	return names[percentile];
 }
 
-bool fault_is_rule(const struct experiment_fault *fault)
+bool fault_uses_engine(const struct experiment_fault *fault)
 {
 	return fault->kind == EXPERIMENT_RULE || fault->kind == EXPERIMENT_CONDITION;
 }

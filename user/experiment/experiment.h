@@ -76,7 +76,8 @@ struct experiment {
 };
 
 const char *percentile_name(enum percentile percentile);
-bool fault_is_rule(const struct experiment_fault *fault);
+/* Whether it is a rule or a condition. */
+bool fault_uses_engine(const struct experiment_fault *fault);
 /* The first time from `from_ns` on at which a fault begins, ends or kills; or NEVER. */
 uint64_t fault_next_change(const struct experiment_fault *fault, uint64_t from_ns);
 bool phase_concerns(const struct experiment_phase *phase, size_t target);

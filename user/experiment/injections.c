@@ -143,6 +143,11 @@ static void record_fault(struct experiment_state *state, struct injection *injec
 static void fail(struct experiment_state *state, struct injection *injection, struct error err)
 {
 	injection->stage = INJECTION_DONE;
+	/* A signal that aborted the experiment may have reached all of its processes. */
+	if (state->result->aborted && !state->failed) {
+		state_warn(state, "%s", err.message);
+		return;
+	}
 	target_error(state->experiment, injection->target, &err);
 	state_fail(state, &err);
 }

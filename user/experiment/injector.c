@@ -23,7 +23,7 @@ struct injector {
 	struct live *live; /* NULL without rules */
 	struct pause pause;
 	struct injector_start start;
-	bool dismissed;
+	bool dismissed, signalled;
 	struct fault_state {
 		bool holds;
 		uint64_t fired;
@@ -62,8 +62,10 @@ static bool wait_until(struct injector *injector, uint64_t deadline)
 	bool has_start = event.kind == LOOP_READY &&
 			 recv(socket.fd, &injector->start, sizeof(injector->start), 0) > 0;
 
-	injector->dismissed |=
-		event.kind == LOOP_SIGNAL || (event.kind == LOOP_READY && !has_start);
+	injector->signalled |=
+		event.kind == LOOP_SIGNAL && (event.signal == SIGINT || event.signal == SIGTERM ||
+					      event.signal == SIGHUP || event.signal == SIGQUIT);
+	injector->dismissed |= injector->signalled || (event.kind == LOOP_READY && !has_start);
 	return has_start;
 }
 
@@ -108,7 +110,7 @@ static int switch_fault(struct injector *injector, const struct experiment_fault
 	size_t index = index_of(injector, fault);
 	struct fault_state *state = &injector->faults[index];
 
-	if (fault_is_rule(fault))
+	if (fault_uses_engine(fault))
 		engine_pause_rule(injector->attachment.session.engine, fault->rule, !on);
 	if (state->holds == on)
 		return 0;
@@ -175,7 +177,7 @@ static void tell_counts(struct injector *injector, bool are_final)
 		struct injector_message count = { .news = INJECTOR_FAULT_COUNT,
 						  .fault = index_of(injector, fault) };
 
-		if (!fault_is_rule(fault))
+		if (!fault_uses_engine(fault))
 			continue;
 		AUTO_FREE char *why =
 			are_final ? explain_unfired_rule(engine, injector->attachment.rules,
@@ -280,22 +282,25 @@ static int finish_trace(struct injector *injector, struct error *err)
 
 static int work(struct injector *injector, struct error *err)
 {
-	struct error later;
-
 	if (attach(injector, err) < 0)
 		return -1;
 	tell_news(injector, INJECTOR_READY, 0);
 	while (!injector->dismissed && !wait_until(injector, NEVER))
 		;
+	const struct engine *engine = injector->attachment.session.engine;
 	int result = injector->dismissed ? 0 : hold(injector, err);
 
 	/* A target that ends while it gets a fault is no failure of the experiment's. */
 	if (!has_target(injector))
 		result = 0;
+	else if (injector->signalled || (injector->live && engine_packet_losses(engine).relay_died))
+		result = error_set(
+			err, "a signal to one of sysfault's processes ended the faults on %s early",
+			injector->job->instance->name);
+	if (result < 0)
+		tell(injector, (struct injector_message){ .news = INJECTOR_FAILED, .text = *err });
 	end_faults(injector);
-	if (injector->live && finish_trace(injector, result < 0 ? &later : err) < 0)
-		return -1;
-	return result;
+	return injector->live ? finish_trace(injector, err) : 0;
 }
 
 int injector_start(struct workers *workers, const struct injector_job *job, struct worker *out,

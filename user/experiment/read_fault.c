@@ -188,7 +188,7 @@ int read_fault(struct json_cursor cursor, const struct strings *targets,
 	    read_times(cursor, phase->duration_ns, fault, err) < 0)
 		return -1;
 	fault->kind = (enum experiment_fault_kind)kind;
-	if (fault_is_rule(fault))
+	if (fault_uses_engine(fault))
 		return read_rule(cursor, phase, fault, err);
 	return kind == EXPERIMENT_KILL ? read_kill(cursor, fault, err)
 				       : read_pause(cursor, phase, fault, err);

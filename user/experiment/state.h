@@ -1,6 +1,7 @@
 /* An experiment while it runs. Its times count from `zero_ns`, as the result's do. */
 #pragma once
 
+#include "cgroup/instance_feed.h"
 #include "experiment/injector.h"
 #include "experiment/verdict.h"
 #include "experiment/view.h"
@@ -19,7 +20,7 @@ struct phase_progress {
 };
 
 struct target_state {
-	struct worker watcher;
+	struct instance_feed feed;
 	bool is_listed;
 	struct attach_instances instances;
 	struct strings identities; /* of all that have run, in the order of `histories` */

@@ -1,8 +1,6 @@
 #include "experiment/targets.h"
 
-#include "base/file.h"
 #include "base/process.h"
-#include "experiment/watcher.h"
 
 #include <unistd.h>
 
@@ -52,10 +50,14 @@ int target_check(const struct experiment *experiment, size_t target,
 
 int targets_watch(struct experiment_state *state, struct error *err)
 {
-	VEC_EACH(target, &state->experiment->targets)
-		if (watcher_start(&state->workers, &target->selector,
-				  &VEC_ADD(&state->targets)->watcher, err) < 0)
+	VEC_EACH(target, &state->experiment->targets) {
+		struct instance_feed *feed = &VEC_ADD(&state->targets)->feed;
+
+		if (instance_feed_start(&target->selector, feed, err) < 0)
 			return -1;
+		if (workers_watch(&state->workers, feed->fd) < 0)
+			return error_sys(err, "cannot watch for restarts");
+	}
 	return 0;
 }
 
@@ -93,28 +95,28 @@ static void note_starts(struct experiment_state *state, struct target_state *tar
 	}
 }
 
-/* Returns whether the watcher had said anything. */
+/* Returns whether more may have come. */
 static bool receive(struct experiment_state *state, size_t index)
 {
 	struct target_state *target = &state->targets.items[index];
 	const char *name = state->experiment->targets.items[index].name;
 	struct error err = { 0 };
-	int got = watcher_receive(&state->workers, &target->watcher, &target->instances, &err);
+	enum feed_result got = instance_feed_read(&target->feed, &target->instances, &err);
 
-	if (got < 0 && target->is_listed) {
+	if (got == FEED_ENDED)
+		instance_feed_stop(&target->feed);
+	if (got == FEED_NOTHING || state->result->aborted)
+		return got == FEED_LIST || got == FEED_ERROR;
+	if (got == FEED_ERROR && target->is_listed) {
 		state_warn(state, "target %s: %s", name, err.message);
 		return true;
 	}
-	if (target->watcher.socket < 0)
-		got = error_code(&err, ECHILD, "the process that follows its restarts has ended");
-	if (got < 0)
-		target_error(state->experiment, index, &err);
-	else if (got && !target->is_listed)
-		got = target_check(state->experiment, index, &target->instances, &err) < 0 ? -1 : 1;
-	if (got < 0)
+	if (got != FEED_LIST ? target_error(state->experiment, index, &err)
+			     : !target->is_listed && target_check(state->experiment, index,
+								  &target->instances, &err) < 0) {
 		state_fail(state, &err);
-	if (got <= 0)
 		return false;
+	}
 	note_ends(state, target);
 	note_starts(state, target, name);
 	target->is_listed = true;
@@ -124,7 +126,7 @@ static bool receive(struct experiment_state *state, size_t index)
 void targets_receive(struct experiment_state *state)
 {
 	for (size_t i = 0; i < state->targets.count; i++)
-		while (receive(state, i))
+		while (state->targets.items[i].feed.pid && receive(state, i))
 			;
 }
 
@@ -139,7 +141,7 @@ bool targets_are_listed(const struct experiment_state *state)
 void targets_free(struct experiment_state *state)
 {
 	VEC_EACH(target, &state->targets) {
-		fd_close(&target->watcher.socket);
+		instance_feed_stop(&target->feed);
 		attach_instances_free(&target->instances);
 		strings_free(&target->identities);
 		VEC_FREE(&target->histories);

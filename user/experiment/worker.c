@@ -18,6 +18,12 @@ int workers_open(struct workers *workers, struct error *err)
 	return loop_open(&workers->loop, signals, err);
 }
 
+int workers_watch(struct workers *workers, int fd)
+{
+	return epoll_ctl(workers->ready, EPOLL_CTL_ADD, fd,
+			 &(struct epoll_event){ .events = EPOLLIN });
+}
+
 /* Ctrl-Z is ignored, since nobody would watch the probes. nohup's choice is respected. */
 int workers_wait(struct workers *workers, uint64_t deadline)
 {
@@ -58,8 +64,7 @@ int worker_fork(struct workers *workers, const char *name, struct worker *out, s
 		fd_close_others(STDERR_FILENO + 1, &out->socket, 1);
 		return 1;
 	}
-	if (pid < 0 || epoll_ctl(workers->ready, EPOLL_CTL_ADD, ours,
-				 &(struct epoll_event){ .events = EPOLLIN }) < 0)
+	if (pid < 0 || workers_watch(workers, ours) < 0)
 		return error_sys(err, "cannot start a %s", name);
 	out->socket = TAKE_FD(ours);
 	return 0;

@@ -17,6 +17,8 @@ struct worker {
 };
 
 int workers_open(struct workers *workers, struct error *err);
+/* Makes workers_wait return when `fd` is readable. Returns -1 and sets errno on failure. */
+int workers_watch(struct workers *workers, int fd);
 /* Waits for a message, a signal or the deadline. Returns a signal that asks to stop, or 0. */
 int workers_wait(struct workers *workers, uint64_t deadline);
 void workers_close(struct workers *workers);
