@@ -79,6 +79,7 @@ def packed_root(directory):
 
 def own_podman(directory):
     places = [f"--{place}={directory}/{place}.podman" for place in ("root", "runroot", "tmpdir")]
+    places.append(f"--network-config-dir={directory}/networks")
     settings = "--runtime=runc --cgroup-manager=cgroupfs --storage-driver=vfs --events-backend=none"
     return Runtime(
         directory, ["podman", *places, *settings.split()], ["--rootfs", directory / "root"]
