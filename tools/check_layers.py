@@ -16,7 +16,7 @@ ROWS = [
     {"model", "image", "cgroup"},
     {"errorload", "profile", "target", "sandbox", "stack", "store"},
     {"engine", "observe", "disk", "language", "gen"},
-    {"ebpf", "packets", "ptrace"},
+    {"ebpf", "packets", "ptrace", "throttle"},
     {"session"},
     {"run", "judge"},
     {"trial"},
@@ -27,7 +27,7 @@ ROWS = [
     {"cli"},
 ]
 LEVEL = {directory: level for level, row in enumerate(ROWS) for directory in row}
-ENGINES = {"ebpf", "packets", "ptrace"}
+ENGINES = {"ebpf", "packets", "ptrace", "throttle"}
 OPENS_ENGINES = "session/select.c"
 
 INCLUDE = re.compile(r'^#include "(\w+/\w+\.h)"', re.MULTILINE)

@@ -12,6 +12,9 @@ void engine_summary_announce(const struct session *session)
 	const struct engine *engine = session->engine;
 	const struct error *fallback_reason = &session->fallback_reason;
 
+	VEC_EACH(rule, &session->rules->rules)
+		if (rule_limits_io(rule))
+			message("an I/O limit of the target's cgroup carries %s", rule->text);
 	if (session->choice != ENGINE_AUTO)
 		return;
 	if (engine->hook)

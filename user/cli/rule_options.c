@@ -138,6 +138,8 @@ const char condition_help[] =
 	"   disk-full[:after=SIZE]    a short write, and then no new space\n"
 	"   disk-broken, read-only    EIO; EROFS\n"
 	"   disk-slow:delay=T[..T]    reads, writes and syncs wait\n"
+	"   disk-slow:rate=SIZE, disk-slow:iops=N\n"
+	"                             a running target's disk I/O is limited\n"
 	"   no-descriptors, no-processes, no-memory\n"
 	"                             every call that makes one, or takes more, fails\n"
 	"   peer-down                 connections are reset, and new ones refused\n"

@@ -55,41 +55,84 @@ bool engine_rule_on_packets(const struct engine *engine, size_t rule)
 	return engine->packets && engine->packets->ops->carries(engine->packets, rule);
 }
 
+void engine_add_throttle(struct engine *engine, struct engine *throttle)
+{
+	engine->throttle = throttle;
+}
+
+int engine_refuse_io_limit(const struct rule *rule, struct error *err)
+{
+	if (!rule_limits_io(rule))
+		return 0;
+	error_fill(err, EOPNOTSUPP, "%s: rate= and iops= limit the cgroup of a running target",
+		   rule->origin);
+	return error_hint(err, "use attach, trace or experiment on one, or else disk-slow:delay=T");
+}
+
+/* Goes through the engines that carry rules beside `engine`, from `previous` = NULL. */
+static struct engine *next_helper(const struct engine *engine, const struct engine *previous)
+{
+	if (!previous && engine->packets)
+		return engine->packets;
+	return previous == engine->throttle ? NULL : engine->throttle;
+}
+
+#define HELPERS_EACH(helper, engine)                                                               \
+	for (struct engine *helper = next_helper(engine, NULL); helper;                            \
+	     helper = next_helper(engine, helper))
+
+/* The engine in whose program the rule is active. */
+static const struct engine *carrier_of(const struct engine *engine, size_t rule)
+{
+	HELPERS_EACH(helper, engine)
+		if (helper->ops->carries(helper, rule))
+			return helper;
+	return engine;
+}
+
 const char *engine_rule_mechanism(const struct engine *engine, size_t rule)
 {
-	const struct engine *carrier =
-		engine_rule_on_packets(engine, rule) ? engine->packets : engine;
+	const struct engine *carrier = carrier_of(engine, rule);
 
 	return carrier->hook ? carrier->hook : carrier->name;
 }
 
-/* The program in which the rule is active. */
-static struct sf_program *program_of(const struct engine *engine, size_t rule)
+/* A helper has no matcher that would read the program, so a change takes effect at a poll. */
+static uint64_t update_helpers(struct engine *engine)
 {
-	return (engine_rule_on_packets(engine, rule) ? engine->packets : engine)->program;
-}
+	uint64_t next = NEVER;
 
-/* Packets meet no matcher that would read the program, so a change takes effect at a poll. */
-static uint64_t update_packets(struct engine *engine)
-{
-	return engine->packets ? engine->packets->ops->poll(engine->packets) : NEVER;
+	HELPERS_EACH(helper, engine) {
+		uint64_t change = helper->ops->poll(helper);
+
+		next = MIN(next, change);
+	}
+	return next;
 }
 
 int engine_load(struct engine *engine, const struct engine_run *run, struct error *err)
 {
+	VEC_EACH(rule, &run->rules->rules)
+		if (!engine->throttle && engine_refuse_io_limit(rule, err) < 0)
+			return -1;
 	if (engine->ops->load(engine, run, err) < 0)
 		return -1;
 	for (size_t i = 0; i < run->rules->rules.count; i++)
-		if (engine_rule_on_packets(engine, i))
+		if (carrier_of(engine, i) != engine)
 			engine->program->rules[i].flags |= SF_RULE_PAUSED;
-	return engine->packets ? engine->packets->ops->load(engine->packets, run, err) : 0;
+	HELPERS_EACH(helper, engine)
+		if (helper->ops->load(helper, run, err) < 0)
+			return -1;
+	return 0;
 }
 
 void engine_close(struct engine *engine)
 {
 	if (engine->packets)
 		engine->packets->ops->close(engine->packets);
-	engine->packets = NULL;
+	if (engine->throttle)
+		engine->throttle->ops->close(engine->throttle);
+	engine->packets = engine->throttle = NULL;
 	engine->ops->close(engine);
 }
 
@@ -121,7 +164,7 @@ bool engine_handle_wait(struct engine *engine, pid_t pid, int wait_status)
 
 uint64_t engine_poll(struct engine *engine)
 {
-	uint64_t change = update_packets(engine), due = engine->ops->poll(engine);
+	uint64_t change = update_helpers(engine), due = engine->ops->poll(engine);
 
 	return MIN(change, due);
 }
@@ -148,9 +191,10 @@ const struct stack *engine_unwind_watched(struct engine *engine, pid_t tid)
 
 static void set_state(struct engine *engine, enum sf_state state)
 {
-	for (struct engine *each = engine; each; each = each->packets)
-		__atomic_store_n(&each->program->header.state, state, __ATOMIC_SEQ_CST);
-	update_packets(engine);
+	__atomic_store_n(&engine->program->header.state, state, __ATOMIC_SEQ_CST);
+	HELPERS_EACH(helper, engine)
+		__atomic_store_n(&helper->program->header.state, state, __ATOMIC_SEQ_CST);
+	update_helpers(engine);
 }
 
 void engine_arm(struct engine *engine)
@@ -162,9 +206,10 @@ void engine_delay_start(struct engine *engine, uint64_t delay_ns)
 {
 	uint64_t start = delay_ns ? clock_now() + delay_ns : 0;
 
-	for (struct engine *each = engine; each; each = each->packets)
-		__atomic_store_n(&each->program->header.start_ns, start, __ATOMIC_SEQ_CST);
-	update_packets(engine);
+	__atomic_store_n(&engine->program->header.start_ns, start, __ATOMIC_SEQ_CST);
+	HELPERS_EACH(helper, engine)
+		__atomic_store_n(&helper->program->header.start_ns, start, __ATOMIC_SEQ_CST);
+	update_helpers(engine);
 }
 
 void engine_disarm(struct engine *engine)
@@ -184,18 +229,18 @@ void engine_disarm_sync(struct engine *engine)
 
 void engine_pause_rule(struct engine *engine, size_t rule, bool paused)
 {
-	struct sf_rule *loaded = &program_of(engine, rule)->rules[rule];
+	struct sf_rule *loaded = &carrier_of(engine, rule)->program->rules[rule];
 
 	if (paused)
 		__atomic_fetch_or(&loaded->flags, SF_RULE_PAUSED, __ATOMIC_SEQ_CST);
 	else
 		__atomic_fetch_and(&loaded->flags, (uint8_t)~SF_RULE_PAUSED, __ATOMIC_SEQ_CST);
-	update_packets(engine);
+	update_helpers(engine);
 }
 
 struct rule_counts engine_rule_counts(const struct engine *engine, size_t rule)
 {
-	const struct sf_program *program = program_of(engine, rule);
+	const struct sf_program *program = carrier_of(engine, rule)->program;
 	const struct sf_rule_stats *stats = &program->rule_stats[rule];
 
 	return (struct rule_counts){

@@ -91,8 +91,10 @@ struct engine {
 	struct sf_stats *stats;	    /* with SF_RECORD_STATS; otherwise NULL */
 	int fd;			    /* readable when engine_poll is overdue; or -1 */
 	struct engine *packets;	    /* carries some of the rules instead; or NULL */
+	struct engine *throttle;    /* the same for I/O limits */
 };
 
+#define THROTTLE_NAME "io_limit"  /* the name of the mechanism that limits a cgroup's I/O */
 #define PACKETS_HOOK "cgroup_skb" /* the name of the mechanism that acts on packets */
 
 struct packet_losses {
@@ -102,7 +104,7 @@ struct packet_losses {
 
 /*
  * Each is documented at its engine_ function. Those after `close` may be NULL. An engine for
- * packets has no `attach` and no `is_idle`.
+ * packets or limits has no `attach` and no `is_idle`.
  */
 struct engine_ops {
 	int (*accepts)(const struct engine *engine, const struct rule *rule, struct error *err);
@@ -122,6 +124,7 @@ struct engine_ops {
 	const struct stack *(*stop_and_unwind)(struct engine *engine, pid_t tid);
 	const struct stack *(*unwind_watched)(struct engine *engine, pid_t tid);
 	bool (*carries)(const struct engine *engine, size_t rule);
+	char *(*explain_unfired)(const struct engine *engine, size_t rule);
 	struct packet_losses (*packet_losses)(const struct engine *engine);
 };
 
@@ -154,7 +157,14 @@ void engine_add_packets(struct engine *engine, struct engine *packets);
  * connections that it reset or refused.
  */
 bool engine_rule_on_packets(const struct engine *engine, size_t rule);
-/* What carries the rule: PACKETS_HOOK, another eBPF hook, or "ptrace". */
+/*
+ * As engine_add_packets, for the rules that limit I/O. Such a rule has no fault events, and its
+ * `fired` counts the requests to the disk that had to wait, as of the last poll.
+ */
+void engine_add_throttle(struct engine *engine, struct engine *throttle);
+/* Fails for a rule that limits I/O, which only a running target's cgroup can carry. */
+int engine_refuse_io_limit(const struct rule *rule, struct error *err);
+/* What carries the rule: THROTTLE_NAME, PACKETS_HOOK, another eBPF hook, or "ptrace". */
 const char *engine_rule_mechanism(const struct engine *engine, size_t rule);
 /* Loads the rules and resets their counters. They are armed when the run's first process execs. */
 int engine_load(struct engine *engine, const struct engine_run *run, struct error *err);

@@ -92,6 +92,8 @@ char *explain_unfired_rule(const struct engine *engine, const struct ruleset *ru
 
 	if (counts.fired)
 		return NULL;
+	if (rule_limits_io(rule) && engine->throttle)
+		return engine->throttle->ops->explain_unfired(engine->throttle, index);
 	if (engine_rule_on_packets(engine, index))
 		return xstrdup(
 			rule->condition == CONDITION_PEER_DOWN

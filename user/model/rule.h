@@ -19,6 +19,12 @@ enum rule_result {
 	RESULT_VALUE,
 };
 
+enum io_unit {
+	IO_BYTES,
+	IO_REQUESTS,
+	IO_UNITS
+};
+
 struct poke {
 	enum call_stop phase;
 	unsigned arg; /* from 0 */
@@ -73,8 +79,9 @@ struct rule {
 
 	/* With a condition, when= and site= choose only the call at which it begins. */
 	enum condition condition;
-	uint64_t allowance;   /* its after=, in bytes */
-	uint64_t duration_ns; /* its for=; 0 for no end */
+	uint64_t allowance;	      /* its after=, in bytes */
+	uint64_t duration_ns;	      /* its for=; 0 for no end */
+	uint64_t io_limits[IO_UNITS]; /* its rate= and iops=; 0 for none */
 	bool spares_runtime; /* it leaves a runtime's own calls alone; no syntax, and ptrace only */
 
 	/*
@@ -86,6 +93,12 @@ struct rule {
 };
 
 void rule_free(struct rule *rule);
+
+/* Whether it is a limit of the target's cgroup, which concerns no call. */
+static inline bool rule_limits_io(const struct rule *rule)
+{
+	return rule->io_limits[IO_BYTES] || rule->io_limits[IO_REQUESTS];
+}
 
 /* Whether it has peer= or local=. */
 bool rule_has_endpoints(const struct rule *rule);

@@ -240,6 +240,21 @@ PARSER(parse_duration_of_condition)
 	return rule->duration_ns ? 0 : error_set(err, "the time must be more than 0");
 }
 
+PARSER(parse_rate)
+{
+	if (parse_size(value, &rule->io_limits[IO_BYTES], err) < 0)
+		return -1;
+	return rule->io_limits[IO_BYTES] >= 1024
+		       ? 0
+		       : error_set(err, "it must be at least 1K, in bytes a second");
+}
+
+/* Some kernels refuse 1, and take the highest number for no limit. */
+PARSER(parse_iops)
+{
+	return parse_decimal(value, 2, UINT32_MAX - 1, &rule->io_limits[IO_REQUESTS], err);
+}
+
 const struct rule_option rule_option_table[] = {
 	{ "error", parse_error, 0, ACTION | VERBATIM },
 	{ "retval", parse_retval, 0, ACTION },
@@ -269,6 +284,8 @@ const struct rule_option rule_option_table[] = {
 	{ "arg6", parse_arg, 5, 0 },
 	{ "after", parse_allowance, 0, OF_CONDITION },
 	{ "delay", parse_delay, AT_ENTRY, OF_CONDITION },
+	{ "rate", parse_rate, 0, OF_CONDITION },
+	{ "iops", parse_iops, 0, OF_CONDITION },
 	{ "for", parse_duration_of_condition, 0, OF_CONDITION },
 	{ 0 },
 };

@@ -168,6 +168,25 @@ static bool has_option(const struct parser *parser, const char *name)
 	return parser->seen & 1U << (option_named(parser, name) - rule_option_table);
 }
 
+static int check_io_limit(const struct parser *parser, const struct rule *rule, struct error *err)
+{
+	if (rule->condition != CONDITION_DISK_SLOW)
+		return error_set(err, "%s takes neither rate= nor iops=; only disk-slow does",
+				 condition_info(rule->condition)->name);
+	for (const struct rule_option *option = rule_option_table; option->name; option++) {
+		bool is_of_calls = option->traits & FILTER || strcmp(option->name, "delay") == 0;
+
+		if (!is_of_calls || !has_option(parser, option->name))
+			continue;
+		error_fill(err, EINVAL,
+			   "rate= and iops= limit a whole cgroup and see no calls, so %s= does not "
+			   "go with them",
+			   option->name);
+		return error_hint(err, "leave it out, or use delay= in their place");
+	}
+	return 0;
+}
+
 static int check_condition(const struct parser *parser, struct rule *rule, struct error *err)
 {
 	const struct condition_info *info = condition_info(rule->condition);
@@ -176,6 +195,8 @@ static int check_condition(const struct parser *parser, struct rule *rule, struc
 	if (has_option(parser, "after") && !info->takes_size)
 		return error_set(err, "%s takes no after=; only disk-full and peer-closed do",
 				 info->name);
+	if (rule_limits_io(rule))
+		return check_io_limit(parser, rule, err);
 	if (rule->delayed != info->needs_delay)
 		return error_set(err, "%s %s", info->name,
 				 rule->delayed ? "takes no delay="

@@ -89,7 +89,9 @@ void ruleset_resolve_paths_with(struct ruleset *set, path_resolver *resolve, con
 	VEC_EACH(rule, &set->rules) {
 		if (rule->paths_resolved)
 			continue;
-		if (rule->condition && condition_info(rule->condition)->subject == SUBJECT_OF_DISK)
+		if (rule->condition &&
+		    condition_info(rule->condition)->subject == SUBJECT_OF_DISK &&
+		    !rule_limits_io(rule))
 			limit_to_disks(rule);
 		resolve_paths(&rule->paths, &rule->path_globs, resolve, context);
 		resolve_paths(&rule->except, &rule->except_globs, resolve, context);

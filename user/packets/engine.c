@@ -2,12 +2,13 @@
 
 #include "base/clock.h"
 #include "engine/compile.h"
+#include "engine/holding.h"
+#include "engine/libbpf_log.h"
 #include "packets/reach.h"
 #include "packets/relay.h"
 
 #include "packets.skel.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -112,36 +113,13 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	return relayed_slots(packets) ? relay_start(&setup, &packets->relay, err) : 0;
 }
 
-/* Lowers `next` to the time at which the answer changes by itself. */
-static bool holds_now(struct sf_program *program, size_t index, uint64_t *next)
-{
-	const struct sf_rule *rule = &program->rules[index];
-	struct sf_rule_stats *counts = &program->rule_stats[index];
-	uint64_t now = clock_now();
-
-	if (program->header.state == SF_DISARMED || rule->flags & SF_RULE_PAUSED)
-		return false;
-	if (now < program->header.start_ns) {
-		*next = MIN(*next, program->header.start_ns);
-		return false;
-	}
-	if (!counts->began_ns)
-		counts->began_ns = now;
-	if (!rule->duration_ns)
-		return true;
-	if (now - counts->began_ns >= rule->duration_ns)
-		return false;
-	*next = MIN(*next, counts->began_ns + rule->duration_ns);
-	return true;
-}
-
 static uint64_t update(struct engine *engine)
 {
 	struct packets *packets = (struct packets *)engine;
 	uint64_t holding = 0, next = NEVER;
 
 	for (size_t slot = 0; slot < packets->rule_count; slot++)
-		if (holds_now(engine->program, packets->rules[slot].index, &next))
+		if (rule_holds_now(engine->program, packets->rules[slot].index, &next))
 			holding |= UINT64_C(1) << slot;
 	/* Without the relay, their packets would only be dropped, which is another fault. */
 	if (holding & relayed_slots(packets) && relay_has_died(&packets->relay)) {
@@ -252,11 +230,6 @@ static int attach_programs(struct packets_bpf *skeleton, const struct cgroup *cg
 			      err);
 }
 
-static int print_libbpf(UNUSED enum libbpf_print_level level, const char *format, va_list args)
-{
-	return vfprintf(stderr, format, args);
-}
-
 int packets_open(const struct packets_config *config, struct engine **out, struct error *err)
 {
 	static const struct engine_ops ops = {
@@ -274,7 +247,7 @@ int packets_open(const struct packets_config *config, struct engine **out, struc
 	*engine = (struct engine){ .ops = &ops, .name = "ebpf", .hook = PACKETS_HOOK, .fd = -1 };
 	packets->target.cgroup = *config->cgroup;
 	packets->is_running = config->is_running;
-	libbpf_set_print(getenv("SYSFAULT_DEBUG") ? print_libbpf : NULL);
+	libbpf_log_if_debugging();
 	if (choose_rules(packets, config->rules, err) < 0 || load_programs(packets, err) < 0 ||
 	    reach_check(&packets->target, packets->rules, packets->rule_count, err) < 0 ||
 	    (!config->dry_run && attach_programs(packets->skeleton, config->cgroup, err) < 0))

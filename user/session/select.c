@@ -4,6 +4,7 @@
 #include "engine/compile.h"
 #include "packets/engine.h"
 #include "ptrace/engine.h"
+#include "throttle/engine.h"
 
 #include <errno.h>
 
@@ -150,13 +151,34 @@ static int open_packets(const struct engine_request *request, struct engine **ou
 			  "name it with --container, --unit or --cgroup, or use --engine auto");
 }
 
+/* No other engine has these rules, so there is no choice and no fallback. */
+static int open_throttle(const struct engine_request *request, struct engine **out,
+			 struct error *err)
+{
+	const struct ruleset *rules = request->run->rules;
+
+	VEC_EACH(rule, &rules->rules)
+		if (rule_limits_io(rule))
+			return request->target ? throttle_open(rules, request->target, out, err)
+					       : engine_refuse_io_limit(rule, err);
+	return 0;
+}
+
+static bool has_rules_on_packets(const struct ruleset *rules)
+{
+	VEC_EACH(rule, &rules->rules)
+		if (engine_supports_on_packets(rule))
+			return true;
+	return false;
+}
+
 /* The copy shares what the rules point to. */
 static struct ruleset rules_on_calls(const struct ruleset *all)
 {
 	struct ruleset rest = { .seed = all->seed, .start = all->start };
 
 	VEC_EACH(rule, &all->rules)
-		if (!engine_supports_on_packets(rule))
+		if (!engine_supports_on_packets(rule) && !rule_limits_io(rule))
 			*VEC_ADD(&rest.rules) = *rule;
 	return rest;
 }
@@ -168,14 +190,15 @@ int engine_choose(const struct engine_request *request, struct engine **out,
 	struct ruleset rest = rules_on_calls(all);
 	AUTO_FREE UNUSED struct rule *copies = rest.rules.items;
 	AUTO(engine_close_at) struct engine *packets = NULL;
+	AUTO(engine_close_at) struct engine *throttle = NULL;
 	bool is_auto = request->choice == ENGINE_AUTO;
 	struct error *why_not = is_auto ? fallback_reason : err;
 
 	fallback_reason->message[0] = '\0';
-	if (compile_check(all, err) < 0)
+	if (compile_check(all, err) < 0 || open_throttle(request, &throttle, err) < 0)
 		return -1;
 	if (request->choice == ENGINE_PTRACE ||
-	    (rest.rules.count < all->rules.count && open_packets(request, &packets, why_not) < 0) ||
+	    (has_rules_on_packets(all) && open_packets(request, &packets, why_not) < 0) ||
 	    (is_auto && prefers_ptrace(&rest, why_not)) ||
 	    open_ebpf(request, &rest, out, why_not) < 0) {
 		if (request->choice >= ENGINE_EBPF)
@@ -186,6 +209,8 @@ int engine_choose(const struct engine_request *request, struct engine **out,
 	}
 	if (packets)
 		engine_add_packets(*out, TAKE(packets));
+	if (throttle)
+		engine_add_throttle(*out, TAKE(throttle));
 	return 0;
 }
 
