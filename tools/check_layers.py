@@ -15,7 +15,7 @@ ROWS = [
     {"syscall"},
     {"model", "image", "cgroup"},
     {"errorload", "profile", "target", "sandbox", "stack", "store"},
-    {"engine", "observe", "disk", "language", "gen"},
+    {"engine", "observe", "disk", "language", "gen", "probe"},
     {"ebpf", "packets", "ptrace", "throttle"},
     {"session"},
     {"run", "judge"},
@@ -24,6 +24,7 @@ ROWS = [
     {"alloc"},
     {"ceit", "syscallm", "sources"},
     {"campaign", "report", "live", "strace"},
+    {"experiment"},
     {"cli"},
 ]
 LEVEL = {directory: level for level, row in enumerate(ROWS) for directory in row}
@@ -45,7 +46,9 @@ Graph = dict[str, set[str]]
 
 
 def read_sources(root: Path) -> Sources:
-    paths = sorted([*root.glob("user/*/*.[ch]"), *root.glob("gen/*.[ch]")])
+    paths = sorted(
+        path for where in ("user/*", "gen", "probe") for path in root.glob(f"{where}/*.[ch]")
+    )
     return {f"{path.parent.name}/{path.name}": COMMENT.sub("", path.read_text()) for path in paths}
 
 

@@ -187,11 +187,12 @@ static int check_attempts(struct json_cursor probes, const struct experiment *ex
 			 attempts, EXPERIMENT_MAX_ATTEMPTS);
 }
 
-static int read_document(struct json_cursor root, struct experiment *out, struct error *err)
+int experiment_decode(struct experiment *out, struct error *err)
 {
 	static const char *const keys[] = { "format",  "version", "$schema", "name", "seed",
 					    "targets", "probes",  "phases",  NULL };
 	AUTO(names_free) struct names names = { 0 };
+	struct json_cursor root = json_root(out->document);
 	struct json_cursor probes = json_member(root, "probes"),
 			   phases = json_member(root, "phases");
 
@@ -218,6 +219,5 @@ int experiment_read(const char *path, struct experiment *out, struct error *err)
 	out->path = path;
 	if (document_read_file(path, &out->document, err) < 0)
 		return -1;
-	return read_document(json_root(out->document), out, err) < 0 ? error_wrap(err, "%s", path)
-								     : 0;
+	return experiment_decode(out, err) < 0 ? error_wrap(err, "%s", path) : 0;
 }
