@@ -130,6 +130,17 @@ def test_a_trace_follows_restarts_and_new_matches(engine, docker):
     assert [rate["faults"] for rate in summary["calls"] if rate["syscall"] == "chdir"] == [4]
 
 
+def test_a_name_that_is_waited_for_is_not_the_start_of_a_later_id(docker):
+    with (
+        Attached("--container=db", "--follow", *RULE, env=docker.env) as attached,
+        Puppet(prefix=within(docker.cgroup / f"db{secrets.token_hex(31)}")) as bystander,
+    ):
+        wait_until(lambda: len(docker.queries()) > 1)
+        with Puppet(prefix=within(docker.add("db"))) as database:
+            await_records(attached, "attached", 1)
+            assert [database.ask(), bystander.ask()] == [EIO, 0]
+
+
 def test_a_unit_that_keeps_its_cgroup_is_followed(cgroup):
     name = f"test-{secrets.token_hex(4)}.service"
     env = only_programs(systemctl="exit 1")

@@ -80,6 +80,8 @@ static enum fit fit(const struct cgroup_scan *scan, const struct container *cont
 {
 	if (strcmp(container->id, typed) == 0 || strings_find(&container->names, typed) >= 0)
 		return cgroup_of(scan, container) ? RUNNING : STOPPED;
+	if (container->is_late)
+		return NO_FIT;
 	return container_is_full_id(container->id) && after_prefix(container->id, typed) ? BY_PREFIX
 											 : NO_FIT;
 }

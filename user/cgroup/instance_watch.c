@@ -234,6 +234,7 @@ int instance_watch_list(struct instance_watch *watch, struct attach_instances *o
 	bool failed = look(watch, out, &failure) < 0;
 
 	attach_instances_free(&watch->listed);
+	watch->containers.known.adds_late = true;
 	watch->seen_ns = before;
 	watch->looked_ns = clock_now();
 	if (!failed) {

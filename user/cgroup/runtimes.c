@@ -21,6 +21,7 @@ struct container *containers_add(struct containers *containers, const char *id)
 	struct container *added = VEC_ADD(&containers->list);
 
 	added->id = xstrdup(id);
+	added->is_late = containers->adds_late;
 	return added;
 }
 

@@ -11,6 +11,7 @@ struct container {
 	pid_t pid;	 /* set if the id is too short to identify a cgroup; or 0 */
 	bool has_labels; /* all of those that were asked for */
 	bool is_pause;	 /* it only holds the namespaces of a pod */
+	bool is_late;	 /* the user cannot have meant it by the start of its id */
 	bool is_stale;	 /* its names are those of an earlier query */
 };
 
@@ -19,6 +20,7 @@ struct containers {
 	struct strings queried, errors; /* of the latest query */
 	struct strings skipped;		/* the programs that a query leaves out */
 	struct strings failed;		/* those that have a line in `errors` */
+	bool adds_late;			/* the first look is over */
 };
 
 /*
