@@ -64,7 +64,7 @@ SF_INLINE int find_slot(const struct sf_socket *socket)
 {
 	__u64 mask = holding;
 
-	for (__u32 slot = 0; slot < rule_count; slot++, mask >>= 1)
+	for (__u32 slot = 0; mask && slot < rule_count; slot++, mask >>= 1)
 		if (mask & 1 && rule_matches(slot, socket))
 			return (int)slot;
 	return NO_SLOT;
@@ -275,13 +275,15 @@ int sysfault_in(struct __sk_buff *skb)
 	if (!socket)
 		return PASS;
 	struct sf_packet packet = { .flow = { .protocol = socket->protocol,
-					      .interface = skb->ingress_ifindex } };
+					      .interface = socket->bound_dev_if } };
 	__u32 offset = read_headers(skb, &packet);
 	int slot = offset ? find_slot(&packet.flow.socket) : NO_SLOT;
 
 	if (slot == NO_SLOT)
 		return PASS;
 	packet.slot = slot;
+	if (!packet.flow.interface)
+		packet.flow.interface = skb->ingress_ifindex;
 	if (rule_of(&packet)->action == SF_PACKET_DELAY)
 		return delay(skb, socket, &packet, offset);
 	if (rule_of(&packet)->action == SF_PACKET_DROP || packet.flow.protocol == IPPROTO_UDP) {
@@ -305,7 +307,7 @@ int sysfault_out(struct __sk_buff *skb)
 	if (!socket || socket->protocol != IPPROTO_TCP || !is_connection(socket))
 		return PASS;
 	struct sf_packet packet = { .flow = { .protocol = IPPROTO_TCP,
-					      .interface = skb->ifindex } };
+					      .interface = socket->bound_dev_if } };
 
 	read_socket(skb, socket, packet.flow.socket.ends);
 

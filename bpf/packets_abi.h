@@ -33,7 +33,7 @@ struct sf_packet_rule {
 struct sf_flow {
 	struct sf_socket socket; /* an IPv4-mapped address has the family of IPv4 */
 	__u32 network;		 /* the inode of the network namespace */
-	__u32 interface;
+	__u32 interface;	 /* which a link-local address needs; or 0 */
 	__u32 protocol;
 };
 

@@ -16,8 +16,11 @@ pytestmark = [needs_root, pytest.mark.full_in_guest]
 in_guest_too = pytest.mark.also_in_guest
 each_family = pytest.mark.parametrize(
     ("host", "address"),
-    [("127.0.0.1", "127.0.0.1"), ("::1", "[::1]"), ("::ffff:127.0.0.1", "127.0.0.0/8")],
-    ids=["ipv4", "ipv6", "mapped"],
+    [
+        pytest.param("127.0.0.1", "127.0.0.1", id="ipv4"),
+        pytest.param("::1", "[::1]", id="ipv6"),
+        pytest.param("::ffff:127.0.0.1", "127.0.0.0/8", id="mapped", marks=pytest.mark.unsanitized),
+    ],
 )
 HOST = "127.0.0.1"
 
@@ -181,6 +184,29 @@ def test_for_ends_the_condition_while_sysfault_stays(client, peer):
     with client.under(f"peer-down:peer=:{peer.port}:for=300ms") as attached:
         wait_until(lambda: client(f"new := tcp({HOST!r}, {peer.port})") is None)
         assert (client("echo(new)"), attached.poll()) == ("x", None)
+
+
+def test_a_link_local_peer(client, peer):
+    tool("ip", "link", "add", "near", "up", "type", "veth", "peer", "far")
+    tool("ip", "link", "set", "far", "up")
+    tool("ip", "address", "add", "fe80::1/64", "dev", "near", "nodad")
+    client(f"pooled := socket.create_connection(('fe80::1%near', {peer.port}), {PATIENCE})")
+    with client.under("peer-slow:delay=20ms:peer=[fe80::1]"):
+        assert client("seconds(echo, pooled)") >= 0.02
+    with client.under("peer-down:peer=[fe80::1]"):
+        assert client("pooled.recv(1)") == "ECONNRESET"
+
+
+def test_a_process_that_joins_later_is_reached_in_its_own_network(client):
+    with (
+        client.under("peer-down:peer=:7000", "peer-slow:delay=20ms:peer=:7001"),
+        own_network(),
+        Peer(7000),
+        Peer(7001),
+        Client(client.cgroup / "child") as late,
+    ):
+        assert late(f"tcp({HOST!r}, 7000)") == "ECONNREFUSED"
+        assert late(f"seconds(tcp, {HOST!r}, 7001)") >= 0.02
 
 
 def test_the_harsher_of_two_conditions_wins(client, peer, other):

@@ -38,6 +38,14 @@ static inline void check_text(const char *actual, const char *expected, const ch
 	abort();
 }
 
+#define EXIT_SKIPPED 77
+
+static inline _Noreturn void skip(const char *why)
+{
+	fputs(why, stderr);
+	exit(EXIT_SKIPPED);
+}
+
 #define RUN_TESTS(...)                                                                             \
 	int main(int argc, char **argv)                                                            \
 	{                                                                                          \

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from harness import BUILD
 
+EXIT_SKIPPED = 77
+
 
 def unit_tests():
     for source in sorted(Path(__file__).parent.glob("test_*.c")):
@@ -17,6 +19,8 @@ def unit_tests():
 @pytest.mark.parametrize(("program", "name"), list(unit_tests()))
 def test_unit(program, name):
     result = subprocess.run([program, name], capture_output=True, text=True, timeout=120)
+    if result.returncode == EXIT_SKIPPED:
+        pytest.skip(result.stderr)
     assert result.returncode == 0, result.stderr
 
 

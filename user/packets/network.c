@@ -85,21 +85,31 @@ void network_close(struct network *network)
 	free(network);
 }
 
-const struct network *networks_get(struct networks *networks, uint32_t inode)
+static void open_once(struct networks *networks, pid_t pid)
 {
-	struct network *network = map_get(&networks->opened, inode);
-	AUTO(pids_free) struct pids pids = { 0 };
+	uint32_t inode = network_of_process(pid);
+	struct network *network = NULL;
 	struct error ignored;
 
-	if (network)
-		return network;
+	if (inode && !map_get(&networks->opened, inode) &&
+	    network_open(pid, &network, &ignored) == 0)
+		map_put(&networks->opened, inode, network);
+}
+
+void networks_open_current(struct networks *networks)
+{
+	AUTO(pids_free) struct pids pids = { 0 };
+
 	attach_target_processes(networks->target, -1, &pids);
-	VEC_EACH(pid, &pids.list) {
-		if (network_of_process(*pid) == inode &&
-		    network_open(*pid, &network, &ignored) == 0) {
-			map_put(&networks->opened, inode, network);
-			break;
-		}
-	}
-	return network;
+	VEC_EACH(pid, &pids.list)
+		open_once(networks, *pid);
+	if (!pids.list.count)
+		open_once(networks, getpid());
+}
+
+const struct network *networks_get(struct networks *networks, uint32_t inode)
+{
+	if (!map_get(&networks->opened, inode))
+		networks_open_current(networks);
+	return map_get(&networks->opened, inode);
 }

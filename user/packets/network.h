@@ -24,5 +24,10 @@ struct networks {
 	struct map opened; /* by inode */
 };
 
-/* Opens it on first use. NULL if that fails, or if no process of the target is in it. */
+/*
+ * Opens those that the target is in now, or sysfault's own if it has no process yet. A socket may
+ * outlive its process, and the namespace could no longer be found then.
+ */
+void networks_open_current(struct networks *networks);
+/* NULL if it cannot be opened, or if no process of the target has been seen in it. */
 const struct network *networks_get(struct networks *networks, uint32_t inode);

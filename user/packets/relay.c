@@ -154,6 +154,7 @@ static _Noreturn void run_relay(const struct relay_setup *setup, int socket, int
 	state.reports = ring_buffer__new(setup->ring, take_report, &state, NULL);
 	if (!state.reports)
 		_exit(EXIT_SYSFAULT);
+	networks_open_current(&state.networks);
 	serve(&state, socket, owner);
 	__atomic_store_n(setup->holding, 0, __ATOMIC_SEQ_CST);
 	held_release(&state.held, NEVER, 0, deliver, &state);
@@ -175,6 +176,10 @@ static bool await_answer(const struct relay *relay)
 
 static bool ask(const struct relay *relay, uint64_t begun)
 {
+	char late_answer = 0;
+
+	while (recv(relay->socket, &late_answer, 1, MSG_DONTWAIT) > 0)
+		;
 	return send(relay->socket, &begun, sizeof(begun), MSG_NOSIGNAL | MSG_DONTWAIT) > 0 &&
 	       await_answer(relay);
 }
