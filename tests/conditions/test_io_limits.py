@@ -78,6 +78,8 @@ def loop_device(name):
 def disk():
     if os.geteuid() != 0:
         pytest.skip("needs root")
+    if IN_GUEST:
+        subprocess.run(["modprobe", "--all", "loop", "overlay"], check=True)
     with loop_device("image") as device:
         yield device
 
@@ -114,6 +116,15 @@ def test_requests_wait_and_are_counted_without_ptrace(target, disk, options, cal
         assert target.seconds(disk, 20, call) > 0.25
         (rule,) = rules_of(attached)
     assert rule["mechanism"] == "io_limit" and 1 <= rule["fired"] <= 20
+    assert target.limits() == {}
+
+
+def test_without_a_path_every_disk_is_limited(target, disk):
+    if not IN_GUEST:
+        pytest.skip("it would limit the machine's own disks; test-linux-6.1 runs it")
+    with Attached("--cgroup", target.cgroup, "--condition", "disk-slow:iops=50") as attached:
+        assert target.seconds(disk, 20) > 0.25
+        assert rules_of(attached)[0]["fired"]
     assert target.limits() == {}
 
 
@@ -183,6 +194,8 @@ def test_it_ends_by_itself_beside_a_rule_on_calls(target, disk):
 
 def test_a_path_in_a_containers_overlay_stands_for_its_disk(cgroups, disk):
     subprocess.run(["mkfs.ext4", "-q", disk], check=True)
+    if IN_GUEST:
+        subprocess.run(["modprobe", "--all", "crc32c_generic", "ext4"])
     here = Path.cwd()
     layers = f"lowerdir={here}/lower,upperdir={here}/disk/upper,workdir={here}/disk/work"
     script = f'mount -t overlay -o {layers} overlay root && mount -t tmpfs none lower && exec "$@"'

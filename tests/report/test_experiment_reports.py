@@ -65,7 +65,7 @@ def test_an_abort_leaves_phases_that_were_not_run():
     day.abort("health failed 3 times in a row", "after").save()
     result = summary("out")
     assert result["aborted"] and result["phases"][2]["probes"]["health"]["ok"] == 0
-    assert result["phases"][1]["not_seen"][0] == "The phase ran for only 4 s of 1 min."
+    assert result["phases"][1]["not_seen"][0] == "The phase ran for only 4s of 60s."
     assert junit_cases("out") == {
         "before": None,
         "silent": "failure",
@@ -76,6 +76,15 @@ def test_an_abort_leaves_phases_that_were_not_run():
         text = report("out", "--format", form)
         assert "aborted in phase 2 of 3" in text and "3 times in a row" in text
         assert "not run" in text
+
+
+def test_counts_that_a_killed_sysfault_never_saved_are_not_taken_for_zero():
+    day = Experiment().phase("silent", 0, [SILENT[0] | {"fired": 0, "spans": []}], reasons=[])
+    day.abort("sysfault was killed").save()
+    for form in ("text", "html", "markdown", "junit"):
+        text = report("out", "--format", form)
+        assert "its counts are missing" in text
+        assert "never fired" not in text and "no attempt" not in text
 
 
 def test_junit_fails_exactly_when_the_experiment_does():
@@ -115,11 +124,19 @@ def test_the_page_draws_everything_on_one_axis(show):
     page = show(game_day().save(), scripts=False)
     assert page.texts("h1") == ["shop: failed in 1 of 7 phases"]
     assert page.texts(".suspect code") == [LINE] and STILL_WAITING in page.texts(".suspect")[0]
-    assert page.texts("header .partial") == ["Not everything was seen in database down. "]
+    assert page.texts("header .gaps li") == ["Not everything was seen in database down."]
     assert edges(page, ".phases .label.failed") == edges(page, ".strip .failed") == [[20, 30]]
     assert edges(page, ".strip .fault") == [[5, 30], [20, 30]]
     assert edges(page, ".track .marker.kill") == edges(page, ".track .marker.exit") == [[36, 36]]
     assert edges(page, ".strip .allowed") == [[5, 38], [35, 38]]
+
+
+def test_a_slow_failure_is_not_drawn_over_later_successes(show):
+    day = game_day()
+    for attempt in day.result["probes"][1]["attempts"]:
+        attempt["latency"] = 5 if attempt.get("outcome") else attempt["latency"]
+        attempt["start"] += 0.1 * (round(attempt["start"] * 5) % 2)
+    assert edges(show(day.save()), ".strip .failed") == [[20, 30]]
 
 
 def test_the_keyboard_leads_from_the_verdict_to_the_stack(show):

@@ -84,7 +84,7 @@ def test_the_stack_that_never_stopped_waiting_comes_first():
     assert (stuck["sampled"], stuck["on"]) == (True, ["10.0.0.2:5432"])
     longest = {"summary": "gave up after 202 ms", "longest_wait_ms": 202}
     assert patient["then"] == [{"outcome": "gave_up", "count": 3} | longest]
-    assert "3 samples from 1 s to 3 s" in report("t")
+    assert "3 samples from 1s to 3s" in report("t")
 
 
 def test_exit_statuses_are_not_merged():

@@ -1,4 +1,4 @@
-/* A length of time as users type it, to three digits: "1.25ms", "500ms", "90s". */
+/* A length of time for a reader: "1.25ms", "500ms", "90s", "12m 5s", "1h 30m". */
 #pragma once
 
 #include <stdint.h>

@@ -1,8 +1,8 @@
 #include "report/chart.h"
 
 #include "base/clock.h"
+#include "base/duration.h"
 #include "report/escape.h"
-#include "report/time_text.h"
 
 #include <sys/param.h>
 
@@ -60,7 +60,7 @@ void chart_end(const struct chart *chart, const char *legend)
 	chart_lane_start(chart, "ticks", "", NULL, NULL);
 	for (uint64_t i = 0; i <= chart->duration_ns / step; i++)
 		fprintf(chart->out, "<span style=\"left:%.2f%%\">%s</span>",
-			100 * share_of(chart, i * step), i ? time_label(i * step).text : "0");
+			100 * share_of(chart, i * step), duration_label(i * step).text);
 	chart_lane_end(chart, NULL, NULL);
 	fprintf(chart->out, "</div>\n<figcaption>%s</figcaption></figure>\n", legend);
 }
@@ -112,7 +112,7 @@ void chart_marker(const struct chart *chart, struct markers *markers, uint64_t t
 		return;
 	*written = true;
 	escape_print(chart->out, "<i class=\"marker %s\" role=\"img\" title=\"%s at %s\"",
-		     markers->class, title, time_label(time_ns).text);
+		     markers->class, title, duration_label(time_ns).text);
 	fprintf(chart->out, " style=\"left:%.2f%%\"></i>\n", 100 * share_of(chart, time_ns));
 }
 

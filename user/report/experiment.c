@@ -1,6 +1,6 @@
 #include "report/experiment.h"
 
-#include "report/time_text.h"
+#include "base/duration.h"
 #include "report/trace_file.h"
 
 #define MAX_ERRORS 5
@@ -45,10 +45,15 @@ static void add_gaps(struct phase_report *report, const struct experiment_result
 		strings_add(out, "The phase was not run, because the experiment had been aborted.");
 		return;
 	}
-	if (phase->state == PHASE_ABORTED && phase->end_ns >= phase->start_ns)
+	if (!report->has_results) {
+		strings_add(out, "sysfault was killed in this phase, or is still in it, so its "
+				 "counts are missing.");
+		return;
+	}
+	if (phase->state == PHASE_ABORTED)
 		strings_take(out, xformat("The phase ran for only %s of %s.",
-					  time_label(phase->end_ns - phase->start_ns).text,
-					  time_label(phase->planned_ns).text));
+					  duration_label(phase->end_ns - phase->start_ns).text,
+					  duration_label(phase->planned_ns).text));
 	VEC_EACH(fault, &phase->faults) {
 		bool is_traced =
 			fault->kind == EXPERIMENT_RULE || fault->kind == EXPERIMENT_CONDITION;
@@ -168,6 +173,9 @@ struct experiment_report experiment_report_make(const struct experiment_result *
 
 		*phase = (struct phase_report){ .result = phase_result,
 						.number = report.phases.count };
+		phase->has_results = phase_result->state != PHASE_NOT_RUN &&
+				     (phase_result->state != PHASE_ABORTED ||
+				      phase_result->end_ns > phase_result->start_ns);
 		add_gaps(phase, result);
 		VEC_EACH(trace, &phase_result->traces)
 			read_trace(phase, trace, folder);

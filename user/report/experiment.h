@@ -22,7 +22,8 @@ struct suspect {
 
 struct phase_report {
 	const struct phase_result *result;
-	size_t number; /* from 1 */
+	size_t number;	  /* from 1 */
+	bool has_results; /* it ran, and sysfault lived to save its counts */
 	struct fault_groups groups;
 	VEC(struct error_counts) errors; /* for each probe */
 	VEC(struct suspect) suspects;

@@ -1,8 +1,8 @@
 #include "report/experiment_chart.h"
 
 #include "base/clock.h"
+#include "base/duration.h"
 #include "report/chart.h"
-#include "report/time_text.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -82,7 +82,9 @@ static void write_fault_label(const struct chart *chart, const struct experiment
 			      size_t row)
 {
 	struct time_span room = { start_of(fault, phase), chart->duration_ns };
-	AUTO_FREE char *text = xformat("%s%s", fault->fired ? "" : "never fired: ", fault->text);
+	AUTO_FREE char *text = xformat(
+		"%s%s", fault->fired || phase->end_ns == phase->start_ns ? "" : "never fired: ",
+		fault->text);
 
 	for (const struct phase_result *later = phase + 1;
 	     later < result->phases.items + result->phases.count; later++) {
@@ -196,44 +198,58 @@ static unsigned level_of(const struct probe_attempt *attempt)
 						     : LEVEL_FAILED;
 }
 
-/* An attempt stands for the time until the next is due, or until it ends if none started by then.
- */
+/* A gap takes the better of its neighbours, so that no failure is drawn where there was none. */
+static void fill_gaps(struct strip *strip, const struct strip *wanted)
+{
+	for (size_t start = 1, end = 1; start < CHART_COLUMNS; start = ++end) {
+		unsigned level = strip->levels[start - 1];
+
+		while (end < CHART_COLUMNS && !strip->levels[end])
+			end++;
+		if (end < CHART_COLUMNS)
+			level = MIN(level, strip->levels[end]);
+		for (size_t i = start; i < end && wanted->levels[i]; i++)
+			strip->levels[i] = level;
+	}
+}
+
+/* An attempt stands for the time until the next is due, within its phase. */
 static struct strip results_of(const struct chart *chart, const struct experiment_result *result,
 			       const struct probe_history *probe)
 {
-	struct strip due = { 0 }, late = { 0 };
+	struct strip results = { 0 }, probing = { 0 };
 
 	VEC_EACH(attempt, &probe->attempts) {
-		uint64_t start = attempt->start_ns,
-			 end = attempt->phase < 0 ? result->phases.items[0].start_ns
+		uint64_t start = attempt->start_ns, due = start + probe->every_ns;
+		uint64_t end = attempt->phase < 0 ? result->phases.items[0].start_ns
 						  : result->phases.items[attempt->phase].end_ns;
 
-		strip_mark(&due, chart,
-			   (struct time_span){ start, MIN(start + probe->every_ns, end) },
+		strip_mark(&results, chart, (struct time_span){ start, MIN(due, end) },
 			   level_of(attempt));
-		strip_mark(&late, chart,
-			   (struct time_span){ start, start + attempt->latency_ns +
-							      probe->every_ns * 3 / 2 },
-			   level_of(attempt));
+		strip_mark(&probing, chart,
+			   (struct time_span){ start,
+					       due + attempt->latency_ns + probe->every_ns / 2 },
+			   1);
 	}
-	for (size_t i = 0; i < CHART_COLUMNS; i++)
-		due.levels[i] = due.levels[i] ? due.levels[i] : late.levels[i];
-	return due;
+	fill_gaps(&results, &probing);
+	return results;
 }
 
-/* Whole powers of ten around the probe's latencies and its time limit. */
-static struct time_span scale_of(const struct probe_history *probe)
+/*
+ * All probes share a scale, from a power of ten to the longest time limit. An attempt is ended at
+ * its limit, so it can be only a little above that.
+ */
+static struct time_span scale_of(const struct experiment_result *result)
 {
-	uint64_t least = probe->within_ns ? probe->within_ns : NEVER, most = probe->within_ns;
 	struct time_span scale = { LEAST_LATENCY, LEAST_LATENCY * 10 };
+	uint64_t least = NEVER;
 
-	VEC_EACH(attempt, &probe->attempts) {
-		least = MIN(least, attempt->latency_ns);
-		most = MAX(most, attempt->latency_ns);
+	VEC_EACH(probe, &result->probes) {
+		scale.end_ns = MAX(scale.end_ns, probe->within_ns);
+		VEC_EACH(attempt, &probe->attempts)
+			least = MIN(least, attempt->latency_ns);
 	}
-	while (scale.end_ns < most)
-		scale.end_ns *= 10;
-	while (scale.start_ns * 10 <= least && scale.start_ns * 10 < scale.end_ns)
+	while (scale.start_ns <= least / 10 && scale.start_ns <= scale.end_ns / 100)
 		scale.start_ns *= 10;
 	return scale;
 }
@@ -252,7 +268,7 @@ static void write_probe(const struct chart *chart, const struct experiment_resul
 			const struct probe_history *probe)
 {
 	struct strip results = results_of(chart, result, probe);
-	struct time_span scale = scale_of(probe);
+	struct time_span scale = scale_of(result);
 
 	chart_lane_start(chart, "probe", probe->name, probe->description, NULL);
 	chart_plot_start(chart);
@@ -271,7 +287,8 @@ static void write_probe(const struct chart *chart, const struct experiment_resul
 	}
 	chart_plot_end(chart);
 	chart_strip(chart, &results, attempt_styles);
-	chart_lane_end(chart, time_label(scale.end_ns).text, time_label(scale.start_ns).text);
+	chart_lane_end(chart, duration_label(scale.end_ns).text,
+		       duration_label(scale.start_ns).text);
 }
 
 void experiment_chart(FILE *out, const struct experiment_report *report)

@@ -24,27 +24,32 @@ static void write_failure(FILE *out, const struct phase_report *phase)
 	fputs("</div></div>\n", out);
 }
 
-/* The phases that were not run are named once, and the others by their links. */
+/* The warnings, links to the phases that have gaps, and the number of those that were not run. */
 static void write_not_seen(FILE *out, const struct experiment_report *report)
 {
-	size_t not_run = 0, listed = 0;
+	size_t not_run = 0, with_gaps = 0, listed = 0;
 
-	html_list(out, "partial gaps", &report->result->warnings);
 	VEC_EACH(phase, &report->phases) {
 		not_run += phase->result->state == PHASE_NOT_RUN;
+		with_gaps += phase->result->state != PHASE_NOT_RUN && phase->not_seen.count;
+	}
+	if (!not_run && !with_gaps && !report->result->warnings.count)
+		return;
+	fputs("<ul class=\"partial gaps\">\n", out);
+	if (not_run)
+		escape_print(out, "<li>%zu phase%s not run.</li>\n", not_run,
+			     not_run == 1 ? " was" : "s were");
+	VEC_EACH(phase, &report->phases) {
 		if (phase->result->state == PHASE_NOT_RUN || !phase->not_seen.count)
 			continue;
-		fputs(listed++ ? ", " : "<p class=\"partial\">Not everything was seen in ", out);
+		fputs(listed++ ? ", " : "<li>Not everything was seen in ", out);
 		escape_print(out, "<a href=\"#phase-%zu\">%s</a>", phase->number,
 			     phase->result->name);
 	}
-	if (listed || not_run)
-		fputs(listed ? ". " : "<p class=\"partial\">", out);
-	if (not_run)
-		escape_print(out, "%zu phase%s not run.", not_run,
-			     not_run == 1 ? " was" : "s were");
-	if (listed || not_run)
-		fputs("</p>\n", out);
+	fputs(listed ? ".</li>\n" : "", out);
+	VEC_EACH(warning, &report->result->warnings)
+		escape_print(out, "<li>Warning: %s</li>\n", *warning);
+	fputs("</ul>\n", out);
 }
 
 static void write_header(FILE *out, const struct experiment_report *report)
@@ -69,17 +74,16 @@ static void write_header(FILE *out, const struct experiment_report *report)
 	fputs("</header>\n", out);
 }
 
-static void write_faults(FILE *out, const struct phase_result *phase)
+static void write_faults(FILE *out, const struct phase_report *phase)
 {
-	if (!phase->faults.count)
+	if (!phase->result->faults.count)
 		return;
 	fputs("<ul class=\"injected\">\n", out);
-	VEC_EACH(fault, &phase->faults) {
-		AUTO_FREE char *firing = fault_firing_text(fault);
+	VEC_EACH(fault, &phase->result->faults) {
+		AUTO_FREE char *firing = fault_firing_text(fault, phase);
 
 		escape_print(out, "<li><code>%s</code> on <b>%s</b> <small>%s</small></li>\n",
-			     fault->text, fault->target,
-			     phase->state == PHASE_NOT_RUN ? "" : firing);
+			     fault->text, fault->target, firing);
 	}
 	fputs("</ul>\n", out);
 }
@@ -112,7 +116,7 @@ static void write_probe(FILE *out, const struct probe_history *probe,
 static void write_probes(FILE *out, const struct experiment_result *result,
 			 const struct phase_report *phase)
 {
-	if (!phase->result->probes.count)
+	if (!phase->has_results || !phase->result->probes.count)
 		return;
 	fputs("<div class=\"scroll\"><table class=\"counts probes\">\n<thead><tr><th>Probe</th><th "
 	      "class=\"result\">Result</th><th>OK</th><th>Failed</th><th>p50</th><th>p95</"
@@ -135,7 +139,7 @@ static void write_phase(FILE *out, const struct experiment_result *result,
 		     "class=\"verdict %s\">%s</span> <small>%s</small></h3>\n",
 		     phase->number, phase->number, phase->result->name,
 		     phase_state_name(phase->result->state), phase_state_text(phase), time);
-	write_faults(out, phase->result);
+	write_faults(out, phase);
 	html_list(out, "partial gaps", &phase->not_seen);
 	write_probes(out, result, phase);
 	if (phase->groups.list.count)
@@ -152,8 +156,8 @@ static void write_setup(FILE *out, const struct experiment_result *result)
 	VEC_EACH(probe, &result->probes)
 		escape_print(out,
 			     "<dt>Probe %s</dt><dd><code>%s</code>, every %s, within %s</dd>\n",
-			     probe->name, probe->description, time_label(probe->every_ns).text,
-			     time_label(probe->within_ns).text);
+			     probe->name, probe->description, duration_label(probe->every_ns).text,
+			     duration_label(probe->within_ns).text);
 	VEC_EACH(instance, &result->instances)
 		if (!instance->start_ns)
 			escape_print(out, "<dt>Target %s</dt><dd>%s</dd>\n", instance->target,

@@ -40,7 +40,9 @@ static void add_phase_row(struct text *out, const struct experiment_result *resu
 	add_cell(out, phase->result->name);
 	text_format(out, phase_went_wrong(phase) ? " **%s** |" : " %s |", phase_state_text(phase));
 	add_cell(out, text_string(&faults));
-	text_format(out, " %" PRIu64 " |", phase_fired(phase->result));
+	if (phase->has_results)
+		text_format(out, " %" PRIu64, phase_fired(phase->result));
+	text_add(out, " |");
 	add_cell(out, text_string(&probes));
 	text_add(out, "\n");
 }

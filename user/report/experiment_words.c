@@ -4,7 +4,7 @@ char *experiment_origin_text(const struct experiment_result *result)
 {
 	return xformat("Started at %s on %s, under Linux %s, and ran for %s.",
 		       or_empty(result->started), or_empty(result->host), or_empty(result->kernel),
-		       time_label(result->duration_ns).text);
+		       duration_label(result->duration_ns).text);
 }
 
 char *phase_time_text(const struct phase_report *phase)
@@ -13,19 +13,22 @@ char *phase_time_text(const struct phase_report *phase)
 	struct text text = { 0 };
 
 	if (result->state == PHASE_NOT_RUN)
-		text_format(&text, "planned for %s", time_label(result->planned_ns).text);
+		text_format(&text, "planned for %s", duration_label(result->planned_ns).text);
+	else if (!phase->has_results)
+		text_format(&text, "from %s", duration_label(result->start_ns).text);
 	else
-		text_format(&text, "from %s to %s",
-			    result->start_ns ? time_label(result->start_ns).text : "0",
-			    time_label(result->end_ns).text);
+		text_format(&text, "from %s to %s", duration_label(result->start_ns).text,
+			    duration_label(result->end_ns).text);
 	if (result->recover_within_ns)
 		text_format(&text, ", with %s to recover",
-			    time_label(result->recover_within_ns).text);
+			    duration_label(result->recover_within_ns).text);
 	return text_take(&text);
 }
 
-char *fault_firing_text(const struct fault_history *fault)
+char *fault_firing_text(const struct fault_history *fault, const struct phase_report *phase)
 {
+	if (!phase->has_results)
+		return xstrdup(phase->result->state == PHASE_NOT_RUN ? "not tried" : "not counted");
 	if (fault->fired == 1)
 		return xstrdup("fired once");
 	if (fault->fired)
@@ -39,7 +42,7 @@ char *tally_result_text(const struct probe_tally *tally)
 	if (!tally->passed)
 		return xstrdup(tally->reason ? tally->reason : "did not hold");
 	if (tally->recovered)
-		return xformat("recovered after %s", time_label(tally->recovery_ns).text);
+		return xformat("recovered after %s", duration_label(tally->recovery_ns).text);
 	if (!tally->failed)
 		return xstrdup(tally->ok ? "held" : "made no attempt");
 	if (tally->must_fail)
@@ -75,7 +78,7 @@ char *suspect_text(const struct suspect *suspect, const struct phase_report *pha
 	return text_take(&text);
 }
 
-struct label latency_label(const struct probe_tally *tally, uint64_t latency_ns)
+struct duration_label latency_label(const struct probe_tally *tally, uint64_t latency_ns)
 {
-	return tally->ok ? time_label(latency_ns) : (struct label){ "-" };
+	return tally->ok ? duration_label(latency_ns) : (struct duration_label){ "-" };
 }

@@ -1,18 +1,19 @@
 #include "report/group_formats.h"
 
+#include "base/duration.h"
 #include "model/place.h"
 #include "model/rule.h"
 #include "report/escape.h"
 #include "report/html_stack.h"
 #include "report/json.h"
 #include "report/text_rows.h"
-#include "report/time_text.h"
 
 #define NO_REACTION "not recorded; a fault in a retry belongs to the fault before it"
 
 static char *when_text(const struct fault_group *group)
 {
-	struct label first = time_label(group->first_ns), last = time_label(group->last_ns);
+	struct duration_label first = duration_label(group->first_ns),
+			      last = duration_label(group->last_ns);
 
 	if (strcmp(first.text, last.text) == 0)
 		return xformat("at %s", first.text);

@@ -1,9 +1,9 @@
 #include "report/trace_file.h"
 
 #include "base/clock.h"
+#include "base/duration.h"
 #include "base/file.h"
 #include "model/rule.h"
-#include "report/time_text.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -373,7 +373,7 @@ void trace_file_gaps(const struct trace_file *trace, struct strings *out)
 	if (!trace->complete)
 		strings_take(out, xformat("The trace is cut short after %s, as when sysfault is "
 					  "killed or still running.",
-					  time_label(trace->duration_ns).text));
+					  duration_label(trace->duration_ns).text));
 	if (ending->lost)
 		strings_take(out, xformat("The recorder lost %" PRIu64
 					  " event%s, so stacks and reactions may be missing.",

@@ -1,11 +1,11 @@
 #include "report/trace_report.h"
 
 #include "base/clock.h"
+#include "base/duration.h"
 #include "model/rule.h"
 #include "report/group_formats.h"
 #include "report/json.h"
 #include "report/text_rows.h"
-#include "report/time_text.h"
 
 #include <sys/param.h>
 
@@ -35,18 +35,18 @@ static char *exit_text(const struct failed_exit *exit)
 					   : xformat("exited with status %d", exit->status);
 
 	return xformat("Process %d (%s) %s at %s.", exit->pid, or_empty(exit->comm), how,
-		       time_label(exit->time_ns).text);
+		       duration_label(exit->time_ns).text);
 }
 
 static void add_facts(const struct trace_file *trace, struct strings *out)
 {
 	if (trace->ending.engine)
-		strings_take(out,
-			     xformat("The trace covers %s, with the engine %s.",
-				     time_label(trace->duration_ns).text, trace->ending.engine));
+		strings_take(out, xformat("The trace covers %s, with the engine %s.",
+					  duration_label(trace->duration_ns).text,
+					  trace->ending.engine));
 	if (trace->ended)
 		strings_take(out, xformat("The faults ended at %s (%s).",
-					  time_label(trace->ended_ns).text, trace->ended));
+					  duration_label(trace->ended_ns).text, trace->ended));
 	for (size_t i = 0; i < trace->exits.count && i < SHOWN_EXITS; i++)
 		strings_take(out, exit_text(&trace->exits.items[i]));
 	if (trace->exits.count > SHOWN_EXITS)
@@ -127,7 +127,7 @@ static void print_timeline(FILE *out, const struct trace_report *report)
 			sum.length_ns += samples[i].length_ns;
 			call_counts_add(&sum.counts, &samples[i].counts);
 		}
-		fprintf(out, "%12s%12.0f%10" PRIu64 "%10" PRIu64, time_label(sum.time_ns).text,
+		fprintf(out, "%12s%12.0f%10" PRIu64 "%10" PRIu64, duration_label(sum.time_ns).text,
 			rate_of(&sum, sum.counts.calls), sum.counts.errors, sum.counts.faults);
 		print_stacks_between(out, &report->groups, start_ns, sum.time_ns);
 		start_ns = sum.time_ns;
