@@ -118,7 +118,9 @@ def main() -> None:
         for path in filter(None, [cgroup, blkio]):
             enter += ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', str(path)]
         stack.enter_context(running([*enter, *redis]))
-        while subprocess.run(["redis-cli", "-p", str(port), "ping"], capture_output=True).returncode:
+        while subprocess.run(
+            ["redis-cli", "-p", str(port), "ping"], capture_output=True
+        ).returncode:
             time.sleep(0.01)
         throughput(cgroup, disk, port)
         accuracy(cgroup, disk, enter)

@@ -159,7 +159,7 @@ def test_a_lower_limit_of_the_target_stays_and_does_not_count(target, disk):
     assert target.limits() == before
 
 
-@pytest.mark.parametrize("engine_name", ["auto", "ptrace"])
+@pytest.mark.parametrize("engine_name", ["auto", pytest.param("ptrace", marks=pytest.mark.full)])
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_the_limits_are_put_back_and_waiting_requests_go_on(target, disk, ending, engine_name):
     target.limit_own_writes(disk, 90000)
@@ -224,6 +224,7 @@ def test_a_cgroup_that_others_share_is_refused(cgroups, disk):
         assert "io_limit" in listing and target.limits() == {}
 
 
+@pytest.mark.full
 def test_an_experiment_limits_the_disk_for_one_phase(target, disk):
     write = ["dd", "if=/dev/zero", f"of={disk}", "bs=4K", "count=1", "oflag=direct"]
     fault = {"target": "db", "condition": "disk-slow:iops=20", "path": disk}
@@ -255,3 +256,11 @@ def test_an_experiment_limits_the_disk_for_one_phase(target, disk):
 )
 def test_what_a_limit_cannot_do_is_refused(condition, message):
     assert message in refused("run", "--condition", condition, "--", "true")
+
+
+def test_a_campaign_refuses_a_limit_before_any_trial():
+    rules = [{"rule": "condition=disk-slow:iops=5"}]
+    load = {"format": "sysfault-errorload", "version": 1, "rules": rules}
+    Path("load.json").write_text(json.dumps(load))
+    said = refused("campaign", "-o", "out", "--faults", "load.json", "--", "true")
+    assert "limit the cgroup of a running target" in said

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "engine/compile.h"
+#include "engine/engine.h"
 #include "faults/condition_plan.h"
 #include "faults/source_place.h"
 #include "profile/profile_codec.h"
@@ -329,6 +330,9 @@ static int add_errorload_needs(const struct errorload *load, struct plan_needs *
 {
 	const struct call_set calls = ruleset_calls(&load->rules);
 
+	VEC_EACH(rule, &load->rules.rules)
+		if (engine_refuse_io_limit(rule, err) < 0)
+			return -1;
 	/* A group beyond the engine's limits is bad input, to be rejected before any trial runs. */
 	VEC_EACH(group, &load->groups) {
 		const struct ruleset rules = { .rules = { &load->rules.rules.items[group->first],
