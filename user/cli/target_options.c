@@ -31,6 +31,11 @@ static int set_status(void *field, const char *value, struct error *err)
 	return parse_decimal(value, 0, UINT8_MAX, field, err);
 }
 
+static int set_port(void *field, const char *value, struct error *err)
+{
+	return parse_decimal(value, 1, UINT16_MAX, field, err);
+}
+
 static int set_jobs(void *field, const char *value, struct error *err)
 {
 	struct campaign_settings *settings = field;
@@ -52,6 +57,14 @@ const struct option_row target_option_rows[] = {
 	  "COMMAND replaces the image's command, and paths in options are the image's." },
 	{ 0, "image-id", "ID", option_text, AT(source.image_id),
 	  "Use only the image with this id, whichever has IMAGE's name now." },
+	{ 0, "http", "REQUEST", option_list, AT(source.http.requests),
+	  "COMMAND is an HTTP server. Send it this request, a path such as /orders or 'POST "
+	  "/orders BODY', "
+	  "and expect the reply that it gives without faults. May be repeated." },
+	{ 0, "http-header", "'NAME: VALUE'", option_list, AT(source.http.headers),
+	  "A header for all requests of --http. May be repeated." },
+	{ 0, "port", "N", set_port, AT(source.http.port),
+	  "The port for --http (default: the one on which the server answers)." },
 	{ 'j', "jobs", "N", set_jobs, AT(campaign),
 	  "How many runs at a time (default: one for each core)." },
 	{ 0, "stdin", "FILE", option_text, AT(source.input),
@@ -107,6 +120,11 @@ int target_options_finish(const struct command *command, struct target_options *
 
 	if (source->name ? source->argv.count : !source->argv.count && !source->image)
 		return command_misuse(command, "give either --target or a command", err);
+	if (source->name && source->http.requests.count)
+		return command_misuse(
+			command, "--http needs a command; a target has http steps instead", err);
+	if (!source->http.requests.count && (source->http.headers.count || source->http.port))
+		return command_misuse(command, "--http-header and --port need --http", err);
 	target_extend_path();
 	options->campaign.target = &options->target;
 	return target_load(&options->source, &options->target, err);

@@ -135,10 +135,33 @@ static int judge_failed_step(struct trial *trial, struct error *err)
 	return 0;
 }
 
+/* A reply after the restart counts as a loss if one more golden run does not excuse it. */
+static int find_other_reply(struct trial *trial, struct error *err)
+{
+	const struct golden_runs *golden = &trial->scenario->baseline->golden;
+	struct recovery_stats *recovery = &trial->run.stats.recovery;
+	AUTO(reply_difference_free)
+	struct reply_difference reply = golden_reply_difference(golden, &trial->run);
+
+	if (!reply.is_loss)
+		return 0;
+	if (scenario_add_golden(trial->scenario, err) < 0)
+		return -1;
+	reply_difference_free(&reply);
+	reply = golden_reply_difference(golden, &trial->run);
+	if (reply.is_loss) {
+		recovery->failure = RECOVERY_REQUEST_LOST;
+		note_make(&recovery->what, "%s", reply.text);
+	}
+	return 0;
+}
+
 int crash_judge_server(struct trial *trial, struct error *err)
 {
 	const struct run_stats *stats = &trial->run.stats;
 
+	if (!stats->recovery.failure && find_other_reply(trial, err) < 0)
+		return -1;
 	if (stats->recovery.failure == RECOVERY_NOT_READY)
 		judge_failed_start(trial);
 	else if (stats->recovery.failure == RECOVERY_NO_REPLY)

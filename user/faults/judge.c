@@ -157,13 +157,26 @@ static void record_dropped_pages(struct trial *trial)
 			display_path(trial->env->target, or_empty(dropped->path)));
 }
 
+/* Such a verdict may be due to noise that the golden runs have not shown yet. */
+static bool rests_on_comparison(const struct trial *trial)
+{
+	const struct trial_result *result = &trial->result;
+	AUTO(reply_difference_free)
+	struct reply_difference reply =
+		golden_reply_difference(&trial->scenario->baseline->golden, &trial->run);
+
+	if (result->verdict != VERDICT_SILENT_CORRUPTION && result->verdict != VERDICT_NOT_DURABLE)
+		return false;
+	return !result->is_server || reply.text;
+}
+
 int call_judge_outcome(struct trial *trial, const struct process_exit **crashed, struct error *err)
 {
 	const struct judge_input input = trial_judge_input(trial);
 	struct trial_result *result = &trial->result;
 
 	*crashed = call_verdict(&input, result);
-	if (result->verdict != VERDICT_SILENT_CORRUPTION || result->is_server)
+	if (!rests_on_comparison(trial))
 		return 0;
 	if (trial_needs_fresh_run(trial, input.golden) &&
 	    scenario_add_golden(trial->scenario, err) < 0)
@@ -175,18 +188,21 @@ int call_judge_outcome(struct trial *trial, const struct process_exit **crashed,
 	trial->may_be_timing =
 		result->verdict == VERDICT_SILENT_CORRUPTION &&
 		golden_difference_kind(input.golden, &trial->run) != DIFFERS_IN_CONTENT;
-	result->warned = result->verdict == VERDICT_SILENT_CORRUPTION && result->said;
+	result->warned =
+		result->verdict == VERDICT_SILENT_CORRUPTION && result->said && !result->is_server;
 	return 0;
 }
 
 int call_judge(struct trial *trial, struct error *err)
 {
 	struct trial_result *result = &trial->result;
+	const struct golden_runs *golden = &trial->scenario->baseline->golden;
 	const struct process_exit *crashed;
 
 	if (call_judge_outcome(trial, &crashed, err) < 0)
 		return -1;
 	judge_unnoticed_refusal(trial);
+	replies_note_uncompared(golden->runs.items, golden->runs.count, &result->not_covered);
 	if (trial_judge_data(trial, false, err) < 0)
 		return -1;
 	record_faults(trial);

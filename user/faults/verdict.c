@@ -20,6 +20,7 @@ struct verdict_ctx {
 	struct strings new_lines;
 	struct trial_result *out;
 	const struct process_exit *crashed;
+	struct reply_difference reply;
 	struct panic panic; /* zeroed if there is none */
 };
 
@@ -71,9 +72,18 @@ static bool lost_only_unsynced_requests(const struct verdict_ctx *ctx)
 	return any;
 }
 
-static bool not_durable(struct verdict_ctx *ctx)
+static bool has_other_reply(struct verdict_ctx *ctx, bool is_loss, const char *effect)
 {
-	return has_symptom(ctx, SYMPTOM_DATA_LOSS, "loses acknowledged data");
+	return ctx->reply.text && ctx->reply.is_loss == is_loss &&
+	       set_effect(ctx, xstrdup(effect),
+			  xformat("%s%s", ctx->reply.after_restart ? "after a restart, " : "",
+				  ctx->reply.text));
+}
+
+static bool loses_data(struct verdict_ctx *ctx)
+{
+	return has_symptom(ctx, SYMPTOM_DATA_LOSS, "loses acknowledged data") ||
+	       has_other_reply(ctx, true, "loses acknowledged data");
 }
 
 static bool silent_corruption(struct verdict_ctx *ctx)
@@ -82,8 +92,8 @@ static bool silent_corruption(struct verdict_ctx *ctx)
 
 	if (ctx->is_server)
 		return has_symptom(ctx, SYMPTOM_WRONG_REPLY, "gives a wrong reply") ||
-		       (!lost_only_unsynced_requests(ctx) &&
-			has_symptom(ctx, SYMPTOM_DATA_LOSS, "loses acknowledged data"));
+		       has_other_reply(ctx, false, "gives a wrong reply") ||
+		       (!lost_only_unsynced_requests(ctx) && loses_data(ctx));
 	/* What tests print and write is no result, and they check the results themselves. */
 	if (input->is_test_suite)
 		return false;
@@ -253,7 +263,7 @@ const struct process_exit *call_verdict(const struct judge_input *input,
 		[VERDICT_NO_RECOVERY] = no_recovery,
 		[VERDICT_HANG] = hang,
 		[VERDICT_DEGRADED] = degraded,
-		[VERDICT_NOT_DURABLE] = not_durable,
+		[VERDICT_NOT_DURABLE] = loses_data,
 		[VERDICT_ERROR_EXIT] = error_exit,
 		[VERDICT_HANDLED] = handled,
 		[VERDICT_NO_CHANGE] = no_change,
@@ -261,7 +271,8 @@ const struct process_exit *call_verdict(const struct judge_input *input,
 	struct verdict_ctx ctx = { .input = input,
 				   .stats = &input->run->stats,
 				   .is_server = target_is_server(input->target),
-				   .out = result };
+				   .out = result,
+				   .reply = golden_reply_difference(input->golden, input->run) };
 
 	trial_result_clear_verdict(result);
 	free(TAKE(result->test));
@@ -277,6 +288,7 @@ const struct process_exit *call_verdict(const struct judge_input *input,
 	result->durable = result->verdict == VERDICT_NOT_DURABLE && input->target->durable;
 	result->said = copy_or_null(key_lines_choose(&ctx.new_lines, NULL, &result->key_lines));
 	strings_free(&ctx.new_lines);
+	reply_difference_free(&ctx.reply);
 	panic_free(&ctx.panic);
 	return ctx.crashed;
 }

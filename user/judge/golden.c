@@ -12,7 +12,7 @@
 static bool has_same_results(const struct run_result *a, const struct run_result *b)
 {
 	if (a->out.hash != b->out.hash || a->check_out.hash != b->check_out.hash ||
-	    a->files.list.count != b->files.list.count)
+	    a->files.list.count != b->files.list.count || !replies_are_equal(a, b))
 		return false;
 	for (size_t i = 0; i < a->files.list.count; i++)
 		if (a->files.list.items[i].hash != b->files.list.items[i].hash ||
@@ -96,10 +96,18 @@ static size_t golden_outputs(const struct golden_runs *set, const struct artifac
 	return set->runs.count;
 }
 
+struct reply_difference golden_reply_difference(const struct golden_runs *set,
+						const struct run_result *run)
+{
+	return replies_compare(set->runs.items, set->runs.count, run);
+}
+
 /* A file that only some golden runs write is no result, and one more is only a leftover. */
 char *golden_difference(const struct golden_runs *set, const struct target *target,
 			const struct run_result *run)
 {
+	if (target_is_server(target))
+		return golden_reply_difference(set, run).text;
 	const struct artifact *goldens[GOLDEN_MAX_RUNS];
 	AUTO_FREE char *of_output =
 		output_diff_compare(goldens, golden_outputs(set, goldens), &run->out);
@@ -137,17 +145,18 @@ static enum difference_kind kind_of(const struct artifact *const *goldens, size_
 
 	if (!difference)
 		return DIFFERS_IN_NOTHING;
-	if (!own || own->mode != goldens[0]->mode ||
-	    output_diff_digest(own, false) != output_diff_digest(goldens[0], false))
-		return DIFFERS_IN_CONTENT;
-	return output_diff_digest(own, true) == output_diff_digest(goldens[0], true)
-		       ? DIFFERS_IN_ORDER
-		       : DIFFERS_IN_NUMBERS;
+	return !own || own->mode != goldens[0]->mode ? DIFFERS_IN_CONTENT
+						     : output_diff_kind(goldens[0], own);
 }
 
 enum difference_kind golden_difference_kind(const struct golden_runs *set,
 					    const struct run_result *run)
 {
+	AUTO(reply_difference_free)
+	struct reply_difference reply = golden_reply_difference(set, run);
+
+	if (reply.text)
+		return reply.kind;
 	const struct artifact *goldens[GOLDEN_MAX_RUNS];
 	enum difference_kind worst = kind_of(goldens, golden_outputs(set, goldens), &run->out);
 

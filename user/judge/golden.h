@@ -1,6 +1,7 @@
 /* The golden runs of one workload: what the target does when nothing fails. */
 #pragma once
 
+#include "judge/replies.h"
 #include "judge/varying_names.h"
 #include "target/target.h"
 
@@ -36,19 +37,15 @@ void golden_pair_names(const struct golden_runs *set, struct file_set *files,
 
 /* Fills `out` with the file of each golden run that changes it, and returns how many do. */
 size_t golden_files(const struct golden_runs *set, const char *name, const struct artifact **out);
-/* How the run's standard output or files differ, as a sentence; NULL if they do not. */
+/* How a command's standard output or files differ, or a server's replies, as a sentence; NULL if
+ * they do not. */
 char *golden_difference(const struct golden_runs *set, const struct target *target,
 			const struct run_result *run);
+/* The first of the run's replies that differs. */
+struct reply_difference golden_reply_difference(const struct golden_runs *set,
+						const struct run_result *run);
 /* Whether two such sentences tell of one difference, whatever its numbers are. */
 bool is_same_difference(const char *one, const char *other);
-
-enum difference_kind {
-	DIFFERS_IN_NOTHING,
-	/* Timing can cause these two. */
-	DIFFERS_IN_ORDER, /* of lines */
-	DIFFERS_IN_NUMBERS,
-	DIFFERS_IN_CONTENT,
-};
 
 /* Of a run that has a golden_difference: the last of these that any of its results has. */
 enum difference_kind golden_difference_kind(const struct golden_runs *set,

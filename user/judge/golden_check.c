@@ -1,6 +1,7 @@
 /* Decides whether a run with no fault has succeeded. */
 #include "judge/golden.h"
 
+#include "base/pattern.h"
 #include "base/quote.h"
 #include "model/event.h"
 
@@ -41,6 +42,15 @@ static void add_tail(struct text *out, const char *label, const struct artifact 
 	quote_utf8(out, end, length);
 }
 
+static bool has_golden_step(const struct target *target)
+{
+	VEC_EACH(workload, &target->workloads)
+		VEC_EACH(step, &workload->steps.list)
+			if (step->golden)
+				return true;
+	return false;
+}
+
 int golden_check(const struct target *target, const struct run_result *run, struct error *err)
 {
 	AUTO_FREE char *failure = golden_failure(target, &run->stats);
@@ -55,12 +65,15 @@ int golden_check(const struct target *target, const struct run_result *run, stru
 	if (symptom_text(&run->stats, SYMPTOM_LIMIT) ||
 	    symptom_text(&run->stats, SYMPTOM_NO_EXIT)) {
 		err->code = ETIMEDOUT;
-		return error_hint(
-			err,
-			"raise --timeout or the --max- option; a server needs a --target file");
+		return error_hint(err, "raise --timeout or the --max- option; a server needs "
+				       "--http or a --target file");
 	}
 	if (symptom_text(&run->stats, SYMPTOM_CHECK_FAILED) || run->stats.recovery.failure)
 		return error_hint(err, "a check of the data must pass after a run with no fault");
+	if (has_golden_step(target) && string_matches(failure, "\" failed with [45]\\d\\d"))
+		return error_hint(err,
+				  "an error cannot serve as the expected reply; correct the "
+				  "request, or give a target whose http step has this \"status\"");
 	if (target_is_server(target) || !WIFEXITED(run->stats.wait_status))
 		return -1;
 	return error_hint(err, "if this exit status means success, give it with --status");

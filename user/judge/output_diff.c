@@ -208,6 +208,15 @@ uint64_t output_diff_digest(const struct artifact *artifact, bool with_digits)
 	return sum + (artifact->unpacked->damage != NULL);
 }
 
+enum difference_kind output_diff_kind(const struct artifact *golden, const struct artifact *trial)
+{
+	if (output_diff_digest(trial, false) != output_diff_digest(golden, false))
+		return DIFFERS_IN_CONTENT;
+	return output_diff_digest(trial, true) == output_diff_digest(golden, true)
+		       ? DIFFERS_IN_ORDER
+		       : DIFFERS_IN_NUMBERS;
+}
+
 size_t artifact_lines(const struct artifact *artifact)
 {
 	size_t lines = 0;

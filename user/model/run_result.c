@@ -42,6 +42,8 @@ static const struct codec_field details_fields[] = {
 	OPTIONAL_AS(struct run_details, history, "history", &file_history_codec),
 	OPTIONAL_AS(struct run_details, cut_sites, "cut_sites", &cut_sites_codec),
 	OPTIONAL(struct run_details, launchers, "launchers"),
+	OPTIONAL_AS(struct run_details, ports, "ports", &port_map_codec),
+	OPTIONAL_AS(struct run_details, replies, "replies", &kept_replies_codec),
 	OPTIONAL(struct run_details, not_covered, "not_covered"),
 	{ 0 },
 };
@@ -147,6 +149,8 @@ void run_result_stamp(struct run_result *result)
 	stamp(&result->check_out, run_ns);
 	VEC_EACH(file, &result->files.list)
 		stamp(file, run_ns);
+	VEC_EACH(body, &result->reply_bodies.list)
+		stamp(body, run_ns);
 	VEC_EACH(file, &result->rerun_files.list)
 		stamp(file, run_ns);
 }
@@ -156,6 +160,7 @@ void run_result_free(struct run_result *result)
 	artifact_free(&result->out);
 	artifact_free(&result->err);
 	file_set_free(&result->files);
+	file_set_free(&result->reply_bodies);
 	artifact_free(&result->check_out);
 	artifact_free(&result->rerun_out);
 	file_set_free(&result->rerun_files);

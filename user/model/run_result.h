@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/cut_site.h"
 #include "model/input_files.h"
+#include "model/served.h"
 #include "model/trial_result.h"
 
 #include <sys/types.h>
@@ -118,6 +119,8 @@ struct run_details {
 	struct file_history history;	    /* with RECORD_FILES; up to the rerun or the restart */
 	struct cut_sites cut_sites;	    /* with RECORD_CUTS or RECORD_RECOVERY_CUTS */
 	struct strings launchers; /* the scripts that only started a runtime, if calls had stacks */
+	struct port_map ports;	  /* if the run has searched for them */
+	struct kept_replies replies;
 	struct strings not_covered; /* what the run could not record or test */
 };
 
@@ -172,6 +175,7 @@ struct run_result {
 	struct artifact out, err; /* a server's log files are appended to `err` */
 	struct file_set files;
 	bool has_files; /* the changed files were collected, since they are its result */
+	struct file_set reply_bodies; /* one for each of details.replies, in that order */
 	/* The rerun test. */
 	bool data_tested;	     /* `files` were collected before the check and the rerun */
 	bool rerun_skipped;	     /* by `reruns_only_failures` */

@@ -88,6 +88,34 @@ static void add_preparation(struct text *out, const struct target *target)
 	add_block(out, ":", "sh", script.bytes);
 }
 
+static void add_http_steps(struct strings *lines, const struct steps *steps, const char *host)
+{
+	VEC_EACH(step, &steps->list) {
+		if (step->kind != STEP_HTTP)
+			continue;
+		AUTO_FREE char *curl = http_request_curl(&step->http, host);
+
+		strings_take(lines,
+			     xformat("%s%s", curl,
+				     step->repeat > 1 ? "  # and so on, for each iteration" : ""));
+	}
+}
+
+static void add_requests(struct text *out, const struct target *target, const char *workload)
+{
+	AUTO_FREE char *host = target->port ? xformat("127.0.0.1:%" PRIu64, target->port)
+					    : xstrdup("localhost:PORT");
+	AUTO(strings_free) struct strings lines = { 0 };
+
+	VEC_EACH(each, &target->workloads)
+		if (strcmp(each->name, or_empty(workload)) == 0)
+			add_http_steps(&lines, &each->steps, host);
+	AUTO_FREE char *script = strings_join(&lines, "\n");
+
+	if (lines.count)
+		add_block(out, "The workload sends these HTTP requests:", "sh", script);
+}
+
 static void add_steps_by_hand(struct text *out, const struct summary *summary,
 			      const struct setup *setup, const struct trial_result *result)
 {
@@ -155,5 +183,6 @@ void markdown_steps(struct text *out, const struct summary *summary, const struc
 		add_steps_by_hand(out, summary, setup, best);
 	else
 		add_sysfault_commands(out, setup, finding);
+	add_requests(out, &setup->target, best->workload);
 	add_input_files(out, &setup->files);
 }

@@ -58,13 +58,15 @@ static bool is_built_in(const struct target *target)
 	       json_object_equal(built_in.document, target->document);
 }
 
-/* Whether options and a command can say all that the target does. */
+/* Whether options and a command can say all that the target does, apart from its steps. */
 static bool is_command(const struct target *target)
 {
-	static const char *const keys[] = { "format",	"version",	  "start",	"folder",
-					    "stdin",	"status",	  "durable",	"writable",
-					    "ignore",	"keep",		  "data_check", "image",
-					    "image_id", "image_settings", NULL };
+	static const char *const keys[] = {
+		"format",     "version",  "start",    "folder",		"stdin",
+		"status",     "durable",  "writable", "ignore",		"keep",
+		"data_check", "image",	  "image_id", "image_settings", "port",
+		"ready",      "workload", "checks",   "after_restart",	NULL
+	};
 	struct json_object *checks = json_child(target->document, "data_check");
 
 	for (size_t i = 0; i < json_count(checks); i++)
@@ -105,7 +107,7 @@ static void write_campaign(const struct manifest *manifest, struct setup *setup)
 
 	strings_add_argv(&argv, (char *[]){ "sysfault", "campaign", "-o", "sysfault-out", NULL });
 	add_plan_options(&argv, manifest, target);
-	if (is_command(target)) {
+	if (is_command(target) && http_options_spell(target, &argv)) {
 		add_command(&argv, target);
 	} else if (is_built_in(target)) {
 		add_option(&argv, "--target", target->name);

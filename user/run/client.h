@@ -5,6 +5,18 @@
 #include "run/captured.h"
 #include "run/state.h"
 
+/* The order is that in which a search tries them. */
+enum port_kind {
+	PORT_WITH_OWN_PAGES = 1,
+	PORT_WITH_ANY_PAGE, /* as a port for metrics may have */
+	PORT_WITHOUT_HTTP,
+};
+
+struct port_search {
+	uint64_t changed; /* when the server last opened or closed a port */
+	struct map kinds; /* by port */
+};
+
 struct client {
 	struct run *run;
 	int conn_fd; /* the connection that stays open between steps; or -1 */
@@ -16,6 +28,9 @@ struct client {
 	 */
 	struct text last_reply;
 	struct captured captured;
+	bool awaits_start; /* its steps are those of "ready" */
+	struct port_search search;
+	uint64_t found_port; /* of the last http step, if the target names none */
 };
 
 /*

@@ -6,6 +6,8 @@
 
 #include <http_parser.h>
 
+#define HTTP_FIRST_ERROR 400
+
 enum http_progress {
 	HTTP_REPLY_PARTIAL,
 	HTTP_REPLY_WHOLE,

@@ -19,7 +19,7 @@ void kill_spare_running(struct run *run)
 }
 
 /* A client that is under way lives on, since the reply that it has received counts. */
-static bool is_spared(const struct run *run, pid_t pid)
+bool kill_spares(const struct run *run, pid_t pid)
 {
 	pid_t group = getpgid(pid);
 
@@ -36,7 +36,7 @@ static bool signal_target(struct run *run)
 
 	proc_scan(&run->scan);
 	VEC_EACH(thread, &run->scan.threads) {
-		if (is_spared(run, thread->pid))
+		if (kill_spares(run, thread->pid))
 			continue;
 		kill(thread->pid, SIGKILL);
 		any = true;
@@ -48,7 +48,7 @@ static bool has_target_process(struct run *run)
 {
 	proc_scan(&run->scan);
 	VEC_EACH(thread, &run->scan.threads)
-		if (!is_spared(run, thread->pid))
+		if (!kill_spares(run, thread->pid))
 			return true;
 	return false;
 }

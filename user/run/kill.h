@@ -5,6 +5,8 @@
 
 /* At the end of the set-up. */
 void kill_spare_running(struct run *run);
+/* Whether the process is one of those, or belongs to a step. */
+bool kill_spares(const struct run *run, pid_t pid);
 /* The kill or the power cut with this index happens now. Waits for nothing. */
 void kill_by_fault(struct run *run, size_t fault);
 /* Kills what is left of the target, and waits until it is gone. Stops the recorder. */

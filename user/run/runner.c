@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "observe/failure_log.h"
 #include "run/debugger.h"
+#include "run/kept_replies.h"
 #include "run/run.h"
 #include "run/tail.h"
 #include "run/test_build.h"
@@ -92,6 +93,7 @@ void runner_close(struct runner *runner)
 	fd_close(&runner->resources.prepare_tar_fd);
 	fd_close(&runner->resources.build_tar_fd);
 	strings_free(&runner->writable);
+	known_ports_free(&runner->ports);
 }
 
 static void running_free(struct running *running)
@@ -228,6 +230,15 @@ static void read_stream(int scratch, const char *name, struct artifact *out)
 	read_end(fd, ARTIFACT_END_SIZE, &out->end);
 }
 
+static void read_reply_bodies(int scratch, struct run_result *out)
+{
+	for (size_t i = 0; i < out->details.replies.list.count; i++) {
+		AUTO_FREE char *name = kept_reply_file(i);
+
+		read_stream(scratch, name, VEC_ADD(&out->reply_bodies.list));
+	}
+}
+
 /* Returns whether the overlays have made the run differ from one outside, and no longer will. */
 static bool plan_copies(struct sandbox *sandbox, const struct running *running)
 {
@@ -266,6 +277,7 @@ static int run_once(struct runner *runner, const struct run_spec *spec, bool may
 	running.resources.details_fd = memfd_create("details", MFD_CLOEXEC);
 	running.resources.refusable_calls = copy_plan_refusable_calls(&runner->sandbox);
 	running.resources.copied_bytes = extent_size(runner->sandbox.copied);
+	running.resources.ports = known_ports_of(&runner->ports, spec->workload);
 	*running.resources.stats = (struct run_stats){ 0 };
 	int ran = sandbox_run(&runner->sandbox, &run, &running.scratch, err);
 
@@ -284,6 +296,7 @@ static int run_once(struct runner *runner, const struct run_spec *spec, bool may
 	out->stats = *running.resources.stats;
 	read_stream(running.scratch, RUN_STDOUT, &out->out);
 	read_stream(running.scratch, RUN_STDERR, &out->err);
+	read_reply_bodies(running.scratch, out);
 	if (out->stats.checked)
 		read_stream(running.scratch, RUN_CHECK_OUTPUT, &out->check_out);
 	if (out->stats.recovery.ran)
@@ -307,13 +320,43 @@ static int run_once(struct runner *runner, const struct run_spec *spec, bool may
 	return 0;
 }
 
-int runner_run(struct runner *runner, const struct run_spec *spec, struct run_result *out,
-	       struct error *err)
+static int run_adapted(struct runner *runner, const struct run_spec *spec, struct run_result *out,
+		       struct error *err)
 {
 	/* The user sees these two, which follow a run of the same trial anyway. */
 	int repeats = spec->debug || spec->extract ? 0 : MAX_REPEATS, result;
 
 	while ((result = run_once(runner, spec, repeats-- > 0, out, err)) > 0)
 		run_result_free(out);
-	return result;
+	return result < 0 ? -1 : known_ports_check(&runner->ports, runner->env->target, out, err);
+}
+
+/* The search sends requests that no other run does, so it takes a run of its own. */
+static int search_ports(struct runner *runner, const struct run_spec *spec, struct error *err)
+{
+	AUTO(fault_set_free) struct fault_set none = { 0 };
+	AUTO(run_result_free) struct run_result run = { 0 };
+	const struct run_spec search = port_search_spec(spec, &none);
+
+	if (run_adapted(runner, &search, &run, err) < 0)
+		return -1;
+	known_ports_add(&runner->ports, spec->workload, &run);
+	return 0;
+}
+
+int runner_run(struct runner *runner, const struct run_spec *spec, struct run_result *out,
+	       struct error *err)
+{
+	const struct target *target = runner->env->target;
+
+	if (runner->ports.failure.code) {
+		*err = runner->ports.failure;
+		return -1;
+	}
+	/* These two must see the steps of "prepare", which only a worker's first run has. */
+	if (!target->port && steps_have_http(&target->ready) &&
+	    !known_ports_of(&runner->ports, spec->workload) && !(spec->record & RECORD_INPUTS) &&
+	    !spec->failures && search_ports(runner, spec, err) < 0)
+		return -1;
+	return run_adapted(runner, spec, out, err);
 }

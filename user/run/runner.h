@@ -1,6 +1,7 @@
 /* A worker's sandbox. The runner starts an init in it for each run, and collects the result. */
 #pragma once
 
+#include "run/port_search.h"
 #include "run/service_keeper.h"
 
 struct runner {
@@ -8,6 +9,7 @@ struct runner {
 	struct strings writable; /* the target's directories, and those of its build tool */
 	struct sandbox sandbox;
 	struct service_keepers keepers;
+	struct known_ports ports;
 	struct run_resources resources;
 };
 

@@ -167,4 +167,5 @@ struct run_resources {
 	const char *refusable_calls; /* see copy_plan.h */
 	const struct service_link *services; /* one for each of the target's */
 	bool has_saved_services;	     /* an earlier run has set them up */
+	const struct port_map *ports;	     /* NULL unless an earlier run has found the server's */
 };

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/pattern.h"
 #include "run/processes.h"
-#include "run/step_http.h"
+#include "run/step_route.h"
 #include "run/wait.h"
 
 #include <sys/param.h>
@@ -164,7 +164,9 @@ int client_attempt(struct client *client, const struct step *step, uint64_t numb
 				     step,
 				     deadlines,
 				     out,
-				     .bindings = { .number = number, .port = run->port },
+				     .bindings = { .number = number,
+						   .port = run->port ? run->port
+								     : client->found_port },
 				     .waiting_since = clock_now() };
 
 	captured_bind(&client->captured, step, &exchange.bindings);

@@ -2,8 +2,6 @@
 
 #include "base/file.h"
 
-#define FIRST_ERROR_STATUS 400
-
 /* A reply that the client can tell is broken is a failure, and no wrong result. */
 static enum reply read_reply(struct exchange *exchange, int fd, struct http_reply *reply,
 			     struct text *start)
@@ -55,7 +53,7 @@ static void judge_whole(struct exchange *exchange, const struct http_reply *repl
 	answer->status = reply->status;
 	text_append(&exchange->client->last_reply, text_string(&reply->body), reply->body.length);
 	if (!http_request_accepts(&exchange->step->http, reply->status)) {
-		answer->reply = reply->status >= FIRST_ERROR_STATUS ? REPLY_ERROR : REPLY_WRONG;
+		answer->reply = reply->status >= HTTP_FIRST_ERROR ? REPLY_ERROR : REPLY_WRONG;
 		how = xformat("%s %u%s%s",
 			      answer->reply == REPLY_ERROR ? "failed with" : "got the wrong status",
 			      reply->status, *reason ? " " : "", reason);
@@ -93,19 +91,27 @@ static bool converse(struct exchange *exchange, int fd, const union socket_addre
 	return reply.is_whole && reply.keep_alive;
 }
 
-int attempt_http(struct exchange *exchange, struct error *err)
+int http_attempt_at(struct exchange *exchange, const union socket_address *server,
+		    struct error *err)
 {
 	struct client *client = exchange->client;
-	const union socket_address server = address_of_port(client->run->port);
 	AUTO_FD int own = -1;
 	int *fd = exchange->step->fresh ? &own : &client->conn_fd;
+	union socket_address peer = *server;
 
+	*exchange->answer = (struct answer){ .reply = REPLY_OK };
+	exchange->missing = NULL;
+	text_consume(&client->last_reply, client->last_reply.length);
 	/* A server may close an idle connection at any time. */
-	if (*fd >= 0 && poll(&(struct pollfd){ .fd = *fd, .events = POLLIN }, 1, 0) > 0)
+	if (*fd >= 0 && (poll(&(struct pollfd){ .fd = *fd, .events = POLLIN }, 1, 0) > 0 ||
+			 getpeername(*fd, &peer.any, &(socklen_t){ sizeof(peer) }) < 0 ||
+			 address_port(&peer) != address_port(server))) {
 		client_disconnect(client);
-	if (*fd < 0 && exchange_connect(exchange, &server, fd, err) < 0)
+		peer = *server;
+	}
+	if (*fd < 0 && exchange_connect(exchange, server, fd, err) < 0)
 		return -1;
-	if (!converse(exchange, *fd, &server) && fd != &own)
+	if (!converse(exchange, *fd, &peer) && fd != &own)
 		client_disconnect(client);
 	return 0;
 }

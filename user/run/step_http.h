@@ -3,4 +3,6 @@
 
 #include "run/exchange.h"
 
-int attempt_http(struct exchange *exchange, struct error *err);
+/* Replaces the answer, so it can be called for one address after another. */
+int http_attempt_at(struct exchange *exchange, const union socket_address *server,
+		    struct error *err);

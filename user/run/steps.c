@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "run/hang.h"
 #include "run/injection.h"
+#include "run/kept_replies.h"
 #include "run/wait.h"
 #include "target/step.h"
 
@@ -65,12 +66,26 @@ static bool should_retry(const struct step_list_run *list, const struct step *st
 	return list->purpose != STEPS_WORKLOAD;
 }
 
+/*
+ * The user has not chosen this step as a sign of readiness, so an error that does not say "later"
+ * is more likely a wrong request than a slow start. `since` starts as 0.
+ */
+static bool has_lasting_error(const struct step_list_run *list, const struct step *step,
+			      const struct answer *answer, uint64_t *since)
+{
+	if (list->purpose != STEPS_READY || !step->golden || !answer->status ||
+	    answer->status >= HTTP_STATUS_BAD_GATEWAY || list->run->spec->faults->count)
+		return false;
+	*since = *since ? *since : clock_now();
+	return clock_now() - *since >= list->run->target->grace_ns;
+}
+
 static int request(const struct step_list_run *list, const struct step *step, uint64_t number,
 		   struct answer *answer, struct error *err)
 {
 	struct run_stats *stats = list->run->stats;
 	struct deadlines deadlines = deadlines_from_now(list);
-	uint64_t start = clock_now();
+	uint64_t start = clock_now(), first_error = 0;
 
 	for (;;) {
 		if (client_attempt(&list->runner->client, step, number, deadlines, answer, err) < 0)
@@ -78,7 +93,10 @@ static int request(const struct step_list_run *list, const struct step *step, ui
 		stats->attempts += answer->reply != REPLY_REFUSED;
 		stats->failed_attempts += answer->reply != REPLY_REFUSED &&
 					  answer->reply != REPLY_OK && answer->reply != REPLY_NONE;
-		if (!should_retry(list, step, deadlines, start, answer->reply))
+		list->runner->has_failed |= answer->reply != REPLY_OK &&
+					    answer->reply != REPLY_REFUSED && run_fired(list->run);
+		if (!should_retry(list, step, deadlines, start, answer->reply) ||
+		    has_lasting_error(list, step, answer, &first_error))
 			break;
 		run_sleep(list->run, MIN(MIN_PAUSE + (clock_now() - start) / 8, MAX_PAUSE));
 	}
@@ -206,6 +224,33 @@ static void record(const struct step_list_run *list, const struct step *step, ui
 		note_make(&runner->failure, "%s", answer->what.text);
 }
 
+static int keep_reply(const struct step_list_run *list, const struct step *step, uint64_t number,
+		      const struct answer *answer, struct error *err)
+{
+	const struct step_runner *runner = list->runner;
+	bool is_late = list->purpose >= STEPS_CHECKS;
+
+	if (!step->golden || answer->reply != REPLY_OK)
+		return 0;
+	AUTO_FREE char *label = step_label(step, &(struct bindings){ .number = number });
+	const struct kept_reply reply = {
+		.occasion = hash_number(name_key(step->place.path, number), list->purpose),
+		.request = hash_string(
+			hash_string(name_key(step->http.path, number), step->http.method),
+			or_empty(step->http.body)),
+		.label = label,
+		.status = answer->status,
+		.is_write = !http_request_is_safe(&step->http),
+		.after_faults = is_late,
+		.after_restart = list->purpose == STEPS_RESTART,
+		.after_failure = runner->has_failed,
+		.after_failed_write =
+			runner->failed_writes.count || (is_late && !runner->has_run_workload),
+	};
+
+	return kept_replies_add(list->run, reply, &runner->client.last_reply, err);
+}
+
 /* For a repetition that failed or was left out. */
 static void record_undone(const struct step_list_run *list, const struct step *step,
 			  uint64_t number)
@@ -213,6 +258,7 @@ static void record_undone(const struct step_list_run *list, const struct step *s
 	struct step_runner *runner = list->runner;
 
 	captured_forget(&runner->client.captured, step, number);
+	runner->has_failed |= list->purpose == STEPS_WORKLOAD;
 	if (list->purpose == STEPS_WORKLOAD && step_is_request(step) &&
 	    (step->kind != STEP_HTTP || !http_request_is_safe(&step->http)))
 		map_put(&runner->failed_writes, step_is_repeated(step) ? number : 0, runner);
@@ -249,7 +295,8 @@ static int run_step(const struct step_list_run *list, const struct step *step, s
 		    has_inputs(runner, step, number)) {
 			list->run->request = request_key(list, step, number);
 			if (request(list, step, number, &answer, err) < 0 ||
-			    check_for_loss(list, step, number, &answer, err) < 0)
+			    check_for_loss(list, step, number, &answer, err) < 0 ||
+			    keep_reply(list, step, number, &answer, err) < 0)
 				return -1;
 			record(list, step, number, &answer);
 			failures = answer.reply == REPLY_OK ? 0 : failures + 1;
@@ -283,12 +330,14 @@ int steps_run(struct step_runner *runner, const struct steps *steps, enum steps_
 					    clock_now() + run->spec->timeouts.grace_ns };
 
 	runner->failure.text[0] = '\0';
+	runner->has_run_workload |= purpose == STEPS_WORKLOAD;
+	runner->client.awaits_start = purpose == STEPS_READY;
 	runner->client.faulted = purpose == STEPS_CONFIG_CHECK ||
 				 (purpose == STEPS_WORKLOAD && run->spec->env->with_clients);
 	VEC_EACH(step, &steps->list) {
 		if (purpose == STEPS_STOP && step->kind == STEP_SIGNAL)
 			run->stats->stop_signal = step->signal;
-		if (should_continue(&list) && run_step(&list, step, err) < 0)
+		if (run_step(&list, step, err) < 0)
 			return -1;
 		record_fault_step(&list, step);
 	}

@@ -20,6 +20,8 @@ struct step_runner {
 	struct map acknowledged;  /* by the hash of a step's name and a number */
 	struct map repeats;	  /* by the hash of a step's name */
 	struct map failed_writes; /* by repetition, which is 0 for a single step */
+	bool has_run_workload;
+	bool has_failed;     /* some request has, since a fault has fired */
 	bool holds_data;     /* the server has acknowledged a request that "after_restart" checks */
 	struct note failure; /* that ended the last list early */
 	enum reply failure_reply;

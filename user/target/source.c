@@ -285,7 +285,8 @@ int target_load(const struct target_source *source, struct target *out, struct e
 
 	if (source->name && read_named(source->name, &document, err) < 0)
 		return -1;
-	if (load_image(source, document, err) < 0 ||
+	if (http_options_apply(&source->http, document, err) < 0 ||
+	    load_image(source, document, err) < 0 ||
 	    target_from_json(TAKE(document), &read, err) < 0 || check_start(&read, err) < 0 ||
 	    captures_check(&read, err) < 0 ||
 	    target_from_json(resolve_document(&read, source), out, err) < 0 ||
@@ -299,6 +300,7 @@ int target_load(const struct target_source *source, struct target *out, struct e
 void target_source_free(struct target_source *source)
 {
 	strings_free(&source->argv);
+	http_options_free(&source->http);
 	strings_free(&source->writable);
 	strings_free(&source->ignore);
 	strings_free(&source->keep);

@@ -1,12 +1,13 @@
 /* Loads a target from a command line, from a file, or from the built-in targets. */
 #pragma once
 
-#include "target/target.h"
+#include "target/http_options.h"
 
 struct target_source {
 	const char *name; /* of a built-in target or a file; or NULL, with `argv` */
 	struct strings argv;
 	const char *image, *image_id; /* in place of the target's */
+	struct http_options http;     /* for a command */
 	/* These add to the target. */
 	const char *input;
 	uint64_t status;

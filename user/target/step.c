@@ -108,10 +108,11 @@ static int read_send(struct json_cursor cursor, struct step *step, struct error 
 
 static int read_http(struct json_cursor cursor, struct step *step, struct error *err)
 {
-	static const char *const keys[] = { "http",	  "headers",	"body", "status",
-					    "connection", REQUEST_KEYS, NULL };
+	static const char *const keys[] = { "http",	  "headers", "body",	   "status",
+					    "connection", "golden",  REQUEST_KEYS, NULL };
 
 	if (json_expect_keys(cursor, keys, err) < 0 ||
+	    json_get_bool(json_member(cursor, "golden"), &step->golden, err) < 0 ||
 	    http_request_read(cursor, &step->http, err) < 0)
 		return -1;
 	return read_connection(json_member(cursor, "connection"), "fresh", step, err);

@@ -28,6 +28,7 @@ struct step {
 	bool fresh;		    /* on a connection of its own, not the held one */
 	bool until;		    /* retried until it passes */
 	bool ignored;		    /* its output is not searched for a mutated option */
+	bool golden;		    /* its reply must also be like those of the golden runs */
 	uint64_t repeat;
 	/* Repeat only for the numbers that the step of this name had acknowledged. */
 	const char *of;
@@ -49,6 +50,14 @@ static inline bool step_is_request(const struct step *step)
 struct steps {
 	VEC(struct step) list;
 };
+
+static inline bool steps_have_http(const struct steps *steps)
+{
+	VEC_EACH(step, &steps->list)
+		if (step->kind == STEP_HTTP)
+			return true;
+	return false;
+}
 
 /* A list of steps, or one step. */
 int steps_read(struct json_cursor cursor, struct steps *out, struct error *err);

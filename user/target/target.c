@@ -133,7 +133,8 @@ static bool has_step_named(const struct target *target, const char *name)
 static int check_step(const struct target *target, const struct step *step,
 		      struct json_cursor cursor, struct error *err)
 {
-	if ((step->kind == STEP_SEND || step->kind == STEP_HTTP) && !target->port) {
+	if (!target->port && (step->kind == STEP_SEND ||
+			      (step->kind == STEP_HTTP && !steps_have_http(&target->ready)))) {
 		error_fill(err, EINVAL, "%s needs the target's \"port\"",
 			   step->send ? "send" : "http");
 		error_advise(err, "add the port that the server listens on");

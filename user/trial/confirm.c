@@ -65,7 +65,8 @@ static bool wrong_result_has_recurred(struct recurrence *so_far, const struct tr
 
 static bool has_recurred(struct recurrence *so_far, const struct trial *trial)
 {
-	if (trial->result.verdict == VERDICT_SILENT_CORRUPTION && !trial->result.is_server)
+	if (trial->result.verdict == VERDICT_SILENT_CORRUPTION &&
+	    (!trial->result.is_server || trial->run.details.replies.list.count))
 		return wrong_result_has_recurred(so_far, trial);
 	so_far->wrong_in_a_row = 0;
 	return so_far->seen[trial->result.verdict];

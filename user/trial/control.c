@@ -120,5 +120,7 @@ int control_run(struct trial *trial, struct run_result *out, struct error *err)
 		turn_into_delay(fault_set_rule(&faults, faults.count - 1), excess);
 	if (run_slowed(trial, &faults, excess + spread, out, err) < 0)
 		return -1;
+	if (target_is_server(trial->env->target))
+		return golden_check(trial->env->target, out, &(struct error){ 0 }) == 0;
 	return out->stats.exited && target_succeeded(trial->env->target, out->stats.wait_status);
 }
