@@ -16,9 +16,10 @@ def cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def tools(tmp_path_factory, monkeypatch):
-    """sysfault adds the sbin directories to this PATH, and no runtime lies there."""
+    """sysfault adds the sbin directories to PATH. A Docker client there must reach no daemon."""
     directory = tmp_path_factory.mktemp("tools")
     for name in ("busybox", "ldd", "zstd"):
         (directory / name).symlink_to(shutil.which(name))
     monkeypatch.setenv("PATH", str(directory))
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{directory}/none.sock")
     return directory

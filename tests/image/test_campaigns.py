@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -77,6 +76,13 @@ def test_the_user_is_the_images_own(user, ids):
     assert said_by("--image", image) == f"{ids} 0"
 
 
+def test_without_root_the_caller_has_a_name_in_the_image(unprivileged, monkeypatch):
+    monkeypatch.chdir(unprivileged["cwd"])
+    monkeypatch.setenv("SYSFAULT_CACHE", "cache")
+    image = Image(busybox(), ACCOUNTS, Cmd=telling("$(id -un) $HOME"), User="shop").save()
+    assert said_by("--image", image, **unprivileged) == "sysfault /home/shop"
+
+
 @pytest.mark.parametrize(
     ("config", "keys", "complaint"),
     [
@@ -112,6 +118,7 @@ def test_errorloads_are_tried_on_an_image():
     assert [trial["verdict"] for trial in done.trials] == ["silent_corruption"]
 
 
+@pytest.mark.unsanitized
 def test_a_campaign_keeps_to_its_image(cache):
     first, fixed = flawed("crash"), flawed("")
     arguments = ["--image", first.save(), *OPENS]
@@ -164,3 +171,36 @@ def test_the_images_signal_stops_its_server():
     target = toy(image=Image(files, **config).save(), start=None, after_restart=None)
     result = sysfault("profile", "-o", "profile.json", "--timeout=20s", *target)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.full
+def test_python_frames_come_from_the_images_own_interpreter():
+    """The files lie where this machine has none, and the user is not root."""
+    python = Path("/usr/bin/python3").resolve()
+    library = Path("/usr/lib", python.name)
+    names = [*library.glob("encodings/*.py"), library / "os.py"]
+    files = [
+        file(f"opt/py/lib/{name.relative_to('/usr/lib')}", name.read_bytes()) for name in names
+    ]
+    source = "def load():\n    try:\n        return open('in').read()\n"
+    source += "    except OSError:\n        return ''\nprint(load())\n"
+    image = Image(
+        [*program("opt/py/bin/python3", python), *files, *ACCOUNTS],
+        [file("srv/app.py", source), file("srv/in", "text")],
+        Cmd=["/opt/py/bin/python3", "-S", "app.py"],
+        Env=["PYTHONHOME=/opt/py"],
+        WorkingDir="/srv",
+        User="shop",
+    )
+    (finding,) = campaign("--image", image.save(), *OPENS).findings
+    assert finding["location"] == {"file": "/srv/app.py", "line": 3, "function": "load"}
+    assert "return open(" in Path("out/report.html").read_text()
+
+
+def test_an_images_server_needs_only_a_path_to_ask_for():
+    files = [*busybox(), file("www/orders", "three\n")]
+    config = {"Cmd": ["httpd", "-f"], "ExposedPorts": {"80/tcp": {}}, "WorkingDir": "/www"}
+    arguments = ["profile", "-o", "profile.json", "--image", Image(files, **config).save()]
+    assert "exposes port 80" in refused(*arguments, "--timeout=200ms")
+    assert sysfault(*arguments, "--http", "/orders").returncode == 0
+    assert "/www/orders" in Path("profile.json").read_text()

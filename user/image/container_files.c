@@ -8,6 +8,7 @@
 #include "image/layer.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 static int write_in_etc(const char *root, const char *name, const char *content, struct error *err)
 {
@@ -32,6 +33,22 @@ static int make_mount_point(const char *root, const char *name, struct error *er
 	return layer_make_directory(root, name, err);
 }
 
+/* Without root a program runs as the caller, and many programs look their own user up. */
+static int add_own_user(const char *root, struct error *err)
+{
+	AUTO_FREE char *path = root_path(root, "/etc/passwd");
+	AUTO(text_free) struct text users = { 0 };
+	struct stat info;
+
+	if (!geteuid() || !path || stat(path, &info) < 0 || !S_ISREG(info.st_mode) ||
+	    file_read_at(AT_FDCWD, path, &users) < 0)
+		return 0;
+	text_format(&users, "%ssysfault:x:%u:%u::/:/bin/sh\n",
+		    !users.length || has_suffix(users.bytes, "\n") ? "" : "\n", geteuid(),
+		    getegid());
+	return write_in_etc(root, "passwd", users.bytes, err);
+}
+
 int container_files_add(const char *root, const struct text *config, struct error *err)
 {
 	AUTO_JSON struct json_object *document = json_parse_leniently(text_string(config));
@@ -41,6 +58,7 @@ int container_files_add(const char *root, const struct text *config, struct erro
 	if (make_mount_point(root, "dev", err) < 0 || make_mount_point(root, "proc", err) < 0 ||
 	    make_mount_point(root, "sys", err) < 0 || layer_make_directory(root, "/etc", err) < 0 ||
 	    layer_make_directory(root, json_text(settings, "WorkingDir"), err) < 0 ||
+	    add_own_user(root, err) < 0 ||
 	    write_in_etc(root, "hostname", IMAGE_HOST_NAME "\n", err) < 0 ||
 	    write_in_etc(root, "resolv.conf", "nameserver 127.0.0.1\n", err) < 0 ||
 	    write_in_etc(root, "hosts",

@@ -49,14 +49,26 @@ static char *find_file(pid_t pid, const char *name)
 	return !directory || access(first, F_OK) == 0 ? TAKE(first) : path_join(directory, name);
 }
 
+/* BusyBox is whichever program it was started as. */
+static char *program_name(const struct loaded_module *module)
+{
+	AUTO(text_free) struct text words = { 0 };
+
+	if (strcmp(path_last(module->path), "busybox") != 0)
+		return xstrdup(path_last(module->path));
+	process_read(module->pid, "cmdline", &words);
+	return xstrdup(path_last(text_string(&words)));
+}
+
 static void *open_shell(const struct loaded_module *module)
 {
 	static const char *const others[] = { "dash", "ash", "sh", "zsh", "ksh", "ksh93", "mksh" };
+	AUTO_FREE char *name = program_name(module);
 	struct shell shell = { 0 };
 	bool is_shell = shell.is_bash = bash_open(module, &shell.bash);
 
 	for (size_t i = 0; i < COUNT_OF(others); i++)
-		is_shell |= strcmp(path_last(module->path), others[i]) == 0;
+		is_shell |= strcmp(name, others[i]) == 0;
 	if (!is_shell || !(shell.name = find_script(module->pid)))
 		return NULL;
 	shell.script = find_file(module->pid, shell.name);

@@ -226,6 +226,11 @@ static void record_runtime(struct run_details *details, const struct stack *stac
 {
 	for (size_t i = 0; stack->launchers && i < stack->launchers->count; i++)
 		add_once(&details->launchers, stack->launchers->items[i]);
+	if (stack->depth == 1 && after_prefix(path_last(stack->frames[0].module), "ld-musl"))
+		add_once(&details->not_covered, "native stacks end in musl, which has no unwind "
+						"tables, so all callers of a "
+						"function of the C library count as one site; "
+						"--plan calls faults each call");
 	if (!stack->unsupported)
 		return;
 	AUTO_FREE char *note = xformat("stacks have only native frames, so the callers in the "

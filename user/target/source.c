@@ -7,6 +7,7 @@
 #include "model/path_glob.h"
 #include "target/capture_check.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -294,6 +295,12 @@ int target_load(const struct target_source *source, struct target *out, struct e
 	    check_files(out, source->input, err) < 0 || check_keep(out, err) < 0 ||
 	    check_prepare(out, err) < 0)
 		return source->name ? error_wrap(err, "target %s", source->name) : -1;
+	if (source->log && !source->name && !source->argv.count && out->image.port &&
+	    !target_is_server(out))
+		source->log("the image exposes port %" PRIu64
+			    ", but runs as a command that has to end; for a "
+			    "server, give --http PATH or a target with \"ready\"",
+			    out->image.port);
 	return 0;
 }
 

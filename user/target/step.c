@@ -13,13 +13,14 @@
 
 int command_read(struct json_cursor cursor, struct strings *argv, struct error *err)
 {
-	if (json_object_is_type(cursor.value, json_type_string))
+	if (json_is_text(cursor))
 		strings_add_argv(argv, (char *[]){ "sh", "-c", NULL });
 	if (json_require(cursor, err) < 0 || json_get_strings(cursor, argv, err) < 0)
 		return -1;
 	if (argv->count)
 		return 0;
 	error_fill(err, EINVAL, "the command is empty");
+	error_advise(err, "give the program and its arguments");
 	return json_error_at(cursor, err);
 }
 
@@ -163,7 +164,7 @@ static int read_step(struct json_cursor cursor, struct step *step, struct error 
 	};
 
 	step->repeat = 1;
-	if (json_object_is_type(cursor.value, json_type_string)) {
+	if (json_is_text(cursor)) {
 		step->kind = STEP_RUN;
 		return command_read(cursor, &step->argv, err);
 	}
