@@ -1,4 +1,4 @@
-"""What disk-slow costs the calls that it does not concern, how exact it is, and how soon it ends."""
+"""What disk-slow costs the calls that it does not concern, and how soon its limit ends."""
 
 import os
 import signal

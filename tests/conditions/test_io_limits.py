@@ -138,13 +138,16 @@ def test_a_limit_that_holds_nothing_back_has_not_fired(target, disk):
 def test_other_disks_and_other_cgroups_neither_wait_nor_count(target, disk, cgroups):
     beside = [cgroup.with_name(f"{cgroup.name}-beside") for cgroup in cgroups]
     try:
-        with loop_device("other") as other, Target(*beside) as neighbour:
-            with target.slowed("iops=2", disk) as attached:
-                # Under the limit, either would take minutes.
-                assert target.seconds(other, 500) + neighbour.seconds(disk, 500) < 60
-                neighbour.limit_own_writes(disk, 50)
-                assert neighbour.seconds(disk, 15) > 0.1
-                assert rules_of(attached)[0]["fired"] == 0
+        with (
+            loop_device("other") as other,
+            Target(*beside) as neighbour,
+            target.slowed("iops=2", disk) as attached,
+        ):
+            # Under the limit, either would take minutes.
+            assert target.seconds(other, 500) + neighbour.seconds(disk, 500) < 60
+            neighbour.limit_own_writes(disk, 50)
+            assert neighbour.seconds(disk, 15) > 0.1
+            assert rules_of(attached)[0]["fired"] == 0
     finally:
         for cgroup in set(beside):
             cgroup.rmdir()

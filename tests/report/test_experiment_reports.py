@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import refused
+from helpers import markdown
 from helpers.report import NASTY, report, summary
 from helpers.saved import STILL_WAITING, Experiment, game_day, waiting_trace
 
@@ -116,8 +117,9 @@ def edges(page, selector):
     """Where each element starts and ends, in seconds of the game day."""
     return page.evaluate(f"""{{
         const track = document.querySelector('.track').getBoundingClientRect();
+        const seconds = x => Math.round((x - track.left) / track.width * 43);
         [...document.querySelectorAll('{selector}')].map(node => node.getBoundingClientRect())
-            .map(box => [box.left, box.right].map(x => Math.round((x - track.left) / track.width * 43))) }}""")
+            .map(box => [box.left, box.right].map(seconds)) }}""")
 
 
 def test_the_page_draws_everything_on_one_axis(show):
@@ -157,6 +159,9 @@ def test_users_text_stays_text(show):
     assert page.texts("script, img") == []
     assert list(summary("out")["phases"][0]["probes"]) == [nasty]
     assert len(junit_cases("out")) == 3
+    tree = markdown.parse(report("out", "--format", "markdown"))
+    assert not {node.tag for node in tree.iter()} & {"html_inline", "html_block", "link", "image"}
+    assert [len(row) for row in markdown.rows(tree)] == [6, 6]
     assert "\x1b" not in report("out") + report("out", "--format", "markdown")
 
 

@@ -87,31 +87,31 @@ static void add_not_seen(struct text *out, const struct experiment_report *repor
 	text_add(out, *heading ? "" : "\n");
 }
 
-void experiment_markdown(const struct experiment_report *report, FILE *file)
+void experiment_markdown(const struct experiment_report *report, FILE *out)
 {
 	const struct experiment_result *result = report->result;
-	AUTO(text_free) struct text out = { 0 };
+	AUTO(text_free) struct text text = { 0 };
 	AUTO_FREE char *origin = experiment_origin_text(result);
 
-	text_add(&out, "## sysfault experiment ");
-	markdown_code(&out, result->name);
-	text_format(&out, ": %s\n\n", report->verdict);
-	markdown_item(&out, "Aborted", result->abort_reason);
-	for (size_t i = 0; i < result->warnings.count && has_room(&out); i++)
-		markdown_item(&out, "Warning", result->warnings.items[i]);
-	markdown_item(&out, "Run", origin);
-	markdown_code_item(&out, "Repeat it", result->command);
-	text_add(&out, "\n");
+	text_add(&text, "## sysfault experiment ");
+	markdown_code(&text, result->name);
+	text_format(&text, ": %s\n\n", report->verdict);
+	markdown_item(&text, "Aborted", result->abort_reason);
+	for (size_t i = 0; i < result->warnings.count && has_room(&text); i++)
+		markdown_item(&text, "Warning", result->warnings.items[i]);
+	markdown_item(&text, "Run", origin);
+	markdown_code_item(&text, "Repeat it", result->command);
+	text_add(&text, "\n");
 	VEC_EACH(phase, &report->phases)
-		if (phase_went_wrong(phase) && has_room(&out))
-			add_failure(&out, phase);
-	text_add(&out, "### Phases\n\n| No. | Phase | Result | Faults | Fired | Failed attempts "
-		       "|\n|--:|---|---|---|--:|---|\n");
+		if (phase_went_wrong(phase) && has_room(&text))
+			add_failure(&text, phase);
+	text_add(&text, "### Phases\n\n| No. | Phase | Result | Faults | Fired | Failed attempts "
+			"|\n|--:|---|---|---|--:|---|\n");
 	VEC_EACH(phase, &report->phases)
-		if (has_room(&out))
-			add_phase_row(&out, result, phase);
-	text_add(&out, "\n");
-	add_not_seen(&out, report);
-	text_add(&out, has_room(&out) ? "" : LEFT_OUT);
-	fwrite(out.bytes, 1, out.length - 1, file);
+		if (has_room(&text))
+			add_phase_row(&text, result, phase);
+	text_add(&text, "\n");
+	add_not_seen(&text, report);
+	text_add(&text, has_room(&text) ? "" : LEFT_OUT);
+	fwrite(text.bytes, 1, text.length - 1, out);
 }

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/duration.h"
 #include "base/file.h"
-#include "model/rule.h"
+#include "engine/engine.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -64,6 +64,7 @@ const struct codec rate_sample_codec = STRUCT_CODEC(struct rate_sample, sample_f
 static const struct codec_field rule_fields[] = {
 	ALWAYS(struct traced_rule, text, "rule"),
 	ALWAYS(struct traced_rule, fired, "fired"),
+	OPTIONAL(struct traced_rule, mechanism, "mechanism"),
 	OPTIONAL(struct traced_rule, reason, "reason"),
 	{ 0 },
 };
@@ -390,7 +391,12 @@ void trace_file_gaps(const struct trace_file *trace, struct strings *out)
 	VEC_EACH(rule, &ending->rules) {
 		AUTO_FREE char *text = rule_display_text(rule->text);
 
-		if (rule->fired && strings_find(&trace->recorded_rules, rule->text) < 0)
+		if (rule->fired && strcmp(or_empty(rule->mechanism), THROTTLE_NAME) == 0)
+			strings_take(
+				out,
+				xformat("%s delays requests to the disk, which have no stacks.",
+					text));
+		else if (rule->fired && strings_find(&trace->recorded_rules, rule->text) < 0)
 			strings_take(
 				out,
 				xformat("No thread was seen to meet %s, although it fired.", text));

@@ -18,7 +18,8 @@ struct rate_sample {
 struct traced_rule {
 	char *text;
 	uint64_t fired;
-	char *reason; /* why it never fired; may be NULL */
+	char *mechanism; /* may be NULL */
+	char *reason;	 /* why it never fired; may be NULL */
 };
 
 /* A process that ended with a failure. */
