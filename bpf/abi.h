@@ -1,6 +1,9 @@
 /* The types that the BPF programs and user space share. */
 #pragma once
 
+#include "python_abi.h"
+#include "socket_call.h"
+
 #include <linux/types.h>
 
 /* Powers of two, so that a mask proves an index to the verifier. */
@@ -175,7 +178,10 @@ enum sf_record {
 	SF_RECORD_STACKS = 1 << 3,    /* of every call and signal; ptrace only */
 	/* Fills a struct sf_stats, and records faults' stacks, the calls after them, and errors. */
 	SF_RECORD_STATS = 1 << 4,
+	SF_RECORD_SOCKETS = 1 << 5, /* samples of the calls on some sockets; eBPF only */
 };
+
+#define SF_RECORD_COPIES (SF_RECORD_STATS | SF_RECORD_SOCKETS) /* these copy stacks */
 
 /* What the engine could not do or see. */
 struct sf_loss_stats {
@@ -219,6 +225,7 @@ enum sf_event_type {
 	SF_EVENT_EXIT,
 	SF_EVENT_ERROR,
 	SF_EVENT_MAPPING, /* of a file that may hold code */
+	SF_EVENT_SAMPLE,  /* a call at its entry or its return; see samples.h */
 };
 
 #define SF_NAME_SIZE 256
@@ -235,6 +242,7 @@ struct sf_event {
 	__u8 type, fd_kind;
 	__u8 returned, unused[5];
 	__u16 data_length;
+	struct sf_socket_call on; /* of a sample */
 	char comm[16];
 	/* The path still has its "." and "..". The data of an exec is the auxiliary vector. */
 	char text[SF_TEXT_SIZE + SF_NAME_SIZE + 2 * SF_DATA_SIZE];
@@ -248,6 +256,7 @@ struct sf_stacked_event {
 	struct sf_event event;
 	__u64 registers[34];			    /* as struct user_regs_struct starts */
 	char stack[SF_STACK_STEPS * SF_STACK_STEP]; /* from the stack pointer, rounded down */
+	struct sf_python_stack python;
 };
 
 /* Which tasks a program applies to. */
@@ -269,7 +278,7 @@ struct sf_self {
 #define SF_RUNTIME_NAME "runc:["
 
 _Static_assert(sizeof(struct sf_rule) == 296, "BPF and user space must agree");
-_Static_assert(sizeof(struct sf_event) == 1912, "likewise");
+_Static_assert(sizeof(struct sf_event) == 1952, "likewise");
 _Static_assert(SF_CALL_INDEX(SF_ABI_X32, SF_NUMBERS) <= SF_MAX_CALLS, "every call needs an index");
 
 /* The finaliser of SplitMix64. */

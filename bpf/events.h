@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conditions.h"
+#include "python.h"
 #include "task_filter.h"
 
 /* User space also polls the ring, so most events need no wakeup. */
@@ -126,6 +127,7 @@ SF_GLOBAL int submit_with_stack(struct sf_event *event, __u32 slot)
 #pragma unroll
 	for (__u32 at = 0; at < sizeof(out->stack); at += SF_STACK_STEP)
 		bpf_probe_read_user(&out->stack[at], SF_STACK_STEP, (void *)(bottom + at));
+	copy_python_stack(&out->python);
 	bpf_ringbuf_submit(out, BPF_RB_FORCE_WAKEUP);
 	return true;
 }

@@ -31,6 +31,10 @@ struct pt_regs {
 struct thread_info {
 	__u32 status;
 };
+
+struct thread_struct {
+	unsigned long fsbase;
+};
 #else
 struct pt_regs {
 	__u64 regs[31], sp, pc, orig_x0;
@@ -40,6 +44,12 @@ struct pt_regs {
 struct thread_info {
 	unsigned long flags;
 };
+
+struct thread_struct {
+	struct {
+		unsigned long tp_value;
+	} uw;
+};
 #endif
 
 struct qstr {
@@ -48,6 +58,7 @@ struct qstr {
 
 struct inode {
 	unsigned short i_mode;
+	unsigned long i_ino;
 	long long i_size;
 };
 
@@ -91,6 +102,8 @@ struct sock_common {
 
 struct sock {
 	struct sock_common __sk_common;
+	__u16 sk_protocol;
+	__u32 sk_max_ack_backlog;
 };
 
 struct inet_sock {
@@ -149,12 +162,24 @@ struct task_struct {
 	struct thread_info thread_info;
 	int pid, tgid, exit_code;
 	char comm[16];
-	struct task_struct *group_leader;
+	struct task_struct *group_leader, *real_parent;
 	struct pid *thread_pid;
 	struct mm_struct *mm;
 	struct fs_struct *fs;
 	struct files_struct *files;
 	struct signal_struct *signal;
+	unsigned int __state;
+	unsigned long nvcsw;
+	struct thread_struct thread;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
 };
 
 #pragma clang attribute pop

@@ -58,6 +58,8 @@ SF_INLINE __u32 user_word_size(struct pt_regs *regs)
 
 #define USER_PC(regs) ((regs)->ip)
 #define USER_LINK(regs) 0
+#define USER_FRAME(regs) ((regs)->bp)
+#define THREAD_POINTER(task) ((task)->thread.fsbase)
 #define USER_REGISTERS 21 /* words */
 
 #else
@@ -88,6 +90,8 @@ SF_INLINE __u32 user_word_size(struct pt_regs *regs)
 
 #define USER_PC(regs) ((regs)->pc)
 #define USER_LINK(regs) ((regs)->regs[30])
+#define USER_FRAME(regs) ((regs)->regs[29])
+#define THREAD_POINTER(task) ((task)->thread.uw.tp_value)
 #define USER_REGISTERS 34
 
 #endif

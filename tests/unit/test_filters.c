@@ -2,9 +2,9 @@
 #include "check.h"
 
 #include "base/file.h"
+#include "engine/socket.h"
 #include "model/path_glob.h"
 #include "model/ruleset.h"
-#include "ptrace/socket.h"
 
 #include <arpa/inet.h>
 

@@ -18,7 +18,7 @@ struct settings {
 	enum engine_choice engine;
 	const char *output;
 	uint64_t duration, recovery;
-	bool json;
+	bool json, no_rates;
 	struct strings argv;
 };
 
@@ -176,6 +176,7 @@ static int trace_in_worker(void *context, struct follow_worker *worker, struct e
 	AUTO(live_free_at) struct live *live = NULL;
 	const struct live_settings view = { .path = worker->output_path,
 					    .json = settings->json,
+					    .without_rates = settings->no_rates,
 					    .rules = worker->rules };
 
 	settings->where.worker = worker;
@@ -216,6 +217,7 @@ static int run(char **args, struct error *err)
 	struct ruleset *rules = rule_options_finish(&settings.rules, err);
 	const struct live_settings view = { .path = settings.output,
 					    .json = settings.json,
+					    .without_rates = settings.no_rates,
 					    .owns_terminal = !settings.argv.count,
 					    .rules = rules };
 
@@ -238,6 +240,9 @@ static const struct option_row options[] = {
 	{ 'o', "output", "FILE", option_text, AT(output),
 	  "Write the trace to FILE. Without this, a command's standard output goes to standard "
 	  "error." },
+	{ 0, "no-rates", NULL, option_flag, AT(no_rates),
+	  "If every rule acts on packets, leave out the rates and the errors, which slow each call "
+	  "of the target." },
 	{ 0, "duration", "T", option_duration, AT(duration),
 	  "End the faults T after they start, such as 30s." },
 	{ 0, "recovery", "T", option_duration, AT(recovery),

@@ -15,6 +15,8 @@ void engine_summary_announce(const struct session *session)
 	VEC_EACH(rule, &session->rules->rules)
 		if (rule_limits_io(rule))
 			message("an I/O limit of the target's cgroup carries %s", rule->text);
+	if (session->no_sampler_reason.message[0])
+		message("warning: " NO_SAMPLER_WARNING ": %s", session->no_sampler_reason.message);
 	if (session->choice != ENGINE_AUTO)
 		return;
 	if (engine->hook)

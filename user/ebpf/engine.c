@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "ebpf/hook.h"
 #include "ebpf/ring.h"
+#include "ebpf/sampler.h"
 #include "engine/compile.h"
 #include "syscall/arch.h"
 
@@ -30,6 +31,8 @@ struct ebpf {
 	unsigned features;
 	int *rings;
 	struct ebpf_ring *reader;
+	struct sampler *sampler; /* with SF_RECORD_SOCKETS */
+	const struct cgroup *cgroups;
 };
 
 static const struct hook_ops *ops_of(enum engine_choice hook)
@@ -72,6 +75,22 @@ static int accepts(const struct engine *engine, const struct rule *rule, struct 
 			 : hook_covers_entries(hook, rule, err);
 }
 
+static int open_reader(struct ebpf *ebpf, struct engine_run run, struct error *err)
+{
+	bool has_stacks =
+		run.record & SF_RECORD_SOCKETS ||
+		(ebpf->hook.ops && run.record & SF_RECORD_STATS && run.record & SF_RECORD_FAULTS);
+
+	if (run.record & SF_RECORD_SOCKETS) {
+		if (sampler_open(ebpf->skeleton, &run, ebpf->cgroups, &ebpf->sampler, err) < 0)
+			return -1;
+		run.sink = sampler_sink(ebpf->sampler);
+	}
+	return ebpf_ring_open(ebpf->rings[run.slot],
+			      has_stacks ? bpf_map__fd(ebpf->skeleton->maps.python_layouts) : -1,
+			      &run, &ebpf->reader, err);
+}
+
 static int load(struct engine *engine, const struct engine_run *run, struct error *err)
 {
 	struct ebpf *ebpf = (struct ebpf *)engine;
@@ -80,7 +99,7 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	engine->program = &ebpf->programs[run->slot];
 	ebpf_ring_close(TAKE(ebpf->reader));
 	if (compile_rules(run->rules, engine->program, &paths, err) < 0 ||
-	    ebpf_ring_open(ebpf->rings[run->slot], run, &ebpf->reader, err) < 0)
+	    open_reader(ebpf, *run, err) < 0)
 		return -1;
 	engine->fd = ebpf->rings[run->slot];
 	engine->program->header.pid_level = ebpf->skeleton->bss->self.pid_level;
@@ -120,7 +139,20 @@ static uint64_t poll_engine(struct engine *engine)
 
 	if (!ebpf->reader || !engine->program->header.record)
 		return NEVER;
+	if (ebpf->sampler)
+		return sampler_poll(ebpf->sampler, ebpf->reader,
+				    engine->program->header.losses.lost);
 	return clock_now() + (ebpf_ring_drain(ebpf->reader) ? POLL_INTERVAL : 0);
+}
+
+static void detach(struct engine *engine)
+{
+	struct ebpf *ebpf = (struct ebpf *)engine;
+
+	if (!ebpf->sampler)
+		return;
+	poll_engine(engine);
+	sampler_finish(ebpf->sampler);
 }
 
 static bool is_idle(const struct engine *engine)
@@ -154,6 +186,7 @@ static void close_ebpf(struct engine *engine)
 	struct ebpf *ebpf = (struct ebpf *)engine;
 
 	hook_close(&ebpf->hook);
+	sampler_close(ebpf->sampler);
 	ebpf_ring_close(ebpf->reader);
 	for (size_t i = 0; i < ebpf->slot_count; i++)
 		fd_close(&ebpf->rings[i]);
@@ -196,14 +229,15 @@ static enum sf_task_filter task_filter_of(const struct engine_config *config)
 static void select_tracepoints(struct sysfault_bpf *skeleton, const struct engine_config *config)
 {
 	bool lsm = skeleton->rodata->uses_lsm, calls = config->record & SF_RECORD_CALLS,
-	     stats = config->record & SF_RECORD_STATS,
+	     stats = config->record & SF_RECORD_STATS && !config->without_rates,
 	     processes = config->record & SF_RECORD_PROCESSES,
 	     loader = config->features & SF_FEATURE_LOADER;
 	struct bpf_program *program = NULL;
 
 	bpf_object__for_each_program(program, skeleton->obj)
 		bpf_program__set_autoload(program, false);
-	bpf_program__set_autoload(skeleton->progs.record_self, config->target || stats);
+	bpf_program__set_autoload(skeleton->progs.record_self,
+				  config->target || config->record & SF_RECORD_COPIES);
 	bpf_program__set_autoload(skeleton->progs.call_entered,
 				  lsm || calls || loader || (stats && config->max_rules));
 	bpf_program__set_autoload(skeleton->progs.call_returned, lsm || calls || stats);
@@ -227,9 +261,12 @@ static void configure(struct sysfault_bpf *skeleton, const struct engine_config 
 	bpf_map__set_max_entries(skeleton->maps.rings, config->slot_count);
 	if (!(config->record & SF_RECORD_STATS))
 		bpf_map__set_value_size(skeleton->maps.call_stats, sizeof(uint64_t));
+	if (!(config->record & SF_RECORD_COPIES))
+		bpf_map__set_max_entries(skeleton->maps.python_layouts, 1);
 	if (task_filter_of(config) != SF_FILTER_PID_TREE)
 		bpf_map__set_max_entries(skeleton->maps.pid_tree, 1);
 	select_tracepoints(skeleton, config);
+	sampler_configure(skeleton, config->sampled_rules);
 }
 
 static int load_programs(struct ebpf *ebpf, const struct engine_config *config, struct error *err)
@@ -323,7 +360,7 @@ static int watch_io_uring(struct sysfault_bpf *skeleton, struct error *err)
 static int connect_slots(struct ebpf *ebpf, const struct engine_config *config, struct error *err)
 {
 	struct sysfault_bpf *skeleton = ebpf->skeleton;
-	bool busy = config->record & SF_RECORD_CALLS ||
+	bool busy = config->record & (SF_RECORD_CALLS | SF_RECORD_SOCKETS) ||
 		    (config->record & SF_RECORD_STATS && config->max_rules);
 
 	for (uint32_t slot = 0; slot < config->slot_count; slot++) {
@@ -365,6 +402,7 @@ int ebpf_open(enum engine_choice hook, const struct engine_config *config, struc
 		.load = load,
 		.attach = attach,
 		.is_idle = is_idle,
+		.detach = detach,
 		.sync = sync_engine,
 		.poll = poll_engine,
 		.close = close_ebpf,
@@ -378,6 +416,7 @@ int ebpf_open(enum engine_choice hook, const struct engine_config *config, struc
 				   .hook = ebpf->hook.ops ? ebpf->hook.ops->name : NULL,
 				   .fd = -1 };
 	ebpf->target = config->target;
+	ebpf->cgroups = config->cgroups;
 	ebpf->features = config->features;
 	ebpf->slot_count = config->slot_count;
 	ebpf->rings = memset(xcalloc(config->slot_count, sizeof(int)), -1,

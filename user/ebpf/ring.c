@@ -12,7 +12,7 @@
 struct ebpf_ring {
 	struct ring_buffer *buffer;
 	struct engine_run run;
-	struct unwinder *unwinder; /* if stacks are wanted */
+	struct ebpf_stacks *stacks; /* if stacks are wanted */
 	bool live;
 	unsigned taken;
 	pid_t ended[8]; /* the latest processes whose exit was delivered */
@@ -42,7 +42,10 @@ static void decode_call(const struct ebpf_ring *ring, const struct sf_event *raw
 	event->abi = raw->call / SF_NUMBERS;
 	event->fd_kind = raw->fd_kind;
 	memcpy(event->args, raw->args, sizeof(event->args));
-	if (raw->data_length && event->call && !after_prefix(event->call->args, "fa")) {
+	if (raw->type == SF_EVENT_SAMPLE)
+		event->on = raw->on;
+	if (raw->data_length && event->call && !event->on.socket &&
+	    !after_prefix(event->call->args, "fa")) {
 		event->text = raw->text + raw->text_length;
 		event->text_length = raw->data_length;
 	}
@@ -62,9 +65,10 @@ static void decode_call(const struct ebpf_ring *ring, const struct sf_event *raw
 static void deliver(const struct ebpf_ring *ring, const struct sf_event *raw, size_t size)
 {
 	static const enum event_type types[] = {
-		[SF_EVENT_FAULT] = EVENT_FAULT, [SF_EVENT_CALL] = EVENT_CALL,
-		[SF_EVENT_START] = EVENT_START, [SF_EVENT_EXEC] = EVENT_EXEC,
-		[SF_EVENT_EXIT] = EVENT_EXIT,	[SF_EVENT_ERROR] = EVENT_ERROR,
+		[SF_EVENT_FAULT] = EVENT_FAULT,	  [SF_EVENT_CALL] = EVENT_CALL,
+		[SF_EVENT_START] = EVENT_START,	  [SF_EVENT_EXEC] = EVENT_EXEC,
+		[SF_EVENT_EXIT] = EVENT_EXIT,	  [SF_EVENT_ERROR] = EVENT_ERROR,
+		[SF_EVENT_SAMPLE] = EVENT_SAMPLE,
 	};
 	AUTO_FREE char *text = xstrndup(raw->text, raw->text_length);
 	AUTO_FREE char *path = text[0] == '/' ? path_join("/", text) : NULL;
@@ -94,8 +98,8 @@ static void deliver(const struct ebpf_ring *ring, const struct sf_event *raw, si
 			event.address = address =
 				socket_address_text(raw->text + raw->text_length, raw->data_length);
 	}
-	if (size == sizeof(struct sf_stacked_event) && ring->unwinder)
-		event.stack = ebpf_stacks_unwind(ring->unwinder, (const void *)raw);
+	if (size == sizeof(struct sf_stacked_event) && ring->stacks)
+		event.stack = ebpf_stacks_unwind(ring->stacks, &event, (const void *)raw);
 	ring->run.sink.take(ring->run.sink.context, &event);
 }
 
@@ -106,14 +110,15 @@ static int take_record(void *context, void *data, size_t size)
 
 	if (!ring->live)
 		return 0;
-	if (ring->unwinder)
-		ebpf_stacks_track(ring->unwinder, raw);
+	if (ring->stacks)
+		ebpf_stacks_track(ring->stacks, raw);
 	if (raw->type != SF_EVENT_MAPPING && !is_repeat(ring, raw))
 		deliver(ring, raw, size);
 	return ++ring->taken < MAX_BATCH ? 0 : -EAGAIN;
 }
 
-int ebpf_ring_open(int fd, const struct engine_run *run, struct ebpf_ring **out, struct error *err)
+int ebpf_ring_open(int fd, int python_layouts, const struct engine_run *run, struct ebpf_ring **out,
+		   struct error *err)
 {
 	struct ebpf_ring *ring = NEW(struct ebpf_ring);
 
@@ -125,9 +130,8 @@ int ebpf_ring_open(int fd, const struct engine_run *run, struct ebpf_ring **out,
 		return -1;
 	}
 	ring_buffer__consume(ring->buffer);
-	if (run->record & SF_RECORD_STATS && run->record & SF_RECORD_FAULTS &&
-	    run->rules->rules.count)
-		ring->unwinder = unwinder_new();
+	if (python_layouts >= 0)
+		ring->stacks = ebpf_stacks_new(python_layouts);
 	ring->live = true;
 	*out = ring;
 	return 0;
@@ -135,17 +139,21 @@ int ebpf_ring_open(int fd, const struct engine_run *run, struct ebpf_ring **out,
 
 void ebpf_ring_add_processes(struct ebpf_ring *ring, const char *root, const struct pids *pids)
 {
-	if (!ring->unwinder)
-		return;
-	unwinder_set_root(ring->unwinder, root);
-	VEC_EACH(pid, &pids->list)
-		unwinder_remember(ring->unwinder, *pid);
+	if (ring->stacks)
+		ebpf_stacks_add_processes(ring->stacks, root, pids);
+}
+
+struct ebpf_stacks *ebpf_ring_stacks(struct ebpf_ring *ring)
+{
+	return ring->stacks;
 }
 
 bool ebpf_ring_drain(struct ebpf_ring *ring)
 {
 	ring->taken = 0;
 	ring_buffer__consume(ring->buffer);
+	if (ring->stacks)
+		ebpf_stacks_poll(ring->stacks);
 	if (ring->taken && ring->run.sink.flush)
 		ring->run.sink.flush(ring->run.sink.context);
 	return ring->taken < MAX_BATCH;
@@ -156,7 +164,7 @@ void ebpf_ring_close(struct ebpf_ring *ring)
 	if (!ring)
 		return;
 	ring_buffer__free(ring->buffer);
-	if (ring->unwinder)
-		unwinder_free(ring->unwinder);
+	if (ring->stacks)
+		ebpf_stacks_free(ring->stacks);
 	free(ring);
 }

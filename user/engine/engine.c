@@ -90,6 +90,11 @@ static const struct engine *carrier_of(const struct engine *engine, size_t rule)
 	return engine;
 }
 
+struct rule_hold engine_rule_hold(const struct engine *engine, size_t rule)
+{
+	return engine->packets->ops->hold(engine->packets, rule);
+}
+
 const char *engine_rule_mechanism(const struct engine *engine, size_t rule)
 {
 	const struct engine *carrier = carrier_of(engine, rule);

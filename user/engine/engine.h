@@ -23,6 +23,8 @@ struct engine_config {
 	const struct cgroup *cgroups;
 	size_t slot_count;
 	const struct attach_target *target; /* a target that is already running; or NULL */
+	bool without_rates;		    /* SF_RECORD_STATS watches no call */
+	size_t sampled_rules; /* with SF_RECORD_SOCKETS: how many rules act on packets */
 };
 
 enum call_watch {
@@ -81,6 +83,12 @@ struct engine_run {
 	enum stack_detail stack_detail;
 	bool stacks_after_fault; /* with SF_RECORD_STACKS: calls have none until a rule has fired */
 	struct hand_over *hand_over; /* may be NULL */
+	/*
+	 * If all rules act on packets, SF_RECORD_STATS then counts no calls and samples no errors,
+	 * which takes a tracepoint on every call.
+	 */
+	bool without_rates;
+	const struct engine *sampled_engine; /* with SF_RECORD_SOCKETS: the one with the packets */
 };
 
 struct engine {
@@ -125,6 +133,7 @@ struct engine_ops {
 	const struct stack *(*unwind_watched)(struct engine *engine, pid_t tid);
 	bool (*carries)(const struct engine *engine, size_t rule);
 	char *(*explain_unfired)(const struct engine *engine, size_t rule);
+	struct rule_hold (*hold)(const struct engine *engine, size_t rule);
 	struct packet_losses (*packet_losses)(const struct engine *engine);
 };
 
@@ -153,10 +162,12 @@ void engine_set_recorder(struct engine *engine, struct engine *recorder);
 void engine_add_packets(struct engine *engine, struct engine *packets);
 /*
  * Whether that rule of the ruleset acts on the target's packets, and not on its calls. Such a rule
- * has no fault events, and its `fired` counts the packets that it dropped or delayed and the
- * connections that it reset or refused.
+ * has no fault events but a sampler's, and its `fired` counts the packets that it dropped or
+ * delayed and the connections that it reset or refused.
  */
 bool engine_rule_on_packets(const struct engine *engine, size_t rule);
+/* Of a rule that acts on packets. */
+struct rule_hold engine_rule_hold(const struct engine *engine, size_t rule);
 /*
  * As engine_add_packets, for the rules that limit I/O. Such a rule has no fault events, and its
  * `fired` counts the requests to the disk that had to wait, as of the last poll.
@@ -177,7 +188,10 @@ int engine_add_child(struct engine *engine, pid_t pid, struct error *err);
 int engine_pre_exec(struct engine *engine);
 /* Attaches to a running target instead of a child. The rules stay disarmed until engine_arm. */
 int engine_attach(struct engine *engine, const struct attach_target *target, struct error *err);
-/* Starts to detach from a running target. Detaching is complete once the engine is idle. */
+/*
+ * Starts to detach from a running target. Detaching is complete once the engine is idle. A sampler
+ * reports all that is pending.
+ */
 void engine_detach(struct engine *engine);
 
 /* Must get every result of waitpid. Returns whether the caller should handle the result too. */

@@ -79,7 +79,9 @@ static int attach(struct injector *injector, struct error *err)
 	const struct injector_job *job = injector->job;
 	struct ruleset *rules = &job->phase->rules.items[job->target];
 	struct attachment *attachment = &injector->attachment;
-	const struct live_settings view = { .path = job->trace_path, .json = true, .rules = rules };
+	const struct live_settings view = {
+		.path = job->trace_path, .json = true, .without_rates = true, .rules = rules
+	};
 
 	if (attach_instance_open(job->instance, &attachment->target, err) < 0)
 		return -1;
@@ -97,6 +99,13 @@ static int attach(struct injector *injector, struct error *err)
 
 		error_fill(&warning.text, 0,
 			   "ptrace injects, which slows every system call of the target");
+		tell(injector, warning);
+	}
+	if (attachment->session.no_sampler_reason.message[0]) {
+		struct injector_message warning = { .news = INJECTOR_WARNING };
+
+		error_fill(&warning.text, 0, NO_SAMPLER_WARNING ": %s",
+			   attachment->session.no_sampler_reason.message);
 		tell(injector, warning);
 	}
 	live_start(injector->live, attachment->session.engine->stats, attachment->target.root);

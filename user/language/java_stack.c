@@ -56,13 +56,13 @@ static bool is_interpreted(const struct walk *walk)
 static bool go_to_anchor(struct walk *walk, uint64_t anchor)
 {
 	const struct java_vm *vm = walk->vm;
-	uint64_t sp = java_word(vm, anchor + vm->at.anchor_sp);
+	uint64_t sp = slot(walk, anchor + vm->at.anchor_sp, 0);
 
 	if (sp <= walk->sp)
 		return false;
 	walk->sp = sp;
-	walk->fp = java_word(vm, anchor + vm->at.anchor_fp);
-	walk->pc = java_word(vm, anchor + vm->at.anchor_pc);
+	walk->fp = slot(walk, anchor + vm->at.anchor_fp, 0);
+	walk->pc = slot(walk, anchor + vm->at.anchor_pc, 0);
 	if (!walk->pc)
 		walk->pc = slot(walk, sp, -1);
 	return true;
@@ -117,7 +117,7 @@ static bool go_to_saved_frames(struct walk *walk)
 
 	if (walk->chunk)
 		return go_to_chunk(walk, java_follow(vm, walk->chunk, "parent"));
-	if (!vm->at.thread_virtual || java_heap_format(vm)->has_stale_references)
+	if (!walk->thread || !vm->at.thread_virtual || java_heap_format(vm)->has_stale_references)
 		return false;
 	uint64_t thread = java_word(vm, java_word(vm, walk->thread + vm->at.thread_virtual));
 
@@ -186,12 +186,28 @@ static bool step(struct walk *walk)
 	return is_interpreted(walk) ? step_interpreted(walk) : step_compiled(walk);
 }
 
+/* The anchor of a thread whose stack was copied has changed since, so the copy must show the way.
+ */
+static bool go_to_first_frame(struct walk *walk, const struct stopped_thread *thread)
+{
+	if (thread->view->tid) {
+		walk->thread = java_thread_in_native(walk->vm, thread);
+		return walk->thread &&
+		       go_to_anchor(walk, walk->thread + walk->vm->at.thread_anchor);
+	}
+	if (!thread->exit_place)
+		return false;
+	uint64_t sp = walk->sp + (thread->exit_place - SF_PLACE_STACK + 1) * JAVA_WORD;
+
+	go_to_caller(walk, sp - LINK_WORDS * JAVA_WORD, sp);
+	return true;
+}
+
 void java_stack_read(struct java_vm *vm, const struct stopped_thread *thread, struct backtrace *out)
 {
-	struct walk walk = { vm, thread->view, out, .thread = java_thread_in_native(vm, thread),
-			     .sp = thread->view->registers.sp };
+	struct walk walk = { vm, thread->view, out, .sp = thread->view->registers.sp };
 
-	if (!walk.thread || !go_to_anchor(&walk, walk.thread + vm->at.thread_anchor))
+	if (!go_to_first_frame(&walk, thread))
 		return;
 	uint64_t queue = java_word(vm, vm->at.interpreter);
 

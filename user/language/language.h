@@ -36,12 +36,13 @@ static inline uint64_t module_symbol(const struct loaded_module *module, const c
 	return symbol ? symbol->address + module->bias : 0;
 }
 
-/* A thread that is stopped under ptrace. */
+/* A thread that is stopped under ptrace or asleep, or one whose view is a copy. */
 struct stopped_thread {
 	pid_t pid, tid;
 	pid_t inner_tid; /* in its own PID namespace */
 	struct thread_view *view;
 	const struct event *call; /* with its arguments, at its entry; NULL outside a call */
+	uint32_t exit_place;	  /* that of its native stack, if `view` is a copy */
 };
 
 struct source_frames {
@@ -60,6 +61,7 @@ struct language_ops {
 	/* Whether a native module other than the one that was opened is part of the runtime. */
 	bool (*owns_module)(const char *path);
 	bool reads_32_bits; /* it knows a 32-bit build of the runtime too */
+	bool reads_copies;  /* it needs nothing of the thread itself but a copied view */
 
 	/* The rest may be NULL. */
 

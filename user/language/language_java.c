@@ -87,11 +87,12 @@ static void read_java(void *state, const struct stopped_thread *thread, struct s
 	struct java *java = state;
 	struct java_vm *vm = &java->vm;
 
-	vm->tid = thread->tid;
+	/* A thread whose stack was copied may have ended. */
+	vm->tid = thread->view->tid ? thread->tid : thread->pid;
 	if (!vm->libjvm.file)
-		find_libjvm(java, thread->tid);
+		find_libjvm(java, vm->tid);
 	if (vm->libjvm.file && java->state == JAVA_STARTING)
-		java->state = java_layout_read(&vm->libjvm, thread->tid, &vm->at);
+		java->state = java_layout_read(&vm->libjvm, vm->tid, &vm->at);
 	if (java->state == JAVA_UNKNOWN && !java->unsupported)
 		java->unsupported = why_unsupported(vm->at.version);
 	if (java->state == JAVA_READABLE)
@@ -145,5 +146,6 @@ const struct language_ops java_language = {
 	.close = close_java,
 	.read = read_java,
 	.owns_module = owns_module,
+	.reads_copies = true,
 	.loads_code = loads_code,
 };

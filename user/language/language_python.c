@@ -1,5 +1,6 @@
 /* The frames of CPython 3.9 to 3.14. */
 #include "base/process.h"
+#include "language/python.h"
 #include "language/python_code.h"
 #include "language/python_lines.h"
 #include "language/python_origin.h"
@@ -122,6 +123,28 @@ static bool add_stack(struct python *python, pid_t tid, uint64_t address, struct
 	return !address;
 }
 
+/* Through the process, since a thread may have ended by now. */
+static void add_copied_stack(struct python *python, pid_t pid, const struct sf_python_stack *copy,
+			     struct backtrace *out)
+{
+	const struct python_layout *layout = &python->layout;
+
+	for (size_t i = 0; i < MIN(copy->depth, SF_PYTHON_FRAMES); i++) {
+		const struct sf_python_frame *frame = &copy->frames[i];
+		unsigned char record[PYTHON_MAX_RECORD] = { 0 };
+
+		/* Where these overlap, they hold the same bytes. */
+		memcpy(record + layout->frame.copy_index, &frame->copy_index,
+		       sizeof(frame->copy_index));
+		memcpy(record + layout->frame.owner, &frame->owner, sizeof(frame->owner));
+		memcpy(record + layout->frame.code, &frame->code, sizeof(frame->code));
+		memcpy(record + layout->frame.instruction, &frame->instruction,
+		       sizeof(frame->instruction));
+		if (!add_frame(python, pid, record, out) || ends_in_import(out))
+			return;
+	}
+}
+
 /* site runs the lines of an installed package's .pth file as "<string>". */
 static void disown_startup_lines(struct backtrace *stack)
 {
@@ -140,13 +163,40 @@ static void read_python(void *state, const struct stopped_thread *thread, struct
 	out->unsupported = python->unsupported;
 	if (python->unsupported)
 		return;
-	struct python_stacks stacks = python_stacks_of(&python->threads, thread->tid);
+	struct python_stacks stacks = { 0 };
 
 	python->codes.stop++;
+	if (thread->view->python)
+		add_copied_stack(python, thread->pid, thread->view->python, &out->stack);
+	else
+		stacks = python_stacks_of(&python->threads, thread->view);
 	for (size_t i = 0; i < stacks.count; i++)
 		if (!add_stack(python, thread->tid, stacks.top_frames[i], &out->stack))
 			break;
 	disown_startup_lines(&out->stack);
+}
+
+bool python_layout_for_copies(const void *state, struct sf_python_layout *out)
+{
+	const struct python *python = state;
+	const struct python_layout *layout = &python->layout;
+
+	*out = (struct sf_python_layout){
+		.first_interpreter = python->threads.runtime + layout->first_interpreter,
+		.next_interpreter = layout->interpreter.next,
+		.first_thread = layout->interpreter.first_thread,
+		.next_thread = PYTHON_THREAD_NEXT,
+		.thread_id = layout->thread.id,
+		.frame = layout->thread.frame,
+		.has_cframe = layout->thread.has_cframe,
+		.frame_in_cframe = layout->thread.frame_in_cframe,
+		.caller = layout->frame.caller,
+		.code = layout->frame.code,
+		.instruction = layout->frame.instruction,
+		.owner = layout->frame.owner,
+		.copy_index = layout->frame.copy_index,
+	};
+	return !python->unsupported;
 }
 
 const struct language_ops python_language = {
@@ -154,5 +204,6 @@ const struct language_ops python_language = {
 	.close = close_python,
 	.read = read_python,
 	.owns_module = python_owns_module,
+	.reads_copies = true,
 	.loads_code = python_loads_code,
 };

@@ -93,9 +93,11 @@ static struct python_code *read_code(const struct python_codes *codes, pid_t tid
 		free_code(code);
 		return NULL;
 	}
+	AUTO_FREE char *root = xformat("/proc/%d/root", tid);
+
 	code->file = find_source(codes, tid, text_string(&file));
 	code->name = text_take(&name);
-	code->origin = python_origin(code->file);
+	code->origin = python_origin_under(root, code->file);
 	code->numbers = numbers_of(layout, record);
 	return code;
 }

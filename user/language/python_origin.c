@@ -4,7 +4,7 @@
 #include "base/path.h"
 
 #include <ctype.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 /* What follows "3.12", "3.13t" or "312" at the start of the text; NULL without a digit. */
 static const char *after_version(const char *text)
@@ -30,15 +30,17 @@ static const char *in_standard_library(const char *path)
 	return NULL;
 }
 
-static bool has_file(const char *directory, const char *name)
+static bool has_file(const char *root, const char *directory, const char *name)
 {
-	AUTO_FREE char *path = path_join(directory, name);
+	AUTO_FREE char *path = xformat("%s%s%s", root, directory, name);
+	struct stat info;
 
-	return access(path, F_OK) == 0;
+	/* An absolute link would lead out of the root. */
+	return lstat(path, &info) == 0;
 }
 
 /* A project's own bin/ has no interpreter in it. */
-static bool is_installed_script(const char *path)
+static bool is_installed_script(const char *root, const char *path)
 {
 	static const char *const places[] = { "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/",
 					      "/usr/local/bin/" };
@@ -48,17 +50,22 @@ static bool is_installed_script(const char *path)
 		if (strcmp(directory, places[i]) == 0)
 			return true;
 	return path[0] == '/' && has_suffix(directory, "/bin/") &&
-	       (has_suffix(directory, "/.local/bin/") || has_file(directory, "python3") ||
-		has_file(directory, "../pyvenv.cfg"));
+	       (has_suffix(directory, "/.local/bin/") || has_file(root, directory, "python3") ||
+		has_file(root, directory, "../pyvenv.cfg"));
 }
 
-enum code_origin python_origin(const char *file)
+enum code_origin python_origin_under(const char *root, const char *file)
 {
 	if (strstr(file, "/site-packages/") || strstr(file, "/dist-packages/"))
 		return ORIGIN_LIBRARY;
 	if (after_prefix(file, "<frozen ") || in_standard_library(file))
 		return ORIGIN_RUNTIME;
-	return is_installed_script(file) ? ORIGIN_LIBRARY : ORIGIN_OWN;
+	return is_installed_script(root, file) ? ORIGIN_LIBRARY : ORIGIN_OWN;
+}
+
+enum code_origin python_origin(const char *file)
+{
+	return python_origin_under("", file);
 }
 
 bool python_loads_code(const struct frame *frame)

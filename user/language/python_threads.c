@@ -99,13 +99,15 @@ static void search_interpreter(struct search *search, uint64_t interpreter)
 		;
 }
 
-struct python_stacks python_stacks_of(struct python_threads *threads, pid_t tid)
+struct python_stacks python_stacks_of(struct python_threads *threads,
+				      const struct thread_view *view)
 {
+	pid_t tid = view->tid;
 	const struct python_layout *layout = threads->layout;
-	struct search search = { threads, .tid = tid };
+	struct search search = { threads, .tid = tid, .pointer = view->thread_pointer };
 	uint64_t interpreter = python_word_at(tid, threads->runtime + layout->first_interpreter);
 
-	if (!interpreter || arch_read_thread_pointer(tid, &search.pointer) < 0)
+	if (!interpreter || (!search.pointer && arch_read_thread_pointer(tid, &search.pointer) < 0))
 		return search.found;
 	for (int i = 0; interpreter && i < MAX_INTERPRETERS; i++) {
 		search_interpreter(&search, interpreter);

@@ -18,5 +18,6 @@ struct python_stacks {
 	uint64_t top_frames[PYTHON_MAX_NESTED]; /* the innermost stack first */
 };
 
-struct python_stacks python_stacks_of(struct python_threads *threads, pid_t tid);
+struct python_stacks python_stacks_of(struct python_threads *threads,
+				      const struct thread_view *view);
 void python_threads_free(struct python_threads *threads);

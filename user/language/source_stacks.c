@@ -5,6 +5,7 @@
 #include "language/interpreter.h"
 #include "language/launch.h"
 #include "language/openers.h"
+#include "language/python.h"
 #include "stack/go_callers.h"
 #include "stack/symbols.h"
 
@@ -86,7 +87,7 @@ static void read_stop(struct source_stacks *stacks, const struct stopped_thread 
 	if (!native->depth || module_is_loader(native->frames[0].module))
 		return;
 	interpreter_search_for(interpreter, thread->pid, &stacks->files, native);
-	if (interpreter->ops) {
+	if (interpreter->ops && (thread->view->tid || interpreter->ops->reads_copies)) {
 		interpreter->ops->read(interpreter->state, thread, &out->source);
 		out->is_interpreter = !out->source.unsupported;
 		out->loads_code = cut_at_import(interpreter->ops, frames);
@@ -262,6 +263,16 @@ const struct stack *source_stacks_extend(struct source_stacks *stacks,
 	return &kept->stack;
 }
 
+bool source_stacks_python_layout(struct source_stacks *stacks, pid_t pid,
+				 struct sf_python_layout *out)
+{
+	struct interpreter *interpreter = &process_of(stacks, pid)->interpreter;
+
+	interpreter_search(interpreter, pid, &stacks->files);
+	return interpreter->ops == &python_language &&
+	       python_layout_for_copies(interpreter->state, out);
+}
+
 struct call_set source_stacks_calls(void)
 {
 	struct call_set calls = { 0 };
@@ -346,6 +357,12 @@ void source_stacks_exec(struct source_stacks *stacks, pid_t pid)
 	if (old)
 		process_of(stacks, pid)->launch = launch_after_exec(&old->launch);
 	free_process(old);
+}
+
+void source_stacks_set_root(struct source_stacks *stacks, const char *root)
+{
+	symbols_free(stacks->symbols);
+	stacks->symbols = symbols_new(root);
 }
 
 void source_stacks_want_lines(struct source_stacks *stacks, bool with_lines)

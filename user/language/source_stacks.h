@@ -10,6 +10,8 @@ struct source_stacks;
 
 struct source_stacks *source_stacks_new(void);
 void source_stacks_free(struct source_stacks *stacks);
+/* The processes' files lie under this directory, which may be NULL. */
+void source_stacks_set_root(struct source_stacks *stacks, const char *root);
 /* As for symbolize_origins. */
 void source_stacks_want_lines(struct source_stacks *stacks, bool with_lines);
 
@@ -20,6 +22,10 @@ const struct stack *source_stacks_extend(struct source_stacks *stacks,
 /* The id that the extended stack would have. This is quicker. */
 uint64_t source_stacks_id(struct source_stacks *stacks, const struct stopped_thread *thread,
 			  const struct stack *native);
+
+/* Returns false unless the process runs a CPython whose frames can be read. */
+bool source_stacks_python_layout(struct source_stacks *stacks, pid_t pid,
+				 struct sf_python_layout *out);
 
 /* The calls that source_stacks_take_call must see at their entry. */
 struct call_set source_stacks_calls(void);

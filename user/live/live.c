@@ -31,6 +31,8 @@ struct live {
 	uint64_t latest_fault_ns;
 	bool latest_fault_shown;
 	struct outcome_counts outcomes;
+	struct map sampled; /* by sample_id: a struct fault_ref, until its aftermath comes */
+	bool without_rates;
 	struct map
 		stacks; /* from a stack's id to the id of the first fault shown with that stack */
 };
@@ -75,9 +77,9 @@ static void take_fault(struct live *live, const struct event *event)
 	live->faults = live->shared_fault_ids
 			       ? __atomic_add_fetch(live->shared_fault_ids, 1, __ATOMIC_RELAXED)
 			       : live->faults + 1;
-	live->latest_fault_ns = event->time_ns;
-	live->latest_fault_shown =
-		live->output.json || throttle_allow_fault(&live->throttle, event);
+	live->latest_fault_ns = MAX(live->latest_fault_ns, event->time_ns);
+	live->latest_fault_shown = live->output.json || event->sample_id ||
+				   throttle_allow_fault(&live->throttle, event);
 	if (!live->latest_fault_shown)
 		return;
 	show_fault(live, event);
@@ -85,7 +87,7 @@ static void take_fault(struct live *live, const struct event *event)
 	 * Loading a large program's symbols is slow, and under ptrace the thread was stopped
 	 * meanwhile. Give the thread a full window from now.
 	 */
-	if (clock_now() > event->time_ns + 2 * TICK)
+	if (!event->sample_id && clock_now() > event->time_ns + 2 * TICK)
 		live->flush_after_ns = clock_now() + AFTERMATH_WINDOW;
 }
 
@@ -95,28 +97,6 @@ static bool is_crash(int wait_status)
 
 	return signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL ||
 	       signal == SIGFPE || signal == SIGTRAP || signal == SIGSYS;
-}
-
-static void take(void *context, const struct event *event)
-{
-	struct live *live = context;
-
-	if (!live->stats || event->time_ns < live->first.time_ns || event->type == EVENT_SIGNAL)
-		return;
-	if (event->type == EVENT_ERROR) {
-		if (live->output.json || throttle_allow_error(&live->throttle, event))
-			show_event(live, TRACE_ERROR, event);
-		return;
-	}
-	if (event->type == EVENT_FAULT)
-		take_fault(live, event);
-	if (event->tid == live->recovery.spinning_tid)
-		live->recovery.spinning_tid = 0;
-	aftermath_take(live->aftermath, event);
-	live->recovery.crashes +=
-		live->faults && event->type == EVENT_EXIT && is_crash(event->wait_status);
-	if (!event->call)
-		show_event(live, TRACE_PROCESS, event);
 }
 
 /* Returns a new struct fault_ref for the latest fault, or NULL if that fault was not shown. */
@@ -159,15 +139,61 @@ static void count_outcome(struct outcome_counts *outcomes, const char *outcome)
 	*VEC_ADD(&outcomes->counts) = (struct outcome_count){ xstrdup(outcome), 1 };
 }
 
+/* `fault` is NULL if it was not shown. */
+static void show_aftermath(struct live *live, const struct fault_ref *fault,
+			   const struct aftermath_summary *summary)
+{
+	count_outcome(&live->outcomes, summary->outcome);
+	if (fault)
+		show_now(live, (struct trace_record){ .type = TRACE_AFTERMATH,
+						      .aftermath = { fault, summary } });
+}
+
 static void report_aftermath(void *context, UNUSED pid_t tid, void *id,
 			     struct aftermath_summary *summary)
 {
+	show_aftermath(context, id, summary);
+}
+
+/* The sampler follows its faults itself. */
+static void take_sampled(struct live *live, const struct event *event)
+{
+	if (event->type == EVENT_FAULT) {
+		take_fault(live, event);
+		map_put(&live->sampled, event->sample_id, identify_fault(live, event));
+		return;
+	}
+	struct fault_ref *fault = map_remove(&live->sampled, event->sample_id);
+
+	if (fault)
+		show_aftermath(live, fault, event->aftermath);
+	free_fault_ref(fault);
+}
+
+static void take(void *context, const struct event *event)
+{
 	struct live *live = context;
 
-	count_outcome(&live->outcomes, summary->outcome);
-	if (id)
-		show_now(live, (struct trace_record){ .type = TRACE_AFTERMATH,
-						      .aftermath = { id, summary } });
+	if (!live->stats || event->time_ns < live->first.time_ns || event->type == EVENT_SIGNAL)
+		return;
+	if (event->sample_id) {
+		take_sampled(live, event);
+		return;
+	}
+	if (event->type == EVENT_ERROR) {
+		if (live->output.json || throttle_allow_error(&live->throttle, event))
+			show_event(live, TRACE_ERROR, event);
+		return;
+	}
+	if (event->type == EVENT_FAULT)
+		take_fault(live, event);
+	if (event->tid == live->recovery.spinning_tid)
+		live->recovery.spinning_tid = 0;
+	aftermath_take(live->aftermath, event);
+	live->recovery.crashes +=
+		live->faults && event->type == EVENT_EXIT && is_crash(event->wait_status);
+	if (!event->call)
+		show_event(live, TRACE_PROCESS, event);
 }
 
 static bool is_busy(void *context, pid_t tid)
@@ -189,6 +215,7 @@ int live_open(const struct live_settings *settings, struct live **out, struct er
 
 	live->aftermath = aftermath_new(sink, AFTERMATH_WINDOW);
 	live->recovery.rules = settings->rules;
+	live->without_rates = settings->without_rates;
 	return output_open(&live->output, settings->path, settings->json, settings->owns_terminal,
 			   err);
 }
@@ -201,6 +228,11 @@ static void flush(void *context)
 struct event_sink live_sink(struct live *live)
 {
 	return (struct event_sink){ take, flush, live };
+}
+
+bool live_wants_rates(const struct live *live)
+{
+	return !live->without_rates;
 }
 
 void live_start(struct live *live, struct sf_stats *stats, const char *root)
@@ -237,7 +269,8 @@ static void show_rates(struct live *live)
 	struct call_rates calls = call_rates_between(&live->previous, &live->latest);
 	const struct trace_rates rates = { live->latest.time_ns - live->previous.time_ns, &calls };
 
-	show_now(live, (struct trace_record){ .type = TRACE_RATES, .rates = rates });
+	if (calls.rates.count || !live->without_rates)
+		show_now(live, (struct trace_record){ .type = TRACE_RATES, .rates = rates });
 	live->previous = live->latest;
 }
 
@@ -275,8 +308,8 @@ bool live_has_seen_enough(const struct live *live)
 {
 	uint64_t window_end = MAX(live->latest_fault_ns + AFTERMATH_WINDOW, live->flush_after_ns);
 
-	return !live->faults ||
-	       (clock_now() > window_end + 2 * TICK && recovery_is_complete(&live->recovery));
+	return !live->faults || (!live->sampled.count && clock_now() > window_end + 2 * TICK &&
+				 recovery_is_complete(&live->recovery));
 }
 
 static void show_recovery(struct live *live, const struct target_exit *target)
@@ -325,5 +358,6 @@ void live_free(struct live *live)
 		free(item->outcome);
 	VEC_FREE(&live->outcomes.counts);
 	map_free(&live->stacks, NULL);
+	map_free(&live->sampled, free_fault_ref);
 	free(live);
 }

@@ -7,6 +7,7 @@ struct live_settings {
 	const char *path; /* NULL for standard output */
 	bool json;
 	bool owns_terminal; /* no other process writes to the terminal */
+	bool without_rates; /* as in struct engine_run */
 	const struct ruleset *rules;
 };
 
@@ -14,6 +15,7 @@ struct live;
 
 int live_open(const struct live_settings *settings, struct live **out, struct error *err);
 struct event_sink live_sink(struct live *live);
+bool live_wants_rates(const struct live *live);
 /*
  * Starts the trace; earlier events are dropped. `root` is the target's root directory, and may be
  * NULL.

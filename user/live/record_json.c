@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/codec.h"
 #include "base/hash.h"
+#include "model/place.h"
 #include "syscall/names.h"
 
 #define MAX_CACHED_BACKTRACES 256
@@ -47,10 +48,11 @@ static struct json_object *encode_backtrace(struct record_encoder *encoder,
 {
 	uint64_t key = HASH_START;
 
-	/* Modules and offsets determine the symbols. A stack's id omits the modules' directories.
-	 */
-	VEC_EACH(frame, &backtrace->frames)
+	/* A stack's id omits the modules' directories. An interpreted offset is in its function. */
+	VEC_EACH(frame, &backtrace->frames) {
 		key = hash_number(hash_string(key, frame->module), frame->offset);
+		key = hash_number(hash_string(key, or_empty(frame->function)), frame->line);
+	}
 	struct json_object *json = map_get(&encoder->backtraces, key);
 
 	if (!json) {
@@ -65,14 +67,36 @@ static struct json_object *encode_backtrace(struct record_encoder *encoder,
 	return json_object_get(json);
 }
 
+static void put_location(struct json_object *object, const struct backtrace *backtrace)
+{
+	const struct frame *frame = backtrace_place(backtrace);
+
+	if (!frame || (!frame->file && !frame->function))
+		return;
+	struct json_object *location = json_put(object, "location", json_new_object());
+
+	json_put_string(location, "file", frame->file);
+	if (frame->line)
+		json_put_u64(location, "line", frame->line);
+	json_put_string(location, "function", frame->function);
+}
+
 static struct json_object *encode_fault(struct record_encoder *encoder,
 					const struct trace_fault *fault, uint64_t time_ns)
 {
 	struct json_object *object = encode_event(fault->event, time_ns);
 
 	json_put_u64(object, "id", fault->id);
-	if (fault->backtrace)
-		json_put(object, "stack", encode_backtrace(encoder, fault->backtrace));
+	if (!fault->backtrace)
+		return object;
+	const char *unsupported = fault->event->stack->unsupported;
+
+	/* The interpreter's own code would pass for the user's. */
+	if (unsupported)
+		json_put_string(object, "no_source_frames", unsupported);
+	else
+		put_location(object, fault->backtrace);
+	json_put(object, "stack", encode_backtrace(encoder, fault->backtrace));
 	return object;
 }
 

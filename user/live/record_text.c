@@ -207,8 +207,12 @@ void record_to_text(const struct trace_record *record, bool colour, struct text 
 	text_format(out, "%8.3f  %s%-8s%s %s%s\n", clock_seconds(record->time_ns),
 		    colour ? styles[record->type].colour : "", styles[record->type].label,
 		    colour ? PLAIN : "", or_empty(tag), printable);
-	if (record->type == TRACE_FAULT && record->fault.backtrace)
-		add_backtrace(record->fault.backtrace, colour, out);
+	if (record->type != TRACE_FAULT || !record->fault.backtrace)
+		return;
+	add_backtrace(record->fault.backtrace, colour, out);
+	if (record->fault.event->stack->unsupported)
+		text_format(out, "%*s(no source frames: %s)\n", INDENT + 3, "",
+			    record->fault.event->stack->unsupported);
 }
 
 size_t rates_to_table(const struct call_rates *calls, size_t max_lines, struct text *out)

@@ -45,7 +45,8 @@ struct engine_run live_engine_run(struct live *live, const struct ruleset *rules
 	return (struct engine_run){ .rules = rules,
 				    .record = SF_RECORD_FAULTS | SF_RECORD_PROCESSES |
 					      SF_RECORD_STATS,
-				    .sink = live_sink(live) };
+				    .sink = live_sink(live),
+				    .without_rates = !live_wants_rates(live) };
 }
 
 struct trace_totals trace_totals_of(const struct session *session)

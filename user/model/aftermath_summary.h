@@ -14,6 +14,8 @@ struct aftermath_summary {
 	bool ended;
 	int status;
 	char *signal; /* may be NULL */
+	/* How long a wait for a peer lasted, by how it ended. At most one is not 0. */
+	uint64_t gave_up_after_ms, still_waiting_ms, answered_after_ms;
 };
 
 extern const struct codec aftermath_summary_codec;

@@ -58,6 +58,8 @@ static void put_details(struct json_object *object, const struct event *event)
 	switch (event->type) {
 	case EVENT_FAULT:
 		put_action(object, event->rule, &event->action);
+		if (event->sample_id)
+			json_put_bool(object, "sampled", true);
 		break;
 	case EVENT_CALL:
 	case EVENT_ERROR:
@@ -76,6 +78,8 @@ static void put_details(struct json_object *object, const struct event *event)
 					signal_label(WTERMSIG(event->wait_status)).text);
 		break;
 	case EVENT_EXEC:
+	case EVENT_SAMPLE:
+	case EVENT_AFTERMATH:
 		break;
 	}
 }
@@ -85,7 +89,7 @@ struct json_object *event_to_json(const struct event *event, uint64_t start_ns)
 	static const char *const types[] = {
 		[EVENT_FAULT] = "fault", [EVENT_CALL] = "call",	    [EVENT_START] = "start",
 		[EVENT_EXEC] = "exec",	 [EVENT_SIGNAL] = "signal", [EVENT_EXIT] = "exit",
-		[EVENT_ERROR] = "error",
+		[EVENT_ERROR] = "error", [EVENT_SAMPLE] = "sample", [EVENT_AFTERMATH] = "aftermath",
 	};
 	struct json_object *object = json_new_object();
 

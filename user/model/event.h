@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json_write.h"
+#include "model/aftermath_summary.h"
 #include "model/rule.h"
 
 #include <sys/types.h>
@@ -14,7 +15,22 @@ enum event_type {
 	EVENT_SIGNAL, /* a signal that kills by default is about to be delivered; ptrace only */
 	EVENT_EXIT,   /* a process has ended */
 	EVENT_ERROR,  /* a sample of the calls that failed with no fault injected */
+	/* The entry or the return of a call near a condition on packets; see observe/peer_waits.h.
+	 */
+	EVENT_SAMPLE,
+	EVENT_AFTERMATH, /* of a fault that has a `sample_id` */
 };
+
+/* The latest time in which a rule held. Both are 0 before the first; `end_ns` is 0 while it lasts.
+ */
+struct rule_hold {
+	uint64_t begin_ns, end_ns;
+};
+
+static inline bool rule_holds_at(struct rule_hold hold, uint64_t time_ns)
+{
+	return hold.begin_ns && time_ns >= hold.begin_ns && (!hold.end_ns || time_ns < hold.end_ns);
+}
 
 /* The pointers are valid only during the sink's callback. */
 struct event {
@@ -41,6 +57,9 @@ struct event {
 	bool returned;
 	int64_t result;
 	uint64_t duration_ns;
+	struct sf_socket_call on; /* of a sample */
+	uint64_t sample_id;	  /* of a fault that was found in samples, from 1; else 0 */
+	const struct aftermath_summary *aftermath;
 
 	pid_t other_pid; /* the parent of a new process; the sender of a signal, or 0 */
 	int signal;

@@ -54,6 +54,7 @@ struct stack {
 	size_t depth;
 	struct frame *frames;	 /* innermost first; at most SF_MAX_FRAMES native ones */
 	struct sf_layout layout; /* empty if interpreted frames are part of the id */
+	uint32_t exit_place;	 /* of the return address that leads to generated code; or 0 */
 
 	/* Set by language/source_stacks.h. */
 	const struct stack *native;	 /* as it was unwound; NULL if that is this stack */

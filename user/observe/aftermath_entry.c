@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -93,6 +94,9 @@ static bool mentions_error(const struct aftermath_entry *entry, const char *text
 {
 	AUTO_FREE char *line = xstrndup(text, length);
 
+	if (entry->wait_end == WAIT_GAVE_UP &&
+	    (strcasestr(line, "timed out") || strcasestr(line, "timeout")))
+		return true;
 	return entry->error && (strcasestr(line, strerror(entry->error)) ||
 				strstr(line, errno_label(entry->error).text));
 }
@@ -215,12 +219,47 @@ static void add_exit_step(struct summary_builder *builder, int wait_status)
 	add_step(builder, "crashed", xformat("crashed with %s", signal.text));
 }
 
+static void add_wait_step(struct summary_builder *builder, const struct aftermath_entry *entry)
+{
+	static const struct {
+		const char *step, *phrase, *joint;
+	} ends[] = {
+		[WAIT_GAVE_UP] = { "gave_up", "gave up waiting", "after" },
+		[WAIT_STILL_WAITING] = { "still_waiting",
+					 "was still waiting when the faults ended,", "after" },
+		[WAIT_CUT_SHORT] = { "waited", "was within its usual wait when the faults ended,",
+				     "after" },
+		[WAIT_ANSWERED] = { "went_on", "got its answer", "after" },
+		[WAIT_FAILED] = { "waited", "waited until the connection failed", "after" },
+		[WAIT_PROCESS_ENDED] = { "waited", "waited until its process ended", "after" },
+		[WAIT_UNANSWERED] = { "went_on", "kept sending without an answer", "for" },
+		[WAIT_UNSEEN] = { "waited", "waited", "for at least" },
+	};
+	struct aftermath_summary *summary = &builder->summary;
+	enum wait_end end = entry->wait_end;
+	uint64_t ms = MAX((entry->waited_ns + MILLISECOND / 2) / MILLISECOND, 1);
+
+	if (entry->waited_ns == NEVER) {
+		add_step(builder, ends[end].step,
+			 xstrndup(ends[end].phrase, strcspn(ends[end].phrase, ",")));
+		return;
+	}
+	add_step(builder, ends[end].step,
+		 xformat("%s %s %" PRIu64 " ms", ends[end].phrase, ends[end].joint, ms));
+	summary->gave_up_after_ms = end == WAIT_GAVE_UP ? ms : 0;
+	summary->still_waiting_ms = end == WAIT_STILL_WAITING ? ms : 0;
+	summary->answered_after_ms = end == WAIT_ANSWERED || end == WAIT_FAILED ? ms : 0;
+}
+
 struct aftermath_summary aftermath_entry_summarize(const struct aftermath_entry *entry)
 {
 	struct summary_builder builder = { 0 };
 	bool failed = entry->ended && entry->wait_status;
 
-	if (entry->continued && !entry->retries && !entry->log.length && !entry->closed && !failed)
+	if (entry->wait_end)
+		add_wait_step(&builder, entry);
+	else if (entry->continued && !entry->retries && !entry->log.length && !entry->closed &&
+		 !failed)
 		add_step(&builder, "went_on", xstrdup("went on regardless"));
 	if (entry->log.length)
 		add_log_step(&builder, entry);

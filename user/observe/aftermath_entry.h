@@ -4,6 +4,19 @@
 #include "model/aftermath_summary.h"
 #include "model/event.h"
 
+/* How a wait for a peer ended. */
+enum wait_end {
+	WAIT_NONE,
+	WAIT_GAVE_UP,
+	WAIT_STILL_WAITING,
+	WAIT_CUT_SHORT, /* by the end of the faults, before such waits usually end */
+	WAIT_ANSWERED,
+	WAIT_FAILED,
+	WAIT_PROCESS_ENDED,
+	WAIT_UNANSWERED, /* it is unknown whether the program expected an answer */
+	WAIT_UNSEEN,	 /* it ended while no calls were recorded */
+};
+
 struct aftermath_entry {
 	void *id; /* from aftermath_sink.identify; not owned */
 	pid_t pid, tid;
@@ -14,6 +27,8 @@ struct aftermath_entry {
 	uint64_t site;	       /* the id of the fault's stack; or 0 */
 	uint64_t start_ns, latest_fault_ns, latest_retry_ns;
 	bool retry_is_possible;
+	enum wait_end wait_end;
+	uint64_t waited_ns; /* NEVER if unknown */
 
 	uint64_t faults, retries;
 	uint64_t calls; /* since the fault or the latest retry */

@@ -21,6 +21,7 @@ struct packets {
 	struct packets_bpf *skeleton;
 	struct attach_target target; /* only a cgroup, which it does not own */
 	struct sf_packet_rule rules[SF_MAX_PACKET_RULES];
+	struct rule_hold holds[SF_MAX_PACKET_RULES];
 	size_t rule_count;
 	uint64_t slots_of[SF_PACKET_ACTIONS]; /* masks */
 	bool is_running, relay_died;
@@ -89,6 +90,30 @@ static bool carries(const struct engine *engine, size_t rule)
 	return false;
 }
 
+static struct rule_hold hold_of(const struct engine *engine, size_t rule)
+{
+	const struct packets *packets = (const struct packets *)engine;
+
+	for (size_t slot = 0; slot < packets->rule_count; slot++)
+		if (packets->rules[slot].index == rule)
+			return packets->holds[slot];
+	return (struct rule_hold){ 0 };
+}
+
+/* Just before the rules of the mask `holding` become the ones that hold. */
+static void note_holds(struct packets *packets, uint64_t holding)
+{
+	for (size_t slot = 0; slot < packets->rule_count; slot++) {
+		struct rule_hold *hold = &packets->holds[slot];
+		bool held = hold->begin_ns && !hold->end_ns, holds = holding >> slot & 1;
+
+		if (holds && !held)
+			*hold = (struct rule_hold){ .begin_ns = clock_now() };
+		if (held && !holds)
+			hold->end_ns = clock_now();
+	}
+}
+
 static uint64_t relayed_slots(const struct packets *packets)
 {
 	return packets->slots_of[SF_PACKET_RESET] | packets->slots_of[SF_PACKET_DELAY];
@@ -126,6 +151,8 @@ static uint64_t update(struct engine *engine)
 		holding &= ~relayed_slots(packets);
 		packets->relay_died = true;
 	}
+	note_holds(packets, holding);
+
 	uint64_t before =
 		__atomic_exchange_n(&packets->skeleton->bss->holding, holding, __ATOMIC_SEQ_CST);
 
@@ -238,6 +265,7 @@ int packets_open(const struct packets_config *config, struct engine **out, struc
 		.poll = update,
 		.sync = sync_engine,
 		.carries = carries,
+		.hold = hold_of,
 		.packet_losses = losses,
 		.close = close_packets,
 	};

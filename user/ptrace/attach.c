@@ -94,6 +94,7 @@ int tracer_attach(struct engine *engine, const struct attach_target *target, str
 	tracer->target = target;
 	engine_disarm_sync(engine);
 	unwinder_set_root(tracer->unwinder, target->root);
+	source_stacks_set_root(tracer->sources, target->root);
 	if (target->cgroup.path)
 		engine->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	return seize_all(tracer, true, err);

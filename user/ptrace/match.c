@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "engine/compile.h"
+#include "engine/socket.h"
 #include "ptrace/conditions.h"
 #include "ptrace/paths.h"
-#include "ptrace/socket.h"
 
 #include "stats.h"
 

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/process_memory.h"
+#include "engine/socket.h"
 #include "ptrace/connection.h"
-#include "ptrace/socket.h"
 
 #include <sys/param.h>
 #include <sys/socket.h>

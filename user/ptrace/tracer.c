@@ -25,7 +25,7 @@ static struct stopped_thread thread_of(struct tracer *tracer, const struct trace
 {
 	return (struct stopped_thread){ tracee->pid, tracee->tid, tracee->inner_tid,
 					tracer_view(tracer, tracee),
-					tracer->at_entry ? &tracee->call : NULL };
+					.call = tracer->at_entry ? &tracee->call : NULL };
 }
 
 const struct stack *tracer_stack(struct tracer *tracer, const struct tracee *tracee)

@@ -151,7 +151,7 @@ enum attach_end attach_wait(struct attachment *attachment, uint64_t deadline)
 	return END_SIGNAL;
 }
 
-void attach_detach(struct attachment *attachment)
+static void detach_injector(struct attachment *attachment)
 {
 	struct engine *engine = attachment->session.engine;
 
@@ -164,12 +164,18 @@ void attach_detach(struct attachment *attachment)
 	session_flush(&attachment->session);
 }
 
+void attach_detach(struct attachment *attachment)
+{
+	detach_injector(attachment);
+	session_finish_samples(&attachment->session);
+}
+
 void attach_disarm(struct attachment *attachment)
 {
 	attachment->armed = false;
 	engine_disarm_sync(attachment->session.engine);
 	if (attachment->session.recorder)
-		attach_detach(attachment);
+		detach_injector(attachment);
 }
 
 void attach_close(struct attachment *attachment)

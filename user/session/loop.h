@@ -22,7 +22,7 @@ struct ticker {
 };
 
 struct loop {
-	struct engine *engines[2]; /* the one that injects, and perhaps another that records */
+	struct engine *engines[3]; /* the one that injects, and perhaps a recorder and a sampler */
 	size_t engine_count;
 	struct ticker ticker; /* may be zeroed */
 	int signals;

@@ -1,6 +1,7 @@
 #include "session/select.h"
 
 #include "ebpf/engine.h"
+#include "ebpf/sampler.h"
 #include "engine/compile.h"
 #include "packets/engine.h"
 #include "ptrace/engine.h"
@@ -104,6 +105,7 @@ static int open_ebpf(const struct engine_request *request, const struct ruleset 
 	config.features = ruleset_features(rules);
 	config.calls = ruleset_calls(rules);
 	config.all_calls = true;
+	config.without_rates = request->run->without_rates && !rules->rules.count;
 	return open_some_hook(request->choice, &config, rules, out, err);
 }
 
@@ -114,6 +116,20 @@ int engine_open_recorder(const struct engine_request *request, struct engine **o
 
 	return config_of(request, &config, err) < 0 ? -1
 						    : ebpf_open(ENGINE_EBPF, &config, out, err);
+}
+
+int engine_open_sampler(const struct engine_request *request, struct engine **out,
+			struct error *err)
+{
+	const struct engine_run *run = request->run;
+	struct engine_config config;
+
+	if (config_of(request, &config, err) < 0)
+		return -1;
+	config.max_rules = 0;
+	config.features = 0;
+	config.sampled_rules = sampler_rule_count(run->sampled_engine, run->rules);
+	return ebpf_open(ENGINE_EBPF, &config, out, err);
 }
 
 static bool prefers_ptrace(const struct ruleset *rules, struct error *reason)

@@ -39,3 +39,6 @@ enum engine_choice engine_predict(const struct rule *rule, unsigned working);
 /* Opens eBPF only to record the run, whose faults another engine injects. */
 int engine_open_recorder(const struct engine_request *request, struct engine **out,
 			 struct error *err);
+/* Opens eBPF to find the threads that meet the rules on packets of the run's `sampled_engine`. */
+int engine_open_sampler(const struct engine_request *request, struct engine **out,
+			struct error *err);

@@ -39,6 +39,23 @@ static int open_recorder(struct session *session, struct engine_request request,
 	return engine_load(session->recorder, &recording, err);
 }
 
+/* The faults do not depend on it, so a failure only leaves the trace without their stacks. */
+static void open_sampler(struct session *session, struct engine_request request)
+{
+	const struct engine_run run = { .rules = session->rules,
+					.record = SF_RECORD_SOCKETS | SF_RECORD_PROCESSES,
+					.sink = request.run->sink,
+					.sampled_engine = session->engine };
+	AUTO(engine_close_at) struct engine *sampler = NULL;
+
+	request.run = &run;
+	if (engine_open_sampler(&request, &sampler, &session->no_sampler_reason) < 0 ||
+	    engine_load(sampler, &run, &session->no_sampler_reason) < 0)
+		return;
+	session->sampler = TAKE(sampler);
+	loop_add(&session->loop, session->sampler);
+}
+
 /*
  * The cgroup that eBPF filters on. ptrace follows a command by itself, and starts faster without
  * one.
@@ -85,6 +102,8 @@ int session_open(struct session *session, enum engine_choice choice, const struc
 	if (engine_load(session->engine, &own, err) < 0)
 		return -1;
 	loop_add(&session->loop, session->engine);
+	if (run->record & SF_RECORD_STATS && session->engine->packets)
+		open_sampler(session, request);
 	return 0;
 }
 
@@ -115,6 +134,12 @@ void session_flush(struct session *session)
 		engine_flush(session->loop.engines[i]);
 }
 
+void session_finish_samples(struct session *session)
+{
+	if (session->sampler)
+		engine_detach(session->sampler);
+}
+
 int session_run(struct session *session, char *const *argv, struct error *err)
 {
 	const struct spawn spawn = { argv, session->engine, cgroup_of(session), NULL, NULL };
@@ -127,11 +152,14 @@ int session_run(struct session *session, char *const *argv, struct error *err)
 	session->wait_status = foreground_wait(&session->loop, child.pid);
 	engine_disarm_sync(session->engine);
 	session_flush(session);
+	session_finish_samples(session);
 	return spawn_finish(&child, argv[0], err);
 }
 
 void session_close(struct session *session)
 {
+	if (session->sampler)
+		engine_close(TAKE(session->sampler));
 	if (session->engine)
 		engine_close(TAKE(session->engine));
 	if (session->recorder)

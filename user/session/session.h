@@ -4,6 +4,8 @@
 #include "cgroup/temporary.h"
 #include "session/loop.h"
 
+#define NO_SAMPLER_WARNING "the conditions of peers will have no stacks"
+
 /* Starts zeroed, and needs session_close even after a failure. */
 struct session {
 	struct loop loop;
@@ -13,8 +15,11 @@ struct session {
 	const struct ruleset *rules;
 	struct engine *engine;
 	struct engine *recorder; /* eBPF, if ptrace injects and statistics are wanted; or NULL */
-	struct error fallback_reason; /* why "auto" did not take eBPF; or an empty message */
-	int wait_status;	      /* the command's, once it has run */
+	struct engine
+		*sampler; /* if statistics are wanted, and some rule acts on packets; or NULL */
+	struct error no_sampler_reason; /* why such a session has none; or an empty message */
+	struct error fallback_reason;	/* why "auto" did not take eBPF; or an empty message */
+	int wait_status;		/* the command's, once it has run */
 };
 
 /* Chooses the engine and loads the rules. Starts no process. */
@@ -34,4 +39,6 @@ int session_predict(struct attach_target *target, enum engine_choice choice,
 		    struct error *fallback_reason, struct error *err);
 /* Delivers the events that are waiting. */
 void session_flush(struct session *session);
+/* Reports the aftermaths that the sampler is still following. */
+void session_finish_samples(struct session *session);
 void session_close(struct session *session);

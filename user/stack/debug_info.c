@@ -9,6 +9,8 @@
 #define MAX_NESTING 256
 
 struct debug_info {
+	char *directories; /* of separate debug information */
+	Dwfl_Callbacks callbacks;
 	Dwfl *dwfl;
 	Dwfl_Module *module; /* NULL if the file cannot be read */
 	Dwarf_Addr start;
@@ -24,14 +26,16 @@ struct scopes {
 	VEC(Dwarf_Die) dies;
 };
 
-struct debug_info *debug_info_open(const char *path)
+struct debug_info *debug_info_open(const char *root, const char *path)
 {
-	/* By build id only: libdw's standard search also asks debuginfod servers. */
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_build_id_find_debuginfo,
-						  .section_address = dwfl_offline_section_address };
 	struct debug_info *info = NEW(struct debug_info);
 
-	info->dwfl = xcheck(dwfl_begin(&callbacks));
+	info->directories = xformat("%s/usr/lib/debug:/usr/lib/debug", root);
+	/* By build id only: libdw's standard search also asks debuginfod servers. */
+	info->callbacks = (Dwfl_Callbacks){ .find_debuginfo = dwfl_build_id_find_debuginfo,
+					    .section_address = dwfl_offline_section_address,
+					    .debuginfo_path = &info->directories };
+	info->dwfl = xcheck(dwfl_begin(&info->callbacks));
 	info->module = dwfl_report_elf(info->dwfl, path, path, -1, 0, false);
 	dwfl_report_end(info->dwfl, NULL, NULL);
 	dwfl_module_info(info->module, NULL, &info->start, NULL, NULL, NULL, NULL, NULL);
@@ -41,6 +45,7 @@ struct debug_info *debug_info_open(const char *path)
 void debug_info_free(struct debug_info *info)
 {
 	dwfl_end(info->dwfl);
+	free(info->directories);
 	free(info);
 }
 

@@ -5,8 +5,11 @@
 
 struct debug_info;
 
-/* A file that cannot be read gives one that knows nothing. */
-struct debug_info *debug_info_open(const char *path);
+/*
+ * A file that cannot be read gives one that knows nothing. `path` is the whole path.
+ * Separate debug information is looked for under `root`, which may be "", and then on this machine.
+ */
+struct debug_info *debug_info_open(const char *root, const char *path);
 void debug_info_free(struct debug_info *info);
 
 /* Offsets are from the module's start. NULL if no symbol covers it. This reads no DWARF. */

@@ -8,7 +8,8 @@
 
 /* Each part is read when it is first needed. */
 struct module {
-	char *path;
+	const char *root;
+	char *path; /* with the root */
 	struct elf_file *file;
 	enum language language;
 	struct go_table *go_table;
@@ -18,11 +19,12 @@ struct module {
 	struct map described[2]; /* backtraces by offset, without and with lines */
 };
 
-struct module *module_new(const char *path)
+struct module *module_new(const char *root, const char *path)
 {
 	struct module *module = NEW(struct module);
 
-	module->path = xstrdup(path);
+	module->root = root;
+	module->path = xformat("%s%s", root, path);
 	return module;
 }
 
@@ -72,7 +74,7 @@ int module_go_frame_size(struct module *module, uint64_t offset)
 static struct debug_info *debug_info_of(struct module *module)
 {
 	if (!module->debug_info)
-		module->debug_info = debug_info_open(module->path);
+		module->debug_info = debug_info_open(module->root, module->path);
 	return module->debug_info;
 }
 

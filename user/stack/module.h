@@ -5,8 +5,8 @@
 
 struct module;
 
-/* Reads nothing until it is asked. */
-struct module *module_new(const char *path);
+/* Reads nothing until it is asked. `path` lies under `root`, which must outlast the module. */
+struct module *module_new(const char *root, const char *path);
 void module_free(struct module *module);
 
 enum language module_language(struct module *module);

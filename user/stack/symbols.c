@@ -45,11 +45,8 @@ static struct module *module_named(struct symbols *symbols, const char *name)
 {
 	uint64_t key = hash_string(HASH_START, name);
 
-	if (!map_get(&symbols->modules, key)) {
-		AUTO_FREE char *path = xformat("%s%s", symbols->root, name);
-
-		map_put(&symbols->modules, key, module_new(path));
-	}
+	if (!map_get(&symbols->modules, key))
+		map_put(&symbols->modules, key, module_new(symbols->root, name));
 	return map_get(&symbols->modules, key);
 }
 

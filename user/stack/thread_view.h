@@ -3,6 +3,7 @@
 
 #include "base/process_memory.h"
 #include "base/text.h"
+#include "python_abi.h"
 #include "syscall/arch.h"
 
 struct thread_view {
@@ -10,6 +11,9 @@ struct thread_view {
 	struct registers registers;
 	struct text stack; /* from the stack pointer up */
 	bool at_end;
+	uint64_t thread_pointer; /* of a thread that is not under ptrace; else 0 */
+	const struct sf_python_stack
+		*python; /* the frames that were copied with `stack`; or NULL */
 };
 
 /* Loads a thread that is stopped under ptrace. A view can be reused. */

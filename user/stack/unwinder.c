@@ -56,7 +56,8 @@ struct walk {
 	bool may_be_stale;		/* the modules were read at an earlier stop */
 	const struct code_range *range; /* of the frame before */
 	bool left_the_modules;
-	bool left_vdso; /* see is_vdso_entry */
+	uint32_t exit_place; /* as in struct stack */
+	bool left_vdso;	     /* see is_vdso_entry */
 };
 
 static pid_t next_thread(UNUSED Dwfl *dwfl, UNUSED void *process, UNUSED void **thread)
@@ -236,7 +237,12 @@ static int take_frame(Dwfl_Frame *state, void *context)
 	struct frame frame = frame_at(walk, pc);
 
 	if (!frame.module) {
+		uint32_t place = 0;
+
 		walk->left_the_modules = true;
+		if (walk->layout.frames == walk->depth && find_place(walk, pc, &place) &&
+		    place > SF_PLACE_STACK)
+			walk->exit_place = place;
 		return DWARF_CB_ABORT;
 	}
 	if (is_vdso_entry(walk, &frame)) {
@@ -326,6 +332,7 @@ static struct known_stack *unwind(struct unwinder *unwinder, struct process *pro
 	known->is_laid_out = walk.layout.frames == walk.depth;
 	known->stack.id = stack_id(walk.frames, walk.depth);
 	known->stack.layout = walk.layout;
+	known->stack.exit_place = walk.exit_place;
 	add_skipped_caller(&walk, known);
 	known->stack.depth = walk.depth;
 	known->stack.frames = xmemdup(walk.frames, walk.depth * sizeof(walk.frames[0]));

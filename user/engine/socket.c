@@ -1,4 +1,4 @@
-#include "ptrace/socket.h"
+#include "engine/socket.h"
 
 #include <netinet/in.h>
 #include <stddef.h>

@@ -1,0 +1,12 @@
+/* What the observer of samples knows of a rule that acts on packets. */
+#pragma once
+
+#include "model/event.h"
+#include "stats_abi.h"
+
+struct peer_rule {
+	const struct rule *rule;
+	struct rule_hold hold;
+	bool has_fired; /* on some packet */
+	__u8 *health;	/* enum sf_health */
+};
