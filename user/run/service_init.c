@@ -82,28 +82,30 @@ static int check_alive(struct run *run, struct error *err)
 			 ending);
 }
 
-static bool listens(const struct service *service)
+static bool listens(struct run *run, const struct service *service)
 {
-	return (!service->port || port_has_listener(service->port)) &&
-	       (!service->socket || socket_has_listener(service->socket));
+	proc_scan(&run->scan);
+	return (!service->port || listens_on_port(&run->scan, service->port)) &&
+	       (!service->socket || listens_on_path(&run->scan, service->socket));
 }
 
-static int error_no_listener(const struct service *service, const char *phrase, struct error *err)
+static int error_no_listener(const struct run *run, const struct service *service,
+			     const char *phrase, struct error *err)
 {
-	if (service->port && !port_has_listener(service->port))
-		return error_set(err, "it %s on port %" PRIu64, phrase, service->port);
-	return error_set(err, "it %s on %s", phrase, or_empty(service->socket));
+	if (service->socket && !listens_on_path(&run->scan, service->socket))
+		return error_set(err, "it %s on %s", phrase, service->socket);
+	return error_set(err, "it %s on port %" PRIu64, phrase, service->port);
 }
 
 static int await_listener(struct run *run, const struct service *service, struct error *err)
 {
-	for (uint64_t start = clock_now(); !listens(service);) {
+	for (uint64_t start = clock_now(); !listens(run, service);) {
 		uint64_t waited = clock_now() - start;
 
 		if (check_alive(run, err) < 0)
 			return -1;
 		if (waited > service->timeout_ns) {
-			error_no_listener(service, "did not begin to listen", err);
+			error_no_listener(run, service, "did not begin to listen", err);
 			return error_hint(err, "correct its address, or raise its \"timeout\"");
 		}
 		run_sleep(run, MIN(MIN_PAUSE + waited / 16, MAX_PAUSE));
@@ -193,13 +195,13 @@ static int watch_over(struct run *run, const struct service_life *life, struct e
 	       (!next.revents || run->loop.handled < run->loop.waiting.count))
 		run_wait(run, &next, NEVER);
 	/* A process closes its sockets just before it ends. */
-	bool was_listening = listens(life->service);
+	bool was_listening = listens(run, life->service);
 
 	if (!was_listening)
 		run_await(run, &run->main, clock_now() + LINGER);
 	if (check_alive(run, err) < 0)
 		return -1;
-	return was_listening ? 0 : error_no_listener(life->service, "stopped listening", err);
+	return was_listening ? 0 : error_no_listener(run, life->service, "stopped listening", err);
 }
 
 static int stop(struct phase_context *context, struct error *err)

@@ -1,67 +1,61 @@
 #include "sandbox/listener.h"
 
 #include "base/file.h"
-#include "base/path.h"
+#include "base/process.h"
+#include "base/socket_option.h"
 
+#include <netinet/in.h>
 #include <sys/stat.h>
 
-/* Whether a row of the table, split at its blanks, passes the test. */
-static bool has_row(const char *table, bool (*test)(const struct strings *, const char *),
-		    const char *wanted)
+#define UNIX_SOCKET 0 /* in place of a port */
+
+/* The port lies at the same place in IPv4's and IPv6's addresses. */
+static bool is_listener(int fd, unsigned port)
 {
-	AUTO(text_free) struct text text = { 0 };
-	AUTO(strings_free) struct strings rows = { 0 };
+	struct sockaddr_in6 address = { 0 };
+	socklen_t size = sizeof(address);
 
-	file_read_at(AT_FDCWD, table, &text);
-	strings_split(&rows, text_string(&text), "\n");
-	VEC_EACH(row, &rows) {
-		AUTO(strings_free) struct strings fields = { 0 };
+	if ((socket_option(fd, SO_ACCEPTCONN) <= 0 && socket_option(fd, SO_TYPE) != SOCK_DGRAM) ||
+	    getsockname(fd, (struct sockaddr *)&address, &size) < 0)
+		return false;
+	if (port == UNIX_SOCKET)
+		return address.sin6_family == AF_UNIX && size > sizeof(sa_family_t);
+	return (address.sin6_family == AF_INET || address.sin6_family == AF_INET6) &&
+	       ntohs(address.sin6_port) == port;
+}
 
-		strings_split(&fields, *row, " ");
-		if (test(&fields, wanted))
+static bool has_listener(pid_t pid, unsigned port)
+{
+	AUTO_FREE char *directory = xformat("/proc/%d/fd", pid);
+	AUTO(strings_free) struct strings numbers = { 0 };
+
+	dir_list(AT_FDCWD, directory, &numbers);
+	VEC_EACH(number, &numbers) {
+		AUTO_FREE char *name = xformat("fd/%s", *number);
+		AUTO_FREE char *link = process_link(pid, name);
+
+		if (!link || !after_prefix(link, "socket:"))
+			continue;
+		AUTO_FD int copy = process_copy_fd(pid, (int)strtol(*number, NULL, 10));
+
+		if (is_listener(copy, port))
 			return true;
 	}
 	return false;
 }
 
-/* The number of the row comes first, and then the near and the far address. */
-static bool is_on_port(const struct strings *fields, const char *port)
+bool listens_on_port(const struct proc_scan *scan, unsigned port)
 {
-	return fields->count > 2 && has_suffix(fields->items[1], port) &&
-	       has_suffix(fields->items[2], ":0000");
-}
-
-bool port_has_listener(unsigned port)
-{
-	static const char *const tables[] = { "/proc/net/tcp", "/proc/net/tcp6", "/proc/net/udp",
-					      "/proc/net/udp6" };
-	AUTO_FREE char *suffix = xformat(":%04X", port);
-
-	for (size_t i = 0; i < COUNT_OF(tables); i++)
-		if (has_row(tables[i], is_on_port, suffix))
+	VEC_EACH(thread, &scan->threads)
+		if (thread->pid == thread->tid && has_listener(thread->pid, port))
 			return true;
 	return false;
 }
 
-/* The table has the path as the server wrote it, which may be relative. */
-static bool is_named(const struct strings *fields, const char *name)
-{
-	enum {
-		FLAGS = 3,
-		TYPE,
-		PATH = 7
-	};
-
-	return fields->count > PATH &&
-	       has_suffix(name, path_last(fields->items[fields->count - 1])) &&
-	       (strcmp(fields->items[FLAGS], "00010000") == 0 || /* it accepts connections */
-		strcmp(fields->items[TYPE], "0002") == 0);	 /* SOCK_DGRAM */
-}
-
-bool socket_has_listener(const char *path)
+bool listens_on_path(const struct proc_scan *scan, const char *path)
 {
 	struct stat info;
 
 	return stat(path, &info) == 0 && S_ISSOCK(info.st_mode) &&
-	       has_row("/proc/net/unix", is_named, path_last(path));
+	       listens_on_port(scan, UNIX_SOCKET);
 }
