@@ -157,7 +157,8 @@ static int start_server(struct phase_context *context, struct error *err)
 	if (has_failed(run))
 		return 0;
 	proc_scan(&run->scan);
-	state_of(data_of(run))->listeners = run->scan.processes ? count_listeners() : 0;
+	state_of(data_of(run))->listeners =
+		run->scan.processes || run->target->services.list.count ? count_listeners() : 0;
 	if (run_start_target(run, true, err) < 0)
 		return -1;
 	return run_list(context, &run->target->ready, STEPS_READY, err);

@@ -1,5 +1,6 @@
 #include "report/markdown_bug.h"
 
+#include "base/quote.h"
 #include "model/place.h"
 #include "model/stack_rows.h"
 #include "report/describe.h"
@@ -150,6 +151,23 @@ static void add_versions(struct text *out, const struct origin *origin,
 	markdown_code_item(out, "Found by", tool);
 }
 
+static void add_services(struct text *out, const struct services *services)
+{
+	if (!services->list.count)
+		return;
+	text_add(out, "The program needs these services to be running:\n\n");
+	VEC_EACH(service, &services->list) {
+		AUTO_FREE char *command = quote_command(&service->argv);
+
+		text_add(out, "- ");
+		markdown_prose(out, service->name);
+		text_add(out, ": ");
+		markdown_code(out, command);
+		text_add(out, "\n");
+	}
+	text_add(out, "\n");
+}
+
 void markdown_bug_report(struct text *out, const struct summary *summary, const struct setup *setup,
 			 const struct summary_finding *finding)
 {
@@ -159,6 +177,7 @@ void markdown_bug_report(struct text *out, const struct summary *summary, const 
 	add_what_happens(out, summary, finding);
 	add_expectation(out, &finding->best);
 	markdown_steps(out, summary, setup, finding);
+	add_services(out, &setup->target.services);
 	add_where(out, &finding->best);
 	add_versions(out, &summary->origin, &finding->best);
 }

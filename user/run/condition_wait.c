@@ -85,3 +85,21 @@ uint64_t await_under_condition(struct run *run, uint64_t deadline)
 	return end_condition(run, "it was still trying again after pauses, so the condition was "
 				  "ended; whether it would have given up was not tried");
 }
+
+void note_ended_silence(struct run *run)
+{
+	const struct fault_set *set = run->spec->faults;
+
+	for (size_t i = 0; !run->armed && i < set->count; i++) {
+		const struct rule *rule = fault_set_rule(set, i);
+		const char *service = rule ? set->faults[i].call.service : NULL;
+
+		if (service && rule->condition && condition_info(rule->condition)->is_silence)
+			strings_take(
+				&run->recorder.details.not_covered,
+				xformat("a request still waited for the silent service \"%s\", so "
+					"the "
+					"silence was ended; whether it has a timeout was not tried",
+					service));
+	}
+}

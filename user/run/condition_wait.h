@@ -8,3 +8,5 @@
  * passed if it hangs, and a later one if the condition had to be ended.
  */
 uint64_t await_under_condition(struct run *run, uint64_t deadline);
+/* After a server's workload: says so if a silent service had to be let through before its end. */
+void note_ended_silence(struct run *run);

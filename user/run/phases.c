@@ -99,6 +99,7 @@ static int run_workload(struct phase_context *context, struct error *err)
 
 static int end_faults(struct phase_context *context, UNUSED struct error *err)
 {
+	note_ended_silence(context->run);
 	if (context->run->stats->became_ready)
 		check_spinning_and_disarm(context->run);
 	else
