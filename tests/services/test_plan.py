@@ -1,0 +1,84 @@
+"""The conditions of a peer are tried on each service first, and findings name the service."""
+
+import json
+from pathlib import Path
+
+import pytest
+from harness import sysfault, validate
+from helpers.campaign import campaign
+from helpers.fixing import compile_c, statuses
+from helpers.services import MEMCACHED, REDIS, write_target
+
+# One site talks to both services. A read that fails is taken for an empty reply.
+CLIENT = r"""
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <unistd.h>
+
+int main(void)
+{
+	for (int port = 6400; port <= 6401; port++) {
+		struct sockaddr_in to = { AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
+		struct timeval patience = { 0, 500000 };
+		int fd = socket(AF_INET, SOCK_STREAM, 0);
+		char reply[99] = "";
+
+		setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+		if (connect(fd, (struct sockaddr *)&to, sizeof(to)) < 0)
+			return 1;
+		if (send(fd, "get k\r\n", 7, MSG_NOSIGNAL) != 7)
+			return 1;
+		if (recv(fd, reply, 5, MSG_WAITALL) != 5 && port <= CHECKED_UP_TO)
+			return 1;
+		printf("%s", reply);
+	}
+	return fflush(stdout) != 0;
+}
+"""
+
+
+def build_client(checked_up_to):
+    Path("client.c").write_text(CLIENT)
+    compile_c("client.c", f"-DCHECKED_UP_TO={checked_up_to}")
+
+
+@pytest.mark.unsanitized
+def test_each_service_gets_each_condition_first_and_the_finding_names_it():
+    build_client(6400)
+    done = campaign("--kinds=condition", *write_target(["./program"], REDIS, MEMCACHED))
+    trials = sorted(done.trials, key=lambda trial: trial["id"])
+    tried = [(trial["rule"].split(":")[0], trial.get("service")) for trial in trials]
+    conditions = [f"condition=peer-{name}" for name in ("down", "closed", "silent", "slow")]
+    wanted = [(condition, name) for condition in conditions for name in ("cache", "sessions")]
+    assert list(dict.fromkeys(tried))[:8] == wanted
+    assert all(trial["fired"] for trial in trials if "service" in trial)
+    for trial in trials:
+        validate(trial, "trial")
+
+    (finding,) = done.findings
+    assert 'exits 0 when the service "sessions" ' in done.stdout
+    assert {t["service"] for t in trials if t["verdict"] == "silent_corruption"} == {"sessions"}
+    assert "recv(" in CLIENT.splitlines()[finding["location"]["line"] - 1]
+
+    bug = sysfault("report", "out", "--format", "markdown", "--finding", finding["id"]).stdout
+    assert "- cache: `redis-server --port 6400 --appendonly yes`" in bug
+
+    replayed = sysfault("replay", "out", finding["trial"])
+    assert 'when the service "sessions"' in replayed.stdout
+    assert "fixed" not in statuses()
+    build_client(6401)
+    assert statuses() == ["fixed"]
+
+
+def test_a_service_that_gets_no_condition_is_listed_as_not_covered():
+    local = {"name": "local", "start": "redis-server --port 0 --unixsocket s", "socket": "s"}
+    target = write_target(["redis-cli", "-s", "s", "ping"], local, MEMCACHED)
+    done = campaign("--kinds=call", "--sample=1", *target)
+    assert '"local" was never down, silent or slow, because those conditions need' in done.stdout
+    assert '"sessions" was never down, silent or slow, because the golden runs' in done.stdout
+
+    sysfault("profile", "-o", "profile.json", *target)
+    profile = json.loads(Path("profile.json").read_text())
+    validate(profile, "profile")
+    calls = {s["syscall"] for s in profile["sites"] if s.get("first", {}).get("service") == "local"}
+    assert {"connect", "sendto", "recvfrom"} <= calls
