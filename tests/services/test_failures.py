@@ -14,18 +14,24 @@ from helpers.services import CLI, REDIS, error_of, write_target
         ({"start": "echo no room >&2; exit 3"}, "(exit status 3)\n    its output:\n    no room"),
         ({"start": ["no-such-database"]}, "no-such-database: command not found"),
         ({"start": "sleep 9", "timeout": "50ms"}, "did not begin to listen on port 6400"),
+        ({"start": "yes"}, "it printed more than"),
         ({"setup": "seq 500; exit 1"}, "499\n    500"),
-        ({"ready": "false", "timeout": "1s"}, 'it never became ready: "sh -c false"'),
+        pytest.param(
+            {"ready": "false", "timeout": "2s"},
+            'never became ready: "sh -c false"',
+            marks=pytest.mark.full,
+        ),
     ],
-    ids=["exits", "missing", "deaf", "setup", "unready"],
+    ids=["exits", "missing", "deaf", "runs_away", "setup", "unready"],
 )
 def test_a_service_that_does_not_start_is_named_with_its_last_output(changes, words):
     said = error_of(REDIS | changes)
     assert 'error: the service "cache" failed: ' in said and words in said
 
 
+@pytest.mark.full
 def test_a_service_that_ignores_the_request_to_stop_cannot_be_saved():
-    service = {**REDIS, "stop": {"signal": "HUP"}, "timeout": "1s"}
+    service = {**REDIS, "stop": {"signal": "HUP"}, "timeout": "2s"}
     assert "it does not stop" in error_of(service, prepare="true")
 
 

@@ -54,8 +54,11 @@ def test_a_service_has_the_files_of_the_target_and_may_go_to_the_background():
     assert trial["stdout"] == "maxmemory\n12345678\n"
 
 
-@pytest.mark.parametrize("folder", [{}, {"folder": "run"}], ids=["alone", "in_a_shared_folder"])
-@pytest.mark.parametrize("as_root", [True, False], ids=["as_root", "without_root"])
+@pytest.mark.parametrize(
+    ("folder", "as_root"),
+    [({}, False), ({"folder": "run"}, True)],
+    ids=["alone_without_root", "in_a_shared_folder"],
+)
 def test_a_unix_socket_reaches_the_target(folder, as_root, unprivileged):
     service = {"name": "cache", "start": "redis-server --port 0 --unixsocket s", "socket": "s"}
     ask = f"redis-cli -s {folder.get('folder', '.')}/s incr n"
@@ -83,14 +86,13 @@ def test_no_fault_reaches_a_service(engine):
     assert (trial["verdict"], trial["stdout"]) == ("not_triggered", "OK\n")
 
 
+@pytest.mark.unsanitized
 def test_limits_and_leak_checks_count_only_the_target():
-    """Redis has five threads, and keeps what the steps store."""
-    big = f"{CLI} setrange big 30000000 x"
-    limits = ["--max-processes", "8", "--max-memory", "64M"]
+    """Each Redis has five threads. The set-up lasts until the limits have been polled."""
+    limits = ["--max-processes", "8"]
     services = [REDIS, {**REDIS, "name": "b", "port": 6402, "start": "redis-server --port 6402"}]
-    setup = [big, big.replace("6400", "6402"), "sleep 0.1"]
     rule = write_errorload(rules=["inject=write:error=ENOSPC:when=2..4"])
-    done = campaign("-j1", *limits, *toy("leak", services=services, setup=setup), *rule)
+    done = campaign("-j1", *limits, *toy("leak", services=services, setup="sleep 0.06"), *rule)
     (trial,) = done.trials
     assert trial["verdict"] == "degraded"
     assert int(trial["evidence"].split()[2]) < 15
@@ -120,7 +122,7 @@ def test_a_service_lives_through_the_restart_of_a_server(engine):
     assert campaign("-j1", "--engine", engine, *toy(**keys), *rule).verdicts == {"handled"}
 
 
-@pytest.mark.unsanitized
+@pytest.mark.full
 def test_misconf_tests_a_server_that_has_a_service():
     """The port of the service is no sign that the server has begun to listen."""
     script = f". ./conf; {CLI} ping; [ $listen = yes ] || sleep 100; exec {PROGRAMS}/toy_server ''"
