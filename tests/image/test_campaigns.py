@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, refused, sysfault, validate
 from helpers.campaign import FLAWED, campaign, only, toy, write_errorload
-from helpers.image import Image, busybox, file, folder, program
+from helpers.image import Image, busybox, file, folder, program, symlink
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 ACCOUNTS = [
@@ -204,3 +204,31 @@ def test_an_images_server_needs_only_a_path_to_ask_for():
     assert "exposes port 80" in refused(*arguments, "--timeout=200ms")
     assert sysfault(*arguments, "--http", "/orders").returncode == 0
     assert "/www/orders" in Path("profile.json").read_text()
+
+
+ENTRY_SCRIPT = """#!/bin/sh
+for name in a b c; do /app/flawed crash; cat copy >$name; done
+exec "$@"
+"""
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    "shell", ["busybox", *(pytest.param(name, marks=pytest.mark.full) for name in ("dash", "bash"))]
+)
+def test_an_entry_point_script_gets_no_trials(shell):
+    more = [*busybox(), *program(f"bin/{shell}", f"/usr/bin/{shell}"), symlink("bin/sh", shell)]
+    script = file("entry.sh", ENTRY_SCRIPT)
+
+    def sites(*options, **config):
+        image = flawed("read", *more, script, **config).save()
+        result = sysfault("profile", "-o", "profile.json", "--image", image, *options)
+        assert result.returncode == 0, result.stderr
+        listed = json.loads(Path("profile.json").read_text())["sites"]
+        return {site["site"] for site in listed if not site.get("omitted")}
+
+    alone = sites()
+    assert sites(Entrypoint=["/entry.sh"]) == alone
+    assert sites("--include=runtime", Entrypoint=["/entry.sh"]) > alone
+    # A script that the user names is what they want tested.
+    assert len(sites("--", "/entry.sh", "/app/flawed", "read")) > len(alone)

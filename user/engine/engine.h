@@ -81,6 +81,8 @@ struct engine_run {
 	const struct strings *paths, *except;
 	bool exact_paths; /* as in struct rule */
 	enum stack_detail stack_detail;
+	/* File names of scripts that are launchers, whatever program they end in. May be NULL. */
+	const struct strings *entry_scripts;
 	bool stacks_after_fault; /* with SF_RECORD_STACKS: calls have none until a rule has fired */
 	struct hand_over *hand_over; /* may be NULL */
 	/*

@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#define MAX_BLIND_SEARCHES 500 /* more calls than it takes to load a program's libraries */
+
 static const struct language_ops *const languages[] = {
 #define LANGUAGE(name) &(name),
 #include "languages.inc"
@@ -110,7 +112,11 @@ void interpreter_search_for(struct interpreter *interpreter, pid_t pid, struct m
 		    map_get(&interpreter->tried, hash_string(HASH_START, module)))
 			continue;
 		interpreter_search(interpreter, pid, files);
-		is_first_try(interpreter, module);
+		/* musl is its own loader and ends every stack, so no frame tells of a new library.
+		 */
+		if (native->depth > 1 || !module_is_libc(module) ||
+		    ++interpreter->blind_searches > MAX_BLIND_SEARCHES)
+			is_first_try(interpreter, module);
 	}
 }
 

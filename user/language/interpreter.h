@@ -9,7 +9,8 @@ struct interpreter {
 	const struct language_ops *ops; /* NULL if there is none */
 	void *state;
 	char *module;
-	struct map tried; /* the hashes of the files' paths */
+	struct map tried;	 /* the hashes of the files' paths */
+	unsigned blind_searches; /* for stacks that showed only the C library */
 };
 
 /* Tries the files that it has not tried. `files` keeps each one's struct elf_file, by inode. */

@@ -1,5 +1,6 @@
 #include "language/launch.h"
 
+#include "base/path.h"
 #include "language/shell.h"
 
 void launch_begin_exec(struct launch *launch, const struct interpreter *interpreter,
@@ -15,7 +16,7 @@ void launch_begin_exec(struct launch *launch, const struct interpreter *interpre
 			backtrace_add(next, frame);
 }
 
-struct launch launch_after_exec(const struct launch *old)
+struct launch launch_after_exec(const struct launch *old, const struct strings *entry_scripts)
 {
 	struct launch launch = { .frames = backtrace_copy(&old->next_frames) };
 	size_t count = launch.frames.frames.count, inherited = old->frames.frames.count;
@@ -23,8 +24,19 @@ struct launch launch_after_exec(const struct launch *old)
 		count > inherited ? &launch.frames.frames.items[count - inherited - 1] : NULL;
 
 	strings_add_all(&launch.launchers, &old->launchers);
-	if (script && script->origin != ORIGIN_OWN && !old->is_forked)
+	launch.is_entered = old->is_entered;
+	if (!script || old->is_forked)
+		return launch;
+
+	bool is_entry = entry_scripts && strings_find(entry_scripts, path_last(script->file)) >= 0;
+
+	if (is_entry || script->origin != ORIGIN_OWN)
 		strings_add(&launch.launchers, script->file);
+	/* The program's stacks are then those that it has without the script. */
+	if (is_entry) {
+		launch.is_entered = true;
+		backtrace_free(&launch.frames);
+	}
 	return launch;
 }
 

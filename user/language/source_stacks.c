@@ -30,6 +30,7 @@ struct kept_stack {
 
 struct source_stacks {
 	bool with_lines;
+	const struct strings *entry_scripts;
 	struct map processes, files;
 	struct map kept; /* by all their frames */
 	struct symbols *symbols;
@@ -204,7 +205,7 @@ static struct kept_stack *keep(struct source_stacks *stacks, const struct readin
 	symbolize_origins(stacks->symbols, &kept->frames, stacks->with_lines);
 	if (reading->source.unsupported && *reading->source.unsupported)
 		kept->unsupported = xstrdup(reading->source.unsupported);
-	if (reading->is_launched)
+	if (reading->is_launched || reading->process->launch.is_entered)
 		strings_add_all(&kept->launchers, &reading->process->launch.launchers);
 	stack_copy(&kept->native, native);
 	kept->stack = (struct stack){
@@ -240,7 +241,8 @@ const struct stack *source_stacks_extend(struct source_stacks *stacks,
 	AUTO(reading_free) struct reading reading;
 
 	read_stop(stacks, thread, native, &reading);
-	if (!reading.has_own_id && !reading.source.unsupported && !has_named_frames(stacks, native))
+	if (!reading.has_own_id && !reading.source.unsupported &&
+	    !reading.process->launch.is_entered && !has_named_frames(stacks, native))
 		return native;
 	uint64_t key = hash_number(hash_number(HASH_START, native->id), reading.has_own_id);
 
@@ -355,7 +357,8 @@ void source_stacks_exec(struct source_stacks *stacks, pid_t pid)
 	struct process *old = map_remove(&stacks->processes, pid);
 
 	if (old)
-		process_of(stacks, pid)->launch = launch_after_exec(&old->launch);
+		process_of(stacks, pid)->launch =
+			launch_after_exec(&old->launch, stacks->entry_scripts);
 	free_process(old);
 }
 
@@ -363,6 +366,11 @@ void source_stacks_set_root(struct source_stacks *stacks, const char *root)
 {
 	symbols_free(stacks->symbols);
 	stacks->symbols = symbols_new(root);
+}
+
+void source_stacks_set_entry_scripts(struct source_stacks *stacks, const struct strings *names)
+{
+	stacks->entry_scripts = names;
 }
 
 void source_stacks_want_lines(struct source_stacks *stacks, bool with_lines)

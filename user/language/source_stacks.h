@@ -14,6 +14,8 @@ void source_stacks_free(struct source_stacks *stacks);
 void source_stacks_set_root(struct source_stacks *stacks, const char *root);
 /* As for symbolize_origins. */
 void source_stacks_want_lines(struct source_stacks *stacks, bool with_lines);
+/* As in struct engine_run. */
+void source_stacks_set_entry_scripts(struct source_stacks *stacks, const struct strings *names);
 
 /* The result lasts as long as `native` or `stacks`, whichever ends first. Its names last. */
 const struct stack *source_stacks_extend(struct source_stacks *stacks,

@@ -345,6 +345,7 @@ static int load(struct engine *engine, const struct engine_run *run, struct erro
 	tracer->source_calls =
 		needs_source_calls(run) ? source_stacks_calls() : (struct call_set){ 0 };
 	call_set_join(&tracer->stop_calls, &tracer->source_calls);
+	source_stacks_set_entry_scripts(tracer->sources, run->entry_scripts);
 	source_stacks_want_lines(tracer->sources, run->stack_detail == STACKS_WITH_LINES);
 	if (run->watcher.calls)
 		call_set_join(&tracer->stop_calls, run->watcher.calls);

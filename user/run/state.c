@@ -59,6 +59,7 @@ int run_open_engine(struct run *run, struct call_watcher watcher, struct error *
 					 .watcher = watcher,
 					 .paths = finds_sites ? spec->env->paths : NULL,
 					 .except = finds_sites ? spec->env->except : NULL,
+					 .entry_scripts = &run->target->image.launchers,
 					 .stack_detail = stack_detail(spec),
 					 .stacks_after_fault = spec->record & RECORD_ERROR_PATH };
 
