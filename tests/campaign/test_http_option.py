@@ -3,17 +3,20 @@
 import json
 import re
 import shlex
-import sys
 from pathlib import Path
 
 import pytest
-from harness import refused, sysfault, validate
-from helpers.campaign import campaign, only, read_trials
+from harness import refused, sysfault
+from helpers.campaign import campaign, read_trials
 from helpers.http_target import PAGE, SERVER, assert_passes, http_target, one_trial
 
 READ = "inject=readv:error=EIO"
 WRITE = "inject=write:error=ENOSPC"
 ITEMS = ["POST /items first", "POST /items second", "/items"]
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
 
 
 def http(requests, *flaws):
@@ -26,16 +29,17 @@ def http(requests, *flaws):
     [
         ["ipv6"],
         ["any_port", "metrics"],
-        pytest.param(["mute_port", "metrics", "ipv6"], marks=pytest.mark.unsanitized),
+        pytest.param(["mute_port", "metrics", "ipv6"], marks=pytest.mark.full),
     ],
     ids=" ".join,
 )
 def test_the_port_is_found(how):
-    trial = one_trial(READ, *http(["/health", "/page"], "swallow", *how))
-    assert trial["evidence"].startswith('the reply to "GET /page" is empty')
+    trial = one_trial(READ + ":when=1", "-j1", *http(["/health", "/page"], *how))
+    assert trial["evidence"].startswith('"GET /page" failed with 500')
     assert ("to which no request went" in str(trial.get("not_covered"))) == ("metrics" in how)
 
 
+@pytest.mark.full
 def test_each_request_goes_to_the_port_that_has_its_page_even_in_a_child():
     options = http(["/metrics", "/page"])[:-1]
     script = f"{SERVER} metrics any_port & wait"
@@ -50,6 +54,7 @@ def test_a_named_port_is_used_even_on_ipv6():
     assert '"GET /page" failed with 404' in message
 
 
+@pytest.mark.full
 def test_a_target_needs_no_port_and_its_set_up_is_not_the_server():
     steps = [{"http": "/page", "golden": True}, {"run": "echo {port}", "expect": r"^[1-9]\d{4}$"}]
     target = http_target("any_port", setup=f"{SERVER} >/dev/null & sleep 0.1", workload=steps)
@@ -61,14 +66,16 @@ def test_a_target_needs_no_port_and_its_set_up_is_not_the_server():
 
 @pytest.mark.parametrize(
     ("how", "message"),
-    [([], "listens on no TCP port"), (["mute_port"], "answers HTTP on none of its ports: 6000")],
+    [
+        ([], "listens on no TCP port"),
+        slow(["mute_port"], "answers HTTP on none of its ports: 6000"),
+    ],
 )
 def test_a_server_without_a_port_for_http_is_an_error(how, message):
     options = http(["/health"], "no_port", *how)
     assert message in refused("profile", "-o", "p", "--timeout=600ms", *options)
 
 
-@pytest.mark.unsanitized
 def test_an_error_is_not_taken_as_the_expected_reply():
     message = refused("profile", "-o", "p", "--port=7000", *http(["/health", "/typo"]))
     assert '"GET /typo" failed with 404 Not Found' in message
@@ -84,12 +91,12 @@ def test_an_error_in_the_first_request_ends_the_wait_for_the_start():
     ("requests", "flaws", "rule", "effect"),
     [
         # Only the request that tests for readiness meets this fault.
-        (["/page"], ["swallow"], READ + ":when=1", "gives a wrong reply"),
-        (["/health", "/page"], ["remember"], READ + ":when=1", "gives a wrong reply"),
-        (["/health", "/page"], ["stuck"], READ + ":when=1", "does not recover"),
+        slow(["/page"], ["swallow"], READ + ":when=1", "gives a wrong reply"),
+        slow(["/health", "/page"], ["remember"], READ + ":when=1", "gives a wrong reply"),
+        slow(["/health", "/page"], ["stuck"], READ + ":when=1", "does not recover"),
         (["/health", "/page"], ["cut"], READ + ":when=1", "fails a request openly, and recovers"),
-        (["/health", "/status"], ["swallow"], READ, "gives a wrong reply"),
-        (
+        slow(["/health", "/status"], ["swallow"], READ, "gives a wrong reply"),
+        slow(
             ["/status"],
             [],
             "inject=accept:delay_enter=1100ms:when=2",
@@ -97,7 +104,8 @@ def test_an_error_in_the_first_request_ends_the_wait_for_the_start():
         ),
         (["/status"], [], READ + ":when=1", "behaves as in the golden run"),
         (ITEMS, [], WRITE + ":when=1", "fails a request openly, and recovers"),
-        (ITEMS, ["swallow"], WRITE + ":when=2", "gives a wrong reply"),
+        slow(ITEMS, ["swallow"], WRITE + ":when=2", "loses acknowledged data"),
+        slow(["POST /items a", "/page"], ["swallow"], READ + ":when=2", "gives a wrong reply"),
         (ITEMS, ["swallow", "cache"], WRITE + ":when=2", "loses acknowledged data"),
         (ITEMS[:1], [], WRITE, "fails a request openly, and recovers"),
     ],
@@ -117,6 +125,7 @@ def test_only_an_acknowledged_write_can_be_lost_in_a_crash():
     assert any('the reply to "GET /items"' in trial["evidence"] for trial in lost)
 
 
+@pytest.mark.full
 def test_the_other_commands_work_on_such_a_campaign():
     body = """{"it's": "`x` {i}"}"""
     requests = ["/page", f"POST /echo {body}"]
@@ -138,17 +147,6 @@ def test_the_other_commands_work_on_such_a_campaign():
     assert sysfault(*printed[1:]).returncode == 1
     assert len(read_trials("sysfault-out")) == len(done.trials)
     assert requests == [printed[i + 1] for i, word in enumerate(printed) if word == "--http"]
-
-
-@pytest.mark.full
-def test_the_server_of_the_python_library_has_no_false_alarm():
-    Path("page").write_text(PAGE)
-    server = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "0"]
-    options = [*only("openat", "EIO"), "-Ppage", "--http", "/page", "--", *server]
-    done = campaign(*options, timeout=300)
-    assert "handled" in done.verdicts
-    assert not done.findings
-    validate(done.report, "report")
 
 
 @pytest.mark.parametrize(

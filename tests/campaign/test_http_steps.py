@@ -99,7 +99,9 @@ def test_a_request_has_its_method_headers_and_body():
     [
         ([], "after_restart", "handled", '"POST /items" failed with 500'),
         (["swallow", "cache"], "after_restart", "silent_corruption", "after a restart"),
-        (["swallow"], "checks", "silent_corruption", "after the faults"),
+        pytest.param(
+            ["swallow"], "checks", "silent_corruption", "after the faults", marks=pytest.mark.full
+        ),
         (["swallow"], "workload", "silent_corruption", "after the faults"),
     ],
 )

@@ -125,7 +125,8 @@ static void get_items(int fd, unsigned long id)
 	}
 	for (char *line; (line = strsep(&rest, "\n")) && *line;)
 		if (strtoul(line, &line, 10) == id || !id)
-			snprintf(found + strlen(found), SIZE - strlen(found), "%s\n", line + 1);
+			snprintf(found + strlen(found), SIZE - strlen(found), "%s\n",
+				 line + (*line == ' '));
 	reply(fd, *found || !id ? 200 : 404, found);
 }
 

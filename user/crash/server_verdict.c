@@ -18,7 +18,7 @@ static void set_verdict(struct trial *trial, enum verdict verdict, const char *e
 	char *evidence = NULL;
 
 	if (recovery->failure != RECOVERY_NOT_READY)
-		evidence = xformat("after a restart, %s",
+		evidence = xformat(AFTER_RESTART "%s",
 				   recovery->failure ? recovery->what.text
 						     : symptom_text(stats, SYMPTOM_CHECK_FAILED));
 	else if (recovery->exited)
@@ -143,15 +143,15 @@ static int find_other_reply(struct trial *trial, struct error *err)
 	AUTO(reply_difference_free)
 	struct reply_difference reply = golden_reply_difference(golden, &trial->run);
 
-	if (!reply.is_loss)
+	if (!reply.is_lost)
 		return 0;
 	if (scenario_add_golden(trial->scenario, err) < 0)
 		return -1;
 	reply_difference_free(&reply);
 	reply = golden_reply_difference(golden, &trial->run);
-	if (reply.is_loss) {
+	if (reply.is_lost) {
 		recovery->failure = RECOVERY_REQUEST_LOST;
-		note_make(&recovery->what, "%s", reply.text);
+		note_make(&recovery->what, "%s", after_prefix(reply.text, AFTER_RESTART));
 	}
 	return 0;
 }

@@ -167,7 +167,9 @@ static bool rests_on_comparison(const struct trial *trial)
 
 	if (result->verdict != VERDICT_SILENT_CORRUPTION && result->verdict != VERDICT_NOT_DURABLE)
 		return false;
-	return !result->is_server || reply.text;
+	return !result->is_server ||
+	       (reply.text && !symptom_text(&trial->run.stats, SYMPTOM_WRONG_REPLY) &&
+		!symptom_text(&trial->run.stats, SYMPTOM_DATA_LOSS));
 }
 
 int call_judge_outcome(struct trial *trial, const struct process_exit **crashed, struct error *err)

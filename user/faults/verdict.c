@@ -72,18 +72,18 @@ static bool lost_only_unsynced_requests(const struct verdict_ctx *ctx)
 	return any;
 }
 
-static bool has_other_reply(struct verdict_ctx *ctx, bool is_loss, const char *effect)
+static bool has_other_reply(struct verdict_ctx *ctx)
 {
-	return ctx->reply.text && ctx->reply.is_loss == is_loss &&
-	       set_effect(ctx, xstrdup(effect),
-			  xformat("%s%s", ctx->reply.after_restart ? "after a restart, " : "",
-				  ctx->reply.text));
+	return ctx->reply.text && set_effect(ctx,
+					     xstrdup(ctx->reply.is_lost ? "loses acknowledged data"
+									: "gives a wrong reply"),
+					     xstrdup(ctx->reply.text));
 }
 
 static bool loses_data(struct verdict_ctx *ctx)
 {
 	return has_symptom(ctx, SYMPTOM_DATA_LOSS, "loses acknowledged data") ||
-	       has_other_reply(ctx, true, "loses acknowledged data");
+	       has_other_reply(ctx);
 }
 
 static bool silent_corruption(struct verdict_ctx *ctx)
@@ -92,7 +92,7 @@ static bool silent_corruption(struct verdict_ctx *ctx)
 
 	if (ctx->is_server)
 		return has_symptom(ctx, SYMPTOM_WRONG_REPLY, "gives a wrong reply") ||
-		       has_other_reply(ctx, false, "gives a wrong reply") ||
+		       (ctx->reply.was_served && has_other_reply(ctx)) ||
 		       (!lost_only_unsynced_requests(ctx) && loses_data(ctx));
 	/* What tests print and write is no result, and they check the results themselves. */
 	if (input->is_test_suite)

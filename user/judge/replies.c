@@ -70,7 +70,8 @@ static char *describe(const struct usual *usual, const struct run_result *run,
 			: xformat("has the status %" PRIu64 ", where the golden run has %" PRIu64,
 				  reply->status, usual->status);
 
-	return xformat("the reply to \"%s\" %s", reply->label, how);
+	return xformat("%sthe reply to \"%s\" %s", reply->after_restart ? AFTER_RESTART : "",
+		       reply->label, how);
 }
 
 /*
@@ -82,6 +83,7 @@ struct reply_difference replies_compare(const struct run_result *goldens, size_t
 					const struct run_result *run)
 {
 	bool has_failed = false, has_written = false;
+	struct reply_difference found = { 0 };
 
 	VEC_EACH(reply, &run->details.replies.list) {
 		const struct usual usual = usual_for(goldens, count, reply->occasion);
@@ -99,11 +101,19 @@ struct reply_difference replies_compare(const struct run_result *goldens, size_t
 			      : has_failed && (kind != DIFFERS_IN_CONTENT ||
 					       !is_steady(&usual, goldens, reply->request))))
 			continue;
-		return (struct reply_difference){ describe(&usual, run, reply), kind,
-						  has_written && reply->after_faults,
-						  reply->after_restart };
+		bool is_lost = has_written && reply->after_restart;
+
+		found.was_served |= !is_lost;
+		if (found.text && !is_lost)
+			continue;
+		free(found.text);
+		found.text = describe(&usual, run, reply);
+		found.kind = kind;
+		found.is_lost = is_lost;
+		if (is_lost)
+			break;
 	}
-	return (struct reply_difference){ 0 };
+	return found;
 }
 
 void reply_difference_free(struct reply_difference *difference)

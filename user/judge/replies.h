@@ -3,14 +3,16 @@
 
 #include "judge/output_diff.h"
 
+#define AFTER_RESTART "after a restart, " /* starts the text of a loss */
+
 struct reply_difference {
 	char *text; /* NULL if there is none */
 	enum difference_kind kind;
-	bool is_loss; /* it shows only once the faults have ended, after an acknowledged write */
-	bool after_restart;
+	bool is_lost;	 /* a write was acknowledged, and this reply differs after a restart */
+	bool was_served; /* some reply differs that is no such one */
 };
 
-/* The first difference. */
+/* The first difference, or the one that shows that it outlasts a restart. */
 struct reply_difference replies_compare(const struct run_result *goldens, size_t count,
 					const struct run_result *run);
 void reply_difference_free(struct reply_difference *difference);
