@@ -7,7 +7,7 @@ import pytest
 from harness import sysfault, validate
 from helpers.campaign import campaign
 from helpers.fixing import compile_c, statuses
-from helpers.services import MEMCACHED, REDIS, write_target
+from helpers.services import CLI, MEMCACHED, REDIS, write_target
 
 # One site talks to both services. A read that fails is taken for an empty reply.
 CLIENT = r"""
@@ -70,15 +70,25 @@ def test_each_service_gets_each_condition_first_and_the_finding_names_it():
     assert set(statuses()) == {"fixed"}
 
 
-def test_a_service_that_gets_no_condition_is_listed_as_not_covered():
+@pytest.mark.full
+def test_conditions_reach_a_unix_socket_and_an_unused_service_is_listed():
+    """redis-cli has no timeout, and the other peer of the script must stay as it is."""
     local = {"name": "local", "start": "redis-server --port 0 --unixsocket s", "socket": "s"}
-    target = write_target(["redis-cli", "-s", "s", "ping"], local, MEMCACHED)
-    done = campaign("--kinds=call", "--sample=1", *target)
-    assert '"local" was never down, silent or slow, because those conditions need' in done.stdout
-    assert '"sessions" was never down, silent or slow, because the golden runs' in done.stdout
-
+    script = f"redis-cli -s s ping; status=$?; {CLI} ping; exit $status"
+    target = write_target(script, local, REDIS, MEMCACHED)
     sysfault("profile", "-o", "profile.json", *target)
-    profile = json.loads(Path("profile.json").read_text())
-    validate(profile, "profile")
-    calls = {s["syscall"] for s in profile["sites"] if s.get("first", {}).get("service") == "local"}
-    assert {"connect", "sendto", "recvfrom"} <= calls
+    validate(json.loads(Path("profile.json").read_text()), "profile")
+
+    done = campaign("--kinds=condition", *target)
+    assert '"sessions" was never down, silent or slow, because the golden runs' in done.stdout
+    seen = {
+        (trial["rule"].split(":")[0].removeprefix("condition="), trial["verdict"], trial["stdout"])
+        for trial in done.trials
+        if trial.get("service") == "local"
+    }
+    assert seen == {
+        ("peer-down", "error_exit", "PONG\n"),
+        ("peer-closed", "error_exit", "PONG\n"),
+        ("peer-silent", "hang", ""),
+        ("peer-slow", "no_change", "PONG\nPONG\n"),
+    }

@@ -102,13 +102,12 @@ static void note_spared_service(const struct service *service, const struct prof
 
 		traits |= call ? call->traits : 0;
 	}
-	if (traits & (TRAIT_TCP | TRAIT_UDP))
-		return;
-	strings_take(notes, xformat("the service \"%s\" was never down, silent or slow, because %s",
-				    service->name,
-				    traits ? "those conditions need a port; the calls on its Unix "
-					     "socket were failed instead"
-					   : "the golden runs did not talk to it"));
+	if (!(traits & (TRAIT_TCP | TRAIT_UDP | TRAIT_UNIX)))
+		strings_take(
+			notes,
+			xformat("the service \"%s\" was never down, silent or slow, because the "
+				"golden runs made no connection to it",
+				service->name));
 }
 
 static void mention_launcher(const struct campaign_settings *settings,

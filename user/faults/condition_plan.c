@@ -65,7 +65,8 @@ static bool concerns_peer(enum condition condition, const struct site *site,
 		return traits & TRAIT_DNS && sends;
 	if (call->service && traits & TRAIT_UDP)
 		return sends && condition != CONDITION_PEER_CLOSED;
-	if (!(traits & TRAIT_TCP) || traits & TRAIT_OWN_PEER)
+	if (!(traits & (call->service ? TRAIT_TCP | TRAIT_UNIX : TRAIT_TCP)) ||
+	    traits & TRAIT_OWN_PEER)
 		return false;
 	/* By the time of a read, the reply may have arrived. */
 	return sends || condition == CONDITION_PEER_DOWN || condition == CONDITION_PEER_CLOSED;

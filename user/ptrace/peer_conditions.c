@@ -23,6 +23,7 @@ struct meeting {
 struct touched_socket {
 	uint64_t received;
 	bool drops, closed, resets_on_close;
+	bool lost_sends;
 };
 
 static struct touched_socket *touched(const struct meeting *at)
@@ -58,10 +59,22 @@ static void close_input(const struct meeting *at)
 	touched(at)->closed = true;
 }
 
+/* A Unix stream has no filter, and no retransmission. It is reset when the silence ends. */
+static bool lose_send(const struct meeting *at, struct event *call)
+{
+	if (!syscall_is_among(call->call, "write writev sendto sendmsg"))
+		return false;
+	call->action =
+		(struct rule_action){ RESULT_VALUE, .result = (int64_t)short_io_length(call) };
+	return touched(at)->lost_sends = true;
+}
+
 static bool meet_silence(const struct meeting *at, struct event *call)
 {
 	bool connects = syscall_is_among(call->call, "connect");
 
+	if (at->socket == SOCKET_UNIX_STREAM)
+		return lose_send(at, call);
 	if (at->socket != SOCKET_UDP)
 		return (connects || at->socket != SOCKET_TCP_IDLE) && drop_input(at);
 	if (connects || has_peer(at->copy) || !rule_has_endpoints(at->rule))
@@ -80,11 +93,22 @@ static bool meet_down(const struct meeting *at, struct event *call)
 
 	if (at->socket == SOCKET_UDP)
 		return meet_silence(at, call);
-	if (at->socket != (connects ? SOCKET_TCP_IDLE : SOCKET_TCP_CONNECTED))
+	/* As when a server is killed, reads then find the end, and writes get EPIPE. */
+	if (at->socket == SOCKET_UNIX_STREAM && !connects) {
+		socket_reset(at->copy);
+		return true;
+	}
+	if (at->socket != SOCKET_UNIX_STREAM &&
+	    at->socket != (connects ? SOCKET_TCP_IDLE : SOCKET_TCP_CONNECTED))
 		return false;
 	call->action = (struct rule_action){ RESULT_ERROR, .result = -ECONNRESET };
 	reset_call(call);
 	return true;
+}
+
+static bool is_stream(const struct meeting *at)
+{
+	return at->socket == SOCKET_TCP_CONNECTED || at->socket == SOCKET_UNIX_STREAM;
 }
 
 static int receive_flags(const struct event *call)
@@ -100,7 +124,7 @@ static bool meet_closed(const struct meeting *at, struct tracee *tracee)
 
 	if (at->socket == SOCKET_UDP || receive_flags(call) & (MSG_OOB | MSG_ERRQUEUE) ||
 	    tracee_fd_kind(tracee, (int)call->args[0]) != SF_FD_SOCKET ||
-	    (at->socket != SOCKET_TCP_CONNECTED && !has_peer(at->copy)))
+	    (!is_stream(at) && !has_peer(at->copy)))
 		return false;
 	struct touched_socket *socket = touched(at);
 	uint64_t left = at->rule->allowance - MIN(at->rule->allowance, socket->received);
@@ -120,7 +144,7 @@ static bool meet_closed(const struct meeting *at, struct tracee *tracee)
 
 static bool meet_slow(const struct meeting *at, struct event *call)
 {
-	if ((at->socket != SOCKET_TCP_CONNECTED && at->socket != SOCKET_UDP) ||
+	if ((!is_stream(at) && at->socket != SOCKET_UDP) ||
 	    syscall_is_among(call->call, "shutdown close"))
 		return false;
 	uint64_t delay = call->action.delay_ns[AT_ENTRY];
@@ -159,6 +183,17 @@ static bool is_ip(enum socket_state state)
 	return state != SOCKET_OTHER && state != SOCKET_UNIX_STREAM;
 }
 
+/* A condition concerns either one Unix peer, or IP sockets. `call` may be NULL. */
+static bool concerns_socket(const struct meeting *at, const struct event *call)
+{
+	const char *name = at->state->unix_peer.name;
+
+	if (!*name)
+		return is_ip(at->socket);
+	return at->socket == SOCKET_UNIX_STREAM &&
+	       strcmp(unix_peer_of(at->copy, call).name, name) == 0;
+}
+
 bool peer_condition_meet(struct tracer *tracer, struct tracee *tracee, size_t index)
 {
 	const struct rule *rule = &tracer->run.rules->rules.items[index];
@@ -166,10 +201,14 @@ bool peer_condition_meet(struct tracer *tracer, struct tracee *tracee, size_t in
 	AUTO_FD int copy = socket_of_call(&tracee->call);
 	const struct meeting at = { tracer, rule, &tracer->conditions[index], copy,
 				    socket_state(copy) };
+	bool chooses = rule->has_site && !rule_has_endpoints(rule) && !peer->given &&
+		       !*at.state->unix_peer.name;
 
-	if (!is_ip(at.socket))
+	if (chooses && at.socket == SOCKET_UNIX_STREAM)
+		at.state->unix_peer = unix_peer_of(copy, &tracee->call);
+	if (!concerns_socket(&at, &tracee->call))
 		return false;
-	if (rule->has_site && !rule_has_endpoints(rule) && !peer->given)
+	if (chooses && is_ip(at.socket))
 		choose_peer(peer, &tracee->call, copy);
 	if (rule->condition == CONDITION_PEER_DOWN)
 		return meet_down(&at, &tracee->call);
@@ -235,13 +274,16 @@ static bool begin_on(const struct meeting *at, const struct sf_rule *compiled)
 {
 	enum condition condition = at->rule->condition;
 	struct sf_socket ends;
+	bool is_reached = at->socket == SOCKET_UNIX_STREAM
+				  ? !condition_info(condition)->is_silence
+				  : at->socket != SOCKET_TCP_IDLE &&
+					    socket_read_ends(at->copy, &ends) &&
+					    sf_socket_matches(compiled->endpoints, &ends);
 
-	if (at->socket == SOCKET_TCP_IDLE || !socket_read_ends(at->copy, &ends) ||
-	    !sf_socket_matches(compiled->endpoints, &ends) || condition == CONDITION_PEER_SLOW)
+	if (!is_reached || condition == CONDITION_PEER_SLOW)
 		return false;
 	if (condition == CONDITION_PEER_CLOSED) {
-		if (at->socket != SOCKET_TCP_CONNECTED || at->rule->allowance ||
-		    touched(at)->closed)
+		if (!is_stream(at) || at->rule->allowance || touched(at)->closed)
 			return false;
 		close_input(at);
 	} else if (condition == CONDITION_PEER_DOWN && at->socket != SOCKET_UDP) {
@@ -261,7 +303,7 @@ static void end_on(const struct meeting *at)
 		socket_drop_input(at->copy, false);
 	if (socket && socket->resets_on_close)
 		socket_reset_on_close(at->copy, false);
-	if (socket && socket->closed)
+	if (socket && (socket->closed || socket->lost_sends))
 		socket_reset(at->copy);
 }
 
@@ -284,10 +326,11 @@ static void visit_process(struct tracer *tracer, size_t index, pid_t pid)
 		const struct meeting at = { tracer, rule, &tracer->conditions[index], copy,
 					    socket_state(copy) };
 
-		if (is_ip(at.socket) && !at.state->holds)
+		if (!concerns_socket(&at, NULL))
+			continue;
+		if (!at.state->holds)
 			end_on(&at);
-		else if (is_ip(at.socket) &&
-			 (!rule->max_faults || counts->fired < rule->max_faults))
+		else if (!rule->max_faults || counts->fired < rule->max_faults)
 			counts->fired += begin_on(&at, &program->rules[index]);
 	}
 }

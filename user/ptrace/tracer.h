@@ -6,6 +6,7 @@
 #include "language/source_stacks.h"
 #include "ptrace/send_queue.h"
 #include "ptrace/tracee.h"
+#include "ptrace/unix_peer.h"
 #include "stack/unwinder.h"
 
 #include <sys/ptrace.h>
@@ -15,8 +16,9 @@
 	 PTRACE_O_TRACEVFORK)
 
 struct condition_state {
-	uint64_t used;	    /* the bytes that have gone to a disk that fills */
-	struct map sockets; /* those that it has touched, by inode */
+	uint64_t used;		    /* the bytes that have gone to a disk that fills */
+	struct map sockets;	    /* those that it has touched, by inode */
+	struct unix_peer unix_peer; /* if it began at a call on a Unix socket */
 	bool holds, has_ended;
 };
 
