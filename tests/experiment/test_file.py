@@ -55,6 +55,7 @@ PAUSES = "pause: 3s}, {target: app, pause: true, after: 2s"
         (FAULT, "rule: 'read:error=EOI'", 13, f"{IN_FAULT}.rule", "EOI"),
         (FAULT, f"{FAULT}, path: /data", 13, f"{IN_FAULT}.path", "peer="),
         (FAULT, "condition: disk-full, path: data", 13, f"{IN_FAULT}.path", "absolute"),
+        (FAULT, "condition: disk-full, paths: [/a, b]", 13, f"{IN_FAULT}.paths", "absolute"),
         (FAULT, f"{FAULT}, kill: true", 13, f"{IN_FAULT}.kill", "exactly one of"),
         (FAULT, f"{FAULT}, after: 8s, for: 3s", 13, f"{IN_FAULT}.for", "lengthen the phase"),
         (FAULT, "kill: STOP", 13, f"{IN_FAULT}.kill", "pause: true"),

@@ -77,23 +77,25 @@ static int read_paths(struct json_cursor cursor, struct strings *out, struct err
 static int read_rule(struct json_cursor cursor, struct experiment_phase *phase,
 		     struct experiment_fault *fault, struct error *err)
 {
-	static const char *const keys[] = {
-		COMMON_KEYS, "rule", "condition", "path", "except", NULL
-	};
+	static const char *const keys[] = { COMMON_KEYS, "rule",   "condition", "path",
+					    "paths",	 "except", NULL };
 	struct json_cursor text = json_member(cursor, experiment_fault_kind_name(fault->kind));
+	struct json_cursor path = json_member(cursor, "path"), paths = json_member(cursor, "paths");
 	struct ruleset *rules = &phase->rules.items[fault->target];
 	struct rule *rule = VEC_ADD(&rules->rules);
 	AUTO(strings_free) struct strings only = { 0 }, except = { 0 };
 
 	fault->rule = rules->rules.count - 1;
 	if (json_expect_keys(cursor, keys, err) < 0 ||
-	    parse_rule(text, fault->kind, rule, err) < 0 ||
-	    read_paths(json_member(cursor, "path"), &only, err) < 0 ||
+	    parse_rule(text, fault->kind, rule, err) < 0 || read_paths(path, &only, err) < 0 ||
+	    read_paths(paths, &only, err) < 0 ||
 	    read_paths(json_member(cursor, "except"), &except, err) < 0)
 		return -1;
 	ruleset_add_paths(rules, fault->rule, &only, &except);
 	if (rule->paths.count != only.count || rule->except.count != except.count)
-		return refuse_at(json_member(cursor, only.count ? "path" : "except"),
+		return refuse_at(path.value    ? path
+				 : paths.value ? paths
+					       : json_member(cursor, "except"),
 				 "remove it; peer= and local= narrow the conditions of a peer", err,
 				 "this condition does not concern files");
 	if (compile_check(rules, err) < 0)
@@ -103,11 +105,11 @@ static int read_rule(struct json_cursor cursor, struct experiment_phase *phase,
 		fault->end_ns = MIN(fault->end_ns, fault->start_ns + rule->duration_ns);
 
 	AUTO_FREE char *shown = rule_display_text(rule->text);
-	AUTO_FREE char *paths = strings_join(&rule->paths, ", ");
+	AUTO_FREE char *listed = strings_join(&rule->paths, ", ");
 
 	fault->kind = rule->condition ? EXPERIMENT_CONDITION : EXPERIMENT_RULE;
 	fault->text = xformat("%s%s%s", rule->condition ? strchr(shown, '=') + 1 : shown,
-			      rule->paths.count ? " on " : "", paths);
+			      rule->paths.count ? " on " : "", listed);
 	return 0;
 }
 
@@ -172,8 +174,9 @@ static int read_pause(struct json_cursor cursor, const struct experiment_phase *
 int read_fault(struct json_cursor cursor, const struct strings *targets,
 	       struct experiment_phase *phase, struct error *err)
 {
-	static const char *const all_keys[] = { COMMON_KEYS, "rule",  "condition", "kill", "pause",
-						"path",	     "every", "except",	   NULL };
+	static const char *const all_keys[] = { COMMON_KEYS, "rule", "condition", "kill",
+						"pause",     "path", "paths",	  "every",
+						"except",    NULL };
 	static const char *const kinds[] = { [EXPERIMENT_RULE] = "rule",
 					     [EXPERIMENT_CONDITION] = "condition",
 					     [EXPERIMENT_KILL] = "kill",
