@@ -160,6 +160,9 @@ SF_INLINE void read_socket(const struct __sk_buff *skb, const volatile struct bp
 		ends[SF_END_PEER].family = ends[SF_END_LOCAL].family = SF_AF_INET;
 		ends[SF_END_PEER].ipv4 = socket->dst_ip4;
 		ends[SF_END_LOCAL].ipv4 = socket->src_ip4;
+		/* Or clang merges both branches into loads at a variable offset, which is refused.
+		 */
+		barrier();
 		return;
 	}
 	ends[SF_END_PEER].family = ends[SF_END_LOCAL].family = SF_AF_INET6;

@@ -1,9 +1,9 @@
 #include "cli/attach_dry_run.h"
-#include "cli/engine_summary.h"
 #include "cli/event_log.h"
 #include "cli/follow.h"
 #include "cli/message.h"
 #include "cli/strace_line.h"
+#include "engine/summary.h"
 
 struct settings {
 	struct attach_where where;

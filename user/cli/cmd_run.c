@@ -2,6 +2,7 @@
 #include "cli/event_log.h"
 #include "cli/message.h"
 #include "cli/strace_line.h"
+#include "engine/summary.h"
 #include "session/session.h"
 
 #include <stdio.h>

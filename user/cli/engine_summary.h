@@ -1,4 +1,4 @@
-/* Reports why an engine was chosen and what it did, on standard error and for --events. */
+/* Reports why an engine was chosen and what it did, on standard error. */
 #pragma once
 
 #include "session/session.h"
@@ -11,4 +11,3 @@ void engine_summary_warn(const struct engine *engine, const struct ruleset *rule
 void engine_summary_warn_of_losses(const struct engine *engine, const struct ruleset *rules);
 /* After a command has run: names --start-after if faults may have ended it in the loader. */
 void engine_summary_hint_loader(const struct session *session);
-struct json_object *engine_summary_json(const struct engine *engine, const struct ruleset *rules);

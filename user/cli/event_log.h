@@ -4,8 +4,6 @@
 #include "base/nonblocking_writer.h"
 #include "engine/engine.h"
 
-#define EVENT_LOG_VERSION 1
-
 /* A zeroed log accepts events and drops them. */
 struct event_log {
 	const char *path;

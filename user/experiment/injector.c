@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cgroup/pause.h"
 #include "cgroup/signal.h"
+#include "engine/summary.h"
 #include "engine/unfired.h"
 #include "live/live.h"
 #include "live/totals.h"
@@ -53,6 +54,14 @@ static void tell_news(const struct injector *injector, enum injector_news news, 
 						  .fired = injector->faults[fault].fired });
 }
 
+static void tell_warning(const struct injector *injector, const char *text)
+{
+	struct injector_message warning = { .news = INJECTOR_WARNING };
+
+	error_fill(&warning.text, 0, "%s", text);
+	tell(injector, warning);
+}
+
 /* Keeps the engine working until the deadline. Returns whether the start has come. */
 static bool wait_until(struct injector *injector, uint64_t deadline)
 {
@@ -94,19 +103,14 @@ static int attach(struct injector *injector, struct error *err)
 
 	if (attach_open(attachment, job->engine, &run, err) < 0)
 		return -1;
-	if (engine_is_tracer(attachment->session.engine)) {
-		struct injector_message warning = { .news = INJECTOR_WARNING };
-
-		error_fill(&warning.text, 0,
-			   "ptrace injects, which slows every system call of the target");
-		tell(injector, warning);
-	}
+	if (engine_is_tracer(attachment->session.engine))
+		tell_warning(injector,
+			     "ptrace injects, which slows every system call of the target");
 	if (attachment->session.no_sampler_reason.message[0]) {
-		struct injector_message warning = { .news = INJECTOR_WARNING };
+		AUTO_FREE char *text = xformat(NO_SAMPLER_WARNING ": %s",
+					       attachment->session.no_sampler_reason.message);
 
-		error_fill(&warning.text, 0, NO_SAMPLER_WARNING ": %s",
-			   attachment->session.no_sampler_reason.message);
-		tell(injector, warning);
+		tell_warning(injector, text);
 	}
 	live_start(injector->live, attachment->session.engine->stats, attachment->target.root);
 	attachment->session.loop.ticker = (struct ticker){ tick, injector->live };
@@ -246,12 +250,23 @@ static int hold(struct injector *injector, struct error *err)
 	}
 }
 
+static void warn_of_losses(const struct injector *injector)
+{
+	AUTO(strings_free)
+	struct strings losses = engine_describe_losses(injector->attachment.session.engine,
+						       injector->attachment.rules);
+
+	VEC_EACH(loss, &losses)
+		tell_warning(injector, *loss);
+}
+
 static void end_faults(struct injector *injector)
 {
 	pause_end(&injector->pause);
 	if (injector->live) {
 		attach_disarm(&injector->attachment);
 		tell_counts(injector, true);
+		warn_of_losses(injector);
 	}
 	for (size_t i = 0; i < PHASE_MAX_FAULTS; i++)
 		if (injector->faults[i].holds)
