@@ -67,20 +67,6 @@ static struct json_object *encode_backtrace(struct record_encoder *encoder,
 	return json_object_get(json);
 }
 
-static void put_location(struct json_object *object, const struct backtrace *backtrace)
-{
-	const struct frame *frame = backtrace_place(backtrace);
-
-	if (!frame || (!frame->file && !frame->function))
-		return;
-	struct json_object *location = json_put(object, "location", json_new_object());
-
-	json_put_string(location, "file", frame->file);
-	if (frame->line)
-		json_put_u64(location, "line", frame->line);
-	json_put_string(location, "function", frame->function);
-}
-
 static struct json_object *encode_fault(struct record_encoder *encoder,
 					const struct trace_fault *fault, uint64_t time_ns)
 {
@@ -95,7 +81,7 @@ static struct json_object *encode_fault(struct record_encoder *encoder,
 	if (unsupported)
 		json_put_string(object, "no_source_frames", unsupported);
 	else
-		put_location(object, fault->backtrace);
+		json_put_location(object, backtrace_place(fault->backtrace));
 	json_put(object, "stack", encode_backtrace(encoder, fault->backtrace));
 	return object;
 }

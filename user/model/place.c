@@ -58,3 +58,16 @@ struct place trial_result_place(const struct trial_result *result)
 	}
 	return best;
 }
+
+void json_put_location(struct json_object *object, const struct frame *frame)
+{
+	if (!frame || (!frame->file && !frame->function))
+		return;
+
+	struct json_object *location = json_put(object, "location", json_new_object());
+
+	json_put_string(location, "file", frame->file);
+	if (frame->line)
+		json_put_u64(location, "line", frame->line);
+	json_put_string(location, "function", frame->function);
+}

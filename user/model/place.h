@@ -1,6 +1,7 @@
 /* The frame that a reader should look at first. */
 #pragma once
 
+#include "base/json_write.h"
 #include "model/trial_result.h"
 
 /* The frame's origin, except that code inlined from the system's headers is not the user's. */
@@ -10,6 +11,8 @@ bool backtrace_calls_main(const struct backtrace *stack, size_t index);
 
 /* The user's nearest frame, or else the nearest of a library; NULL if there is neither. */
 const struct frame *backtrace_place(const struct backtrace *stack);
+/* Adds "location", unless the frame is NULL or has neither a name nor a file. */
+void json_put_location(struct json_object *object, const struct frame *frame);
 
 struct place {
 	const struct backtrace *stack; /* NULL if the result has no frames at all */

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/process_sockets.h"
 #include "packets/network.h"
 
 #include <netinet/in.h>
@@ -17,18 +18,10 @@ enum {
 
 static void add_sockets_of(pid_t pid, struct map *inodes)
 {
-	AUTO_FREE char *directory = xformat("/proc/%d/fd", pid);
-	AUTO(strings_free) struct strings numbers = { 0 };
+	AUTO(process_sockets_free) struct process_sockets sockets = process_sockets_list(pid);
 
-	dir_list(AT_FDCWD, directory, &numbers);
-	VEC_EACH(number, &numbers) {
-		AUTO_FREE char *name = xformat("fd/%s", *number);
-		AUTO_FREE char *link = process_link(pid, name);
-		const char *inode = link ? after_prefix(link, "socket:[") : NULL;
-
-		if (inode)
-			map_count_up(inodes, strtoull(inode, NULL, 10));
-	}
+	VEC_EACH(each, &sockets.list)
+		map_count_up(inodes, each->inode);
 }
 
 void target_sockets_find(const struct attach_target *target, struct target_sockets *out)

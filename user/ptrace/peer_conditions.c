@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/process_memory.h"
+#include "base/process_sockets.h"
 #include "engine/socket.h"
 #include "ptrace/connection.h"
 
@@ -310,19 +311,12 @@ static void end_on(const struct meeting *at)
 static void visit_process(struct tracer *tracer, size_t index, pid_t pid)
 {
 	struct sf_program *program = tracer->engine.program;
-	AUTO_FREE char *directory = xformat("/proc/%d/fd", pid);
-	AUTO(strings_free) struct strings numbers = { 0 };
+	AUTO(process_sockets_free) struct process_sockets sockets = process_sockets_list(pid);
 	const struct rule *rule = &tracer->run.rules->rules.items[index];
 	struct sf_rule_stats *counts = &program->rule_stats[index];
 
-	dir_list(AT_FDCWD, directory, &numbers);
-	VEC_EACH(number, &numbers) {
-		AUTO_FREE char *name = xformat("fd/%s", *number);
-		AUTO_FREE char *target = process_link(pid, name);
-
-		if (!target || !after_prefix(target, "socket:"))
-			continue;
-		AUTO_FD int copy = process_copy_fd(pid, (int)strtol(*number, NULL, 10));
+	VEC_EACH(each, &sockets.list) {
+		AUTO_FD int copy = process_copy_fd(pid, each->fd);
 		const struct meeting at = { tracer, rule, &tracer->conditions[index], copy,
 					    socket_state(copy) };
 

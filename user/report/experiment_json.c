@@ -1,3 +1,4 @@
+#include "model/place.h"
 #include "report/experiment_formats.h"
 #include "report/group_formats.h"
 #include "report/json.h"

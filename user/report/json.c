@@ -25,19 +25,6 @@ void json_put_list(struct json_object *object, const char *key, const struct cod
 	json_put(object, key, codec_encode(&(struct codec)LIST_CODEC(item), list));
 }
 
-void json_put_location(struct json_object *object, const struct frame *frame)
-{
-	if (!frame || (!frame->file && !frame->function))
-		return;
-
-	struct json_object *location = json_put(object, "location", json_new_object());
-
-	json_put_string(location, "file", frame->file);
-	if (frame->line)
-		json_put_u64(location, "line", frame->line);
-	json_put_string(location, "function", frame->function);
-}
-
 void json_put_place(struct json_object *object, const struct trial_result *result)
 {
 	struct place place = trial_result_place(result);

@@ -13,8 +13,6 @@ int known_report_write(struct inputs *inputs, FILE *out, struct error *err);
 void json_report_trial(FILE *out, const struct trial_result *result);
 /* Adds the keys "origin" and "location". */
 void json_put_place(struct json_object *object, const struct trial_result *result);
-/* Adds "location", unless the frame is NULL or has neither a name nor a file. */
-void json_put_location(struct json_object *object, const struct frame *frame);
 /* `list` is a VEC of the type that `item` encodes. */
 void json_put_list(struct json_object *object, const char *key, const struct codec *item,
 		   const void *list);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/process_sockets.h"
 #include "run/kill.h"
 
 static bool is_listening(int fd)
@@ -37,25 +38,12 @@ static bool read_address(int fd, union socket_address *out)
 	return true;
 }
 
-static int compare_numbers(const void *one, const void *other)
-{
-	return strverscmp(*(char *const *)one, *(char *const *)other);
-}
-
 static void add_process(pid_t pid, struct server_ports *ports)
 {
-	AUTO_FREE char *directory = xformat("/proc/%d/fd", pid);
-	AUTO(strings_free) struct strings numbers = { 0 };
+	AUTO(process_sockets_free) struct process_sockets sockets = process_sockets_list(pid);
 
-	dir_list(AT_FDCWD, directory, &numbers);
-	VEC_SORT(&numbers, compare_numbers);
-	VEC_EACH(number, &numbers) {
-		AUTO_FREE char *name = xformat("fd/%s", *number);
-		AUTO_FREE char *link = process_link(pid, name);
-		/* Closing a copy of a file could flush it, or end its lock late. */
-		AUTO_FD int copy = link && after_prefix(link, "socket:")
-					   ? process_copy_fd(pid, (int)strtol(*number, NULL, 10))
-					   : -1;
+	VEC_EACH(each, &sockets.list) {
+		AUTO_FD int copy = process_copy_fd(pid, each->fd);
 		union socket_address address = { .v6 = { 0 } };
 
 		if (copy >= 0 && read_address(copy, &address) &&

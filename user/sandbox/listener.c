@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/process_sockets.h"
 #include "base/socket_option.h"
 
 #include <netinet/in.h>
@@ -26,17 +27,10 @@ static bool is_listener(int fd, unsigned port)
 
 static bool has_listener(pid_t pid, unsigned port)
 {
-	AUTO_FREE char *directory = xformat("/proc/%d/fd", pid);
-	AUTO(strings_free) struct strings numbers = { 0 };
+	AUTO(process_sockets_free) struct process_sockets sockets = process_sockets_list(pid);
 
-	dir_list(AT_FDCWD, directory, &numbers);
-	VEC_EACH(number, &numbers) {
-		AUTO_FREE char *name = xformat("fd/%s", *number);
-		AUTO_FREE char *link = process_link(pid, name);
-
-		if (!link || !after_prefix(link, "socket:"))
-			continue;
-		AUTO_FD int copy = process_copy_fd(pid, (int)strtol(*number, NULL, 10));
+	VEC_EACH(each, &sockets.list) {
+		AUTO_FD int copy = process_copy_fd(pid, each->fd);
 
 		if (is_listener(copy, port))
 			return true;
