@@ -14,9 +14,11 @@ from helpers.attach import (
     Attached,
     Child,
     Puppet,
+    hierarchy,
     is_traced,
     of_type,
     only_programs,
+    own_cgroup,
     remove_cgroup,
     within,
 )
@@ -139,6 +141,19 @@ def test_a_name_that_is_waited_for_is_not_the_start_of_a_later_id(docker):
         with Puppet(prefix=within(docker.add("db"))) as database:
             await_records(attached, "attached", 1)
             assert [database.ask(), bystander.ask()] == [EIO, 0]
+
+
+@pytest.mark.skipif(not hierarchy("pids"), reason="needs a v1 hierarchy beside v2")
+def test_a_container_that_joins_v2_during_the_query_is_one_instance(docker):
+    """runc moves a process into the v1 hierarchies first."""
+    web = docker.add("web")
+    web.mkdir()
+    with own_cgroup("pids") as v1, Puppet(prefix=within(v1 / web.name)) as puppet:
+        move = f"echo {puppet.pid} >{web}/cgroup.procs"
+        env = only_programs(docker=f"{move}; /bin/cat {docker.listing}")
+        with Attached(*SHOP, "--follow", *RULE, "--duration=300ms", env=env) as attached:
+            summary = attached.finish()[-1]
+    assert (summary["instances"], summary["restarts"]) == (1, 0)
 
 
 def test_a_unit_that_keeps_its_cgroup_is_followed(cgroup):

@@ -102,14 +102,31 @@ static void error_none_known(const struct containers *known, const char *what, s
 		   queried[0] ? queried : "any runtime that could be asked", errors);
 }
 
-static void error_unknown(const struct containers *known, const char *typed, struct error *err)
+/* The full name of a container in that Kubernetes pod or namespace, or NULL. */
+static const char *name_within(const struct containers *known, const char *typed)
 {
-	struct suggestion nearest = { .typed = typed };
+	AUTO_FREE char *prefix = xformat("%s/", typed);
 
 	VEC_EACH(container, &known->list)
 		VEC_EACH(name, &container->names)
-			suggestion_offer(&nearest, *name);
+			if (after_prefix(*name, prefix))
+				return container->names.items[0];
+	return NULL;
+}
+
+static void error_unknown(const struct containers *known, const char *typed, struct error *err)
+{
+	struct suggestion nearest = { .typed = typed };
+	const char *member = name_within(known, typed);
+
 	error_none_known(known, "no such container", err);
+	if (member) {
+		error_advise(err, "name a container in it, such as %s, or select by label", member);
+		return;
+	}
+	VEC_EACH(container, &known->list)
+		VEC_EACH(name, &container->names)
+			suggestion_offer(&nearest, *name);
 	suggestion_hint(
 		&nearest,
 		is_in_container()
@@ -145,7 +162,8 @@ static const struct container *pick(const struct containers *known, const struct
 	AUTO_FREE char *list = strings_join(&equals, ", ");
 
 	error_fill(err, EINVAL, "it is ambiguous: it could be %s", list);
-	error_advise(err, "give more of the id");
+	error_advise(err,
+		     best == BY_PREFIX ? "give more of the id" : "give its full name or its id");
 	return NULL;
 }
 

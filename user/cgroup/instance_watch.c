@@ -85,7 +85,7 @@ static bool keep_identity(const struct instance_watch *watch, struct attach_inst
 }
 
 /* Fails with ESRCH if the cgroup has no instance at present. */
-static int add_match(struct instance_watch *watch, const struct cgroup_match *match,
+static int add_match(struct instance_watch *watch, struct cgroup_match *match,
 		     struct attach_instances *out, struct error *err)
 {
 	const struct attach_selector *selector = watch->selector;
@@ -102,13 +102,17 @@ static int add_match(struct instance_watch *watch, const struct cgroup_match *ma
 	if (holds_sysfault && selects_containers(selector))
 		return error_code(err, selector->container ? EINVAL : ESRCH,
 				  "sysfault itself runs in %s", match->label);
-	if (!oldest || stat(match->directory, &directory) < 0)
+	if (!oldest)
 		return error_code(err, ESRCH, "it has no process%s",
 				  pids.unseen ? " in the PID namespace of sysfault" : "");
 	if (process_is_starting(oldest, selects_containers(selector))) {
 		*VEC_ADD(&watch->starting.list) = oldest;
 		return error_code(err, ESRCH, "it has not started its program yet");
 	}
+	if (cgroup_match_settle(match, oldest, err) < 0)
+		return -1;
+	if (stat(match->directory, &directory) < 0)
+		return error_code(err, ESRCH, "it has no process");
 	struct attach_instance instance = {
 		.name = xstrdup(match->name),
 		.identity = xformat("%ju:%d:%ju", (uintmax_t)directory.st_ino, oldest,

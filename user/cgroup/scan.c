@@ -71,7 +71,25 @@ int cgroup_match_locate(struct cgroup_match *match, const struct populated_cgrou
 			struct error *err)
 {
 	match->pid = cgroup->pid;
+	match->path = xstrdup(cgroup->path);
 	return cgroup_dir(cgroup->path, cgroup->controller, &match->directory, err);
+}
+
+int cgroup_match_settle(struct cgroup_match *match, pid_t member, struct error *err)
+{
+	AUTO(text_free) struct text table = { 0 };
+
+	if (!match->path || process_read(member, "cgroup", &table) < 0)
+		return 0;
+	for (size_t i = 0; i < COUNT_OF(controllers); i++) {
+		AUTO_FREE char *path = cgroup_membership(text_string(&table), controllers[i]);
+
+		if (!path || !path_is_under(path, match->path))
+			continue;
+		free(TAKE(match->directory));
+		return cgroup_dir(match->path, controllers[i], &match->directory, err);
+	}
+	return 0;
 }
 
 int cgroup_match_path(const char *typed, struct cgroup_match *out, struct error *err)
@@ -98,6 +116,7 @@ void cgroup_match_free(struct cgroup_match *match)
 	free(match->name);
 	free(match->label);
 	free(match->directory);
+	free(match->path);
 }
 
 void cgroup_matches_free(struct cgroup_matches *matches)

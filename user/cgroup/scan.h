@@ -27,7 +27,8 @@ struct cgroup_match {
 	char *name;  /* "web" */
 	char *label; /* "container web (3f2a9c1b04de)" */
 	char *directory;
-	pid_t pid; /* or 0 */
+	char *path; /* within its hierarchy, if a scan found it */
+	pid_t pid;  /* or 0 */
 };
 
 struct cgroup_matches {
@@ -36,6 +37,11 @@ struct cgroup_matches {
 
 int cgroup_match_locate(struct cgroup_match *match, const struct populated_cgroup *cgroup,
 			struct error *err);
+/*
+ * A runtime moves a new process into one hierarchy after another, so a scan may have found it in
+ * v1 alone. This chooses the hierarchy again, for a member whose set-up is over.
+ */
+int cgroup_match_settle(struct cgroup_match *match, pid_t member, struct error *err);
 /* `typed` is a directory, or a path within the v2 hierarchy as /proc/PID/cgroup shows it. */
 int cgroup_match_path(const char *typed, struct cgroup_match *out, struct error *err);
 void cgroup_match_free(struct cgroup_match *match);
