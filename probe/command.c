@@ -58,8 +58,10 @@ static int fail_with_last_line(int status, const struct text *reply, struct erro
 	strings_split(&lines, text_string(reply), "\r\n");
 	if (WIFSIGNALED(status))
 		return error_set(err, "killed by %s", signal_label(WTERMSIG(status)).text);
-	return error_set(err, "exit status %d%s%s", WEXITSTATUS(status), lines.count ? ": " : "",
-			 lines.count ? lines.items[lines.count - 1] : "");
+	const char *last = lines.count ? lines.items[lines.count - 1] : "";
+
+	last += strspn(last, " \t");
+	return error_set(err, "exit status %d%s%s", WEXITSTATUS(status), *last ? ": " : "", last);
 }
 
 int attempt_command(const struct probe *probe, uint64_t deadline, struct text *reply,

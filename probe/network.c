@@ -43,6 +43,12 @@ static int perform(CURL *client, struct error *err)
 		return 0;
 	if (code == CURLE_OPERATION_TIMEDOUT)
 		return error_code(err, ETIMEDOUT, "timed out");
+	if (code == CURLE_PEER_FAILED_VERIFICATION)
+		return error_set(err,
+				 "the certificate is not trusted for this host; give the probe "
+				 "\"ca_file\" or \"insecure\"");
+	if (code == CURLE_SSL_CACERT_BADFILE)
+		return error_set(err, "cannot read the trusted certificates; check \"ca_file\"");
 	bool is_system = system_error && (code == CURLE_COULDNT_CONNECT ||
 					  code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR);
 
@@ -71,6 +77,12 @@ int attempt_http(const struct probe *probe, struct text *reply, struct error *er
 	curl_easy_setopt(client, CURLOPT_NOBODY, (long)(strcmp(probe->method, "HEAD") == 0));
 	curl_easy_setopt(client, CURLOPT_CUSTOMREQUEST, probe->method);
 	curl_easy_setopt(client, CURLOPT_ACCEPT_ENCODING, "");
+	curl_easy_setopt(client, CURLOPT_SSL_VERIFYPEER, (long)!probe->insecure);
+	curl_easy_setopt(client, CURLOPT_SSL_VERIFYHOST, probe->insecure ? 0L : 2L);
+	if (probe->ca_file) {
+		curl_easy_setopt(client, CURLOPT_CAINFO, probe->ca_file);
+		curl_easy_setopt(client, CURLOPT_CAPATH, NULL);
+	}
 	if (probe->send)
 		curl_easy_setopt(client, CURLOPT_POSTFIELDS, probe->send);
 	curl_easy_setopt(client, CURLOPT_WRITEFUNCTION, collect);

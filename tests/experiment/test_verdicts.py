@@ -18,7 +18,7 @@ from harness import (
     validate,
     wait_until,
 )
-from helpers.attach import is_traced, needs_root
+from helpers.attach import Child, is_traced, needs_root
 from helpers.experiment import RULE, SLOW, Running, experiment, phase, write
 
 pytestmark = needs_root  # Yama lets others trace only their children
@@ -188,6 +188,24 @@ def test_each_way_to_fail_is_named(app, probe, reason):
     address |= {"tcp": f"127.0.0.1:{app.port}"} if "tcp" in probe else {}
     got = experiment([{"name": "it", "within": SLOW} | probe | address], [phase("calm")])
     assert got.saved["abort_reason"].endswith(f": {reason}")
+
+
+def test_https_trusts_what_it_is_told_to(app):
+    certificate = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem"
+    names = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(f"openssl req -x509 {certificate} {names}".split(), check=True)
+    port = free_port()
+    probe = {"http": f"https://127.0.0.1:{port}/", "within": SLOW}
+    serve = f"openssl s_server -www -cert ca.pem -key key.pem -accept 127.0.0.1:{port}"
+    with Child(serve.split()) as server:
+        while "ACCEPT" not in (line := server.stdout.readline()):
+            assert line
+        trusted = [probe | {"name": "ca", "ca_file": "ca.pem"}]
+        trusted += [probe | {"name": "any", "insecure": True}]
+        assert experiment(trusted, [phase("calm")], app=app.target).status == 0
+        for more, words in [({}, "not trusted"), ({"ca_file": "absent.pem"}, 'check "ca_file"')]:
+            got = experiment([probe | more | {"name": "p"}], [phase("calm")], app=app.target)
+            assert got.status == 1 and words in got.saved["abort_reason"]
 
 
 def test_a_password_in_a_url_is_not_saved(app):

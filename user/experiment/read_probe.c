@@ -15,6 +15,7 @@
 #define MAX_AT_ONCE 200 /* attempts of one probe, each of which is a process */
 
 #define COMMON_KEYS "name", "every", "within", "abort_after", "max_errors", "p50", "p95", "p99"
+#define HTTP_KEYS "http", "method", "headers", "body", "status", "ca_file", "insecure"
 
 static int copy_text(struct json_cursor cursor, char **out, struct error *err)
 {
@@ -64,14 +65,15 @@ static int read_statuses(struct json_cursor cursor, struct probe *probe, struct 
 
 static int read_http(struct json_cursor cursor, struct probe *probe, struct error *err)
 {
-	static const char *const keys[] = { COMMON_KEYS, "http",   "method", "headers",
-					    "body",	 "status", "expect", NULL };
+	static const char *const keys[] = { COMMON_KEYS, HTTP_KEYS, "expect", NULL };
 	struct json_cursor url = json_member(cursor, "http"),
 			   method = json_member(cursor, "method");
 
 	if (json_expect_keys(cursor, keys, err) < 0 || copy_text(url, &probe->address, err) < 0 ||
 	    copy_text(method, &probe->method, err) < 0 ||
 	    copy_text(json_member(cursor, "body"), &probe->send, err) < 0 ||
+	    copy_text(json_member(cursor, "ca_file"), &probe->ca_file, err) < 0 ||
+	    json_get_bool(json_member(cursor, "insecure"), &probe->insecure, err) < 0 ||
 	    read_headers(json_member(cursor, "headers"), &probe->headers, err) < 0 ||
 	    read_statuses(json_member(cursor, "status"), probe, err) < 0)
 		return -1;
@@ -115,9 +117,8 @@ static int read_run(struct json_cursor cursor, struct probe *probe, struct error
 
 static int read_request(struct json_cursor cursor, struct probe *probe, struct error *err)
 {
-	static const char *const all_keys[] = { COMMON_KEYS, "http", "tcp",    "run",
-						"method",    "body", "status", "headers",
-						"expect",    "send", NULL };
+	static const char *const all_keys[] = { COMMON_KEYS, HTTP_KEYS, "tcp", "run",
+						"expect",    "send",	NULL };
 	static const char *const kinds[] = {
 		[PROBE_HTTP] = "http", [PROBE_TCP] = "tcp", [PROBE_RUN] = "run", NULL
 	};

@@ -112,6 +112,9 @@ static struct evidence gather(const struct subject *subject)
 			evidence.last_failure_ns = MAX(evidence.last_failure_ns, attempt->start_ns);
 			continue;
 		}
+		/* It was over before the faults, so it would only dilute what they did. */
+		if (attempt->start_ns + attempt->latency_ns < subject->times.origin_ns)
+			continue;
 		*VEC_ADD(&evidence.all.list) = attempt->latency_ns;
 		if (!phase_allows_failure(subject->phase, subject->times, subject->probe,
 					  attempt->start_ns,
@@ -126,18 +129,22 @@ static struct evidence gather(const struct subject *subject)
 static void measure_recovery(const struct subject *subject, const struct evidence *evidence,
 			     struct probe_tally *tally)
 {
-	uint64_t origin = subject->times.origin_ns, good_ns = NEVER;
+	const struct probe_attempt *good = NULL;
 
 	VEC_EACH(attempt, &subject->history->attempts)
 		if (attempt->phase == subject->index &&
-		    attempt->start_ns > evidence->last_failure_ns)
-			good_ns = MIN(good_ns, attempt->start_ns);
-	tally->recovered = subject->phase->recover_within_ns && tally->failed && good_ns != NEVER;
-	if (tally->recovered)
-		tally->recovery_ns =
-			since(origin + last_change(subject->phase,
-						   since(origin, evidence->last_failure_ns)),
-			      good_ns);
+		    attempt->start_ns > evidence->last_failure_ns &&
+		    (!good || attempt->start_ns < good->start_ns))
+			good = attempt;
+	tally->recovered = subject->phase->recover_within_ns && tally->failed && good;
+	if (!tally->recovered)
+		return;
+	uint64_t start = since(subject->times.origin_ns, good->start_ns);
+	uint64_t end = since(subject->times.origin_ns, good->start_ns + good->latency_ns);
+	uint64_t change = last_change(subject->phase, end);
+
+	/* An attempt that waited through the end of a fault shows nothing until it has ended. */
+	tally->recovery_ns = (change > start ? end : start) - change;
 }
 
 static char *explain_errors(const struct subject *subject, const struct evidence *evidence,

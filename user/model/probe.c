@@ -17,6 +17,8 @@ static const struct codec_field probe_fields[] = {
 	OPTIONAL(struct probe, headers, "headers"),
 	OPTIONAL_AS(struct probe, statuses, "statuses", &statuses_codec),
 	OPTIONAL(struct probe, send, "send"),
+	OPTIONAL(struct probe, ca_file, "ca_file"),
+	OPTIONAL(struct probe, insecure, "insecure"),
 	OPTIONAL(struct probe, argv, "argv"),
 	OPTIONAL(struct probe, expect, "expect"),
 	ALWAYS(struct probe, within_ns, "within_ns"),

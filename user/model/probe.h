@@ -23,6 +23,8 @@ struct probe {
 	struct strings headers; /* "Name: value" */
 	VEC(int) statuses;	/* none for any from 200 to 399 */
 	char *send;		/* an HTTP body, or the bytes for a connection; may be NULL */
+	char *ca_file;		/* instead of the system's certificates; may be NULL */
+	bool insecure;		/* accept any certificate */
 	struct strings argv;
 	char *expect; /* a pattern that occurs in the reply or the output; may be NULL */
 	uint64_t within_ns;

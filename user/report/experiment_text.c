@@ -97,7 +97,8 @@ void experiment_text(const struct experiment_report *report, FILE *out)
 		AUTO(text_free) struct text rows = { 0 };
 		AUTO_FREE char *time = phase_time_text(phase);
 
-		fputc('\n', out);
+		if (phase == report->phases.items || phase[-1].result->state != PHASE_NOT_RUN)
+			fputc('\n', out);
 		print_line(out, "%zu. %s: %s (%s)", phase->number, phase->result->name,
 			   phase_state_text(phase), time);
 		if (phase->result->state != PHASE_NOT_RUN)
