@@ -21,7 +21,7 @@ static void sample_free(struct site_call *sample)
 
 static int sample_load(struct site_call *sample, const char *syntax, const char *text)
 {
-	struct target_file *file = VEC_ADD(&sample->target.files);
+	struct target_file *file = VEC_ADD(&sample->target.files.list);
 
 	file->name = "conf";
 	text_add(&file->content, text);

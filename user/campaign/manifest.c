@@ -117,6 +117,29 @@ struct manifest manifest_of(const struct campaign_settings *settings)
 	return manifest;
 }
 
+/* Fails if a service has another image than in the stored target. */
+static int check_service_images(struct json_object *stored, const struct services *services,
+				const char *directory, struct error *err)
+{
+	struct json_object *list = json_child(stored, "services");
+
+	for (size_t i = 0; i < json_count(list) && i < services->list.count; i++) {
+		const struct service *service = &services->list.items[i];
+		const char *earlier = json_text(json_at(list, i), "image_id");
+
+		if (!service->image.id || !*earlier || strcmp(service->image.id, earlier) == 0)
+			continue;
+		error_fill(err, EEXIST,
+			   "%s holds a campaign in which the service \"%s\" had another image",
+			   directory, service->name);
+		return error_hint(err,
+				  "give --fresh to start over, another directory with -o, or the "
+				  "service \"image_id\": \"%s\" to go on with the earlier image",
+				  earlier);
+	}
+	return 0;
+}
+
 int manifest_check(struct store *store, const char *directory,
 		   const struct campaign_settings *settings, struct error *err)
 {
@@ -129,6 +152,8 @@ int manifest_check(struct store *store, const char *directory,
 
 	if (!difference)
 		return 0;
+	if (check_service_images(stored.target, &settings->target->services, directory, err) < 0)
+		return -1;
 	error_fill(err, EEXIST, "%s holds a campaign of `%s` with a different %s", directory,
 		   or_empty(stored.command), difference);
 	const char *earlier_image = json_text(stored.target, "image_id"),
@@ -216,5 +241,8 @@ int manifest_restore(const struct manifest *stored, struct target *target,
 		return error_wrap(err, "the stored target");
 	if (target_image_provide(&target->image, out->log, err) < 0)
 		return -1;
+	VEC_EACH(service, &target->services.list)
+		if (target_image_provide(&service->image, out->log, err) < 0)
+			return -1;
 	return engine_choice_parse(or_empty(stored->engine), &out->engine, err);
 }

@@ -141,9 +141,11 @@ static int renew_image(struct rechecking *state, const char *name, struct error 
 	struct json_object *document = state->manifest.target;
 	AUTO_FREE char *here = path_absolute(".");
 
+	if (services_load_images(document, here, true, state->settings.log, err) < 0)
+		return -1;
 	if (json_member(json_root(document), "image").value) {
 		target_image_replace(document, name);
-		return target_image_load(document, here, state->settings.log, err);
+		return target_image_load(json_root(document), here, state->settings.log, err);
 	}
 	if (!name)
 		return 0;

@@ -33,7 +33,7 @@ static const struct target_file *own_file(const struct loader *loader, const cha
 {
 	const struct target *target = loader->config->target;
 
-	VEC_EACH(file, &target->files) {
+	VEC_EACH(file, &target->files.list) {
 		AUTO_FREE char *own = path_join(target->directory, file->name);
 
 		if (!loader->inside && strcmp(own, path) == 0)
@@ -94,7 +94,7 @@ static void expand(const struct loader *loader, const char *pattern, struct stri
 	glob_t found = { 0 };
 	struct stat info;
 
-	VEC_EACH(file, &target->files) {
+	VEC_EACH(file, &target->files.list) {
 		AUTO_FREE char *own = path_join(target->directory, file->name);
 
 		if (!loader->inside && fnmatch(pattern, own, FNM_PATHNAME) == 0)

@@ -163,6 +163,10 @@ static void add_services(struct text *out, const struct services *services)
 		markdown_prose(out, service->name);
 		text_add(out, ": ");
 		markdown_code(out, command);
+		if (service->image.name) {
+			text_add(out, " in the image ");
+			markdown_code(out, service->image.name);
+		}
 		text_add(out, "\n");
 	}
 	text_add(out, "\n");

@@ -47,15 +47,16 @@ static void add_target_files(struct text *out, const struct target *target)
 {
 	size_t end = out->length + MAX_FILES_SIZE, shown = 0;
 
-	for (; shown < target->files.count && out->length < end; shown++) {
-		const struct target_file *file = &target->files.items[shown];
+	for (; shown < target->files.list.count && out->length < end; shown++) {
+		const struct target_file *file = &target->files.list.items[shown];
 		AUTO_FREE char *path = path_join(or_empty(target->directory), file->name);
 
 		markdown_code(out, path);
 		add_block(out, " holds:", "text", text_string(&file->content));
 	}
-	if (shown < target->files.count)
-		text_format(out, "(The target has %zu more.)\n\n", target->files.count - shown);
+	if (shown < target->files.list.count)
+		text_format(out, "(The target has %zu more.)\n\n",
+			    target->files.list.count - shown);
 }
 
 static void add_commands(struct text *script, const struct steps *steps)

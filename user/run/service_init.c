@@ -7,6 +7,7 @@
 #include "model/event.h"
 #include "run/phases.h"
 #include "run/processes.h"
+#include "run/services.h"
 #include "run/setup.h"
 #include "run/tail.h"
 #include "run/wait.h"
@@ -31,6 +32,8 @@ static struct target as_target(const struct service_life *life)
 	const struct target *owner = life->env->target;
 	const struct service *service = life->service;
 	struct target target = { .name = service->name,
+				 .image = service->image,
+				 .root = service->image.root,
 				 .directory = service->directory,
 				 .user = service->user,
 				 .environment = service->environment,
@@ -44,11 +47,13 @@ static struct target as_target(const struct service_life *life)
 	if (life->request == SERVICE_START)
 		return target;
 	target.setup = service->setup;
-	for (size_t i = 0; !owner->root && i < owner->files.count; i++)
-		*VEC_ADD(&target.files) =
-			(struct target_file){ path_join(owner->directory,
-							owner->files.items[i].name),
-					      owner->files.items[i].content };
+	VEC_EACH(file, &owner->files.list)
+		if (!owner->root && !target.root)
+			*VEC_ADD(&target.files.list) =
+				(struct target_file){ path_join(owner->directory, file->name),
+						      file->content };
+	VEC_EACH(file, &service->files.list)
+		*VEC_ADD(&target.files.list) = *file;
 	return target;
 }
 
@@ -231,6 +236,9 @@ static int live(struct phase_context *context, const struct service_life *life, 
 		return -1;
 	if (chdir(service->directory) < 0 || setenv("PWD", service->directory, true) < 0)
 		return error_sys(err, "cannot enter %s", service->directory);
+	if (service->image.name && life->request != SERVICE_START &&
+	    services_add_host_names(&life->env->target->services, err) < 0)
+		return -1;
 	if (phase_set_up.run(context, err) < 0) {
 		if (context->steps.client.last_reply.length > SHORT_OUTPUT)
 			add_output(err, "the step's output", &context->steps.client.last_reply);

@@ -49,21 +49,23 @@ static bool handle(struct keeper *keeper, enum service_request request)
 	return !keeper->life.stats->became_ready;
 }
 
-/* Services run on the machine's files, also if the target has an image. */
+/* A service with no image of its own runs on the machine's files, whatever the target does. */
 static int open_sandbox(struct keeper *keeper, const struct sandbox *beside,
 			struct strings *writable, struct error *err)
 {
 	const struct target *target = keeper->life.env->target;
-	const char *directory = keeper->life.service->directory;
+	const struct service *service = keeper->life.service;
+	const char *directory = service->directory;
+	bool sees_target = !target->root && !service->image.name;
 	struct sandbox_settings settings = beside->settings;
 
-	if (!target->root)
+	if (sees_target)
 		strings_add_all(writable, &target->writable);
-	if (!target->root && strcmp(directory, target->directory) != 0 &&
+	if (sees_target && strcmp(directory, target->directory) != 0 &&
 	    access(directory, W_OK) == 0)
 		strings_add(writable, directory);
-	settings.root = NULL;
-	settings.directory = target->root ? directory : target->directory;
+	settings.root = service->image.root;
+	settings.directory = sees_target ? target->directory : directory;
 	settings.writable = writable;
 	keeper->life.stats = mmap(NULL, sizeof(struct run_stats), PROT_READ | PROT_WRITE,
 				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/pattern.h"
 
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -74,8 +75,11 @@ static void add_inputs(struct run *run, const struct service *service, const str
 	}
 }
 
-static bool is_needed_to_set_up(const struct target *target, const struct service *service)
+static bool starts_in_set_up(const struct target *target, const struct service *service)
 {
+	/* An image sets itself up when it first starts. */
+	if (service->image.name)
+		return true;
 	VEC_EACH(later, &target->services.list)
 		if (later > service && later->setup.list.count)
 			return true;
@@ -88,13 +92,30 @@ static bool is_saved(const struct run *run)
 	return run->resources->has_saved_services && !run->target->prepare.list.count;
 }
 
+int services_add_host_names(const struct services *services, struct error *err)
+{
+	AUTO(text_free) struct text lines = { 0 };
+
+	VEC_EACH(service, &services->list)
+		if (string_matches(service->name, "^[-\\w.]+\\z"))
+			text_format(&lines, "127.0.0.1\t%s\n", service->name);
+	if (!lines.length)
+		return 0;
+
+	AUTO_FD int fd = open("/etc/hosts", O_WRONLY | O_APPEND | O_CLOEXEC);
+
+	if (fd < 0 || fd_write_all(fd, lines.bytes, lines.length) < 0)
+		return error_sys(err, "cannot add the names of the services to /etc/hosts");
+	return 0;
+}
+
 int services_set_up(struct run *run, struct error *err)
 {
 	VEC_EACH(service, &run->target->services.list)
 		if (!is_saved(run) &&
 		    start(run, service,
-			  is_needed_to_set_up(run->target, service) ? SERVICE_SET_UP_AND_START
-								    : SERVICE_SET_UP,
+			  starts_in_set_up(run->target, service) ? SERVICE_SET_UP_AND_START
+								 : SERVICE_SET_UP,
 			  err) < 0)
 			return -1;
 	return 0;
@@ -117,7 +138,8 @@ int services_save(struct run *run, struct error *err)
 int services_start(struct run *run, struct error *err)
 {
 	VEC_EACH(service, &run->target->services.list) {
-		if (run->spec->record & RECORD_INPUTS && !run->target->root) {
+		if (run->spec->record & RECORD_INPUTS && !run->target->root &&
+		    !service->image.name) {
 			add_inputs(run, service, &service->argv);
 			VEC_EACH(step, &service->setup.list)
 				add_inputs(run, service, &step->argv);

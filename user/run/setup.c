@@ -87,18 +87,19 @@ static int note_state(struct run *run, struct error *err)
 	if (has_steps)
 		kill_spare_running(run);
 	if (!run->spec->compare_files ||
-	    (!has_steps && !target->files.count && !run->service_mounts.count))
+	    (!has_steps && !target->files.list.count && !target->services.list.count))
 		return 0;
 	return sandbox_ask(run->resources->channel, ASK_SET_UP, err);
 }
 
-static void enter_image(const struct run *run)
+static int enter_image(const struct run *run, struct error *err)
 {
 	sethostname(IMAGE_HOST_NAME, strlen(IMAGE_HOST_NAME));
 	clearenv();
 	setenv("HOME", run->account.home ? run->account.home : "/", true);
 	VEC_EACH(variable, &run->target->image.environment)
 		putenv(*variable);
+	return services_add_host_names(&run->target->services, err);
 }
 
 static int set_up(struct phase_context *context, struct error *err)
@@ -116,14 +117,14 @@ static int set_up(struct phase_context *context, struct error *err)
 			_exit(0);
 		process_reap(pid);
 	}
-	if (run->target->image.name)
-		enter_image(run);
+	if (run->target->image.name && enter_image(run, err) < 0)
+		return -1;
 	VEC_EACH(variable, &run->target->environment)
 		putenv(*variable);
 	if (is_given_to_user(run->target, run->target->directory) &&
 	    give_to_user(run, ".", err) < 0)
 		return -1;
-	VEC_EACH(file, &run->target->files)
+	VEC_EACH(file, &run->target->files.list)
 		if (write_file(run, file, err) < 0)
 			return -1;
 	if (prepare(runner, err) < 0 || services_start(run, err) < 0 ||

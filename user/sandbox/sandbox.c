@@ -58,6 +58,13 @@ static int raise_loopback(void)
 	return fd < 0 ? -1 : ioctl(fd, SIOCSIFFLAGS, &request);
 }
 
+/* As in Docker, since an image's server may listen on port 80 without being root. */
+static void open_low_ports(const struct sandbox_settings *settings)
+{
+	if (settings->root)
+		file_write_at(AT_FDCWD, "/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
+}
+
 /* Drops, for the programs that a run starts, the capabilities that reach past the namespaces. */
 static void drop_capabilities(void)
 {
@@ -116,9 +123,7 @@ int sandbox_open(struct sandbox *sandbox, const struct sandbox_settings *setting
 		error_fill_errno(err, "cannot make the namespaces of the sandbox");
 		return error_hint(err, NO_NAMESPACES);
 	}
-	/* As in Docker, since an image's server may listen on port 80 without being root. */
-	if (settings->root)
-		file_write_at(AT_FDCWD, "/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
+	open_low_ports(settings);
 	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0) {
 		error_fill_errno(err, "cannot make the sandbox's mounts private");
 		return error_hint(err, "%s",
@@ -142,6 +147,7 @@ int sandbox_open_beside(struct sandbox *sandbox, const struct sandbox *other,
 		copy_plan_start(sandbox);
 	if (unshare(CLONE_NEWNS) < 0)
 		return error_sys(err, "cannot make a mount namespace");
+	open_low_ports(settings);
 	return place ? disk_store_open(&sandbox->store, place, err) : 0;
 }
 

@@ -9,8 +9,8 @@
 bool target_runs_outside(const struct target *target)
 {
 	return !target_is_server(target) && !target->root && !target->user &&
-	       !target->files.count && !target->prepare.list.count && !target->setup.list.count &&
-	       access(target->directory, X_OK) == 0;
+	       !target->files.list.count && !target->prepare.list.count &&
+	       !target->setup.list.count && access(target->directory, X_OK) == 0;
 }
 
 /* Whether a shell would run something of its own in place of the program. */

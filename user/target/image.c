@@ -102,17 +102,17 @@ static int check_alone(struct json_cursor object, struct json_cursor image, stru
 	return json_error_at(image, err);
 }
 
-int target_image_load(struct json_object *object, const char *directory, image_log *log,
+int target_image_load(struct json_cursor object, const char *directory, image_log *log,
 		      struct error *err)
 {
-	struct json_cursor root = json_root(object), cursor = json_member(root, "image");
+	struct json_cursor cursor = json_member(object, "image");
 	const char *given = NULL, *given_id = NULL;
 
 	if (json_get_string(cursor, &given, err) < 0)
 		return -1;
 	if (!given)
 		return 0;
-	if (check_alone(root, cursor, err) < 0 || read_id(root, &given_id, err) < 0)
+	if (check_alone(object, cursor, err) < 0 || read_id(object, &given_id, err) < 0)
 		return -1;
 
 	AUTO_FREE char *name = image_name_resolve(given, directory);
@@ -125,8 +125,8 @@ int target_image_load(struct json_object *object, const char *directory, image_l
 		error_prefix(err, "%s", given);
 		return json_error_at(cursor, err);
 	}
-	put_text(object, "image", name);
-	store_settings(object, &image);
+	put_text(object.value, "image", name);
+	store_settings(object.value, &image);
 	return 0;
 }
 
@@ -183,7 +183,8 @@ static int read_command(struct json_cursor object, struct target_image *out, str
 	if (argv->count)
 		return 0;
 	error_fill(err, EINVAL, "the image %s has no command to run", out->name);
-	return error_hint(err, "give one after --, or as \"start\" in a target");
+	error_advise(err, "give one after --, or as \"start\" in a target");
+	return *object.path ? json_error_at(object, err) : -1;
 }
 
 static char *label_of(const char *name)

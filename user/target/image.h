@@ -1,6 +1,7 @@
 /*
- * A target's "image". Loading a target stores the image's id and settings in the document, so a
- * stored target can be read without the image, and names exactly one. See docs/images.md.
+ * The "image" of a target or a service. Loading a target stores the image's id and settings in the
+ * document, so a stored target can be read without the image, and names exactly one. See
+ * docs/images.md.
  */
 #pragma once
 
@@ -28,7 +29,7 @@ typedef void image_log(const char *format, ...) PRINTF(1);
  * If `object` has "image": finds and unpacks that, and stores what it says in `object`. A file's
  * name starts from `directory`. `log` may be NULL.
  */
-int target_image_load(struct json_object *object, const char *directory, image_log *log,
+int target_image_load(struct json_cursor object, const char *directory, image_log *log,
 		      struct error *err);
 /* Makes `object` name another image, or whichever has its name now if `name` is NULL. */
 void target_image_replace(struct json_object *object, const char *name);

@@ -55,47 +55,90 @@ static int read_address(struct json_cursor cursor, struct service *service, stru
 		return -1;
 	if (service->socket ? *service->socket != 0 : service->port != 0)
 		return 0;
-	error_fill(err, EINVAL, "a service needs an address");
+	error_fill(err, EINVAL, "a service needs an address%s",
+		   service->image.name ? ", and its image does not expose exactly one TCP port"
+				       : "");
 	error_advise(err, "add its \"port\", or the path of its Unix \"socket\"");
 	return json_error_at(cursor, err);
 }
 
+static int read_command(struct json_cursor cursor, struct service *service, struct error *err)
+{
+	const struct target_image *image = &service->image;
+
+	if (target_image_read(cursor, &service->image, &service->argv, err) < 0)
+		return -1;
+	if (!image->name)
+		return command_read(json_member(cursor, "start"), &service->argv, err);
+	service->directory = image->directory;
+	service->user = image->user;
+	service->port = image->port;
+	return 0;
+}
+
 static int read_service(struct json_cursor cursor, struct service *service, struct error *err)
 {
-	static const char *const keys[] = { "name",  "note", "start",	"port",	 "socket",
-					    "setup", "env",  "user",	"ready", "folder",
-					    "share", "stop", "timeout", NULL };
+	static const char *const keys[] = { "name",	      "note",	    "start", "port",
+					    "socket",	      "setup",	    "env",   "user",
+					    "ready",	      "folder",	    "share", "stop",
+					    "timeout",	      "files",	    "image", "image_id",
+					    "image_settings", "entrypoint", NULL };
 
 	if (json_require(cursor, err) < 0 || json_expect_keys(cursor, keys, err) < 0 ||
 	    json_require(json_member(cursor, "name"), err) < 0 ||
 	    json_get_string(json_member(cursor, "name"), &service->name, err) < 0 ||
-	    command_read(json_member(cursor, "start"), &service->argv, err) < 0 ||
-	    read_address(cursor, service, err) < 0 ||
+	    read_command(cursor, service, err) < 0 || read_address(cursor, service, err) < 0 ||
 	    json_get_string(json_member(cursor, "user"), &service->user, err) < 0 ||
 	    json_get_string(json_member(cursor, "folder"), &service->directory, err) < 0 ||
 	    environment_read(json_member(cursor, "env"), &service->environment, err) < 0 ||
+	    target_files_read(json_member(cursor, "files"), &service->files, err) < 0 ||
 	    read_timeout(json_member(cursor, "timeout"), &service->timeout_ns, err) < 0 ||
 	    read_steps(json_member(cursor, "setup"), service, &service->setup, err) < 0 ||
 	    read_steps(json_member(cursor, "ready"), service, &service->ready, err) < 0 ||
 	    read_steps(json_member(cursor, "stop"), service, &service->stop, err) < 0)
 		return -1;
-	service->is_shared = service->directory;
+	service->is_shared = service->directory && !service->image.name;
 	return json_get_bool(json_member(cursor, "share"), &service->is_shared, err);
 }
 
 static int check_distinct(const struct services *services, const struct service *service,
 			  uint64_t target_port, struct error *err)
 {
+	static const char one_network[] = "all programs share one network, so start one of them on "
+					  "another port, and give that as its \"port\"";
+
 	if (!*service->name)
 		return error_set(err, "its name is empty");
-	if (target_port && service->port == target_port)
-		return error_set(err, "the target itself has the port %" PRIu64, target_port);
+	if (target_port && service->port == target_port) {
+		error_fill(err, EINVAL, "the target itself has the port %" PRIu64, target_port);
+		return error_hint(err, "%s", one_network);
+	}
 	for (const struct service *other = services->list.items; other < service; other++) {
 		if (strcmp(other->name, service->name) == 0)
 			return error_set(err, "another service has the name \"%s\"", other->name);
-		if (service->port && other->port == service->port)
-			return error_set(err, "the service \"%s\" has the port %" PRIu64 " already",
-					 other->name, other->port);
+		if (!service->port || other->port != service->port)
+			continue;
+		error_fill(err, EINVAL, "the service \"%s\" has the port %" PRIu64 " already",
+			   other->name, other->port);
+		return error_hint(err, "%s", one_network);
+	}
+	return 0;
+}
+
+int services_load_images(struct json_object *document, const char *directory, bool renew,
+			 image_log *log, struct error *err)
+{
+	struct json_cursor list = json_member(json_root(document), "services");
+
+	for (size_t i = 0; i < json_length(list) && i < MAX_SERVICES; i++) {
+		struct json_cursor item = json_item(list, i);
+
+		if (!json_object_is_type(item.value, json_type_object))
+			continue;
+		if (renew)
+			target_image_replace(item.value, NULL);
+		if (target_image_load(item, directory, log, err) < 0)
+			return -1;
 	}
 	return 0;
 }
@@ -137,6 +180,8 @@ const struct service *service_at(const struct services *services, uint64_t port,
 void services_free(struct services *services)
 {
 	VEC_EACH(service, &services->list) {
+		target_image_free(&service->image);
+		target_files_free(&service->files);
 		strings_free(&service->argv);
 		strings_free(&service->environment);
 		steps_free(&service->setup);

@@ -123,12 +123,13 @@ static void resolve_services(const struct services *services, const char *base,
 
 	VEC_EACH(service, &services->list) {
 		struct json_object *object = json_at(list, service - services->list.items);
-		AUTO_FREE char *folder =
-			path_join(base, service->directory ? service->directory : ".");
+		AUTO_FREE char *folder = path_join(service->image.name ? "/" : base,
+						   service->directory ? service->directory : ".");
 		/* The target could no longer write its own files. */
 		bool would_cover = path_is_under(directory, folder) || strcmp(folder, "/tmp") == 0;
 
-		put_path(object, "folder", "/", folder);
+		if (!service->image.name || json_member(json_root(object), "folder").value)
+			put_path(object, "folder", "/", folder);
 		replace(object, "share",
 			json_object_new_boolean(service->is_shared && !would_cover));
 		if (service->socket)
@@ -144,10 +145,11 @@ static char *directory_beside(const struct target_source *source)
 	return path_join(file, "..");
 }
 
-static int load_image(const struct target_source *source, struct json_object *document,
-		      struct error *err)
+static int load_images(const struct target_source *source, struct json_object *document,
+		       struct error *err)
 {
-	AUTO_FREE char *directory = source->image ? path_absolute(".") : directory_beside(source);
+	AUTO_FREE char *here = path_absolute(".");
+	AUTO_FREE char *beside = directory_beside(source);
 
 	/* Reading the target reports that. */
 	if (!json_object_is_type(document, json_type_object))
@@ -156,7 +158,10 @@ static int load_image(const struct target_source *source, struct json_object *do
 		target_image_replace(document, source->image);
 	if (source->image_id)
 		replace(document, "image_id", verbatim(source->image_id));
-	return target_image_load(document, directory, source->log, err);
+	if (target_image_load(json_root(document), source->image ? here : beside, source->log,
+			      err) < 0)
+		return -1;
+	return services_load_images(document, beside, false, source->log, err);
 }
 
 /* The document of a target that was read, with the options added and no relative directory left. */
@@ -287,7 +292,7 @@ int target_load(const struct target_source *source, struct target *out, struct e
 	if (source->name && read_named(source->name, &document, err) < 0)
 		return -1;
 	if (http_options_apply(&source->http, document, err) < 0 ||
-	    load_image(source, document, err) < 0 ||
+	    load_images(source, document, err) < 0 ||
 	    target_from_json(TAKE(document), &read, err) < 0 || check_start(&read, err) < 0 ||
 	    captures_check(&read, err) < 0 ||
 	    target_from_json(resolve_document(&read, source), out, err) < 0 ||

@@ -29,21 +29,6 @@ static int read_members(struct json_cursor object, struct target *target,
 	return 0;
 }
 
-/* A string as it is, or a list of lines. */
-static int read_file(const char *name, struct json_cursor cursor, struct target *target,
-		     struct error *err)
-{
-	AUTO(strings_free) struct strings lines = { 0 };
-	struct target_file *file = VEC_ADD(&target->files);
-
-	file->name = name;
-	if (json_get_strings(cursor, &lines, err) < 0)
-		return -1;
-	VEC_EACH(line, &lines)
-		text_format(&file->content, "%s%s", *line, json_length(cursor) ? "\n" : "");
-	return 0;
-}
-
 static int read_workload(const char *name, struct json_cursor cursor, struct target *target,
 			 struct error *err)
 {
@@ -72,7 +57,7 @@ static int read_environment(struct json_cursor root, struct target *out, struct 
 	    read_members(json_member(root, "needs"), out, read_need, err) < 0 ||
 	    environment_read(json_member(root, "env"), &out->environment, err) < 0)
 		return -1;
-	return read_members(json_member(root, "files"), out, read_file, err);
+	return target_files_read(json_member(root, "files"), &out->files, err);
 }
 
 static int read_image(struct json_cursor root, struct target *out, struct error *err)
@@ -256,9 +241,7 @@ void target_free(struct target *target)
 	VEC_EACH(workload, &target->workloads)
 		steps_free(&workload->steps);
 	VEC_FREE(&target->workloads);
-	VEC_EACH(file, &target->files)
-		text_free(&file->content);
-	VEC_FREE(&target->files);
+	target_files_free(&target->files);
 	target_image_free(&target->image);
 	services_free(&target->services);
 	target_config_free(&target->config);

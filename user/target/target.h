@@ -13,11 +13,6 @@ struct workload {
 	struct steps steps;
 };
 
-struct target_file {
-	const char *name;
-	struct text content;
-};
-
 struct target {
 	/* With its directories made absolute, so that it can be stored. */
 	struct json_object *document;
@@ -30,7 +25,7 @@ struct target {
 	struct strings writable, ignore, logs, environment;
 	struct strings
 		keep; /* globs of the files that each trial saves, and that count as ignored */
-	VEC(struct target_file) files;
+	struct target_files files;
 	struct strings argv;
 	uint64_t status; /* the exit status that means success */
 

@@ -103,7 +103,7 @@ static char *describe(const struct call_failure *failure)
 /* A target that makes its own files may name a directory that exists only in the sandbox. */
 static bool has_lost_directory(const struct target *target)
 {
-	return !target->root && !target->files.count && !target->prepare.list.count &&
+	return !target->root && !target->files.list.count && !target->prepare.list.count &&
 	       !target->setup.list.count && access(target->directory, F_OK) < 0;
 }
 
