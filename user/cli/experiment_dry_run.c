@@ -72,7 +72,7 @@ static int print_faults(const struct experiment *experiment, const struct experi
 		if (fault->end_ns < phase->duration_ns)
 			text_format(&row, ", for %s",
 				    duration_label(fault->end_ns - fault->start_ns).text);
-		if (fault_uses_engine(fault))
+		if (fault_uses_engine(fault) && fault->rule < mechanisms.count)
 			text_format(&row, ", by %s", mechanisms.items[fault->rule]);
 		dry_run_row("  fault", row.bytes);
 	}

@@ -99,7 +99,8 @@ static int read_tcp(struct json_cursor cursor, struct probe *probe, struct error
 	    copy_text(address, &probe->address, err) < 0 ||
 	    copy_text(json_member(cursor, "send"), &probe->send, err) < 0)
 		return -1;
-	if (string_matches(probe->address, "^([\\w.-]+|\\[[\\w:.]+\\]):[1-9]\\d{0,4}\\z") &&
+	if (probe->address &&
+	    string_matches(probe->address, "^([\\w.-]+|\\[[\\w:.]+\\]):[1-9]\\d{0,4}\\z") &&
 	    strtol(strrchr(probe->address, ':') + 1, NULL, 10) <= UINT16_MAX)
 		return 0;
 	return refuse_at(address, "give one such as 127.0.0.1:5432 or \"[::1]:5432\"", err,

@@ -112,10 +112,10 @@ static struct evidence gather(const struct subject *subject)
 			evidence.last_failure_ns = MAX(evidence.last_failure_ns, attempt->start_ns);
 			continue;
 		}
+		*VEC_ADD(&evidence.all.list) = attempt->latency_ns;
 		/* It was over before the faults, so it would only dilute what they did. */
 		if (attempt->start_ns + attempt->latency_ns < subject->times.origin_ns)
 			continue;
-		*VEC_ADD(&evidence.all.list) = attempt->latency_ns;
 		if (!phase_allows_failure(subject->phase, subject->times, subject->probe,
 					  attempt->start_ns,
 					  attempt->start_ns + attempt->latency_ns))

@@ -325,14 +325,19 @@ int call_plan(const struct plan_request *request, const struct plan_sink *sink, 
 	return 0;
 }
 
+static int refuse_io_limits(const struct ruleset *rules, struct error *err)
+{
+	VEC_EACH(rule, &rules->rules)
+		if (engine_refuse_io_limit(rule, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int add_errorload_needs(const struct errorload *load, struct plan_needs *needs,
 			       struct error *err)
 {
 	const struct call_set calls = ruleset_calls(&load->rules);
 
-	VEC_EACH(rule, &load->rules.rules)
-		if (engine_refuse_io_limit(rule, err) < 0)
-			return -1;
 	/* A group beyond the engine's limits is bad input, to be rejected before any trial runs. */
 	VEC_EACH(group, &load->groups) {
 		const struct ruleset rules = { .rules = { &load->rules.rules.items[group->first],
@@ -344,7 +349,7 @@ static int add_errorload_needs(const struct errorload *load, struct plan_needs *
 	}
 	call_set_join(&needs->calls, &calls);
 	needs->features |= ruleset_features(&load->rules);
-	return 0;
+	return refuse_io_limits(&load->rules, err);
 }
 
 int call_plan_needs(const struct plan_request *request, struct plan_needs *needs, struct error *err)

@@ -224,6 +224,7 @@ static void add_wait_step(struct summary_builder *builder, const struct aftermat
 	static const struct {
 		const char *step, *phrase, *joint;
 	} ends[] = {
+		[WAIT_NONE] = { "", "", "" },
 		[WAIT_GAVE_UP] = { "gave_up", "gave up waiting", "after" },
 		[WAIT_STILL_WAITING] = { "still_waiting",
 					 "was still waiting when the faults ended,", "after" },
@@ -259,8 +260,7 @@ struct aftermath_summary aftermath_entry_summarize(const struct aftermath_entry 
 	if (entry->wait_end)
 		add_wait_step(&builder, entry);
 	else if (entry->continued && !entry->retries && !entry->log.length && !entry->closed &&
-		 !failed)
-		add_step(&builder, "went_on", xstrdup("went on regardless"));
+		 !failed) add_step(&builder, "went_on", xstrdup("went on regardless"));
 	if (entry->log.length)
 		add_log_step(&builder, entry);
 	if (entry->retries)
