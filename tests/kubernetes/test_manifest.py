@@ -16,6 +16,7 @@ pytestmark = [needs_root, pytest.mark.full, pytest.mark.unsanitized]
 MANIFEST = ROOT / "deploy/experiment.yaml"
 JOB = ["--namespace=sysfault", "job/experiment"]
 WORK = {"name": "work", "http": "http://shop.default:8080/work", "every": "200ms", "within": SLOW}
+SCRIPT = {"name": "script", "run": ["./check.sh"], "expect": "checked", "within": SLOW}
 SHOP = {"label": "app=shop,io.kubernetes.pod.namespace=default"}
 
 
@@ -43,7 +44,8 @@ def apply_with(cluster, *phases, target=SHOP):
     read = ["apply", "--dry-run=client", "--output=json", f"--filename={MANIFEST}"]
     manifest = json.loads(cluster.kubectl(*read))
     (config,) = [item for item in manifest["items"] if item["kind"] == "ConfigMap"]
-    config["data"]["experiment.yaml"] = Path(write([WORK], [*phases], shop=target)).read_text()
+    plan = Path(write([WORK, SCRIPT], [*phases], shop=target)).read_text()
+    config["data"] = {"experiment.yaml": plan, "check.sh": "#!/bin/sh\necho checked\n"}
     cluster.kubectl("apply", "--filename=-", input=json.dumps(manifest))
 
 
@@ -102,7 +104,8 @@ def test_a_failed_experiment_fails_the_job_and_is_not_repeated(cluster):
     assert end == "Failed", log
     (pod,) = cluster.get("pods", "--namespace=sysfault")["items"]
     assert pod["status"]["containerStatuses"][0]["state"]["terminated"]["exitCode"] == 1, log
-    assert report(cluster)["phases"][0]["probes"]["work"]["failed"]
+    probes = report(cluster)["phases"][0]["probes"]
+    assert probes["work"]["failed"] and probes["script"]["ok"] and not probes["script"]["failed"]
     assert "shop.go" in log and status_of_work(cluster) == 200
 
 
