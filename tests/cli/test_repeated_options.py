@@ -14,7 +14,7 @@ COMMANDS = re.findall(r"^    (\w+)  ", sysfault("--help").stdout.split("COMMANDS
 # Each of these adds to a list or to a set.
 ACCUMULATE = """-e --inject --fault --condition --errorload --path --trace-path --except --pid
 --attach --env --ignore --writable --include --kinds --check --keep --faults --mode --param
---generator --option --mutant"""
+--generator --option --mutant --http --http-header"""
 # By option, or by what --help calls its value. Any other option takes 1 and 2.
 VALUES = {
     "E": ("auto", "ptrace"),

@@ -232,3 +232,40 @@ def test_a_campaign_without_findings_has_nothing_to_recheck():
     campaign(*only("write", "ENOSPC"), "--", "echo", "x")
     assert json.loads(sysfault("recheck", "--json", "out").stdout)["findings"] == []
     assert "belongs to no finding" in refused("recheck", "out", "1")
+
+
+TWO_READERS = r"""
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static void give_up(void) { *(volatile int *)0 = 0; }
+
+int main(void)
+{
+	int fd = open("count", O_RDONLY);
+	char bytes[3] = "--";
+
+	if (fd < 0)
+		return 1;
+	if (pread(fd, bytes, 1, 0) != 1)
+		give_up();
+	for (int i = 0; i < 2; i++) {
+		if (read(fd, bytes + i, 1) == 1)
+			continue;
+		if (!i)
+			return 1;
+		SECOND;
+	}
+	puts(bytes);
+}
+"""
+
+
+def test_a_harmless_call_does_not_vouch_for_one_whose_harm_is_another_findings():
+    Path("count").write_text("41")
+    Path("readers.c").write_text(TWO_READERS)
+    compile_c("readers.c", "-DSECOND=")
+    found = campaign(*ONLY_READS, "--", "./program")
+    compile_c("readers.c", "-DSECOND=give_up()")
+    assert statuses(number_of(found, "silent_corruption")) == [THERE]

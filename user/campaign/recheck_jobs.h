@@ -9,6 +9,7 @@ struct proof {
 	const struct old_trial *old;
 	uint64_t site_id;
 	bool fired;
+	bool harmed;   /* at any of the calls of the site, for whichever finding */
 	bool repeated; /* as often as a race takes to show */
 };
 

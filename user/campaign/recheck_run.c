@@ -166,6 +166,7 @@ static void take_proofs(struct recheck_queue *queue, const struct task *task, bo
 		struct proof *proof = &queue->jobs->proofs.items[*index];
 
 		proof->fired = true;
+		proof->harmed |= !is_clean;
 		if (!is_clean || !proof->old->is_best || proof->repeated)
 			continue;
 		proof->repeated = true;
@@ -200,6 +201,7 @@ static int task_done(void *context, const struct task *task, struct task_result 
 struct tally {
 	size_t trials, found, unfired;
 	bool found_best;
+	bool has_harmless; /* a fault that did no harm at any call of its site */
 };
 
 static struct tally tally_of(const struct recheck_queue *queue, const struct rechecked *finding)
@@ -214,6 +216,7 @@ static struct tally tally_of(const struct recheck_queue *queue, const struct rec
 		VEC_EACH(proof, &queue->jobs->proofs) {
 			found |= proof->old == old;
 			fired &= proof->old != old || proof->fired;
+			tally.has_harmless |= proof->old == old && proof->fired && !proof->harmed;
 		}
 		tally.trials++;
 		tally.found += found;
@@ -254,7 +257,7 @@ static void conclude(const struct recheck_queue *queue, struct rechecked *findin
 	} else if (tally.unfired) {
 		finding->reason = xformat("the fault of %zu of its %zu trial%s did not fire",
 					  tally.unfired, tally.trials, plural(tally.trials));
-	} else if (!finding->clean_trials) {
+	} else if (!tally.has_harmless) {
 		finding->status = RECHECK_STILL_THERE;
 		finding->reason = xstrdup("its faults all lead to the harm of another finding, "
 					  "which may hide its own");

@@ -59,10 +59,9 @@ const struct option_row target_option_rows[] = {
 	  "Use only the image with this id, whichever has IMAGE's name now." },
 	{ 0, "http", "REQUEST", option_list, AT(source.http.requests),
 	  "COMMAND is an HTTP server. Send it this request, a path such as /orders or 'POST "
-	  "/orders BODY', "
-	  "and expect the reply that it gives without faults. May be repeated." },
-	{ 0, "http-header", "'NAME: VALUE'", option_list, AT(source.http.headers),
-	  "A header for all requests of --http. May be repeated." },
+	  "/orders BODY', and expect the reply that it gives without faults. May be repeated." },
+	{ 0, "http-header", "HEADER", option_list, AT(source.http.headers),
+	  "A header for all requests of --http, as 'NAME: VALUE'. May be repeated." },
 	{ 0, "port", "N", set_port, AT(source.http.port),
 	  "The port for --http (default: the one on which the server answers)." },
 	{ 'j', "jobs", "N", set_jobs, AT(campaign),

@@ -260,7 +260,8 @@ struct aftermath_summary aftermath_entry_summarize(const struct aftermath_entry 
 	if (entry->wait_end)
 		add_wait_step(&builder, entry);
 	else if (entry->continued && !entry->retries && !entry->log.length && !entry->closed &&
-		 !failed) add_step(&builder, "went_on", xstrdup("went on regardless"));
+		 !failed)
+		add_step(&builder, "went_on", xstrdup("went on regardless"));
 	if (entry->log.length)
 		add_log_step(&builder, entry);
 	if (entry->retries)
