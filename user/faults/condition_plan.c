@@ -53,13 +53,24 @@ static bool concerns_disk(enum condition condition, const struct site *site)
 	       !syscall_is_among(site->call, "statfs fstatfs");
 }
 
+static bool sends_to_peer(const struct site *site)
+{
+	return condition_test(CONDITION_PEER_SLOW, site->call) &&
+	       !syscall_is_among(site->call, "shutdown close");
+}
+
+bool condition_races_at(enum condition condition, const struct site *site)
+{
+	return condition_info(condition)->subject == SUBJECT_OF_PEER && !sends_to_peer(site) &&
+	       condition != CONDITION_PEER_DOWN && condition != CONDITION_PEER_CLOSED;
+}
+
 /* A process that talks to itself has no peer that could fail alone. */
 static bool concerns_peer(enum condition condition, const struct site *site,
 			  const struct site_call *call)
 {
 	unsigned traits = call->traits;
-	bool sends = condition_test(CONDITION_PEER_SLOW, site->call) &&
-		     !syscall_is_among(site->call, "shutdown close");
+	bool sends = sends_to_peer(site);
 
 	if (condition == CONDITION_DNS_DOWN)
 		return traits & TRAIT_DNS && sends;
@@ -68,8 +79,7 @@ static bool concerns_peer(enum condition condition, const struct site *site,
 	if (!(traits & (call->service ? TRAIT_TCP | TRAIT_UNIX : TRAIT_TCP)) ||
 	    traits & TRAIT_OWN_PEER)
 		return false;
-	/* By the time of a read, the reply may have arrived. */
-	return sends || condition == CONDITION_PEER_DOWN || condition == CONDITION_PEER_CLOSED;
+	return !condition_races_at(condition, site);
 }
 
 static bool concerns(enum condition condition, const struct site *site)

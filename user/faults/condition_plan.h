@@ -4,6 +4,8 @@
 #include "trial/source.h"
 
 bool condition_begins_at(const struct site *site);
+/* By the time of a read, the reply that the condition would hold back may have arrived. */
+bool condition_races_at(enum condition condition, const struct site *site);
 /* For the site's conditions that eBPF carries exactly. Unless it is named, they run on ptrace. */
 void condition_plan_needs(const struct site *site, struct plan_needs *needs);
 /* Gives the site's trials of the request's round to the sink. */

@@ -1,5 +1,6 @@
 #include "faults/shrink.h"
 
+#include "faults/condition_plan.h"
 #include "faults/grouping.h"
 #include "faults/profiled_run.h"
 #include "faults/site_fault.h"
@@ -105,13 +106,14 @@ static const struct outcome *begin_at(const struct trial *trial, const struct pr
 static size_t golden_hits(const struct trial *trial, const struct profiler *seen,
 			  const struct faulted_site **out)
 {
+	enum condition condition = fault_set_rule(&trial->faults, 0)->condition;
 	size_t count = 0;
 
 	VEC_EACH(hit, &seen->faulted) {
 		const struct site *site = &seen->profile.sites.items[hit->site];
 
 		if (site_is_golden(trial, site) && !site_is_loader(site) && !site->runtime_calls &&
-		    !site->in_launcher)
+		    !site->in_launcher && !condition_races_at(condition, site))
 			out[count++] = hit;
 	}
 	return count;
