@@ -76,6 +76,12 @@ def test_the_user_is_the_images_own(user, ids):
     assert said_by("--image", image) == f"{ids} 0"
 
 
+@needs_root
+def test_a_user_that_is_only_a_number_gets_a_name():
+    image = Image(busybox(), ACCOUNTS, Cmd=telling("$(id -un)"), User="77:88").save()
+    assert said_by("--image", image) == "sysfault"
+
+
 def test_without_root_the_caller_has_a_name_in_the_image(unprivileged, monkeypatch):
     monkeypatch.chdir(unprivileged["cwd"])
     monkeypatch.setenv("SYSFAULT_CACHE", "cache")

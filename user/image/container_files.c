@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/json_read.h"
 #include "base/path.h"
+#include "base/pattern.h"
 #include "base/root_path.h"
 #include "base/tree.h"
 #include "image/layer.h"
@@ -33,19 +34,26 @@ static int make_mount_point(const char *root, const char *name, struct error *er
 	return layer_make_directory(root, name, err);
 }
 
-/* Without root a program runs as the caller, and many programs look their own user up. */
-static int add_own_user(const char *root, struct error *err)
+/*
+ * Many programs look their own user up. Without root that is the caller. With root it may be a
+ * number that the image does not list, and for which Podman adds an entry too.
+ */
+static int add_user(const char *root, const char *user, struct error *err)
 {
 	AUTO_FREE char *path = root_path(root, "/etc/passwd");
+	AUTO_FREE char *id =
+		geteuid() ? xformat("%u", geteuid()) : xstrndup(user, strcspn(user, ":"));
+	AUTO_FREE char *entry = xformat("(?m)^[^:\\n]*:[^:\\n]*:%s:", id);
 	AUTO(text_free) struct text users = { 0 };
 	struct stat info;
 
-	if (!geteuid() || !path || stat(path, &info) < 0 || !S_ISREG(info.st_mode) ||
-	    file_read_at(AT_FDCWD, path, &users) < 0)
+	if (!string_matches(id, "^[1-9]\\d*\\z") || !path || stat(path, &info) < 0 ||
+	    !S_ISREG(info.st_mode) || file_read_at(AT_FDCWD, path, &users) < 0 ||
+	    string_matches(text_string(&users), entry))
 		return 0;
-	text_format(&users, "%ssysfault:x:%u:%u::/:/bin/sh\n",
-		    !users.length || has_suffix(users.bytes, "\n") ? "" : "\n", geteuid(),
-		    getegid());
+	text_format(&users, "%ssysfault:x:%s:%u::/:/bin/sh\n",
+		    !users.length || has_suffix(users.bytes, "\n") ? "" : "\n", id,
+		    geteuid() ? getegid() : 0);
 	return write_in_etc(root, "passwd", users.bytes, err);
 }
 
@@ -58,7 +66,7 @@ int container_files_add(const char *root, const struct text *config, struct erro
 	if (make_mount_point(root, "dev", err) < 0 || make_mount_point(root, "proc", err) < 0 ||
 	    make_mount_point(root, "sys", err) < 0 || layer_make_directory(root, "/etc", err) < 0 ||
 	    layer_make_directory(root, json_text(settings, "WorkingDir"), err) < 0 ||
-	    add_own_user(root, err) < 0 ||
+	    add_user(root, json_text(settings, "User"), err) < 0 ||
 	    write_in_etc(root, "hostname", IMAGE_HOST_NAME "\n", err) < 0 ||
 	    write_in_etc(root, "resolv.conf", "nameserver 127.0.0.1\n", err) < 0 ||
 	    write_in_etc(root, "hosts",
