@@ -76,6 +76,12 @@ def test_a_server_without_a_port_for_http_is_an_error(how, message):
     assert message in refused("profile", "-o", "p", "--timeout=600ms", *options)
 
 
+@pytest.mark.full
+def test_a_wrong_port_is_an_error_that_names_the_right_one():
+    message = refused("profile", "-o", "p", "--port=7001", *http(["/health"]), timeout=300)
+    assert "was refused on port 7001; it listens on port 7000" in message
+
+
 def test_an_error_is_not_taken_as_the_expected_reply():
     message = refused("profile", "-o", "p", "--port=7000", *http(["/health", "/typo"]))
     assert '"GET /typo" failed with 404 Not Found' in message

@@ -70,6 +70,10 @@ int golden_check(const struct target *target, const struct run_result *run, stru
 	}
 	if (symptom_text(&run->stats, SYMPTOM_CHECK_FAILED) || run->stats.recovery.failure)
 		return error_hint(err, "a check of the data must pass after a run with no fault");
+	if (strstr(failure, "\" was refused on port "))
+		return error_hint(err,
+				  "correct the port; or raise --timeout, if the server is only "
+				  "slow to start");
 	if (has_golden_step(target) && string_matches(failure, "\" failed with [45]\\d\\d"))
 		return error_hint(err,
 				  "an error cannot serve as the expected reply; correct the "

@@ -9,8 +9,11 @@
 #include "run/kill.h"
 #include "run/limits.h"
 #include "run/processes.h"
+#include "run/server_ports.h"
 #include "run/wait.h"
+
 #include "sandbox/sandbox.h"
+#include <inttypes.h>
 
 #include <sys/param.h>
 
@@ -122,6 +125,23 @@ static void record_unanswered(struct run *run, const struct note *request)
 	}
 }
 
+/* For the error of a golden run, whose request may have gone to the wrong port. */
+static char *describe_ports(struct run *run)
+{
+	AUTO(server_ports_free) struct server_ports ports = { 0 };
+	struct text text = { 0 };
+
+	server_ports_scan(run, &ports);
+	if (!run->port || server_ports_find(&ports, run->port))
+		return NULL;
+	text_format(&text, " on port %" PRIu64 "; it listens on %s", run->port,
+		    ports.list.count ? "port" : "no TCP port");
+	VEC_EACH(port, &ports.list)
+		text_format(&text, "%s %u", port == ports.list.items ? "" : ",",
+			    address_port(port));
+	return text_take(&text);
+}
+
 static int check_server(struct phase_context *context, struct error *err)
 {
 	struct step_runner *steps = &context->steps;
@@ -137,11 +157,17 @@ static int check_server(struct phase_context *context, struct error *err)
 		run_await(run, &run->main, clock_now() + EXIT_DELAY);
 	if (!run->main.running || run->aborted)
 		return 0;
+
+	AUTO_FREE char *ports = steps_failed(steps) && steps->failure_reply == REPLY_REFUSED &&
+						!run->spec->faults->count
+					? describe_ports(run)
+					: NULL;
+
 	if (steps_failed(steps))
-		symptom_add(run->stats, SYMPTOM_NO_RECOVERY, "%s, %s",
+		symptom_add(run->stats, SYMPTOM_NO_RECOVERY, "%s, %s%s",
 			    run->stats->became_ready ? "after the faults and the grace time"
 						     : "it never became ready",
-			    steps->failure.text);
+			    steps->failure.text, or_empty(ports));
 	else if (context->unanswered.text[0])
 		record_unanswered(run, &context->unanswered);
 	count_resources(run);
