@@ -1,6 +1,7 @@
 """The conditions of a peer are tried on each service first, and findings name the service."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,30 @@ int main(void)
 	}
 	return fflush(stdout) != 0;
 }
+"""
+
+
+# It takes a timeout, and nothing else, for a missing value.
+SERVER = """
+import http.server, socket, sys
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = b"up"
+        if self.path == "/value":
+            with socket.create_connection(("127.0.0.1", 6400)) as cache:
+                cache.settimeout(float(sys.argv[1]))
+                cache.sendall(b"ping\\r\\n")
+                try:
+                    body = cache.makefile("rb").readline()
+                except TimeoutError:
+                    body = b"none\\n"
+                assert body.endswith(b"\\n")
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(body)
+
+http.server.HTTPServer(("127.0.0.1", 7000), Handler).serve_forever()
 """
 
 
@@ -92,3 +117,15 @@ def test_conditions_reach_a_unix_socket_and_an_unused_service_is_listed():
         ("peer-silent", "hang", ""),
         ("peer-slow", "no_change", "PONG\nPONG\n"),
     }
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(("timeout", "verdict"), [("2", "silent_corruption"), ("600", "no_change")])
+def test_a_silence_lasts_until_a_servers_own_timeout(timeout, verdict):
+    Path("server.py").write_text(SERVER)
+    steps = {"ready": {"http": "/"}, "workload": {"http": "/value", "expect": "PONG"}}
+    target = write_target([sys.executable, "server.py", timeout], REDIS, port=7000, **steps)
+    done = campaign("--kinds=condition", *target, timeout=300)
+    silences = [t for t in done.trials if "peer-silent" in t["rule"] and t["syscall"] == "sendto"]
+    assert [trial["verdict"] for trial in silences] == [verdict]
+    assert "a longer timeout was not tried" in done.stdout or verdict != "no_change"

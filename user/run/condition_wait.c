@@ -86,20 +86,45 @@ uint64_t await_under_condition(struct run *run, uint64_t deadline)
 				  "ended; whether it would have given up was not tried");
 }
 
+/* NULL unless a fault silences one. */
+static const char *silent_service(const struct fault_set *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		const struct rule *rule = fault_set_rule(set, i);
+
+		if (rule && rule->condition && condition_info(rule->condition)->is_silence &&
+		    set->faults[i].call.service)
+			return set->faults[i].call.service;
+	}
+	return NULL;
+}
+
+bool prolong_silence(struct run *run, uint64_t since, struct deadlines *deadlines)
+{
+	const struct timeouts *timeouts = &run->spec->timeouts;
+
+	if (!run->stats->became_ready || !silent_service(run->spec->faults))
+		return false;
+	if (!run->silence_end)
+		run->silence_end = since + PEER_SILENCE;
+	if (clock_now() >= run->silence_end ||
+	    run->silence_end + RECOVERY > run->start + timeouts->total_ns)
+		return false;
+	deadlines->disarm = run->silence_end;
+	/* The next retransmission may take as long again. */
+	deadlines->timeout =
+		MAX(deadlines->timeout, run->silence_end + PEER_SILENCE + timeouts->request_ns);
+	return true;
+}
+
 void note_ended_silence(struct run *run)
 {
-	const struct fault_set *set = run->spec->faults;
+	const char *service = run->armed ? NULL : silent_service(run->spec->faults);
 
-	for (size_t i = 0; !run->armed && i < set->count; i++) {
-		const struct rule *rule = fault_set_rule(set, i);
-		const char *service = rule ? set->faults[i].call.service : NULL;
-
-		if (service && rule->condition && condition_info(rule->condition)->is_silence)
-			strings_take(
-				&run->recorder.details.not_covered,
-				xformat("a request still waited for the silent service \"%s\", so "
-					"the "
-					"silence was ended; whether it has a timeout was not tried",
-					service));
-	}
+	if (service)
+		strings_take(
+			&run->recorder.details.not_covered,
+			xformat("a request still waited for the silent service \"%s\", so the "
+				"silence was ended; whether it has a longer timeout was not tried",
+				service));
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/pattern.h"
 #include "base/quote.h"
+#include "run/condition_wait.h"
 #include "run/hang.h"
 #include "run/injection.h"
 #include "run/wait.h"
@@ -27,7 +28,8 @@ bool exchange_wait(struct exchange *exchange, struct pollfd *watch)
 	uint64_t now = clock_now();
 	bool is_deadlocked = run_is_deadlocked(run, exchange->waiting_since);
 
-	if (run->armed && (now >= deadlines->disarm || is_deadlocked) && run_fired(run)) {
+	if (run->armed && (now >= deadlines->disarm || is_deadlocked) && run_fired(run) &&
+	    !prolong_silence(run, exchange->waiting_since, deadlines)) {
 		check_spinning_and_disarm(run);
 		deadlines->timeout =
 			MAX(deadlines->timeout, clock_now() + run->spec->timeouts.request_ns);

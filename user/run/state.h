@@ -45,6 +45,7 @@ struct run {
 	uint64_t request;	   /* as in struct file_op */
 	VEC(pid_t) set_up_groups;  /* the process groups that the set-up has left running */
 	const struct fault *crash; /* the kill or power cut that has ended the target; or NULL */
+	uint64_t silence_end;	   /* for a server, once a request waits for a silent service */
 	struct strings service_mounts; /* where the files of services are shown */
 	bool files_collected;	       /* ASK_RERUN was asked */
 	bool armed;
