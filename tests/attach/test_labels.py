@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import IN_GUEST, PATIENCE, refused, wait_until
+from harness import IN_GUEST, PATIENCE, call, refused, wait_until
 from helpers.attach import CHDIR, RULE, Attached, needs_root, of_type
 from helpers.conda import conda_prefix
 from helpers.containers import (
@@ -40,7 +40,9 @@ def podman(directory):
 
 
 def chdir_in(runtime, *names):
-    return [runtime("exec", name, "/workload", CHDIR) for name in names]
+    """After a wait, since ptrace reaches a new process a moment after it enters the cgroup."""
+    steps = [call("poll", 0, 0, 300), CHDIR]
+    return [runtime("exec", name, "/workload", *steps).split()[-1] for name in names]
 
 
 def write_compose_file(image, **more):

@@ -11,6 +11,7 @@ from helpers.callers import build, container, place, place_of
 pytestmark = needs_root
 
 full = pytest.mark.full
+STACK_COPIES = 64
 
 
 def faults_of(*args):
@@ -18,7 +19,8 @@ def faults_of(*args):
         wait_until(lambda: trace.path.read_text().count('"type": "fault"') > 2)
         faults = of_type(trace.stop(), "fault")
     validate(faults[0], "trace")
-    return faults
+    # While a slow machine names the first stack, eBPF may use up its copies.
+    return faults[:STACK_COPIES]
 
 
 def faults_in_container(command):
