@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -80,6 +81,20 @@ def test_a_server_without_a_port_for_http_is_an_error(how, message):
 def test_a_wrong_port_is_an_error_that_names_the_right_one():
     message = refused("profile", "-o", "p", "--port=7001", *http(["/health"]), timeout=300)
     assert "was refused on port 7001; it listens on port 7000" in message
+
+
+@pytest.mark.full
+def test_the_port_is_found_although_an_unknown_page_is_slow():
+    Path("health").write_text("up")
+    Path("slow.py").write_text(
+        "import http.server as h, time\n"
+        "class Slow(h.SimpleHTTPRequestHandler):\n"
+        "    def send_error(self, *args):\n"
+        "        time.sleep(1.5)\n"
+        "        super().send_error(*args)\n"
+        "h.ThreadingHTTPServer(('127.0.0.1', 0), Slow).serve_forever()\n"
+    )
+    assert_passes("--http", "/health", "--", sys.executable, "slow.py")
 
 
 def test_an_error_is_not_taken_as_the_expected_reply():

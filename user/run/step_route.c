@@ -10,7 +10,8 @@
 
 #define SETTLING (250 * MILLISECOND) /* without a new port, before the search tries any */
 #define SEARCH_PAUSE (50 * MILLISECOND)
-#define PROBE_TIMEOUT SECOND
+#define MIN_PROBE_TIMEOUT SECOND
+#define MAX_PROBE_TIMEOUT (8 * SECOND)
 #define FOR_EVER (UINT64_MAX / 2)
 
 static uint64_t route_key(const struct step *step)
@@ -129,6 +130,16 @@ static void await_steady_ports(struct exchange *exchange, struct server_ports *p
 	}
 }
 
+/* It grows while no port answers, since a server may be slow with a page that it does not have. */
+static uint64_t probe_timeout(const struct client *client)
+{
+	uint64_t waited = client->run->recorder.details.ports.usual
+				  ? 0
+				  : clock_now() - client->search.changed;
+
+	return MIN(MAX(waited, MIN_PROBE_TIMEOUT), MAX_PROBE_TIMEOUT);
+}
+
 /* Asks each port that is new, or with `again` has not answered, for a page that cannot exist. */
 static int classify_ports(struct exchange *exchange, const struct server_ports *ports, bool again,
 			  struct error *err)
@@ -140,7 +151,7 @@ static int classify_ports(struct exchange *exchange, const struct server_ports *
 
 	VEC_EACH(address, &ports->list) {
 		enum port_kind kind = (uintptr_t)map_get(kinds, address_port(address));
-		uint64_t limit = clock_now() + PROBE_TIMEOUT;
+		uint64_t limit = clock_now() + probe_timeout(exchange->client);
 		struct answer answer;
 		struct exchange asking = {
 			exchange->client, &probe, { UINT64_MAX, limit }, &answer, .label = ""
