@@ -47,6 +47,18 @@ def test_each_repetition_has_its_own_value_and_a_failed_one_has_none(post, path)
     assert (trial["requests"]["ok"], trial["requests"]["error_reply"]) == (7, 1)
 
 
+def test_a_value_that_no_pattern_can_hold_is_an_error_and_no_wrong_reply():
+    steps = [{"run": "seq 30000", "expect": pattern} for pattern in ("(?<a>.*)", "{captured:a}")]
+    message = refused("profile", "-o", "p.json", *http_target(workload=steps))
+    assert "a captured value is too long" in message
+    assert "timing or chance" not in message
+
+
+def test_a_script_gets_only_the_values_that_it_names():
+    first = {"run": "echo secret", "expect": "(?<a>\\w+)"}
+    assert_passes(*http_target(workload=[first, {"run": "set", "error": "{captured:a}"}]))
+
+
 def test_an_older_value_does_not_stand_in_for_one_that_was_not_captured():
     first = {"http": "POST /items", "body": "first", "capture": {"id": "/item/id"}}
     steps = [first, {**first, "body": "second"}, {"http": "/items/{captured:id}", "expect": "sec"}]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, refused, sysfault, validate
-from helpers.campaign import FLAWED, campaign, only, toy, write_errorload
+from helpers.campaign import FLAWED, campaign, only, toy
 from helpers.image import Image, busybox, file, folder, program, symlink
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")

@@ -72,6 +72,7 @@ struct run_stats {
 	bool ran_32_bit_program;  /* known only for a run without faults */
 	bool has_unmatched_calls; /* eBPF could not read their file names or socket addresses */
 	bool saved_services;	  /* their set-up is done, for all later runs of the worker */
+	bool phase_failed;	  /* only a run that logs its failed calls outlives that */
 	struct recovery_stats recovery;
 	pid_t debugged_pid, debugged_tid; /* in the sandbox; 0 unless a debugger got the target */
 

@@ -80,9 +80,13 @@ int run_main(const struct run_spec *spec, const struct run_resources *resources,
 	    file_watch_open(&run, &watcher, err) < 0 ||
 	    (spec->engine != RUN_UNTRACED && run_open_engine(&run, watcher, err) < 0))
 		return -1;
-	for (const struct phase *const *phase = spec->phases; *phase && !context.skip_rest; phase++)
+	for (const struct phase *const *phase = spec->phases; *phase && !context.skip_rest;
+	     phase++) {
 		if (triggers_begin_phase(&context, *phase, err) < 0 ||
-		    (*phase)->run(&context, err) < 0 || debug_if_stopped(&context, err) < 0)
+		    (*phase)->run(&context, err) < 0 || debug_if_stopped(&context, err) < 0) {
+			run.stats->phase_failed = true;
 			return spec->failures ? finish(&run, err) : -1;
+		}
+	}
 	return finish(&run, err);
 }

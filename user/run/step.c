@@ -155,6 +155,18 @@ static int attempt_run(struct exchange *exchange, struct error *err)
 	return 0;
 }
 
+/* A pattern that cannot be compiled would match nothing. */
+static int expand_pattern(const struct exchange *exchange, const char *pattern, char **out,
+			  struct error *err)
+{
+	*out = pattern ? template_string(pattern, TEMPLATE_PATTERN, &exchange->bindings) : NULL;
+	if (!*out || !exchange->bindings.captured.count || pattern_check(*out, err) == 0)
+		return 0;
+	error_fill(err, E2BIG, "a captured value is too long for the pattern of \"%.100s\"",
+		   exchange->label);
+	return error_hint(err, "capture a shorter part of the reply");
+}
+
 int client_attempt(struct client *client, const struct step *step, uint64_t number,
 		   struct deadlines deadlines, struct answer *out, struct error *err)
 {
@@ -171,11 +183,9 @@ int client_attempt(struct client *client, const struct step *step, uint64_t numb
 
 	captured_bind(&client->captured, step, &exchange.bindings);
 	exchange.label = step_label(step, &exchange.bindings);
-	if (step->expect)
-		exchange.expect =
-			template_string(step->expect, TEMPLATE_PATTERN, &exchange.bindings);
-	if (step->error)
-		exchange.error = template_string(step->error, TEMPLATE_PATTERN, &exchange.bindings);
+	if (expand_pattern(&exchange, step->expect, &exchange.expect, err) < 0 ||
+	    expand_pattern(&exchange, step->error, &exchange.error, err) < 0)
+		return -1;
 	*out = (struct answer){ .reply = REPLY_OK };
 	text_consume(&client->last_reply, client->last_reply.length);
 	if (step->kind == STEP_SEND || step->kind == STEP_HTTP)

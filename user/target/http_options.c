@@ -134,7 +134,7 @@ static void guess_options(const struct target *target, struct http_options *out)
 		strings_take(&out->requests, xformat("%s%s%s", json_text(step->place.value, "http"),
 						     body ? " " : "", body ? body : ""));
 	}
-	if (steps->list.count)
+	if (steps->list.items && steps->list.count)
 		VEC_EACH(header, &steps->list.items[0].http.headers)
 			strings_take(&out->headers, xformat("%s: %s", header->name, header->value));
 }

@@ -127,11 +127,16 @@ static void add_argument(struct text *out, const struct text *value)
 }
 
 /* The script gets the value from a variable, so no mistake about its quotes can make code of it. */
-static void add_variables(struct text *out, const struct bindings *bindings)
+static void add_variables(struct text *out, const char *script, const struct bindings *bindings)
 {
+	AUTO(strings_free) struct strings used = { 0 };
+
+	template_add_names(script, &used);
 	VEC_EACH(binding, &bindings->captured) {
 		AUTO(text_free) struct text word = { 0 };
 
+		if (strings_find(&used, binding->name) < 0)
+			continue;
 		add_argument(&word, binding->value);
 		text_format(out, "sysfault_%s=", binding->name);
 		quote_shell(out, text_string(&word));
@@ -173,7 +178,7 @@ void template_expand(const char *template, enum template_syntax syntax,
 	struct quoting quoting = { 0 };
 
 	if (syntax == TEMPLATE_SHELL)
-		add_variables(out, bindings);
+		add_variables(out, template, bindings);
 	for (const char *at = template; *at; at++) {
 		const struct binding *binding = *at == '{' ? binding_at(at, bindings) : NULL;
 

@@ -134,8 +134,7 @@ void diagnose_golden(const struct runner *runner, const struct run_result *repet
 {
 	const struct run_stats *stats = &repetition->stats;
 
-	/* A run whose set-up has failed never starts the target. */
-	if (passed_check && (stats->exited || stats->became_ready))
+	if (passed_check && !stats->phase_failed && (stats->exited || stats->became_ready))
 		error_advise(
 			err,
 			"it succeeded when it was repeated, so it may depend on timing or chance");
