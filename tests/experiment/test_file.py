@@ -47,6 +47,7 @@ PAUSES = "pause: 3s}, {target: app, pause: true, after: 2s"
         ("name: health", "name: orders", 8, "probes[1].name", "another name"),
         ("abort_after: 3", "status: 200", 8, "probes[1]", "status"),
         ("for: 5s", "for: soon", 10, "phases[0].for", "200ms, 5s"),
+        ("for: 5s", "for: 0s", 10, "phases[0].for", "0s is less than"),
         (", for: 5s", "", 10, "phases[0].for", "missing"),
         ("for: 5s", "for: 100h", 6, "probes", "limit of 250000"),
         ("target: app", "target: ap", 13, f"{IN_FAULT}.target", "app"),

@@ -8,14 +8,15 @@ struct duration_label duration_label(uint64_t ns)
 {
 	struct duration_label label;
 	double seconds = clock_seconds(ns);
-	unsigned whole = (unsigned)(seconds + 0.5), minutes = (whole + 30) / 60;
+	uint64_t whole = (uint64_t)(seconds + 0.5);
+	unsigned minutes = (unsigned)((whole + 30) / 60);
 
 	if (whole >= 3600)
 		snprintf(label.text, sizeof(label.text), minutes % 60 ? "%uh %um" : "%uh",
 			 minutes / 60, minutes % 60);
 	else if (whole >= 120)
-		snprintf(label.text, sizeof(label.text), whole % 60 ? "%um %us" : "%um", whole / 60,
-			 whole % 60);
+		snprintf(label.text, sizeof(label.text), whole % 60 ? "%um %us" : "%um",
+			 (unsigned)(whole / 60), (unsigned)(whole % 60));
 	else if (seconds >= 100)
 		snprintf(label.text, sizeof(label.text), "%.0fs", seconds);
 	else if (seconds >= 0.9995 || !ns)

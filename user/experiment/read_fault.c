@@ -59,8 +59,10 @@ static int parse_rule(struct json_cursor cursor, enum experiment_fault_kind kind
 								 : "condition=",
 				       typed);
 
+	if (rule_parse(text, SPELLING_LOOSE, rule, err) < 0)
+		return json_error_at(cursor, err);
 	rule->origin = xstrdup(cursor.path);
-	return rule_parse(text, SPELLING_LOOSE, rule, err) < 0 ? json_error_at(cursor, err) : 0;
+	return 0;
 }
 
 static int read_paths(struct json_cursor cursor, struct strings *out, struct error *err)

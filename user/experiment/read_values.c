@@ -38,8 +38,9 @@ int read_time(struct json_cursor cursor, uint64_t min_ns, uint64_t max_ns, uint6
 	if (parse_duration(text, SECOND, out, err) < 0)
 		return refuse_at(cursor, hint, err, "\"%s\" is not a time", text);
 	if (*out < min_ns || *out > max_ns)
-		return refuse_at(cursor, hint, err, "%s is not from %s to %s", text,
-				 duration_label(min_ns).text, duration_label(max_ns).text);
+		return refuse_at(cursor, hint, err, "%s is %s than %s", text,
+				 *out < min_ns ? "less" : "more",
+				 duration_label(*out < min_ns ? min_ns : max_ns).text);
 	return 0;
 }
 
