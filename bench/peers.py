@@ -42,13 +42,9 @@ def throughput(cgroup: Path, port: int) -> None:
         f"cgroup BPF, {condition.partition(':')[0]}": attach(cgroup, "ebpf", condition)
         for condition in elsewhere
     }
-    # Like an experiment, trace also records the target's calls.
-    on_packets["cgroup BPF, peer-down, under trace"] = [
-        SYSFAULT,
-        "trace",
-        *attach(cgroup, "ebpf", elsewhere[0])[2:],
-        "--recovery=0",
-    ]
+    trace = [SYSFAULT, "trace", *attach(cgroup, "ebpf", elsewhere[0])[2:], "--recovery=1ms"]
+    on_packets["trace --no-rates, as in an experiment"] = [*trace, "--no-rates"]
+    on_packets["trace"] = trace
     runs = {"bare": [], **on_packets, "ptrace, peer-down": attach(cgroup, "ptrace", elsewhere[0])}
     trials = {
         name: partial(

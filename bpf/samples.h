@@ -211,6 +211,17 @@ SF_GLOBAL int record_sample(struct sf_program *program, struct sf_call *call, st
 	return 0;
 }
 
+/* Older kernels take a map's key only from the stack, not from an argument of a global function. */
+SF_INLINE struct sf_tracked_socket *find_tracked(__u64 inode)
+{
+	return bpf_map_lookup_elem(&tracked_sockets, &inode);
+}
+
+SF_INLINE void untrack(__u64 inode)
+{
+	bpf_map_delete_elem(&tracked_sockets, &inode);
+}
+
 SF_INLINE void track(const struct sample *sample, enum sf_tracking tracking)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -221,8 +232,9 @@ SF_INLINE void track(const struct sample *sample, enum sf_tracking tracking)
 						   .tid = visible_pid(task),
 						   .inner_tid = pid_at(task, ~0U),
 						   .tracking = tracking };
+	__u64 inode = sample->on.socket;
 
-	bpf_map_update_elem(&tracked_sockets, &sample->on.socket, &tracked, BPF_ANY);
+	bpf_map_update_elem(&tracked_sockets, &inode, &tracked, BPF_ANY);
 }
 
 /* At the entry of a call on such a socket. Returns whether it must be recorded. */
@@ -232,12 +244,12 @@ SF_GLOBAL int choose_sample(struct sample *sample)
 		return false;
 	struct sf_sampling *sampling = sampling_map_value();
 	struct sf_socket_call *on = &sample->on;
-	struct sf_tracked_socket *tracked = bpf_map_lookup_elem(&tracked_sockets, &on->socket);
+	struct sf_tracked_socket *tracked = find_tracked(on->socket);
 	enum sf_tracking tracking = tracked ? tracked->tracking : SF_UNSAMPLED;
 	bool requests = on->role == SF_ROLE_CONNECT || on->role == SF_ROLE_SEND;
 
 	if (on->role == SF_ROLE_CLOSE)
-		bpf_map_delete_elem(&tracked_sockets, &on->socket);
+		untrack(on->socket);
 	if (!sampling || on->role == SF_ROLE_CLOSE || on->role == SF_ROLE_ERROR_QUERY)
 		return tracking != SF_UNSAMPLED;
 	if (!requests && tracking == SF_SAMPLED)
@@ -310,13 +322,13 @@ SF_GLOBAL int end_sample(struct sample *sample)
 	struct sf_socket_call *on = &sample->on;
 	bool failed = sf_is_peer_error(sample->result);
 	bool ends = failed || (on->role == SF_ROLE_RECEIVE && sample->result >= 0);
-	struct sf_tracked_socket *tracked = bpf_map_lookup_elem(&tracked_sockets, &on->socket);
+	struct sf_tracked_socket *tracked = find_tracked(on->socket);
 	bool sampled = tracked && tracked->tracking != SF_UNSAMPLED;
 
 	if (!sampling)
 		return false;
 	if (ends && tracked)
-		bpf_map_delete_elem(&tracked_sockets, &on->socket);
+		untrack(on->socket);
 	if (failed) {
 		digest_site(on);
 		sample->with_stack = may_copy_stack(sampling, sf_mix(on->site, 0));

@@ -171,7 +171,6 @@ def test_a_sender_that_expects_no_answer_meets_no_silence(server):
 
 
 @pytest.mark.also_in_guest
-@pytest.mark.full_in_guest
 def test_a_reset_and_a_refusal_name_their_lines(server):
     with asker(server, "pooled") as (_, where), tracing(where, "peer-down", server) as trace:
         await_records(trace, "aftermath", 2)
