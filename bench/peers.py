@@ -50,7 +50,7 @@ def throughput(cgroup: Path, port: int) -> None:
         name: partial(
             under,
             argv,
-            partial(requests_a_second, ["-p", str(port)], 5000 if "ptrace" in argv else 50000),
+            partial(requests_a_second, ["-p", str(port)], 10_000 if "ptrace" in argv else 200_000),
         )
         for name, argv in runs.items()
     }
