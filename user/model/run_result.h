@@ -175,8 +175,8 @@ struct run_result {
 	struct run_details details;
 	struct artifact out, err; /* a server's log files are appended to `err` */
 	struct file_set files;
-	bool has_files; /* the changed files were collected, since they are its result */
 	struct file_set reply_bodies; /* one for each of details.replies, in that order */
+	bool has_files; /* the changed files were collected, since they are its result */
 	/* The rerun test. */
 	bool data_tested;	     /* `files` were collected before the check and the rerun */
 	bool rerun_skipped;	     /* by `reruns_only_failures` */
