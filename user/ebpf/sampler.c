@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "ebpf/sleepers.h"
+#include "observe/peer_gaps.h"
 
 #include "sysfault.skel.h"
 
@@ -264,7 +265,7 @@ static void take_unsampled_requests(struct sampler *sampler)
 
 		tracked.tracking = SF_SAMPLED;
 		if (bpf_map_update_elem(map, &inode, &tracked, BPF_EXIST) == 0)
-			peer_waits_take_request(sampler->waits, &request);
+			peer_gap_take_request(sampler->waits, &request);
 	}
 }
 
@@ -282,7 +283,7 @@ static void scan(struct sampler *sampler, struct ebpf_ring *ring, bool is_blind)
 	sleepers_report(&sampler->sleepers, &list, now, &processes, ebpf_ring_stacks(ring),
 			sampler->waits);
 	if (is_blind && is_whole)
-		peer_waits_check(sampler->waits, now);
+		peer_gap_check(sampler->waits, now);
 	sampler->next_scan_ns = now + MAX(sampler->entries ? SCAN_INTERVAL : SCAN_INTERVAL_IN_GAP,
 					  used * SCAN_SHARE);
 }
@@ -308,7 +309,7 @@ uint64_t sampler_poll(struct sampler *sampler, struct ebpf_ring *ring, uint64_t 
 	if (!ebpf_ring_drain(ring))
 		return now;
 	if (!sampler->entries && !is_blind)
-		peer_waits_begin_gap(sampler->waits);
+		peer_gap_begin(sampler->waits);
 	/* A busy target is left alone while no rule holds, except to see it recover. */
 	if (is_blind && sampler->calls_left >= CALLS_TO_REOPEN &&
 	    has_held_since(sampler, now - MIN(now, SECOND)))

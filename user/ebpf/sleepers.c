@@ -132,15 +132,15 @@ static void report(const struct sleepers *sleepers, const struct sf_sleeper *thr
 	await_end(sleepers, thread, sleep);
 	/* A thread that has woken may have sent events since, and may be changing its stack. */
 	if (!still_sleeps(thread)) {
-		peer_waits_keep_sleeper(waits, &call);
+		peer_gap_keep_sleeper(waits, &call);
 		return;
 	}
-	if (peer_waits_take_sleeper(waits, &call) || sleep->was_unwound)
+	if (peer_gap_take_sleeper(waits, &call) || sleep->was_unwound)
 		return;
 	sleep->was_unwound = true;
 	call.stack = ebpf_stacks_unwind_view(stacks, &call, &view);
 	if (still_sleeps(thread))
-		peer_waits_take_sleeper(waits, &call);
+		peer_gap_take_sleeper(waits, &call);
 }
 
 void sleepers_report(struct sleepers *sleepers, const struct text *list, uint64_t listed_ns,

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "cgroup/pids.h"
 #include "ebpf/stacks.h"
-#include "observe/peer_waits.h"
+#include "observe/peer_gaps.h"
 #include "samples_abi.h"
 
 struct sleepers {

@@ -10,3 +10,12 @@ struct peer_rule {
 	bool has_fired; /* on some packet */
 	__u8 *health;	/* enum sf_health */
 };
+
+/* Where several rules concern a packet, the first of these applies. */
+enum effect {
+	EFFECT_RESET,
+	EFFECT_SILENCE,
+	EFFECT_DELAY,
+};
+
+enum effect peer_rule_effect(const struct peer_rule *rule, const struct sf_socket_call *on);

@@ -20,19 +20,3 @@ void peer_waits_take(struct peer_waits *waits, const struct event *event);
 void peer_waits_tick(struct peer_waits *waits, uint64_t now);
 /* Reports all that is pending. */
 void peer_waits_finish(struct peer_waits *waits);
-
-/* The rest is for the times of which there are no events. */
-
-/* Call at the start of such a time. */
-void peer_waits_begin_gap(struct peer_waits *waits);
-/*
- * A thread sleeps in this call, which it entered at an unknown time. Returns false if that is news,
- * and the event has no stack; then call again with one.
- */
-bool peer_waits_take_sleeper(struct peer_waits *waits, const struct event *call);
-/* The same for a thread that has woken since. That only shows that its wait had not ended. */
-void peer_waits_keep_sleeper(struct peer_waits *waits, const struct event *call);
-/* In a gap, after all sleepers were taken at `now`: ends the waits that are over. */
-void peer_waits_check(struct peer_waits *waits, uint64_t now);
-/* A request that still has no answer. Its stack is that of earlier samples of its site. */
-void peer_waits_take_request(struct peer_waits *waits, const struct event *request);
