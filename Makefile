@@ -18,7 +18,7 @@ BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool) bpftool)
 PKG_CONFIG ?= pkg-config
 LIBRARIES := libbpf json-c libdw sqlite3 libpcre2-8 libarchive yaml-0.1
 
-CFLAGS ?= -O2 -g
+CFLAGS ?= $(if $(SANITIZE),-Og,-O2) -g
 # What one release of a library deprecates is often all that an older one has.
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral \
 	-Wno-deprecated-declarations

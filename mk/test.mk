@@ -8,6 +8,8 @@ RESULTS := build/results
 PYTHON = "$$(tools/venv)/python"
 PYTEST = $(PYTHON) -B -m pytest --junitxml=$(RESULTS)/$@.xml $(TESTS)
 SELECT := not full
+# Of the tests that run campaigns, one in this many is repeated under the sanitizers.
+SAMPLE := 1
 # Many tests mostly wait, for a time limit or a grace time.
 TEST_JOBS ?= 3
 IN_PARALLEL = --numprocesses=$(TEST_JOBS) --dist=worksteal
@@ -17,6 +19,7 @@ GUEST_SHARDS := test-guest-1 $(if $(TESTS),,test-guest-2)
 
 # A suite that fails does not keep the others from running. Other mk files add to these lists.
 SUITES += test-host test-sanitized test-guest
+test: SAMPLE := 3
 test-full: SELECT := full or not full
 test-full: SUITES += $(FULL_SUITES)
 test-full: PACKAGE_SETS := full
@@ -27,7 +30,7 @@ test test-full:
 	@$(MAKE) -j$$(nproc) test-programs
 	@$(MAKE) -j$$(nproc) SANITIZE=1 test-programs
 	@failed=; for suite in $(SUITES); do \
-		$(MAKE) -j1 SELECT='$(SELECT)' $$suite || failed="$$failed $$suite"; \
+		$(MAKE) -j1 SELECT='$(SELECT)' SAMPLE=$(SAMPLE) $$suite || failed="$$failed $$suite"; \
 	done; $(PYTHON) tools/tally.py $(RESULTS) $$failed
 
 test-programs: all $(UNIT_TESTS) $(TEST_PROGRAMS)
@@ -37,7 +40,8 @@ test-host: test-programs
 
 test-sanitized:
 	@$(MAKE) SANITIZE=1 test-programs
-	SYSFAULT_BUILD=build/sanitize $(PYTEST) $(IN_PARALLEL) -m 'not full and not unsanitized'
+	SYSFAULT_BUILD=build/sanitize $(PYTEST) $(IN_PARALLEL) --sample=$(SAMPLE) \
+		-m 'not full and not unsanitized'
 
 # An emulated guest keeps only one core busy, so two share the tests, unless TESTS names some.
 test-guest: test-programs

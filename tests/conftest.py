@@ -1,23 +1,41 @@
 """Fixtures for all suites. A test that uses `engine` runs on ptrace here, on eBPF in the guest."""
 
+import ctypes
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
+import zlib
 from pathlib import Path
 
 import pytest
 from harness import IN_GUEST, NOBODY, SYSFAULT, Runner
+
+CLONE_NEWNS = 0x20000
+# Under ASan, the forks of each trial make a campaign three times as slow.
+CAMPAIGN_SUITES = "alloc campaign compat docs durability languages misconf robustness".split()
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--shard", default="1/1", metavar="I/N", help="run every Nth test, from the Ith"
     )
+    parser.addoption(
+        "--sample", default=1, type=int, metavar="N", help="run one in N tests of CAMPAIGN_SUITES"
+    )
 
 
-def pytest_configure():
-    """A job in the background, or under nohup, ignores these, and so would all that tests start."""
+def hide_mounts_from_other_workers():
+    """A container's mounts under /tmp would make it read-only in their sandboxes without root."""
+    if ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0:
+        subprocess.run(["mount", "--make-rslave", "/"], check=True)
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        hide_mounts_from_other_workers()
+    # A job in the background, or under nohup, ignores these, and so would all that tests start.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
@@ -41,8 +59,15 @@ def pytest_collection_modifyitems(config, items):
             "engine" in item.fixturenames and not item.get_closest_marker("host")
         )
 
+    def in_sample(item):
+        """By its name, so that a new test changes the choice of no other."""
+        return (
+            item.path.parent.name not in CAMPAIGN_SUITES
+            or zlib.crc32(item.nodeid.encode()) % config.getoption("sample") == 0
+        )
+
     shard, shards = map(int, config.getoption("shard").split("/"))
-    selected = list(filter(belongs, items))[shard - 1 :: shards]
+    selected = [item for item in items if belongs(item) and in_sample(item)][shard - 1 :: shards]
     config.hook.pytest_deselected(items=list(set(items) - set(selected)))
     items[:] = selected
 
