@@ -9,8 +9,8 @@ BENCHMARKS += bench-attach
 # those of the sandbox, which depends on the kernel's version.
 STOCK_TESTS := tests/hooks tests/attach tests/trace tests/conditions \
 	$(addprefix tests/campaign/test_,cgroup_limits.py overlay.py sandbox.py)
-$(STOCK_SUITES): test-linux-%: test-programs
-	vmtest/run --kernel $* -- $(PYTEST) $(if $(TESTS),,$(STOCK_TESTS))
+$(STOCK_SUITES): test-linux-%: test-programs test-bytecode
+	vmtest/run --kernel $* -- $(GUEST_PYTEST) $(if $(TESTS),,$(STOCK_TESTS))
 
 bench-attach: test-programs
 	@$(PYTHON) -B bench/attach.py

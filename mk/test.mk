@@ -7,15 +7,18 @@ TEST_PROGRAMS := $(addprefix $(PLAIN)/,$(basename $(wildcard tests/programs/*.c 
 RESULTS := build/results
 PYTHON = "$$(tools/venv)/python"
 PYTEST = $(PYTHON) -B -m pytest --junitxml=$(RESULTS)/$@.xml $(TESTS)
+# An emulated guest would take most of a minute to compile the tests, so they are compiled for it.
+CACHED_PYTHON = $(PYTHON) -X pycache_prefix=$(CURDIR)/build/pycache
+GUEST_PYTEST = $(CACHED_PYTHON) -B -m pytest --junitxml=$(RESULTS)/$@.xml $(TESTS)
 SELECT := not full
 # Of the tests that run campaigns, one in this many is repeated under the sanitizers.
 SAMPLE := 1
 # Many tests mostly wait, for a time limit or a grace time.
-TEST_JOBS ?= 3
+TEST_JOBS ?= 4
 IN_PARALLEL = --numprocesses=$(TEST_JOBS) --dist=worksteal
 GUEST_SHARDS := test-guest-1 $(if $(TESTS),,test-guest-2)
 
-.PHONY: test test-full test-programs test-host test-sanitized test-guest $(GUEST_SHARDS)
+.PHONY: test test-full test-programs test-host test-sanitized test-guest test-bytecode $(GUEST_SHARDS)
 
 # A suite that fails does not keep the others from running. Other mk files add to these lists.
 SUITES += test-host test-sanitized test-guest
@@ -48,8 +51,11 @@ test-guest: test-programs
 	@tools/install-deps build guest && tools/venv >/dev/null && vmtest/build-kernel >/dev/null
 	@$(MAKE) -k -j2 --output-sync $(GUEST_SHARDS)
 
-$(GUEST_SHARDS): test-guest-%:
-	vmtest/run -- $(PYTEST) -m '$(SELECT)' --shard=$*/$(words $(GUEST_SHARDS))
+test-bytecode:
+	@PYTHONDONTWRITEBYTECODE= $(CACHED_PYTHON) -m pytest --collect-only >/dev/null || :
+
+$(GUEST_SHARDS): test-guest-%: test-bytecode
+	vmtest/run -- $(GUEST_PYTEST) -m '$(SELECT)' --shard=$*/$(words $(GUEST_SHARDS))
 
 $(UNIT_TESTS): %: %.o $(LIBRARY)
 	$(call step,LINK) $(LINK) -o $@ $^ $(LDLIBS)

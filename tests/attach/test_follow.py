@@ -105,6 +105,7 @@ def test_without_follow_it_ends_with_the_last_instance(docker):
     assert attached.said.count("the new one gets no faults") == 2
 
 
+@pytest.mark.full_in_guest
 def test_a_trace_follows_restarts_and_new_matches(engine, docker):
     web = docker.add("web")
     options = [*SHOP, "--follow", "-e", "inject=chdir:error=EIO:count=1", "--engine", engine]

@@ -14,6 +14,7 @@ TWO_RULES = ["fault=swapoff", "fault=swapon"]
 
 
 @pytest.mark.also_in_guest
+@pytest.mark.full_in_guest
 @pytest.mark.parametrize("as_root", [True, False], ids=["as_root", "without_root"])
 def test_each_trial_starts_from_what_one_set_up_has_made(as_root, unprivileged):
     setup = "cat /proc/sys/kernel/random/uuid > made"
@@ -112,6 +113,7 @@ def test_kills_and_power_cuts_spare_a_service_that_a_check_asks():
     assert not done.findings and "error" not in done.verdicts
 
 
+@pytest.mark.full_in_guest
 def test_a_service_lives_through_the_restart_of_a_server(engine):
     keys = {
         "services": [{**REDIS, "start": "redis-server --port 6400 --save ''"}],
