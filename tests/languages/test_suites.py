@@ -120,7 +120,7 @@ def outcomes(result):
 
 
 def check(command, crashed, hung, source, failed="error_exit"):
-    result = campaign(*only(*OPENS), "--", *command)
+    result = campaign(*only(*OPENS), "--", *command, timeout=600)
     assert outcomes(result) == {
         ("loaded", failed, None),
         ("first", "crash", crashed),
