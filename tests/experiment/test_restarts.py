@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from harness import free_port, wait_until
+from harness import IN_GUEST, free_port, wait_until
 from helpers.attach import Child, needs_root, own_cgroup, within
 from helpers.experiment import RULE, SERVER, SLOW, Running, Server, phase, write
 
@@ -12,7 +12,8 @@ pytestmark = needs_root
 
 @pytest.mark.full_in_guest
 def test_a_crash_loop_keeps_its_rule(engine):
-    faults = [{"kill": True, "every": "1s", "after": "1s"}, {"rule": RULE}]
+    life = "15s" if IN_GUEST else "1s"  # the server must have time to start
+    faults = [{"kill": True, "every": life, "after": life}, {"rule": RULE}]
     phases = [phase("loop", *faults, length="1h")]
     probes = [{"name": "none", "run": ["true"], "within": SLOW}]
     with own_cgroup() as cgroup:
