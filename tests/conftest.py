@@ -10,9 +10,8 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import IN_GUEST, NOBODY, SYSFAULT, Runner
+from harness import CLONE_NEWNS, IN_GUEST, NOBODY, SYSFAULT, Runner
 
-CLONE_NEWNS = 0x20000
 # Under ASan, the forks of each trial make a campaign three times as slow.
 CAMPAIGN_SUITES = "alloc campaign compat docs durability languages misconf robustness".split()
 

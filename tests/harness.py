@@ -20,6 +20,7 @@ IN_GUEST = "SYSFAULT_GUEST" in os.environ
 # Seconds after which a test counts as hung.
 PATIENCE = int(os.environ.get("SYSFAULT_PATIENCE", 240 if IN_GUEST else 120))
 AT_FDCWD = -100
+CLONE_NEWNS = 0x20000
 NOBODY = 65534
 
 

@@ -11,10 +11,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PATIENCE, wait_until
+from harness import CLONE_NEWNS, PATIENCE, wait_until
 
 LIBC = ctypes.CDLL(None, use_errno=True)
-CLONE_NEWNS = 0x20000
 SYNC_FILE_RANGE_WAIT_BEFORE = 1
 BTRFS_IOC_START_SYNC, BTRFS_IOC_WAIT_SYNC = 0x80089418, 0x40089416
 TOOL_PATH = f"{os.environ['PATH']}:/usr/sbin:/sbin"
